@@ -1,0 +1,14 @@
+import type { z } from 'zod';
+
+/** What the blueprint reader needs to know of a grain kind. */
+export interface KindSyntax<Spec = unknown> {
+  /**
+   * Checks `spec`, less the keys that every kind shares (`agent`, `outputs`), once older spellings and null
+   * sections are gone. Objects are strict: the reader turns an unknown key into a warning and drops it.
+   */
+  schema: z.ZodType<Spec>;
+  /** Keys, at any depth of `spec`, under which plain `yes`, `no`, `on` and `off` are booleans. */
+  yaml11Keys: readonly string[];
+  /** Paths within `spec` that are rendered for destroy alone, and so may read the grain's own outputs. */
+  destroyPaths: readonly (readonly string[])[];
+}

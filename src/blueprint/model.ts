@@ -1,0 +1,65 @@
+import type { Json, JsonObject } from '../json.ts';
+
+/** A checked blueprint: plain JSON, with older spellings gone and templates still unrendered. */
+export interface Blueprint {
+  description?: string;
+  displayName?: string;
+  inputs: InputDefinition[];
+  outputs: OutputDefinition[];
+  /** In file order. */
+  grains: GrainDefinition[];
+  /** Values are templates that may read inputs, parameters and attributes. */
+  labels: { key: string; value: string }[];
+}
+
+export type InputType = 'string' | 'list' | 'dict' | 'number' | 'agent' | 'parameter' | 'credentials';
+
+export interface InputDefinition {
+  name: string;
+  type: InputType;
+  description?: string;
+  default?: Json;
+  allowedValues: string[];
+  pattern?: string;
+  validationDescription?: string;
+  sensitive: boolean;
+  style?: string;
+  /** For type `parameter`: the parameter whose comma-separated value lists the choices. */
+  parameterName?: string;
+}
+
+export interface OutputDefinition {
+  name: string;
+  /** A template, or a list or map that holds templates. */
+  value: Json;
+  kind?: string;
+  quick: boolean;
+  sensitive: boolean;
+  reads: Reads;
+}
+
+export interface GrainDefinition {
+  name: string;
+  kind: string;
+  dependsOn: string[];
+  /** A template for the agent's name. */
+  agent?: string;
+  /** What the kind's schema made of `spec`. */
+  spec: JsonObject;
+  /** What all its templates read, for deploy and destroy. `grains` never lists the grain itself. */
+  reads: Reads;
+  /** The names under `spec.outputs`. */
+  declaredOutputs: string[];
+  /** Outputs that a later grain or a blueprint output cannot do without. */
+  requiredOutputs: string[];
+  /** Where it starts in the file. */
+  line: number;
+}
+
+/** The names that templates read. A template that takes `.inputs` whole reads every input. */
+export interface Reads {
+  inputs: string[];
+  /** In lower case. */
+  params: string[];
+  grains: string[];
+}

@@ -1,0 +1,93 @@
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import pg from 'pg';
+import type { Logger } from 'pino';
+import type { Queries } from './database.ts';
+
+const CHANNEL = 'grainyard';
+const RECONNECT_MS = 1000;
+/** What a lost notification costs a waiter. */
+const RECHECK_MS = 3000;
+
+/** What changed: an environment's status, a space's repositories, a run's log, or a run's wish to be cancelled. */
+export type Topic = `${'environment' | 'repositories' | 'log' | 'cancel'}:${string}`;
+
+export interface Notifications {
+  /** Returns the function that unsubscribes. */
+  subscribe(topic: Topic, listener: () => void): () => void;
+  /** Waits until `holds` is true, asking whenever the topic is notified. False when the signal came first. */
+  until(topic: Topic, holds: () => Promise<boolean>, signal: AbortSignal): Promise<boolean>;
+  close(): Promise<void>;
+}
+
+/** Tells every process, when the transaction commits. A notification is only a hint to read the rows again. */
+export async function notify(queries: Queries, ...topics: Topic[]): Promise<void> {
+  await queries.$executeRaw`SELECT pg_notify(${CHANNEL}, topic) FROM unnest(${topics}::text[]) AS topic`;
+}
+
+export function listenForNotifications(url: string, log: Logger): Notifications {
+  const topics = new EventEmitter().setMaxListeners(0);
+  const closing = new AbortController();
+  const listening = keepListening(url, topics, closing.signal, log);
+
+  const subscribe: Notifications['subscribe'] = (topic, listener) => {
+    topics.on(topic, listener);
+    return () => topics.off(topic, listener);
+  };
+
+  return {
+    subscribe,
+    async until(topic, holds, signal) {
+      for (;;) {
+        // Subscribing before asking leaves no gap in which a change could be missed.
+        const { promise: woken, wake } = wakeUp(signal);
+        const unsubscribe = subscribe(topic, wake);
+        try {
+          if (await holds()) return true;
+          if (signal.aborted || closing.signal.aborted) return false;
+          await woken;
+        } finally {
+          wake();
+          unsubscribe();
+        }
+      }
+    },
+    async close() {
+      closing.abort();
+      await listening;
+    },
+  };
+}
+
+function wakeUp(signal: AbortSignal): { promise: Promise<void>; wake: () => void } {
+  let wake = (): void => undefined;
+  const promise = new Promise<void>((resolve) => {
+    wake = () => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, RECHECK_MS);
+    signal.addEventListener('abort', wake);
+  });
+  return { promise, wake };
+}
+
+async function keepListening(url: string, topics: EventEmitter, signal: AbortSignal, log: Logger): Promise<void> {
+  while (!signal.aborted) {
+    const client = new pg.Client({ connectionString: url, keepAlive: true, connectionTimeoutMillis: 5000 });
+    client.on('error', () => undefined);
+    client.on('notification', ({ payload }) => topics.emit(payload ?? ''));
+    try {
+      await client.connect();
+      await client.query(`LISTEN ${CHANNEL}`);
+      // Whatever was sent while nobody listened is lost, so everyone looks again.
+      for (const topic of topics.eventNames()) topics.emit(topic);
+      await once(client, 'end', { signal });
+    } catch (error) {
+      log.debug({ err: error }, 'stopped listening for notifications');
+    }
+    await client.end();
+    await delay(RECONNECT_MS, undefined, { signal }).catch(() => undefined);
+  }
+}

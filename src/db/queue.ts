@@ -1,0 +1,92 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { Logger as QueueLogger, run, type TaskList } from 'graphile-worker';
+import pg from 'pg';
+import type { Logger } from 'pino';
+import type { Queries } from './database.ts';
+
+const RESTART_MS = 1000;
+
+/** A job only says "look at this row". It may be lost or delivered twice: the sweep and the rows cover both. */
+export interface Job {
+  task: string;
+  id: string;
+  /** Lower goes first. */
+  priority?: number;
+}
+
+export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
+  if (jobs.length === 0) return;
+  await queries.$executeRaw`
+    SELECT graphile_worker.add_job(
+      job.task, json_build_object('id', job.id), max_attempts => 1,
+      job_key => job.task || ':' || job.id, job_key_mode => 'preserve_run_at', priority => coalesce(job.priority, 0))
+    FROM json_to_recordset(${JSON.stringify(jobs)}::json) AS job(task text, id text, priority int)`;
+}
+
+export interface Workers {
+  /** Takes no more jobs, and resolves when those under way are done. */
+  stop(): Promise<void>;
+}
+
+export type Handlers = Record<string, (id: string) => Promise<void>>;
+
+/** Works the named tasks until stopped, starting again whenever the database has been away. */
+export function startWorkers(url: string, handlers: Handlers, concurrency: number, log: Logger): Workers {
+  const stopping = new AbortController();
+  const pgPool = new pg.Pool({ connectionString: url, max: 3, keepAlive: true, connectionTimeoutMillis: 5000 });
+  pgPool.on('error', () => undefined);
+  pgPool.on('connect', (client) => client.on('error', () => undefined));
+
+  async function workUntilStopped(): Promise<void> {
+    const runner = await run({
+      pgPool,
+      concurrency,
+      taskList: asTasks(handlers, log),
+      parsedCronItems: [],
+      noHandleSignals: true,
+      logger: new QueueLogger(() => (_level, message) => {
+        log.debug(message);
+      }),
+      // Without batching, a job that finishes while Postgres is down ends the process.
+      preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
+    });
+    const stop = (): void => void runner.stop().catch(() => undefined);
+    if (stopping.signal.aborted) stop();
+    stopping.signal.addEventListener('abort', stop);
+    await runner.promise.finally(() => {
+      stopping.signal.removeEventListener('abort', stop);
+    });
+  }
+
+  const working = (async () => {
+    while (!stopping.signal.aborted) {
+      await workUntilStopped().catch((error: unknown) => {
+        log.warn({ err: error }, 'the queue stopped');
+      });
+      await delay(RESTART_MS, undefined, { signal: stopping.signal }).catch(() => undefined);
+    }
+    await pgPool.end();
+  })();
+
+  return {
+    async stop() {
+      stopping.abort();
+      await working;
+    },
+  };
+}
+
+/** No job fails in the queue's eyes: retrying is the sweep's work. */
+function asTasks(handlers: Handlers, log: Logger): TaskList {
+  return Object.fromEntries(
+    Object.entries(handlers).map(([task, handle]) => [
+      task,
+      async (payload: unknown) => {
+        const { id } = payload as { id: string };
+        await handle(id).catch((error: unknown) => {
+          log.error({ err: error, task, id }, 'a job failed');
+        });
+      },
+    ]),
+  );
+}

@@ -1,0 +1,26 @@
+/** Something wrong, told so that a user can mend it. `code` is stable snake_case that programs may rely on. */
+export interface Problem {
+  code: string;
+  message: string;
+  hint?: string;
+  /** The file, key or field that it concerns. */
+  path?: string;
+  line?: number;
+  column?: number;
+}
+
+export type RefusalReason = 'malformed' | 'unauthorized' | 'not_found' | 'conflict' | 'too_large' | 'invalid';
+
+/** An expected "no", as opposed to a fault of ours. The API turns its reason into a status code. */
+export class Refusal extends Error {
+  readonly reason: RefusalReason;
+  readonly problems: Problem[];
+
+  constructor(reason: RefusalReason, problems: Problem | Problem[]) {
+    const all = Array.isArray(problems) ? problems : [problems];
+    const more = all.length > 1 ? ` (and ${String(all.length - 1)} more)` : '';
+    super(`${all[0]?.message ?? reason}${more}`);
+    this.reason = reason;
+    this.problems = all;
+  }
+}
