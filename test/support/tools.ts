@@ -1,0 +1,14 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const tools = fileURLToPath(new URL('../../.tools', import.meta.url));
+
+/** The oldest and newest supported ansible-core, as far as `npm test` could install them. `bin` is a directory. */
+export const ansibleVersions: { version: '2.14' | '2.20'; bin: string }[] = (['2.14', '2.20'] as const)
+  .map((version) => ({ version, bin: path.join(tools, `ansible-${version}`, 'bin') }))
+  .filter(({ bin }) => existsSync(path.join(bin, 'ansible-playbook')));
+
+export const pathWithAnsible = [ansibleVersions.at(-1)?.bin, process.env.PATH]
+  .filter(Boolean)
+  .join(path.delimiter);
