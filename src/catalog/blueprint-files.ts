@@ -1,0 +1,90 @@
+import { isUtf8 } from 'node:buffer';
+import { formatCount, LIMITS } from '../blueprint/limits.ts';
+import type { Problem } from '../problem.ts';
+import { GitFailure, runGit } from './git.ts';
+import type { Mirror } from './mirror.ts';
+
+const SYMBOLIC_LINK = '120000';
+
+export interface TreeFile {
+  path: string;
+  mode: string;
+  blobId: string;
+  size: number;
+}
+
+export interface BlueprintFile {
+  name: string;
+  path: string;
+  blobId: string;
+  content: Uint8Array;
+  /** Why `content` was left empty. */
+  unread?: Problem;
+}
+
+/** The blueprints of a commit, or only those of one name, in two git processes however many there are. */
+export async function readBlueprintFiles(
+  mirror: Mirror,
+  commit: string,
+  only?: string,
+): Promise<BlueprintFile[]> {
+  const files = (await listFiles(mirror, commit, 'blueprints/')).flatMap((file) => {
+    const name = /\/([^/]+)\.ya?ml$/.exec(file.path)?.[1];
+    if (name === undefined || (only !== undefined && name !== only)) return [];
+    return [{ name, path: file.path, blobId: file.blobId, unread: whyUnread(file) }];
+  });
+  const wanted = files.filter((file) => !file.unread).map((file) => file.blobId);
+  const blobs = await readBlobs(mirror, new Set(wanted));
+  return files.map((file) => ({ ...file, content: blobs.get(file.blobId) ?? new Uint8Array() }));
+}
+
+export async function listFiles({ gitDir }: Mirror, commit: string, folder = '.'): Promise<TreeFile[]> {
+  const listing = await runGit(['ls-tree', '-r', '-z', '--long', commit, '--', folder], { gitDir });
+  // Latin-1 keeps every byte of a name, whatever its encoding.
+  const entries = listing.toString('latin1').matchAll(/(?<=^|\0)(\d+) blob (\w+) +(\w+)\t([^\0]+)/g);
+  return Array.from(entries, ([, mode = '', blobId = '', size, path = '']) => {
+    // Git succeeds even when a file's content is missing from the mirror.
+    if (size === 'BAD') throw new GitFailure('failed', `object ${blobId} is missing`);
+    return { path: decodePath(path), mode, blobId, size: Number(size) };
+  });
+}
+
+/** Bytes that are not UTF-8 are spelt out, so that two such names stay two. */
+function decodePath(latin1: string): string {
+  const bytes = Buffer.from(latin1, 'latin1');
+  if (isUtf8(bytes)) return bytes.toString();
+  return latin1.replace(/[\x80-\xff]/g, (byte) => `\\x${byte.charCodeAt(0).toString(16)}`);
+}
+
+function whyUnread({ path, mode, size }: TreeFile): Problem | undefined {
+  if (mode === SYMBOLIC_LINK) {
+    return {
+      code: 'blueprint_is_link',
+      message: `${path} is a symbolic link.`,
+      hint: 'Put the blueprint itself in its place.',
+      path,
+    };
+  }
+  if (size <= LIMITS.fileBytes) return undefined;
+  return {
+    code: 'blueprint_too_large',
+    message: `${path} has ${formatCount(size)} bytes, and a blueprint may be at most ${String(LIMITS.fileBytes / 2 ** 20)} MiB.`,
+    hint: 'Move large values into files that its grains read.',
+    path,
+  };
+}
+
+async function readBlobs({ gitDir }: Mirror, ids: Set<string>): Promise<Map<string, Uint8Array>> {
+  const blobs = new Map<string, Uint8Array>();
+  if (ids.size === 0) return blobs;
+  const input = `${[...ids].join('\n')}\n`;
+  const output = await runGit(['cat-file', '--batch=%(objectsize)', '--buffer'], { gitDir, input });
+  let offset = 0;
+  for (const id of ids) {
+    const start = output.indexOf('\n', offset) + 1;
+    const end = start + Number(output.toString('latin1', offset, start));
+    blobs.set(id, output.subarray(start, end));
+    offset = end + 1;
+  }
+  return blobs;
+}

@@ -1,0 +1,228 @@
+import { didYouMean, listNames } from '../blueprint/suggest.ts';
+import type { Blueprint, Prisma, Repository } from '../db/generated/client.ts';
+import { Refusal } from '../problem.ts';
+import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
+import type { Catalog, SpaceRef } from './catalog.ts';
+import { fetchRevision } from './fetch.ts';
+import { withMirror } from './mirror.ts';
+import { listAfterSyncs, pickRepository, syncTrouble } from './repositories.ts';
+import { type Findings, parseSummary } from './summary.ts';
+
+export interface BlueprintListing extends Findings {
+  name: string;
+  path: string;
+  repositoryName: string;
+  repositoryUrl: string;
+  branch?: string;
+  commit: string;
+  published: boolean;
+  /** When a sync last found the file new or changed. */
+  modifiedAt: Date;
+}
+
+export interface BlueprintRef {
+  name: string;
+  /** Left out, the whole space is searched. */
+  repository?: string;
+}
+
+/** Where a blueprint was read from, which is what its sources mean when they name no repository. */
+export interface Home {
+  store: string;
+  branch?: string;
+  commit: string;
+}
+
+export interface FoundBlueprint {
+  name: string;
+  path: string;
+  content: Uint8Array;
+  home: Home;
+}
+
+type Match = Omit<BlueprintFile, 'blobId'> & { home: Home };
+type Stored = Blueprint & { repository: Repository };
+
+/** A sync that commits between two queries must not pair one commit's id with another's files. */
+const ONE_SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
+
+export async function listBlueprints(
+  catalog: Catalog,
+  space: SpaceRef,
+  { publishedOnly = false }: { publishedOnly?: boolean } = {},
+): Promise<BlueprintListing[]> {
+  await listAfterSyncs(catalog, space);
+  const stored = await catalog.db.prisma.$transaction(
+    (queries) =>
+      queries.blueprint.findMany({
+        where: { repository: { spaceId: space.id }, ...(publishedOnly && { published: true }) },
+        omit: { content: true },
+        include: { repository: true },
+        orderBy: [{ name: 'asc' }, { repositoryId: 'asc' }, { path: 'asc' }],
+      }),
+    ONE_SNAPSHOT,
+  );
+  return stored.map(listingOf);
+}
+
+export async function describeBlueprint(
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef,
+): Promise<BlueprintListing> {
+  return listingOf(await findStored(catalog, space, ref));
+}
+
+export async function setPublished(
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef,
+  published: boolean,
+): Promise<void> {
+  const { repositoryId, name } = await findStored(catalog, space, ref);
+  await catalog.db.prisma.$transaction(async (queries) => {
+    // A sync replaces the rows while it holds this lock, and would otherwise undo the change.
+    await queries.$executeRaw`SELECT 1 FROM repositories WHERE id = ${repositoryId} FOR SHARE`;
+    await queries.blueprint.updateMany({ where: { repositoryId, name }, data: { published } });
+  });
+}
+
+/** Reads the last synced commit, without git, unless a branch or commit is given. A commit outranks a branch. */
+export async function findBlueprint(
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef & { branch?: string; commit?: string },
+): Promise<FoundBlueprint> {
+  const revision = ref.commit ?? ref.branch;
+  const { name, path, content, home, unread } =
+    revision === undefined
+      ? matchOf(await findStored(catalog, space, ref))
+      : await findAtRevision(catalog, space, ref, revision);
+  if (unread) throw new Refusal('invalid', unread);
+  return { name, path, content, home };
+}
+
+async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
+  const repositories = await repositoriesToSearch(catalog, space, ref);
+  const stored = await storedNamed(catalog, repositories, ref.name);
+  if (stored.length > 1) throw ambiguous(ref.name, stored.map(matchOf));
+  if (stored[0]) return stored[0];
+  const others = await catalog.db.prisma.blueprint.findMany({
+    where: within(repositories),
+    select: { name: true },
+  });
+  const names = others.map(({ name }) => name);
+  throw new Refusal('not_found', {
+    code: 'blueprint_not_found',
+    message: [
+      `${noSuchBlueprint(space, ref)}.`,
+      ...repositories.flatMap((each) => syncTrouble(each) ?? []),
+    ].join(' '),
+    hint:
+      didYouMean(ref.name, names) ?? 'Commit it under blueprints/ in a connected repository, and sync that.',
+  });
+}
+
+async function findAtRevision(
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef & { branch?: string; commit?: string },
+  revision: string,
+): Promise<Match> {
+  const all = await repositoriesToSearch(catalog, space, ref);
+  const stored = await storedNamed(catalog, all, ref.name);
+  // Fetching from every repository is the last resort, for a blueprint that no synced commit has.
+  const known = all.filter(({ id }) => stored.some(({ repositoryId }) => repositoryId === id));
+  const repositories = known.length > 0 ? known : all;
+  const type = ref.commit === undefined ? 'branch' : 'commit';
+
+  const matches: Match[] = [];
+  const refusals: Refusal[] = [];
+  for (const repository of repositories) {
+    await withMirror(catalog, repository, async (mirror) => {
+      const { commit } = await fetchRevision(mirror, { type, name: revision });
+      const files = await readBlueprintFiles(mirror, commit, ref.name);
+      matches.push(
+        ...files.map((file) => ({ ...file, home: { store: repository.name, branch: ref.branch, commit } })),
+      );
+    }).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      refusals.push(error);
+    });
+  }
+
+  if (matches.length > 1) throw ambiguous(ref.name, matches);
+  if (matches[0]) return matches[0];
+  const problems = refusals.flatMap((refusal) => refusal.problems);
+  if (refusals.length > 0 && refusals.length === repositories.length) throw new Refusal('invalid', problems);
+  throw new Refusal('not_found', [
+    { code: 'blueprint_not_found', message: `${noSuchBlueprint(space, ref)} at ${type} "${revision}".` },
+    ...problems.filter(({ code }) => code !== 'ref_not_found'),
+  ]);
+}
+
+async function repositoriesToSearch(
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef,
+): Promise<Repository[]> {
+  const repositories = await listAfterSyncs(catalog, space, ref.repository);
+  return ref.repository === undefined ? repositories : [pickRepository(repositories, space, ref.repository)];
+}
+
+async function storedNamed(catalog: Catalog, repositories: Repository[], name: string): Promise<Stored[]> {
+  // No file name holds a NUL, and Postgres refuses to look for one.
+  if (name.includes('\0')) return [];
+  return catalog.db.prisma.$transaction(
+    (queries) =>
+      queries.blueprint.findMany({
+        where: { ...within(repositories), name },
+        include: { repository: true },
+        orderBy: [{ repositoryId: 'asc' }, { path: 'asc' }],
+      }),
+    ONE_SNAPSHOT,
+  );
+}
+
+function within(repositories: Repository[]): Prisma.BlueprintWhereInput {
+  return { repositoryId: { in: repositories.map(({ id }) => id) } };
+}
+
+function listingOf({
+  name,
+  path,
+  published,
+  modifiedAt,
+  summary,
+  repository,
+}: Omit<Stored, 'content'>): BlueprintListing {
+  const { outline, errors, warnings } = parseSummary(summary);
+  const { store, branch, commit } = homeOf(repository);
+  const source = { repositoryName: store, repositoryUrl: repository.url, branch, commit };
+  return { name, path, ...source, published, modifiedAt, outline, errors, warnings };
+}
+
+function matchOf({ name, path, content, summary, repository }: Stored): Match {
+  return { name, path, content, home: homeOf(repository), unread: parseSummary(summary).unread };
+}
+
+function homeOf({ name, syncedBranch, syncedCommit }: Repository): Home {
+  if (syncedCommit === null) throw new Error(`Repository "${name}" has blueprints but no synced commit.`);
+  return { store: name, branch: syncedBranch ?? undefined, commit: syncedCommit };
+}
+
+function noSuchBlueprint(space: SpaceRef, { name, repository }: BlueprintRef): string {
+  const place = repository === undefined ? `Space "${space.name}"` : `Repository "${repository}"`;
+  return `${place} has no blueprint "${name}"`;
+}
+
+function ambiguous(name: string, matches: Match[]): Refusal {
+  const stores = [...new Set(matches.map(({ home }) => home.store))];
+  const paths = matches.map(({ path }) => path);
+  const [places, hint] =
+    stores.length > 1
+      ? [`the repositories ${listNames(stores)}`, 'Name the repository that you mean.']
+      : [`the files ${listNames(paths)} of ${listNames(stores)}`, 'Rename all but one of the files.'];
+  const message = `Several blueprints are named "${name}", in ${places}.`;
+  return new Refusal('conflict', { code: 'ambiguous_blueprint', message, hint });
+}

@@ -1,0 +1,117 @@
+import { didYouMean } from '../blueprint/suggest.ts';
+import type { Repository } from '../db/generated/client.ts';
+import { notify } from '../db/notifications.ts';
+import { Refusal } from '../problem.ts';
+import { checkBranch, checkName, checkUrl } from './address.ts';
+import type { Catalog, SpaceRef } from './catalog.ts';
+import { removeMirrorIfUnused } from './mirror.ts';
+import { enqueueSyncs } from './sync.ts';
+
+const SYNC_WAIT_MS = 30_000;
+
+export async function connectRepository(
+  catalog: Catalog,
+  space: SpaceRef,
+  { name, url, branch }: { name: string; url: string; branch?: string },
+): Promise<void> {
+  checkName(name);
+  checkUrl(url);
+  if (branch !== undefined) checkBranch(branch);
+  await catalog.db.prisma.$transaction(async (queries) => {
+    const data = { spaceId: space.id, name, url, branch };
+    const created = await queries.repository.createManyAndReturn({ data, skipDuplicates: true });
+    if (created.length === 0) {
+      throw new Refusal('conflict', {
+        code: 'repository_exists',
+        message: `Space "${space.name}" already has a repository "${name}".`,
+        hint: 'Choose another name, or edit or sync that repository.',
+      });
+    }
+    await enqueueSyncs(queries, created);
+  });
+}
+
+/** Changes what is given, and syncs. A null `branch` goes back to following the default branch. */
+export async function editRepository(
+  catalog: Catalog,
+  space: SpaceRef,
+  name: string,
+  { url, branch }: { url?: string; branch?: string | null },
+): Promise<void> {
+  if (url !== undefined) checkUrl(url);
+  if (typeof branch === 'string') checkBranch(branch);
+  const before = pickRepository(await listRepositories(catalog, space), space, name);
+  await catalog.db.prisma.$transaction(async (queries) => {
+    const edited = await queries.repository.updateManyAndReturn({
+      where: { id: before.id },
+      data: { url, branch, status: 'syncing', error: null, syncRequest: { increment: 1 } },
+    });
+    await enqueueSyncs(queries, edited);
+  });
+  if (url !== undefined) await removeMirrorIfUnused(catalog, before.url);
+}
+
+export function requestSync(catalog: Catalog, space: SpaceRef, name: string): Promise<void> {
+  return editRepository(catalog, space, name, {});
+}
+
+/** Environments keep their pinned trees, so they can still be torn down. */
+export async function removeRepository(catalog: Catalog, space: SpaceRef, name: string): Promise<void> {
+  const { id, url } = pickRepository(await listRepositories(catalog, space), space, name);
+  await catalog.db.prisma.$transaction(async (queries) => {
+    await queries.repository.deleteMany({ where: { id } });
+    await notify(queries, `repositories:${String(space.id)}`);
+  });
+  await removeMirrorIfUnused(catalog, url);
+}
+
+export function listRepositories(catalog: Catalog, space: SpaceRef): Promise<Repository[]> {
+  return catalog.db.prisma.repository.findMany({ where: { spaceId: space.id }, orderBy: { name: 'asc' } });
+}
+
+/** Lists the space's repositories once the named one, or else all of them, have synced or have had time to. */
+export async function listAfterSyncs(
+  catalog: Catalog,
+  space: SpaceRef,
+  only?: string,
+): Promise<Repository[]> {
+  let repositories: Repository[] = [];
+  await catalog.db.notifications.until(
+    `repositories:${String(space.id)}`,
+    async () => {
+      repositories = await listRepositories(catalog, space);
+      return !repositories.some(({ name, status }) => status === 'syncing' && name === (only ?? name));
+    },
+    AbortSignal.timeout(SYNC_WAIT_MS),
+  );
+  return repositories;
+}
+
+/** A name from a route is `not_found` when missing, and one from a blueprint is `invalid`. */
+export function pickRepository(
+  repositories: Repository[],
+  space: SpaceRef,
+  name: string,
+  reason: 'not_found' | 'invalid' = 'not_found',
+): Repository {
+  const found = repositories.find((repository) => repository.name === name);
+  if (found) return found;
+  const names = repositories.map((repository) => repository.name);
+  throw new Refusal(reason, {
+    code: 'repository_not_found',
+    message: `Space "${space.name}" has no repository "${name}".`,
+    hint: didYouMean(name, names) ?? 'Connect it first.',
+  });
+}
+
+/** Why a repository's blueprints may be missing or out of date. */
+export function syncTrouble({ name, status, error }: Repository): string | undefined {
+  switch (status) {
+    case 'connected':
+      return undefined;
+    case 'syncing':
+      return `Repository "${name}" is still syncing; try again shortly.`;
+    case 'error':
+      return `The last sync of repository "${name}" failed. ${error ?? ''}`;
+  }
+}

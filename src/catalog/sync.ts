@@ -1,0 +1,143 @@
+import type { Database, Queries } from '../db/database.ts';
+import type { Prisma, Repository } from '../db/generated/client.ts';
+import { notify } from '../db/notifications.ts';
+import { enqueue } from '../db/queue.ts';
+import { Refusal } from '../problem.ts';
+import { EXAMPLES_URL } from './address.ts';
+import { readBlueprintFiles } from './blueprint-files.ts';
+import type { Catalog } from './catalog.ts';
+import { fetchRevision } from './fetch.ts';
+import { removeMirrorIfUnused, withMirror } from './mirror.ts';
+import { parseSummary, type SummarisedFile, summariseFiles } from './summary.ts';
+
+export const SYNC_TASK = 'sync_repository';
+
+/** Prisma prepares a statement without yielding to the event loop. */
+const ROWS_PER_INSERT = 100;
+
+const syncsByDatabase = new WeakMap<Database, Map<string, Promise<void>>>();
+
+/** The job's handler. Delivering it twice, or late, is harmless. */
+export async function syncRepository(catalog: Catalog, id: string): Promise<void> {
+  const repository = await catalog.db.prisma.repository.findUnique({ where: { id: Number(id) } });
+  if (repository?.status !== 'syncing') return;
+  const underWay = syncsUnderWay(catalog);
+  const key = requestKey(repository);
+  const syncing =
+    underWay.get(key) ?? syncOrRecordFailure(catalog, repository).finally(() => underWay.delete(key));
+  underWay.set(key, syncing);
+  await syncing;
+}
+
+/** Enqueues again what is still `syncing`, in case its job was lost. A job that is only waiting is replaced. */
+export async function resumeSyncs(catalog: Catalog): Promise<void> {
+  const syncing = await catalog.db.prisma.repository.findMany({ where: { status: 'syncing' } });
+  const unattended = syncing.filter((repository) => !syncsUnderWay(catalog).has(requestKey(repository)));
+  await enqueueSyncs(catalog.db.prisma, unattended);
+}
+
+export async function enqueueSyncs(queries: Queries, repositories: Repository[]): Promise<void> {
+  await enqueue(
+    queries,
+    repositories.map(({ id }) => ({ task: SYNC_TASK, id: String(id) })),
+  );
+}
+
+function syncsUnderWay({ db }: Catalog): Map<string, Promise<void>> {
+  const syncs = syncsByDatabase.get(db) ?? new Map<string, Promise<void>>();
+  syncsByDatabase.set(db, syncs);
+  return syncs;
+}
+
+function requestKey({ id, syncRequest }: Repository): string {
+  return `${String(id)}:${String(syncRequest)}`;
+}
+
+async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Promise<void> {
+  try {
+    await sync(catalog, repository);
+  } catch (error) {
+    // If the database is what failed, so does this, and the sweep starts the sync again.
+    await record(catalog, repository, { status: 'error', error: explain(error) });
+    if (!(error instanceof Refusal)) throw error;
+  } finally {
+    // The repository may have been removed or moved while its mirror was being made.
+    await removeMirrorIfUnused(catalog, repository.url);
+  }
+}
+
+async function sync(catalog: Catalog, repository: Repository): Promise<void> {
+  const ref = repository.branch === null ? undefined : { type: 'branch' as const, name: repository.branch };
+  const { branch, commit, files } = await withMirror(catalog, repository, async (mirror) => {
+    const revision = await fetchRevision(mirror, ref);
+    const changed = revision.commit !== repository.syncedCommit;
+    return { ...revision, files: changed ? await readBlueprintFiles(mirror, revision.commit) : undefined };
+  });
+  await record(
+    catalog,
+    repository,
+    {
+      status: 'connected',
+      error: null,
+      syncedBranch: branch ?? null,
+      syncedCommit: commit,
+      syncedAt: new Date(),
+    },
+    files && (await summariseFiles(files)),
+  );
+}
+
+/** Does nothing once the request has been answered or a newer one has been made. */
+async function record(
+  catalog: Catalog,
+  repository: Repository,
+  data: Prisma.RepositoryUpdateManyMutationInput,
+  files?: SummarisedFile[],
+): Promise<void> {
+  const { id, syncRequest, spaceId } = repository;
+  await catalog.db.prisma.$transaction(async (queries) => {
+    const { count } = await queries.repository.updateMany({
+      where: { id, syncRequest, status: 'syncing' },
+      data,
+    });
+    if (count === 0) return;
+    if (files) await replaceBlueprints(queries, repository, files);
+    await notify(queries, `repositories:${String(spaceId)}`);
+  });
+}
+
+async function replaceBlueprints(
+  queries: Queries,
+  repository: Repository,
+  files: SummarisedFile[],
+): Promise<void> {
+  const where = { repositoryId: repository.id };
+  const earlier = await queries.blueprint.findMany({ where, omit: { content: true } });
+  // By name, so that a file stays published when it moves to another folder.
+  const earlierByName = new Map(earlier.map((blueprint) => [blueprint.name, blueprint]));
+  const now = new Date();
+  await queries.blueprint.deleteMany({ where });
+  for (let start = 0; start < files.length; start += ROWS_PER_INSERT) {
+    const data = files
+      .slice(start, start + ROWS_PER_INSERT)
+      .map(({ name, path, blobId, content, summary }) => {
+        const before = earlierByName.get(name);
+        return {
+          ...where,
+          name,
+          path,
+          content: new Uint8Array(content),
+          summary: JSON.stringify(summary),
+          published: before?.published ?? repository.url === EXAMPLES_URL,
+          modifiedAt: before && parseSummary(before.summary).blobId === blobId ? before.modifiedAt : now,
+        };
+      });
+    await queries.blueprint.createMany({ data });
+  }
+}
+
+function explain(error: unknown): string {
+  if (!(error instanceof Refusal))
+    return "The sync failed on a fault in the server. The server's log has the cause.";
+  return error.problems.flatMap(({ message, hint }) => (hint ? [message, hint] : [message])).join(' ');
+}

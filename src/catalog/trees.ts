@@ -1,0 +1,69 @@
+import type { Queries } from '../db/database.ts';
+import { Refusal } from '../problem.ts';
+import { listFiles } from './blueprint-files.ts';
+import { askGit, GitFailure, runGit } from './git.ts';
+import type { Mirror } from './mirror.ts';
+
+const MIB = 2 ** 20;
+/** An archive travels to and from Postgres as one value, held whole in memory. */
+const MAX_ARCHIVE_MIB = 64;
+/** What every run unpacks. */
+const MAX_FILES_MIB = 512;
+/** Long enough for a launch to get from storing a tree to committing the pin that holds it. */
+const KEEP_UNUSED_MS = 60 * 60 * 1000;
+
+/** Makes sure that the files of a commit in the mirror are in the database, and returns their tree's id. */
+export async function storeTree(queries: Queries, mirror: Mirror, commit: string): Promise<string> {
+  const id = await askGit(['rev-parse', '--verify', `${commit}^{tree}`], { gitDir: mirror.gitDir });
+  if (!(await touchTree(queries, id))) {
+    const archive = await archiveCommit(mirror, commit);
+    await queries.$executeRaw`
+      INSERT INTO trees (id, archive, used_at) VALUES (${id}, ${archive}, now())
+      ON CONFLICT (id) DO UPDATE SET used_at = now()`;
+  }
+  return id;
+}
+
+/** Keeps a tree from being removed for a while. False when it is not stored. */
+export async function touchTree(queries: Queries, id: string): Promise<boolean> {
+  return (await queries.$executeRaw`UPDATE trees SET used_at = now() WHERE id = ${id}`) > 0;
+}
+
+/** A .tar.gz with the repository's files at its root. */
+export async function readTree(queries: Queries, treeId: string): Promise<Uint8Array> {
+  const tree = await queries.tree.findUnique({ where: { id: treeId } });
+  if (tree) return tree.archive;
+  throw new Refusal('not_found', {
+    code: 'tree_not_found',
+    message: `No environment holds tree ${treeId} any more.`,
+  });
+}
+
+export async function removeUnusedTrees(queries: Queries): Promise<void> {
+  const unusedSince = new Date(Date.now() - KEEP_UNUSED_MS);
+  await queries.tree.deleteMany({ where: { usedAt: { lt: unusedSince }, pins: { none: {} } } });
+}
+
+async function archiveCommit(mirror: Mirror, commit: string): Promise<Uint8Array> {
+  const files = await listFiles(mirror, commit);
+  const tooLarge = (limit: string): Refusal => {
+    const largest = files.reduce((one, other) => (other.size > one.size ? other : one));
+    return new Refusal('invalid', {
+      code: 'tree_too_large',
+      message: `The files of repository "${mirror.store}" at commit ${commit} are over the limit of ${limit}.`,
+      hint: `Keep large files elsewhere and have a grain download them. The largest is ${largest.path}.`,
+    });
+  };
+  if (files.reduce((total, { size }) => total + size, 0) > MAX_FILES_MIB * MIB) {
+    throw tooLarge(`${String(MAX_FILES_MIB)} MiB`);
+  }
+  try {
+    return await runGit(['archive', '--format=tar.gz', commit], {
+      gitDir: mirror.gitDir,
+      maxBytes: MAX_ARCHIVE_MIB * MIB,
+    });
+  } catch (error) {
+    const overLimit = error instanceof GitFailure && error.kind === 'too_large';
+    throw overLimit ? tooLarge(`${String(MAX_ARCHIVE_MIB)} MiB compressed`) : error;
+  }
+}
