@@ -1,0 +1,39 @@
+export interface Log {
+  /** Settles when the sink has taken the chunk, or at once after an abort. */
+  write: (chunk: Buffer) => Promise<void>;
+  say: (line: string) => void;
+  flush: () => Promise<void>;
+}
+
+/** Puts a command's output and our own lines in one order, and hands the sink one chunk at a time. */
+export function openLog(sink: (chunk: Buffer) => Promise<void>, signal: AbortSignal): Log {
+  let written = Promise.resolve();
+  let atLineStart = true;
+
+  function append(chunk: Buffer): Promise<void> {
+    atLineStart = chunk.at(-1) === 0x0a;
+    written = written.then(() => sink(chunk));
+    // A failure stays in the chain, and reaches whoever writes next.
+    written.catch(() => undefined);
+    return written;
+  }
+
+  return {
+    write: (chunk) => unlessAborted(append(chunk), signal),
+    say: (line) => void append(Buffer.from(`${atLineStart ? '' : '\n'}${line}\n`)),
+    flush: () => written.catch(() => undefined),
+  };
+}
+
+/** A stalled sink must not hold up a cancel. */
+async function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  if (signal.aborted) return;
+  let release = (): void => undefined;
+  const aborted = new Promise<void>((resolve) => (release = resolve));
+  signal.addEventListener('abort', release);
+  try {
+    await Promise.race([work, aborted]);
+  } finally {
+    signal.removeEventListener('abort', release);
+  }
+}

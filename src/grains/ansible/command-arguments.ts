@@ -1,0 +1,72 @@
+import { textOf, type Piece } from '../../blueprint/rendered.ts';
+import type { Refusal } from '../../problem.ts';
+import { hasJinja, isNumber } from './jinja.ts';
+import { findValues, type OptionValue } from './options.ts';
+import { isSuppliedPiece, unsafeValue, type SuppliedPiece } from './supplied.ts';
+
+const useAnInput = "Pass it under the grain's inputs, which take any text.";
+
+/** Checks that supplied text is only ever the value of an option that the author chose, and splits at `~`. */
+export function prepareWords(words: Piece[][]): string[][] {
+  const values = findValues(words.map(textOf));
+  return words.flatMap((word, index) => {
+    // An optional input that was left empty would otherwise name a playbook.
+    if (textOf(word) === '' && !values[index]) return [];
+    checkWord(word, values[index]);
+    return [splitAtHome(word)];
+  });
+}
+
+function checkWord(word: Piece[], value: OptionValue | undefined): void {
+  const whole = textOf(word);
+  let before = '';
+  for (const piece of word) {
+    if (isSuppliedPiece(piece) && piece.text !== '') {
+      if (hasJinja(whole) && !isNumber(piece.text)) {
+        throw refuse(piece, 'is in a word with "{{", "{%" or "{#", which Ansible would evaluate', useAnInput);
+      }
+      if (!piece.raw) checkPiece(piece, before, value);
+    }
+    before += piece.text;
+  }
+}
+
+function checkPiece(piece: SuppliedPiece, before: string, value: OptionValue | undefined): void {
+  if (!value || before.length < value.start) {
+    throw refuse(
+      piece,
+      'would be read as an option or a playbook',
+      'Put it after an option, as in "--tags {{ .inputs.tags }}"; it cannot start with "-". To let it choose options, add "| raw".',
+    );
+  }
+  if (value.option === '-e' && !staysOneValue(before.slice(value.start), piece.text)) {
+    throw refuse(piece, 'could set further extra variables', useAnInput);
+  }
+  if (value.option === '-i' && /(^|,)\s*-/.test(before.slice(value.start).slice(-1) + piece.text)) {
+    throw refuse(piece, 'holds a host that ssh would read as an option', 'Give host names or IP addresses.');
+  }
+}
+
+/** Ansible reads `-e` as `@FILE`, as YAML, or as NAME=VALUE pairs with quotes and backslash escapes. */
+function staysOneValue(before: string, text: string): boolean {
+  if (before.startsWith('@')) return !`${before}${text}`.slice(Math.max(1, before.length - 1)).includes('..');
+  const unquoted = before.replace(/"(?:\\.|[^"\\])*"|'[^']*'/gs, '');
+  const quote = /["']/.exec(unquoted)?.[0];
+  if (quote) return !text.includes(quote) && !/[\\\r\n]/.test(text);
+  if (/^[[{]/.test(before)) return /^[\w.-]+$/.test(text);
+  return /(^|\s)[^\s=]+=\S*$/.test(unquoted) && !/[\s"'\\]/.test(text);
+}
+
+function refuse(piece: SuppliedPiece, cause: string, hint: string): Refusal {
+  return unsafeValue('command-arguments', `the value of ${piece.expression} ${cause}`, hint);
+}
+
+/** Only the author's `~` is a home, and only as a path's first part: `--limit ~web.*` is a pattern. */
+function splitAtHome(word: Piece[]): string[] {
+  const whole = textOf(word);
+  const authored = word
+    .map((piece) => (isSuppliedPiece(piece) ? 'x'.repeat(piece.text.length) : piece.text))
+    .join('');
+  const homes = [...authored.matchAll(/(?<=^|[=@])~(?=\/|$)/g)].map(({ index }) => index);
+  return [-1, ...homes].map((home, index) => whole.slice(home + 1, homes[index]));
+}

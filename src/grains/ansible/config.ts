@@ -1,0 +1,78 @@
+import { dirname, join, resolve } from 'node:path';
+import { readEnd, sizeOf } from './files.ts';
+import { findFile, type Playbook } from './playbook.ts';
+
+const largestConfig = 1024 * 1024;
+
+/** A setting of Ansible's: its environment variable, and its `section.key` names in ansible.cfg. */
+export type Setting = readonly [variable: string, ...keys: string[]];
+
+/** What the author has set, in `env-vars` or ansible.cfg. */
+export interface Config {
+  file: string | undefined;
+  get: (setting: Setting) => string | undefined;
+  /** The same for a list of paths, in a form that means the same in an environment variable. */
+  paths: (setting: Setting) => string[] | undefined;
+}
+
+export async function readConfig(
+  playbook: Playbook,
+  home: string,
+  env: Record<string, string>,
+): Promise<Config> {
+  const file = await findConfig(playbook, home, env.ANSIBLE_CONFIG);
+  const values = parseIni((file && (await readEnd(file, largestConfig))?.text) ?? '');
+  const get = ([variable, ...keys]: Setting): string | undefined =>
+    env[variable] ?? keys.map((key) => values.get(key)).find((value) => value !== undefined);
+
+  return {
+    file,
+    get,
+    paths(setting) {
+      const base = setting[0] in env || !file ? home : dirname(file);
+      // Ansible expands "~", "$NAME" and "{{CWD}}" by itself.
+      const anchor = (path: string): string => (/^[~${]/.test(path) ? path : resolve(base, path));
+      return get(setting)?.split(':').filter(Boolean).map(anchor);
+    },
+  };
+}
+
+async function findConfig(playbook: Playbook, home: string, named = ''): Promise<string | undefined> {
+  const chosen = findFile(named.replace(/^~(?=\/)/, '.'), playbook, home);
+  const candidates = [
+    ...(chosen ? [chosen, join(chosen, 'ansible.cfg')] : []),
+    join(playbook.folder, 'ansible.cfg'),
+    join(playbook.root, 'ansible.cfg'),
+    join(home, 'ansible.cfg'),
+    join(home, '.ansible.cfg'),
+    '/etc/ansible/ansible.cfg',
+  ];
+  for (const candidate of candidates) {
+    if ((await sizeOf(candidate)) !== undefined) return candidate;
+  }
+  return undefined;
+}
+
+/** The dialect of Python's configparser, as Ansible sets it up; npm's INI readers lack ":" and continued lines. */
+function parseIni(text: string): Map<string, string> {
+  const values = new Map<string, string>();
+  let section = '';
+  let last: { key: string; indent: number } | undefined;
+  for (const raw of text.split('\n')) {
+    const line = raw.replace(/(^|\s);.*/s, '').trim();
+    if (line === '' || line.startsWith('#')) continue;
+    const indent = raw.search(/\S/);
+    const header = /^\[(.+)\]/.exec(line)?.[1];
+    const delimiter = line.search(/[=:]/);
+    if (last && indent > last.indent) {
+      values.set(last.key, `${values.get(last.key) ?? ''}\n${line}`.trim());
+    } else if (header) {
+      section = header;
+      last = undefined;
+    } else if (delimiter > 0) {
+      last = { key: `${section}.${line.slice(0, delimiter).trim().toLowerCase()}`, indent };
+      values.set(last.key, line.slice(delimiter + 1).trim());
+    }
+  }
+  return values;
+}

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { parseJson, readEnd } from './files.ts';
+
+const largestRead = 4 * 1024 * 1024;
+
+/** What `plugins/callback/grainyard_events.py` writes. */
+const eventSchema = z.discriminatedUnion('event', [
+  z.object({ event: z.literal('play'), hosts: z.string() }),
+  z.object({ event: z.literal('no_hosts') }),
+  z.object({
+    event: z.literal('failure'),
+    unreachable: z.boolean(),
+    task: z.string(),
+    host: z.string(),
+    message: z.string(),
+    otherHosts: z.number(),
+  }),
+]);
+
+export type AnsibleEvent = z.infer<typeof eventSchema>;
+
+/** There are none when Ansible stopped before its first play, or only listed or checked the playbook. */
+export async function readEvents(path: string): Promise<AnsibleEvent[]> {
+  const lines = (await readEnd(path, largestRead))?.text.split('\n') ?? [];
+  return lines.flatMap((line) => eventSchema.safeParse(parseJson(line)).data ?? []);
+}

@@ -1,0 +1,19 @@
+import type { Source } from '../../blueprint/source.ts';
+import type { JsonObject } from '../../json.ts';
+
+export interface AnsibleJob {
+  steps: Step[];
+}
+
+/** One call of `ansible-playbook`. */
+export interface Step {
+  source: Source;
+  /** As plain data, for `GRAINYARD_INPUTS_FILE`. */
+  inputs: JsonObject;
+  /** The inputs again, with supplied text marked so that Ansible never evaluates it. */
+  extraVars: JsonObject;
+  inventory?: JsonObject;
+  env: Record<string, string>;
+  /** Each word is split where the author wrote `~`, to be joined with the run's home. */
+  words: string[][];
+}

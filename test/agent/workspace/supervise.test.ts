@@ -1,0 +1,170 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, onTestFinished, test } from 'vitest';
+import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
+
+const shell = (script: string, env = {}) => ({ file: 'sh', args: ['-c', script], env });
+const pidsIn = (log: string) => [...log.matchAll(/^pid (\d+)$/gm)].map((match) => Number(match[1]));
+
+/** Starts a child, and a daemon that forks twice into a session of its own; each of the three prints its id. */
+const family = (daemonIgnoresTerm: boolean) => ({
+  file: 'python3',
+  env: {},
+  args: [
+    '-c',
+    `
+import os, signal, time
+if os.fork() == 0:
+    os.setsid()
+    if os.fork():
+        os._exit(0)
+    signal.signal(signal.SIGTERM, signal.${daemonIgnoresTerm ? 'SIG_IGN' : 'SIG_DFL'})
+else:
+    os.wait()
+    os.fork()
+os.write(1, b"pid %d\\n" % os.getpid())
+time.sleep(200)
+`,
+  ],
+});
+
+function isAlive(pid: number) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
+test('output of both streams arrives in order, with the exit code', async () => {
+  const { workspace, log } = await createWorkspace();
+  const result = await workspace.run(
+    shell('echo 1; echo 2 >&2; echo 3 >/dev/stdout; echo 4 >/dev/stderr; exit 7'),
+  );
+  expect({ ...result, log: log() }).toEqual({ exitCode: 7, log: '1\n2\n3\n4\n' });
+  expect(await workspace.run(shell('kill -9 $$'))).toEqual({ exitCode: 137 });
+});
+
+test('a command has its own session and home, blocking pipes, no input and no terminal', async () => {
+  const { workspace, log } = await createWorkspace();
+  const script = `
+import json, os, sys
+print(json.dumps([os.getsid(0) == os.getpid(), [os.get_blocking(n) for n in range(3)], sys.stdin.read(),
+                  os.isatty(1), os.getcwd(), os.environ["HOME"]]))`;
+  await workspace.run({ file: 'python3', args: ['-c', script], env: {} });
+  expect(JSON.parse(log())).toEqual([true, [true, true, true], '', false, workspace.home, workspace.home]);
+});
+
+test("a command's variables reach it and not the supervisor", async () => {
+  const { workspace, log } = await createWorkspace({
+    files: { tool: '#!/bin/sh\necho "$PYTHONHOME $TEXT"\n' },
+  });
+  const PATH = await workspace.checkout({ path: '.' });
+  await workspace.run({ file: 'tool', args: [], env: { PATH, PYTHONHOME: '/nowhere', TEXT: 'żółć $(x)' } });
+  expect(log()).toBe('/nowhere żółć $(x)\n');
+});
+
+test('a missing program is refused, with how to install it', async () => {
+  const empty = await temporaryFolder();
+  const missing = (hint: string) => ({
+    problems: [{ code: 'tool_missing', hint: expect.stringContaining(hint) }],
+  });
+  const { workspace } = await createWorkspace();
+  await expect(
+    workspace.run({ file: 'ansible-playbook', args: [], env: { PATH: empty } }),
+  ).rejects.toMatchObject(missing('install ansible-core'));
+  const bare = await createWorkspace({ env: { PATH: empty } });
+  await expect(bare.workspace.run(shell('true'))).rejects.toMatchObject(missing('install python3'));
+});
+
+test('a variable too long for the system is refused', async () => {
+  const { workspace } = await createWorkspace();
+  await expect(workspace.run(shell('true', { BIG: 'x'.repeat(3_000_000) }))).rejects.toMatchObject({
+    problems: [{ code: 'command_not_started', hint: expect.stringContaining('too long') }],
+  });
+});
+
+test('a slow log loses nothing', async () => {
+  let bytes = 0;
+  const { workspace } = await createWorkspace({
+    async write(chunk) {
+      await new Promise((resolve) => setTimeout(resolve, 2));
+      bytes += chunk.length;
+    },
+  });
+  await workspace.run(shell('head -c 5000000 /dev/zero'));
+  expect(bytes).toBe(5_000_000);
+});
+
+test('a stalled log holds the command back, and does not hold up an abort', async () => {
+  const controller = new AbortController();
+  let writes = 0;
+  const write = () => new Promise<void>(() => writes++);
+  const { workspace } = await createWorkspace({ signal: controller.signal, write });
+  const running = workspace.run(shell('head -c 50000000 /dev/zero; touch finished'));
+  await expect.poll(() => writes).toBe(1);
+  controller.abort(new Error('cancelled'));
+  await expect(running).rejects.toThrow('cancelled');
+  expect(existsSync(join(workspace.home, 'finished'))).toBe(false);
+});
+
+test('a log that fails stops the command', async () => {
+  let pids: number[] = [];
+  const { workspace } = await createWorkspace({
+    write(chunk) {
+      pids = pidsIn(chunk.toString());
+      return Promise.reject(new Error('no database'));
+    },
+  });
+  await expect(workspace.run(shell('echo pid $$; exec sleep 200'))).rejects.toThrow('no database');
+  expect(pids.map(isAlive)).toEqual([false]);
+});
+
+test('a background process that holds the log open does not hold up the run', async () => {
+  const { workspace, log } = await createWorkspace();
+  expect(await workspace.run(shell('sleep 200 & echo pid $!'))).toEqual({ exitCode: 0 });
+  const pids = pidsIn(log());
+  expect(pids.map(isAlive)).toEqual([true]);
+  for (const pid of pids) process.kill(pid);
+});
+
+test('an abort lets the command clean up, and then nothing starts', async () => {
+  const controller = new AbortController();
+  const { workspace } = await createWorkspace({ signal: controller.signal });
+  const running = workspace.run(
+    shell('trap "touch cleaned; exit" TERM; touch ready; while :; do sleep 1; done'),
+  );
+  await expect.poll(() => existsSync(join(workspace.home, 'ready'))).toBe(true);
+  controller.abort(new Error('cancelled'));
+  await expect(running).rejects.toBe(controller.signal.reason);
+  await expect(workspace.run(shell('touch late'))).rejects.toBe(controller.signal.reason);
+  expect(['cleaned', 'late'].map((name) => existsSync(join(workspace.home, name)))).toEqual([true, false]);
+});
+
+test('an abort leaves no process, not even a daemon that ignores SIGTERM', async () => {
+  const controller = new AbortController();
+  const { workspace, log } = await createWorkspace({ signal: controller.signal });
+  const running = workspace.run(family(true));
+  await expect.poll(() => pidsIn(log())).toHaveLength(3);
+  controller.abort(new Error('cancelled'));
+  await expect(running).rejects.toThrow('cancelled');
+  expect(pidsIn(log()).filter(isAlive)).toEqual([]);
+});
+
+test('killing the agent leaves no process', async () => {
+  const script = `
+    import { supervise } from ${JSON.stringify(new URL('../../../src/agent/workspace/supervise.ts', import.meta.url))};
+    await supervise(${JSON.stringify(family(false))}, {
+      cwd: '/', env: process.env, signal: new AbortController().signal, write: async (chunk) => process.stdout.write(chunk),
+    });`;
+  const agent = execa(process.execPath, ['--import=tsx', '--input-type=module', '--eval', script], {
+    reject: false,
+  });
+  onTestFinished(() => void agent.kill('SIGKILL'));
+  let log = '';
+  agent.stdout.on('data', (chunk: Buffer) => (log += chunk.toString()));
+  await expect.poll(() => pidsIn(log)).toHaveLength(3);
+  agent.kill('SIGKILL');
+  await expect.poll(() => pidsIn(log).filter(isAlive)).toEqual([]);
+});
