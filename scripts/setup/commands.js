@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, realpathSync } from 'node:fs';
 import path from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 
 export const root = path.resolve(fileURLToPath(import.meta.url), '../../..');
 
@@ -62,4 +62,15 @@ export function isOnPath(program) {
  */
 export function packageBin(program) {
   return path.join(root, 'node_modules/.bin', program);
+}
+
+/**
+ * Runs a Node program inside this process, so that signals reach it directly.
+ * @param {string} script
+ * @param {string[]} args
+ */
+export async function become(script, args) {
+  const file = realpathSync(path.resolve(root, script));
+  process.argv = [process.execPath, file, ...args];
+  await import(pathToFileURL(file).href);
 }

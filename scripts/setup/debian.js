@@ -16,8 +16,17 @@ export function installFromDebian(prefix, { name, version }) {
   mkdirSync(scratch);
   const apt = chooseAptOptions(scratch, name);
 
-  const plan = capture('apt-get', [...apt, '--simulate', '--reinstall', '--no-install-recommends', 'install', name]);
-  const offered = new Map([...plan.matchAll(/^Inst (\S+) (?:\[\S+\] )?\((\S+)/gm)].map((match) => [match[1], match[2]]));
+  const plan = capture('apt-get', [
+    ...apt,
+    '--simulate',
+    '--reinstall',
+    '--no-install-recommends',
+    'install',
+    name,
+  ]);
+  const offered = new Map(
+    [...plan.matchAll(/^Inst (\S+) (?:\[\S+\] )?\((\S+)/gm)].map((match) => [match[1], match[2]]),
+  );
   if (version && !offered.get(name)?.startsWith(`${version}.`)) {
     throw new Error(`it has ${name} ${String(offered.get(name))}`);
   }
@@ -72,7 +81,10 @@ function link(prefix, unpacked, name) {
     const text = readFileSync(path.join(unpacked, 'usr/bin', program), 'utf8');
     if (!/^#!.*python/.test(text)) continue;
     const file = path.join(prefix, 'bin', program);
-    writeFileSync(file, text.replace(/^.*/, () => makeShebang(python)));
+    writeFileSync(
+      file,
+      text.replace(/^.*/, () => makeShebang(python)),
+    );
     chmodSync(file, 0o755);
   }
 }

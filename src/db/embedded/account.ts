@@ -8,7 +8,12 @@ import { logFileIn } from './log.ts';
 
 /** initdb wants a user that the system can name, and every system has this one. */
 const NOBODY = 65534;
-const UNSHARE = ['unshare', '--user', `--map-user=${String(NOBODY)}`, `--map-group=${String(NOBODY)}`] as const;
+const UNSHARE = [
+  'unshare',
+  '--user',
+  `--map-user=${String(NOBODY)}`,
+  `--map-group=${String(NOBODY)}`,
+] as const;
 
 type Command = readonly [string, ...string[]];
 

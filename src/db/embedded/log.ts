@@ -9,7 +9,7 @@ export function logFileIn(directory: string): string {
 
 export async function explainFailure(directory: string): Promise<Refusal> {
   const file = logFileIn(directory);
-  const lines = (await readFile(file, 'utf8')).trim().split('\n');
+  const lines = (await readFile(file, 'utf8').catch(() => '')).trim().split('\n');
   const cause = lines.findLast((line) => /FATAL|PANIC|error/.test(line)) ?? lines.at(-1) ?? '';
   return new Refusal('conflict', {
     code: 'embedded_postgres_failed',

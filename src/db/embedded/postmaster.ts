@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Refusal } from '../../problem.ts';
 import type { Account } from './account.ts';
 import { explainFailure, logFileIn } from './log.ts';
 
@@ -23,8 +24,8 @@ wait
 
 export interface EmbeddedPostgres {
   url: string;
-  /** Resolves once Postgres has ended, whether asked to or not. */
-  ended: Promise<unknown>;
+  /** Resolves if Postgres ends without being asked to. */
+  failure: Promise<Refusal>;
   stop(): Promise<void>;
 }
 
@@ -39,10 +40,14 @@ export async function startPostmaster(
     const tether = account.spawn(['/bin/sh', '-c', TETHER, 'sh', ...postgres, ...SETTINGS]);
     const ended = once(tether, 'exit');
     if (await Promise.race([becomesReady(directory, tether), ended.then(() => false)])) {
+      let stopping = false;
       return {
         url: `postgresql://${credentials}@127.0.0.1:${port}/postgres`,
-        ended,
+        failure: ended.then(() =>
+          stopping ? new Promise<never>(() => undefined) : explainFailure(directory),
+        ),
         async stop() {
+          stopping = true;
           tether.stdin?.destroy();
           await ended;
         },

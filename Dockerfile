@@ -1,0 +1,32 @@
+FROM node:24-trixie-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts
+COPY . .
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:24-trixie-slim
+RUN apt-get update \
+  && apt-get install --yes --no-install-recommends \
+    ansible ca-certificates curl git jq openssh-client python3-jmespath python3-pip python3-venv \
+    python3-winrm sshpass tini \
+  && rm -rf /var/lib/apt/lists/*
+
+WORKDIR /app
+COPY --from=build /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+COPY --from=build /app/prisma/migrations prisma/migrations
+COPY --from=build /app/examples examples
+RUN ln -s /app/dist/cli/main.js /usr/local/bin/grainyard \
+  && install -d -o node -g node -m 0700 /var/lib/grainyard
+
+ENV LANG=C.UTF-8 GRAINYARD_HOST=0.0.0.0 GRAINYARD_PORT=8080 GRAINYARD_DATA_DIR=/var/lib/grainyard
+USER node
+VOLUME /var/lib/grainyard
+EXPOSE 8080
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+  CMD curl --fail --silent --noproxy '*' "http://127.0.0.1:${GRAINYARD_PORT}/healthz" || exit 1
+# tini reaps the processes that playbooks leave behind.
+ENTRYPOINT ["tini", "--", "grainyard"]
+CMD ["serve"]

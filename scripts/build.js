@@ -1,0 +1,3 @@
+import { ensureBuild } from './setup/outputs.js';
+
+ensureBuild();

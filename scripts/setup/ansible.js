@@ -1,0 +1,41 @@
+import path from 'node:path';
+import { isOnPath } from './commands.js';
+import { ensureTool, isInstalled } from './tools.js';
+
+const ansible = { name: 'ansible-core', program: 'ansible-playbook' };
+
+/**
+ * The newest and the oldest release that Grainyard supports.
+ * @type {import('./tools.js').Tool[]}
+ */
+export const TESTED_ANSIBLES = [
+  { ...ansible, directory: 'ansible-2.20', version: '2.20', sources: ['pip', 'conda-forge', 'apt'] },
+  {
+    ...ansible,
+    directory: 'ansible-2.14',
+    version: '2.14',
+    pythonBelow: '3.12',
+    sources: ['apt', 'pip', 'conda-forge'],
+  },
+];
+
+/** @type {import('./tools.js').Tool} */
+const ANY_ANSIBLE = { ...ansible, directory: 'ansible', sources: ['pip', 'conda-forge', 'apt'] };
+
+/**
+ * Puts an ansible-playbook on this process's PATH, or says how to get one.
+ * @returns {boolean}
+ */
+export function ensureAnsible() {
+  if (isOnPath(ansible.program)) return true;
+  const bin = ensureTool(TESTED_ANSIBLES.find(isInstalled) ?? ANY_ANSIBLE);
+  if (!bin) {
+    console.error(
+      'Ansible grains need ansible-playbook on PATH: install ansible-core with apt, dnf, brew or pipx.',
+    );
+    return false;
+  }
+  // Last, so that the Python and other programs beside it hide none of the machine's.
+  process.env.PATH = [process.env.PATH, bin].join(path.delimiter);
+  return true;
+}

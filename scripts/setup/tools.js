@@ -1,0 +1,99 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { capture, isOnPath, root } from './commands.js';
+import { installFromDebian } from './debian.js';
+
+/**
+ * @typedef {object} Tool
+ * @property {string} directory Its place under .tools.
+ * @property {string} name Its package's name, which all three sources share.
+ * @property {string} program
+ * @property {string} [version] The start of its version, when one is needed.
+ * @property {string} [pythonBelow] The first Python that it does not run on.
+ * @property {(keyof typeof SOURCES)[]} sources In order of preference.
+ */
+
+const CONDAS = ['micromamba', 'mamba', 'conda'];
+
+const SOURCES = {
+  pip: { needs: ['python3'], install: installWithPip },
+  'conda-forge': { needs: CONDAS, install: installFromCondaForge },
+  apt: { needs: ['apt-get'], install: installFromDebian },
+};
+
+/**
+ * The directory with the tool's program, installed from the first source that works. Undefined when none does.
+ * @param {Tool} tool
+ * @returns {string | undefined}
+ */
+export function ensureTool(tool) {
+  if (isInstalled(tool)) return path.join(prefixOf(tool), 'bin');
+  const prefix = prefixOf(tool);
+  const title = [tool.name, tool.version].filter(Boolean).join(' ');
+  for (const name of tool.sources.filter((source) => SOURCES[source].needs.some(isOnPath))) {
+    console.error(`Installing ${title} into .tools/${tool.directory} (${name})`);
+    rmSync(prefix, { recursive: true, force: true });
+    try {
+      SOURCES[name].install(prefix, tool);
+      capture(path.join(prefix, 'bin', tool.program), ['--version']);
+      writeFileSync(path.join(prefix, '.installed'), prefix);
+      return path.join(prefix, 'bin');
+    } catch (error) {
+      console.error(`  not to be had from ${name}: ${/** @type {Error} */ (error).message}`);
+    }
+  }
+  rmSync(prefix, { recursive: true, force: true });
+  return undefined;
+}
+
+/**
+ * The marker is written last and holds the path, because an environment that was moved no longer works.
+ * @param {Tool} tool
+ * @returns {boolean}
+ */
+export function isInstalled(tool) {
+  const marker = path.join(prefixOf(tool), '.installed');
+  return existsSync(marker) && readFileSync(marker, 'utf8') === prefixOf(tool);
+}
+
+/**
+ * @param {Tool} tool
+ * @returns {string}
+ */
+function prefixOf(tool) {
+  return path.join(root, '.tools', tool.directory);
+}
+
+/**
+ * @param {string} prefix
+ * @param {Tool} tool
+ */
+function installWithPip(prefix, tool) {
+  const python = capture('python3', ['-c', 'import platform; print(platform.python_version())']);
+  if (tool.pythonBelow && python.localeCompare(tool.pythonBelow, 'en', { numeric: true }) >= 0) {
+    throw new Error(`it does not run on Python ${python}`);
+  }
+  capture('python3', ['-m', 'venv', prefix]);
+  const impatient = ['--retries=0', '--timeout=10', '--no-input', '--disable-pip-version-check'];
+  capture(path.join(prefix, 'bin/python3'), ['-m', 'pip', 'install', ...impatient, requirementOf(tool)]);
+}
+
+/**
+ * @param {string} prefix
+ * @param {Tool} tool
+ */
+function installFromCondaForge(prefix, tool) {
+  capture(String(CONDAS.find(isOnPath)), [
+    ...['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'],
+    requirementOf(tool),
+    ...(tool.pythonBelow ? [`python<${tool.pythonBelow}`] : []),
+  ]);
+}
+
+/**
+ * @param {Tool} tool
+ * @returns {string}
+ */
+function requirementOf({ name, version }) {
+  return version ? `${name}==${version}.*` : name;
+}

@@ -1,0 +1,17 @@
+import { ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
+import { become, packageBin } from './setup/commands.js';
+import { ensureSources } from './setup/outputs.js';
+import { ensureTool } from './setup/tools.js';
+
+ensureSources();
+const missing = TESTED_ANSIBLES.filter((tool) => !ensureTool(tool));
+if (missing.length > 0) {
+  const versions = missing.map(({ version }) => version).join(' and ');
+  if (process.env.CI) {
+    console.error(`CI must test with ansible-core ${versions}, which could not be installed.`);
+    process.exit(1);
+  }
+  console.error(`Testing without ansible-core ${versions}, which could not be installed.`);
+  if (!ensureAnsible()) process.exit(1);
+}
+await become(packageBin('vitest'), ['run', ...process.argv.slice(2)]);

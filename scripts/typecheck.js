@@ -1,0 +1,6 @@
+import { packageBin, run } from './setup/commands.js';
+import { ensureSources } from './setup/outputs.js';
+
+ensureSources();
+run(packageBin('tsc'), ['--noEmit']);
+run(packageBin('tsc'), ['--project', 'scripts']);

@@ -1,0 +1,66 @@
+import path from 'node:path';
+import { destination, pino } from 'pino';
+import { startEmbeddedPostgres } from '../db/embedded/postgres.ts';
+import { migrate } from '../db/migrate.ts';
+import type { Refusal } from '../problem.ts';
+import { startServer } from '../server/server.ts';
+import { claimDataDirectory } from './data-directory.ts';
+import { requireFreePort } from './port.ts';
+import { loadSecret } from './secrets.ts';
+import { adminTokenSchema, secretKeySchema, type Settings } from './settings.ts';
+
+/** A server together with its data directory and its database. */
+export interface Instance {
+  url: string;
+  /** Absent when the token was given as a setting. */
+  tokenFile?: string;
+  /** Resolves if the embedded Postgres ends by itself. */
+  failure: Promise<Refusal>;
+  close(): Promise<void>;
+}
+
+export async function startInstance(settings: Settings): Promise<Instance> {
+  const { host, port, dataDir, concurrency, leaseSeconds, passEnv } = settings;
+  const tokenFile = path.join(dataDir, 'admin-token');
+  const undo: (() => Promise<void> | void)[] = [];
+  try {
+    const lock = await claimDataDirectory(dataDir);
+    undo.push(lock.release);
+    await requireFreePort(host, port);
+    const adminToken = settings.adminToken ?? (await loadSecret(tokenFile, adminTokenSchema));
+    const secretKey =
+      settings.secretKey ?? (await loadSecret(path.join(dataDir, 'secret-key'), secretKeySchema));
+
+    const postgres = settings.databaseUrl
+      ? { url: settings.databaseUrl, failure: new Promise<never>(() => undefined), stop: () => undefined }
+      : await startEmbeddedPostgres(path.join(dataDir, 'postgres'));
+    undo.push(() => postgres.stop());
+    await migrate(postgres.url);
+
+    const server = await startServer({
+      ...{ host, port, dataDir, adminToken, secretKey, concurrency, leaseSeconds, passEnv },
+      databaseUrl: postgres.url,
+      env: process.env,
+      log: pino({ level: settings.logLevel }, destination({ dest: 2, sync: true })),
+    });
+    undo.push(() => server.close());
+    return {
+      url: server.url,
+      tokenFile: settings.adminToken ? undefined : tokenFile,
+      failure: postgres.failure,
+      close: () => unwind(undo),
+    };
+  } catch (error) {
+    await unwind(undo);
+    throw error;
+  }
+}
+
+/** Last first, and every step even when one fails. */
+async function unwind(steps: (() => Promise<void> | void)[]): Promise<void> {
+  try {
+    await steps.pop()?.();
+  } finally {
+    if (steps.length > 0) await unwind(steps);
+  }
+}

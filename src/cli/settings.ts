@@ -1,0 +1,112 @@
+import { availableParallelism } from 'node:os';
+import path from 'node:path';
+import envPaths from 'env-paths';
+import { z } from 'zod';
+import { type Problem, Refusal } from '../problem.ts';
+
+const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug'] as const;
+
+export const adminTokenSchema = z
+  .string()
+  .regex(/^[!-~]{16,}$/, 'at least 16 ASCII characters with no space');
+export const secretKeySchema = z.string().regex(/^[0-9a-f]{64}$/i, '64 hex digits (openssl rand -hex 32)');
+
+/** Each check's message completes "The setting must be …". */
+const settingsSchema = z.object({
+  host: z.string().default('127.0.0.1'),
+  port: wholeNumber(0, 65535).default(8080),
+  dataDir: z
+    .string()
+    .transform((directory) => path.resolve(directory))
+    .default(() => envPaths('grainyard', { suffix: '' }).data),
+  databaseUrl: z
+    .string()
+    .refine(isPostgresUrl, 'like postgresql://USER:PASSWORD@HOST/DATABASE, with special characters %-encoded')
+    .optional(),
+  adminToken: adminTokenSchema.optional(),
+  secretKey: secretKeySchema.optional(),
+  concurrency: wholeNumber(0, 1000).default(() => 4 * availableParallelism()),
+  leaseSeconds: wholeNumber(1, 3600).default(30),
+  passEnv: z
+    .string()
+    .transform((names) => names.split(/[\s,]+/).filter(Boolean))
+    .refine(
+      (names) => names.every((name) => /^[a-z_]\w*$/i.test(name)),
+      'variable names, separated by commas',
+    )
+    .default([]),
+  logLevel: z.enum(LOG_LEVELS, `one of ${LOG_LEVELS.join(', ')}`).default('info'),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+export type Flags = Partial<Record<keyof Settings, string>>;
+
+/** A secret has no flag, since every user of a machine can read command lines. */
+const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: string }> = {
+  host: { variable: 'GRAINYARD_HOST', flag: '--host', help: 'address to listen on; 127.0.0.1 by default' },
+  port: {
+    variable: 'GRAINYARD_PORT',
+    flag: '--port',
+    help: 'port to listen on, or 0 for any; 8080 by default',
+  },
+  dataDir: { variable: 'GRAINYARD_DATA_DIR', flag: '--data-dir', help: 'where the server keeps its files' },
+  databaseUrl: { variable: 'DATABASE_URL' },
+  adminToken: { variable: 'GRAINYARD_ADMIN_TOKEN' },
+  secretKey: { variable: 'GRAINYARD_SECRET_KEY' },
+  concurrency: {
+    variable: 'GRAINYARD_CONCURRENCY',
+    flag: '--concurrency',
+    help: 'runs at once, or 0 for no built-in agent; 4 per core by default',
+  },
+  leaseSeconds: {
+    variable: 'GRAINYARD_LEASE_SECONDS',
+    flag: '--lease-seconds',
+    help: 'how long a silent agent keeps its runs; 30 by default',
+  },
+  passEnv: {
+    variable: 'GRAINYARD_PASS_ENV',
+    flag: '--pass-env',
+    help: 'further variables that runs inherit',
+  },
+  logLevel: { variable: 'GRAINYARD_LOG_LEVEL', flag: '--log-level', help: LOG_LEVELS.join(', ') },
+};
+
+/** A flag wins over its variable, and an empty value counts as none. */
+export function readSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
+  const given: Flags = {};
+  for (const name of settingsSchema.keyof().options) {
+    given[name] = [flags[name], env[SOURCES[name].variable]].find(Boolean);
+  }
+  const parsed = settingsSchema.safeParse(given);
+  if (parsed.success) return parsed.data;
+
+  const problems = parsed.error.issues.map((issue): Problem => {
+    const name = issue.path[0] as keyof Settings;
+    const { variable, flag } = SOURCES[name];
+    const origin = flag && flags[name] ? flag : variable;
+    const value = flag ? `, not ${JSON.stringify(given[name])}` : '';
+    return { code: 'invalid_setting', message: `${origin} must be ${issue.message}${value}.` };
+  });
+  throw new Refusal('invalid', problems);
+}
+
+export function listFlags(): { flag: string; help: string }[] {
+  return Object.values(SOURCES).flatMap(({ variable, flag, help = '' }) =>
+    flag ? [{ flag: `${flag} <value>`, help: `${help} (${variable})` }] : [],
+  );
+}
+
+function wholeNumber(least: number, most: number): z.ZodType<number, string> {
+  return z
+    .string()
+    .refine(
+      (text) => /^\d+$/.test(text) && Number(text) >= least && Number(text) <= most,
+      `a whole number from ${String(least)} to ${String(most)}`,
+    )
+    .transform(Number);
+}
+
+function isPostgresUrl(text: string): boolean {
+  // A URL for a Unix socket has no host, which Postgres allows and the URL standard does not.
+  return /^postgres(ql)?:\/\//.test(text) && URL.canParse(text.replace('@/', '@localhost/'));
+}
