@@ -73,7 +73,12 @@ function wakeUp(signal: AbortSignal): { promise: Promise<void>; wake: () => void
   return { promise, wake };
 }
 
-async function keepListening(url: string, topics: EventEmitter, signal: AbortSignal, log: Logger): Promise<void> {
+async function keepListening(
+  url: string,
+  topics: EventEmitter,
+  signal: AbortSignal,
+  log: Logger,
+): Promise<void> {
   while (!signal.aborted) {
     const client = new pg.Client({ connectionString: url, keepAlive: true, connectionTimeoutMillis: 5000 });
     client.on('error', () => undefined);

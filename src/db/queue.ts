@@ -16,11 +16,31 @@ export interface Job {
 
 export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
   if (jobs.length === 0) return;
+  const rows = JSON.stringify(jobs.map((job) => ({ ...job, key: jobKey(job) })));
   await queries.$executeRaw`
     SELECT graphile_worker.add_job(
       job.task, json_build_object('id', job.id), max_attempts => 1,
-      job_key => job.task || ':' || job.id, job_key_mode => 'preserve_run_at', priority => coalesce(job.priority, 0))
-    FROM json_to_recordset(${JSON.stringify(jobs)}::json) AS job(task text, id text, priority int)`;
+      job_key => job.key, job_key_mode => 'preserve_run_at', priority => coalesce(job.priority, 0))
+    FROM json_to_recordset(${rows}::json) AS job(task text, id text, key text, priority int)`;
+}
+
+export function jobKey({ task, id }: Job): string {
+  return `${task}:${id}`;
+}
+
+/** The jobs that no worker has taken, or that one took a moment ago. */
+export async function waitingJobKeys(queries: Queries): Promise<Set<string>> {
+  const jobs = await queries.$queryRaw<{ key: string }[]>`
+    SELECT key FROM graphile_worker.jobs
+    WHERE attempts < max_attempts OR locked_at > now() - interval '5 seconds'`;
+  return new Set(jobs.map(({ key }) => key));
+}
+
+/** A job that went down with its worker stays locked until the queue frees it, after four hours. It is never tried again. */
+export async function removeDeadJobs(queries: Queries): Promise<void> {
+  await queries.$executeRaw`
+    SELECT graphile_worker.complete_jobs(array(
+      SELECT id FROM graphile_worker.jobs WHERE attempts >= max_attempts AND locked_at IS NULL))`;
 }
 
 export interface Workers {
@@ -33,7 +53,12 @@ export type Handlers = Record<string, (id: string) => Promise<void>>;
 /** Works the named tasks until stopped, starting again whenever the database has been away. */
 export function startWorkers(url: string, handlers: Handlers, concurrency: number, log: Logger): Workers {
   const stopping = new AbortController();
-  const pgPool = new pg.Pool({ connectionString: url, max: 3, keepAlive: true, connectionTimeoutMillis: 5000 });
+  const pgPool = new pg.Pool({
+    connectionString: url,
+    max: 3,
+    keepAlive: true,
+    connectionTimeoutMillis: 5000,
+  });
   pgPool.on('error', () => undefined);
   pgPool.on('connect', (client) => client.on('error', () => undefined));
 

@@ -1,0 +1,240 @@
+-- CreateEnum
+CREATE TYPE "repository_status" AS ENUM ('syncing', 'connected', 'error');
+
+-- CreateEnum
+CREATE TYPE "environment_status" AS ENUM ('launching', 'active', 'active_with_error', 'cancelling', 'terminating', 'terminating_failed', 'ended', 'force_ended');
+
+-- CreateEnum
+CREATE TYPE "grain_status" AS ENUM ('pending', 'deploying', 'deployed', 'failed', 'cancelled', 'destroying', 'destroyed', 'destroy_failed', 'dropped');
+
+-- CreateEnum
+CREATE TYPE "run_phase" AS ENUM ('deploy', 'destroy');
+
+-- CreateEnum
+CREATE TYPE "run_status" AS ENUM ('queued', 'running', 'succeeded', 'failed', 'cancelled', 'timed_out', 'interrupted');
+
+-- CreateTable
+CREATE TABLE "installation" (
+    "id" INTEGER NOT NULL DEFAULT 1,
+    "key_check" TEXT NOT NULL,
+    "seeded" BOOLEAN NOT NULL DEFAULT false,
+
+    CONSTRAINT "installation_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "spaces" (
+    "id" SERIAL NOT NULL,
+    "name" TEXT NOT NULL,
+    "color" TEXT,
+    "icon" TEXT,
+    "fallback_agent" TEXT,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "spaces_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "agents" (
+    "name" TEXT NOT NULL,
+    "last_seen_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "agents_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "repositories" (
+    "id" SERIAL NOT NULL,
+    "space_id" INTEGER NOT NULL,
+    "name" TEXT NOT NULL,
+    "url" TEXT NOT NULL,
+    "branch" TEXT,
+    "status" "repository_status" NOT NULL DEFAULT 'syncing',
+    "error" TEXT,
+    "sync_request" INTEGER NOT NULL DEFAULT 1,
+    "synced_branch" TEXT,
+    "synced_commit" TEXT,
+    "synced_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "repositories_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "blueprints" (
+    "id" SERIAL NOT NULL,
+    "repository_id" INTEGER NOT NULL,
+    "name" TEXT NOT NULL,
+    "path" TEXT NOT NULL,
+    "content" BYTEA NOT NULL,
+    "summary" TEXT NOT NULL,
+    "published" BOOLEAN NOT NULL DEFAULT false,
+    "modified_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "blueprints_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "trees" (
+    "id" TEXT NOT NULL,
+    "archive" BYTEA NOT NULL,
+    "used_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "trees_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "pins" (
+    "environment_id" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "store" TEXT NOT NULL,
+    "branch" TEXT,
+    "commit" TEXT NOT NULL,
+    "tree_id" TEXT,
+
+    CONSTRAINT "pins_pkey" PRIMARY KEY ("environment_id","key")
+);
+
+-- CreateTable
+CREATE TABLE "environments" (
+    "id" TEXT NOT NULL,
+    "space_id" INTEGER NOT NULL,
+    "name" TEXT NOT NULL,
+    "description" TEXT,
+    "status" "environment_status" NOT NULL DEFAULT 'launching',
+    "busy" INTEGER NOT NULL DEFAULT 0,
+    "failed" INTEGER NOT NULL DEFAULT 0,
+    "owner_email" TEXT NOT NULL,
+    "automation" BOOLEAN NOT NULL DEFAULT false,
+    "collaborators" TEXT[],
+    "all_space_members" BOOLEAN NOT NULL DEFAULT false,
+    "labels" JSONB NOT NULL,
+    "tags" JSONB NOT NULL,
+    "idempotency_key" TEXT,
+    "request_digest" TEXT,
+    "blueprint_name" TEXT NOT NULL,
+    "repository_name" TEXT,
+    "blueprint_branch" TEXT,
+    "blueprint_commit" TEXT,
+    "blueprint_text" TEXT NOT NULL,
+    "declarations" TEXT NOT NULL,
+    "inputs" TEXT NOT NULL,
+    "outputs" TEXT,
+    "errors" TEXT NOT NULL DEFAULT '[]',
+    "warnings" TEXT NOT NULL DEFAULT '[]',
+    "started_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "scheduled_end_at" TIMESTAMPTZ(3),
+    "ended_at" TIMESTAMPTZ(3),
+
+    CONSTRAINT "environments_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "grains" (
+    "environment_id" TEXT NOT NULL,
+    "path" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "kind" TEXT NOT NULL,
+    "status" "grain_status" NOT NULL DEFAULT 'pending',
+    "depends_on" TEXT[],
+    "dependents" TEXT[],
+    "waiting_for" INTEGER NOT NULL,
+    "started" BOOLEAN NOT NULL DEFAULT false,
+    "definition" TEXT NOT NULL,
+    "scope" TEXT,
+    "shown" TEXT,
+    "outputs" TEXT,
+    "error" TEXT,
+
+    CONSTRAINT "grains_pkey" PRIMARY KEY ("environment_id","path")
+);
+
+-- CreateTable
+CREATE TABLE "runs" (
+    "id" TEXT NOT NULL,
+    "serial" BIGSERIAL NOT NULL,
+    "environment_id" TEXT NOT NULL,
+    "grain_path" TEXT NOT NULL,
+    "phase" "run_phase" NOT NULL,
+    "attempt" INTEGER NOT NULL,
+    "status" "run_status" NOT NULL DEFAULT 'queued',
+    "agent" TEXT NOT NULL,
+    "commit" TEXT,
+    "spec" TEXT,
+    "pinned" BOOLEAN NOT NULL DEFAULT true,
+    "cancel_requested" BOOLEAN NOT NULL DEFAULT false,
+    "lease_expires_at" TIMESTAMPTZ(3),
+    "queued_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "started_at" TIMESTAMPTZ(3),
+    "finished_at" TIMESTAMPTZ(3),
+    "exit_code" INTEGER,
+    "error" TEXT,
+    "warnings" TEXT NOT NULL DEFAULT '[]',
+
+    CONSTRAINT "runs_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "log_chunks" (
+    "run_id" TEXT NOT NULL,
+    "offset" INTEGER NOT NULL,
+    "data" BYTEA NOT NULL,
+
+    CONSTRAINT "log_chunks_pkey" PRIMARY KEY ("run_id","offset")
+);
+
+-- CreateIndex
+CREATE UNIQUE INDEX "spaces_name_key" ON "spaces"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "repositories_space_id_name_key" ON "repositories"("space_id", "name");
+
+-- CreateIndex
+CREATE INDEX "blueprints_name_idx" ON "blueprints"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "blueprints_repository_id_path_key" ON "blueprints"("repository_id", "path");
+
+-- CreateIndex
+CREATE INDEX "pins_tree_id_idx" ON "pins"("tree_id");
+
+-- CreateIndex
+CREATE INDEX "environments_space_id_started_at_idx" ON "environments"("space_id", "started_at" DESC);
+
+-- CreateIndex
+CREATE INDEX "environments_status_scheduled_end_at_idx" ON "environments"("status", "scheduled_end_at");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "environments_space_id_idempotency_key_key" ON "environments"("space_id", "idempotency_key");
+
+-- CreateIndex
+CREATE INDEX "runs_status_idx" ON "runs"("status");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "runs_environment_id_grain_path_phase_attempt_key" ON "runs"("environment_id", "grain_path", "phase", "attempt");
+
+-- AddForeignKey
+ALTER TABLE "repositories" ADD CONSTRAINT "repositories_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "blueprints" ADD CONSTRAINT "blueprints_repository_id_fkey" FOREIGN KEY ("repository_id") REFERENCES "repositories"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "pins" ADD CONSTRAINT "pins_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "pins" ADD CONSTRAINT "pins_tree_id_fkey" FOREIGN KEY ("tree_id") REFERENCES "trees"("id") ON DELETE RESTRICT ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "environments" ADD CONSTRAINT "environments_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "grains" ADD CONSTRAINT "grains_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "runs" ADD CONSTRAINT "runs_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "runs" ADD CONSTRAINT "runs_environment_id_grain_path_fkey" FOREIGN KEY ("environment_id", "grain_path") REFERENCES "grains"("environment_id", "path") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "log_chunks" ADD CONSTRAINT "log_chunks_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,0 +1,55 @@
+import Fastify from 'fastify';
+import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import type { Logger } from 'pino';
+import type { Yard } from '../environments/yard.ts';
+import { requireToken } from './authentication.ts';
+import { replyToError, replyToUnknownRoute } from './errors.ts';
+import { serveOpenApi } from './openapi.ts';
+import { MAX_BODY_BYTES, readRequests } from './requests.ts';
+import type { Api } from './route.ts';
+import { blueprintRoutes } from './routes/blueprints.ts';
+import { environmentListRoutes } from './routes/environment-lists.ts';
+import { environmentRoutes } from './routes/environments.ts';
+import { healthRoutes } from './routes/health.ts';
+import { repositoryRoutes } from './routes/repositories.ts';
+import { runRoutes } from './routes/runs.ts';
+import { spaceRoutes } from './routes/spaces.ts';
+import { validationRoutes } from './routes/validations.ts';
+import { createWaits } from './waits.ts';
+
+/** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
+export async function buildApp(yard: Yard, adminToken: string, log: Logger): Promise<Api> {
+  const app = Fastify({
+    loggerInstance: log,
+    disableRequestLogging: true,
+    bodyLimit: MAX_BODY_BYTES,
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1000 },
+    frameworkErrors: replyToError,
+    forceCloseConnections: 'idle',
+  }) as unknown as Api;
+  app.setValidatorCompiler(validatorCompiler);
+  app.setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(replyToError);
+  app.setNotFoundHandler(replyToUnknownRoute);
+  readRequests(app);
+  const waits = createWaits(app);
+
+  await serveOpenApi(app);
+  healthRoutes(app);
+  await app.register(
+    async (api: Api) => {
+      api.addHook('onRequest', requireToken(adminToken));
+      api.setNotFoundHandler(replyToUnknownRoute);
+      spaceRoutes(api, yard);
+      repositoryRoutes(api, yard);
+      blueprintRoutes(api, yard);
+      environmentRoutes(api, yard, waits);
+      environmentListRoutes(api, yard);
+      runRoutes(api, yard, waits);
+      await validationRoutes(api, yard);
+    },
+    { prefix: '/api' },
+  );
+  await app.ready();
+  return app;
+}

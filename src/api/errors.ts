@@ -1,0 +1,77 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
+import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
+import { isDatabaseAway } from '../db/errors.ts';
+import { type Problem, Refusal, type RefusalReason } from '../problem.ts';
+import { MAX_BODY_BYTES } from './requests.ts';
+import { presentProblem } from './wire/problems.ts';
+
+const STATUS: Record<RefusalReason, number> = {
+  malformed: 400,
+  unauthorized: 401,
+  not_found: 404,
+  conflict: 409,
+  too_large: 413,
+  invalid: 422,
+};
+
+export function replyToError(
+  error: FastifyError | Error,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): void {
+  const refusal = asRefusal(error);
+  if (refusal) {
+    send(reply, STATUS[refusal.reason], refusal.message, refusal.problems);
+    return;
+  }
+  request.log.error({ err: error }, 'a request failed');
+  const away = isDatabaseAway(error);
+  const problem = away
+    ? { code: 'database_unavailable', message: 'The database cannot be reached.', hint: 'Try again shortly.' }
+    : {
+        code: 'internal_error',
+        message: 'Grainyard failed unexpectedly.',
+        hint: `Its log has the cause, under ${request.id}.`,
+      };
+  send(reply, away ? 503 : 500, problem.message, [problem]);
+}
+
+export function replyToUnknownRoute(request: FastifyRequest, reply: FastifyReply): void {
+  const message = `There is no route ${request.method} ${request.url.replace(/\?.*/, '')}.`;
+  send(reply, 404, message, [{ code: 'route_not_found', message, hint: '/docs lists the routes.' }]);
+}
+
+function asRefusal(error: FastifyError | Error): Refusal | undefined {
+  if (error instanceof Refusal) return error;
+  if (hasZodFastifySchemaValidationErrors(error)) {
+    const problems = error.validation.slice(0, 100).map(({ instancePath, message = 'invalid' }) => {
+      const path = instancePath.slice(1).replaceAll('/', '.') || (error.validationContext ?? 'body');
+      const missing = message.endsWith('received undefined');
+      return {
+        code: 'invalid_request',
+        path,
+        message: missing ? `"${path}" is required.` : `"${path}": ${message}`,
+      };
+    });
+    return new Refusal('malformed', problems);
+  }
+  const status = 'statusCode' in error ? (error.statusCode ?? 500) : 500;
+  if (status === 413) {
+    const message = `The body is over the limit of ${String(MAX_BODY_BYTES / 2 ** 20)} MiB.`;
+    return new Refusal('too_large', {
+      code: 'body_too_large',
+      message,
+      hint: 'A blueprint may be 1 MiB at most.',
+    });
+  }
+  return status < 500
+    ? new Refusal('malformed', { code: 'invalid_request', message: error.message })
+    : undefined;
+}
+
+function send(reply: FastifyReply, status: number, message: string, problems: Problem[]): void {
+  void reply
+    .status(status)
+    .type('application/json')
+    .send({ message, errors: problems.map(presentProblem) });
+}

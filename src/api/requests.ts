@@ -1,0 +1,92 @@
+import type { FastifyRequest } from 'fastify';
+import { decodeText } from '../blueprint/decode.ts';
+import { isJsonObject } from '../json.ts';
+import { Refusal } from '../problem.ts';
+import type { Api } from './route.ts';
+
+/** Room for the largest blueprint in base64, and its inputs. */
+export const MAX_BODY_BYTES = 4 * 2 ** 20;
+const MAX_DEPTH = 64;
+
+/** Fields whose content is the user's own, where "" and null are values like any other. */
+const VERBATIM = new Set(['inputs']);
+
+/** Reads requests the way clients really send them, before any route's schema sees them. */
+export function readRequests(app: Api): void {
+  // A body is JSON whatever its label says: `curl -d` calls it a form.
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body: Buffer, done) => {
+    try {
+      done(null, parseJson(body));
+    } catch (error) {
+      done(error as Error);
+    }
+  });
+
+  app.addHook('preValidation', (request: FastifyRequest, _reply, done) => {
+    if (request.url.includes('%00')) {
+      done(
+        new Refusal('malformed', {
+          code: 'invalid_request',
+          message: 'The URL holds a NUL character (%00).',
+        }),
+      );
+      return;
+    }
+    request.query = dropUnset(request.query);
+    if (request.routeOptions.schema?.body) request.body = dropUnset(request.body ?? {});
+    done();
+  });
+}
+
+function parseJson(body: Buffer): unknown {
+  const text = decode(body);
+  if (text.trim() === '') return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    // The parser's own message may quote the body, and with it a secret.
+    const position = /at position (\d+)/.exec(String(error))?.[1];
+    throw new Refusal('malformed', {
+      code: 'invalid_json',
+      message: `The body is not valid JSON${position === undefined ? '' : `, at character ${position}`}.`,
+      hint: 'Send one JSON object, with straight double quotes and no comments or trailing commas. YAML goes to the validation route, as application/yaml.',
+    });
+  }
+  if (isDeeperThan(value, MAX_DEPTH)) {
+    throw new Refusal('malformed', {
+      code: 'body_too_deep',
+      message: `The body nests deeper than ${String(MAX_DEPTH)} levels.`,
+    });
+  }
+  return value;
+}
+
+function decode(body: Buffer): string {
+  try {
+    return decodeText(body);
+  } catch {
+    throw new Refusal('malformed', {
+      code: 'invalid_encoding',
+      message: 'The body is neither UTF-8 nor UTF-16.',
+      hint: 'Send it as UTF-8.',
+    });
+  }
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
+}
+
+/** Clients send "" and null for a field that they do not give. */
+function dropUnset(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(dropUnset);
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value)
+      .filter(([, inner]) => inner !== '' && inner !== null)
+      .map(([key, inner]) => [key, VERBATIM.has(key) ? inner : dropUnset(inner)]),
+  );
+}

@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { decodeText } from '../../blueprint/decode.ts';
+import { describeBlueprint, findBlueprint, listBlueprints, setPublished } from '../../catalog/blueprints.ts';
+import { countLiveEnvironments } from '../../environments/views/list.ts';
+import type { Yard } from '../../environments/yard.ts';
+import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
+import { blueprintSchema, catalogItemSchema, presentBlueprint } from '../wire/blueprints.ts';
+import { done, name } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Blueprints'];
+const whichRepository = z.object({
+  repository_name: name.optional().describe('Needed when several repositories have the name.'),
+});
+const publication = whichRepository
+  .extend({ blueprint_name: name })
+  .meta({ id: 'Publication', examples: [{ blueprint_name: 'static-site' }] });
+const blueprintText = z.object({ content: z.string() }).meta({ id: 'BlueprintText' });
+
+const LISTS = [
+  {
+    path: 'blueprints',
+    operationId: 'listBlueprints',
+    summary: 'List blueprints, with their errors',
+    publishedOnly: false,
+  },
+  { path: 'catalog', operationId: 'listCatalog', summary: 'List published blueprints', publishedOnly: true },
+];
+
+export function blueprintRoutes(api: Api, yard: Yard): void {
+  const { db, catalog } = yard;
+
+  for (const { path, publishedOnly, ...about } of LISTS) {
+    api.get(
+      `${SPACE}/${path}`,
+      {
+        schema: {
+          ...about,
+          tags,
+          params: inSpace,
+          response: { 200: z.array(blueprintSchema), ...errorReplies(404) },
+        },
+      },
+      async ({ params }) => {
+        const space = await findSpace(db.prisma, params.space);
+        const listings = await listBlueprints(catalog, space, { publishedOnly });
+        const live = await countLiveEnvironments(yard, space);
+        return listings.map((listing) => presentBlueprint(listing, live));
+      },
+    );
+  }
+
+  api.get(
+    `${SPACE}/catalog/:name`,
+    {
+      schema: {
+        operationId: 'getBlueprint',
+        summary: "Read a blueprint's inputs and outputs",
+        tags,
+        params: namedInSpace,
+        querystring: whichRepository,
+        response: { 200: catalogItemSchema, ...errorReplies(404, 409) },
+      },
+    },
+    async ({ params, query }) => {
+      const space = await findSpace(db.prisma, params.space);
+      const listing = await describeBlueprint(catalog, space, {
+        name: params.name,
+        repository: query.repository_name,
+      });
+      return {
+        details: presentBlueprint(listing, await countLiveEnvironments(yard, space)),
+        tags: [],
+        policies: {},
+      };
+    },
+  );
+
+  api.get(
+    `${SPACE}/blueprints/:name/editable`,
+    {
+      schema: {
+        operationId: 'getBlueprintText',
+        summary: "Read a blueprint's YAML",
+        tags,
+        params: namedInSpace,
+        querystring: whichRepository,
+        response: { 200: blueprintText, ...errorReplies(404, 409, 422) },
+      },
+    },
+    async ({ params, query }) => {
+      const space = await findSpace(db.prisma, params.space);
+      const { content } = await findBlueprint(catalog, space, {
+        name: params.name,
+        repository: query.repository_name,
+      });
+      return { content: decodeText(content) };
+    },
+  );
+
+  api.post(
+    `${SPACE}/catalog`,
+    {
+      schema: {
+        operationId: 'publishBlueprint',
+        summary: 'Publish a blueprint',
+        tags,
+        params: inSpace,
+        body: publication,
+        response: { 200: done, ...errorReplies(404, 409) },
+      },
+    },
+    async ({ params, body }) => {
+      const space = await findSpace(db.prisma, params.space);
+      await setPublished(
+        catalog,
+        space,
+        { name: body.blueprint_name, repository: body.repository_name },
+        true,
+      );
+      return {};
+    },
+  );
+
+  api.delete(
+    `${SPACE}/catalog/:name`,
+    {
+      schema: {
+        operationId: 'unpublishBlueprint',
+        summary: 'Take a blueprint out of the catalog',
+        tags,
+        params: namedInSpace,
+        querystring: whichRepository,
+        response: { 200: done, ...errorReplies(404, 409) },
+      },
+    },
+    async ({ params, query, body }) => {
+      const space = await findSpace(db.prisma, params.space);
+      // Torque's clients name the repository in the body of this DELETE.
+      const repository = query.repository_name ?? whichRepository.safeParse(body).data?.repository_name;
+      await setPublished(catalog, space, { name: params.name, repository }, false);
+      return {};
+    },
+  );
+}

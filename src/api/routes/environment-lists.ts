@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { countEnvironments, listEnvironments } from '../../environments/views/list.ts';
+import type { Yard } from '../../environments/yard.ts';
+import { ADMIN_EMAIL } from '../authentication.ts';
+import { type Api, inSpace, SPACE } from '../route.ts';
+import { listQuery, pagedQuery, readListQuery, readPagedQuery } from '../wire/environment-queries.ts';
+import { listItemSchema, presentListItem } from '../wire/environments.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Environments'];
+
+const pageSchema = z
+  .object({
+    environment_list: z.array(listItemSchema),
+    paging_info: z.object({
+      full_count: z.number().int(),
+      requested_page: z.number().int(),
+      total_pages: z.number().int(),
+    }),
+  })
+  .meta({ id: 'EnvironmentPage' });
+
+export function environmentListRoutes(api: Api, yard: Yard): void {
+  const { prisma } = yard.db;
+
+  api.get(
+    `${SPACE}/environments`,
+    {
+      schema: {
+        operationId: 'listEnvironments',
+        summary: 'List environments, newest first',
+        tags,
+        params: inSpace,
+        querystring: listQuery,
+        response: { 200: z.array(listItemSchema), ...errorReplies(404) },
+      },
+    },
+    async ({ params, query }) => {
+      const space = await findSpace(prisma, params.space);
+      const environments = await listEnvironments(yard, space, ...readListQuery(query, ADMIN_EMAIL));
+      return environments.map((environment) => presentListItem(environment, space.name, ADMIN_EMAIL));
+    },
+  );
+
+  api.get(
+    `${SPACE}/environments/v2`,
+    {
+      schema: {
+        operationId: 'pageEnvironments',
+        summary: 'List environments, a page at a time',
+        tags,
+        params: inSpace,
+        querystring: pagedQuery,
+        response: { 200: pageSchema, ...errorReplies(404) },
+      },
+    },
+    async ({ params, query }) => {
+      const space = await findSpace(prisma, params.space);
+      const [filter, page] = readPagedQuery(query);
+      const [environments, total] = await Promise.all([
+        listEnvironments(yard, space, filter, page),
+        countEnvironments(yard, space, filter),
+      ]);
+      return {
+        environment_list: environments.map((environment) =>
+          presentListItem(environment, space.name, ADMIN_EMAIL),
+        ),
+        paging_info: {
+          full_count: total,
+          requested_page: Math.floor(page.skip / page.take) + 1,
+          total_pages: Math.ceil(total / page.take),
+        },
+      };
+    },
+  );
+}

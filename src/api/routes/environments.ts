@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { endEnvironment, forceEndEnvironment } from '../../environments/end.ts';
+import { launch } from '../../environments/launch.ts';
+import { readEnvironment } from '../../environments/views/detail.ts';
+import { readOutputs, requireEnvironment, waitUntilSettled } from '../../environments/views/environment.ts';
+import type { Yard } from '../../environments/yard.ts';
+import { ADMIN_EMAIL } from '../authentication.ts';
+import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
+import type { Waits } from '../waits.ts';
+import { environmentSchema, presentListItem } from '../wire/environments.ts';
+import { done, flag } from '../wire/fields.ts';
+import { presentGrain } from '../wire/grains.ts';
+import { launchBody, launchReply, readLaunch } from '../wire/launch.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Environments'];
+const LONGEST_WAIT_SECONDS = 3600;
+
+const outputsSchema = z
+  .record(z.string(), z.unknown())
+  .meta({ id: 'Outputs', examples: [{ url: 'https://app.example.com', replicas: 3, zones: ['a', 'b'] }] });
+
+const END = {
+  operationId: 'endEnvironment',
+  summary: 'End an environment',
+  description: 'Cancels what runs, then destroys in reverse order. After a failed teardown it tries again.',
+};
+const ENDINGS = [
+  { url: ENVIRONMENT, end: endEnvironment, ...END },
+  { url: `${SPACE}/sandbox/:id`, end: endEnvironment, hide: true },
+  {
+    url: `${SPACE}/environments/force/:id`,
+    end: forceEndEnvironment,
+    operationId: 'forceEndEnvironment',
+    summary: 'Give up on teardown',
+    description: "The grains' states record what was left.",
+  },
+];
+
+export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
+  const { prisma } = yard.db;
+
+  for (const path of ['environments', 'sandbox']) {
+    api.post(
+      `${SPACE}/${path}`,
+      {
+        schema: {
+          operationId: 'launchEnvironment',
+          summary: 'Launch an environment',
+          description: 'Once it is accepted, no crash loses it. A refused launch runs and stores nothing.',
+          hide: path === 'sandbox',
+          tags,
+          params: inSpace,
+          headers: z.looseObject({
+            'idempotency-key': z
+              .string()
+              .max(255)
+              .optional()
+              .describe('Repeating a launch with its key returns the first one.'),
+          }),
+          body: launchBody,
+          response: { 202: launchReply, ...errorReplies(404, 409, 413, 422) },
+        },
+      },
+      async ({ params, body, headers }, reply) => {
+        const key = headers['idempotency-key'];
+        const id = await launch(
+          yard,
+          await findSpace(prisma, params.space),
+          readLaunch(body, ADMIN_EMAIL),
+          key === '' ? undefined : key,
+        );
+        return reply.status(202).send({ ticket_id: id, id });
+      },
+    );
+  }
+
+  api.get(
+    ENVIRONMENT,
+    {
+      schema: {
+        operationId: 'getEnvironment',
+        summary: 'Read an environment',
+        tags,
+        params: inEnvironment,
+        querystring: z.object({
+          wait: z.coerce
+            .number()
+            .min(0)
+            .optional()
+            .describe(
+              'Hold the reply until the environment has settled, for at most this many seconds (up to an hour).',
+            ),
+        }),
+        response: { 200: environmentSchema, ...errorReplies(404) },
+      },
+    },
+    async ({ params, query }, reply) => {
+      const space = await findSpace(prisma, params.space);
+      if (query.wait)
+        await waitUntilSettled(
+          yard,
+          space,
+          params.id,
+          waits(reply, Math.min(query.wait, LONGEST_WAIT_SECONDS)),
+        );
+      const environment = await readEnvironment(yard, space, params.id);
+      const { details, ...item } = presentListItem(environment, space.name, ADMIN_EMAIL);
+      const grains = environment.grains.map((grain) => presentGrain(environment.id, grain));
+      return { ...item, details: { ...details, state: { ...details.state, grains } } };
+    },
+  );
+
+  api.get(
+    `${ENVIRONMENT}/outputs`,
+    {
+      schema: {
+        operationId: 'getOutputs',
+        summary: "Read an environment's outputs, with their real types",
+        tags,
+        params: inEnvironment,
+        querystring: z.object({ reveal: flag.optional().describe('Show sensitive values too.') }),
+        response: { 200: outputsSchema, ...errorReplies(404) },
+      },
+    },
+    async ({ params, query }) =>
+      readOutputs(yard, await findSpace(prisma, params.space), params.id, query.reveal ?? false),
+  );
+
+  for (const { url, end, ...about } of ENDINGS) {
+    api.delete(
+      url,
+      { schema: { ...about, tags, params: inEnvironment, response: { 202: done, ...errorReplies(404) } } },
+      async ({ params }, reply) => {
+        await requireEnvironment(yard, await findSpace(prisma, params.space), params.id);
+        await end(yard, params.id);
+        return reply.status(202).send({});
+      },
+    );
+  }
+}

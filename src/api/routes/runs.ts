@@ -1,0 +1,102 @@
+import { Readable } from 'node:stream';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { followLog, readLog } from '../../environments/runs/log.ts';
+import { requireEnvironment } from '../../environments/views/environment.ts';
+import { listRuns, requireRun } from '../../environments/views/runs.ts';
+import type { Yard } from '../../environments/yard.ts';
+import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
+import type { Waits } from '../waits.ts';
+import { flag } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+import { presentRun, runSchema } from '../wire/runs.ts';
+
+const tags = ['Runs'];
+const runList = z.object({ runs: z.array(runSchema) }).meta({ id: 'RunList' });
+const whichRun = z.object({ run: z.string().describe("The run's id.") });
+
+const logQuery = z.object({
+  offset: z.coerce
+    .number()
+    .int()
+    .min(0)
+    .max(2 ** 31 - 1)
+    .optional()
+    .describe('How many bytes to skip: those already read.'),
+  follow: flag.optional().describe('Keep sending until the run closes.'),
+});
+const logReplies = {
+  200: { description: 'The log.', content: { 'text/plain': { schema: z.string() } } },
+  ...errorReplies(404),
+};
+
+export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
+  const { db } = yard;
+
+  function sendLog(
+    reply: FastifyReply,
+    runId: string,
+    { offset = 0, follow }: z.infer<typeof logQuery>,
+  ): FastifyReply {
+    const chunks = follow ? followLog(db, runId, offset, waits(reply)) : readLog(db.prisma, runId, offset);
+    return reply
+      .type('text/plain; charset=utf-8')
+      .header('x-content-type-options', 'nosniff')
+      .send(Readable.from(chunks, { objectMode: false }));
+  }
+
+  api.get(
+    `${ENVIRONMENT}/runs`,
+    {
+      schema: {
+        operationId: 'listRuns',
+        summary: "List an environment's runs, oldest first",
+        tags,
+        params: inEnvironment,
+        response: { 200: runList, ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
+      return { runs: (await listRuns(yard, params.id)).map(presentRun) };
+    },
+  );
+
+  api.get(
+    `${ENVIRONMENT}/runs/:run/log`,
+    {
+      schema: {
+        operationId: 'getRunLog',
+        summary: "Read a run's log",
+        tags,
+        params: inEnvironment.extend(whichRun.shape),
+        querystring: logQuery,
+        response: logReplies,
+      },
+    },
+    async ({ params, query }, reply) => {
+      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
+      await requireRun(yard, params.run, params.id);
+      return sendLog(reply, params.run, query);
+    },
+  );
+
+  api.get(
+    '/environment/logs/:run',
+    {
+      schema: {
+        operationId: 'getActivityLog',
+        summary: "Read a run's log by its id alone",
+        tags,
+        params: whichRun,
+        querystring: logQuery,
+        response: logReplies,
+      },
+    },
+    async ({ params, query }, reply) => {
+      await requireRun(yard, params.run);
+      return sendLog(reply, params.run, query);
+    },
+  );
+}

@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { checkBlueprint } from '../../environments/check.ts';
+import type { Yard } from '../../environments/yard.ts';
+import { type Api, inSpace, SPACE } from '../route.ts';
+import { base64, name } from '../wire/fields.ts';
+import { chooseBlueprint, sourceSchema } from '../wire/launch.ts';
+import { errorReplies, presentProblem, problemSchema } from '../wire/problems.ts';
+
+const YAML_TYPES = /^(application|text)\/(x-)?ya?ml\b/;
+
+const body = z
+  .object({
+    blueprint_raw_64: base64.optional(),
+    blueprint_name: name.optional(),
+    source: sourceSchema.optional(),
+  })
+  .meta({ id: 'Validation', examples: [{ blueprint_name: 'static-site' }] });
+
+const verdict = z
+  .object({ errors: z.array(problemSchema), warnings: z.array(problemSchema) })
+  .meta({ id: 'Verdict' });
+
+export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
+  // Its own scope, because no other route takes YAML.
+  await parent.register((api: Api, _options, registered) => {
+    api.addContentTypeParser(YAML_TYPES, { parseAs: 'buffer' }, (_request, file: Buffer, done) => {
+      // The line break keeps an empty file from counting as a field that was not given.
+      done(null, { blueprint_raw_64: `${file.toString('base64')}\n` });
+    });
+
+    api.post(
+      `${SPACE}/validations/blueprints`,
+      {
+        schema: {
+          operationId: 'validateBlueprint',
+          summary: 'Check a blueprint',
+          description: 'The reply is 200 even when the blueprint has errors.',
+          tags: ['Blueprints'],
+          params: inSpace,
+          body,
+          response: { 200: verdict, ...errorReplies(404, 409, 413) },
+        },
+      },
+      async (request) => {
+        const space = await findSpace(yard.db.prisma, request.params.space);
+        const choice = chooseBlueprint(
+          request.body.blueprint_name,
+          request.body.source,
+          request.body.blueprint_raw_64,
+        );
+        const { errors, warnings, missing } = await checkBlueprint(yard, space, choice);
+        return {
+          errors: errors.map(presentProblem),
+          warnings: [...warnings, ...missing].map(presentProblem),
+        };
+      },
+    );
+    registered();
+  });
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import type { InputDefinition } from '../../blueprint/model.ts';
+import type { BlueprintListing } from '../../catalog/blueprints.ts';
+import { asText } from '../../json.ts';
+import { time } from './fields.ts';
+import { presentProblem, problemSchema } from './problems.ts';
+
+export const inputSchema = z
+  .object({
+    name: z.string(),
+    type: z.string(),
+    default_value: z
+      .string()
+      .nullable()
+      .describe('JSON text for a list or dict. Null for a sensitive input.'),
+    has_default_value: z.boolean(),
+    sensitive: z.boolean(),
+    description: z.string().nullable(),
+    allowed_values: z.array(z.string()),
+    possible_values: z.array(z.string()).describe('The same as allowed_values.'),
+    pattern: z.string().optional(),
+    validation_description: z.string().optional(),
+    style: z.string().optional(),
+  })
+  .meta({ id: 'BlueprintInputDefinition' });
+
+export const outputSchema = z
+  .object({ name: z.string(), value: z.string(), kind: z.string().nullable(), quick: z.boolean() })
+  .meta({ id: 'Output' });
+
+export const blueprintSchema = z
+  .object({
+    blueprint_name: z.string(),
+    name: z.string(),
+    display_name: z.string(),
+    description: z.string().nullable(),
+    repository_name: z.string(),
+    repository_branch: z.string().nullable(),
+    commit: z.string(),
+    url: z.string().describe("The repository's URL."),
+    path: z.string().describe('Where the file is in its repository.'),
+    enabled: z.boolean().describe('It is published.'),
+    last_modified: time,
+    errors: z.array(problemSchema),
+    warnings: z.array(problemSchema),
+    grains: z.array(z.object({ name: z.string(), kind: z.string() })),
+    inputs: z.array(inputSchema),
+    outputs: z.array(outputSchema),
+    num_of_active_environments: z.number().int(),
+  })
+  .meta({ id: 'Blueprint' });
+
+export const catalogItemSchema = z
+  .object({ details: blueprintSchema, tags: z.array(z.object({ name: z.string() })), policies: z.object({}) })
+  .meta({ id: 'CatalogItem' });
+
+export function presentBlueprint(
+  listing: BlueprintListing,
+  live: (repository: string, blueprint: string) => number,
+): z.infer<typeof blueprintSchema> {
+  const { name, outline } = listing;
+  return {
+    blueprint_name: name,
+    name,
+    display_name: outline.displayName ?? name,
+    description: outline.description ?? null,
+    repository_name: listing.repositoryName,
+    repository_branch: listing.branch ?? null,
+    commit: listing.commit,
+    url: listing.repositoryUrl,
+    path: listing.path,
+    enabled: listing.published,
+    last_modified: listing.modifiedAt.toISOString(),
+    errors: listing.errors.map(presentProblem),
+    warnings: listing.warnings.map(presentProblem),
+    grains: outline.grains,
+    inputs: outline.inputs.map(presentInput),
+    outputs: outline.outputs.map((output) => ({
+      ...output,
+      value: asText(output.value),
+      kind: output.kind ?? null,
+    })),
+    num_of_active_environments: live(listing.repositoryName, name),
+  };
+}
+
+export function presentInput(input: InputDefinition): z.infer<typeof inputSchema> {
+  const allowed = input.sensitive ? [] : input.allowedValues;
+  return {
+    name: input.name,
+    type: input.type,
+    default_value: input.default === undefined || input.sensitive ? null : asText(input.default),
+    has_default_value: input.default !== undefined,
+    sensitive: input.sensitive,
+    description: input.description ?? null,
+    allowed_values: allowed,
+    possible_values: allowed,
+    pattern: input.pattern,
+    validation_description: input.validationDescription,
+    style: input.style,
+  };
+}

@@ -1,0 +1,102 @@
+import { z } from 'zod';
+import { EnvironmentStatus } from '../../db/generated/enums.ts';
+import { type EnvironmentFilter, LIVE, type Page } from '../../environments/views/list.ts';
+import { COMPUTED_STATUS } from './environments.ts';
+import { flag, repeatable } from './fields.ts';
+
+const DEFAULT_PAGE = 50;
+const LARGEST_PAGE = 500;
+
+const count = z.coerce
+  .number()
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+const pageSize = count
+  .optional()
+  .describe(`${String(DEFAULT_PAGE)} by default, ${String(LARGEST_PAGE)} at most.`);
+
+/** Clients write `Active With Error`, `ActiveWithError` or `active_with_error`. */
+function oneOf<const T extends string>(choices: readonly T[]): z.ZodType<T> {
+  const plain = (word: unknown): string => String(word).toLowerCase().replace(/[\s_]/g, '');
+  return z.preprocess(
+    (given) => choices.find((choice) => plain(choice) === plain(given)) ?? given,
+    z.enum(choices),
+  );
+}
+
+export const listQuery = z.object({
+  filter: oneOf(['my', 'all', 'automation']).optional(),
+  count: pageSize,
+  skip: count.optional(),
+  active_only: flag.optional(),
+  environment_name: z.string().optional().describe('Part of the name.'),
+  sandbox_name: z.string().optional().meta({ deprecated: true }),
+  labels: repeatable(z.string()).optional().describe('`key:value`, or `key` for any value.'),
+});
+
+export function readListQuery(query: z.infer<typeof listQuery>, caller: string): [EnvironmentFilter, Page] {
+  const filter = {
+    ownerEmail: query.filter === 'my' ? caller : undefined,
+    automation: query.filter === 'automation' ? true : undefined,
+    statuses: query.active_only ? LIVE : undefined,
+    name: query.environment_name ?? query.sandbox_name,
+    labels: query.labels?.map((label) => {
+      const [key = '', ...value] = label.split(':');
+      return value.length > 0 ? { key, value: value.join(':') } : { key };
+    }),
+  };
+  return [
+    filter,
+    { skip: query.skip ?? 0, take: bounded(query.count), sortBy: 'startedAt', direction: 'desc' },
+  ];
+}
+
+const SORT_BY = {
+  start_time: 'startedAt',
+  scheduled_end_time: 'scheduledEndAt',
+  name: 'name',
+  blueprint_name: 'blueprintName',
+  owner_email: 'ownerEmail',
+  status: 'status',
+} as const;
+
+export const pagedQuery = z.object({
+  status: repeatable(
+    oneOf([...new Set([...Object.values(COMPUTED_STATUS), 'Awaiting', 'Updating'])]),
+  ).optional(),
+  name: z.string().optional().describe('Part of the name.'),
+  blueprint_name: z.string().optional(),
+  owner_email: z.string().optional(),
+  'paging_info.skip': count.optional(),
+  'paging_info.take': pageSize,
+  sort_by: oneOf(Object.keys(SORT_BY) as (keyof typeof SORT_BY)[]).optional(),
+  sort_by_direction: oneOf(['asc', 'desc', 'ascending', 'descending', '0', '1'])
+    .optional()
+    .describe('0 is ascending. Descending by default.'),
+});
+
+export function readPagedQuery(query: z.infer<typeof pagedQuery>): [EnvironmentFilter, Page] {
+  const { status, sort_by_direction: direction = 'desc' } = query;
+  return [
+    {
+      statuses:
+        status &&
+        Object.values(EnvironmentStatus).filter((stored) => status.includes(COMPUTED_STATUS[stored])),
+      name: query.name,
+      blueprintName: query.blueprint_name,
+      ownerEmail: query.owner_email,
+    },
+    {
+      skip: query['paging_info.skip'] ?? 0,
+      take: bounded(query['paging_info.take']),
+      sortBy: SORT_BY[query.sort_by ?? 'start_time'],
+      direction: direction.startsWith('asc') || direction === '0' ? 'asc' : 'desc',
+    },
+  ];
+}
+
+/** Typed clients send 0 for a size that they do not give. */
+function bounded(size = 0): number {
+  return size === 0 ? DEFAULT_PAGE : Math.min(size, LARGEST_PAGE);
+}

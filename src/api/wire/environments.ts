@@ -1,0 +1,168 @@
+import { z } from 'zod';
+import type { EnvironmentStatus } from '../../db/generated/client.ts';
+import type { EnvironmentView } from '../../environments/views/environment.ts';
+import { asText } from '../../json.ts';
+import { inputSchema, outputSchema, presentInput } from './blueprints.ts';
+import { time } from './fields.ts';
+import { grainSchema } from './grains.ts';
+import { presentProblem, problemSchema } from './problems.ts';
+
+export const COMPUTED_STATUS = {
+  launching: 'Launching',
+  active: 'Active',
+  active_with_error: 'Active With Error',
+  cancelling: 'Terminating',
+  terminating: 'Terminating',
+  terminating_failed: 'Terminating Failed',
+  ended: 'Ended',
+  force_ended: 'Force Ended',
+} as const satisfies Record<EnvironmentStatus, string>;
+
+const maybe = z.string().nullable();
+
+const definition = z
+  .object({
+    metadata: z.object({
+      name: z.string(),
+      description: maybe,
+      space_name: z.string(),
+      automation: z.boolean(),
+      blueprint: z.string(),
+      blueprint_name: z.string(),
+      blueprint_commit: maybe,
+      repository_name: maybe,
+      blueprint_inputs: z.array(inputSchema),
+    }),
+    inputs: z.array(z.object({ name: z.string(), value: z.string(), sensitive: z.boolean() })),
+    tags: z.array(z.object({ name: z.string(), value: z.string() })),
+    labels: z.array(z.object({ key: z.string(), value: z.string() })),
+  })
+  .meta({ id: 'EnvironmentDefinition' });
+
+const state = z.object({
+  current_state: z.enum(['active', 'inactive']),
+  errors: z.array(problemSchema),
+  warnings: z.array(problemSchema),
+  outputs: z.array(outputSchema.extend({ sensitive: z.boolean() })),
+  execution: z.object({
+    start_time: time,
+    end_time: time.nullable(),
+    retention: z.object({ kind: z.enum(['indefinite', 'time']), time: time.nullable() }),
+  }),
+  drift: z.object({
+    deployment: z.object({ detected: z.boolean() }),
+    asset: z.object({ detected: z.boolean(), deployed_commit_sha: maybe, latest_commit_sha: maybe }),
+  }),
+});
+
+const details = z.object({
+  id: z.string(),
+  computed_status: z.enum([...new Set(Object.values(COMPUTED_STATUS))]),
+  definition,
+  state,
+});
+
+const owner = z
+  .object({
+    email: z.string(),
+    first_name: maybe,
+    last_name: maybe,
+    join_date: time.nullable(),
+    display_first_name: maybe,
+    display_last_name: maybe,
+  })
+  .meta({ id: 'Owner' });
+
+export const listItemSchema = z
+  .object({
+    id: z.string(),
+    owner,
+    initiator: z.object({ email: z.string() }),
+    collaborators_info: z.object({
+      collaborators: z.array(z.object({ email: z.string() })),
+      all_space_members: z.boolean(),
+    }),
+    cost: z.null(),
+    details,
+  })
+  .meta({ id: 'EnvironmentListItem' });
+
+export const environmentSchema = listItemSchema
+  .extend({ details: details.extend({ state: state.extend({ grains: z.array(grainSchema) }) }) })
+  .meta({ id: 'Environment' });
+
+export function presentListItem(
+  environment: EnvironmentView,
+  spaceName: string,
+  initiator: string,
+): z.infer<typeof listItemSchema> {
+  const { id, ownerEmail: email } = environment;
+  return {
+    id,
+    owner: {
+      email,
+      first_name: null,
+      last_name: null,
+      join_date: null,
+      display_first_name: email,
+      display_last_name: null,
+    },
+    initiator: { email: initiator },
+    collaborators_info: {
+      collaborators: environment.collaborators.map((collaborator) => ({ email: collaborator })),
+      all_space_members: environment.allSpaceMembers,
+    },
+    cost: null,
+    details: {
+      id,
+      computed_status: COMPUTED_STATUS[environment.status],
+      definition: presentDefinition(environment, spaceName),
+      state: presentState(environment),
+    },
+  };
+}
+
+function presentDefinition(environment: EnvironmentView, spaceName: string): z.infer<typeof definition> {
+  return {
+    metadata: {
+      name: environment.name,
+      description: environment.description,
+      space_name: spaceName,
+      automation: environment.automation,
+      blueprint: environment.blueprintName,
+      blueprint_name: environment.blueprintName,
+      blueprint_commit: environment.blueprintCommit,
+      repository_name: environment.repositoryName,
+      blueprint_inputs: environment.inputDefinitions.map(presentInput),
+    },
+    inputs: environment.inputs.map((input) => ({ ...input, value: asText(input.value) })),
+    tags: environment.tags,
+    labels: environment.labels,
+  };
+}
+
+function presentState(environment: EnvironmentView): z.infer<typeof state> {
+  const { endedAt, scheduledEndAt, blueprintCommit } = environment;
+  return {
+    current_state: endedAt ? 'inactive' : 'active',
+    errors: environment.errors.map(presentProblem),
+    warnings: environment.warnings.map(presentProblem),
+    outputs: environment.outputs.map((output) => ({
+      ...output,
+      value: asText(output.value),
+      kind: output.kind ?? null,
+    })),
+    execution: {
+      start_time: environment.startedAt.toISOString(),
+      end_time: endedAt?.toISOString() ?? null,
+      retention: {
+        kind: scheduledEndAt ? 'time' : 'indefinite',
+        time: scheduledEndAt?.toISOString() ?? null,
+      },
+    },
+    drift: {
+      deployment: { detected: false },
+      asset: { detected: false, deployed_commit_sha: blueprintCommit, latest_commit_sha: null },
+    },
+  };
+}

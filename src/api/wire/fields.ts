@@ -1,0 +1,44 @@
+import { z } from 'zod';
+
+/** Text that Postgres can store. */
+export function text(longest: number): z.ZodString {
+  return z
+    .string()
+    .max(longest)
+    .refine(
+      (value) => !value.includes('\0') && value.isWellFormed(),
+      'must hold no NUL character or broken Unicode',
+    );
+}
+
+export const name = text(200)
+  .trim()
+  .min(1)
+  .refine((value) => !/\p{Cc}/u.test(value), 'must be one line, with no control characters');
+
+/** A name that is also a segment of URLs. */
+export const pathName = name.refine(
+  (value) => !/[/\\]|^\.\.?$/.test(value),
+  'must hold no slash, and be neither "." nor ".."',
+);
+
+export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
+
+/** A query parameter that may be repeated. */
+export function repeatable<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> {
+  return z.preprocess((value): unknown[] => (Array.isArray(value) ? value : [value]), z.array(item));
+}
+
+/** A time with no zone is UTC. */
+export const givenTime = z.iso
+  .datetime({ offset: true, local: true, error: 'must be an ISO 8601 time, such as 2030-01-31T18:00:00Z' })
+  .transform((value) => new Date(/(Z|[+-]\d\d:\d\d)$/.test(value) ? value : `${value}Z`));
+
+export const time = z.string().meta({ format: 'date-time' });
+
+export const base64 = z
+  .string()
+  .refine((value) => /^[\w+/\s-]*[=\s]*$/.test(value.trimEnd()), 'must be base64')
+  .transform((value) => Buffer.from(value, 'base64'));
+
+export const done = z.object({}).meta({ id: 'Done', description: 'Done, or under way.' });

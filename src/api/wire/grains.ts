@@ -1,0 +1,114 @@
+import { z } from 'zod';
+import type { RunPhase, RunStatus } from '../../db/generated/client.ts';
+import type { GrainView } from '../../environments/views/detail.ts';
+import type { RunView } from '../../environments/views/runs.ts';
+import { time } from './fields.ts';
+import { presentProblem, problemSchema } from './problems.ts';
+
+const GRAIN_STATE = {
+  pending: 'Pending',
+  blocked: 'Blocked',
+  deploying: 'Deploying',
+  deployed: 'Deployed',
+  failed: 'Failed',
+  cancelled: 'Cancelled',
+  destroying: 'Terminating',
+  destroyed: 'Terminated',
+  destroy_failed: 'Terminating Failed',
+  dropped: 'Not Deployed',
+} as const satisfies Record<GrainView['status'], string>;
+
+const ACTIVITY_STATUS = {
+  queued: 'Pending',
+  running: 'Running',
+  succeeded: 'Done',
+  failed: 'Error',
+  timed_out: 'Error',
+  interrupted: 'Error',
+  cancelled: 'Cancelled',
+} as const satisfies Record<RunStatus, string>;
+
+const STAGE = { deploy: 'Deploy', destroy: 'Destroy' } as const satisfies Record<RunPhase, string>;
+
+const execution = z
+  .object({ start: time.optional(), duration: z.string().optional().describe('ISO 8601.') })
+  .meta({ id: 'Execution' });
+
+const stage = z
+  .object({
+    name: z.enum(Object.values(STAGE)),
+    execution,
+    errors: z.array(problemSchema),
+    activities: z.array(
+      z.object({
+        id: z.string().describe("The run's id."),
+        name: z.string(),
+        status: z.enum([...new Set(Object.values(ACTIVITY_STATUS))]),
+        log: z.string().describe('The path to GET for its log.'),
+        execution,
+        errors: z.array(problemSchema),
+      }),
+    ),
+  })
+  .meta({ id: 'Stage', description: 'The latest run of one phase.' });
+
+export const grainSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    path: z.string(),
+    kind: z.string(),
+    depends_on: z.array(z.string()),
+    inputs: z.array(z.object({ name: z.string(), value: z.string(), sensitive: z.boolean() })),
+    sources: z.array(
+      z.object({
+        store: z.string().nullable(),
+        path: z.string(),
+        branch: z.string().nullable(),
+        commit: z.string().nullable(),
+      }),
+    ),
+    state: z.object({ current_state: z.enum(Object.values(GRAIN_STATE)), stages: z.array(stage) }),
+  })
+  .meta({ id: 'Grain' });
+
+export function presentGrain(environmentId: string, grain: GrainView): z.infer<typeof grainSchema> {
+  const latestOfEachPhase = new Map(grain.runs.map((run) => [run.phase, run]));
+  return {
+    id: `${environmentId}-${String(grain.position)}`,
+    name: grain.path,
+    path: grain.path,
+    kind: grain.kind,
+    depends_on: grain.dependsOn,
+    inputs: grain.inputs,
+    sources: grain.sources.map(({ path, store = null, branch = null, commit = null }) => ({
+      store,
+      path,
+      branch,
+      commit,
+    })),
+    state: {
+      current_state: GRAIN_STATE[grain.status],
+      stages: [...latestOfEachPhase.values()].map(presentStage),
+    },
+  };
+}
+
+function presentStage(run: RunView): z.infer<typeof stage> {
+  const { id, startedAt, finishedAt } = run;
+  const shared = {
+    name: STAGE[run.phase],
+    errors: run.error ? [presentProblem(run.error)] : [],
+    execution: {
+      start: startedAt?.toISOString(),
+      duration:
+        startedAt && finishedAt
+          ? `PT${String((finishedAt.getTime() - startedAt.getTime()) / 1000)}S`
+          : undefined,
+    },
+  };
+  return {
+    ...shared,
+    activities: [{ ...shared, id, status: ACTIVITY_STATUS[run.status], log: `/api/environment/logs/${id}` }],
+  };
+}

@@ -1,0 +1,56 @@
+import { z } from 'zod';
+import type { Problem } from '../../problem.ts';
+
+export const problemSchema = z
+  .object({
+    name: z.string().describe('The code in words.'),
+    code: z.string().describe('Stable, for programs.'),
+    message: z.string(),
+    hint: z.string().optional().describe('How to mend it.'),
+    path: z.string().optional().describe('The field, key or grain that it concerns.'),
+    line: z.number().int().optional(),
+    column: z.number().int().optional(),
+  })
+  .meta({ id: 'Problem' });
+
+const errorReply = z.object({ message: z.string(), errors: z.array(problemSchema) }).meta({
+  id: 'Error',
+  examples: [
+    {
+      message: 'There is no space "defualt".',
+      errors: [
+        {
+          name: 'Space not found',
+          code: 'space_not_found',
+          message: 'There is no space "defualt".',
+          hint: 'Did you mean "default"?',
+        },
+      ],
+    },
+  ],
+});
+
+const MEANING = {
+  400: 'The request is malformed.',
+  401: 'The token is missing or wrong.',
+  404: 'Something that the request names does not exist.',
+  409: 'The request conflicts with what is there.',
+  413: 'The body is too large.',
+  422: 'The request is understood, but cannot be carried out.',
+  503: 'The database cannot be reached.',
+};
+
+/** A route's error replies: those that any route may give, and the ones named. */
+export function errorReplies(...statuses: (404 | 409 | 413 | 422)[]): Record<number, unknown> {
+  return Object.fromEntries(
+    ([400, 401, ...statuses, 503] as const).map((status) => [
+      status,
+      { description: MEANING[status], content: { 'application/json': { schema: errorReply } } },
+    ]),
+  );
+}
+
+export function presentProblem(problem: Problem): z.infer<typeof problemSchema> {
+  const words = problem.code.replaceAll('_', ' ');
+  return { name: words.charAt(0).toUpperCase() + words.slice(1), ...problem };
+}

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import type { Repository } from '../../db/generated/client.ts';
+import { name, pathName, text, time } from './fields.ts';
+import { presentProblem, problemSchema } from './problems.ts';
+
+const notYet = z.never('is not supported: connect a repository that needs no credentials').optional();
+
+const fields = z.object({
+  repository_url: text(2000).trim().describe('An https, ssh or file URL, or an absolute path on the server.'),
+  branch: name.optional().describe("The remote's default branch when left out."),
+  access_token: notYet,
+  credential_name: notYet,
+});
+
+export const newRepository = fields
+  .extend({ repository_name: pathName.describe('What blueprints call it in `store`.') })
+  .meta({
+    id: 'NewRepository',
+    examples: [
+      {
+        repository_name: 'infra',
+        repository_url: 'https://git.example.com/platform/infra.git',
+        branch: 'main',
+      },
+    ],
+  });
+
+export const repositoryChanges = fields
+  .partial()
+  .meta({ id: 'RepositoryChanges', examples: [{ branch: 'release' }] });
+
+const STATUS = { syncing: 'Syncing', connected: 'Connected', error: 'Error' } as const;
+
+export const repositorySchema = z
+  .object({
+    name: z.string(),
+    repository_url: z.string(),
+    branch: z.string().nullable(),
+    status: z.enum(Object.values(STATUS)),
+    commit: z.string().nullable().describe('What the last good sync found.'),
+    last_synced: time.optional(),
+    errors: z.array(problemSchema),
+  })
+  .meta({ id: 'Repository' });
+
+export function presentRepository(repository: Repository): z.infer<typeof repositorySchema> {
+  return {
+    name: repository.name,
+    repository_url: repository.url,
+    branch: repository.branch ?? repository.syncedBranch,
+    status: STATUS[repository.status],
+    commit: repository.syncedCommit,
+    last_synced: repository.syncedAt?.toISOString(),
+    errors:
+      repository.error === null ? [] : [presentProblem({ code: 'sync_failed', message: repository.error })],
+  };
+}

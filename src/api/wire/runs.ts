@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { RunPhase, RunStatus } from '../../db/generated/enums.ts';
+import type { RunView } from '../../environments/views/runs.ts';
+import { time } from './fields.ts';
+import { presentProblem, problemSchema } from './problems.ts';
+
+export const runSchema = z
+  .object({
+    id: z.string(),
+    grain: z.string(),
+    phase: z.enum(RunPhase),
+    attempt: z.number().int(),
+    status: z.enum(RunStatus),
+    agent: z.string().nullable().describe('Null when the grain could not be rendered.'),
+    commit: z.string().nullable(),
+    queued_at: time,
+    started_at: time.optional(),
+    finished_at: time.optional(),
+    exit_code: z.number().int().optional(),
+    error: problemSchema.nullable(),
+    warnings: z.array(problemSchema),
+  })
+  .meta({ id: 'Run' });
+
+export function presentRun(run: RunView): z.infer<typeof runSchema> {
+  return {
+    id: run.id,
+    grain: run.grainPath,
+    phase: run.phase,
+    attempt: run.attempt,
+    status: run.status,
+    agent: run.agent || null,
+    commit: run.commit,
+    queued_at: run.queuedAt.toISOString(),
+    started_at: run.startedAt?.toISOString(),
+    finished_at: run.finishedAt?.toISOString(),
+    exit_code: run.exitCode ?? undefined,
+    error: run.error ? presentProblem(run.error) : null,
+    warnings: run.warnings.map(presentProblem),
+  };
+}

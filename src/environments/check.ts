@@ -1,0 +1,65 @@
+import { type Mention, readBlueprint } from '../blueprint/read.ts';
+import type { Blueprint } from '../blueprint/model.ts';
+import { didYouMean } from '../blueprint/suggest.ts';
+import { findBlueprint, type Home } from '../catalog/blueprints.ts';
+import { listRepositories } from '../catalog/repositories.ts';
+import type { Space } from '../db/generated/client.ts';
+import { kinds } from '../grains/kinds.ts';
+import type { Problem } from '../problem.ts';
+import { loadRouter } from './agents.ts';
+import type { Yard } from './yard.ts';
+
+/** A blueprint in one of the space's repositories, or given inline. */
+export type BlueprintChoice =
+  | { name: string; repository?: string; branch?: string; commit?: string; content?: undefined }
+  | { name: string; content: Uint8Array };
+
+export interface Checked {
+  name: string;
+  content: Uint8Array;
+  home?: Home;
+  /** Present when there are no errors. */
+  blueprint?: Blueprint;
+  errors: Problem[];
+  warnings: Problem[];
+  /** What it names and the space lacks: a warning when validating, a refusal when launching. */
+  missing: Problem[];
+}
+
+export async function checkBlueprint(yard: Yard, space: Space, choice: BlueprintChoice): Promise<Checked> {
+  const file = choice.content === undefined ? await findBlueprint(yard.catalog, space, choice) : choice;
+  const { blueprint, errors, warnings, mentions } = readBlueprint(file.content, kinds);
+  return { ...file, blueprint, errors, warnings, missing: await findMissing(yard, space, mentions) };
+}
+
+async function findMissing(yard: Yard, space: Space, mentions: Mention[]): Promise<Problem[]> {
+  if (mentions.length === 0) return [];
+  const repositories = (await listRepositories(yard.catalog, space)).map(({ name }) => name);
+  const router = await loadRouter(yard.db.prisma, space);
+
+  const lack = ({ type, name }: Mention): Problem | undefined => {
+    switch (type) {
+      case 'repository':
+        if (repositories.includes(name)) return undefined;
+        return {
+          code: 'repository_not_found',
+          message: `The space has no repository "${name}".`,
+          hint: didYouMean(name, repositories) ?? 'Connect it under that name, or change "store".',
+        };
+      case 'parameter':
+        return {
+          code: 'parameter_not_found',
+          message: `There is no parameter "${name}".`,
+          hint: 'Read it with "| default".',
+        };
+      case 'agent': {
+        const routing = router(name);
+        return routing.agent === undefined ? routing.error : undefined;
+      }
+    }
+  };
+  return mentions.flatMap((mention) => {
+    const problem = lack(mention);
+    return problem ? [{ ...problem, line: mention.line, column: mention.column }] : [];
+  });
+}

@@ -1,0 +1,57 @@
+import type { Prisma } from '../../db/generated/client.ts';
+import { notify } from '../../db/notifications.ts';
+import { cancelRuns } from './cancel-runs.ts';
+import { type Change, decide, type Event, hasEnded, type Progress, reach } from './decide.ts';
+import { graphRows } from './graph-rows.ts';
+import type { Locked } from './lock.ts';
+import { renderOutputs } from './render-outputs.ts';
+import { startGrains } from './start-grains.ts';
+
+/**
+ * Applies what `decide` makes of an event. A grain that needs no agent finishes at once and is a further
+ * event, so the transaction ends only when all that is left is in agents' hands.
+ */
+export async function advance(locked: Locked, first: Event): Promise<void> {
+  const rows = graphRows(locked);
+  const { status, busy, failed } = locked.environment;
+  let progress: Progress = { status, busy, failed };
+
+  for (let events = [first]; events.length > 0;) {
+    const changes: Change[] = [];
+    for (const event of events) {
+      for (const change of decide(progress, await rows.load(reach(progress, event)), event)) {
+        if (change.type === 'progress') progress = change.progress;
+        else if (change.type === 'grain') rows.set(change.grain);
+        else changes.push(change);
+      }
+    }
+    const cancelled = changes.some(({ type }) => type === 'cancel_runs') ? await cancelRuns(locked) : [];
+    const starts = changes.filter((change) => change.type === 'start');
+    events = [...cancelled, ...(await startGrains(locked, starts, progress.busy - starts.length))];
+  }
+
+  await rows.save();
+  await saveProgress(locked, progress);
+}
+
+async function saveProgress(locked: Locked, progress: Progress): Promise<void> {
+  const { tx, environment } = locked;
+  const moved = progress.status !== environment.status;
+  const data = { ...progress, ...(moved ? await onEntering(locked, progress) : {}) };
+  await tx.environment.update({ where: { id: environment.id }, data, select: { id: true } });
+  if (moved) await notify(tx, `environment:${environment.id}`);
+}
+
+async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.EnvironmentUpdateInput> {
+  if (status === 'active' || status === 'active_with_error') {
+    const { outputs, errors } = await renderOutputs(locked);
+    return {
+      outputs,
+      errors: JSON.stringify(errors),
+      status: errors.length > 0 ? 'active_with_error' : status,
+    };
+  }
+  if (!hasEnded(status)) return {};
+  await locked.tx.pin.updateMany({ where: { environmentId: locked.environment.id }, data: { treeId: null } });
+  return { endedAt: new Date() };
+}

@@ -1,0 +1,36 @@
+import type { Keyring } from '../../access/keyring.ts';
+import type { Queries } from '../../db/database.ts';
+import type { Environment, Space } from '../../db/generated/client.ts';
+import type { Store } from '../yard.ts';
+
+/** An environment whose row this transaction has locked. Every change to its grains and runs is made under one. */
+export interface Locked {
+  tx: Queries;
+  keyring: Keyring;
+  environment: Pick<
+    Environment,
+    'id' | 'name' | 'status' | 'busy' | 'failed' | 'blueprintName' | 'ownerEmail' | 'inputs'
+  >;
+  space: Pick<Space, 'id' | 'name' | 'fallbackAgent'>;
+}
+
+export function withEnvironment<T>(
+  { db, keyring }: Store,
+  id: string,
+  change: (locked: Locked) => Promise<T>,
+): Promise<T> {
+  return db.prisma.$transaction(async (tx) => change(await lockEnvironment(tx, keyring, id)));
+}
+
+export async function lockEnvironment(tx: Queries, keyring: Keyring, id: string): Promise<Locked> {
+  const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
+    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.inputs,
+           e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail",
+           json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent) AS space
+    FROM environments e JOIN spaces s ON s.id = e.space_id
+    WHERE e.id = ${id}
+    FOR NO KEY UPDATE OF e`;
+  if (!row) throw new Error(`The environment ${id} is gone.`);
+  const { space, ...environment } = row;
+  return { tx, keyring, environment, space };
+}

@@ -1,0 +1,34 @@
+import { originKey, type Source } from '../blueprint/source.ts';
+import type { Home } from '../catalog/blueprints.ts';
+import type { Catalog, SpaceRef } from '../catalog/catalog.ts';
+import { type PinnedOrigin, pinOrigin } from '../catalog/pins.ts';
+import type { Environment } from '../db/generated/client.ts';
+import { type Problem, Refusal } from '../problem.ts';
+
+/** Finds the commit of each distinct origin and stores its tree. Reports every origin that cannot be found. */
+export async function pinSources(
+  catalog: Catalog,
+  space: SpaceRef,
+  sources: Source[],
+  home: Home | undefined,
+): Promise<PinnedOrigin[]> {
+  const pins: PinnedOrigin[] = [];
+  const problems: Problem[] = [];
+  for (const origin of new Map(sources.map((source) => [originKey(source), source])).values()) {
+    try {
+      pins.push(await pinOrigin(catalog, space, origin, home));
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+  if (problems.length > 0) throw new Refusal('invalid', problems);
+  return pins;
+}
+
+export function homeOf(
+  environment: Pick<Environment, 'repositoryName' | 'blueprintBranch' | 'blueprintCommit'>,
+): Home | undefined {
+  const { repositoryName: store, blueprintBranch: branch, blueprintCommit: commit } = environment;
+  return store === null || commit === null ? undefined : { store, branch: branch ?? undefined, commit };
+}

@@ -1,0 +1,66 @@
+import type { Values } from '../../blueprint/scope.ts';
+import { Prisma, type RunStatus } from '../../db/generated/client.ts';
+import { notify } from '../../db/notifications.ts';
+import type { Problem } from '../../problem.ts';
+import { advance } from '../lifecycle/advance.ts';
+import { withEnvironment } from '../lifecycle/lock.ts';
+import { seal } from '../sealed.ts';
+import type { Store } from '../yard.ts';
+
+export interface RunRef {
+  id: string;
+  environmentId: string;
+}
+
+/** How a run ended, with its secrets masked. */
+export interface RunResult {
+  status: Exclude<RunStatus, 'queued' | 'running'>;
+  exitCode?: number;
+  error?: Problem;
+  warnings?: Problem[];
+  outputs?: Values;
+}
+
+/** The state that a run must still be in. Whoever comes second finds it closed and changes nothing. */
+const EXPECTED = {
+  queued: Prisma.sql`status = 'queued'`,
+  running: Prisma.sql`status = 'running'`,
+  expired: Prisma.sql`status = 'running' AND lease_expires_at < clock_timestamp()`,
+};
+
+/** Commits a run's status, its outputs and the next runs together. */
+export async function closeRun(
+  store: Store,
+  run: RunRef,
+  expected: keyof typeof EXPECTED,
+  result: RunResult,
+): Promise<void> {
+  await withEnvironment(store, run.environmentId, async (locked) => {
+    const { tx, keyring } = locked;
+    const error = result.error ? JSON.stringify(result.error) : null;
+    const [closed] = await tx.$queryRaw<{ path: string; phase: string }[]>`
+      UPDATE runs SET
+        status = ${result.status}::run_status, exit_code = ${result.exitCode ?? null}, error = ${error},
+        warnings = coalesce(${result.warnings ? JSON.stringify(result.warnings) : null}, warnings),
+        finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL
+      WHERE id = ${run.id} AND ${EXPECTED[expected]}
+      RETURNING grain_path AS path, phase::text`;
+    if (!closed) return;
+
+    const { path, phase } = closed;
+    const outputs =
+      phase === 'deploy' && result.outputs ? seal(keyring, 'outputs', result.outputs) : undefined;
+    await tx.grain.updateMany({
+      where: { environmentId: run.environmentId, path },
+      data: { outputs, error },
+    });
+    await notify(tx, `log:${run.id}`);
+    const { status } = result;
+    await advance(locked, {
+      type: 'finished',
+      path,
+      result: status === 'succeeded' || status === 'cancelled' ? status : 'failed',
+      started: expected !== 'queued',
+    });
+  });
+}

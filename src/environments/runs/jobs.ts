@@ -1,0 +1,28 @@
+import type { Queries } from '../../db/database.ts';
+import { enqueue, type Job, jobKey, waitingJobKeys } from '../../db/queue.ts';
+
+/** Servers pin sources, because agents have no access to git. */
+export const PIN_TASK = 'pin_sources';
+
+export function agentTask(agent: string): string {
+  return `run:${agent}`;
+}
+
+/** The job that moves a queued run on. */
+export function jobFor(run: { id: string; agent: string; pinned?: boolean }): Job {
+  return { task: run.pinned === false ? PIN_TASK : agentTask(run.agent), id: run.id };
+}
+
+/** Gives a new job to each queued run whose job went down with a process. */
+export async function replaceLostJobs(queries: Queries): Promise<void> {
+  const queued = await queries.run.findMany({
+    where: { status: 'queued' },
+    select: { id: true, agent: true, pinned: true },
+  });
+  if (queued.length === 0) return;
+  const waiting = await waitingJobKeys(queries);
+  await enqueue(
+    queries,
+    queued.map(jobFor).filter((job) => !waiting.has(jobKey(job))),
+  );
+}

@@ -1,0 +1,44 @@
+import type { Keyring } from '../access/keyring.ts';
+import type { Blueprint, GrainDefinition } from '../blueprint/model.ts';
+import type { Scope, Values } from '../blueprint/scope.ts';
+import type { Source } from '../blueprint/source.ts';
+
+/** Everything an agent needs to execute a run. */
+export interface RunSpec {
+  version: 1;
+  kind: string;
+  job: unknown;
+  /** The run's own sources, then any that teardown will need. */
+  sources: Source[];
+  secrets: string[];
+}
+
+/** A grain as it was rendered for deploy, with sensitive values already masked. */
+export interface Shown {
+  inputs: { name: string; value: string; sensitive: boolean }[];
+  sources: Source[];
+}
+
+/** What each sealed column holds. These shapes are stored data: a change needs a migration. */
+interface Columns {
+  blueprintText: string;
+  declarations: Pick<Blueprint, 'inputs' | 'outputs'>;
+  inputs: Values;
+  outputs: Values;
+  definition: GrainDefinition;
+  scope: Scope;
+  shown: Shown;
+  spec: RunSpec;
+}
+
+export function seal<C extends keyof Columns>(keyring: Keyring, column: C, value: Columns[C]): string {
+  return keyring.seal(column, value);
+}
+
+export function unseal<C extends keyof Columns>(keyring: Keyring, column: C, sealed: string): Columns[C] {
+  return keyring.open(column, sealed) as Columns[C];
+}
+
+export function unsealOutputs(keyring: Keyring, sealed: string | null): Values {
+  return sealed === null ? {} : unseal(keyring, 'outputs', sealed);
+}

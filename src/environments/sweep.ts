@@ -1,0 +1,53 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { removeUnusedTrees } from '../catalog/pins.ts';
+import { resumeSyncs } from '../catalog/sync.ts';
+import { removeDeadJobs } from '../db/queue.ts';
+import { endEnvironment } from './end.ts';
+import { closeRun, type RunRef } from './runs/close.ts';
+import { replaceLostJobs } from './runs/jobs.ts';
+import type { Yard } from './yard.ts';
+
+const SWEEP_MS = 2000;
+
+/** The one thing that polls. Any number of servers may sweep at once. */
+export async function keepSweeping(yard: Yard, signal: AbortSignal, log: Logger): Promise<void> {
+  while (!signal.aborted) {
+    await sweep(yard, log);
+    await delay(SWEEP_MS, undefined, { signal }).catch(() => undefined);
+  }
+}
+
+/** Picks up whatever a crash, a lost job or the clock has left undone. */
+export async function sweep(yard: Yard, log: Logger): Promise<void> {
+  const { prisma } = yard.db;
+  // One row that cannot be handled must not hold up the rest.
+  const attempt = async <T>(work: Promise<T>): Promise<T | undefined> =>
+    work.catch((error: unknown) => {
+      log.warn({ err: error }, 'the sweep could not finish a step');
+      return undefined;
+    });
+
+  const expired = await attempt(prisma.$queryRaw<RunRef[]>`
+    SELECT id, environment_id AS "environmentId" FROM runs WHERE status = 'running' AND lease_expires_at < now()`);
+  if (!expired) return;
+  for (const run of expired) await attempt(closeRun(yard, run, 'expired', INTERRUPTED));
+
+  const overdue = await attempt(prisma.$queryRaw<{ id: string }[]>`
+    SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error') AND scheduled_end_at <= now()`);
+  for (const { id } of overdue ?? []) await attempt(endEnvironment(yard, id));
+
+  await attempt(replaceLostJobs(prisma));
+  await attempt(resumeSyncs(yard.catalog));
+  await attempt(removeDeadJobs(prisma));
+  await attempt(removeUnusedTrees(prisma));
+}
+
+const INTERRUPTED = {
+  status: 'interrupted',
+  error: {
+    code: 'interrupted',
+    message: 'The agent stopped answering while this run was under way, so its effects are unknown.',
+    hint: 'It is not run again unasked. Its log shows how far it got.',
+  },
+} as const;

@@ -1,0 +1,104 @@
+import type { Keyring } from '../../access/keyring.ts';
+import { MASK } from '../../access/masking.ts';
+import type { InputDefinition } from '../../blueprint/model.ts';
+import type { Value } from '../../blueprint/scope.ts';
+import type { Environment, Space } from '../../db/generated/client.ts';
+import type { Json } from '../../json.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import type { Label, Tag } from '../launch.ts';
+import { hasSettled } from '../lifecycle/decide.ts';
+import { unseal, unsealOutputs } from '../sealed.ts';
+import type { Store } from '../yard.ts';
+
+/** What reading an environment never needs. */
+export const UNREAD = { blueprintText: true, requestDigest: true, idempotencyKey: true } as const;
+
+type Row = Omit<Environment, keyof typeof UNREAD>;
+
+/** An environment as users see it: opened, with sensitive values masked. */
+export interface EnvironmentView extends Omit<
+  Row,
+  'declarations' | 'inputs' | 'outputs' | 'errors' | 'warnings' | 'labels' | 'tags'
+> {
+  inputDefinitions: InputDefinition[];
+  inputs: { name: string; value: Json; sensitive: boolean }[];
+  outputs: { name: string; value: Json; sensitive: boolean; kind?: string; quick: boolean }[];
+  errors: Problem[];
+  warnings: Problem[];
+  labels: Label[];
+  tags: Tag[];
+}
+
+/** Refuses an id that is not in the space, so that what follows may go by the id alone. */
+export async function requireEnvironment({ db }: Store, space: Space, id: string): Promise<void> {
+  if ((await db.prisma.environment.count({ where: { id, spaceId: space.id } })) === 0)
+    throw notFound(space, id);
+}
+
+export function notFound(space: Space, id: string): Refusal {
+  return new Refusal('not_found', {
+    code: 'environment_not_found',
+    message: `The space "${space.name}" has no environment "${id}".`,
+    hint: 'Use the id that the launch returned, not the name.',
+  });
+}
+
+export async function waitUntilSettled(
+  { db }: Store,
+  space: Space,
+  id: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const settled = async (): Promise<boolean> => {
+    const row = await db.prisma.environment.findUnique({
+      where: { id, spaceId: space.id },
+      select: { status: true },
+    });
+    return !row || hasSettled(row.status);
+  };
+  await db.notifications.until(`environment:${id}`, settled, signal);
+}
+
+export async function readOutputs(
+  { db, keyring }: Store,
+  space: Space,
+  id: string,
+  reveal: boolean,
+): Promise<Record<string, Json>> {
+  const row = await db.prisma.environment.findUnique({
+    where: { id, spaceId: space.id },
+    select: { outputs: true },
+  });
+  if (!row) throw notFound(space, id);
+  const outputs = Object.entries(unsealOutputs(keyring, row.outputs));
+  return Object.fromEntries(outputs.map(([name, value]) => [name, reveal ? value.data : shown(value).value]));
+}
+
+export function viewEnvironment(keyring: Keyring, { declarations, ...row }: Row): EnvironmentView {
+  const declared = unseal(keyring, 'declarations', declarations);
+  const outputs = new Map(Object.entries(unsealOutputs(keyring, row.outputs)));
+  return {
+    ...row,
+    inputDefinitions: declared.inputs,
+    inputs: Object.entries(unseal(keyring, 'inputs', row.inputs)).map(([name, value]) => ({
+      name,
+      ...shown(value),
+    })),
+    outputs: declared.outputs.flatMap(({ name, kind, quick }) => {
+      const value = outputs.get(name);
+      return value ? [{ name, kind, quick, ...shown(value) }] : [];
+    }),
+    errors: JSON.parse(row.errors) as Problem[],
+    warnings: JSON.parse(row.warnings) as Problem[],
+    labels: row.labels as Label[],
+    tags: row.tags as Tag[],
+  };
+}
+
+export function aboutGrain(path: string, problem: Problem): Problem {
+  return { ...problem, path, message: `Grain "${path}": ${problem.message}` };
+}
+
+function shown({ data, sensitive }: Value): { value: Json; sensitive: boolean } {
+  return { value: sensitive ? MASK : data, sensitive };
+}

@@ -1,0 +1,95 @@
+import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
+import type { Problem } from '../../problem.ts';
+import type { Store } from '../yard.ts';
+import { aboutGrain, type EnvironmentView, UNREAD, viewEnvironment } from './environment.ts';
+
+export interface EnvironmentFilter {
+  statuses?: EnvironmentStatus[];
+  /** Part of the name, in any letter case. */
+  name?: string;
+  blueprintName?: string;
+  ownerEmail?: string;
+  automation?: boolean;
+  /** All must match; one without a value matches any. */
+  labels?: { key: string; value?: string }[];
+}
+
+export interface Page {
+  skip: number;
+  take: number;
+  sortBy: 'startedAt' | 'scheduledEndAt' | 'name' | 'blueprintName' | 'ownerEmail' | 'status';
+  direction: 'asc' | 'desc';
+}
+
+export async function listEnvironments(
+  { db, keyring }: Store,
+  space: Space,
+  filter: EnvironmentFilter,
+  page: Page,
+): Promise<EnvironmentView[]> {
+  const rows = await db.prisma.environment.findMany({
+    where: matching(space, filter),
+    omit: UNREAD,
+    include: {
+      grains: {
+        where: { error: { not: null } },
+        select: { path: true, error: true },
+        orderBy: { position: 'asc' },
+      },
+    },
+    orderBy: [{ [page.sortBy]: page.direction }, { id: 'asc' }],
+    skip: page.skip,
+    take: page.take,
+  });
+  return rows.map(({ grains, ...row }) => {
+    const view = viewEnvironment(keyring, row);
+    const failures = grains.flatMap(({ path, error }) =>
+      error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],
+    );
+    return { ...view, errors: [...failures, ...view.errors] };
+  });
+}
+
+export function countEnvironments({ db }: Store, space: Space, filter: EnvironmentFilter): Promise<number> {
+  return db.prisma.environment.count({ where: matching(space, filter) });
+}
+
+/** Gives how many environments of a blueprint have not ended. */
+export async function countLiveEnvironments(
+  { db }: Store,
+  space: Space,
+): Promise<(repository: string, blueprint: string) => number> {
+  const groups = await db.prisma.environment.groupBy({
+    by: ['repositoryName', 'blueprintName'],
+    where: { spaceId: space.id, status: { in: LIVE } },
+    _count: true,
+  });
+  return (repository, blueprint) =>
+    groups.find((group) => group.repositoryName === repository && group.blueprintName === blueprint)
+      ?._count ?? 0;
+}
+
+export const LIVE: EnvironmentStatus[] = [
+  'launching',
+  'active',
+  'active_with_error',
+  'cancelling',
+  'terminating',
+  'terminating_failed',
+];
+
+function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWhereInput {
+  return {
+    spaceId: space.id,
+    status: filter.statuses && { in: filter.statuses },
+    // Prisma passes LIKE's wildcards through.
+    name:
+      filter.name === undefined
+        ? undefined
+        : { contains: filter.name.replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' },
+    blueprintName: filter.blueprintName,
+    ownerEmail: filter.ownerEmail,
+    automation: filter.automation,
+    labels: filter.labels && { array_contains: filter.labels },
+  };
+}

@@ -1,0 +1,53 @@
+import type { Prisma } from '../../db/generated/client.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import type { Store } from '../yard.ts';
+
+export const RUN_COLUMNS = {
+  id: true,
+  grainPath: true,
+  phase: true,
+  attempt: true,
+  status: true,
+  agent: true,
+  commit: true,
+  queuedAt: true,
+  startedAt: true,
+  finishedAt: true,
+  exitCode: true,
+  error: true,
+  warnings: true,
+} as const;
+
+type Row = Prisma.RunGetPayload<{ select: typeof RUN_COLUMNS }>;
+
+export interface RunView extends Omit<Row, 'error' | 'warnings'> {
+  error?: Problem;
+  warnings: Problem[];
+}
+
+/** Oldest first. */
+export async function listRuns({ db }: Store, environmentId: string): Promise<RunView[]> {
+  const rows = await db.prisma.run.findMany({
+    where: { environmentId },
+    select: RUN_COLUMNS,
+    orderBy: { serial: 'asc' },
+  });
+  return rows.map(viewRun);
+}
+
+export async function requireRun({ db }: Store, id: string, environmentId?: string): Promise<void> {
+  if ((await db.prisma.run.count({ where: { id, environmentId } })) > 0) return;
+  throw new Refusal('not_found', {
+    code: 'run_not_found',
+    message: `There is no run "${id}"${environmentId === undefined ? '' : ` in the environment ${environmentId}`}.`,
+    hint: "The environment's /runs lists them.",
+  });
+}
+
+export function viewRun(row: Row): RunView {
+  return {
+    ...row,
+    error: row.error === null ? undefined : (JSON.parse(row.error) as Problem),
+    warnings: JSON.parse(row.warnings) as Problem[],
+  };
+}

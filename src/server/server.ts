@@ -1,0 +1,91 @@
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { createKeyring } from '../access/keyring.ts';
+import { startAgent } from '../agent/agent.ts';
+import { inheritedEnvironment } from '../agent/workspace/environment.ts';
+import { buildApp } from '../api/app.ts';
+import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
+import { openDatabase } from '../db/database.ts';
+import { startWorkers } from '../db/queue.ts';
+import { DEFAULT_AGENT } from '../environments/agents.ts';
+import { createGateway } from '../environments/runs/gateway.ts';
+import { PIN_TASK } from '../environments/runs/jobs.ts';
+import { pinLateSources } from '../environments/runs/pin-late.ts';
+import { keepSweeping } from '../environments/sweep.ts';
+import type { Yard } from '../environments/yard.ts';
+import { setUpInstallation } from './installation.ts';
+
+const GIT_JOBS_AT_ONCE = 4;
+
+export interface ServerOptions {
+  host: string;
+  port: number;
+  dataDir: string;
+  databaseUrl: string;
+  adminToken: string;
+  secretKey: string;
+  /** Runs at once on the built-in agent; 0 turns it off. */
+  concurrency: number;
+  leaseSeconds: number;
+  passEnv: string[];
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+}
+
+export interface Server {
+  url: string;
+  /** Lets the runs under way finish, then stops. */
+  close(): Promise<void>;
+}
+
+/** Starts the API, the sweep, the git workers and the built-in agent, on a migrated database. */
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { databaseUrl, dataDir, concurrency, leaseSeconds, log } = options;
+  const db = openDatabase(databaseUrl, log);
+  const stops = [() => db.close()];
+  const close = async (): Promise<void> => {
+    for (const stop of stops.splice(0).reverse()) await stop();
+  };
+
+  try {
+    const catalog = { db, mirrorsDir: join(dataDir, 'mirrors') };
+    const yard: Yard = { db, keyring: createKeyring(options.secretKey), catalog };
+    await setUpInstallation(yard);
+
+    const app = await buildApp(yard, options.adminToken, log);
+    stops.push(() => app.close());
+    const url = await app.listen({ host: options.host, port: options.port });
+
+    const gitTasks = {
+      [SYNC_TASK]: (id: string) => syncRepository(catalog, id),
+      [PIN_TASK]: (id: string) => pinLateSources(yard, id),
+    };
+    const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
+    stops.push(() => gitWorkers.stop());
+
+    const stopSweeping = new AbortController();
+    const sweeping = keepSweeping(yard, stopSweeping.signal, log);
+    stops.push(() => {
+      stopSweeping.abort();
+      return sweeping;
+    });
+
+    if (concurrency > 0) {
+      const site = {
+        directory: join(dataDir, 'agent'),
+        env: inheritedEnvironment(options.env, options.passEnv),
+        leaseSeconds,
+      };
+      const agent = await startAgent(
+        createGateway(yard, leaseSeconds),
+        { ...site, name: DEFAULT_AGENT, databaseUrl, concurrency },
+        log,
+      );
+      stops.push(() => agent.stop());
+    }
+    return { url, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
