@@ -5,11 +5,79 @@ import { create } from 'tar';
 import { onTestFinished } from 'vitest';
 import { inheritedEnvironment } from '../../src/agent/workspace/environment.ts';
 import { openWorkspace } from '../../src/agent/workspace/workspace.ts';
+import { readBlueprint } from '../../src/blueprint/read.ts';
+import { createRenderer } from '../../src/blueprint/renderer.ts';
+import type { Scope, Values } from '../../src/blueprint/scope.ts';
+import { ansible } from '../../src/grains/ansible/index.ts';
+import type { AnsibleSpec } from '../../src/grains/ansible/spec.ts';
+import type { Phase } from '../../src/grains/kind.ts';
+import { kinds } from '../../src/grains/kinds.ts';
+import type { Json } from '../../src/json.ts';
 
 /** By path. Text that starts with `#!` is executable. */
 export type Tree = Record<string, string | { link: string }>;
 
-type WorkspaceOptions = Parameters<typeof openWorkspace>[0];
+/** Every source is `files`, or the folder that it names. `bin` goes first on PATH. */
+type Place = { files?: Tree | string; bin?: string } & Partial<Parameters<typeof openWorkspace>[0]>;
+
+interface Grain {
+  /** The playbook; `site.yml` unless given. */
+  path?: string;
+  /** YAML for the rest of `spec`, not indented. */
+  spec?: string;
+  /** Declared in the blueprint, and supplied. */
+  inputs?: Record<string, unknown>;
+  phase?: Phase;
+}
+
+/** Reads a blueprint with one Ansible grain, named `it`. */
+export function readGrain({ path = 'site.yml', spec = '', inputs = {} }: Grain) {
+  const declared = JSON.stringify(Object.fromEntries(Object.keys(inputs).map((name) => [name, {}])));
+  const body = `source: { path: ${JSON.stringify(path)} }\n${spec}`.replace(/^/gm, '      ');
+  const text = `spec_version: 2\ninputs: ${declared}\ngrains:\n  it:\n    kind: ansible\n    spec:\n${body}\n`;
+  return readBlueprint(text, kinds);
+}
+
+export function prepareGrain(grain: Grain) {
+  const { blueprint, errors } = readGrain(grain);
+  if (!blueprint) throw new Error(`The test's blueprint has errors: ${JSON.stringify(errors)}`);
+  const spec = blueprint.grains[0]?.spec as unknown as AnsibleSpec;
+  const scope = scopeOf({ inputs: supplied(grain.inputs ?? {}) });
+  return ansible.prepare(spec, grain.phase ?? 'deploy', createRenderer(scope));
+}
+
+/** From YAML to a finished run, the way the server and an agent go. */
+export async function runGrain({ path, spec, inputs, phase, ...place }: Grain & Place) {
+  return runJob(prepareGrain({ path, spec, inputs, phase })?.job, place);
+}
+
+export async function runJob(job: unknown, place: Place) {
+  const stored = JSON.parse(JSON.stringify(job)) as Parameters<typeof ansible.execute>[0];
+  const { workspace, log } = await createWorkspace(place);
+  const outcome = await ansible.execute(stored, workspace).finally(workspace.close);
+  return { outcome, log: log() };
+}
+
+export function scopeOf(parts: Partial<Scope>): Scope {
+  const attributes = {
+    envId: 'e12345678901',
+    blueprintName: 'test',
+    environmentName: 'test',
+    ownerEmail: 'owner@example.com',
+    spaceName: 'default',
+    accountName: 'default',
+  };
+  return { inputs: {}, params: {}, grains: {}, attributes, now: '2030-01-01T00:00:00Z', ...parts };
+}
+
+export function supplied(values: Record<string, unknown>): Values {
+  return Object.fromEntries(
+    Object.entries(values).map(([name, data]) => [
+      name,
+      { data: data as Json, supplied: true, sensitive: false },
+    ]),
+  );
+}
 
 /** Removed when the test ends. */
 export async function temporaryFolder(): Promise<string> {
@@ -18,10 +86,7 @@ export async function temporaryFolder(): Promise<string> {
   return folder;
 }
 
-/** A real workspace in which every source is `files`, or the folder that it names. `bin` goes first on PATH. */
-export async function createWorkspace(
-  options: { files?: Tree | string; bin?: string } & Partial<WorkspaceOptions> = {},
-) {
+export async function createWorkspace(options: Place = {}) {
   const { files = {}, bin, ...overrides } = options;
   const folder = await temporaryFolder();
   const directory = join(folder, 'a run');

@@ -58,7 +58,8 @@ export async function supervise(
 
   const result = await supervisor;
   if (result.code === 'ENOENT') throw toolMissing('python3');
-  if (result.failed) throw new Error(`The supervisor of "${command.file}" failed: ${result.message}`);
+  if (result.failed)
+    throw new Error(`The supervisor of "${command.file}" failed: ${result.stderr}`, { cause: result });
   return readReport(command, result.stderr);
 }
 

@@ -72,7 +72,9 @@ def describe(result: Mapping[str, object]) -> str:
         return "the message is hidden by no_log"
     items = result.get("results")
     for item in items if isinstance(items, list) else []:
-        if isinstance(item, Mapping) and (item.get("failed") or item.get("unreachable") or "censored" in item):
+        if isinstance(item, Mapping) and (
+            item.get("failed") or item.get("unreachable") or "censored" in item
+        ):
             return describe(item)
     parts = (str(result.get(key) or "").strip() for key in ("msg", "reason", "stderr", "module_stderr"))
     return "\n".join(fitting(part) for part in parts if part) or "Ansible gave no message"

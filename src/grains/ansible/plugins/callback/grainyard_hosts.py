@@ -44,11 +44,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._defaults: list[tuple[Host, str, str]] = []
 
     def v2_playbook_on_start(self, playbook: Playbook) -> None:
-        plays = playbook.get_plays()
-        if not plays or plays[0].get_variable_manager()._inventory.processed_sources:
-            return
-        for play in plays:
-            add_hosts_from_input(play)
+        for play in playbook.get_plays():
+            if not play.get_variable_manager()._inventory._inventory.processed_sources:
+                add_hosts_from_input(play)
 
     def v2_playbook_on_play_start(self, play: Play) -> None:
         # A host that one play treats as local may be remote in the next.
@@ -68,11 +66,11 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
 def add_hosts_from_input(play: Play) -> None:
     manager = play.get_variable_manager()
-    templar = Templar(loader=play.get_loader(), variables=manager.get_vars(play=play))
     for template in play.hosts if isinstance(play.hosts, list) else [play.hosts]:
         variable = ONE_VARIABLE.fullmatch(str(template))
         if not variable or variable[1] not in manager.extra_vars:
             continue
+        templar = Templar(loader=play.get_loader(), variables=manager.get_vars(play=play))
         for name in split_host_pattern(templar.template(template)):
             if PLAIN_ADDRESS.fullmatch(name) and name not in (*LOCAL_NAMES, *manager._inventory.groups):
                 add_host(play, name)
