@@ -56,7 +56,7 @@ export const sourceSchema: z.ZodType<SourceSpec> = z
       addProblem(context, { code: 'conflicting_refs', message, hint: 'Keep one of branch, tag and commit.' }, [second]);
     }
     // A template stands for one harmless folder here. What it really gives is checked once it is rendered.
-    const problem = checkPath(source.path.replace(/\{[{%].*/s, 'x'));
+    const problem = checkPath(source.path.replace(/\{[{%].*/s, 'x'), source.path);
     if (problem) addProblem(context, problem, ['path']);
   });
 

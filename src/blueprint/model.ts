@@ -63,3 +63,20 @@ export interface Reads {
   params: string[];
   grains: string[];
 }
+
+/** What lists show of a blueprint: as much as could be read, even when it has errors. */
+export interface Outline {
+  description?: string;
+  displayName?: string;
+  inputs: InputDefinition[];
+  outputs: Pick<OutputDefinition, 'name' | 'value' | 'kind' | 'quick'>[];
+  grains: Pick<GrainDefinition, 'name' | 'kind'>[];
+}
+
+/** Something outside the file that it names, and that must exist at launch. The name is as it was written. */
+export interface Mention {
+  type: 'repository' | 'parameter' | 'agent';
+  name: string;
+  line: number;
+  column: number;
+}

@@ -1,8 +1,13 @@
 import type { Json } from '../json.ts';
-import type { Piece, Rendered, RenderedEntry } from './rendered.ts';
+import type { Entry, SourceSpec } from './fields.ts';
+import { jsonOf, textOf, type Piece, type Rendered, type RenderedEntry } from './rendered.ts';
 import type { Scope, Value } from './scope.ts';
 import type { Source } from './source.ts';
-import type { Entry, SourceSpec } from './fields.ts';
+import { createBudget, Evaluator } from './template/evaluate.ts';
+import { renderEntries } from './template/render-entries.ts';
+import { knowsNode, NodeRendering } from './template/render-node.ts';
+import { renderSource } from './template/render-source.ts';
+import { splitWords } from './template/words.ts';
 
 /** Renders templates against one scope. Every method throws a `Refusal` that names the template at fault. */
 export interface Renderer {
@@ -23,4 +28,22 @@ export interface Renderer {
   secrets(): string[];
 }
 
-export declare function createRenderer(scope: Scope): Renderer;
+export function createRenderer(scope: Scope): Renderer {
+  const evaluator = new Evaluator(scope);
+  const renderer: Renderer = {
+    pieces: (template) => new NodeRendering(evaluator).pieces(template),
+    text: (template) => textOf(renderer.pieces(template)),
+    node: (node) => new NodeRendering(evaluator).node(node),
+    value(node) {
+      const rendering = new NodeRendering(evaluator);
+      const data = jsonOf(rendering.node(node));
+      return { data, supplied: rendering.supplied, sensitive: rendering.sensitive };
+    },
+    entries: (entries) => renderEntries(entries, evaluator),
+    words: (template) => splitWords(evaluator.evaluate(template, createBudget()).segments, template),
+    source: (source) => renderSource(source, renderer),
+    knows: (node) => knowsNode(node, evaluator),
+    secrets: () => [...evaluator.secrets].filter((secret) => secret !== ''),
+  };
+  return renderer;
+}

@@ -9,8 +9,8 @@ export function normalisePath(path: string): string {
   return posix.normalize(relative).replace(/\/$/, '');
 }
 
-/** Why the text cannot be a path within a repository, if it cannot. A URL may hold a token, so none is echoed. */
-export function checkPath(path: string): Problem | undefined {
+/** Why `path` cannot be within a repository, if it cannot. Messages quote `written`, but never a URL: it may hold a token. */
+export function checkPath(path: string, written: string): Problem | undefined {
   if (DIRECT_URL.test(path.trim())) {
     return {
       code: 'unsupported_feature',
@@ -22,14 +22,14 @@ export function checkPath(path: string): Problem | undefined {
   if (normal === '..' || normal.startsWith('../')) {
     return {
       code: 'path_escapes_repository',
-      message: `The path "${path}" leaves its repository.`,
+      message: `The path "${written}" leaves its repository.`,
       hint: 'Paths start at the root of the repository. Use "store" to name another repository.',
     };
   }
   if (path.trim() === '' || normal.startsWith('-') || /\p{Cc}/u.test(normal)) {
     return {
       code: 'invalid_path',
-      message: `The path ${JSON.stringify(path)} is empty, starts with "-" or holds a control character.`,
+      message: `The path ${JSON.stringify(written)} is empty, starts with "-" or holds a control character.`,
       hint: 'Give a path from the root of the repository, or "." for the root itself.',
     };
   }

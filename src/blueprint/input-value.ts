@@ -1,0 +1,94 @@
+import { asText, isJsonObject, type Json } from '../json.ts';
+import type { InputDefinition } from './model.ts';
+import { didYouMean, listNames } from './suggest.ts';
+import { findJsonFault, parseJsonText } from './supplied-json.ts';
+
+/** A `fault` ends a sentence about the value, and never quotes it. */
+type Coerced = { data: Json } | { fault: string };
+
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** Makes a default or a supplied value into the input's type. */
+export function coerceInput(input: InputDefinition, value: Json): Coerced {
+  const asGiven = check(value);
+  if ('fault' in asGiven) return asGiven;
+  switch (input.type) {
+    case 'list': {
+      const data = unpack(value);
+      return Array.isArray(data) ? check(data) : { fault: 'must be a list, or JSON text such as ["a", "b"]' };
+    }
+    case 'dict': {
+      const data = unpack(value);
+      return isJsonObject(data) ? check(data) : { fault: 'must be a dict, or JSON text such as {"a": 1}' };
+    }
+    case 'number':
+      return coerceNumber(asText(value).trim());
+    case 'string':
+    case 'agent':
+    case 'parameter':
+    case 'credentials':
+      if (input.style === 'multi-select') return coerceSelection(value);
+      return input.type === 'string' || typeof value !== 'object' ? { data: asText(value) } : { fault: 'must be text' };
+  }
+}
+
+/** The texts that allowed values and a pattern apply to: each item of a list or a selection, else the whole value. */
+export function partsOf(input: InputDefinition, data: Json): string[] {
+  const items = input.style === 'multi-select' || input.type === 'list' ? unpack(data) : undefined;
+  return Array.isArray(items) ? items.map(asText) : [asText(data)];
+}
+
+export function findChoiceFault(
+  input: InputDefinition,
+  data: Json,
+  allowed: readonly string[],
+): { fault: string; hint?: string } | undefined {
+  if (allowed.length === 0) return undefined;
+  const normalise = input.type === 'number' ? normaliseNumber : String;
+  const choices = new Set(allowed.map(normalise));
+  const stray = partsOf(input, data).find((part) => !choices.has(normalise(part)));
+  if (stray === undefined) return undefined;
+  if (input.sensitive) return { fault: 'is not among its allowed values' };
+  return { fault: `must be one of ${listNames(allowed)}`, hint: didYouMean(stray, allowed) };
+}
+
+/** Unicode mode gives `\p{L}`, but rejects escapes that real patterns use, such as `[\w-\.]`. */
+export function compilePattern(pattern: string): RegExp | undefined {
+  const source = pattern.replace(/^\(\?i\)/, '');
+  const letterCase = source === pattern ? '' : 'i';
+  for (const mode of ['u', '']) {
+    try {
+      return new RegExp(source, letterCase + mode);
+    } catch {
+      continue;
+    }
+  }
+  return undefined;
+}
+
+function unpack(value: Json): Json | undefined {
+  return typeof value === 'string' ? parseJsonText(value) : value;
+}
+
+function check(data: Json): Coerced {
+  const fault = findJsonFault(data);
+  return fault === undefined ? { data } : { fault };
+}
+
+/** As in YAML, text that a number would lose (`1.10`, `0644`) is kept. */
+function coerceNumber(text: string): Coerced {
+  if (!DECIMAL.test(text)) return { fault: 'must be a number' };
+  return { data: String(Number(text)) === text ? Number(text) : text };
+}
+
+function normaliseNumber(text: string): string {
+  return Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? String(Number(text)) : text;
+}
+
+function coerceSelection(value: Json): Coerced {
+  const items = value === '' ? [] : unpack(value);
+  if (!Array.isArray(items) || items.some((item) => typeof item === 'object')) {
+    return { fault: 'must be a JSON array of strings, such as ["a", "b"]' };
+  }
+  return { data: JSON.stringify(items.map(asText)) };
+}

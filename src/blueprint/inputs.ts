@@ -1,0 +1,99 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isJsonObject, type Json, type JsonObject } from '../json.ts';
+import { Refusal, type Problem } from '../problem.ts';
+import { coerceInput, compilePattern, findChoiceFault, partsOf } from './input-value.ts';
+import { LIMITS } from './limits.ts';
+import type { InputDefinition } from './model.ts';
+import type { Value, Values } from './scope.ts';
+import { didYouMean, listNames } from './suggest.ts';
+import { parseJsonText } from './supplied-json.ts';
+import { withinTime } from './time-limit.ts';
+
+/** Checks a launch's inputs and fills in defaults. What `choices` returns takes the place of an input's allowed values. */
+export function resolveInputs(
+  definitions: InputDefinition[],
+  given: JsonObject,
+  choices?: (input: InputDefinition) => string[] | undefined,
+): Values {
+  const problems = findUnknown(definitions, given);
+  const values: [string, Value][] = [];
+  const patternBudget = { milliseconds: LIMITS.patternMilliseconds };
+  for (const input of definitions) {
+    const result = resolve(input, Object.hasOwn(given, input.name) ? (given[input.name] ?? null) : null);
+    if ('code' in result) {
+      problems.push(result);
+      continue;
+    }
+    values.push([input.name, result]);
+    if (!result.supplied) continue;
+    const problem = checkChoice(input, result.data, choices?.(input)) ?? checkPattern(input, result.data, patternBudget);
+    if (problem) problems.push(problem);
+  }
+  if (problems.length > 0) throw new Refusal('invalid', problems);
+  return Object.fromEntries(values);
+}
+
+function findUnknown(definitions: InputDefinition[], given: JsonObject): Problem[] {
+  const names = new Set(definitions.map(({ name }) => name));
+  const unknown = Object.keys(given).filter((name) => !names.has(name));
+  return unknown.slice(0, LIMITS.problems).map((whole) => {
+    const name = whole.slice(0, LIMITS.nameLength);
+    return {
+      code: 'unknown_input',
+      message: `The blueprint has no input ${JSON.stringify(name)}.`,
+      hint: didYouMean(name, names) ?? `Its inputs: ${listNames([...names])}.`,
+      path: `inputs.${name}`,
+    };
+  });
+}
+
+function resolve(input: InputDefinition, value: Json): Value | Problem {
+  const { name, type, sensitive } = input;
+  const fallback = input.default ?? (type === 'agent' ? 'default' : undefined);
+  const isLeftOut = value === null || (value === '' && (type !== 'string' || fallback !== undefined));
+  if (isLeftOut) {
+    if (fallback !== undefined) return { data: fallback, supplied: false, sensitive };
+    const message = `The input "${name}" has no default, so it needs a value.`;
+    return { code: 'missing_input', message, hint: `Give it a value of type ${type}.`, path: `inputs.${name}` };
+  }
+  const result = coerceInput(input, value);
+  if ('fault' in result) return invalid(input, result.fault);
+  // A form sends defaults back unchanged, and they are still the author's text.
+  if (input.default !== undefined && isSame(result.data, input.default)) {
+    return { data: input.default, supplied: false, sensitive };
+  }
+  return { data: result.data, supplied: true, sensitive };
+}
+
+/** A string input's default is a map when it is a `!vault` value. */
+function isSame(data: Json, fallback: Json): boolean {
+  return isDeepStrictEqual(typeof data === 'string' && isJsonObject(fallback) ? parseJsonText(data) : data, fallback);
+}
+
+function checkChoice(input: InputDefinition, data: Json, choices: string[] | undefined): Problem | undefined {
+  if (choices?.length === 0) return invalid(input, 'has no values to choose from');
+  const found = findChoiceFault(input, data, choices ?? input.allowedValues);
+  return found && invalid(input, found.fault, found.hint);
+}
+
+function checkPattern(input: InputDefinition, data: Json, budget: { milliseconds: number }): Problem | undefined {
+  const { pattern } = input;
+  if (pattern === undefined) return undefined;
+  const parts = partsOf(input, data);
+  const started = performance.now();
+  const matches = withinTime(budget.milliseconds, () => {
+    const expression = compilePattern(pattern);
+    return parts.every((part) => expression?.test(part));
+  });
+  budget.milliseconds -= performance.now() - started;
+  if (matches === 'timed_out') {
+    const hint = 'Try a shorter value. The author can mend it by removing nested repetition, such as (a+)+, from the patterns.';
+    return invalid(input, `could not be checked against the pattern ${pattern} in time`, hint);
+  }
+  return matches ? undefined : invalid(input, `must match the pattern ${pattern}`, input.validationDescription);
+}
+
+function invalid({ name }: InputDefinition, fault: string, hint?: string): Problem {
+  const problem = { code: 'invalid_input', message: `The input "${name}" ${fault}.`, path: `inputs.${name}` };
+  return hint === undefined ? problem : { ...problem, hint };
+}

@@ -1,0 +1,33 @@
+import { compileTemplate, isTemplate } from '../template/compile.ts';
+import type { ScalarNode, Tree } from '../yaml/tree.ts';
+import type { Findings } from './findings.ts';
+
+const ENTRY_KEYS = ['inputs', 'env-vars'];
+
+/** Looks at the keys that mean the same in every kind's spec. Under `dataKeys`, all names are the author's own. */
+export function checkConventions(node: Tree, dataKeys: readonly string[], findings: Findings): void {
+  if (node.type === 'list') for (const item of node.items) checkConventions(item, dataKeys, findings);
+  if (node.type !== 'map') return;
+  for (const [key, { value }] of node.members) {
+    if (ENTRY_KEYS.includes(key) || dataKeys.includes(key)) continue;
+    if (value.type !== 'scalar') checkConventions(value, dataKeys, findings);
+    else if (key === 'store') mentionStore(value, findings);
+    else if (key === 'command-arguments') suggestRaw(value, findings);
+  }
+}
+
+function mentionStore(node: ScalarNode, findings: Findings): void {
+  const name = node.text.trim();
+  if (node.value !== null && name !== '' && !isTemplate(name)) findings.mention(node, 'repository', name);
+}
+
+function suggestRaw(node: ScalarNode, findings: Findings): void {
+  const template = compileTemplate(node.text.trim());
+  if ('code' in template || !template.whole || template.whole.raw) return;
+  if (!template.references.some(({ root }) => root === 'inputs' || root === 'params' || root === 'grains')) return;
+  findings.warn(node, {
+    code: 'value_is_one_word',
+    message: `${template.whole.text} is passed as one argument, even if it holds spaces.`,
+    hint: 'Add "| raw" to split it into several. Whoever supplies it can then pass any option.',
+  });
+}

@@ -1,0 +1,176 @@
+import type { Graph } from '../graph.ts';
+import { formatCount, LIMITS } from '../limits.ts';
+import type { Reads } from '../model.ts';
+import { listNames } from '../suggest.ts';
+import { compileTemplate, countExpressions } from '../template/compile.ts';
+import { ATTRIBUTE_NAMES, findAttribute } from '../template/provenance.ts';
+import type { Reference } from '../template/references.ts';
+import { isVault, type ScalarNode, type Tree } from '../yaml/tree.ts';
+import type { Finding, Findings } from './findings.ts';
+import type { GrainDraft } from './read-grain.ts';
+
+/** Whose templates these are, which decides the grains that they may read. */
+export type Owner = GrainDraft | 'output' | 'label';
+
+interface Site {
+  owner: Owner;
+  node: ScalarNode;
+  /** The keys that lead to it from where the check began. */
+  keys: string[];
+  reads: Record<keyof Reads, Set<string>>;
+}
+
+const ROOTS = ['inputs', 'params', 'grains', ...ATTRIBUTE_NAMES];
+const GRAIN_PARTS = ['outputs', 'is_active'];
+const UNSUPPORTED_GRAIN_PARTS = ['activities', 'scripts'];
+
+/** Checks what the templates of one blueprint read against what it declares. */
+export class TemplateChecker {
+  private readonly required = new Map<string, Set<string>>();
+  private expressions = 0;
+
+  constructor(
+    private readonly inputs: ReadonlySet<string>,
+    private readonly grains: ReadonlyMap<string, GrainDraft>,
+    private readonly graph: Graph,
+    private readonly findings: Findings,
+  ) {}
+
+  check(nodes: (Tree | undefined)[], owner: Owner): Reads {
+    const reads = { inputs: new Set<string>(), params: new Set<string>(), grains: new Set<string>() };
+    for (const root of nodes) {
+      if (root) visitText(root, [], (node, keys) => { this.checkTemplate({ owner, node, keys, reads }); });
+    }
+    return { inputs: [...reads.inputs], params: [...reads.params], grains: [...reads.grains] };
+  }
+
+  /** Complete once every template has been checked. */
+  requiredOutputs(grain: string): string[] {
+    return [...(this.required.get(grain) ?? [])];
+  }
+
+  private checkTemplate(site: Site): void {
+    const { node } = site;
+    const count = countExpressions(node.text);
+    if (count === 0 || this.expressions > LIMITS.expressionsPerFile) return;
+    this.expressions += count;
+    if (this.expressions > LIMITS.expressionsPerFile) {
+      const message = `The file has more than ${formatCount(LIMITS.expressionsPerFile)} template expressions.`;
+      this.findings.error(node, { code: 'too_many_expressions', message });
+      return;
+    }
+    const template = compileTemplate(node.text);
+    if ('code' in template) {
+      this.findings.error(this.findings.within(node, template.excerpt), template);
+      return;
+    }
+    for (const reference of template.references) {
+      if (reference.root === 'inputs') this.checkInput(reference, site);
+      else if (reference.root === 'params') this.checkParameter(reference, site);
+      else if (reference.root === 'grains') this.checkGrain(reference, site);
+      else if (!template.locals.has(reference.root) && !findAttribute(reference.root)) this.reportRoot(reference, site);
+    }
+  }
+
+  private checkInput(reference: Reference, site: Site): void {
+    const [name] = reference.keys;
+    if (name === undefined) {
+      if (site.reads.inputs.size < this.inputs.size) for (const input of this.inputs) site.reads.inputs.add(input);
+    } else if (this.inputs.has(name)) {
+      site.reads.inputs.add(name);
+    } else {
+      const message = `The input "${name}" is not declared.`;
+      const hint = 'Declare it under "inputs".';
+      this.reportUndefined(reference, site, { code: 'undeclared_input', message, hint, near: [name, this.inputs] });
+    }
+  }
+
+  private checkParameter(reference: Reference, site: Site): void {
+    const [name] = reference.keys;
+    if (name === undefined) {
+      this.reportUnnamed(reference, site, '.params.NAME');
+      return;
+    }
+    site.reads.params.add(name.toLowerCase());
+    if (reference.need !== 'never') this.findings.mention(this.findings.within(site.node, reference.text), 'parameter', name);
+  }
+
+  private checkGrain(reference: Reference, site: Site): void {
+    const [name, part, output] = reference.keys;
+    if (name === undefined) {
+      this.reportUnnamed(reference, site, '.grains.NAME.outputs');
+      return;
+    }
+    const finding = this.checkAccess(name, site) ?? this.checkPart(name, part);
+    if (finding) this.report(reference, site, finding);
+    if (finding || (typeof site.owner === 'object' && site.owner.name === name)) return;
+    site.reads.grains.add(name);
+    if (part === 'outputs' && output !== undefined && reference.need === 'always') {
+      this.required.set(name, (this.required.get(name) ?? new Set<string>()).add(output));
+    }
+  }
+
+  private checkAccess(name: string, { owner, keys }: Site): Finding | undefined {
+    if (!this.grains.has(name)) {
+      return { code: 'unknown_grain', message: `There is no grain "${name}".`, near: [name, this.grains.keys()] };
+    }
+    if (owner === 'output') return undefined;
+    const code = 'not_an_ancestor';
+    if (owner === 'label') return { code, message: `A label is set at launch, so it cannot read the grain "${name}".` };
+    if (owner.name === name) {
+      const isForDestroy = owner.syntax?.destroyPaths.some((path) => path.every((key, index) => keys[index] === key));
+      return isForDestroy === false ? { code, message: `"${name}" can read its own outputs only when it is destroyed.` } : undefined;
+    }
+    if (this.graph.hasAncestor(owner.name, name)) return undefined;
+    const message = `"${owner.name}" reads the grain "${name}" but does not depend on it.`;
+    return { code, message, hint: `Add "${name}" to the "depends-on" of "${owner.name}".` };
+  }
+
+  private checkPart(name: string, part: string | undefined): Finding | undefined {
+    if (part === undefined || GRAIN_PARTS.includes(part) || !this.grains.get(name)?.syntax) return undefined;
+    if (UNSUPPORTED_GRAIN_PARTS.includes(part)) {
+      return { code: 'unsupported_feature', message: `Reading a grain's "${part}" is not supported yet.` };
+    }
+    const hint = `A grain has ${listNames(GRAIN_PARTS)}.`;
+    return { code: 'invalid_template', message: `The grain "${name}" has no "${part}".`, hint, near: [part, GRAIN_PARTS] };
+  }
+
+  private reportRoot(reference: Reference, site: Site): void {
+    this.reportUndefined(reference, site, {
+      code: 'invalid_template',
+      message: `Templates have nothing named "${reference.root}".`,
+      hint: this.inputs.has(reference.root)
+        ? `Write .inputs.${reference.root} for the input.`
+        : 'To pass Jinja on to Ansible, put it between {% raw %} and {% endraw %}.',
+      near: [reference.root, ROOTS],
+    });
+  }
+
+  private reportUnnamed(reference: Reference, site: Site, form: string): void {
+    const message = `${reference.text} does not say which one it reads, and that must be known before launch.`;
+    this.report(reference, site, { code: 'invalid_template', message, hint: `Write ${form}.` });
+  }
+
+  /** Undefined is allowed before `| default` and in a condition, but a name that can never be defined is suspect. */
+  private reportUndefined(reference: Reference, site: Site, finding: Finding): void {
+    if (reference.need === 'never') this.findings.warn(this.findings.within(site.node, reference.text), finding);
+    else this.report(reference, site, finding);
+  }
+
+  private report(reference: Reference, site: Site, finding: Finding): void {
+    this.findings.error(this.findings.within(site.node, reference.text), finding);
+  }
+}
+
+function visitText(node: Tree, keys: string[], visit: (node: ScalarNode, keys: string[]) => void): void {
+  if (node.type === 'scalar') {
+    visit(node, keys);
+  } else if (node.type === 'list') {
+    for (const item of node.items) visitText(item, keys, visit);
+  } else if (!isVault(node)) {
+    for (const [name, { key, value }] of node.members) {
+      visit(key, keys);
+      visitText(value, [...keys, name], visit);
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import { LineCounter } from 'yaml';
+import type { Problem } from '../../problem.ts';
+import { LIMITS } from '../limits.ts';
+import type { Mention } from '../model.ts';
+import { didYouMean } from '../suggest.ts';
+import type { Place, ScalarNode } from '../yaml/tree.ts';
+
+export interface Finding extends Pick<Problem, 'code' | 'message' | 'hint'> {
+  /** A name and what it might have meant. A near one takes the place of `hint`. */
+  near?: [name: string, candidates: Iterable<string>];
+}
+
+const MAX_TEXT = 1000;
+
+/** Collects what is found while reading one file, and gives each finding its line and column. */
+export class Findings {
+  private readonly lines = new LineCounter();
+  private readonly lists = { errors: new Map<string, Problem>(), warnings: new Map<string, Problem>() };
+  private readonly mentioned = new Map<string, Mention>();
+
+  constructor(private readonly text: string) {
+    this.lines.addNewLine(0);
+    for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) this.lines.addNewLine(at + 1);
+  }
+
+  error(place: Place, finding: Finding): void {
+    this.add('errors', place, finding);
+  }
+
+  warn(place: Place, finding: Finding): void {
+    this.add('warnings', place, finding);
+  }
+
+  mention(place: Place, type: Mention['type'], name: string): void {
+    this.mentioned.set(`${String(place.offset)} ${type} ${name}`, { type, name, ...this.locate(place) });
+  }
+
+  locate({ offset }: Place): { line: number; column: number } {
+    const { line, col } = this.lines.linePos(offset);
+    return { line, column: col };
+  }
+
+  /** Where an excerpt stands in a scalar of many lines. Escapes and folding can hide it, which gives the scalar's start. */
+  within(node: ScalarNode, excerpt: string): Place {
+    const index = this.text.slice(node.offset, node.end).indexOf(excerpt);
+    return { offset: node.offset + Math.max(index, 0), path: node.path };
+  }
+
+  /** Each list in file order. */
+  summarise(): { errors: Problem[]; warnings: Problem[]; mentions: Mention[] } {
+    return {
+      errors: [...this.lists.errors.values()].sort(byPosition),
+      warnings: [...this.lists.warnings.values()].sort(byPosition),
+      mentions: [...this.mentioned.values()].sort(byPosition),
+    };
+  }
+
+  private add(name: 'errors' | 'warnings', place: Place, { code, message, hint, near }: Finding): void {
+    const list = this.lists[name];
+    if (list.size >= LIMITS.problems) {
+      list.set('more', { code: `too_many_${name}`, message: `Only the first ${String(LIMITS.problems)} ${name} are listed.` });
+      return;
+    }
+    // A mistake under an anchor is one mistake, however often the anchor is used.
+    const identity = `${String(place.offset)} ${clip(message)}`;
+    if (list.has(identity)) return;
+    const advice = (near && didYouMean(...near)) ?? hint;
+    list.set(identity, {
+      code,
+      message: clip(message),
+      ...(advice !== undefined && { hint: clip(advice) }),
+      ...(place.path !== '' && { path: clip(place.path) }),
+      ...this.locate(place),
+    });
+  }
+}
+
+function byPosition(a: Pick<Problem, 'line' | 'column'>, b: Pick<Problem, 'line' | 'column'>): number {
+  return (a.line ?? Infinity) - (b.line ?? Infinity) || (a.column ?? 0) - (b.column ?? 0);
+}
+
+/** Findings quote the file, and are stored and printed. */
+function clip(text: string): string {
+  const short = text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT)}…` : text;
+  return short.toWellFormed().replace(/\p{Cc}/gu, ' ');
+}

@@ -1,0 +1,156 @@
+import type { JsonObject } from '../../json.ts';
+import type { KindSyntax } from '../kind-syntax.ts';
+import { listNames } from '../suggest.ts';
+import { isTemplate } from '../template/compile.ts';
+import { checkName } from '../text-checks.ts';
+import type { MapNode, Member, Place, ScalarNode } from '../yaml/tree.ts';
+import { checkSpec } from './check-spec.ts';
+import type { Findings } from './findings.ts';
+import { Section } from './section.ts';
+
+/** A grain as far as it can be read without looking at the others. */
+export interface GrainDraft {
+  name: string;
+  place: Place;
+  kind: string;
+  /** Absent for a kind that is unknown or unsupported. */
+  syntax?: KindSyntax;
+  /** Where each dependency is named. */
+  dependencies: Map<string, Place>;
+  agent?: ScalarNode;
+  declaredOutputs: string[];
+  /** The kind's own part of `spec`, and what its schema made of it. */
+  specNode: MapNode;
+  spec?: JsonObject;
+}
+
+const TORQUE_KINDS = [
+  'ansible',
+  'terraform',
+  'opentofu',
+  'blueprint',
+  'shell',
+  'helm',
+  'kubernetes',
+  'cloudformation',
+  'terragrunt',
+  'aws-cdk',
+  'argocd',
+  'arm',
+  'cloudshell',
+];
+
+/** Refused beside `spec` and within it, so that one in the wrong place is not lost as an unknown key. */
+const UNSUPPORTED_SHARED_KEYS = [
+  'when',
+  'approvals',
+  'condition',
+  'timeout',
+  'retries',
+  'authentication',
+  'workspace-directories',
+  'env_references',
+  'built-in',
+  'target',
+];
+
+const PLACEMENT_KEYS = [
+  'kubernetes',
+  'service-account',
+  'cloud-account',
+  'region',
+  'image',
+  'runner-namespace',
+  'storage-size',
+  'isolated',
+  'use-storage',
+];
+
+export function readGrain({ key, value }: Member, kinds: ReadonlyMap<string, KindSyntax>, findings: Findings): GrainDraft {
+  if (key.text.includes('/')) {
+    const message = `The grain name "${key.text}" holds a "/", which separates the names of nested grains.`;
+    findings.error(key, { code: 'invalid_name', message });
+  }
+  const grain = new Section(value, key, findings);
+  const spec = grain.section('spec');
+  spec.respell('host', 'agent');
+  spec.respell('env_vars', 'env-vars');
+  spec.respell('tf-version', 'version');
+  spec.respell('tf-version', 'version', grain);
+  spec.respell('on-destroy', 'on-destroy', grain);
+  for (const section of [grain, spec]) {
+    section.refuse(UNSUPPORTED_SHARED_KEYS);
+    section.ignore(['tags', 'env-labels', 'service-account']);
+  }
+  const kind = readKind(grain, kinds, findings);
+  const shared = {
+    dependencies: readDependencies(grain, findings),
+    agent: readAgent(spec, findings),
+    declaredOutputs: readDeclaredOutputs(spec, findings),
+  };
+  grain.finish();
+  const syntax = kinds.get(kind);
+  const { node, knownKeys } = spec.rest();
+  return { name: key.text, place: key, kind, syntax, ...shared, specNode: node, spec: syntax && checkSpec(node, syntax, knownKeys, findings) };
+}
+
+function readKind(grain: Section, kinds: ReadonlyMap<string, KindSyntax>, findings: Findings): string {
+  const node = grain.scalar('kind');
+  if (node && kinds.has(node.text)) return node.text;
+  const hint = `Supported kinds: ${listNames([...kinds.keys()])}.`;
+  if (!node) {
+    findings.error(grain.place, { code: 'missing_key', message: 'A grain needs a "kind".', hint });
+    return '';
+  }
+  const kind = node.text;
+  findings.error(
+    node,
+    TORQUE_KINDS.includes(kind)
+      ? { code: 'unsupported_kind', message: `Grains of kind "${kind}" are not supported yet.`, hint }
+      : { code: 'unknown_kind', message: `There is no grain kind "${kind}".`, hint, near: [kind, [...kinds.keys(), ...TORQUE_KINDS]] },
+  );
+  return kind;
+}
+
+function readDependencies(grain: Section, findings: Findings): Map<string, Place> {
+  const written = grain.take('depends-on')?.value;
+  const dependencies = new Map<string, Place>();
+  for (const node of grain.scalars(written)) {
+    const names = written?.type === 'list' ? [node.text] : node.text.split(',');
+    const start = findings.within(node, node.text);
+    let { offset } = start;
+    for (const padded of names) {
+      const name = padded.trim();
+      const place = { offset: Math.min(offset + padded.indexOf(name), node.end), path: start.path };
+      if (name !== '' && !dependencies.has(name)) dependencies.set(name, place);
+      offset += padded.length + 1;
+    }
+  }
+  return dependencies;
+}
+
+function readAgent(spec: Section, findings: Findings): ScalarNode | undefined {
+  const member = spec.take('agent');
+  if (!member) return undefined;
+  const name = member.value.type === 'scalar' ? member.value : readAgentName(new Section(member.value, member.key, findings));
+  if (!name || name.text.trim() === '') return undefined;
+  if (!isTemplate(name.text)) findings.mention(name, 'agent', name.text);
+  return name;
+}
+
+function readAgentName(agent: Section): ScalarNode | undefined {
+  agent.respell('compute-service', 'name');
+  const name = agent.scalar('name');
+  agent.ignore(PLACEMENT_KEYS);
+  agent.finish();
+  return name;
+}
+
+function readDeclaredOutputs(spec: Section, findings: Findings): string[] {
+  const nodes = spec.scalars(spec.take('outputs')?.value);
+  for (const node of nodes) {
+    const problem = checkName(node.text, 'output');
+    if (problem) findings.error(node, problem);
+  }
+  return [...new Set(nodes.map((node) => node.text))];
+}

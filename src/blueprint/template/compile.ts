@@ -1,0 +1,122 @@
+import { LiquidError, Output, Tokenizer, TypeGuards, type Emitter, type Template, type Value } from 'liquidjs';
+import type { Problem } from '../../problem.ts';
+import { formatCount, LIMITS } from '../limits.ts';
+import { didYouMean } from '../suggest.ts';
+import { liquid } from './liquid.ts';
+import { analyse, type Reference } from './references.ts';
+
+/** One `{{ … }}`. */
+export interface Expression {
+  /** As the author wrote it, braces included. */
+  text: string;
+  value: Value;
+  references: Reference[];
+  raw: boolean;
+}
+
+export interface CompiledTemplate {
+  source: string;
+  /** Their `{{ }}` do not print, but call the `WriteExpression` in the context's `WRITER_REGISTER`. */
+  parts: Template[];
+  references: Reference[];
+  locals: ReadonlySet<string>;
+  /** Set when the template is one `{{ }}` and nothing else. */
+  whole?: Expression;
+}
+
+export interface TemplateFault extends Problem {
+  /** The part of the template at fault. */
+  excerpt: string;
+}
+
+export type WriteExpression = (expression: Expression, emitter: Emitter) => unknown;
+
+export const WRITER_REGISTER = 'writeExpression';
+
+const CACHE_CHARACTERS = 500_000;
+const cache = new Map<string, CompiledTemplate | TemplateFault>();
+let cachedCharacters = 0;
+
+export function compileTemplate(source: string): CompiledTemplate | TemplateFault {
+  const cached = cache.get(source);
+  if (cached) return cached;
+  const template = compile(source);
+  if (cachedCharacters + source.length > CACHE_CHARACTERS) {
+    cache.clear();
+    cachedCharacters = 0;
+  }
+  cache.set(source, template);
+  cachedCharacters += source.length;
+  return template;
+}
+
+export function isTemplate(text: string): boolean {
+  return /\{[{%]/.test(text);
+}
+
+export function countExpressions(text: string): number {
+  return text.match(/\{[{%]/g)?.length ?? 0;
+}
+
+/** Liquid's message, less its position within the template. */
+export function describeError(error: unknown): string {
+  return (error instanceof Error ? error.message : String(error)).replace(/, line:\d+, col:\d+$/, '');
+}
+
+function compile(source: string): CompiledTemplate | TemplateFault {
+  if (countExpressions(source) > LIMITS.expressionsPerTemplate) {
+    const message = `A template may have at most ${formatCount(LIMITS.expressionsPerTemplate)} expressions.`;
+    return { code: 'too_many_expressions', message, excerpt: '' };
+  }
+  try {
+    const parts = liquid.parse(removeExtraDots(source));
+    const { references, outputs, locals } = analyse(parts, source);
+    const expressions = [...outputs].map(([output, reads]) => divert(output, reads, source));
+    const whole = parts.length === 1 && parts[0] instanceof Output ? expressions[0] : undefined;
+    return { source, parts, references, locals, whole };
+  } catch (error) {
+    return explain(error, source);
+  }
+}
+
+const DOTS = /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.\.|\.\[|(?<![\p{L}\p{N}_\])"'?-])\.(?=[\p{L}_])/gsu;
+
+/** Torque's `.inputs.["a b"]` becomes Liquid's ` inputs[ "a b"]`. The length is kept, so offsets hold for both. */
+function removeExtraDots(source: string): string {
+  let result = '';
+  for (const token of new Tokenizer(source).readTopLevelTokens(liquid.options)) {
+    if (!TypeGuards.isDelimitedToken(token)) continue;
+    const [begin, end] = token.contentRange;
+    const content = source.slice(begin, end).replace(DOTS, (found) => (found === '.' ? ' ' : found === '.[' ? '[ ' : found));
+    result += source.slice(result.length, begin) + content;
+  }
+  return result + source.slice(result.length);
+}
+
+function divert(output: Output, references: Reference[], source: string): Expression {
+  const { token, value } = output;
+  const text = source.slice(token.begin, token.end);
+  // Liquid would print the first of two values and drop the second.
+  const operators = value.initial.postfix.filter(TypeGuards.isOperatorToken);
+  const joins = operators.filter(({ operator }) => operator !== 'not').length;
+  if (value.initial.postfix.length - operators.length !== joins + 1) {
+    throw new Error(`${text} is not one value; write a name that holds spaces as .inputs.["a b"]`);
+  }
+  const expression = { text, value, references, raw: value.filters.some(({ name }) => name === 'raw') };
+  output.render = function* (context, emitter): IterableIterator<unknown> {
+    const write = context.getRegister<WriteExpression>(WRITER_REGISTER);
+    yield write(expression, emitter);
+  };
+  return expression;
+}
+
+function explain(error: unknown, source: string): TemplateFault {
+  const reason = describeError(error);
+  const token = LiquidError.is(error) ? error.token : undefined;
+  const [excerpt = ''] = source.slice(token?.begin, token?.end).split('\n', 1);
+  const filter = /^undefined filter: (.*)/.exec(reason)?.[1];
+  const hint =
+    (filter === undefined ? undefined : didYouMean(filter, Object.keys(liquid.filters))) ??
+    'Templates are Liquid. To pass Jinja on to Ansible, put it between {% raw %} and {% endraw %}.';
+  return { code: 'invalid_template', message: `Bad template ${excerpt.slice(0, 200)}: ${reason}.`, hint, excerpt };
+}

@@ -1,0 +1,159 @@
+import { toValue, toValueSync, type Context, type Emitter } from 'liquidjs';
+import { asText, type Json } from '../../json.ts';
+import { Refusal } from '../../problem.ts';
+import { LIMITS } from '../limits.ts';
+import type { Piece } from '../rendered.ts';
+import type { Scope, Value, Values } from '../scope.ts';
+import { isStorable } from '../text-checks.ts';
+import { withinTime } from '../time-limit.ts';
+import { compileTemplate, isTemplate, WRITER_REGISTER, type CompiledTemplate, type Expression, type WriteExpression } from './compile.ts';
+import { liquid } from './liquid.ts';
+import { findNamespaces, findSources, findUnknownGrain } from './provenance.ts';
+import { explainFailure, quote, tooLarge, tooSlow, undefinedValue } from './render-errors.ts';
+import { secretTexts } from './secrets.ts';
+import { Variables } from './variables.ts';
+
+export interface Segment {
+  piece: Piece;
+  /** Its quotes and spaces are syntax: it is the template's own text, or a value marked `| raw`. */
+  isCode: boolean;
+}
+
+export interface Evaluation {
+  segments: Segment[];
+  sensitive: boolean;
+  /** The typed value of a template that is one whole `{{ }}`. */
+  whole?: Value;
+}
+
+/** What is left for the templates of one YAML node. */
+export interface Budget {
+  characters: number;
+  milliseconds: number;
+}
+
+export function createBudget(): Budget {
+  return { characters: LIMITS.renderedCharacters, milliseconds: LIMITS.renderMilliseconds };
+}
+
+/** Renders single templates against a scope, and remembers the secrets that they touch. */
+export class Evaluator {
+  readonly secrets = new Set<string>();
+  private readonly variables: Variables;
+
+  constructor(private readonly scope: Scope) {
+    this.variables = new Variables(scope);
+  }
+
+  evaluate(source: string, budget: Budget): Evaluation {
+    if (!isTemplate(source)) return { segments: source === '' ? [] : [authored(source)], sensitive: false };
+    const template = compile(source);
+    const unknown = findUnknownGrain(template.references, this.scope);
+    if (unknown !== undefined) return placeholder(unknown, source);
+    const run = (): Evaluation => this.run(template, budget);
+    const started = performance.now();
+    // Liquid checks the time between tags. With variables, one filter can be handed exponential work.
+    const result = template.locals.size > 0 ? withinTime(budget.milliseconds, run) : run();
+    budget.milliseconds -= performance.now() - started;
+    if (result === 'timed_out') throw tooSlow(source);
+    return result;
+  }
+
+  knows(source: string): boolean {
+    return !isTemplate(source) || findUnknownGrain(compile(source).references, this.scope) === undefined;
+  }
+
+  /** For a template that is just `{{ .inputs }}` or `{{ .grains.G.outputs }}`: the values, each with its own origin. */
+  findMembers(source: string): Values | undefined {
+    const whole = isTemplate(source) ? compile(source).whole : undefined;
+    const [reference, ...others] = whole?.references ?? [];
+    if (!reference?.exact || others.length > 0 || whole?.value.filters.length !== 0) return undefined;
+    const isNamespace = reference.keys.length === (reference.root === 'grains' ? 2 : 0);
+    return isNamespace ? findNamespaces(reference, this.scope)[0]?.values : undefined;
+  }
+
+  remember(data: Json): void {
+    for (const text of secretTexts(data)) this.secrets.add(text);
+  }
+
+  private run(template: CompiledTemplate, budget: Budget): Evaluation {
+    const evaluation: Evaluation = { segments: [], sensitive: false };
+    const charge = (text: string): string => {
+      budget.characters -= text.length;
+      if (budget.characters < 0) throw tooLarge(template.source);
+      return text;
+    };
+    const page: Emitter = {
+      buffer: '',
+      write: (text: string) => text !== '' && evaluation.segments.push(authored(charge(text))),
+    };
+    const sources = findSources(template.references, this.scope);
+    for (const { data, sensitive } of new Set(sources)) if (sensitive) this.remember(data);
+    // A variable can carry any value that the template reads to any of its expressions.
+    const carried = template.locals.size > 0 ? combine(sources) : undefined;
+
+    const context = this.variables.createContext(template.references, budget.milliseconds);
+    const write: WriteExpression = (expression, emitter) => {
+      const data = this.compute(expression, context);
+      const { supplied, sensitive } = carried ?? combine(findSources(expression.references, this.scope));
+      const text = charge(asText(data));
+      if (!isStorable(text)) throw new Error('it gives a NUL or a broken Unicode character');
+      if (sensitive) this.secrets.add(text);
+      if (sensitive && (carried || expression.value.filters.length > 0)) this.remember(data);
+      evaluation.sensitive ||= sensitive;
+      if (template.whole) evaluation.whole = { data, supplied, sensitive };
+      // Any other emitter is that of a `capture`.
+      if (emitter === page) evaluation.segments.push(interpolated(text, expression, supplied));
+      else emitter.write(text);
+    };
+    context.setRegister(WRITER_REGISTER, write);
+    try {
+      toValueSync(liquid.renderer.renderTemplates(template.parts, context, page));
+    } catch (error) {
+      throw explainFailure(error, template, this.scope);
+    }
+    return evaluation;
+  }
+
+  /** Liquid itself forgives undefined only when `default` is the first filter. */
+  private compute({ value, text, references }: Expression, context: Context): Json {
+    const lastDefault = value.filters.findLastIndex(({ name }) => name === 'default');
+    let result: unknown = toValueSync(value.initial.evaluate(context, lastDefault !== -1));
+    for (const [index, filter] of value.filters.entries()) {
+      result = toValueSync(filter.render(result, context));
+      if (result === undefined && filter.name === 'key_access' && index > lastDefault) {
+        throw undefinedValue(text, references[0], this.scope);
+      }
+    }
+    return toData(toValue(result));
+  }
+}
+
+function compile(source: string): CompiledTemplate {
+  const template = compileTemplate(source);
+  if ('code' in template) throw new Refusal('invalid', { code: template.code, message: template.message, hint: template.hint });
+  return template;
+}
+
+function toData(value: unknown): Json {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'number' && !Number.isFinite(value)) throw new Error('it gives no finite number');
+  return JSON.parse(JSON.stringify(value ?? null)) as Json;
+}
+
+function combine(sources: Value[]): Omit<Value, 'data'> {
+  return { supplied: sources.some(({ supplied }) => supplied), sensitive: sources.some(({ sensitive }) => sensitive) };
+}
+
+function authored(text: string): Segment {
+  return { piece: { origin: 'author', text }, isCode: true };
+}
+
+function interpolated(text: string, { text: expression, raw }: Expression, supplied: boolean): Segment {
+  return { piece: supplied ? { origin: 'supplied', text, expression, raw } : { origin: 'author', text }, isCode: raw };
+}
+
+function placeholder(grain: string, source: string): Evaluation {
+  const text = `(known after ${grain} deploys)`;
+  return { segments: [{ piece: { origin: 'supplied', text, expression: quote(source), raw: false }, isCode: false }], sensitive: false };
+}

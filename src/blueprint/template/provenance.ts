@@ -1,0 +1,52 @@
+import type { Attributes, Scope, Value, Values } from '../scope.ts';
+import type { Reference } from './references.ts';
+
+const ATTRIBUTES: Record<string, keyof Attributes> = {
+  envId: 'envId',
+  sandboxid: 'envId',
+  blueprintName: 'blueprintName',
+  environmentName: 'environmentName',
+  ownerEmail: 'ownerEmail',
+  spaceName: 'spaceName',
+  accountName: 'accountName',
+};
+const BY_LOWER_CASE = new Map(Object.entries(ATTRIBUTES).map(([name, field]) => [name.toLowerCase(), field]));
+
+export const ATTRIBUTE_NAMES = Object.keys(ATTRIBUTES);
+
+export function findAttribute(name: string): keyof Attributes | undefined {
+  return BY_LOWER_CASE.get(name.toLowerCase());
+}
+
+/** Every value of the scope that the references could give a part of. */
+export function findSources(references: readonly Reference[], scope: Scope): Value[] {
+  return references.flatMap((reference) => {
+    const attribute = findAttribute(reference.root);
+    // We make the id. Every other attribute is a name that someone typed.
+    if (attribute) return [{ data: scope.attributes[attribute], supplied: attribute !== 'envId', sensitive: false }];
+    return findNamespaces(reference, scope).flatMap(({ values, name }) => pick(values, name));
+  });
+}
+
+/** The inputs, parameters or outputs that a reference reads from. With no `name` it reads them all. */
+export function findNamespaces({ root, keys }: Reference, scope: Scope): { values: Values; name?: string }[] {
+  const [first, part, output] = keys;
+  if (root === 'inputs') return [{ values: scope.inputs, name: first }];
+  if (root === 'params') return [{ values: scope.params, name: first?.toLowerCase() }];
+  if (root !== 'grains' || (part !== undefined && part !== 'outputs')) return [];
+  return pick(scope.grains, first).flatMap((grain) => (grain === 'unknown' ? [] : [{ values: grain.outputs, name: output }]));
+}
+
+/** The name of a grain that the references read and that has yet to deploy. */
+export function findUnknownGrain(references: readonly Reference[], scope: Scope): string | undefined {
+  return references
+    .filter(({ root }) => root === 'grains')
+    .flatMap(({ keys: [name] }) => (name === undefined ? Object.keys(scope.grains) : [name]))
+    .find((name) => scope.grains[name] === 'unknown');
+}
+
+export function pick<T>(record: Record<string, T>, name: string | undefined): T[] {
+  if (name === undefined) return Object.values(record);
+  const value = Object.hasOwn(record, name) ? record[name] : undefined;
+  return value === undefined ? [] : [value];
+}

@@ -1,0 +1,73 @@
+import type { Json } from '../../json.ts';
+
+/** Somewhere in the file. An aliased value has the offset of its anchor and the path of its use. */
+export interface Place {
+  offset: number;
+  path: string;
+}
+
+/** YAML with aliases and merge keys resolved, which still knows where and how each value was written. */
+export type Tree = ScalarNode | ListNode | MapNode;
+
+export interface ScalarNode extends Place {
+  type: 'scalar';
+  value: string | number | boolean | null;
+  /** `True` for the boolean that was written so. */
+  text: string;
+  /** It has no quotes and no tag. */
+  plain: boolean;
+  end: number;
+}
+
+export interface ListNode extends Place {
+  type: 'list';
+  items: Tree[];
+}
+
+export interface MapNode extends Place {
+  type: 'map';
+  members: Map<string, Member>;
+}
+
+export interface Member {
+  key: ScalarNode;
+  value: Tree;
+}
+
+/** How Ansible spells a `!vault` value in JSON. */
+export const VAULT_KEY = '__ansible_vault';
+
+const YAML_11_TRUE = /^(?:yes|Yes|YES|on|On|ON)$/;
+const YAML_11_FALSE = /^(?:no|No|NO|off|Off|OFF)$/;
+
+/** Under any of `yaml11Keys`, plain `yes`, `no`, `on` and `off` are booleans. */
+export function toJson(node: Tree, yaml11Keys: readonly string[] = [], yaml11 = false): Json {
+  switch (node.type) {
+    case 'scalar':
+      if (yaml11 && node.plain && YAML_11_TRUE.test(node.text)) return true;
+      if (yaml11 && node.plain && YAML_11_FALSE.test(node.text)) return false;
+      return node.value;
+    case 'list':
+      return node.items.map((item) => toJson(item, yaml11Keys, yaml11));
+    case 'map':
+      return Object.fromEntries(
+        Array.from(node.members, ([key, { value }]) => [
+          key,
+          toJson(value, yaml11Keys, yaml11 || yaml11Keys.includes(key)),
+        ]),
+      );
+  }
+}
+
+export function isNull(node: Tree): boolean {
+  return node.type === 'scalar' && node.value === null;
+}
+
+export function isVault(node: Tree): boolean {
+  return node.type === 'map' && node.members.size === 1 && node.members.has(VAULT_KEY);
+}
+
+export function childPath(path: string, step: string | number): string {
+  if (typeof step === 'number') return `${path}[${String(step)}]`;
+  return path === '' ? step : `${path}.${step}`;
+}
