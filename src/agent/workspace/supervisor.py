@@ -64,7 +64,7 @@ def main() -> NoReturn:
 
     exited, announce_exit = os.pipe()
     start(lambda: reap(command.pid, announce_exit))
-    start(lambda: endings.put(wait_for_stop()))
+    start(lambda: stop_when_input_ends(endings))
     relaying = start(lambda: endings.put(relay(output, exited)))
 
     exit_code = endings.get()
@@ -76,7 +76,7 @@ def main() -> NoReturn:
 
 
 def adopt_orphans() -> None:
-    """Keeps daemons among our descendants. Only Linux can; elsewhere one that forked twice is out of reach."""
+    """Keeps daemons among our descendants. Outside Linux, one that forked twice is out of reach."""
     if sys.platform == "linux":
         with contextlib.suppress(ImportError):
             import ctypes
@@ -99,10 +99,11 @@ def reap(command: int, announce_exit: int) -> None:
                 os.write(announce_exit, bytes([code]))
 
 
-def wait_for_stop() -> None:
+def stop_when_input_ends(endings: queue.SimpleQueue[int | None]) -> None:
     with contextlib.suppress(OSError):
         while os.read(0, CHUNK_BYTES):
             pass
+    endings.put(None)
 
 
 def relay(output: int, exited: int) -> int:

@@ -92,15 +92,19 @@ def local_defaults(play: Play, host: Host, in_play: bool) -> dict[str, str]:
     variables = play.get_variable_manager().get_vars(play=play, host=host)
     connection = variables.get("ansible_connection")
     defaults = {}
-    if connection is None and host.name in LOCAL_NAMES and not REMOTE_VARIABLES & variables.keys():
-        if not (in_play and says_how_to_connect(play)):
-            connection = defaults["ansible_connection"] = "local"
+    is_elsewhere = REMOTE_VARIABLES & variables.keys() or (in_play and says_how_to_connect(play))
+    if connection is None and host.name in LOCAL_NAMES and not is_elsewhere:
+        connection = defaults["ansible_connection"] = "local"
     if connection is None and in_play:
         connection = play.connection
-    if connection in ("local", "ansible.builtin.local") and "ansible_python_interpreter" not in variables:
-        if constants.config.get_config_value_and_origin("INTERPRETER_PYTHON")[1] == "default":
-            defaults["ansible_python_interpreter"] = sys.executable
+    if connection in ("local", "ansible.builtin.local") and not names_interpreter(variables):
+        defaults["ansible_python_interpreter"] = sys.executable
     return defaults
+
+
+def names_interpreter(variables: dict[str, object]) -> bool:
+    _, origin = constants.config.get_config_value_and_origin("INTERPRETER_PYTHON")
+    return "ansible_python_interpreter" in variables or origin != "default"
 
 
 def says_how_to_connect(play: Play) -> bool:

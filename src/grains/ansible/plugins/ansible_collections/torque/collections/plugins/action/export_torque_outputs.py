@@ -1,4 +1,4 @@
-"""Hands values to Grainyard. As an action plugin it runs on the control node, whichever host the play is for."""
+"""Hands values to Grainyard. As an action plugin it runs on the control node, even in a remote play."""
 
 from __future__ import annotations
 
