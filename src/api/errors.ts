@@ -53,7 +53,8 @@ function asRefusal(error: FastifyError | Error): Refusal | undefined {
         message: missing ? `"${path}" is required.` : `"${path}": ${message}`,
       };
     });
-    return new Refusal('malformed', problems);
+    const oneForEachField = new Map(problems.map((problem) => [problem.path, problem]));
+    return new Refusal('malformed', [...oneForEachField.values()]);
   }
   const status = 'statusCode' in error ? (error.statusCode ?? 500) : 500;
   if (status === 413) {

@@ -1,0 +1,123 @@
+import fc from 'fast-check';
+import { pino } from 'pino';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { createKeyring } from '../../src/access/keyring.ts';
+import { type Database, openDatabase } from '../../src/db/database.ts';
+import { createGateway, type Gateway } from '../../src/environments/runs/gateway.ts';
+import { ansibleGrain, blueprint, grainStates, playbook } from '../support/client.ts';
+import { startTestServer, type TestServer } from '../support/server.ts';
+import { expectedToStart, scenarios } from './graphs.ts';
+
+// The tests play the agent, through its gateway, against a server that has none.
+let server: TestServer;
+let space: Awaited<ReturnType<TestServer['createSpace']>>;
+let db: Database;
+let gateway: Gateway;
+
+beforeAll(async () => {
+  server = await startTestServer({ concurrency: 0 });
+  space = await server.createSpace({ 'site.yaml': playbook({ debug: null }) });
+  db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
+  gateway = createGateway({ db, keyring: createKeyring(server.options.secretKey) }, 30);
+});
+afterAll(() => db.close());
+
+function launch(grains: { name: string; dependsOn: string[] }[]) {
+  const source = { store: 'assets', path: 'site.yaml' };
+  const spec = { source, 'on-destroy': { source } };
+  const text = blueprint({
+    grains: Object.fromEntries(
+      grains.map(({ name, dependsOn }) => [name, ansibleGrain('', spec, dependsOn.join())]),
+    ),
+  });
+  return space.launch('', {}, { base64_standalone_blueprint: btoa(text) });
+}
+
+const CHAIN = [
+  { name: 'a', dependsOn: [] },
+  { name: 'b', dependsOn: ['a'] },
+];
+
+test('with agents racing each other and an end, the stored runs keep their order and none is run twice', async () => {
+  await fc.assert(
+    fc.asyncProperty(scenarios(7), async ({ grains, endAt }) => {
+      const environment = await launch(grains);
+      const left = new Map(grains.map((grain) => [grain.name, { ...grain }]));
+      const claimed: string[] = [];
+      const work = async ({ id }) => {
+        const run = await gateway.claim(id);
+        if (!run) return;
+        claimed.push(id);
+        const grain = left.get(run.grain);
+        const fails = run.phase === 'deploy' ? grain.deployFails : grain.destroyFailures-- > 0;
+        await Promise.all(
+          [1, 2].map(() => gateway.finish(run, { status: fails ? 'failed' : 'succeeded', outputs: {} })),
+        );
+      };
+
+      for (let step = 0, status = ''; status !== 'Ended'; step++) {
+        expect(step).toBeLessThan(5 * grains.length + 2);
+        const runs = await environment.runs();
+        if (status.startsWith('Active'))
+          expect(runs.map((run) => run.grain).sort()).toEqual(expectedToStart(grains).sort());
+        const queued = runs.filter((run) => run.status === 'queued');
+        const ends = step === endAt % 5 || queued.length === 0 ? [1, 2] : [];
+        await Promise.all([
+          ...[...queued, ...queued].map(work),
+          ...ends.map(() => server.call('DELETE', environment.path)),
+        ]);
+        status = (await environment.details()).computed_status;
+      }
+
+      const runs = await environment.runs();
+      const of = (grain: string, phase: string) =>
+        runs.filter((run) => run.grain === grain && run.phase === phase);
+      expect(new Set(claimed).size).toBe(claimed.length);
+      for (const { name, dependsOn } of grains) {
+        const [deploy, ...again] = of(name, 'deploy');
+        const destroyed = of(name, 'destroy').filter((run) => run.status === 'succeeded');
+        expect([again.length, destroyed.length]).toEqual([0, deploy?.started_at ? 1 : 0]);
+        for (const other of deploy?.started_at ? dependsOn : []) {
+          expect(of(other, 'deploy')[0].status).toBe('succeeded');
+          expect(of(other, 'deploy')[0].finished_at <= deploy.started_at).toBe(true);
+          expect(destroyed[0].finished_at <= of(other, 'destroy')[0].started_at).toBe(true);
+        }
+      }
+    }),
+    { seed: 1, numRuns: 15 },
+  );
+});
+
+test("a run's result is not stored when queueing the next run fails", async () => {
+  const environment = await launch(CHAIN);
+  const run = await gateway.claim((await environment.runs())[0].id);
+  await server.sql(`ALTER TABLE runs ADD CONSTRAINT no_b CHECK (grain_path <> 'b') NOT VALID`);
+  await expect(gateway.finish(run, { status: 'succeeded', outputs: {} })).rejects.toThrow('no_b');
+  expect(await environment.runs()).toMatchObject([{ status: 'running' }]);
+
+  await server.sql('ALTER TABLE runs DROP CONSTRAINT no_b');
+  await gateway.finish(run, { status: 'succeeded', outputs: {} });
+  expect(await environment.runs()).toMatchObject([{ status: 'succeeded' }, { status: 'queued' }]);
+  await server.call('DELETE', `${space.path}/environments/force/${environment.id}`);
+});
+
+test('a run whose lease runs out is interrupted, and its late writes are refused', async () => {
+  const environment = await launch(CHAIN);
+  const run = await gateway.claim((await environment.runs())[0].id);
+  await gateway.log(run, 0, Buffer.from('early'));
+  await server.sql(`UPDATE runs SET lease_expires_at = now() - interval '1 minute' WHERE id = '${run.id}'`);
+  expect(grainStates(await environment.settled())).toEqual({ a: 'Failed', b: 'Blocked' });
+
+  expect(await gateway.renew(run)).toBe('closed');
+  await gateway.log(run, 5, Buffer.from('late'));
+  await gateway.finish(run, { status: 'succeeded', outputs: {} });
+  expect(await environment.runs()).toMatchObject([{ status: 'interrupted', error: { code: 'interrupted' } }]);
+  expect(await environment.log('a')).toBe('early');
+});
+
+test('an accepted launch is carried out after a restart, even when its job was lost', async () => {
+  const environment = await launch([{ name: 'only', dependsOn: [] }]);
+  await server.sql('DELETE FROM graphile_worker._private_jobs');
+  await server.restart({ concurrency: 1 });
+  expect((await environment.settled()).computed_status).toBe('Active');
+});

@@ -1,0 +1,56 @@
+import { randomBytes } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { afterAll, expect } from 'vitest';
+import { type ServerOptions, startServer } from '../../src/server/server.ts';
+import { connectTo } from './client.ts';
+import { createTestDatabase, query } from './database.ts';
+
+const cleanups: (() => Promise<void>)[] = [];
+afterAll(async () => {
+  for (const cleanup of cleanups.reverse()) await cleanup();
+});
+
+export async function temporaryDirectory() {
+  const directory = await mkdtemp(join(tmpdir(), 'grainyard-test-'));
+  cleanups.push(() => rm(directory, { recursive: true, force: true }));
+  return directory;
+}
+
+export type TestServer = Awaited<ReturnType<typeof startTestServer>>;
+
+/** The production server on its own database and port, until the test file ends. Logging an error fails the file. */
+export async function startTestServer(overrides: Partial<ServerOptions> = {}) {
+  const errors: string[] = [];
+  const options: ServerOptions = {
+    host: '127.0.0.1',
+    port: 0,
+    dataDir: await temporaryDirectory(),
+    databaseUrl: overrides.databaseUrl ?? (await createTestDatabase()),
+    adminToken: randomBytes(16).toString('hex'),
+    secretKey: randomBytes(32).toString('hex'),
+    concurrency: 8,
+    leaseSeconds: 30,
+    passEnv: [],
+    env: process.env,
+    log: pino({ level: 'error' }, { write: (line) => errors.push(line) }),
+    ...overrides,
+  };
+  let server = await startServer(options);
+  cleanups.push(async () => {
+    await server.close();
+    expect(errors).toEqual([]);
+  });
+
+  return {
+    ...connectTo(() => server.url, options.adminToken),
+    options,
+    sql: (text: string) => query(options.databaseUrl, text),
+    async restart(changes: Partial<ServerOptions> = {}) {
+      await server.close();
+      server = await startServer(Object.assign(options, changes));
+    },
+  };
+}
