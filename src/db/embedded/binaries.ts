@@ -39,7 +39,12 @@ async function restoreLinks(root: string): Promise<void> {
     if (existsSync(link)) continue;
     await symlink(path.relative(path.dirname(target), source), link).catch((error: unknown) => {
       // Another process may have made it meanwhile.
-      if (!existsSync(link)) throw error;
+      if (existsSync(link)) return;
+      throw new Refusal('conflict', {
+        code: 'embedded_postgres_incomplete',
+        message: `The embedded Postgres lacks its links, which this user cannot make: ${(error as Error).message}.`,
+        hint: `As the installation's owner, run: node ${root}/scripts/hydrate-symlinks.js`,
+      });
     });
   }
 }
