@@ -53,7 +53,11 @@ export const sourceSchema: z.ZodType<SourceSpec> = z
     const [first, second] = REF_TYPES.filter((type) => source[type] !== undefined && source[type] !== '');
     if (first && second) {
       const message = `A source has both "${first}" and "${second}".`;
-      addProblem(context, { code: 'conflicting_refs', message, hint: 'Keep one of branch, tag and commit.' }, [second]);
+      addProblem(
+        context,
+        { code: 'conflicting_refs', message, hint: 'Keep one of branch, tag and commit.' },
+        [second],
+      );
     }
     // A template stands for one harmless folder here. What it really gives is checked once it is rendered.
     const problem = checkPath(source.path.replace(/\{[{%].*/s, 'x'), source.path);

@@ -28,7 +28,9 @@ export function coerceInput(input: InputDefinition, value: Json): Coerced {
     case 'parameter':
     case 'credentials':
       if (input.style === 'multi-select') return coerceSelection(value);
-      return input.type === 'string' || typeof value !== 'object' ? { data: asText(value) } : { fault: 'must be text' };
+      return input.type === 'string' || typeof value !== 'object'
+        ? { data: asText(value) }
+        : { fault: 'must be text' };
   }
 }
 

@@ -26,7 +26,8 @@ export function resolveInputs(
     }
     values.push([input.name, result]);
     if (!result.supplied) continue;
-    const problem = checkChoice(input, result.data, choices?.(input)) ?? checkPattern(input, result.data, patternBudget);
+    const problem =
+      checkChoice(input, result.data, choices?.(input)) ?? checkPattern(input, result.data, patternBudget);
     if (problem) problems.push(problem);
   }
   if (problems.length > 0) throw new Refusal('invalid', problems);
@@ -54,7 +55,12 @@ function resolve(input: InputDefinition, value: Json): Value | Problem {
   if (isLeftOut) {
     if (fallback !== undefined) return { data: fallback, supplied: false, sensitive };
     const message = `The input "${name}" has no default, so it needs a value.`;
-    return { code: 'missing_input', message, hint: `Give it a value of type ${type}.`, path: `inputs.${name}` };
+    return {
+      code: 'missing_input',
+      message,
+      hint: `Give it a value of type ${type}.`,
+      path: `inputs.${name}`,
+    };
   }
   const result = coerceInput(input, value);
   if ('fault' in result) return invalid(input, result.fault);
@@ -67,7 +73,10 @@ function resolve(input: InputDefinition, value: Json): Value | Problem {
 
 /** A string input's default is a map when it is a `!vault` value. */
 function isSame(data: Json, fallback: Json): boolean {
-  return isDeepStrictEqual(typeof data === 'string' && isJsonObject(fallback) ? parseJsonText(data) : data, fallback);
+  return isDeepStrictEqual(
+    typeof data === 'string' && isJsonObject(fallback) ? parseJsonText(data) : data,
+    fallback,
+  );
 }
 
 function checkChoice(input: InputDefinition, data: Json, choices: string[] | undefined): Problem | undefined {
@@ -76,7 +85,11 @@ function checkChoice(input: InputDefinition, data: Json, choices: string[] | und
   return found && invalid(input, found.fault, found.hint);
 }
 
-function checkPattern(input: InputDefinition, data: Json, budget: { milliseconds: number }): Problem | undefined {
+function checkPattern(
+  input: InputDefinition,
+  data: Json,
+  budget: { milliseconds: number },
+): Problem | undefined {
   const { pattern } = input;
   if (pattern === undefined) return undefined;
   const parts = partsOf(input, data);
@@ -87,10 +100,13 @@ function checkPattern(input: InputDefinition, data: Json, budget: { milliseconds
   });
   budget.milliseconds -= performance.now() - started;
   if (matches === 'timed_out') {
-    const hint = 'Try a shorter value. The author can mend it by removing nested repetition, such as (a+)+, from the patterns.';
+    const hint =
+      'Try a shorter value. The author can mend it by removing nested repetition, such as (a+)+, from the patterns.';
     return invalid(input, `could not be checked against the pattern ${pattern} in time`, hint);
   }
-  return matches ? undefined : invalid(input, `must match the pattern ${pattern}`, input.validationDescription);
+  return matches
+    ? undefined
+    : invalid(input, `must match the pattern ${pattern}`, input.validationDescription);
 }
 
 function invalid({ name }: InputDefinition, fault: string, hint?: string): Problem {

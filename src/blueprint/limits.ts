@@ -12,6 +12,8 @@ export const LIMITS = {
   aliasedValues: 100_000,
   aliasedCharacters: 2 * MIB,
   expressionsPerTemplate: 1000,
+  expressionLength: 10_000,
+  variablesPerTemplate: 2000,
   expressionsPerFile: 30_000,
   renderedCharacters: 8 * MIB,
   renderMilliseconds: 750,

@@ -25,7 +25,10 @@ export function readBlueprint(content: Uint8Array | string, kinds: ReadonlyMap<s
     return read(content, kinds);
   } catch (error) {
     const message = `The file could not be read: ${error instanceof Error ? error.message : String(error)}`;
-    const errors = error instanceof Refusal ? error.problems : [{ code: 'unreadable_blueprint', message, line: 1, column: 1 }];
+    const errors =
+      error instanceof Refusal
+        ? error.problems
+        : [{ code: 'unreadable_blueprint', message, line: 1, column: 1 }];
     return { errors, warnings: [], outline: outlineOf(undefined), mentions: [] };
   }
 }
@@ -33,7 +36,13 @@ export function readBlueprint(content: Uint8Array | string, kinds: ReadonlyMap<s
 function read(content: Uint8Array | string, kinds: ReadonlyMap<string, KindSyntax>): Reading {
   if (Buffer.byteLength(content) > LIMITS.fileBytes) {
     const hint = 'Move large data into files of the repository.';
-    throw new Refusal('too_large', { code: 'blueprint_too_large', message: 'A blueprint may be at most 1 MiB.', hint, line: 1, column: 1 });
+    throw new Refusal('too_large', {
+      code: 'blueprint_too_large',
+      message: 'A blueprint may be at most 1 MiB.',
+      hint,
+      line: 1,
+      column: 1,
+    });
   }
   const text = decodeText(content);
   const findings = new Findings(text);
@@ -51,7 +60,12 @@ function outlineOf(blueprint: Blueprint | undefined): Outline {
     ...(description !== undefined && { description }),
     ...(displayName !== undefined && { displayName }),
     inputs,
-    outputs: outputs.map(({ name, value, kind, quick }) => ({ name, value, ...(kind !== undefined && { kind }), quick })),
+    outputs: outputs.map(({ name, value, kind, quick }) => ({
+      name,
+      value,
+      ...(kind !== undefined && { kind }),
+      quick,
+    })),
     grains: grains.map(({ name, kind }) => ({ name, kind })),
   };
 }

@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import type { Problem } from '../problem.ts';
 
-const DIRECT_URL = /^(?:[a-z][a-z0-9+.-]*:\/\/|git::|[\w.-]+@[\w.-]+:|(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|dev\.azure\.com|raw\.githubusercontent\.com)\/)|\.git\/\//i;
+const DIRECT_URL =
+  /^(?:[a-z][a-z0-9+.-]*:\/\/|git::|[\w.-]+@[\w.-]+:|(?:www\.)?(?:github\.com|gitlab\.com|bitbucket\.org|dev\.azure\.com|raw\.githubusercontent\.com)\/)|\.git\/\//i;
 
 /** Backslashes are separators, and a leading slash stands for the repository's root. */
 export function normalisePath(path: string): string {

@@ -9,7 +9,9 @@ export function parseJsonText(text: string): Json | undefined {
   try {
     // Checked first, because the pattern is linear only on text whose strings are closed.
     JSON.parse(text);
-    return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isTooBig(token) ? `"${token}"` : token))) as Json;
+    return JSON.parse(
+      text.replace(STRING_OR_NUMBER, (token) => (isTooBig(token) ? `"${token}"` : token)),
+    ) as Json;
   } catch {
     return undefined;
   }
@@ -17,7 +19,8 @@ export function parseJsonText(text: string): Json | undefined {
 
 /** Why the data cannot be kept and passed on, as the end of a sentence. */
 export function findJsonFault(data: Json, depth = 0): string | undefined {
-  if (typeof data === 'string') return isStorable(data) ? undefined : 'holds a NUL or a broken Unicode character';
+  if (typeof data === 'string')
+    return isStorable(data) ? undefined : 'holds a NUL or a broken Unicode character';
   if (data === null || typeof data !== 'object') return undefined;
   if (depth >= LIMITS.depth) return `is nested more than ${String(LIMITS.depth)} levels deep`;
   for (const part of Array.isArray(data) ? data : [...Object.keys(data), ...Object.values(data)]) {

@@ -24,7 +24,8 @@ function mentionStore(node: ScalarNode, findings: Findings): void {
 function suggestRaw(node: ScalarNode, findings: Findings): void {
   const template = compileTemplate(node.text.trim());
   if ('code' in template || !template.whole || template.whole.raw) return;
-  if (!template.references.some(({ root }) => root === 'inputs' || root === 'params' || root === 'grains')) return;
+  if (!template.references.some(({ root }) => root === 'inputs' || root === 'params' || root === 'grains'))
+    return;
   findings.warn(node, {
     code: 'value_is_one_word',
     message: `${template.whole.text} is passed as one argument, even if it holds spaces.`,

@@ -20,7 +20,10 @@ export function checkDependencies(grains: ReadonlyMap<string, GrainDraft>, findi
   );
   for (const cycle of graph.cycles) {
     const [first = '', second = ''] = cycle;
-    const shown = cycle.length > MAX_CYCLE_SHOWN ? [...cycle.slice(0, MAX_CYCLE_SHOWN - 3), '…', ...cycle.slice(-2)] : cycle;
+    const shown =
+      cycle.length > MAX_CYCLE_SHOWN
+        ? [...cycle.slice(0, MAX_CYCLE_SHOWN - 3), '…', ...cycle.slice(-2)]
+        : cycle;
     findings.error(grains.get(first)?.dependencies.get(second) ?? { offset: 0, path: 'grains' }, {
       code: 'dependency_cycle',
       message: `Grains depend on each other in a cycle: ${shown.join(' -> ')}.`,

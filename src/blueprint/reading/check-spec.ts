@@ -8,13 +8,26 @@ import { respelt, unknownKey, unsupportedKey } from './section.ts';
 type Issue = z.core.$ZodIssue;
 
 /** A kind that does not know one of these would deploy something other than what the author asked for. */
-const WEIGHTY_KEYS = ['backend', 'mode', 'auto-approve', 'auto-retry', 'scripts', 'provider-overrides', 'target-resource'];
+const WEIGHTY_KEYS = [
+  'backend',
+  'mode',
+  'auto-approve',
+  'auto-retry',
+  'scripts',
+  'provider-overrides',
+  'target-resource',
+];
 
 /**
  * Checks a spec against its kind's schema. Only the schema can tell a section from an author's data, so its issues
  * say which unknown keys and null sections to remove from `spec`; the check is repeated until none is left.
  */
-export function checkSpec(spec: MapNode, kind: KindSyntax, sharedKeys: string[], findings: Findings): JsonObject | undefined {
+export function checkSpec(
+  spec: MapNode,
+  kind: KindSyntax,
+  sharedKeys: string[],
+  findings: Findings,
+): JsonObject | undefined {
   // The best guess for a part that the kind checks by itself, such as a step that repeats the spec's keys.
   const topKeys = kind.schema instanceof z.ZodObject ? Object.keys(kind.schema.shape) : [];
   for (;;) {
@@ -22,8 +35,12 @@ export function checkSpec(spec: MapNode, kind: KindSyntax, sharedKeys: string[],
     let isMended = false;
     for (const issue of issues) {
       if (issue.code === 'unrecognized_keys') {
-        const known = [...(keysBeside.get(issue.keys) ?? topKeys), ...(issue.path.length === 0 ? sharedKeys : [])];
-        for (const key of issue.keys) isMended = dropUnknown(find(spec, issue.path), key, known, findings) || isMended;
+        const known = [
+          ...(keysBeside.get(issue.keys) ?? topKeys),
+          ...(issue.path.length === 0 ? sharedKeys : []),
+        ];
+        for (const key of issue.keys)
+          isMended = dropUnknown(find(spec, issue.path), key, known, findings) || isMended;
       } else {
         isMended = dropNull(spec, issue.path) || isMended;
       }
@@ -34,7 +51,10 @@ export function checkSpec(spec: MapNode, kind: KindSyntax, sharedKeys: string[],
   }
 }
 
-function parse(spec: MapNode, kind: KindSyntax): { data?: JsonObject; issues: Issue[]; keysBeside: Map<string[], string[]> } {
+function parse(
+  spec: MapNode,
+  kind: KindSyntax,
+): { data?: JsonObject; issues: Issue[]; keysBeside: Map<string[], string[]> } {
   // A finished issue has lost its schema. The error map sees both.
   const keysBeside = new Map<string[], string[]>();
   const result = kind.schema.safeParse(toJson(spec, kind.yaml11Keys), {
@@ -45,14 +65,22 @@ function parse(spec: MapNode, kind: KindSyntax): { data?: JsonObject; issues: Is
       return undefined;
     },
   });
-  return { data: result.data as JsonObject | undefined, issues: result.error?.issues.flatMap(unfoldUnion) ?? [], keysBeside };
+  return {
+    data: result.data as JsonObject | undefined,
+    issues: result.error?.issues.flatMap(unfoldUnion) ?? [],
+    keysBeside,
+  };
 }
 
 /** The option that the author meant is the one of the right type. */
 function unfoldUnion(issue: Issue): Issue[] {
   if (issue.code !== 'invalid_union') return [issue];
-  const meant = issue.errors.find((option) => !option.some(({ code, path }) => code === 'invalid_type' && path.length === 0));
-  return meant?.flatMap((inner) => unfoldUnion({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue];
+  const meant = issue.errors.find(
+    (option) => !option.some(({ code, path }) => code === 'invalid_type' && path.length === 0),
+  );
+  return (
+    meant?.flatMap((inner) => unfoldUnion({ ...inner, path: [...issue.path, ...inner.path] })) ?? [issue]
+  );
 }
 
 function dropUnknown(map: Tree | undefined, key: string, known: string[], findings: Findings): boolean {
@@ -78,7 +106,9 @@ function isWeighty(key: string, value: Tree): boolean {
 function dropNull(spec: MapNode, path: PropertyKey[]): boolean {
   const node = find(spec, path);
   const parent = find(spec, path.slice(0, -1));
-  return node !== undefined && isNull(node) && parent?.type === 'map' && parent.members.delete(String(path.at(-1)));
+  return (
+    node !== undefined && isNull(node) && parent?.type === 'map' && parent.members.delete(String(path.at(-1)))
+  );
 }
 
 function report(spec: MapNode, issue: Issue, findings: Findings): void {

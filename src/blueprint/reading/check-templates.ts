@@ -39,7 +39,10 @@ export class TemplateChecker {
   check(nodes: (Tree | undefined)[], owner: Owner): Reads {
     const reads = { inputs: new Set<string>(), params: new Set<string>(), grains: new Set<string>() };
     for (const root of nodes) {
-      if (root) visitText(root, [], (node, keys) => { this.checkTemplate({ owner, node, keys, reads }); });
+      if (root)
+        visitText(root, [], (node, keys) => {
+          this.checkTemplate({ owner, node, keys, reads });
+        });
     }
     return { inputs: [...reads.inputs], params: [...reads.params], grains: [...reads.grains] };
   }
@@ -68,20 +71,27 @@ export class TemplateChecker {
       if (reference.root === 'inputs') this.checkInput(reference, site);
       else if (reference.root === 'params') this.checkParameter(reference, site);
       else if (reference.root === 'grains') this.checkGrain(reference, site);
-      else if (!template.locals.has(reference.root) && !findAttribute(reference.root)) this.reportRoot(reference, site);
+      else if (!template.locals.has(reference.root) && !findAttribute(reference.root))
+        this.reportRoot(reference, site);
     }
   }
 
   private checkInput(reference: Reference, site: Site): void {
     const [name] = reference.keys;
     if (name === undefined) {
-      if (site.reads.inputs.size < this.inputs.size) for (const input of this.inputs) site.reads.inputs.add(input);
+      if (site.reads.inputs.size < this.inputs.size)
+        for (const input of this.inputs) site.reads.inputs.add(input);
     } else if (this.inputs.has(name)) {
       site.reads.inputs.add(name);
     } else {
       const message = `The input "${name}" is not declared.`;
       const hint = 'Declare it under "inputs".';
-      this.reportUndefined(reference, site, { code: 'undeclared_input', message, hint, near: [name, this.inputs] });
+      this.reportUndefined(reference, site, {
+        code: 'undeclared_input',
+        message,
+        hint,
+        near: [name, this.inputs],
+      });
     }
   }
 
@@ -92,7 +102,8 @@ export class TemplateChecker {
       return;
     }
     site.reads.params.add(name.toLowerCase());
-    if (reference.need !== 'never') this.findings.mention(this.findings.within(site.node, reference.text), 'parameter', name);
+    if (reference.need !== 'never')
+      this.findings.mention(this.findings.within(site.node, reference.text), 'parameter', name);
   }
 
   private checkGrain(reference: Reference, site: Site): void {
@@ -112,14 +123,23 @@ export class TemplateChecker {
 
   private checkAccess(name: string, { owner, keys }: Site): Finding | undefined {
     if (!this.grains.has(name)) {
-      return { code: 'unknown_grain', message: `There is no grain "${name}".`, near: [name, this.grains.keys()] };
+      return {
+        code: 'unknown_grain',
+        message: `There is no grain "${name}".`,
+        near: [name, this.grains.keys()],
+      };
     }
     if (owner === 'output') return undefined;
     const code = 'not_an_ancestor';
-    if (owner === 'label') return { code, message: `A label is set at launch, so it cannot read the grain "${name}".` };
+    if (owner === 'label')
+      return { code, message: `A label is set at launch, so it cannot read the grain "${name}".` };
     if (owner.name === name) {
-      const isForDestroy = owner.syntax?.destroyPaths.some((path) => path.every((key, index) => keys[index] === key));
-      return isForDestroy === false ? { code, message: `"${name}" can read its own outputs only when it is destroyed.` } : undefined;
+      const isForDestroy = owner.syntax?.destroyPaths.some((path) =>
+        path.every((key, index) => keys[index] === key),
+      );
+      return isForDestroy === false
+        ? { code, message: `"${name}" can read its own outputs only when it is destroyed.` }
+        : undefined;
     }
     if (this.graph.hasAncestor(owner.name, name)) return undefined;
     const message = `"${owner.name}" reads the grain "${name}" but does not depend on it.`;
@@ -132,7 +152,12 @@ export class TemplateChecker {
       return { code: 'unsupported_feature', message: `Reading a grain's "${part}" is not supported yet.` };
     }
     const hint = `A grain has ${listNames(GRAIN_PARTS)}.`;
-    return { code: 'invalid_template', message: `The grain "${name}" has no "${part}".`, hint, near: [part, GRAIN_PARTS] };
+    return {
+      code: 'invalid_template',
+      message: `The grain "${name}" has no "${part}".`,
+      hint,
+      near: [part, GRAIN_PARTS],
+    };
   }
 
   private reportRoot(reference: Reference, site: Site): void {
@@ -153,7 +178,8 @@ export class TemplateChecker {
 
   /** Undefined is allowed before `| default` and in a condition, but a name that can never be defined is suspect. */
   private reportUndefined(reference: Reference, site: Site, finding: Finding): void {
-    if (reference.need === 'never') this.findings.warn(this.findings.within(site.node, reference.text), finding);
+    if (reference.need === 'never')
+      this.findings.warn(this.findings.within(site.node, reference.text), finding);
     else this.report(reference, site, finding);
   }
 

@@ -20,7 +20,8 @@ export class Findings {
 
   constructor(private readonly text: string) {
     this.lines.addNewLine(0);
-    for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) this.lines.addNewLine(at + 1);
+    for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1))
+      this.lines.addNewLine(at + 1);
   }
 
   error(place: Place, finding: Finding): void {
@@ -58,7 +59,10 @@ export class Findings {
   private add(name: 'errors' | 'warnings', place: Place, { code, message, hint, near }: Finding): void {
     const list = this.lists[name];
     if (list.size >= LIMITS.problems) {
-      list.set('more', { code: `too_many_${name}`, message: `Only the first ${String(LIMITS.problems)} ${name} are listed.` });
+      list.set('more', {
+        code: `too_many_${name}`,
+        message: `Only the first ${String(LIMITS.problems)} ${name} are listed.`,
+      });
       return;
     }
     // A mistake under an anchor is one mistake, however often the anchor is used.

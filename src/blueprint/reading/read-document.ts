@@ -14,19 +14,29 @@ import { Section } from './section.ts';
 const SPEC_VERSIONS = ['2', '2-preview'];
 
 /** As much of the blueprint as can be read. It is whole only if no error was found. */
-export function readDocument(tree: Tree, kinds: ReadonlyMap<string, KindSyntax>, findings: Findings): Blueprint | undefined {
+export function readDocument(
+  tree: Tree,
+  kinds: ReadonlyMap<string, KindSyntax>,
+  findings: Findings,
+): Blueprint | undefined {
   const root = new Section(tree, tree, findings);
   if (tree.type !== 'map' && !isNull(tree)) return undefined;
   if (!checkVersion(root, findings)) return undefined;
   root.refuse(['env_references', 'resources', 'workflow', 'family', 'environment']);
   root.ignore(['layout', 'customization', 'instructions', 'tags']);
 
-  const inputs = root.section('inputs').named('input').map((member) => readInput(member, findings));
+  const inputs = root
+    .section('inputs')
+    .named('input')
+    .map((member) => readInput(member, findings));
   const drafts = readGrains(root.section('grains'), kinds, findings);
   const graph = checkDependencies(drafts, findings);
   const templates = new TemplateChecker(new Set(inputs.map(({ name }) => name)), drafts, graph, findings);
   const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, findings));
-  const outputs = root.section('outputs').named('output').map((member) => readOutput(member, templates, findings));
+  const outputs = root
+    .section('outputs')
+    .named('output')
+    .map((member) => readOutput(member, templates, findings));
   const labels = readLabels(root.take('labels')?.value, templates, findings);
   const description = root.text('description');
   const displayName = readDisplayName(root.section('metadata'));
@@ -52,22 +62,39 @@ function checkVersion(root: Section, findings: Findings): boolean {
   findings.error(node, {
     code: 'unsupported_spec_version',
     message: `spec_version ${node.text} is not supported.`,
-    hint: node.text === '1' ? 'Version 1 has applications and services. Rewrite them as the grains of version 2.' : 'Write "spec_version: 2".',
+    hint:
+      node.text === '1'
+        ? 'Version 1 has applications and services. Rewrite them as the grains of version 2.'
+        : 'Write "spec_version: 2".',
   });
   return false;
 }
 
-function readGrains(section: Section, kinds: ReadonlyMap<string, KindSyntax>, findings: Findings): Map<string, GrainDraft> {
+function readGrains(
+  section: Section,
+  kinds: ReadonlyMap<string, KindSyntax>,
+  findings: Findings,
+): Map<string, GrainDraft> {
   const members = section.named('grain');
   if (members.length === 0) {
-    findings.error(section.place, { code: 'no_grains', message: 'The blueprint has no grains.', hint: 'Add one under "grains".' });
+    findings.error(section.place, {
+      code: 'no_grains',
+      message: 'The blueprint has no grains.',
+      hint: 'Add one under "grains".',
+    });
   }
   const excess = members[LIMITS.grains];
   if (excess) findings.error(excess.key, tooManyGrains());
-  return new Map(members.slice(0, LIMITS.grains).map((member) => [member.key.text, readGrain(member, kinds, findings)]));
+  return new Map(
+    members.slice(0, LIMITS.grains).map((member) => [member.key.text, readGrain(member, kinds, findings)]),
+  );
 }
 
-function finishGrain(draft: GrainDraft, templates: TemplateChecker, findings: Findings): Omit<GrainDefinition, 'requiredOutputs'> {
+function finishGrain(
+  draft: GrainDraft,
+  templates: TemplateChecker,
+  findings: Findings,
+): Omit<GrainDefinition, 'requiredOutputs'> {
   checkConventions(draft.specNode, draft.syntax?.yaml11Keys ?? [], findings);
   return {
     name: draft.name,
@@ -81,10 +108,15 @@ function finishGrain(draft: GrainDraft, templates: TemplateChecker, findings: Fi
   };
 }
 
-function readOutput({ key, value }: Member, templates: TemplateChecker, findings: Findings): OutputDefinition {
+function readOutput(
+  { key, value }: Member,
+  templates: TemplateChecker,
+  findings: Findings,
+): OutputDefinition {
   const section = new Section(value, key, findings);
   const node = section.take('value')?.value;
-  if (!node) findings.error(key, { code: 'missing_key', message: `The output "${key.text}" needs a "value".` });
+  if (!node)
+    findings.error(key, { code: 'missing_key', message: `The output "${key.text}" needs a "value".` });
   const output = {
     name: key.text,
     value: node ? toJson(node) : null,
@@ -99,7 +131,11 @@ function readOutput({ key, value }: Member, templates: TemplateChecker, findings
 }
 
 /** A list of one-key maps, or a map. */
-function readLabels(node: Tree | undefined, templates: TemplateChecker, findings: Findings): Blueprint['labels'] {
+function readLabels(
+  node: Tree | undefined,
+  templates: TemplateChecker,
+  findings: Findings,
+): Blueprint['labels'] {
   const maps = node?.type === 'list' ? node.items : node ? [node] : [];
   return maps.flatMap((map) => {
     const section = new Section(map, map, findings);

@@ -66,7 +66,11 @@ const PLACEMENT_KEYS = [
   'use-storage',
 ];
 
-export function readGrain({ key, value }: Member, kinds: ReadonlyMap<string, KindSyntax>, findings: Findings): GrainDraft {
+export function readGrain(
+  { key, value }: Member,
+  kinds: ReadonlyMap<string, KindSyntax>,
+  findings: Findings,
+): GrainDraft {
   if (key.text.includes('/')) {
     const message = `The grain name "${key.text}" holds a "/", which separates the names of nested grains.`;
     findings.error(key, { code: 'invalid_name', message });
@@ -91,7 +95,15 @@ export function readGrain({ key, value }: Member, kinds: ReadonlyMap<string, Kin
   grain.finish();
   const syntax = kinds.get(kind);
   const { node, knownKeys } = spec.rest();
-  return { name: key.text, place: key, kind, syntax, ...shared, specNode: node, spec: syntax && checkSpec(node, syntax, knownKeys, findings) };
+  return {
+    name: key.text,
+    place: key,
+    kind,
+    syntax,
+    ...shared,
+    specNode: node,
+    spec: syntax && checkSpec(node, syntax, knownKeys, findings),
+  };
 }
 
 function readKind(grain: Section, kinds: ReadonlyMap<string, KindSyntax>, findings: Findings): string {
@@ -107,7 +119,12 @@ function readKind(grain: Section, kinds: ReadonlyMap<string, KindSyntax>, findin
     node,
     TORQUE_KINDS.includes(kind)
       ? { code: 'unsupported_kind', message: `Grains of kind "${kind}" are not supported yet.`, hint }
-      : { code: 'unknown_kind', message: `There is no grain kind "${kind}".`, hint, near: [kind, [...kinds.keys(), ...TORQUE_KINDS]] },
+      : {
+          code: 'unknown_kind',
+          message: `There is no grain kind "${kind}".`,
+          hint,
+          near: [kind, [...kinds.keys(), ...TORQUE_KINDS]],
+        },
   );
   return kind;
 }
@@ -132,7 +149,10 @@ function readDependencies(grain: Section, findings: Findings): Map<string, Place
 function readAgent(spec: Section, findings: Findings): ScalarNode | undefined {
   const member = spec.take('agent');
   if (!member) return undefined;
-  const name = member.value.type === 'scalar' ? member.value : readAgentName(new Section(member.value, member.key, findings));
+  const name =
+    member.value.type === 'scalar'
+      ? member.value
+      : readAgentName(new Section(member.value, member.key, findings));
   if (!name || name.text.trim() === '') return undefined;
   if (!isTemplate(name.text)) findings.mention(name, 'agent', name.text);
   return name;

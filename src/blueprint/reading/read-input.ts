@@ -59,7 +59,12 @@ function readType(section: Section, findings: Findings): InputType {
     node,
     UNSUPPORTED_TYPES.includes(name)
       ? { code: 'unsupported_feature', message: `Inputs of type "${name}" are not supported yet.`, hint }
-      : { code: 'unknown_input_type', message: `There is no input type "${node.text}".`, hint, near: [name, TYPES] },
+      : {
+          code: 'unknown_input_type',
+          message: `There is no input type "${node.text}".`,
+          hint,
+          near: [name, TYPES],
+        },
   );
   return 'string';
 }
@@ -77,7 +82,11 @@ function readParameterName(section: Section, type: InputType, findings: Findings
   const node = section.scalar('parameter-name');
   if (type !== 'parameter') return undefined;
   if (node) findings.mention(node, 'parameter', node.text);
-  else findings.error(section.place, { code: 'missing_key', message: 'An input of type "parameter" needs "parameter-name".' });
+  else
+    findings.error(section.place, {
+      code: 'missing_key',
+      message: 'An input of type "parameter" needs "parameter-name".',
+    });
   return node?.text;
 }
 
@@ -87,11 +96,17 @@ function readDefault(node: Tree, input: InputDefinition, findings: Findings): Js
   if (written === '' && ['list', 'dict', 'number', 'agent'].includes(input.type)) return undefined;
   const result = coerceInput(input, written);
   if ('fault' in result) {
-    findings.error(node, { code: 'invalid_default', message: `The default of "${input.name}" ${result.fault}.` });
+    findings.error(node, {
+      code: 'invalid_default',
+      message: `The default of "${input.name}" ${result.fault}.`,
+    });
     return undefined;
   }
   if (written !== '' && findChoiceFault(input, result.data, input.allowedValues)) {
-    findings.warn(node, { code: 'default_not_allowed', message: `The default of "${input.name}" is not among its allowed values.` });
+    findings.warn(node, {
+      code: 'default_not_allowed',
+      message: `The default of "${input.name}" is not among its allowed values.`,
+    });
   }
   return result.data;
 }

@@ -1,6 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import { checkName } from '../text-checks.ts';
-import { isNull, toJson, type MapNode, type Member, type Place, type ScalarNode, type Tree } from '../yaml/tree.ts';
+import {
+  isNull,
+  toJson,
+  type MapNode,
+  type Member,
+  type Place,
+  type ScalarNode,
+  type Tree,
+} from '../yaml/tree.ts';
 import type { Finding, Findings } from './findings.ts';
 
 /** A map that is read key by key. A key with a null value counts as absent, and one never asked for as unknown. */
@@ -67,7 +75,8 @@ export class Section {
     if (!member) return;
     const current = this.members.get(key)?.value;
     if (!current || isNull(current)) this.members.set(key, member);
-    else if (!isDeepStrictEqual(toJson(current), toJson(member.value))) this.findings.error(member.key, respelt(older, key));
+    else if (!isDeepStrictEqual(toJson(current), toJson(member.value)))
+      this.findings.error(member.key, respelt(older, key));
   }
 
   /** For keys whose neglect would change what gets deployed, or who must agree. */
@@ -82,7 +91,8 @@ export class Section {
   ignore(keys: readonly string[]): void {
     for (const key of keys) {
       const member = this.take(key);
-      if (member) this.findings.warn(member.key, { code: 'ignored_key', message: `"${key}" has no effect here.` });
+      if (member)
+        this.findings.warn(member.key, { code: 'ignored_key', message: `"${key}" has no effect here.` });
     }
   }
 
@@ -112,7 +122,11 @@ export class Section {
 }
 
 export function unknownKey(key: string, known: Iterable<string>): Finding {
-  return { code: 'unknown_key', message: `The key "${key}" is unknown here, and is ignored.`, near: [key, known] };
+  return {
+    code: 'unknown_key',
+    message: `The key "${key}" is unknown here, and is ignored.`,
+    near: [key, known],
+  };
 }
 
 export function unsupportedKey(key: string): Finding {
@@ -121,9 +135,15 @@ export function unsupportedKey(key: string): Finding {
 }
 
 export function respelt(older: string, key: string): Finding {
-  return { code: 'duplicate_key', message: `"${older}" here means "${key}", which is given too.`, hint: 'Keep one of them.' };
+  return {
+    code: 'duplicate_key',
+    message: `"${older}" here means "${key}", which is given too.`,
+    hint: 'Keep one of them.',
+  };
 }
 
 function isEmpty(node: Tree): boolean {
-  return (node.type === 'list' && node.items.length === 0) || (node.type === 'map' && node.members.size === 0);
+  return (
+    (node.type === 'list' && node.items.length === 0) || (node.type === 'map' && node.members.size === 0)
+  );
 }

@@ -1,4 +1,13 @@
-import { LiquidError, Output, Tokenizer, TypeGuards, type Emitter, type Template, type Value } from 'liquidjs';
+import {
+  LiquidError,
+  Output,
+  ParseError,
+  Tokenizer,
+  TypeGuards,
+  type Emitter,
+  type Template,
+  type Value,
+} from 'liquidjs';
 import type { Problem } from '../../problem.ts';
 import { formatCount, LIMITS } from '../limits.ts';
 import { didYouMean } from '../suggest.ts';
@@ -87,7 +96,12 @@ function removeExtraDots(source: string): string {
   for (const token of new Tokenizer(source).readTopLevelTokens(liquid.options)) {
     if (!TypeGuards.isDelimitedToken(token)) continue;
     const [begin, end] = token.contentRange;
-    const content = source.slice(begin, end).replace(DOTS, (found) => (found === '.' ? ' ' : found === '.[' ? '[ ' : found));
+    if (end - begin > LIMITS.expressionLength) {
+      throw new Error(`an expression is longer than ${formatCount(LIMITS.expressionLength)} characters`);
+    }
+    const content = source
+      .slice(begin, end)
+      .replace(DOTS, (found) => (found === '.' ? ' ' : found === '.[' ? '[ ' : found));
     result += source.slice(result.length, begin) + content;
   }
   return result + source.slice(result.length);
@@ -100,7 +114,10 @@ function divert(output: Output, references: Reference[], source: string): Expres
   const operators = value.initial.postfix.filter(TypeGuards.isOperatorToken);
   const joins = operators.filter(({ operator }) => operator !== 'not').length;
   if (value.initial.postfix.length - operators.length !== joins + 1) {
-    throw new Error(`${text} is not one value; write a name that holds spaces as .inputs.["a b"]`);
+    throw new ParseError(
+      new Error('it is not one value; write a name that holds spaces as .inputs.["a b"]'),
+      token,
+    );
   }
   const expression = { text, value, references, raw: value.filters.some(({ name }) => name === 'raw') };
   output.render = function* (context, emitter): IterableIterator<unknown> {
@@ -118,5 +135,10 @@ function explain(error: unknown, source: string): TemplateFault {
   const hint =
     (filter === undefined ? undefined : didYouMean(filter, Object.keys(liquid.filters))) ??
     'Templates are Liquid. To pass Jinja on to Ansible, put it between {% raw %} and {% endraw %}.';
-  return { code: 'invalid_template', message: `Bad template ${excerpt.slice(0, 200)}: ${reason}.`, hint, excerpt };
+  return {
+    code: 'invalid_template',
+    message: `Bad template ${excerpt.slice(0, 200)}: ${reason}.`,
+    hint,
+    excerpt,
+  };
 }

@@ -6,7 +6,14 @@ import type { Piece } from '../rendered.ts';
 import type { Scope, Value, Values } from '../scope.ts';
 import { isStorable } from '../text-checks.ts';
 import { withinTime } from '../time-limit.ts';
-import { compileTemplate, isTemplate, WRITER_REGISTER, type CompiledTemplate, type Expression, type WriteExpression } from './compile.ts';
+import {
+  compileTemplate,
+  isTemplate,
+  WRITER_REGISTER,
+  type CompiledTemplate,
+  type Expression,
+  type WriteExpression,
+} from './compile.ts';
 import { liquid } from './liquid.ts';
 import { findNamespaces, findSources, findUnknownGrain } from './provenance.ts';
 import { explainFailure, quote, tooLarge, tooSlow, undefinedValue } from './render-errors.ts';
@@ -131,7 +138,8 @@ export class Evaluator {
 
 function compile(source: string): CompiledTemplate {
   const template = compileTemplate(source);
-  if ('code' in template) throw new Refusal('invalid', { code: template.code, message: template.message, hint: template.hint });
+  if ('code' in template)
+    throw new Refusal('invalid', { code: template.code, message: template.message, hint: template.hint });
   return template;
 }
 
@@ -142,7 +150,10 @@ function toData(value: unknown): Json {
 }
 
 function combine(sources: Value[]): Omit<Value, 'data'> {
-  return { supplied: sources.some(({ supplied }) => supplied), sensitive: sources.some(({ sensitive }) => sensitive) };
+  return {
+    supplied: sources.some(({ supplied }) => supplied),
+    sensitive: sources.some(({ sensitive }) => sensitive),
+  };
 }
 
 function authored(text: string): Segment {
@@ -150,10 +161,16 @@ function authored(text: string): Segment {
 }
 
 function interpolated(text: string, { text: expression, raw }: Expression, supplied: boolean): Segment {
-  return { piece: supplied ? { origin: 'supplied', text, expression, raw } : { origin: 'author', text }, isCode: raw };
+  return {
+    piece: supplied ? { origin: 'supplied', text, expression, raw } : { origin: 'author', text },
+    isCode: raw,
+  };
 }
 
 function placeholder(grain: string, source: string): Evaluation {
   const text = `(known after ${grain} deploys)`;
-  return { segments: [{ piece: { origin: 'supplied', text, expression: quote(source), raw: false }, isCode: false }], sensitive: false };
+  return {
+    segments: [{ piece: { origin: 'supplied', text, expression: quote(source), raw: false }, isCode: false }],
+    sensitive: false,
+  };
 }

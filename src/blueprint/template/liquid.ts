@@ -56,10 +56,12 @@ function createLiquid(): Liquid {
     // With templates of its own, the engine has no file system.
     templates: {},
   });
-  for (const name of Object.keys(engine.tags)) if (!TAGS.includes(name)) engine.registerTag(name, TagThatIsOff);
+  for (const name of Object.keys(engine.tags))
+    if (!TAGS.includes(name)) engine.registerTag(name, TagThatIsOff);
   for (const [name, filter] of Object.entries(engine.filters)) {
     if (FILTERS_OFF.test(name)) Reflect.deleteProperty(engine.filters, name);
-    else if (name.startsWith('date') && typeof filter === 'function') engine.registerFilter(name, pinNow(filter));
+    else if (name.startsWith('date') && typeof filter === 'function')
+      engine.registerFilter(name, pinNow(filter));
   }
   Object.setPrototypeOf(engine.filters, null);
   Object.setPrototypeOf(engine.tags, null);
@@ -71,7 +73,11 @@ function createLiquid(): Liquid {
 function pinNow(filter: Filter): Filter {
   return function (value: unknown, ...args: unknown[]): unknown {
     const isNow = value === 'now' || value === 'today';
-    return filter.call(this, isNow && this.context instanceof TemplateContext ? this.context.now : value, ...args);
+    return filter.call(
+      this,
+      isNow && this.context instanceof TemplateContext ? this.context.now : value,
+      ...args,
+    );
   };
 }
 

@@ -23,7 +23,8 @@ export function findSources(references: readonly Reference[], scope: Scope): Val
   return references.flatMap((reference) => {
     const attribute = findAttribute(reference.root);
     // We make the id. Every other attribute is a name that someone typed.
-    if (attribute) return [{ data: scope.attributes[attribute], supplied: attribute !== 'envId', sensitive: false }];
+    if (attribute)
+      return [{ data: scope.attributes[attribute], supplied: attribute !== 'envId', sensitive: false }];
     return findNamespaces(reference, scope).flatMap(({ values, name }) => pick(values, name));
   });
 }
@@ -34,7 +35,9 @@ export function findNamespaces({ root, keys }: Reference, scope: Scope): { value
   if (root === 'inputs') return [{ values: scope.inputs, name: first }];
   if (root === 'params') return [{ values: scope.params, name: first?.toLowerCase() }];
   if (root !== 'grains' || (part !== undefined && part !== 'outputs')) return [];
-  return pick(scope.grains, first).flatMap((grain) => (grain === 'unknown' ? [] : [{ values: grain.outputs, name: output }]));
+  return pick(scope.grains, first).flatMap((grain) =>
+    grain === 'unknown' ? [] : [{ values: grain.outputs, name: output }],
+  );
 }
 
 /** The name of a grain that the references read and that has yet to deploy. */

@@ -1,4 +1,5 @@
 import { Output, Tag, toValueSync, TypeGuards, Value, type Template, type Token } from 'liquidjs';
+import { formatCount, LIMITS } from '../limits.ts';
 
 /** A variable that a template reads. */
 export interface Reference {
@@ -34,8 +35,12 @@ export function analyse(templates: Template[], source: string): Analysis {
     const references = [...(template.arguments?.() ?? [])].flatMap((argument) =>
       readArgument(argument, isCondition ? 'never' : need, source),
     );
+    if (analysis.references.length + references.length > LIMITS.variablesPerTemplate) {
+      throw new Error(`it reads more than ${formatCount(LIMITS.variablesPerTemplate)} variables`);
+    }
     for (const reference of references) {
-      if (reference.need !== 'never' && tested.some((test) => isSameValue(test, reference))) reference.need = 'never';
+      if (reference.need !== 'never' && tested.some((test) => isSameValue(test, reference)))
+        reference.need = 'never';
       analysis.references.push(reference);
     }
     if (template instanceof Output) analysis.outputs.set(template, references);
@@ -50,29 +55,44 @@ export function analyse(templates: Template[], source: string): Analysis {
 }
 
 function isSameValue(a: Reference, b: Reference): boolean {
-  return a.root === b.root && a.keys.length === b.keys.length && a.keys.every((key, index) => key === b.keys[index]);
+  return (
+    a.root === b.root &&
+    a.keys.length === b.keys.length &&
+    a.keys.every((key, index) => key === b.keys[index])
+  );
 }
 
 function readArgument(argument: Value | Token, need: Need, source: string): Reference[] {
   if (!(argument instanceof Value)) return readToken(argument, need, source);
   const { initial, filters } = argument;
   const hasDefault = filters.some(({ name }) => name === 'default');
-  const references = initial.postfix.flatMap((token) => readToken(token, hasDefault ? 'never' : need, source));
+  const references = initial.postfix.flatMap((token) =>
+    readToken(token, hasDefault ? 'never' : need, source),
+  );
 
   // `outputs | key_access: "x"` reads one output, just as `outputs.x` does.
   const [only] = references;
   const key = filters[0]?.name === 'key_access' ? filters[0].args[0] : undefined;
   const isPlainPath = initial.postfix.length === 1 && references.length === 1;
-  if (only?.exact && isPlainPath && !Array.isArray(key) && TypeGuards.isQuotedToken(key)) only.keys.push(key.content);
+  if (only?.exact && isPlainPath && !Array.isArray(key) && TypeGuards.isQuotedToken(key))
+    only.keys.push(key.content);
 
-  const filterArguments = filters.flatMap(({ args }) => args.map((arg) => (Array.isArray(arg) ? arg[1] : arg)));
-  return [...references, ...filterArguments.flatMap((token) => (token ? readToken(token, need, source) : []))];
+  const filterArguments = filters.flatMap(({ args }) =>
+    args.map((arg) => (Array.isArray(arg) ? arg[1] : arg)),
+  );
+  return [
+    ...references,
+    ...filterArguments.flatMap((token) => (token ? readToken(token, need, source) : [])),
+  ];
 }
 
 function readToken(token: Token, need: Need, source: string): Reference[] {
-  if (TypeGuards.isRangeToken(token)) return [token.lhs, token.rhs].flatMap((end) => readToken(end, need, source));
+  if (TypeGuards.isRangeToken(token))
+    return [token.lhs, token.rhs].flatMap((end) => readToken(end, need, source));
   if (!TypeGuards.isPropertyAccessToken(token)) return [];
-  const inner = [token.variable, ...token.props].flatMap((part) => (part ? readToken(part, need, source) : []));
+  const inner = [token.variable, ...token.props].flatMap((part) =>
+    part ? readToken(part, need, source) : [],
+  );
   if (token.variable) return inner;
   const names = token.props.map(literalName);
   const computed = names.indexOf(undefined);
@@ -84,6 +104,7 @@ function readToken(token: Token, need: Need, source: string): Reference[] {
 }
 
 function literalName(token: Token): string | undefined {
-  const isLiteral = TypeGuards.isWordToken(token) || TypeGuards.isQuotedToken(token) || TypeGuards.isNumberToken(token);
+  const isLiteral =
+    TypeGuards.isWordToken(token) || TypeGuards.isQuotedToken(token) || TypeGuards.isNumberToken(token);
   return isLiteral ? String(token.content) : undefined;
 }

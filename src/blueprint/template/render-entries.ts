@@ -61,9 +61,19 @@ function toDict(data: Json, template: string): JsonObject {
 
 function wrap(data: Json, supplied: boolean, expression: string): Rendered {
   if (typeof data !== 'string') return { type: 'data', data, supplied };
-  return { type: 'text', pieces: [supplied ? { origin: 'supplied', text: data, expression, raw: false } : { origin: 'author', text: data }] };
+  return {
+    type: 'text',
+    pieces: [
+      supplied
+        ? { origin: 'supplied', text: data, expression, raw: false }
+        : { origin: 'author', text: data },
+    ],
+  };
 }
 
 function cannotSpread(template: string, fault: string): Refusal {
-  return new Refusal('invalid', { code: 'invalid_spread', message: `"_" cannot spread ${quote(template)}: it ${fault}.` });
+  return new Refusal('invalid', {
+    code: 'invalid_spread',
+    message: `"_" cannot spread ${quote(template)}: it ${fault}.`,
+  });
 }

@@ -13,11 +13,14 @@ export function explainFailure(error: unknown, template: CompiledTemplate, scope
   if (cause instanceof Refusal) return cause;
   const reason = describeError(error);
   if (reason.includes('template render limit')) return tooSlow(template.source);
-  if (reason.includes('memory alloc limit') || reason.includes('Invalid string length')) return tooLarge(template.source);
+  if (reason.includes('memory alloc limit') || reason.includes('Invalid string length'))
+    return tooLarge(template.source);
   const token = LiquidError.is(error) ? error.token : undefined;
   const text = template.source.slice(token?.begin, token?.end);
   if (error instanceof UndefinedVariableError) {
-    const reference = template.references.find((candidate) => candidate.text === text || candidate.text === `.${text}`);
+    const reference = template.references.find(
+      (candidate) => candidate.text === text || candidate.text === `.${text}`,
+    );
     return undefinedValue(reference?.text ?? text, reference, scope);
   }
   // A filter's complaint may quote the value that it was given.
@@ -36,7 +39,8 @@ export function undefinedValue(text: string, reference: Reference | undefined, s
   if (namespace?.name !== undefined && !Object.hasOwn(namespace.values, namespace.name)) {
     const names = Object.keys(namespace.values);
     problem.hint = didYouMean(namespace.name, names) ?? problem.hint;
-    if (reference?.root === 'grains') problem.message += ` The outputs of "${reference.keys[0] ?? ''}": ${listNames(names)}.`;
+    if (reference?.root === 'grains')
+      problem.message += ` The outputs of "${reference.keys[0] ?? ''}": ${listNames(names)}.`;
   }
   return new Refusal('invalid', problem);
 }

@@ -22,7 +22,10 @@ export class NodeRendering {
     }
     if (Array.isArray(node)) return { type: 'list', items: node.map((item) => this.node(item)) };
     if (!isJsonObject(node) || isVaultData(node)) return { type: 'data', data: node, supplied: false };
-    const entries = Object.entries(node).map(([key, value]) => ({ key: this.pieces(key), value: this.node(value) }));
+    const entries = Object.entries(node).map(([key, value]) => ({
+      key: this.pieces(key),
+      value: this.node(value),
+    }));
     return { type: 'map', entries };
   }
 

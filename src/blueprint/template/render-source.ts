@@ -24,12 +24,19 @@ export function renderSource(spec: SourceSpec, render: Texts): Source {
   }
   const [ref, second] = REF_TYPES.flatMap((type) => renderRef(type, spec[type] ?? '', render));
   if (ref && second) {
-    throw new Refusal('invalid', { code: 'conflicting_refs', message: `A source has both "${ref.type}" and "${second.type}".` });
+    throw new Refusal('invalid', {
+      code: 'conflicting_refs',
+      message: `A source has both "${ref.type}" and "${second.type}".`,
+    });
   }
   return { ...(store !== '' && { store }), ...(ref && { ref }), path: normalisePath(path) };
 }
 
-function renderRef(type: (typeof REF_TYPES)[number], template: string, render: Texts): NonNullable<Source['ref']>[] {
+function renderRef(
+  type: (typeof REF_TYPES)[number],
+  template: string,
+  render: Texts,
+): NonNullable<Source['ref']>[] {
   const name = render.text(template).trim();
   if (name === '') return [];
   if (BAD_REF.test(name) && render.knows(template)) {

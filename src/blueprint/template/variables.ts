@@ -26,7 +26,9 @@ export class Variables {
 
   private showGrains(references: readonly Reference[]): object {
     const { grains } = this.scope;
-    const names = references.flatMap(({ root, keys: [name] }) => (root === 'grains' ? (name ?? Object.keys(grains)) : []));
+    const names = references.flatMap(({ root, keys: [name] }) =>
+      root === 'grains' ? (name ?? Object.keys(grains)) : [],
+    );
     return Object.fromEntries(
       names.flatMap((name) =>
         pick(grains, name).flatMap((grain) =>

@@ -66,7 +66,8 @@ class Splitter {
   private readEscaped(character: string, from: Piece, backslash: Piece): void {
     this.escape = undefined;
     if (character === '\n') return;
-    if (this.openQuote === '"' && !ESCAPABLE_IN_DOUBLE_QUOTES.includes(character)) this.append('\\', backslash);
+    if (this.openQuote === '"' && !ESCAPABLE_IN_DOUBLE_QUOTES.includes(character))
+      this.append('\\', backslash);
     this.append(character, from);
   }
 
@@ -78,7 +79,8 @@ class Splitter {
   private append(text: string, from: Piece): void {
     this.word ??= [];
     const last = this.word.at(-1);
-    if (last && (from === this.lastSource || (last.origin === 'author' && from.origin === 'author'))) last.text += text;
+    if (last && (from === this.lastSource || (last.origin === 'author' && from.origin === 'author')))
+      last.text += text;
     else this.word.push({ ...from, text });
     this.lastSource = from;
   }

@@ -3,7 +3,15 @@ import type { Problem } from '../../problem.ts';
 import { formatCount, LIMITS } from '../limits.ts';
 import type { Findings } from '../reading/findings.ts';
 import { isStorable } from '../text-checks.ts';
-import { childPath, VAULT_KEY, type MapNode, type Member, type Place, type ScalarNode, type Tree } from './tree.ts';
+import {
+  childPath,
+  VAULT_KEY,
+  type MapNode,
+  type Member,
+  type Place,
+  type ScalarNode,
+  type Tree,
+} from './tree.ts';
 
 const KNOWN_TAG = /^(?:!|!vault|tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq))$/;
 
@@ -31,7 +39,11 @@ class TreeBuilder {
     if (isAlias(node)) return this.expand(node, place, depth);
     if (node.tag !== undefined && !KNOWN_TAG.test(node.tag)) {
       const message = `The YAML tag ${node.tag} is not supported.`;
-      this.findings.error(place, { code: 'unsupported_feature', message, hint: 'Quote text that starts with "!".' });
+      this.findings.error(place, {
+        code: 'unsupported_feature',
+        message,
+        hint: 'Quote text that starts with "!".',
+      });
     }
     const tree = this.convert(node, place, depth);
     if (node.anchor !== undefined) this.anchors.set(node.anchor, tree);
@@ -54,7 +66,10 @@ class TreeBuilder {
   private convertScalar(node: Scalar.Parsed, place: Place): Tree {
     const text = node.source;
     if (!isStorable(text)) {
-      this.findings.error(place, { code: 'invalid_value', message: 'The text holds a NUL or a broken Unicode character.' });
+      this.findings.error(place, {
+        code: 'invalid_value',
+        message: 'The text holds a NUL or a broken Unicode character.',
+      });
     }
     if (node.tag === '!vault') {
       const member = { key: scalar(place, VAULT_KEY), value: scalar(place, text) };
@@ -79,7 +94,10 @@ class TreeBuilder {
     for (const pair of node.items) {
       const written = this.build(pair.key, place, depth + 1);
       if (written.type !== 'scalar') {
-        this.findings.error(written, { code: 'invalid_yaml', message: 'A key must be text, not a list or a map.' });
+        this.findings.error(written, {
+          code: 'invalid_yaml',
+          message: 'A key must be text, not a list or a map.',
+        });
         continue;
       }
       if (written.plain && written.text === '<<') {
@@ -106,7 +124,10 @@ class TreeBuilder {
       if (source.type === 'map') {
         for (const [name, member] of source.members) if (!members.has(name)) members.set(name, member);
       } else if (!this.failed) {
-        this.findings.error(source, { code: 'invalid_yaml', message: '"<<" merges a map or a list of maps.' });
+        this.findings.error(source, {
+          code: 'invalid_yaml',
+          message: '"<<" merges a map or a list of maps.',
+        });
       }
     }
   }
@@ -130,7 +151,9 @@ class TreeBuilder {
     if (!this.charge(node, use, depth)) return scalar(use, null);
     if (node.type === 'scalar') return { ...node, path };
     if (node.type === 'list') {
-      const items = node.items.map((item, index) => this.copy(item, { offset, path: childPath(path, index) }, depth + 1));
+      const items = node.items.map((item, index) =>
+        this.copy(item, { offset, path: childPath(path, index) }, depth + 1),
+      );
       return { ...node, path, items };
     }
     const members = new Map<string, Member>();
@@ -155,9 +178,13 @@ class TreeBuilder {
 
   private checkLimits(depth: number): Problem | undefined {
     if (depth > LIMITS.depth) {
-      return { code: 'nesting_too_deep', message: `Aliases nest values more than ${formatCount(LIMITS.depth)} levels deep.` };
+      return {
+        code: 'nesting_too_deep',
+        message: `Aliases nest values more than ${formatCount(LIMITS.depth)} levels deep.`,
+      };
     }
-    if (this.aliasedValues <= LIMITS.aliasedValues && this.aliasedCharacters <= LIMITS.aliasedCharacters) return undefined;
+    if (this.aliasedValues <= LIMITS.aliasedValues && this.aliasedCharacters <= LIMITS.aliasedCharacters)
+      return undefined;
     const limit = `${formatCount(LIMITS.aliasedValues)} values or ${formatCount(LIMITS.aliasedCharacters)} characters`;
     return { code: 'alias_expansion_too_large', message: `Aliases expand to more than ${limit}.` };
   }
