@@ -8,7 +8,8 @@ import { openDatabase } from '../src/db/database.ts';
 const log = pino({ level: 'silent' });
 // No request is served, so this socket, which does not exist, is never needed.
 const db = openDatabase(`postgres:///none?host=${encodeURIComponent(import.meta.dirname)}`, log);
-const app = await buildApp({ db, keyring: createKeyring(''), catalog: { db, mirrorsDir: '' } }, '', log);
+const keyring = createKeyring('');
+const app = await buildApp({ db, keyring, catalog: { db, keyring, mirrorsDir: '' } }, '', log);
 
 await mkdir(new URL('../openapi/', import.meta.url), { recursive: true });
 await writeFile(

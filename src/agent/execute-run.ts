@@ -68,7 +68,7 @@ async function work(
     write,
     async fetchSource(source) {
       const treeId = await gateway.treeOf(run, source);
-      return cachedTree(join(site.directory, 'trees'), treeId, () => gateway.fetchTree(treeId));
+      return { archive: await cachedTree(join(site.directory, 'trees'), treeId, () => gateway.fetchTree(treeId)), path: source.path };
     },
   });
   try {

@@ -48,8 +48,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   };
 
   try {
-    const catalog = { db, mirrorsDir: join(dataDir, 'mirrors') };
-    const yard: Yard = { db, keyring: createKeyring(options.secretKey), catalog };
+    const keyring = createKeyring(options.secretKey);
+    const catalog = { db, keyring, mirrorsDir: join(dataDir, 'mirrors') };
+    const yard: Yard = { db, keyring, catalog };
     await setUpInstallation(yard);
 
     const app = await buildApp(yard, options.adminToken, log);

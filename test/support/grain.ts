@@ -12,13 +12,14 @@ import { ansible } from '../../src/grains/ansible/index.ts';
 import type { AnsibleSpec } from '../../src/grains/ansible/spec.ts';
 import type { Phase } from '../../src/grains/kind.ts';
 import { kinds } from '../../src/grains/kinds.ts';
+import type { HostKey, Run, SshLogin, TaskResult } from '../../src/grains/run.ts';
 import type { Json } from '../../src/json.ts';
 
 /** By path. Text that starts with `#!` is executable. */
 export type Tree = Record<string, string | { link: string }>;
 
 /** Every source is `files`, or the folder that it names. `bin` goes first on PATH. */
-type Place = { files?: Tree | string; bin?: string } & Partial<Parameters<typeof openWorkspace>[0]>;
+type Place = { files?: Tree | string; bin?: string; logins?: SshLogin[]; hostKeys?: HostKey[] } & Partial<Parameters<typeof openWorkspace>[0]>;
 
 interface Grain {
   /** The playbook; `site.yml` unless given. */
@@ -54,8 +55,17 @@ export async function runGrain({ path, spec, inputs, phase, ...place }: Grain & 
 export async function runJob(job: unknown, place: Place) {
   const stored = JSON.parse(JSON.stringify(job)) as Parameters<typeof ansible.execute>[0];
   const { workspace, log } = await createWorkspace(place);
-  const outcome = await ansible.execute(stored, workspace).finally(workspace.close);
-  return { outcome, log: log() };
+  const hostKeys = [...(place.hostKeys ?? [])];
+  const tasks: TaskResult[] = [];
+  const run: Run = {
+    ...workspace,
+    logins: place.logins ?? [],
+    hostKeys: () => Promise.resolve(place.hostKeys ?? []),
+    addHostKeys: (keys) => Promise.resolve(void hostKeys.push(...keys)),
+    addTasks: (more) => Promise.resolve(void tasks.push(...more)),
+  };
+  const outcome = await ansible.execute(stored, run).finally(workspace.close);
+  return { outcome, log: log(), tasks, hostKeys };
 }
 
 export function scopeOf(parts: Partial<Scope>): Scope {
@@ -95,7 +105,7 @@ export async function createWorkspace(options: Place = {}) {
   const workspace = await openWorkspace({
     directory,
     signal: new AbortController().signal,
-    fetchSource: () => pack(files, folder),
+    fetchSource: async ({ path }) => ({ archive: await pack(files, folder), path }),
     write: (chunk) => Promise.resolve(void chunks.push(chunk)),
     ...overrides,
     env: {

@@ -35,6 +35,34 @@ CREATE TABLE "spaces" (
 );
 
 -- CreateTable
+CREATE TABLE "parameters" (
+    "level" INTEGER NOT NULL,
+    "key" TEXT NOT NULL,
+    "space_id" INTEGER,
+    "name" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "sensitive" BOOLEAN NOT NULL,
+    "description" TEXT,
+
+    CONSTRAINT "parameters_pkey" PRIMARY KEY ("level","key")
+);
+
+-- CreateTable
+CREATE TABLE "credentials" (
+    "level" INTEGER NOT NULL,
+    "name" TEXT NOT NULL,
+    "space_id" INTEGER,
+    "description" TEXT,
+    "type" TEXT NOT NULL,
+    "cloud_identifier" TEXT,
+    "secret" TEXT NOT NULL,
+    "all_spaces" BOOLEAN NOT NULL,
+    "allowed_space_ids" INTEGER[],
+
+    CONSTRAINT "credentials_pkey" PRIMARY KEY ("level","name")
+);
+
+-- CreateTable
 CREATE TABLE "agents" (
     "name" TEXT NOT NULL,
     "last_seen_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -48,6 +76,8 @@ CREATE TABLE "repositories" (
     "space_id" INTEGER NOT NULL,
     "name" TEXT NOT NULL,
     "url" TEXT NOT NULL,
+    "access_token" TEXT,
+    "credential_name" TEXT,
     "branch" TEXT,
     "status" "repository_status" NOT NULL DEFAULT 'syncing',
     "error" TEXT,
@@ -65,6 +95,7 @@ CREATE TABLE "blueprints" (
     "repository_id" INTEGER NOT NULL,
     "name" TEXT NOT NULL,
     "path" TEXT NOT NULL,
+    "asset_kind" TEXT,
     "content" BYTEA NOT NULL,
     "summary" TEXT NOT NULL,
     "published" BOOLEAN NOT NULL DEFAULT false,
@@ -89,6 +120,7 @@ CREATE TABLE "pins" (
     "store" TEXT NOT NULL,
     "branch" TEXT,
     "commit" TEXT NOT NULL,
+    "path" TEXT,
     "tree_id" TEXT,
 
     CONSTRAINT "pins_pkey" PRIMARY KEY ("environment_id","key")
@@ -182,6 +214,26 @@ CREATE TABLE "log_chunks" (
     CONSTRAINT "log_chunks_pkey" PRIMARY KEY ("run_id","offset")
 );
 
+-- CreateTable
+CREATE TABLE "task_batches" (
+    "run_id" TEXT NOT NULL,
+    "offset" INTEGER NOT NULL,
+    "tasks" TEXT NOT NULL,
+
+    CONSTRAINT "task_batches_pkey" PRIMARY KEY ("run_id","offset")
+);
+
+-- CreateTable
+CREATE TABLE "host_keys" (
+    "environment_id" TEXT NOT NULL,
+    "host" TEXT NOT NULL,
+    "type" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "seen_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "host_keys_pkey" PRIMARY KEY ("environment_id","host","type")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "spaces_name_key" ON "spaces"("name");
 
@@ -213,6 +265,12 @@ CREATE INDEX "runs_status_idx" ON "runs"("status");
 CREATE UNIQUE INDEX "runs_environment_id_grain_path_phase_attempt_key" ON "runs"("environment_id", "grain_path", "phase", "attempt");
 
 -- AddForeignKey
+ALTER TABLE "parameters" ADD CONSTRAINT "parameters_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "credentials" ADD CONSTRAINT "credentials_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "repositories" ADD CONSTRAINT "repositories_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
@@ -238,3 +296,9 @@ ALTER TABLE "runs" ADD CONSTRAINT "runs_environment_id_grain_path_fkey" FOREIGN 
 
 -- AddForeignKey
 ALTER TABLE "log_chunks" ADD CONSTRAINT "log_chunks_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "task_batches" ADD CONSTRAINT "task_batches_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "host_keys" ADD CONSTRAINT "host_keys_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { z } from 'zod';
-import type { Command } from '../../grains/kind.ts';
+import type { Command } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
 
 const supervisorPath = fileURLToPath(new URL('./supervisor.py', import.meta.url));

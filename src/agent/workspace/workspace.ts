@@ -1,7 +1,7 @@
 import { chmod, mkdir, readdir, realpath, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { originKey, type Source } from '../../blueprint/source.ts';
-import type { Workspace } from '../../grains/kind.ts';
+import type { Workspace } from '../../grains/workspace.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
@@ -12,7 +12,7 @@ interface WorkspaceOptions {
   env: Record<string, string>;
   signal: AbortSignal;
   /** Gives the path of a .tar.gz with the repository's files at its root. */
-  fetchSource: (source: Source) => Promise<string>;
+  fetchSource: (source: Source) => Promise<{ archive: string; path: string }>;
   /** The log's sink. A command is held back until the promise settles. */
   write: (chunk: Buffer) => Promise<void>;
 }
@@ -32,7 +32,7 @@ export async function openWorkspace(
 
   async function checkOut(source: Source, root: string): Promise<string> {
     signal.throwIfAborted();
-    const leftOut = await unpack(await options.fetchSource(source), root);
+    const leftOut = await unpack((await options.fetchSource(source)).archive, root);
     for (const link of leftOut) log.say(`The link ${link} points outside its repository and was left out.`);
     return root;
   }
@@ -40,12 +40,13 @@ export async function openWorkspace(
   return {
     home,
     scratch,
-    checkout(source) {
+    env: options.env,
+    async checkout(source) {
       const key = originKey(source);
       const root =
         checkouts.get(key) ?? checkOut(source, join(directory, `source-${String(checkouts.size + 1)}`));
       checkouts.set(key, root);
-      return root;
+      return { root: await root, path: (await options.fetchSource(source)).path };
     },
     run: (command) =>
       supervise(command, { cwd: home, env: { ...options.env, HOME: home }, signal, write: log.write }),

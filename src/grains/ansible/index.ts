@@ -2,13 +2,13 @@ import type { GrainKind } from '../kind.ts';
 import { execute } from './execute.ts';
 import type { AnsibleJob } from './job.ts';
 import { prepare } from './prepare.ts';
-import { specSchema, stepsOf, type AnsibleSpec } from './spec.ts';
+import { sourcesOf, specSchema, type AnsibleSpec } from './spec.ts';
 
 export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   schema: specSchema,
   yaml11Keys: ['inputs', 'inventory-file'],
   destroyPaths: [['on-destroy']],
-  sources: (spec, phase) => stepsOf(spec, phase).map((step) => step.source),
+  sources: sourcesOf,
   prepare,
   execute,
 };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { entriesSchema, jsonSchema, sourceSchema, textSchema, unsupported } from '../../blueprint/fields.ts';
+import { entriesSchema, jsonSchema, sourceSchema, type SourceSpec, textSchema, unsupported } from '../../blueprint/fields.ts';
 import { isJsonObject } from '../../json.ts';
 import type { Phase } from '../kind.ts';
 
@@ -40,4 +40,8 @@ export function stepsOf(spec: AnsibleSpec, phase: Phase): StepSpec[] {
     ...step,
     'env-vars': [...spec['env-vars'], ...step['env-vars']],
   }));
+}
+
+export function sourcesOf(spec: AnsibleSpec, phase: Phase): SourceSpec[] {
+  return stepsOf(spec, phase).map((step) => step.source);
 }

@@ -1,0 +1,43 @@
+import type { Workspace } from './workspace.ts';
+
+/** What a kind is given to execute a job. The workspace's environment holds the grain's credentials and directories. */
+export interface Run extends Workspace {
+  /** From the grain's `ssh` credentials, in order. */
+  logins: SshLogin[];
+  /** The SSH host keys that the environment has seen, on any agent. */
+  hostKeys(): Promise<HostKey[]>;
+  /** A key that the environment already has for a host and type is kept. */
+  addHostKeys(keys: HostKey[]): Promise<void>;
+  /** Appends to the run's task list, which users can read while it goes on. Secrets are masked on the way. */
+  addTasks(tasks: TaskResult[]): Promise<void>;
+}
+
+export interface SshLogin {
+  username?: string;
+  privateKey: string;
+  passphrase?: string;
+}
+
+/** A line of known_hosts. */
+export interface HostKey {
+  /** `name`, or `[name]:port`. */
+  host: string;
+  type: string;
+  /** In base64. */
+  key: string;
+}
+
+/** One task on one host. */
+export interface TaskResult {
+  play: string;
+  task: string;
+  action: string;
+  host: string;
+  status: 'ok' | 'failed' | 'ignored' | 'skipped' | 'unreachable';
+  changed: boolean;
+  durationMs: number;
+  ranOn: 'control_node' | 'managed_node' | 'unknown';
+  connection: string | null;
+  delegatedTo: string | null;
+  interpreter: string | null;
+}

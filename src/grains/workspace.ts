@@ -1,0 +1,52 @@
+import type { Source } from '../blueprint/source.ts';
+
+/** One run's place to work. It is removed when the run ends. */
+export interface Workspace {
+  /** An empty directory that is both `HOME` and the working directory of commands. */
+  home: string;
+  /** An empty directory for the kind's own files. */
+  scratch: string;
+  /** A directory that the environment's runs on this agent share, and no others see. It lasts until the environment ends. */
+  shared: string;
+  /** What every command's environment starts from. */
+  env: Readonly<Record<string, string>>;
+  /** A fresh, writable copy of the source's repository; the same one each time it is asked. */
+  checkout(source: Source): Promise<Checkout>;
+  /** Runs a supervised process with no terminal and no input. Its output goes to the run's log. */
+  run(command: Command): Promise<Exit>;
+  /** Adds a line of our own to the run's log. */
+  say(line: string): void;
+  /**
+   * Makes an empty directory appear at an absolute path under `/var/run`, for this run's later commands alone.
+   * Gives the path by which the agent writes to it, or undefined when the run is not isolated.
+   */
+  overlay(path: string): Promise<string | undefined>;
+  /**
+   * A directory from the space's cache on this agent, which runs can read but not change. When there is none for the
+   * key, or it is too old, one run fills an empty directory with `build`, which is then moved into the cache.
+   */
+  cached(entry: { key: string; maxAgeSeconds?: number; build: (directory: string) => Promise<void> }): Promise<string>;
+}
+
+export interface Checkout {
+  root: string;
+  /** The source's path from the root. */
+  path: string;
+}
+
+export interface Command {
+  file: string;
+  args: string[];
+  /** Added to the workspace's environment. Null removes a variable. */
+  env: Record<string, string | null>;
+  /** The home directory unless given. */
+  cwd?: string;
+  /** A file that takes the standard output in place of the log. */
+  stdout?: string;
+}
+
+export interface Exit {
+  exitCode: number;
+  /** The last whole lines that it wrote to the log, up to 64 KiB, not yet masked. */
+  tail: string;
+}
