@@ -7,3 +7,19 @@ export type CredentialSecret =
   | { type: 'azure'; subscriptionId: string; tenantId: string; clientId: string; clientSecret: string }
   | { type: 'generic'; env: Record<string, string>; files: Record<string, string> }
   | { type: 'sourceControl'; token: string; username?: string };
+
+/** The parts that must be masked. Ids, user names and regions are left readable. */
+export function secretTexts(secret: CredentialSecret): string[] {
+  switch (secret.type) {
+    case 'ssh':
+      return [secret.privateKey, secret.passphrase ?? ''];
+    case 'aws':
+      return [secret.secretAccessKey, secret.sessionToken ?? ''];
+    case 'azure':
+      return [secret.clientSecret];
+    case 'generic':
+      return [...Object.values(secret.env), ...Object.values(secret.files)];
+    case 'sourceControl':
+      return [secret.token];
+  }
+}

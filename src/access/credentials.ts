@@ -1,0 +1,166 @@
+import { didYouMean } from '../blueprint/suggest.ts';
+import type { Queries } from '../db/database.ts';
+import type { Credential, Prisma } from '../db/generated/client.ts';
+import { type Problem, Refusal } from '../problem.ts';
+import type { CredentialSecret } from './credential-secret.ts';
+import type { Keyring } from './keyring.ts';
+import { ACCOUNT, columnsOf, describeLevel, type Level } from './level.ts';
+import { listSpaces } from './spaces.ts';
+
+export interface CredentialFields {
+  description?: string;
+  cloudIdentifier?: string;
+  secret?: CredentialSecret;
+  /** The names of the spaces that may use an account's credential. */
+  spaces?: 'all' | string[];
+}
+
+/** Everything but the secret, which is never shown. */
+export interface CredentialView extends Pick<
+  Credential,
+  'name' | 'description' | 'type' | 'cloudIdentifier' | 'allSpaces'
+> {
+  allowedSpaces: string[];
+}
+
+/** The secret as it is now. The space's own credential outranks the account's. */
+export async function findCredential(
+  queries: Queries,
+  keyring: Keyring,
+  spaceId: number,
+  name: string,
+): Promise<CredentialSecret> {
+  const row = await queries.credential.findFirst({
+    where: { ...usableIn(spaceId), name },
+    orderBy: { level: 'desc' },
+  });
+  if (row) return keyring.open('credential', row.secret) as CredentialSecret;
+  throw new Refusal('invalid', missingCredential(name, await credentialNames(queries, spaceId)));
+}
+
+export async function credentialNames(queries: Queries, spaceId: number): Promise<string[]> {
+  const rows = await queries.credential.findMany({ where: usableIn(spaceId), select: { name: true } });
+  return rows.map(({ name }) => name);
+}
+
+export function missingCredential(name: string, usable: string[]): Problem {
+  return {
+    code: 'credential_not_found',
+    message: `The space has no credential "${name}".`,
+    hint:
+      didYouMean(name, usable) ??
+      "Create it in the space's credential store, or allow the space to use the account's.",
+  };
+}
+
+export async function listCredentials(queries: Queries, level: Level): Promise<CredentialView[]> {
+  const rows = await queries.credential.findMany({ where: columnsOf(level), orderBy: { name: 'asc' } });
+  return rows.map(await viewer(queries));
+}
+
+export async function readCredential(queries: Queries, level: Level, name: string): Promise<CredentialView> {
+  return (await viewer(queries))(await find(queries, level, name));
+}
+
+export async function createCredential(
+  queries: Queries,
+  keyring: Keyring,
+  level: Level,
+  name: string,
+  fields: CredentialFields & { secret: CredentialSecret },
+): Promise<void> {
+  const { description, cloudIdentifier, secret, spaces = 'all' } = fields;
+  const data = {
+    ...columnsOf(level),
+    name,
+    description,
+    cloudIdentifier,
+    ...sealed(keyring, secret),
+    ...(await allowing(queries, spaces)),
+  };
+  const { count } = await queries.credential.createMany({ data, skipDuplicates: true });
+  if (count > 0) return;
+  throw new Refusal('conflict', {
+    code: 'credential_exists',
+    message: `${describeLevel(level)} already has a credential "${name}".`,
+    hint: 'Change it with PUT.',
+  });
+}
+
+export async function editCredential(
+  queries: Queries,
+  keyring: Keyring,
+  level: Level,
+  name: string,
+  changes: CredentialFields,
+): Promise<void> {
+  const { description, cloudIdentifier, secret, spaces } = changes;
+  await find(queries, level, name);
+  await queries.credential.updateMany({
+    where: { ...columnsOf(level), name },
+    data: {
+      description,
+      cloudIdentifier,
+      ...(secret && sealed(keyring, secret)),
+      ...(spaces && (await allowing(queries, spaces))),
+    },
+  });
+}
+
+export async function removeCredential(queries: Queries, level: Level, name: string): Promise<void> {
+  await find(queries, level, name);
+  await queries.credential.deleteMany({ where: { ...columnsOf(level), name } });
+}
+
+function usableIn(spaceId: number): Prisma.CredentialWhereInput {
+  return {
+    OR: [
+      { level: spaceId },
+      { level: ACCOUNT, OR: [{ allSpaces: true }, { allowedSpaceIds: { has: spaceId } }] },
+    ],
+  };
+}
+
+async function find(queries: Queries, level: Level, name: string): Promise<Credential> {
+  const row = await queries.credential.findFirst({ where: { ...columnsOf(level), name } });
+  if (row) return row;
+  throw new Refusal('not_found', {
+    code: 'credential_not_found',
+    message: `${describeLevel(level)} has no credential "${name}".`,
+  });
+}
+
+function sealed(keyring: Keyring, secret: CredentialSecret): Pick<Credential, 'type' | 'secret'> {
+  return { type: secret.type, secret: keyring.seal('credential', secret) };
+}
+
+/** By id, so that a space keeps its credentials when it is renamed and its old name inherits none. */
+async function allowing(
+  queries: Queries,
+  names: 'all' | string[],
+): Promise<Pick<Credential, 'allSpaces' | 'allowedSpaceIds'>> {
+  if (names === 'all') return { allSpaces: true, allowedSpaceIds: [] };
+  const ids = new Map((await listSpaces(queries)).map(({ id, name }) => [name, id]));
+  const allowedSpaceIds = names.map((name) => {
+    const id = ids.get(name);
+    if (id !== undefined) return id;
+    throw new Refusal('invalid', {
+      code: 'space_not_found',
+      message: `There is no space "${name}".`,
+      hint: didYouMean(name, ids.keys()),
+    });
+  });
+  return { allSpaces: false, allowedSpaceIds };
+}
+
+async function viewer(queries: Queries): Promise<(row: Credential) => CredentialView> {
+  const spaces = await listSpaces(queries);
+  return ({ name, description, type, cloudIdentifier, allSpaces, allowedSpaceIds }) => ({
+    name,
+    description,
+    type,
+    cloudIdentifier,
+    allSpaces,
+    allowedSpaces: spaces.filter(({ id }) => allowedSpaceIds.includes(id)).map((space) => space.name),
+  });
+}
