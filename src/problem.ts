@@ -24,3 +24,10 @@ export class Refusal extends Error {
     this.problems = all;
   }
 }
+
+/** For where a run must fail with a reason, whether the cause is a refusal or a fault of ours. */
+export function problemOf(error: unknown): Problem {
+  const refused = error instanceof Refusal ? error.problems[0] : undefined;
+  const cause = error instanceof Error ? error.message : String(error);
+  return refused ?? { code: 'internal_error', message: `Grainyard could not carry out the run: ${cause}` };
+}

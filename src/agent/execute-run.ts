@@ -1,85 +1,94 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import { secretTexts } from '../access/credential-secret.ts';
 import { createMasker } from '../access/masking.ts';
 import type { RunResult } from '../environments/runs/close.ts';
 import type { ClaimedRun, Gateway } from '../environments/runs/gateway.ts';
 import { judge } from '../environments/runs/judge.ts';
 import type { Outcome } from '../grains/kind.ts';
 import { kindNamed } from '../grains/kinds.ts';
-import { Refusal } from '../problem.ts';
+import { problemOf } from '../problem.ts';
+import { equip, type Held } from './equip.ts';
 import { holdLease, type Lease } from './lease.ts';
 import { createLogWriter } from './log-writer.ts';
+import type { Site } from './site.ts';
 import { cachedTree } from './tree-cache.ts';
 import { openWorkspace } from './workspace/workspace.ts';
 
-/** Where and how this agent runs things. */
-export interface Site {
-  directory: string;
-  /** The variables that runs inherit. */
-  env: Record<string, string>;
-  leaseSeconds: number;
-}
-
 /** Sees a claimed run through to its stored result. */
-export async function executeRun(gateway: Gateway, run: ClaimedRun, site: Site, log: Logger): Promise<void> {
-  const lease = holdLease(gateway, run, site.leaseSeconds);
-  const masker = createMasker(run.spec.secrets);
-  const output = createLogWriter(masker, (offset, data) =>
-    lease.persist(() => gateway.log(run, offset, data)),
-  );
-  log.info({ phase: run.phase }, 'run started');
+export async function executeRun(
+  gateway: Gateway,
+  claimed: ClaimedRun,
+  site: Site,
+  log: Logger,
+): Promise<void> {
+  const lease = holdLease(gateway, claimed, site.leaseSeconds);
+  log.info('run started');
   try {
-    const outcome = await work(gateway, run, site, lease, output.write).catch(failure);
-    const judged = judge(
-      { ...outcome, warnings: [...run.warnings, ...outcome.warnings] },
-      run.expected,
-      masker,
-    );
-    // A run that got to its end before the cancel reached it keeps its success.
-    const result: RunResult =
-      judged.error && lease.stop.aborted ? { ...judged, status: 'cancelled', error: undefined } : judged;
-
-    for (const { message } of result.warnings ?? [])
-      await output.write(Buffer.from(`grainyard: warning: ${message}\n`));
-    if (result.status !== 'succeeded')
-      await output.write(Buffer.from(`grainyard: ${result.error?.message ?? 'cancelled'}\n`));
-    await output.close();
-    await lease.persist(() => gateway.finish(run, result));
-    log.info(
-      { phase: run.phase, status: lease.lost.aborted ? 'interrupted' : result.status },
-      'run finished',
-    );
+    const result = await resultOf(gateway, claimed, lease, site);
+    await lease.persist(() => gateway.finish(claimed, result));
+    log.info({ status: result.status }, 'run finished');
+  } catch (error) {
+    if (!lease.lost.aborted) throw error;
+    log.warn('run interrupted: its lease was lost');
   } finally {
     lease.release();
   }
 }
 
-async function work(
-  gateway: Gateway,
-  run: ClaimedRun,
-  site: Site,
-  lease: Lease,
-  write: (chunk: Buffer) => Promise<void>,
-): Promise<Outcome> {
+async function resultOf(gateway: Gateway, claimed: ClaimedRun, lease: Lease, site: Site): Promise<RunResult> {
+  const credentials = await lease.persist(() => gateway.credentials(claimed)).catch(failure);
+  const secrets = Array.isArray(credentials) ? credentials.flatMap(secretTexts) : [];
+  const masker = createMasker([...claimed.spec.secrets, ...secrets]);
+  const output = createLogWriter(masker, (offset, data) =>
+    lease.persist(() => gateway.log(claimed, offset, data)),
+  );
+  const say = (line: string): Promise<void> => output.write(Buffer.from(`grainyard: ${line}\n`));
+
+  const outcome = Array.isArray(credentials)
+    ? await work({ gateway, claimed, lease, credentials, masker }, site, output.write).catch(failure)
+    : credentials;
+  const judged = judge(
+    { ...outcome, warnings: [...claimed.warnings, ...outcome.warnings] },
+    claimed.expected,
+    masker,
+  );
+  // A run that got to its end before the cancel reached it keeps its success.
+  const result: RunResult =
+    judged.error && lease.stop.aborted ? { ...judged, status: 'cancelled', error: undefined } : judged;
+
+  for (const { message } of result.warnings ?? []) await say(`warning: ${message}`);
+  if (result.status !== 'succeeded') await say(result.error?.message ?? 'cancelled');
+  if (result.error?.hint) await say(`hint: ${result.error.hint}`);
+  await output.close();
+  return result;
+}
+
+async function work(held: Held, site: Site, write: (chunk: Buffer) => Promise<void>): Promise<Outcome> {
+  const { gateway, claimed, lease } = held;
   const workspace = await openWorkspace({
-    directory: join(site.directory, 'runs', run.id),
+    agentDirectory: site.directory,
+    runId: claimed.id,
+    environmentId: claimed.environmentId,
+    spaceId: claimed.spaceId,
+    isolation: site.isolation,
     env: site.env,
     signal: lease.stop,
     write,
     async fetchSource(source) {
-      const treeId = await gateway.treeOf(run, source);
-      return { archive: await cachedTree(join(site.directory, 'trees'), treeId, () => gateway.fetchTree(treeId)), path: source.path };
+      const { treeId, path } = await lease.persist(() => gateway.locate(claimed, source));
+      const fetch = (): Promise<Uint8Array> => lease.persist(() => gateway.fetchTree(treeId));
+      return { archive: await cachedTree(join(site.directory, 'trees'), treeId, fetch), path };
     },
   });
   try {
-    return await kindNamed(run.spec.kind).execute(run.spec.job, workspace);
+    return await kindNamed(claimed.spec.kind).execute(claimed.spec.job, await equip(workspace, held));
   } finally {
-    await workspace.close();
+    // What cannot be removed now is left for `tidy`, and must not cost the run its result.
+    await workspace.close().catch(() => undefined);
   }
 }
 
 function failure(error: unknown): Outcome {
-  const problem = error instanceof Refusal ? error.problems[0] : undefined;
-  const message = `The agent could not carry out the run: ${error instanceof Error ? error.message : String(error)}`;
-  return { error: problem ?? { code: 'agent_error', message }, outputs: {}, warnings: [] };
+  return { error: problemOf(error), outputs: {}, warnings: [] };
 }

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { isDatabaseAway } from '../db/errors.ts';
 import type { RunRef } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
 
@@ -9,8 +10,8 @@ export interface Lease {
   stop: AbortSignal;
   /** The run is no longer this agent's, and nothing more is to be written for it. */
   lost: AbortSignal;
-  /** Tries a write until it succeeds or the lease is lost, so that a short outage harms nothing. */
-  persist(write: () => Promise<void>): Promise<void>;
+  /** Repeats a call while the database is away and the lease holds, so that a short outage harms nothing. */
+  persist<T>(call: () => Promise<T>): Promise<T>;
   release(): void;
 }
 
@@ -43,15 +44,13 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number): 
   return {
     stop: stop.signal,
     lost: lost.signal,
-    async persist(write) {
-      // A write that keeps failing while renewals succeed is no outage. Giving up lets the lease run out.
-      const deadline = performance.now() + 2 * leaseMs;
-      while (!lost.signal.aborted) {
+    async persist(call) {
+      for (;;) {
+        lost.signal.throwIfAborted();
         try {
-          await write();
-          return;
+          return await call();
         } catch (error) {
-          if (performance.now() > deadline) throw error;
+          if (!isDatabaseAway(error)) throw error;
           await delay(RETRY_MS);
         }
       }

@@ -8,9 +8,12 @@ import { serveOpenApi } from './openapi.ts';
 import { MAX_BODY_BYTES, readRequests } from './requests.ts';
 import type { Api } from './route.ts';
 import { blueprintRoutes } from './routes/blueprints.ts';
+import { credentialRoutes } from './routes/credentials.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
 import { environmentRoutes } from './routes/environments.ts';
 import { healthRoutes } from './routes/health.ts';
+import { hostKeyRoutes } from './routes/host-keys.ts';
+import { parameterRoutes } from './routes/parameters.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { runRoutes } from './routes/runs.ts';
 import { spaceRoutes } from './routes/spaces.ts';
@@ -46,6 +49,9 @@ export async function buildApp(yard: Yard, adminToken: string, log: Logger): Pro
       environmentRoutes(api, yard, waits);
       environmentListRoutes(api, yard);
       runRoutes(api, yard, waits);
+      hostKeyRoutes(api, yard);
+      parameterRoutes(api, yard);
+      credentialRoutes(api, yard);
       await validationRoutes(api, yard);
     },
     { prefix: '/api' },

@@ -28,6 +28,8 @@ export async function serveOpenApi(app: Api): Promise<void> {
         { name: 'Runs', description: 'Each attempt to deploy or destroy a grain, and its log.' },
         { name: 'Blueprints', description: "The blueprints in a space's repositories." },
         { name: 'Repositories', description: 'The git repositories connected to a space.' },
+        { name: 'Parameters', description: 'Values that blueprints read as `.params.NAME`.' },
+        { name: 'Credentials', description: 'Secrets that grains name under `authentication`.' },
         { name: 'Spaces', description: 'A space holds repositories and environments.' },
         { name: 'Operations', description: 'For whoever runs the server.' },
       ],

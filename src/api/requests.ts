@@ -9,7 +9,7 @@ export const MAX_BODY_BYTES = 4 * 2 ** 20;
 const MAX_DEPTH = 64;
 
 /** Fields whose content is the user's own, where "" and null are values like any other. */
-const VERBATIM = new Set(['inputs']);
+const VERBATIM = new Set(['inputs', 'env', 'files']);
 
 /** Reads requests the way clients really send them, before any route's schema sees them. */
 export function readRequests(app: Api): void {

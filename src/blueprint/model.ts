@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../json.ts';
+import type { SharedSpec } from './shared-spec.ts';
 
 /** A checked blueprint: plain JSON, with older spellings gone and templates still unrendered. */
 export interface Blueprint {
@@ -8,6 +9,8 @@ export interface Blueprint {
   outputs: OutputDefinition[];
   /** In file order. */
   grains: GrainDefinition[];
+  /** Every parameter that its templates read, in lower case. */
+  parameters: string[];
   /** Values are templates that may read inputs, parameters and attributes. */
   labels: { key: string; value: string }[];
 }
@@ -46,12 +49,15 @@ export interface GrainDefinition {
   agent?: string;
   /** What the kind's schema made of `spec`. */
   spec: JsonObject;
+  shared: SharedSpec;
   /** What all its templates read, for deploy and destroy. `grains` never lists the grain itself. */
   reads: Reads;
   /** The names under `spec.outputs`. */
   declaredOutputs: string[];
   /** Outputs that a later grain or a blueprint output cannot do without. */
   requiredOutputs: string[];
+  /** Outputs that a blueprint output declared sensitive is made from. */
+  sensitiveOutputs: string[];
   /** Where it starts in the file. */
   line: number;
 }
@@ -75,7 +81,7 @@ export interface Outline {
 
 /** Something outside the file that it names, and that must exist at launch. The name is as it was written. */
 export interface Mention {
-  type: 'repository' | 'parameter' | 'agent';
+  type: 'repository' | 'parameter' | 'credential' | 'agent';
   name: string;
   line: number;
   column: number;

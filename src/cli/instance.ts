@@ -20,7 +20,7 @@ export interface Instance {
 }
 
 export async function startInstance(settings: Settings): Promise<Instance> {
-  const { host, port, dataDir, concurrency, leaseSeconds, passEnv } = settings;
+  const { host, port, dataDir, concurrency, leaseSeconds, isolation, passEnv } = settings;
   const tokenFile = path.join(dataDir, 'admin-token');
   const undo: (() => Promise<void> | void)[] = [];
   try {
@@ -38,7 +38,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
     await migrate(postgres.url);
 
     const server = await startServer({
-      ...{ host, port, dataDir, adminToken, secretKey, concurrency, leaseSeconds, passEnv },
+      ...{ host, port, dataDir, adminToken, secretKey, concurrency, leaseSeconds, isolation, passEnv },
       databaseUrl: postgres.url,
       env: process.env,
       log: pino({ level: settings.logLevel }, destination({ dest: 2, sync: true })),

@@ -27,6 +27,7 @@ const settingsSchema = z.object({
   secretKey: secretKeySchema.optional(),
   concurrency: wholeNumber(0, 1000).default(() => 4 * availableParallelism()),
   leaseSeconds: wholeNumber(1, 3600).default(30),
+  isolation: z.enum(['auto', 'required', 'off'], 'auto, required or off').default('auto'),
   passEnv: z
     .string()
     .transform((names) => names.split(/[\s,]+/).filter(Boolean))
@@ -62,6 +63,11 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_LEASE_SECONDS',
     flag: '--lease-seconds',
     help: 'how long a silent agent keeps its runs; 30 by default',
+  },
+  isolation: {
+    variable: 'GRAINYARD_ISOLATION',
+    flag: '--isolation',
+    help: 'auto, required or off: whether runs get their own Linux namespaces',
   },
   passEnv: {
     variable: 'GRAINYARD_PASS_ENV',

@@ -1,3 +1,5 @@
+import { credentialNames, missingCredential } from '../access/credentials.ts';
+import { parameterNames } from '../access/parameters.ts';
 import { type Mention, readBlueprint } from '../blueprint/read.ts';
 import type { Blueprint } from '../blueprint/model.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
@@ -33,9 +35,15 @@ export async function checkBlueprint(yard: Yard, space: Space, choice: Blueprint
 }
 
 async function findMissing(yard: Yard, space: Space, mentions: Mention[]): Promise<Problem[]> {
-  if (mentions.length === 0) return [];
-  const repositories = (await listRepositories(yard.catalog, space)).map(({ name }) => name);
-  const router = await loadRouter(yard.db.prisma, space);
+  const { prisma } = yard.db;
+  const ifMentioned = <T>(type: Mention['type'], load: () => Promise<T[]>): Promise<T[]> =>
+    mentions.some((mention) => mention.type === type) ? load() : Promise.resolve([]);
+  const repositories = (await ifMentioned('repository', () => listRepositories(yard.catalog, space))).map(
+    ({ name }) => name,
+  );
+  const parameters = await ifMentioned('parameter', () => parameterNames(prisma, space.id));
+  const credentials = await ifMentioned('credential', () => credentialNames(prisma, space.id));
+  const router = await loadRouter(prisma, space);
 
   const lack = ({ type, name }: Mention): Problem | undefined => {
     switch (type) {
@@ -47,11 +55,14 @@ async function findMissing(yard: Yard, space: Space, mentions: Mention[]): Promi
           hint: didYouMean(name, repositories) ?? 'Connect it under that name, or change "store".',
         };
       case 'parameter':
+        if (parameters.some((known) => known.toLowerCase() === name.toLowerCase())) return undefined;
         return {
           code: 'parameter_not_found',
-          message: `There is no parameter "${name}".`,
-          hint: 'Read it with "| default".',
+          message: `Neither the space nor the account has a parameter "${name}".`,
+          hint: didYouMean(name, parameters) ?? 'Create it, or read it with "| default".',
         };
+      case 'credential':
+        return credentials.includes(name) ? undefined : missingCredential(name, credentials);
       case 'agent': {
         const routing = router(name);
         return routing.agent === undefined ? routing.error : undefined;

@@ -1,5 +1,3 @@
-import type { Space } from '../db/generated/client.ts';
-import { Refusal } from '../problem.ts';
 import { advance } from './lifecycle/advance.ts';
 import { withEnvironment } from './lifecycle/lock.ts';
 import type { Store } from './yard.ts';
@@ -14,19 +12,7 @@ export function forceEndEnvironment(store: Store, id: string): Promise<void> {
   return withEnvironment(store, id, (locked) => advance(locked, { type: 'abandon', status: 'force_ended' }));
 }
 
-/** Removes a space with all its history, unless that would orphan what an environment has deployed. */
-export async function removeSpace({ db }: Store, space: Space): Promise<void> {
-  await db.prisma.$transaction(async (tx) => {
-    // A launch holds a share lock on its space's row, through the foreign key.
-    await tx.$executeRaw`SELECT FROM spaces WHERE id = ${space.id} FOR UPDATE`;
-    const live = await tx.environment.count({ where: { spaceId: space.id, endedAt: null } });
-    if (live > 0) {
-      throw new Refusal('conflict', {
-        code: 'space_in_use',
-        message: `The space "${space.name}" has environments that have not ended (${String(live)}).`,
-        hint: 'End them first.',
-      });
-    }
-    await tx.space.deleteMany({ where: { id: space.id } });
-  });
+/** Ends it without teardown, leaving what it deployed in place. */
+export function releaseEnvironment(store: Store, id: string): Promise<void> {
+  return withEnvironment(store, id, (locked) => advance(locked, { type: 'abandon', status: 'ended' }));
 }

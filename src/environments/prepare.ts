@@ -1,4 +1,5 @@
 import { MASK, textsIn } from '../access/masking.ts';
+import type { SourceSpec } from '../blueprint/fields.ts';
 import type { GrainDefinition, Reads } from '../blueprint/model.ts';
 import { stringOf } from '../blueprint/rendered.ts';
 import { createRenderer } from '../blueprint/renderer.ts';
@@ -23,12 +24,20 @@ export function prepareRun(definition: GrainDefinition, phase: Phase, scope: Sco
   const prepared = kind.prepare(definition.spec, phase, render);
   if (!prepared) return undefined;
 
+  const isKnown = (source: SourceSpec): boolean => render.knows({ ...source });
   const knownSources = (of: Phase): Source[] =>
     kind
       .sources(definition.spec, of)
-      .filter((source) => render.knows({ ...source }))
+      .filter(isKnown)
       .map((source) => render.source(source));
-  const sources = knownSources(phase);
+  const directories = definition.shared['workspace-directories']
+    .filter(({ source }) => isKnown(source))
+    .map(({ name, source }) => ({ name, source: render.source(source) }));
+  const credentials = definition.shared.authentication
+    .filter((name) => render.knows(name))
+    .map((name) => render.text(name).trim())
+    .filter((name) => name !== '');
+  const sources = [...knownSources(phase), ...directories.map(({ source }) => source)];
   // Teardown's sources are pinned as early as they are known, while their repository is still there.
   const later = phase === 'deploy' ? knownSources('destroy') : [];
   const agent = definition.agent ?? DEFAULT_AGENT;
@@ -40,6 +49,8 @@ export function prepareRun(definition: GrainDefinition, phase: Phase, scope: Sco
       kind: definition.kind,
       job: prepared.job,
       sources: [...sources, ...later],
+      directories,
+      credentials,
       secrets: render.secrets(),
     },
     shown: {
@@ -89,8 +100,18 @@ export function attributesOf(
   };
 }
 
-export function secretsIn(values: Values): string[] {
-  return Object.values(values).flatMap(({ data, sensitive }) => (sensitive ? textsIn(data) : []));
+/** A sensitive parameter is read afresh for destroy, because it gets rotated. Any other keeps the value that deploy saw. */
+export function withRotatedParameters(stored: Scope, current: Scope): Scope {
+  const rotated = Object.entries(current.params).filter(
+    ([name, { sensitive }]) => sensitive || ownValue(stored.params, name)?.sensitive,
+  );
+  return { ...stored, params: { ...stored.params, ...Object.fromEntries(rotated) } };
+}
+
+export function secretsIn({ inputs, params }: Scope): string[] {
+  return [...Object.values(inputs), ...Object.values(params)].flatMap(({ data, sensitive }) =>
+    sensitive ? textsIn(data) : [],
+  );
 }
 
 function pick(values: Values, names: string[]): Values {

@@ -10,6 +10,10 @@ export interface RunSpec {
   job: unknown;
   /** The run's own sources, then any that teardown will need. */
   sources: Source[];
+  /** Further checkouts, each named by a variable. */
+  directories: { name: string; source: Source }[];
+  /** Names: the secrets are looked up when the run starts, because they get rotated. */
+  credentials: string[];
   secrets: string[];
 }
 

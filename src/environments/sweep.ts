@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { removeUnusedTrees } from '../catalog/pins.ts';
 import { resumeSyncs } from '../catalog/sync.ts';
@@ -8,17 +7,7 @@ import { closeRun, type RunRef } from './runs/close.ts';
 import { replaceLostJobs } from './runs/jobs.ts';
 import type { Yard } from './yard.ts';
 
-const SWEEP_MS = 2000;
-
-/** The one thing that polls. Any number of servers may sweep at once. */
-export async function keepSweeping(yard: Yard, signal: AbortSignal, log: Logger): Promise<void> {
-  while (!signal.aborted) {
-    await sweep(yard, log);
-    await delay(SWEEP_MS, undefined, { signal }).catch(() => undefined);
-  }
-}
-
-/** Picks up whatever a crash, a lost job or the clock has left undone. */
+/** Picks up whatever a crash, a lost job or the clock has left undone. Any number of servers may sweep at once. */
 export async function sweep(yard: Yard, log: Logger): Promise<void> {
   const { prisma } = yard.db;
   // One row that cannot be handled must not hold up the rest.

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { createKeyring } from '../access/keyring.ts';
 import { startAgent } from '../agent/agent.ts';
-import { inheritedEnvironment } from '../agent/workspace/environment.ts';
+import type { SiteSettings } from '../agent/site.ts';
 import { buildApp } from '../api/app.ts';
 import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
@@ -11,24 +11,22 @@ import { DEFAULT_AGENT } from '../environments/agents.ts';
 import { createGateway } from '../environments/runs/gateway.ts';
 import { PIN_TASK } from '../environments/runs/jobs.ts';
 import { pinLateSources } from '../environments/runs/pin-late.ts';
-import { keepSweeping } from '../environments/sweep.ts';
+import { sweep } from '../environments/sweep.ts';
 import type { Yard } from '../environments/yard.ts';
+import { repeat } from '../repeat.ts';
 import { setUpInstallation } from './installation.ts';
 
 const GIT_JOBS_AT_ONCE = 4;
+const SWEEP_MS = 2000;
 
-export interface ServerOptions {
+export interface ServerOptions extends SiteSettings {
   host: string;
   port: number;
-  dataDir: string;
   databaseUrl: string;
   adminToken: string;
   secretKey: string;
   /** Runs at once on the built-in agent; 0 turns it off. */
   concurrency: number;
-  leaseSeconds: number;
-  passEnv: string[];
-  env: NodeJS.ProcessEnv;
   log: Logger;
 }
 
@@ -64,22 +62,12 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
     stops.push(() => gitWorkers.stop());
 
-    const stopSweeping = new AbortController();
-    const sweeping = keepSweeping(yard, stopSweeping.signal, log);
-    stops.push(() => {
-      stopSweeping.abort();
-      return sweeping;
-    });
+    stops.push(repeat(SWEEP_MS, () => sweep(yard, log), log).stop);
 
     if (concurrency > 0) {
-      const site = {
-        directory: join(dataDir, 'agent'),
-        env: inheritedEnvironment(options.env, options.passEnv),
-        leaseSeconds,
-      };
       const agent = await startAgent(
         createGateway(yard, leaseSeconds),
-        { ...site, name: DEFAULT_AGENT, databaseUrl, concurrency },
+        { ...options, name: DEFAULT_AGENT },
         log,
       );
       stops.push(() => agent.stop());

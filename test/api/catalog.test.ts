@@ -25,7 +25,7 @@ test('the first start has the space "default" with the examples published, and t
 
 test('a space can be renamed, but not to a taken name, nor removed while it has a live environment', async () => {
   const [space, other] = [
-    await server.createSpace({ 'blueprints/app.yaml': text }, { fallback_agent: 'default' }),
+    await server.createSpace({ 'blueprints/app.yaml': text, 'site.yaml': '' }, { fallback_agent: 'default' }),
     await server.createSpace(),
   ];
   const environment = await space.launch('app');
@@ -65,7 +65,7 @@ test('a repository is synced, edited and removed', async () => {
 });
 
 test('a blueprint is described, read and published', async () => {
-  const space = await server.createSpace({ 'blueprints/My App.yaml': text });
+  const space = await server.createSpace({ 'blueprints/My App.yaml': text, 'site.yaml': '' });
   await space.launch('My App');
 
   expect((await server.call('GET', `${space.path}/catalog/My%20App`)).details).toMatchObject({

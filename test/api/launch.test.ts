@@ -25,6 +25,9 @@ const files = {
   'blueprints/named-agent.yaml': blueprint({
     grains: { a: ansibleGrain('site.yaml', { agent: { name: 'eks-ohio' } }) },
   }),
+  'blueprints/mistyped.yaml': blueprint({
+    grains: { a: ansibleGrain('site.yaml', { on_destroy: { source: { path: 'stie.yaml' } } }) },
+  }),
   'site.yaml': playbook({ debug: null }),
 };
 
@@ -59,6 +62,11 @@ test.each([
     { blueprint_name: 'elsewhere' },
     422,
     { code: 'repository_not_found', line: 7, hint: 'Did you mean "assets"?' },
+  ],
+  [
+    { blueprint_name: 'mistyped' },
+    422,
+    { code: 'source_not_found', line: 3, hint: 'Did you mean "site.yaml"?' },
   ],
   [{ blueprint_name: 'no-branch' }, 422, { code: 'ref_not_found' }],
   [{ blueprint_name: 'named-agent' }, 422, { code: 'agent_not_found' }],

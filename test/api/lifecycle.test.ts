@@ -285,3 +285,25 @@ test('a sensitive input is masked in replies, logs and errors, and is not stored
     url: `db://app:${secret}@db`,
   });
 });
+
+test('an output that the blueprint declares sensitive stays so in the grains that read it', async () => {
+  const space = await server.createSpace({
+    'blueprints/generated.yaml': blueprint({
+      outputs: { password: { value: '{{ .grains.maker.outputs.password }}', sensitive: true } },
+      grains: {
+        maker: ansibleGrain('make.yaml'),
+        user: ansibleGrain(
+          'use.yaml',
+          { inputs: { password: '{{ .grains.maker.outputs.password }}' } },
+          'maker',
+        ),
+      },
+    }),
+    'make.yaml': playbook(exporting({ password: 'made-{{ 6 * 7 }}-here' })),
+    'use.yaml': playbook({ debug: { var: 'password' } }),
+  });
+  const environment = await space.launch('generated');
+  const details = await environment.settled();
+  expect(details.state.grains[1].inputs).toEqual([{ name: 'password', value: '******', sensitive: true }]);
+  expect(await environment.log('user')).toContain('"password": "******"');
+});

@@ -8,7 +8,11 @@ let environments: string;
 beforeAll(async () => {
   server = await startTestServer({ concurrency: 0 });
   const text = blueprint({ grains: { a: ansibleGrain('site.yaml') } });
-  const space = await server.createSpace({ 'blueprints/web.yaml': text, 'blueprints/db.yaml': text });
+  const space = await server.createSpace({
+    'blueprints/web.yaml': text,
+    'blueprints/db.yaml': text,
+    'site.yaml': '',
+  });
   environments = `${space.path}/environments`;
   await (await space.launch('web', {}, { environment_name: 'Old web' })).end();
   await space.launch(

@@ -33,6 +33,7 @@ export async function startTestServer(overrides: Partial<ServerOptions> = {}) {
     secretKey: randomBytes(32).toString('hex'),
     concurrency: 8,
     leaseSeconds: 30,
+    isolation: 'auto',
     passEnv: [],
     env: process.env,
     log: pino({ level: 'error' }, { write: (line) => errors.push(line) }),

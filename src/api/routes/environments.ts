@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { findSpace } from '../../access/spaces.ts';
-import { endEnvironment, forceEndEnvironment } from '../../environments/end.ts';
-import { launch } from '../../environments/launch.ts';
+import { endEnvironment, forceEndEnvironment, releaseEnvironment } from '../../environments/end.ts';
+import { launch } from '../../environments/launch/launch.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
 import { readOutputs, requireEnvironment, waitUntilSettled } from '../../environments/views/environment.ts';
 import type { Yard } from '../../environments/yard.ts';
@@ -28,6 +28,12 @@ const END = {
 };
 const ENDINGS = [
   { url: ENVIRONMENT, end: endEnvironment, ...END },
+  {
+    url: `${ENVIRONMENT}/release`,
+    end: releaseEnvironment,
+    operationId: 'releaseEnvironment',
+    summary: 'End an environment without teardown',
+  },
   { url: `${SPACE}/sandbox/:id`, end: endEnvironment, hide: true },
   {
     url: `${SPACE}/environments/force/:id`,
@@ -86,7 +92,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         params: inEnvironment,
         querystring: z.object({
           wait: z.coerce
-            .number()
+            .number('must be a number of seconds')
             .min(0)
             .optional()
             .describe(
@@ -126,6 +132,24 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
     },
     async ({ params, query }) =>
       readOutputs(yard, await findSpace(prisma, params.space), params.id, query.reveal ?? false),
+  );
+
+  api.get(
+    `${SPACE}/automation/workflows/launch_details`,
+    {
+      schema: {
+        operationId: 'listLaunchWorkflows',
+        summary: 'List the workflows that apply to a launch',
+        description: "Torque's command line asks before each launch. Grainyard has no workflows.",
+        tags,
+        params: inSpace,
+        response: { 200: z.array(z.object({})), ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      await findSpace(prisma, params.space);
+      return [];
+    },
   );
 
   for (const { url, end, ...about } of ENDINGS) {

@@ -3,27 +3,24 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { findSpace } from '../../access/spaces.ts';
 import { followLog, readLog } from '../../environments/runs/log.ts';
+import { readTasks } from '../../environments/runs/tasks.ts';
 import { requireEnvironment } from '../../environments/views/environment.ts';
 import { listRuns, requireRun } from '../../environments/views/runs.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import type { Waits } from '../waits.ts';
-import { flag } from '../wire/fields.ts';
+import { count, flag } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
-import { presentRun, runSchema } from '../wire/runs.ts';
+import { presentRun, presentTask, runSchema, taskSchema } from '../wire/runs.ts';
 
 const tags = ['Runs'];
 const runList = z.object({ runs: z.array(runSchema) }).meta({ id: 'RunList' });
+const MOST_TASKS = 10_000;
+const taskList = z.object({ tasks: z.array(taskSchema) }).meta({ id: 'TaskList' });
 const whichRun = z.object({ run: z.string().describe("The run's id.") });
 
 const logQuery = z.object({
-  offset: z.coerce
-    .number()
-    .int()
-    .min(0)
-    .max(2 ** 31 - 1)
-    .optional()
-    .describe('How many bytes to skip: those already read.'),
+  offset: count.optional().describe('How many bytes to skip: those already read.'),
   follow: flag.optional().describe('Keep sending until the run closes.'),
 });
 const logReplies = {
@@ -79,6 +76,31 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
       await requireRun(yard, params.run, params.id);
       return sendLog(reply, params.run, query);
+    },
+  );
+
+  api.get(
+    `${ENVIRONMENT}/runs/:run/tasks`,
+    {
+      schema: {
+        operationId: 'listTasks',
+        summary: "List a run's tasks, and where each ran",
+        tags,
+        params: inEnvironment.extend(whichRun.shape),
+        querystring: z.object({
+          skip: count
+            .optional()
+            .describe(`How many were already read. A reply has ${String(MOST_TASKS)} at most.`),
+        }),
+        response: { 200: taskList, ...errorReplies(404) },
+      },
+    },
+    async ({ params, query }) => {
+      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
+      await requireRun(yard, params.run, params.id);
+      return {
+        tasks: (await readTasks(db.prisma, params.run, query.skip ?? 0, MOST_TASKS)).map(presentTask),
+      };
     },
   );
 

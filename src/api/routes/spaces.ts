@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { createSpace, editSpace, findSpace, listSpaces } from '../../access/spaces.ts';
-import { removeSpace } from '../../environments/end.ts';
+import { removeSpace } from '../../environments/remove-space.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { done } from '../wire/fields.ts';

@@ -2,16 +2,11 @@ import { z } from 'zod';
 import { EnvironmentStatus } from '../../db/generated/enums.ts';
 import { type EnvironmentFilter, LIVE, type Page } from '../../environments/views/list.ts';
 import { COMPUTED_STATUS } from './environments.ts';
-import { flag, repeatable } from './fields.ts';
+import { count, flag, repeatable } from './fields.ts';
 
 const DEFAULT_PAGE = 50;
 const LARGEST_PAGE = 500;
 
-const count = z.coerce
-  .number()
-  .int()
-  .min(0)
-  .max(2 ** 31 - 1);
 const pageSize = count
   .optional()
   .describe(`${String(DEFAULT_PAGE)} by default, ${String(LARGEST_PAGE)} at most.`);

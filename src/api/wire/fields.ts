@@ -24,6 +24,8 @@ export const pathName = name.refine(
 
 export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
 
+export const count = z.coerce.number('must be a whole number').int().min(0).max(2e9);
+
 /** A query parameter that may be repeated. */
 export function repeatable<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> {
   return z.preprocess((value): unknown[] => (Array.isArray(value) ? value : [value]), z.array(item));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { BlueprintChoice } from '../../environments/check.ts';
-import type { LaunchRequest } from '../../environments/launch.ts';
+import type { LaunchRequest } from '../../environments/launch/request.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { base64, flag, givenTime, name, text } from './fields.ts';
@@ -27,10 +27,12 @@ export const launchBody = z
     sandbox_name: name.optional().meta({ deprecated: true }),
     description: text(10_000).optional(),
     inputs: z
-      .record(z.string(), z.unknown())
+      .record(z.string(), z.unknown(), 'must be an object, such as {"size": "small"}')
       .optional()
       .describe('A list or dict may be given as JSON text.'),
-    duration: text(100)
+    duration: z
+      .string('must be ISO 8601 text, such as "PT2H"')
+      .max(100)
       .optional()
       .describe('ISO 8601. With neither this nor scheduled_end_time it has no end.'),
     scheduled_end_time: givenTime.optional(),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { RunPhase, RunStatus } from '../../db/generated/enums.ts';
 import type { RunView } from '../../environments/views/runs.ts';
+import type { TaskResult } from '../../grains/run.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
@@ -38,4 +39,29 @@ export function presentRun(run: RunView): z.infer<typeof runSchema> {
     error: run.error ? presentProblem(run.error) : null,
     warnings: run.warnings.map(presentProblem),
   };
+}
+
+export const taskSchema = z
+  .object({
+    play: z.string(),
+    task: z.string(),
+    action: z.string(),
+    host: z.string(),
+    status: z.enum(['ok', 'failed', 'ignored', 'skipped', 'unreachable']),
+    changed: z.boolean(),
+    duration_ms: z.number(),
+    ran_on: z.enum(['control_node', 'managed_node', 'unknown']),
+    connection: z.string().nullable(),
+    delegated_to: z.string().nullable(),
+    interpreter: z.string().nullable(),
+  })
+  .meta({ id: 'Task', description: 'One task on one host.' });
+
+export function presentTask({
+  durationMs,
+  ranOn,
+  delegatedTo,
+  ...task
+}: TaskResult): z.infer<typeof taskSchema> {
+  return { ...task, duration_ms: durationMs, ran_on: ranOn, delegated_to: delegatedTo };
 }

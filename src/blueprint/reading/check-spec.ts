@@ -6,6 +6,7 @@ import type { Finding, Findings } from './findings.ts';
 import { respelt, unknownKey, unsupportedKey } from './section.ts';
 
 type Issue = z.core.$ZodIssue;
+type Syntax = Pick<KindSyntax, 'schema' | 'yaml11Keys'>;
 
 /** A kind that does not know one of these would deploy something other than what the author asked for. */
 const WEIGHTY_KEYS = [
@@ -24,7 +25,7 @@ const WEIGHTY_KEYS = [
  */
 export function checkSpec(
   spec: MapNode,
-  kind: KindSyntax,
+  kind: Syntax,
   sharedKeys: string[],
   findings: Findings,
 ): JsonObject | undefined {
@@ -35,10 +36,10 @@ export function checkSpec(
     let isMended = false;
     for (const issue of issues) {
       if (issue.code === 'unrecognized_keys') {
-        const known = [
-          ...(keysBeside.get(issue.keys) ?? topKeys),
-          ...(issue.path.length === 0 ? sharedKeys : []),
-        ];
+        const known = {
+          own: keysBeside.get(issue.keys) ?? topKeys,
+          shared: issue.path.length === 0 ? sharedKeys : [],
+        };
         for (const key of issue.keys)
           isMended = dropUnknown(find(spec, issue.path), key, known, findings) || isMended;
       } else {
@@ -53,7 +54,7 @@ export function checkSpec(
 
 function parse(
   spec: MapNode,
-  kind: KindSyntax,
+  kind: Syntax,
 ): { data?: JsonObject; issues: Issue[]; keysBeside: Map<string[], string[]> } {
   // A finished issue has lost its schema. The error map sees both.
   const keysBeside = new Map<string[], string[]>();
@@ -83,17 +84,24 @@ function unfoldUnion(issue: Issue): Issue[] {
   );
 }
 
-function dropUnknown(map: Tree | undefined, key: string, known: string[], findings: Findings): boolean {
+function dropUnknown(
+  map: Tree | undefined,
+  key: string,
+  known: Record<'own' | 'shared', string[]>,
+  findings: Findings,
+): boolean {
   const member = map?.type === 'map' ? map.members.get(key) : undefined;
   if (map?.type !== 'map' || !member) return false;
   map.members.delete(key);
-  if (key === 'env_vars') {
-    if (map.members.has('env-vars')) findings.error(member.key, respelt(key, 'env-vars'));
-    else map.members.set('env-vars', member);
-  } else if (isWeighty(key, member.value)) {
+  // Ansible's own habit is the underscore, and to ignore `on_destroy` would skip a teardown.
+  const dashed = key.replaceAll('_', '-');
+  if (dashed !== key && known.own.includes(dashed)) {
+    if (map.members.has(dashed)) findings.error(member.key, respelt(key, dashed));
+    else map.members.set(dashed, member);
+  } else if (isWeighty(dashed, member.value)) {
     findings.error(member.key, unsupportedKey(key));
   } else {
-    findings.warn(member.key, unknownKey(member.key.text, known));
+    findings.warn(member.key, unknownKey(member.key.text, [...known.own, ...known.shared]));
   }
   return true;
 }

@@ -1,6 +1,6 @@
 import type { Graph } from '../graph.ts';
 import { formatCount, LIMITS } from '../limits.ts';
-import type { Reads } from '../model.ts';
+import type { GrainDefinition, Reads } from '../model.ts';
 import { listNames } from '../suggest.ts';
 import { compileTemplate, countExpressions } from '../template/compile.ts';
 import { ATTRIBUTE_NAMES, findAttribute } from '../template/provenance.ts';
@@ -10,7 +10,7 @@ import type { Finding, Findings } from './findings.ts';
 import type { GrainDraft } from './read-grain.ts';
 
 /** Whose templates these are, which decides the grains that they may read. */
-export type Owner = GrainDraft | 'output' | 'label';
+export type Owner = GrainDraft | 'output' | 'sensitive output' | 'label';
 
 interface Site {
   owner: Owner;
@@ -26,7 +26,9 @@ const UNSUPPORTED_GRAIN_PARTS = ['activities', 'scripts'];
 
 /** Checks what the templates of one blueprint read against what it declares. */
 export class TemplateChecker {
+  readonly parameters = new Set<string>();
   private readonly required = new Map<string, Set<string>>();
+  private readonly sensitive = new Map<string, Set<string>>();
   private expressions = 0;
 
   constructor(
@@ -48,8 +50,11 @@ export class TemplateChecker {
   }
 
   /** Complete once every template has been checked. */
-  requiredOutputs(grain: string): string[] {
-    return [...(this.required.get(grain) ?? [])];
+  outputsRead(grain: string): Pick<GrainDefinition, 'requiredOutputs' | 'sensitiveOutputs'> {
+    return {
+      requiredOutputs: [...(this.required.get(grain) ?? [])],
+      sensitiveOutputs: [...(this.sensitive.get(grain) ?? [])],
+    };
   }
 
   private checkTemplate(site: Site): void {
@@ -102,6 +107,7 @@ export class TemplateChecker {
       return;
     }
     site.reads.params.add(name.toLowerCase());
+    this.parameters.add(name.toLowerCase());
     if (reference.need !== 'never')
       this.findings.mention(this.findings.within(site.node, reference.text), 'parameter', name);
   }
@@ -116,9 +122,12 @@ export class TemplateChecker {
     if (finding) this.report(reference, site, finding);
     if (finding || (typeof site.owner === 'object' && site.owner.name === name)) return;
     site.reads.grains.add(name);
-    if (part === 'outputs' && output !== undefined && reference.need === 'always') {
-      this.required.set(name, (this.required.get(name) ?? new Set<string>()).add(output));
-    }
+    if (part !== 'outputs' || output === undefined) return;
+    const note = (outputs: Map<string, Set<string>>): void => {
+      outputs.set(name, (outputs.get(name) ?? new Set<string>()).add(output));
+    };
+    if (reference.need === 'always') note(this.required);
+    if (site.owner === 'sensitive output') note(this.sensitive);
   }
 
   private checkAccess(name: string, { owner, keys }: Site): Finding | undefined {
@@ -129,7 +138,7 @@ export class TemplateChecker {
         near: [name, this.grains.keys()],
       };
     }
-    if (owner === 'output') return undefined;
+    if (owner === 'output' || owner === 'sensitive output') return undefined;
     const code = 'not_an_ancestor';
     if (owner === 'label')
       return { code, message: `A label is set at launch, so it cannot read the grain "${name}".` };

@@ -1,6 +1,7 @@
 import type { KindSyntax } from '../kind-syntax.ts';
 import { LIMITS } from '../limits.ts';
 import type { Blueprint, GrainDefinition, OutputDefinition } from '../model.ts';
+import { sharedSpecSchema } from '../shared-spec.ts';
 import { tooManyGrains } from '../yaml/parse.ts';
 import { isNull, toJson, type Member, type Tree } from '../yaml/tree.ts';
 import { checkConventions } from './check-conventions.ts';
@@ -46,7 +47,8 @@ export function readDocument(
     displayName,
     inputs,
     outputs,
-    grains: grains.map((grain) => ({ ...grain, requiredOutputs: templates.requiredOutputs(grain.name) })),
+    grains: grains.map((grain) => ({ ...grain, ...templates.outputsRead(grain.name) })),
+    parameters: [...templates.parameters],
     labels,
   };
 }
@@ -94,15 +96,17 @@ function finishGrain(
   draft: GrainDraft,
   templates: TemplateChecker,
   findings: Findings,
-): Omit<GrainDefinition, 'requiredOutputs'> {
-  checkConventions(draft.specNode, draft.syntax?.yaml11Keys ?? [], findings);
+): Omit<GrainDefinition, 'requiredOutputs' | 'sensitiveOutputs'> {
+  for (const node of [draft.specNode, draft.sharedNode])
+    checkConventions(node, draft.syntax?.yaml11Keys ?? [], findings);
   return {
     name: draft.name,
     kind: draft.kind,
     dependsOn: [...draft.dependencies.keys()],
     agent: draft.agent?.text,
     spec: draft.spec ?? {},
-    reads: templates.check([draft.agent, draft.specNode], draft),
+    shared: draft.shared ?? sharedSpecSchema.parse({}),
+    reads: templates.check([draft.agent, draft.specNode, draft.sharedNode], draft),
     declaredOutputs: draft.declaredOutputs,
     line: findings.locate(draft.place).line,
   };
@@ -117,13 +121,14 @@ function readOutput(
   const node = section.take('value')?.value;
   if (!node)
     findings.error(key, { code: 'missing_key', message: `The output "${key.text}" needs a "value".` });
+  const sensitive = section.flag('sensitive');
   const output = {
     name: key.text,
     value: node ? toJson(node) : null,
     kind: section.text('kind'),
     quick: section.flag('quick'),
-    sensitive: section.flag('sensitive'),
-    reads: templates.check([node], 'output'),
+    sensitive,
+    reads: templates.check([node], sensitive ? 'sensitive output' : 'output'),
   };
   section.ignore(['description']);
   section.finish();

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../json.ts';
 import type { KindSyntax } from '../kind-syntax.ts';
+import { type SharedSpec, sharedSpecSchema } from '../shared-spec.ts';
 import { listNames } from '../suggest.ts';
 import { isTemplate } from '../template/compile.ts';
 import { checkName } from '../text-checks.ts';
@@ -22,6 +23,9 @@ export interface GrainDraft {
   /** The kind's own part of `spec`, and what its schema made of it. */
   specNode: MapNode;
   spec?: JsonObject;
+  /** The same for the keys that all kinds share. */
+  sharedNode: MapNode;
+  shared?: SharedSpec;
 }
 
 const TORQUE_KINDS = [
@@ -47,12 +51,12 @@ const UNSUPPORTED_SHARED_KEYS = [
   'condition',
   'timeout',
   'retries',
-  'authentication',
-  'workspace-directories',
   'env_references',
   'built-in',
   'target',
 ];
+
+const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 
 const PLACEMENT_KEYS = [
   'kubernetes',
@@ -81,13 +85,19 @@ export function readGrain(
   spec.respell('env_vars', 'env-vars');
   spec.respell('tf-version', 'version');
   spec.respell('tf-version', 'version', grain);
-  spec.respell('on-destroy', 'on-destroy', grain);
+  grain.respell('depends_on', 'depends-on');
+  spec.respell('workspace_directories', 'workspace-directories');
+  spec.respell('on_destroy', 'on-destroy', grain);
+  for (const key of ['on-destroy', ...SHARED_KEYS]) spec.respell(key, key, grain);
   for (const section of [grain, spec]) {
     section.refuse(UNSUPPORTED_SHARED_KEYS);
     section.ignore(['tags', 'env-labels', 'service-account']);
   }
   const kind = readKind(grain, kinds, findings);
+  const sharedNode = spec.takeAll(SHARED_KEYS);
   const shared = {
+    sharedNode,
+    shared: readShared(sharedNode, findings),
     dependencies: readDependencies(grain, findings),
     agent: readAgent(spec, findings),
     declaredOutputs: readDeclaredOutputs(spec, findings),
@@ -104,6 +114,16 @@ export function readGrain(
     specNode: node,
     spec: syntax && checkSpec(node, syntax, knownKeys, findings),
   };
+}
+
+function readShared(node: MapNode, findings: Findings): SharedSpec | undefined {
+  const written = node.members.get('authentication')?.value;
+  for (const name of written?.type === 'list' ? written.items : [written]) {
+    if (name?.type === 'scalar' && name.text !== '' && !isTemplate(name.text))
+      findings.mention(name, 'credential', name.text);
+  }
+  return checkSpec(node, { schema: sharedSpecSchema, yaml11Keys: [] }, [], findings) as
+    SharedSpec | undefined;
 }
 
 function readKind(grain: Section, kinds: ReadonlyMap<string, KindSyntax>, findings: Findings): string {

@@ -96,6 +96,15 @@ export class Section {
     }
   }
 
+  /** Takes several members, for another reader. */
+  takeAll(keys: readonly string[]): MapNode {
+    const taken = keys.flatMap((key) => {
+      const member = this.take(key);
+      return member ? [[key, member] as const] : [];
+    });
+    return { type: 'map', offset: this.place.offset, path: this.place.path, members: new Map(taken) };
+  }
+
   /** The members not yet taken, for another reader to go on with. */
   rest(): { node: MapNode; knownKeys: string[] } {
     const members = new Map([...this.members].filter(([, { value }]) => !isNull(value)));

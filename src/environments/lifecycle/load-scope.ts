@@ -1,3 +1,4 @@
+import { loadParameters } from '../../access/parameters.ts';
 import type { Reads } from '../../blueprint/model.ts';
 import type { Scope } from '../../blueprint/scope.ts';
 import { attributesOf } from '../prepare.ts';
@@ -16,7 +17,12 @@ export async function loadScope({ tx, keyring, environment, space }: Locked, rea
         });
   return {
     inputs: unseal(keyring, 'inputs', environment.inputs),
-    params: {},
+    params: await loadParameters(
+      tx,
+      keyring,
+      space.id,
+      reads.flatMap(({ params }) => params),
+    ),
     grains: Object.fromEntries(
       grains.map(({ path, outputs }) => [path, { outputs: unsealOutputs(keyring, outputs) }]),
     ),

@@ -19,7 +19,7 @@ export async function renderOutputs(locked: Locked): Promise<{ outputs: string; 
     locked,
     definitions.map(({ reads }) => reads),
   );
-  const masker = createMasker(secretsIn(scope.inputs));
+  const masker = createMasker(secretsIn(scope));
   const outputs: [string, Value][] = [];
   const errors: Problem[] = [];
 

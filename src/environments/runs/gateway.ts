@@ -1,15 +1,21 @@
+import type { CredentialSecret } from '../../access/credential-secret.ts';
+import { findCredential } from '../../access/credentials.ts';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
 import type { Phase } from '../../grains/kind.ts';
-import type { Problem } from '../../problem.ts';
+import type { HostKey, TaskResult } from '../../grains/run.ts';
+import { type Problem, Refusal } from '../../problem.ts';
 import { registerAgent } from '../agents.ts';
+import { addHostKeys, listHostKeys } from '../host-keys.ts';
 import { type RunSpec, unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
 import type { ExpectedOutputs } from './judge.ts';
 import { appendLog } from './log.ts';
+import { appendTasks } from './tasks.ts';
 
 export interface ClaimedRun extends RunRef {
+  spaceId: number;
   grain: string;
   phase: Phase;
   spec: RunSpec;
@@ -17,6 +23,8 @@ export interface ClaimedRun extends RunRef {
   /** What was noted when it was queued. */
   warnings: Problem[];
 }
+
+export type Ids = Record<'runs' | 'environments', string[]>;
 
 export type Standing = 'running' | 'cancel_requested' | 'closed';
 
@@ -29,9 +37,15 @@ export interface Gateway {
   /** Calls back when a cancel may have been asked for. Returns the function that unsubscribes. */
   watch(run: RunRef, listener: () => void): () => void;
   log(run: RunRef, offset: number, data: Buffer): Promise<void>;
-  treeOf(run: RunRef, source: Source): Promise<string>;
+  addTasks(run: RunRef, offset: number, tasks: TaskResult[]): Promise<void>;
+  credentials(run: ClaimedRun): Promise<CredentialSecret[]>;
+  hostKeys(run: RunRef): Promise<HostKey[]>;
+  addHostKeys(run: RunRef, keys: HostKey[]): Promise<void>;
+  locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
   finish(run: RunRef, result: RunResult): Promise<void>;
+  /** Which of these runs have closed and environments have ended. */
+  over(ids: Ids): Promise<Ids>;
 }
 
 export function createGateway(store: Store, leaseSeconds: number): Gateway {
@@ -49,19 +63,44 @@ export function createGateway(store: Store, leaseSeconds: number): Gateway {
     },
     watch: (run, listener) => notifications.subscribe(`cancel:${run.id}`, listener),
     log: (run, offset, data) => appendLog(prisma, run.id, offset, data),
-    async treeOf({ environmentId }, source) {
+    addTasks: (run, offset, tasks) => appendTasks(prisma, run.id, offset, tasks),
+    credentials: ({ spaceId, spec }) =>
+      Promise.all(spec.credentials.map((name) => findCredential(prisma, store.keyring, spaceId, name))),
+    hostKeys: async (run) =>
+      (await listHostKeys(prisma, run.environmentId)).map(({ host, type, key }) => ({ host, type, key })),
+    addHostKeys: (run, keys) => addHostKeys(prisma, run.id, keys),
+    async locate({ environmentId }, source) {
       const pin = await prisma.pin.findUnique({
         where: { environmentId_key: { environmentId, key: originKey(source) } },
       });
-      if (!pin?.treeId) throw new Error(`The environment holds no commit for ${source.path}.`);
-      return pin.treeId;
+      if (pin?.treeId) return { treeId: pin.treeId, path: pin.path ?? source.path };
+      throw new Refusal('conflict', {
+        code: 'environment_ended',
+        message: 'The environment no longer holds its sources.',
+      });
     },
     fetchTree: (treeId) => readTree(prisma, treeId),
     finish: (run, result) => closeRun(store, run, 'running', result),
+    async over({ runs, environments }) {
+      const open = await prisma.run.findMany({
+        where: { id: { in: runs }, status: 'running' },
+        select: { id: true },
+      });
+      const live = await prisma.environment.findMany({
+        where: { id: { in: environments }, endedAt: null },
+        select: { id: true },
+      });
+      const inUse = new Set([...open, ...live].map(({ id }) => id));
+      return {
+        runs: runs.filter((id) => !inUse.has(id)),
+        environments: environments.filter((id) => !inUse.has(id)),
+      };
+    },
   };
 }
 
 interface ClaimedRow {
+  spaceId: number;
   environmentId: string;
   grain: string;
   phase: Phase;
@@ -79,14 +118,16 @@ async function claim(
     UPDATE runs r SET
       status = 'running', started_at = clock_timestamp(),
       lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
-    FROM grains g
+    FROM grains g JOIN environments e ON e.id = g.environment_id
     WHERE r.id = ${id} AND r.status = 'queued' AND r.pinned
       AND g.environment_id = r.environment_id AND g.path = r.grain_path
-    RETURNING r.environment_id AS "environmentId", r.grain_path AS grain, r.phase::text, r.spec, r.warnings, g.definition`;
+    RETURNING r.environment_id AS "environmentId", r.grain_path AS grain, r.phase::text, r.spec, r.warnings,
+              g.definition, e.space_id AS "spaceId"`;
   if (!row) return undefined;
-  const { environmentId, grain, phase } = row;
+  const { spaceId, environmentId, grain, phase } = row;
   return {
     id,
+    spaceId,
     environmentId,
     grain,
     phase,
@@ -94,7 +135,7 @@ async function claim(
     expected:
       phase === 'deploy'
         ? unseal(keyring, 'definition', row.definition)
-        : { declaredOutputs: [], requiredOutputs: [] },
+        : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
     warnings: JSON.parse(row.warnings) as Problem[],
   };
 }

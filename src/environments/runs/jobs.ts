@@ -17,12 +17,19 @@ export function jobFor(run: { id: string; agent: string; pinned?: boolean }): Jo
 export async function replaceLostJobs(queries: Queries): Promise<void> {
   const queued = await queries.run.findMany({
     where: { status: 'queued' },
-    select: { id: true, agent: true, pinned: true },
+    select: { id: true, agent: true, pinned: true, environmentId: true },
+    orderBy: { serial: 'asc' },
   });
   if (queued.length === 0) return;
   const waiting = await waitingJobKeys(queries);
+  const ranks = new Map<string, number>();
+  const jobs = queued.map((run) => {
+    const priority = ranks.get(run.environmentId) ?? 0;
+    ranks.set(run.environmentId, priority + 1);
+    return { ...jobFor(run), priority };
+  });
   await enqueue(
     queries,
-    queued.map(jobFor).filter((job) => !waiting.has(jobKey(job))),
+    jobs.filter((job) => !waiting.has(jobKey(job))),
   );
 }

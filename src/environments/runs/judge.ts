@@ -8,7 +8,10 @@ import { maskProblem } from './mask-problem.ts';
 
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
-export type ExpectedOutputs = Pick<GrainDefinition, 'declaredOutputs' | 'requiredOutputs'>;
+export type ExpectedOutputs = Pick<
+  GrainDefinition,
+  'declaredOutputs' | 'requiredOutputs' | 'sensitiveOutputs'
+>;
 
 /** Turns what a kind reports into a result that may be stored: outputs checked and marked, messages masked. */
 export function judge(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): RunResult {
@@ -28,7 +31,7 @@ export function judge(outcome: Outcome, expected: ExpectedOutputs, masker: Maske
     outputs: Object.fromEntries(
       Object.entries(fits ? outcome.outputs : {}).map(([name, data]) => [
         name,
-        { data, supplied: true, sensitive: masker.finds(data) },
+        { data, supplied: true, sensitive: expected.sensitiveOutputs.includes(name) || masker.finds(data) },
       ]),
     ),
   };

@@ -1,7 +1,8 @@
 import { createMasker } from '../../access/masking.ts';
 import { originKey } from '../../blueprint/source.ts';
+import { isDatabaseAway } from '../../db/errors.ts';
 import { enqueue } from '../../db/queue.ts';
-import { Refusal } from '../../problem.ts';
+import { problemOf } from '../../problem.ts';
 import { hasEnded } from '../lifecycle/decide.ts';
 import { withEnvironment } from '../lifecycle/lock.ts';
 import { homeOf, pinSources } from '../pin-sources.ts';
@@ -37,8 +38,8 @@ export async function pinLateSources(yard: Yard, runId: string): Promise<void> {
       await enqueue(tx, [jobFor({ ...run, pinned: true })]);
     });
   } catch (error) {
-    const problem = error instanceof Refusal ? error.problems[0] : undefined;
-    if (!problem) throw error;
+    if (isDatabaseAway(error)) throw error;
+    const problem = problemOf(error);
     await closeRun(yard, run, 'queued', {
       status: 'failed',
       error: maskProblem(createMasker(secrets), problem),

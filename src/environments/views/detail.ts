@@ -88,7 +88,7 @@ export async function readEnvironment(
         sources: shown.sources.map((source) => {
           const pin = pins.get(originKey(source));
           return {
-            path: source.path,
+            path: pin?.path ?? source.path,
             store: pin?.store,
             branch: pin?.branch ?? undefined,
             commit: pin?.commit,

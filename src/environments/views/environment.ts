@@ -5,7 +5,7 @@ import type { Value } from '../../blueprint/scope.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import type { Label, Tag } from '../launch.ts';
+import type { Label, Tag } from '../launch/request.ts';
 import { hasSettled } from '../lifecycle/decide.ts';
 import { unseal, unsealOutputs } from '../sealed.ts';
 import type { Store } from '../yard.ts';

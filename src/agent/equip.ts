@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import type { CredentialSecret } from '../access/credential-secret.ts';
+import type { Masker } from '../access/masking.ts';
+import type { ClaimedRun, Gateway } from '../environments/runs/gateway.ts';
+import type { Run, TaskResult } from '../grains/run.ts';
+import type { Workspace } from '../grains/workspace.ts';
+import { credentialVariables } from './credentials.ts';
+import type { Lease } from './lease.ts';
+
+/** A run that this agent has taken, and its line to the rest. */
+export interface Held {
+  gateway: Gateway;
+  claimed: ClaimedRun;
+  lease: Lease;
+  credentials: CredentialSecret[];
+  masker: Masker;
+}
+
+/** Adds to a workspace what every kind gets: credentials, further checkouts, and the environment's records. */
+export async function equip(
+  workspace: Workspace,
+  { gateway, claimed, lease, credentials, masker }: Held,
+): Promise<Run> {
+  const variables = await credentialVariables(credentials, workspace.scratch);
+  for (const { name, source } of claimed.spec.directories) {
+    const { root, path } = await workspace.checkout(source);
+    variables[name] = join(root, path);
+  }
+  let tasksStored = 0;
+
+  return {
+    ...workspace,
+    env: { ...workspace.env, ...variables },
+    run: (command) => workspace.run({ ...command, env: { ...variables, ...command.env } }),
+    logins: credentials.filter((credential) => credential.type === 'ssh'),
+    hostKeys: () => lease.persist(() => gateway.hostKeys(claimed)),
+    addHostKeys: (keys) => lease.persist(() => gateway.addHostKeys(claimed, keys)),
+    addTasks(tasks) {
+      const offset = tasksStored;
+      tasksStored += tasks.length;
+      const masked = tasks.map((task) => maskTask(masker, task));
+      return lease.persist(() => gateway.addTasks(claimed, offset, masked));
+    },
+  };
+}
+
+function maskTask(masker: Masker, task: TaskResult): TaskResult {
+  const mask = (text: string | null): string | null => text && masker.text(text);
+  return {
+    ...task,
+    play: masker.text(task.play),
+    task: masker.text(task.task),
+    action: masker.text(task.action),
+    host: masker.text(task.host),
+    connection: mask(task.connection),
+    delegatedTo: mask(task.delegatedTo),
+    interpreter: mask(task.interpreter),
+  };
+}

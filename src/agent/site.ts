@@ -1,0 +1,60 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { Refusal } from '../problem.ts';
+import { inheritedEnvironment } from './workspace/environment.ts';
+import { type Isolation, probeIsolation } from './workspace/isolation.ts';
+
+export interface SiteSettings {
+  dataDir: string;
+  isolation: 'auto' | 'required' | 'off';
+  leaseSeconds: number;
+  passEnv: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/** Where and how this agent runs things. */
+export interface Site {
+  directory: string;
+  /** The variables that runs inherit. */
+  env: Record<string, string>;
+  isolation: Isolation;
+  leaseSeconds: number;
+}
+
+export async function surveySite(settings: SiteSettings, log: Logger): Promise<Site> {
+  const env = {
+    ...inheritedEnvironment(settings.env, settings.passEnv),
+    ...(settings.isolation === 'off' && ownSetUp(settings.env)),
+  };
+  const enabled = settings.isolation !== 'off' && (await canIsolate(env, settings.isolation, log));
+  return {
+    directory: join(settings.dataDir, 'agent'),
+    env,
+    isolation: { enabled, hide: [settings.dataDir] },
+    leaseSeconds: settings.leaseSeconds,
+  };
+}
+
+/** With isolation off, runs use the SSH keys and the Ansible collections of the agent's user. */
+function ownSetUp({ HOME = homedir(), SSH_AUTH_SOCK }: NodeJS.ProcessEnv): Record<string, string> {
+  return { GRAINYARD_SSH_HOME: HOME, ...(SSH_AUTH_SOCK !== undefined && { SSH_AUTH_SOCK }) };
+}
+
+async function canIsolate(
+  env: Record<string, string>,
+  setting: 'auto' | 'required',
+  log: Logger,
+): Promise<boolean> {
+  const probe = await probeIsolation(env);
+  if (probe.available) return true;
+  if (setting === 'auto') {
+    log.warn(`Runs are not isolated from each other or from the data directory: ${probe.reason}`);
+    return false;
+  }
+  throw new Refusal('invalid', {
+    code: 'isolation_unavailable',
+    message: `GRAINYARD_ISOLATION is "required", but runs cannot be isolated here: ${probe.reason}`,
+    hint: 'Allow Linux namespaces, or set it to "auto".',
+  });
+}

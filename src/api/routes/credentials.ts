@@ -1,0 +1,127 @@
+import { z } from 'zod';
+import {
+  createCredential,
+  editCredential,
+  listCredentials,
+  readCredential,
+  removeCredential,
+} from '../../access/credentials.ts';
+import type { Store } from '../../environments/yard.ts';
+import { levelOf, LEVELS } from '../levels.ts';
+import type { Api } from '../route.ts';
+import {
+  credentialChanges,
+  credentialSchema,
+  newCredential,
+  presentCredential,
+  readCredentialFields,
+  readSecret,
+} from '../wire/credentials.ts';
+import { done } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Credentials'];
+
+export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): void {
+  for (const { settings, title, owner, params: atLevel } of LEVELS) {
+    const all = `${settings}/credentialstore`;
+    const one = `${all}/:name`;
+    const named = atLevel.extend({ name: z.string() });
+
+    api.get(
+      all,
+      {
+        schema: {
+          operationId: `list${title}Credentials`,
+          summary: `List ${owner} credentials`,
+          tags,
+          params: atLevel,
+          response: { 200: z.array(credentialSchema), ...errorReplies(404) },
+        },
+      },
+      async ({ params }) =>
+        (await listCredentials(prisma, await levelOf(prisma, params))).map(presentCredential),
+    );
+
+    api.post(
+      all,
+      {
+        schema: {
+          operationId: `create${title}Credential`,
+          summary: `Add to ${owner} credentials`,
+          tags,
+          params: atLevel,
+          body: newCredential,
+          response: { 200: done, ...errorReplies(404, 409, 422) },
+        },
+      },
+      async ({ params, body }) => {
+        const secret = readSecret(body.cloud_type, body.credential_data, body.cloud_identifier);
+        await createCredential(prisma, keyring, await levelOf(prisma, params), body.name, {
+          ...readCredentialFields(body),
+          secret,
+        });
+        return {};
+      },
+    );
+
+    api.get(
+      one,
+      {
+        schema: {
+          operationId: `get${title}Credential`,
+          summary: `Read one of ${owner} credentials`,
+          tags,
+          params: named,
+          response: { 200: credentialSchema, ...errorReplies(404) },
+        },
+      },
+      async ({ params }) =>
+        presentCredential(await readCredential(prisma, await levelOf(prisma, params), params.name)),
+    );
+
+    api.put(
+      one,
+      {
+        schema: {
+          operationId: `edit${title}Credential`,
+          summary: `Change one of ${owner} credentials`,
+          tags,
+          params: named,
+          body: credentialChanges,
+          response: { 200: done, ...errorReplies(404, 422) },
+        },
+      },
+      async ({ params, body }) => {
+        const level = await levelOf(prisma, params);
+        const { type, cloudIdentifier } = await readCredential(prisma, level, params.name);
+        const secret =
+          body.credential_data &&
+          readSecret(
+            body.cloud_type ?? type,
+            body.credential_data,
+            body.cloud_identifier ?? cloudIdentifier ?? undefined,
+          );
+        await editCredential(prisma, keyring, level, params.name, { ...readCredentialFields(body), secret });
+        return {};
+      },
+    );
+
+    api.delete(
+      one,
+      {
+        schema: {
+          operationId: `remove${title}Credential`,
+          summary: `Remove one of ${owner} credentials`,
+          tags,
+          params: named,
+          response: { 200: done, ...errorReplies(404) },
+        },
+      },
+      async ({ params }) => {
+        await removeCredential(prisma, await levelOf(prisma, params), params.name);
+        return {};
+      },
+    );
+  }
+}

@@ -1,0 +1,79 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { forgetHost, listHostKeys } from '../../environments/host-keys.ts';
+import { requireEnvironment } from '../../environments/views/environment.ts';
+import type { Store } from '../../environments/yard.ts';
+import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
+import { done, time } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Environments'];
+
+const hostKeyList = z
+  .object({
+    host_keys: z.array(
+      z.object({
+        host: z.string().describe('`name`, or `[name]:port`.'),
+        type: z.string(),
+        key: z.string(),
+        fingerprint: z.string().describe('As `ssh-keygen -l` prints it.'),
+        first_seen: time,
+      }),
+    ),
+  })
+  .meta({ id: 'HostKeyList' });
+
+export function hostKeyRoutes(api: Api, store: Store): void {
+  const { prisma } = store.db;
+
+  api.get(
+    `${ENVIRONMENT}/host_keys`,
+    {
+      schema: {
+        operationId: 'listHostKeys',
+        summary: 'List the SSH host keys that an environment has accepted',
+        tags,
+        params: inEnvironment,
+        response: { 200: hostKeyList, ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
+      const keys = await listHostKeys(prisma, params.id);
+      return {
+        host_keys: keys.map(({ host, type, key, seenAt }) => ({
+          host,
+          type,
+          key,
+          fingerprint: fingerprint(key),
+          first_seen: seenAt.toISOString(),
+        })),
+      };
+    },
+  );
+
+  api.delete(
+    `${ENVIRONMENT}/host_keys/:host`,
+    {
+      schema: {
+        operationId: 'forgetHostKeys',
+        summary: "Forget a host's keys, so that the next run accepts new ones",
+        tags,
+        params: inEnvironment.extend({
+          host: z.string().describe('As listed, or a bare name for all its ports.'),
+        }),
+        response: { 200: done, ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
+      await forgetHost(prisma, params.id, params.host);
+      return {};
+    },
+  );
+}
+
+function fingerprint(key: string): string {
+  return `SHA256:${createHash('sha256').update(key, 'base64').digest('base64').replace(/=+$/, '')}`;
+}

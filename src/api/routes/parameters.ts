@@ -1,0 +1,109 @@
+import { z } from 'zod';
+import {
+  createParameter,
+  editParameter,
+  listParameters,
+  readParameter,
+  removeParameter,
+} from '../../access/parameters.ts';
+import type { Store } from '../../environments/yard.ts';
+import { levelOf, LEVELS } from '../levels.ts';
+import type { Api } from '../route.ts';
+import { done } from '../wire/fields.ts';
+import { newParameter, parameterChanges, parameterSchema } from '../wire/parameters.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Parameters'];
+
+export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): void {
+  for (const { settings, title, owner, params: atLevel } of LEVELS) {
+    const all = `${settings}/parameters`;
+    const one = `${all}/:name`;
+    const named = atLevel.extend({ name: z.string() });
+
+    api.get(
+      all,
+      {
+        schema: {
+          operationId: `list${title}Parameters`,
+          summary: `List ${owner} parameters`,
+          tags,
+          params: atLevel,
+          response: { 200: z.array(parameterSchema), ...errorReplies(404) },
+        },
+      },
+      async ({ params }) => listParameters(prisma, keyring, await levelOf(prisma, params)),
+    );
+
+    api.post(
+      all,
+      {
+        schema: {
+          operationId: `create${title}Parameter`,
+          summary: `Add to ${owner} parameters`,
+          tags,
+          params: atLevel,
+          body: newParameter,
+          response: { 200: done, ...errorReplies(404, 409) },
+        },
+      },
+      async ({ params, body }) => {
+        await createParameter(prisma, keyring, await levelOf(prisma, params), {
+          value: '',
+          sensitive: false,
+          ...body,
+        });
+        return {};
+      },
+    );
+
+    api.get(
+      one,
+      {
+        schema: {
+          operationId: `get${title}Parameter`,
+          summary: `Read one of ${owner} parameters`,
+          tags,
+          params: named,
+          response: { 200: parameterSchema, ...errorReplies(404) },
+        },
+      },
+      async ({ params }) => readParameter(prisma, keyring, await levelOf(prisma, params), params.name),
+    );
+
+    api.put(
+      one,
+      {
+        schema: {
+          operationId: `edit${title}Parameter`,
+          summary: `Change one of ${owner} parameters`,
+          tags,
+          params: named,
+          body: parameterChanges,
+          response: { 200: done, ...errorReplies(404, 422) },
+        },
+      },
+      async ({ params, body }) => {
+        await editParameter(prisma, keyring, await levelOf(prisma, params), params.name, body);
+        return {};
+      },
+    );
+
+    api.delete(
+      one,
+      {
+        schema: {
+          operationId: `remove${title}Parameter`,
+          summary: `Remove one of ${owner} parameters`,
+          tags,
+          params: named,
+          response: { 200: done, ...errorReplies(404) },
+        },
+      },
+      async ({ params }) => {
+        await removeParameter(prisma, await levelOf(prisma, params), params.name);
+        return {};
+      },
+    );
+  }
+}

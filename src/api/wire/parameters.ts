@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { flag, pathName, text } from './fields.ts';
+
+const fields = z.object({
+  value: z
+    .union([z.string().max(2 ** 20), z.number(), z.boolean()])
+    .transform(String)
+    .optional(),
+  sensitive: flag.optional(),
+  description: text(10_000).optional(),
+});
+
+export const newParameter = fields
+  .extend({ name: pathName })
+  .meta({ id: 'NewParameter', examples: [{ name: 'region', value: 'eu-west-1', sensitive: false }] });
+
+export const parameterChanges = fields.meta({ id: 'ParameterChanges', examples: [{ value: 'eu-west-2' }] });
+
+export const parameterSchema = z
+  .object({
+    name: z.string(),
+    value: z.string().nullable().describe('Null when it is sensitive.'),
+    sensitive: z.boolean(),
+    description: z.string().nullable(),
+  })
+  .meta({ id: 'Parameter' });

@@ -1,0 +1,54 @@
+import { once } from 'node:events';
+import { posix } from 'node:path';
+import { Parser } from 'tar';
+import type { Queries } from '../db/database.ts';
+import { readTree } from './trees.ts';
+
+const MOST_REMEMBERED = 20;
+const SLICE_BYTES = 64 * 1024;
+
+export interface TreeIndex {
+  /** Of files, folders and links. */
+  paths: ReadonlySet<string>;
+  /** Where a path leads through a link, only unpacking can tell. */
+  mayHold(path: string): boolean;
+}
+
+/** A tree's id is its content, so what is remembered is never stale. */
+const remembered = new Map<string, TreeIndex>();
+
+export async function indexTree(queries: Queries, treeId: string): Promise<TreeIndex> {
+  const index = remembered.get(treeId) ?? (await indexArchive(await readTree(queries, treeId)));
+  remembered.delete(treeId);
+  remembered.set(treeId, index);
+  for (const oldest of [...remembered.keys()].slice(0, -MOST_REMEMBERED)) remembered.delete(oldest);
+  return index;
+}
+
+async function indexArchive(archive: Uint8Array): Promise<TreeIndex> {
+  const paths = new Set(['.']);
+  const links = new Set<string>();
+  const parser = new Parser({
+    onReadEntry(entry) {
+      const path = posix.normalize(entry.path).replace(/\/$/, '');
+      for (const each of lineageOf(path)) paths.add(each);
+      if (entry.type === 'SymbolicLink') links.add(path);
+      entry.resume();
+    },
+  });
+  const ended = once(parser, 'end');
+  for (let start = 0; start < archive.length; start += SLICE_BYTES) {
+    parser.write(Buffer.from(archive.subarray(start, start + SLICE_BYTES)));
+    // The parser inflates as it is written to, without yielding.
+    await new Promise(setImmediate);
+  }
+  parser.end();
+  await ended;
+  return { paths, mayHold: (path) => paths.has(path) || lineageOf(path).some((each) => links.has(each)) };
+}
+
+/** `a/b/c` gives `a`, `a/b` and `a/b/c`. */
+function lineageOf(path: string): string[] {
+  const names = path.split('/');
+  return names.map((_, index) => names.slice(0, index + 1).join('/'));
+}

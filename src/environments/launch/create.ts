@@ -1,0 +1,65 @@
+import type { Keyring } from '../../access/keyring.ts';
+import type { GrainDefinition } from '../../blueprint/model.ts';
+import type { Prisma, Space } from '../../db/generated/client.ts';
+import { advance } from '../lifecycle/advance.ts';
+import { lockEnvironment } from '../lifecycle/lock.ts';
+import { seal } from '../sealed.ts';
+import type { Store } from '../yard.ts';
+import type { Plan } from './plan.ts';
+import type { LaunchRequest } from './request.ts';
+
+export interface Idempotency {
+  idempotencyKey: string;
+  requestDigest: string;
+}
+
+/** Stores a planned environment and queues its first runs, in one transaction. */
+export async function createEnvironment(
+  { db, keyring }: Store,
+  space: Space,
+  request: LaunchRequest,
+  plan: Plan,
+  idempotency?: Idempotency,
+): Promise<string> {
+  const { identity, blueprint, home } = plan;
+  const data = {
+    ...identity,
+    ...idempotency,
+    spaceId: space.id,
+    description: request.description,
+    automation: request.automation,
+    collaborators: request.collaborators,
+    allSpaceMembers: request.allSpaceMembers,
+    labels: plan.labels,
+    tags: request.tags,
+    scheduledEndAt: plan.scheduledEndAt,
+    repositoryName: home?.store,
+    blueprintBranch: home?.branch,
+    blueprintCommit: home?.commit,
+    blueprintText: seal(keyring, 'blueprintText', plan.text),
+    declarations: seal(keyring, 'declarations', { inputs: blueprint.inputs, outputs: blueprint.outputs }),
+    inputs: seal(keyring, 'inputs', plan.scope.inputs),
+    warnings: JSON.stringify(plan.warnings),
+    pins: { createMany: { data: plan.pins } },
+    grains: { createMany: { data: grainRows(keyring, blueprint.grains) } },
+  };
+  await db.prisma.$transaction(async (tx) => {
+    await tx.environment.create({ data, select: { id: true } });
+    await advance(await lockEnvironment(tx, keyring, identity.id), { type: 'launch' });
+  });
+  return identity.id;
+}
+
+function grainRows(keyring: Keyring, grains: GrainDefinition[]): Prisma.GrainCreateManyEnvironmentInput[] {
+  const dependents = new Map(grains.map(({ name }) => [name, [] as string[]]));
+  for (const { name, dependsOn } of grains) for (const other of dependsOn) dependents.get(other)?.push(name);
+  return grains.map((grain, position) => ({
+    path: grain.name,
+    position,
+    kind: grain.kind,
+    dependsOn: grain.dependsOn,
+    dependents: dependents.get(grain.name),
+    waitingFor: grain.dependsOn.length,
+    definition: seal(keyring, 'definition', grain),
+  }));
+}

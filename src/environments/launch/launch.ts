@@ -1,0 +1,53 @@
+import { isUniqueViolation } from '../../db/errors.ts';
+import type { Space } from '../../db/generated/client.ts';
+import { Refusal } from '../../problem.ts';
+import type { Yard } from '../yard.ts';
+import { createEnvironment, type Idempotency } from './create.ts';
+import { planLaunch } from './plan.ts';
+import type { LaunchRequest } from './request.ts';
+
+/** Returns the environment's id once it and its first runs are committed. A repeated key gives the first launch's id. */
+export async function launch(
+  yard: Yard,
+  space: Space,
+  request: LaunchRequest,
+  idempotencyKey?: string,
+): Promise<string> {
+  const create = async (idempotency?: Idempotency): Promise<string> =>
+    createEnvironment(yard, space, request, await planLaunch(yard, space, request), idempotency);
+  if (idempotencyKey === undefined) return create();
+
+  const idempotency = { idempotencyKey, requestDigest: yard.keyring.digest(canonical(request)) };
+  try {
+    return (await findRepeat(yard, space, idempotency)) ?? (await create(idempotency));
+  } catch (error) {
+    const winner = isUniqueViolation(error) ? await findRepeat(yard, space, idempotency) : undefined;
+    if (winner === undefined) throw error;
+    return winner;
+  }
+}
+
+async function findRepeat(
+  { db }: Yard,
+  space: Space,
+  { idempotencyKey, requestDigest }: Idempotency,
+): Promise<string | undefined> {
+  const first = await db.prisma.environment.findUnique({
+    where: { spaceId_idempotencyKey: { spaceId: space.id, idempotencyKey } },
+    select: { id: true, requestDigest: true },
+  });
+  if (!first || first.requestDigest === requestDigest) return first?.id;
+  throw new Refusal('conflict', {
+    code: 'idempotency_key_reused',
+    message: `This Idempotency-Key launched the environment ${first.id} with a different request.`,
+    hint: 'Use a new key for each new launch.',
+  });
+}
+
+/** The same request gives the same text, whatever order its inputs came in. */
+function canonical(request: LaunchRequest): string {
+  return JSON.stringify({
+    ...request,
+    inputs: Object.entries(request.inputs).sort(([a], [b]) => (a < b ? -1 : 1)),
+  });
+}

@@ -1,0 +1,98 @@
+import { credentialNames } from '../../access/credentials.ts';
+import { MASK } from '../../access/masking.ts';
+import { loadParameters } from '../../access/parameters.ts';
+import { decodeText } from '../../blueprint/decode.ts';
+import type { Blueprint } from '../../blueprint/model.ts';
+import { createRenderer } from '../../blueprint/renderer.ts';
+import type { Scope } from '../../blueprint/scope.ts';
+import type { Home } from '../../catalog/blueprints.ts';
+import type { PinnedOrigin } from '../../catalog/pins.ts';
+import type { Space } from '../../db/generated/client.ts';
+import { asText } from '../../json.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import { loadRouter } from '../agents.ts';
+import { checkBlueprint } from '../check.ts';
+import { newId } from '../ids.ts';
+import { checkInputs } from '../inputs.ts';
+import { pinSources } from '../pin-sources.ts';
+import { attributesOf } from '../prepare.ts';
+import { scheduledEnd } from '../schedule.ts';
+import type { Yard } from '../yard.ts';
+import { checkPaths } from './check-paths.ts';
+import { rehearse } from './rehearse.ts';
+import type { Label, LaunchRequest } from './request.ts';
+
+/** A launch that has passed every check. */
+export interface Plan {
+  identity: { id: string; name: string; blueprintName: string; ownerEmail: string };
+  blueprint: Blueprint;
+  text: string;
+  home?: Home;
+  scope: Scope;
+  labels: Label[];
+  pins: PinnedOrigin[];
+  scheduledEndAt?: Date;
+  warnings: Problem[];
+}
+
+/** Refuses whatever can be known to fail before anything runs, cheapest checks first. */
+export async function planLaunch(yard: Yard, space: Space, request: LaunchRequest): Promise<Plan> {
+  const {
+    db: { prisma },
+    keyring,
+    catalog,
+  } = yard;
+  const scheduledEndAt = scheduledEnd(request, new Date());
+  const { blueprint, home, ...file } = await checkBlueprint(yard, space, request.blueprint);
+  if (!blueprint || file.missing.length > 0) throw new Refusal('invalid', [...file.errors, ...file.missing]);
+
+  const id = newId();
+  const identity = {
+    id,
+    name: request.name ?? `${file.name}-${id}`,
+    blueprintName: file.name,
+    ownerEmail: request.ownerEmail,
+  };
+  const scope: Scope = {
+    inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs),
+    params: await loadParameters(prisma, keyring, space.id, blueprint.parameters),
+    grains: {},
+    attributes: attributesOf(identity, space),
+    now: new Date().toISOString(),
+  };
+  const labels = [...renderLabels(blueprint, scope, request.labels), ...request.labels];
+  const rehearsed = rehearse(blueprint.grains, scope, {
+    router: await loadRouter(prisma, space),
+    credentials: await credentialNames(prisma, space.id),
+  });
+  const pins = await pinSources(
+    catalog,
+    space,
+    rehearsed.flatMap(({ sources }) => sources),
+    home,
+  );
+  await checkPaths(prisma, rehearsed, pins, scope);
+  return {
+    identity,
+    blueprint,
+    text: decodeText(file.content),
+    home,
+    scope,
+    labels,
+    pins,
+    scheduledEndAt,
+    warnings: file.warnings,
+  };
+}
+
+/** The blueprint's labels, less those that the launch gives itself. */
+function renderLabels(blueprint: Blueprint, scope: Scope, given: Label[]): Label[] {
+  const render = createRenderer(scope);
+  return blueprint.labels
+    .filter(({ key }) => !given.some((label) => label.key === key))
+    .map(({ key, value }) => {
+      const { data, sensitive } = render.value(value);
+      // Labels are searched as jsonb, which holds neither NUL nor half a surrogate pair.
+      return { key, value: sensitive ? MASK : asText(data).replaceAll('\0', '').toWellFormed() };
+    });
+}
