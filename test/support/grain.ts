@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
@@ -96,14 +97,18 @@ export async function temporaryFolder(): Promise<string> {
   return folder;
 }
 
+/** Not isolated unless `isolation` says so. Workspaces that are given one `agentDirectory` share its cache. */
 export async function createWorkspace(options: Place = {}) {
   const { files = {}, bin, ...overrides } = options;
   const folder = await temporaryFolder();
-  const directory = join(folder, 'a run');
   const chunks: Buffer[] = [];
   const env = inheritedEnvironment(process.env, []);
   const workspace = await openWorkspace({
-    directory,
+    agentDirectory: join(folder, 'an agent'),
+    runId: randomUUID(),
+    environmentId: 'environment',
+    spaceId: 'space',
+    isolation: { enabled: false, hide: [] },
     signal: new AbortController().signal,
     fetchSource: async ({ path }) => ({ archive: await pack(files, folder), path }),
     write: (chunk) => Promise.resolve(void chunks.push(chunk)),
@@ -116,7 +121,7 @@ export async function createWorkspace(options: Place = {}) {
       ...overrides.env,
     },
   });
-  return { workspace, directory, log: () => Buffer.concat(chunks).toString() };
+  return { workspace, directory: dirname(workspace.home), log: () => Buffer.concat(chunks).toString() };
 }
 
 async function pack(files: Tree | string, parent: string): Promise<string> {

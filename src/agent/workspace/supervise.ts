@@ -1,8 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { z } from 'zod';
-import type { Command } from '../../grains/workspace.ts';
+import type { Command, Exit } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
+import { createTail } from './tail.ts';
 
 const supervisorPath = fileURLToPath(new URL('./supervisor.py', import.meta.url));
 
@@ -28,7 +29,8 @@ interface Supervision {
 export async function supervise(
   command: Command,
   { cwd, env, signal, write }: Supervision,
-): Promise<{ exitCode: number }> {
+): Promise<Exit> {
+  const tail = createTail();
   signal.throwIfAborted();
   // Detached and never signalled by execa: it has to outlive Node to clean up after it.
   const supervisor = execa('python3', ['-I', '-S', supervisorPath], {
@@ -39,13 +41,13 @@ export async function supervise(
     reject: false,
     buffer: { stdout: false, stderr: true },
   });
-  const request = { argv: [command.file, ...command.args], env: { ...env, ...command.env }, cwd };
+  const request = { argv: [command.file, ...command.args], env: Object.fromEntries(Object.entries({ ...env, ...command.env }).filter(([, value]) => value !== null)), cwd: command.cwd ?? cwd, stdout: command.stdout };
   supervisor.stdin.write(`${JSON.stringify(request)}\n`);
 
   const stop = (): void => void supervisor.stdin.end();
   signal.addEventListener('abort', stop);
   try {
-    for await (const chunk of supervisor.stdout) await write(chunk as Buffer);
+    for await (const chunk of supervisor.stdout) { tail.add(chunk as Buffer); await write(chunk as Buffer); }
   } catch (error) {
     // A supervisor that never started has its streams destroyed; its result tells why.
     if (supervisor.pid !== undefined) throw error;
@@ -60,7 +62,7 @@ export async function supervise(
   if (result.code === 'ENOENT') throw toolMissing('python3');
   if (result.failed)
     throw new Error(`The supervisor of "${command.file}" failed: ${result.stderr}`, { cause: result });
-  return readReport(command, result.stderr);
+  return { ...readReport(command, result.stderr), tail: tail.text() };
 }
 
 function readReport({ file }: Command, stderr: string): { exitCode: number } {

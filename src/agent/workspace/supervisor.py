@@ -53,7 +53,7 @@ def main() -> NoReturn:
             env={name.encode(): value.encode(errors="replace") for name, value in request["env"].items()},
             cwd=request["cwd"],
             stdin=subprocess.DEVNULL,
-            stdout=command_output,
+            stdout=open(request["stdout"], "wb") if "stdout" in request else command_output,
             stderr=command_output,
             start_new_session=True,
         )

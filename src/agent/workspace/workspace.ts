@@ -1,14 +1,22 @@
-import { chmod, mkdir, readdir, realpath, rm } from 'node:fs/promises';
+import { mkdir, realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import type { Workspace } from '../../grains/workspace.ts';
+import { openCache } from './cache.ts';
+import { removeTree } from './housekeeping.ts';
+import type { Isolation } from './isolation.ts';
+import { directoryOf, layoutOf } from './layout.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
 
 interface WorkspaceOptions {
-  /** Created when missing, and removed by `close`. */
-  directory: string;
+  /** Created when missing. Several processes may share it. */
+  agentDirectory: string;
+  runId: string;
+  environmentId: string;
+  spaceId: string;
+  isolation: Isolation;
   env: Record<string, string>;
   signal: AbortSignal;
   /** Gives the path of a .tar.gz with the repository's files at its root. */
@@ -20,14 +28,20 @@ interface WorkspaceOptions {
 export async function openWorkspace(
   options: WorkspaceOptions,
 ): Promise<Workspace & { close: () => Promise<void> }> {
-  const { signal } = options;
-  await mkdir(options.directory, { recursive: true, mode: 0o700 });
-  const directory = await realpath(options.directory);
+  const { runId, env, signal } = options;
+  await mkdir(options.agentDirectory, { recursive: true, mode: 0o700 });
+  const agentDirectory = await realpath(options.agentDirectory);
+  const { runs, environments, cache: caches } = layoutOf(agentDirectory);
+  const directory = directoryOf(runs, runId);
   const home = join(directory, 'home');
   const scratch = join(directory, 'scratch');
-  await Promise.all([home, scratch].map((path) => mkdir(path, { mode: 0o700 })));
+  const shared = directoryOf(environments, options.environmentId);
+  const space = directoryOf(caches, options.spaceId);
+  const entries = join(space, 'entries');
+  await Promise.all([home, scratch, shared, entries].map((path) => mkdir(path, { recursive: true, mode: 0o700 })));
 
   const log = openLog(options.write, signal);
+  const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, env, signal });
   const checkouts = new Map<string, Promise<string>>();
 
   async function checkOut(source: Source, root: string): Promise<string> {
@@ -40,7 +54,8 @@ export async function openWorkspace(
   return {
     home,
     scratch,
-    env: options.env,
+    shared,
+    env,
     async checkout(source) {
       const key = originKey(source);
       const root =
@@ -48,33 +63,15 @@ export async function openWorkspace(
       checkouts.set(key, root);
       return { root: await root, path: (await options.fetchSource(source)).path };
     },
-    run: (command) =>
-      supervise(command, { cwd: home, env: { ...options.env, HOME: home }, signal, write: log.write }),
+    run: (command) => supervise(command, { cwd: home, env: { ...env, HOME: home }, signal, write: log.write }),
     say: log.say,
+    overlay: () => Promise.resolve(undefined),
+    cached: cache.cached,
     async close() {
       await Promise.allSettled(checkouts.values());
-      await remove(directory);
+      await removeTree(directory);
+      await cache.release();
       await log.flush();
     },
   };
-}
-
-async function remove(directory: string): Promise<void> {
-  try {
-    await rm(directory, { recursive: true, force: true });
-  } catch {
-    await unlock(directory);
-    await rm(directory, { recursive: true, force: true, maxRetries: 3 });
-  }
-}
-
-/** Tools such as Go leave folders that their owner may not write to, and so cannot empty. */
-async function unlock(directory: string): Promise<void> {
-  // The failed removal may still be deleting other branches; whatever stays wrong, the next one reports.
-  const entries = await chmod(directory, 0o700)
-    .then(() => readdir(directory, { withFileTypes: true }))
-    .catch(() => []);
-  for (const entry of entries) {
-    if (entry.isDirectory()) await unlock(join(directory, entry.name));
-  }
 }

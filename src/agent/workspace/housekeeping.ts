@@ -1,0 +1,55 @@
+import { chmod, readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { directoryOf, layoutOf } from './layout.ts';
+
+interface Kept {
+  runs: string[];
+  environments: string[];
+}
+
+/** The ids of the runs and environments that have a directory on this agent. */
+export async function listKept(agentDirectory: string): Promise<Kept> {
+  const { runs, environments } = layoutOf(agentDirectory);
+  return { runs: await namesIn(runs), environments: await namesIn(environments) };
+}
+
+/** A directory that cannot be removed is reported once the others are gone. */
+export async function removeKept(agentDirectory: string, kept: Kept): Promise<void> {
+  const { runs, environments } = layoutOf(agentDirectory);
+  const directories = [
+    ...kept.runs.map((id) => directoryOf(runs, id)),
+    ...kept.environments.map((id) => directoryOf(environments, id)),
+  ];
+  const removals = directories.map(removeTree);
+  await Promise.allSettled(removals);
+  await Promise.all(removals);
+}
+
+export async function namesIn(folder: string): Promise<string[]> {
+  try {
+    return await readdir(folder);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw error;
+  }
+}
+
+export async function removeTree(directory: string): Promise<void> {
+  try {
+    await rm(directory, { recursive: true, force: true });
+  } catch {
+    await unlock(directory);
+    await rm(directory, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** Tools such as Go leave folders that their owner may not write to, and so cannot empty. */
+async function unlock(directory: string): Promise<void> {
+  // The failed removal may still be deleting other branches; whatever stays wrong, the next one reports.
+  const entries = await chmod(directory, 0o700)
+    .then(() => readdir(directory, { withFileTypes: true }))
+    .catch(() => []);
+  for (const entry of entries) {
+    if (entry.isDirectory()) await unlock(join(directory, entry.name));
+  }
+}

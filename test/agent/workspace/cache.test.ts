@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { readdir, readFile, utimes, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test, vi } from 'vitest';
+import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
+
+const writing = (text: string) => vi.fn((directory: string) => writeFile(join(directory, 'file'), text));
+const textIn = (directory: string) => readFile(join(directory, 'file'), 'utf8');
+
+async function createAgent() {
+  const agentDirectory = await temporaryFolder();
+  const open = async (options = {}) => (await createWorkspace({ agentDirectory, ...options })).workspace;
+  return { agentDirectory, open };
+}
+
+test('of parallel runs one builds, and other keys and spaces get their own', async () => {
+  const { open } = await createAgent();
+  const build = writing('one');
+  const runs = await Promise.all([open(), open(), open(), open()]);
+  const paths = await Promise.all(runs.map((run) => run.cached({ key: '../k', build })));
+  expect(new Set(paths).size).toBe(1);
+  expect(build).toHaveBeenCalledOnce();
+  expect(await textIn(await runs[0].cached({ key: 'other', build: writing('two') }))).toBe('two');
+  const stranger = await open({ spaceId: 'other' });
+  expect(await textIn(await stranger.cached({ key: '../k', build: writing('three') }))).toBe('three');
+});
+
+test.each(['fails', 'is aborted'])('a build that %s leaves nothing, and a waiter takes over', async (how) => {
+  const { open } = await createAgent();
+  const controller = new AbortController();
+  const [first, second] = await Promise.all([open({ signal: controller.signal }), open()]);
+  let waiter = Promise.resolve('');
+  let draft = '';
+  async function build(directory: string) {
+    draft = directory;
+    await writeFile(join(directory, 'half'), '');
+    waiter = second.cached({ key: 'k', build: writing('whole') });
+    if (how === 'fails') throw new Error('stopped');
+    controller.abort(new Error('stopped'));
+  }
+  await expect(first.cached({ key: 'k', build })).rejects.toThrow('stopped');
+  expect(await readdir(await waiter)).toEqual(['file']);
+  expect(existsSync(draft)).toBe(false);
+});
+
+test('an expired entry is replaced, and removed once its last user has ended', async () => {
+  const { open } = await createAgent();
+  const [user, renewer, later] = await Promise.all([open(), open(), open()]);
+  const entry = { key: 'k', maxAgeSeconds: 3600 };
+  const old = await user.cached({ ...entry, build: writing('old') });
+  await utimes(old, 0, 0);
+  const renewed = await renewer.cached({ ...entry, build: writing('new') });
+  await renewer.close();
+  expect([await textIn(old), await textIn(renewed)]).toEqual(['old', 'new']);
+  await user.close();
+  expect(existsSync(old)).toBe(false);
+  expect(await later.cached({ ...entry, build: writing('newer') })).toBe(renewed);
+});
