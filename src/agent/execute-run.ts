@@ -70,7 +70,7 @@ async function work(held: Held, site: Site, write: (chunk: Buffer) => Promise<vo
     agentDirectory: site.directory,
     runId: claimed.id,
     environmentId: claimed.environmentId,
-    spaceId: claimed.spaceId,
+    spaceId: String(claimed.spaceId),
     isolation: site.isolation,
     env: site.env,
     signal: lease.stop,
