@@ -21,7 +21,9 @@ interface CacheOptions {
 }
 
 /** One run's use of its space's cache. Call `release` once the run's directory is gone. */
-export function openCache(options: CacheOptions): Pick<Workspace, 'cached'> & { release: () => Promise<void> } {
+export function openCache(
+  options: CacheOptions,
+): Pick<Workspace, 'cached'> & { release: () => Promise<void> } {
   const used = new Map<string, CacheOptions>();
   return {
     async cached(entry) {

@@ -20,7 +20,10 @@ export async function withLock<T>(
   const options = { env, extendEnv: false, detached: true, reject: false };
   const holding = execa(await findPython(env), ['-I', '-S', '-c', holder, file], options);
   try {
-    const ended = await Promise.race([once(holding.stdout, 'data', { signal }).then(() => undefined), holding]);
+    const ended = await Promise.race([
+      once(holding.stdout, 'data', { signal }).then(() => undefined),
+      holding,
+    ]);
     if (ended) throw new Error(`${file} could not be locked: ${ended.stderr}`, { cause: ended });
     return await work();
   } catch (error) {

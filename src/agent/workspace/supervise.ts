@@ -1,88 +1,84 @@
-import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
 import { z } from 'zod';
 import type { Command, Exit } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
+import { notStarted } from './not-started.ts';
+import { findPython } from './python.ts';
+import { startSupervisor, type Supervision, type SupervisorProcess } from './supervisor-process.ts';
 import { createTail } from './tail.ts';
 
-const supervisorPath = fileURLToPath(new URL('./supervisor.py', import.meta.url));
+/** What an isolated run sees. The rule for the deepest path wins, and other paths stay as they are. */
+export type MountRules = Record<'hidden' | 'readOnly' | 'writable', string[]>;
 
-const reportSchema = z.union([
-  z.object({ exitCode: z.number() }),
-  z.object({ errno: z.string(), message: z.string() }),
-]);
-
-const howToInstall = new Map([
-  ['python3', 'Install Python 3.9 or later, for example with "apt install python3".'],
-  ['ansible-playbook', 'Install it with "pipx install ansible-core" or "apt install ansible-core".'],
-]);
-
-interface Supervision {
-  cwd: string;
-  /** The supervisor's whole environment, and the base of the command's. */
-  env: Record<string, string>;
-  signal: AbortSignal;
-  write: (chunk: Buffer) => Promise<void>;
+interface Supervisor {
+  /** However it settles, a command that was stopped has no process left. */
+  run: (command: Command & { cwd: string }) => Promise<Exit>;
+  /** Shows the directory `source` at `path`. */
+  overlay: (path: string, source: string) => Promise<void>;
+  /** Ends an isolated run's background processes, and gives their names. */
+  finish: () => Promise<string[]>;
 }
 
-/** Runs a command under `supervisor.py`. However it settles, a command that was stopped has no process left. */
-export async function supervise(
-  command: Command,
-  { cwd, env, signal, write }: Supervision,
-): Promise<Exit> {
-  const tail = createTail();
-  signal.throwIfAborted();
-  // Detached and never signalled by execa: it has to outlive Node to clean up after it.
-  const supervisor = execa('python3', ['-I', '-S', supervisorPath], {
-    env,
-    extendEnv: false,
-    detached: true,
-    cleanup: false,
-    reject: false,
-    buffer: { stdout: false, stderr: true },
-  });
-  const request = { argv: [command.file, ...command.args], env: Object.fromEntries(Object.entries({ ...env, ...command.env }).filter(([, value]) => value !== null)), cwd: command.cwd ?? cwd, stdout: command.stdout };
-  supervisor.stdin.write(`${JSON.stringify(request)}\n`);
+const failureSchema = z.object({ errno: z.string(), message: z.string(), path: z.string() });
+const exitSchema = z.union([z.object({ exitCode: z.number() }), failureSchema]);
+const finishSchema = z.object({ ended: z.array(z.string()) });
 
-  const stop = (): void => void supervisor.stdin.end();
-  signal.addEventListener('abort', stop);
-  try {
-    for await (const chunk of supervisor.stdout) { tail.add(chunk as Buffer); await write(chunk as Buffer); }
-  } catch (error) {
-    // A supervisor that never started has its streams destroyed; its result tells why.
-    if (supervisor.pid !== undefined) throw error;
-  } finally {
-    signal.removeEventListener('abort', stop);
-    stop();
-    await supervisor;
+/** One run's supervisor, which starts when first needed, and isolates the run if there are `rules`. */
+export function supervise(supervision: Supervision, rules: MountRules | undefined): Supervisor {
+  let started: Promise<SupervisorProcess> | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: (supervisor: SupervisorProcess) => Promise<T>): Promise<T> {
+    const result = queue.then(() => (started ??= start(supervision, rules))).then(work);
+    queue = result.catch(() => undefined);
+    return result;
   }
-  signal.throwIfAborted();
 
-  const result = await supervisor;
-  if (result.code === 'ENOENT') throw toolMissing('python3');
-  if (result.failed)
-    throw new Error(`The supervisor of "${command.file}" failed: ${result.stderr}`, { cause: result });
-  return { ...readReport(command, result.stderr), tail: tail.text() };
+  return {
+    run: (command) => inTurn((supervisor) => run(supervisor, command, supervision.env)),
+    overlay: (path, source) =>
+      inTurn(async ({ ask }) => {
+        checkIsolated(await ask({ type: 'overlay', path, source }));
+      }),
+    async finish() {
+      await queue;
+      if (!started) return [];
+      // One that has failed or was stopped has nothing left to end, and its commands were told why.
+      return inTurn(finish).catch(() => []);
+    },
+  };
 }
 
-function readReport({ file }: Command, stderr: string): { exitCode: number } {
-  // A version manager's stand-in for python3 may have printed warnings first.
-  const report = reportSchema.parse(JSON.parse(stderr.slice(stderr.lastIndexOf('\n') + 1)));
-  if ('exitCode' in report) return report;
-  if (report.errno === 'ENOENT') throw toolMissing(file);
+async function start(supervision: Supervision, rules: MountRules | undefined): Promise<SupervisorProcess> {
+  const supervisor = startSupervisor(await findPython(supervision.env), supervision);
+  if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', rules }));
+  return supervisor;
+}
+
+async function run(
+  supervisor: SupervisorProcess,
+  { file, args, env, cwd, stdout }: Command,
+  baseEnv: Record<string, string>,
+): Promise<Exit> {
+  const variables = Object.entries({ ...baseEnv, ...env }).filter(([, value]) => value !== null);
+  const request = { type: 'run', argv: [file, ...args], env: Object.fromEntries(variables), cwd, stdout };
+  const tail = createTail();
+  const reply = exitSchema.parse(await supervisor.ask(request, tail.add));
+  if ('errno' in reply) throw notStarted(file, reply);
+  return { exitCode: reply.exitCode, tail: tail.text() };
+}
+
+async function finish(supervisor: SupervisorProcess): Promise<string[]> {
+  const reply = await supervisor.ask({ type: 'finish' });
+  await supervisor.gone;
+  return finishSchema.parse(reply).ended;
+}
+
+function checkIsolated(reply: unknown): void {
+  const { data: failure } = failureSchema.safeParse(reply);
+  if (!failure) return;
   throw new Refusal('invalid', {
-    code: 'command_not_started',
-    message: `"${file}" could not be started: ${report.message}.`,
-    ...(report.errno === 'E2BIG' && {
-      hint: 'An argument or environment variable is too long for the system. Pass that value as an input.',
-    }),
-  });
-}
-
-function toolMissing(file: string): Refusal {
-  return new Refusal('invalid', {
-    code: 'tool_missing',
-    message: `The agent has no "${file}" on its PATH.`,
-    hint: `${howToInstall.get(file) ?? "Install it on the agent's machine."} If the grain sets PATH in env-vars, check that too.`,
+    code: 'isolation_failed',
+    message: `Namespaces could not be set up: ${failure.message}${failure.path && ` (${failure.path})`}.`,
+    hint: 'Let the agent use Linux namespaces, or set GRAINYARD_ISOLATION to "off" to run without them.',
   });
 }

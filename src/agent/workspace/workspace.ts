@@ -1,10 +1,10 @@
 import { mkdir, realpath } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, normalize } from 'node:path';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import type { Workspace } from '../../grains/workspace.ts';
 import { openCache } from './cache.ts';
 import { removeTree } from './housekeeping.ts';
-import type { Isolation } from './isolation.ts';
+import { type Isolation, mountRules } from './isolation.ts';
 import { directoryOf, layoutOf } from './layout.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
@@ -28,7 +28,7 @@ interface WorkspaceOptions {
 export async function openWorkspace(
   options: WorkspaceOptions,
 ): Promise<Workspace & { close: () => Promise<void> }> {
-  const { runId, env, signal } = options;
+  const { runId, isolation, env, signal } = options;
   await mkdir(options.agentDirectory, { recursive: true, mode: 0o700 });
   const agentDirectory = await realpath(options.agentDirectory);
   const { runs, environments, cache: caches } = layoutOf(agentDirectory);
@@ -38,17 +38,34 @@ export async function openWorkspace(
   const shared = directoryOf(environments, options.environmentId);
   const space = directoryOf(caches, options.spaceId);
   const entries = join(space, 'entries');
-  await Promise.all([home, scratch, shared, entries].map((path) => mkdir(path, { recursive: true, mode: 0o700 })));
+  await Promise.all(
+    [home, scratch, shared, entries].map((path) => mkdir(path, { recursive: true, mode: 0o700 })),
+  );
 
+  const rules = isolation.enabled
+    ? await mountRules({
+        hidden: [agentDirectory, ...isolation.hide],
+        readOnly: [entries],
+        writable: [directory, shared],
+      })
+    : undefined;
   const log = openLog(options.write, signal);
+  const supervisor = supervise({ env, signal, write: log.write }, rules);
   const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, env, signal });
   const checkouts = new Map<string, Promise<string>>();
+  const overlays = new Map<string, Promise<string>>();
 
   async function checkOut(source: Source, root: string): Promise<string> {
     signal.throwIfAborted();
     const leftOut = await unpack((await options.fetchSource(source)).archive, root);
     for (const link of leftOut) log.say(`The link ${link} points outside its repository and was left out.`);
     return root;
+  }
+
+  async function addOverlay(path: string, source: string): Promise<string> {
+    await mkdir(source);
+    await supervisor.overlay(path, source);
+    return source;
   }
 
   return {
@@ -63,15 +80,30 @@ export async function openWorkspace(
       checkouts.set(key, root);
       return { root: await root, path: (await options.fetchSource(source)).path };
     },
-    run: (command) => supervise(command, { cwd: home, env: { ...env, HOME: home }, signal, write: log.write }),
+    run: (command) =>
+      supervisor.run({ ...command, cwd: command.cwd ?? home, env: { HOME: home, ...command.env } }),
     say: log.say,
-    overlay: () => Promise.resolve(undefined),
+    async overlay(path) {
+      if (!/^\/var\/run\/./.test(normalize(path))) throw new Error(`${path} is not under /var/run.`);
+      if (!isolation.enabled) return undefined;
+      const source =
+        overlays.get(path) ?? addOverlay(path, join(directory, `overlay-${String(overlays.size + 1)}`));
+      overlays.set(path, source);
+      return source;
+    },
     cached: cache.cached,
     async close() {
+      const ended = await supervisor.finish();
+      if (ended.length > 0) log.say(describeEnded(ended));
       await Promise.allSettled(checkouts.values());
+      await log.flush();
       await removeTree(directory);
       await cache.release();
-      await log.flush();
     },
   };
+}
+
+function describeEnded(names: string[]): string {
+  const list = [...new Set(names)].join(', ');
+  return `Background processes ended with the run: ${list}. To leave one running on the agent, set GRAINYARD_ISOLATION to "off".`;
 }

@@ -3,6 +3,7 @@ import { readdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
+import { startAgent } from './start-agent.ts';
 
 const writing = (text: string) => vi.fn((directory: string) => writeFile(join(directory, 'file'), text));
 const textIn = (directory: string) => readFile(join(directory, 'file'), 'utf8');
@@ -55,4 +56,21 @@ test('an expired entry is replaced, and removed once its last user has ended', a
   await user.close();
   expect(existsSync(old)).toBe(false);
   expect(await later.cached({ ...entry, build: writing('newer') })).toBe(renewed);
+});
+
+test('a run waits for a build in another process, can be cancelled meanwhile, and takes over when that dies', async () => {
+  const { agentDirectory, open } = await createAgent();
+  const other = startAgent({ agentDirectory, runs: [[{ key: 'k', build: 'echo building; sleep 200' }]] });
+  await expect.poll(other.log).toContain('building');
+  const controller = new AbortController();
+  const [patient, impatient] = await Promise.all([open(), open({ signal: controller.signal })]);
+  const build = writing('mine');
+  const waiting = patient.cached({ key: 'k', build });
+  const cancelled = impatient.cached({ key: 'k', build });
+  await patient.cached({ key: 'another', build: writing('') });
+  controller.abort(new Error('cancelled'));
+  await expect(cancelled).rejects.toThrow('cancelled');
+  expect(build).not.toHaveBeenCalled();
+  other.kill();
+  expect(await textIn(await waiting)).toBe('mine');
 });

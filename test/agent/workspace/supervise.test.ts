@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { execa } from 'execa';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
 
 const shell = (script: string, env = {}) => ({ file: 'sh', args: ['-c', script], env });
@@ -42,8 +41,8 @@ test('output of both streams arrives in order, with the exit code', async () => 
   const result = await workspace.run(
     shell('echo 1; echo 2 >&2; echo 3 >/dev/stdout; echo 4 >/dev/stderr; exit 7'),
   );
-  expect({ ...result, log: log() }).toEqual({ exitCode: 7, log: '1\n2\n3\n4\n' });
-  expect(await workspace.run(shell('kill -9 $$'))).toEqual({ exitCode: 137 });
+  expect({ ...result, log: log() }).toEqual({ exitCode: 7, tail: '1\n2\n3\n4\n', log: '1\n2\n3\n4\n' });
+  expect(await workspace.run(shell('kill -9 $$'))).toEqual({ exitCode: 137, tail: '' });
 });
 
 test('a command has its own session and home, blocking pipes, no input and no terminal', async () => {
@@ -60,7 +59,7 @@ test("a command's variables reach it and not the supervisor", async () => {
   const { workspace, log } = await createWorkspace({
     files: { tool: '#!/bin/sh\necho "$PYTHONHOME $TEXT"\n' },
   });
-  const PATH = await workspace.checkout({ path: '.' });
+  const { root: PATH } = await workspace.checkout({ path: '.' });
   await workspace.run({ file: 'tool', args: [], env: { PATH, PYTHONHOME: '/nowhere', TEXT: 'żółć $(x)' } });
   expect(log()).toBe('/nowhere żółć $(x)\n');
 });
@@ -121,9 +120,10 @@ test('a log that fails stops the command', async () => {
   expect(pids.map(isAlive)).toEqual([false]);
 });
 
-test('a background process that holds the log open does not hold up the run', async () => {
+test('a background process that holds the log open does not hold up the run, and outlives one that is not isolated', async () => {
   const { workspace, log } = await createWorkspace();
-  expect(await workspace.run(shell('sleep 200 & echo pid $!'))).toEqual({ exitCode: 0 });
+  expect(await workspace.run(shell('sleep 200 & echo pid $!'))).toMatchObject({ exitCode: 0 });
+  await workspace.close();
   const pids = pidsIn(log());
   expect(pids.map(isAlive)).toEqual([true]);
   for (const pid of pids) process.kill(pid);
@@ -152,19 +152,44 @@ test('an abort leaves no process, not even a daemon that ignores SIGTERM', async
   expect(pidsIn(log()).filter(isAlive)).toEqual([]);
 });
 
-test('killing the agent leaves no process', async () => {
-  const script = `
-    import { supervise } from ${JSON.stringify(new URL('../../../src/agent/workspace/supervise.ts', import.meta.url))};
-    await supervise(${JSON.stringify(family(false))}, {
-      cwd: '/', env: process.env, signal: new AbortController().signal, write: async (chunk) => process.stdout.write(chunk),
-    });`;
-  const agent = execa(process.execPath, ['--import=tsx', '--input-type=module', '--eval', script], {
-    reject: false,
+test('an abort between commands ends what they left in the background', async () => {
+  const controller = new AbortController();
+  const { workspace, log } = await createWorkspace({ signal: controller.signal });
+  await workspace.run(shell('sleep 200 & echo pid $!'));
+  controller.abort();
+  await workspace.close();
+  expect(pidsIn(log()).map(isAlive)).toEqual([false]);
+});
+
+test('a background process still writes to the log during later commands, and stays out of their tail', async () => {
+  const { workspace, log } = await createWorkspace();
+  await workspace.run(shell('mkfifo go done; (cat go; echo tunnel; echo >done) &'));
+  const { tail } = await workspace.run(shell(': >go; read _ <done; echo playbook'));
+  expect({ tail, log: log() }).toEqual({ tail: 'playbook\n', log: 'tunnel\nplaybook\n' });
+});
+
+test('commands given at once run in turn, also after one that cannot start', async () => {
+  const { workspace, log } = await createWorkspace();
+  const commands = [shell('echo 1'), { ...shell('echo 2'), cwd: '/nowhere' }, shell('echo 3')];
+  const [, second] = await Promise.allSettled(commands.map((command) => workspace.run(command)));
+  expect(second).toMatchObject({ reason: { message: expect.stringContaining('(/nowhere)') } });
+  expect(log()).toBe('1\n3\n');
+});
+
+test('a command can have its own directory, lose a variable and print to a file', async () => {
+  const { workspace, log } = await createWorkspace();
+  const stdout = join(workspace.scratch, 'out');
+  await workspace.run({
+    ...shell('echo "$PWD ${LANG-unset}"; echo noise >&2', { LANG: null }),
+    cwd: '/',
+    stdout,
   });
-  onTestFinished(() => void agent.kill('SIGKILL'));
-  let log = '';
-  agent.stdout.on('data', (chunk: Buffer) => (log += chunk.toString()));
-  await expect.poll(() => pidsIn(log)).toHaveLength(3);
-  agent.kill('SIGKILL');
-  await expect.poll(() => pidsIn(log).filter(isAlive)).toEqual([]);
+  expect([readFileSync(stdout, 'utf8'), log()]).toEqual(['/ unset\n', 'noise\n']);
+});
+
+test('the tail of a long output is its last whole lines', async () => {
+  const { workspace } = await createWorkspace();
+  const { tail } = await workspace.run(shell('yes 123456789 | head -n 20000'));
+  expect(tail).toBe('123456789\n'.repeat(6553));
+  expect(await workspace.run(shell('head -c 70000 /dev/zero'))).toEqual({ exitCode: 0, tail: '' });
 });

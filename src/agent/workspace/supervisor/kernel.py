@@ -1,0 +1,46 @@
+"""The Linux system calls that Python 3.9 does not offer. Each raises OSError, also where it is missing."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+
+CAPABILITY_VERSION_3 = 0x20080522
+
+try:
+    import ctypes
+
+    libc = ctypes.CDLL(None, use_errno=True) if sys.platform == "linux" else None
+except ImportError:
+    libc = None
+
+
+def unshare(flags: int) -> None:
+    call("unshare", flags)
+
+
+def prctl(option: int, value: int) -> None:
+    call("prctl", option, value, 0, 0, 0)
+
+
+def mount(source: str, target: str, flags: int, kind: str = "", options: str = "") -> None:
+    call("mount", os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode(), on=target)
+
+
+def clear_inheritable_capabilities() -> None:
+    header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
+    # Effective, permitted and inheritable, for the low half and then for the high half.
+    sets = (ctypes.c_uint32 * 6)()
+    call("capget", header, sets)
+    sets[2] = sets[5] = 0
+    call("capset", header, sets)
+
+
+def call(name: str, *arguments: object, on: str = "") -> None:
+    if libc is None:
+        raise OSError(errno.ENOSYS, "this takes Linux, and a Python with the ctypes module")
+    words = [ctypes.c_ulong(value) if isinstance(value, int) else value for value in arguments]
+    if getattr(libc, name)(*words) == -1:
+        number = ctypes.get_errno()
+        raise OSError(number, f"{name} failed: {os.strerror(number)}", on)

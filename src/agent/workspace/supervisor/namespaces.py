@@ -1,0 +1,67 @@
+"""Moves the supervisor into namespaces of its own, which its commands cannot leave or change."""
+
+from __future__ import annotations
+
+import os
+import signal
+
+from . import kernel, mounts
+
+CLONE_NEWNS = 0x00020000
+CLONE_NEWUSER = 0x10000000
+CLONE_NEWPID = 0x20000000
+PR_SET_PDEATHSIG = 1
+PR_SET_DUMPABLE = 4
+PR_CAPBSET_DROP = 24
+
+# What could undo a mount, or reach around one through the kernel or another process.
+DROPPED_CAPABILITIES = {
+    "DAC_READ_SEARCH": 2,
+    "SYS_MODULE": 16,
+    "SYS_RAWIO": 17,
+    "SYS_PTRACE": 19,
+    "SYS_ADMIN": 21,
+    "SYS_BOOT": 22,
+    "MAC_OVERRIDE": 32,
+    "MAC_ADMIN": 33,
+    "PERFMON": 38,
+    "BPF": 39,
+    "CHECKPOINT_RESTORE": 40,
+}
+
+
+def isolate(rules: dict[str, list[str]]) -> None:
+    """Returns in a child that is process 1 of the new namespace: when it ends, the kernel ends the rest."""
+    # Root takes no user namespace, in which it could no longer act as, or for, other users.
+    if os.geteuid() != 0:
+        enter_user_namespace()
+    kernel.unshare(CLONE_NEWPID)
+    if child := os.fork():
+        signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        os._exit(1 if os.waitpid(child, 0)[1] else 0)
+    kernel.prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+    kernel.unshare(CLONE_NEWNS)
+    mounts.arrange(rules)
+    limit_commands()
+
+
+def enter_user_namespace() -> None:
+    user, group = os.geteuid(), os.getegid()
+    kernel.unshare(CLONE_NEWUSER)
+    settings = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+    for name, text in settings.items():
+        with open(f"/proc/self/{name}", "w") as file:
+            file.write(text)
+
+
+def limit_commands() -> None:
+    """The supervisor keeps its own capabilities, for overlays; these limits apply from a command's exec."""
+    with open("/proc/sys/kernel/cap_last_cap") as file:
+        last = int(file.read())
+    for capability in DROPPED_CAPABILITIES.values():
+        if capability <= last:
+            kernel.prctl(PR_CAPBSET_DROP, capability)
+    kernel.clear_inheritable_capabilities()
+    # Closes its memory and its open files under /proc/1 to everyone without SYS_PTRACE.
+    kernel.prctl(PR_SET_DUMPABLE, 0)

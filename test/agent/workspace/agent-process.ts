@@ -1,0 +1,58 @@
+// Plays an agent: opens a workspace for each list of steps, all at once, and sends its parent what they printed.
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { probeIsolation } from '../../../src/agent/workspace/isolation.ts';
+import { openWorkspace } from '../../../src/agent/workspace/workspace.ts';
+
+/** A shell script; a cache entry, which becomes `$ENTRY`; or an overlay, whose `file` gets the run's number. */
+type Step = string | { key: string; build: string } | { overlay: string };
+
+export interface Scenario {
+  agentDirectory: string;
+  runs: Step[][];
+  isolation?: { enabled: boolean; hide: string[] };
+  uid?: number | undefined;
+}
+
+const scenario = JSON.parse(process.argv[2] ?? '') as Scenario;
+const env = { PATH: `/usr/bin:/bin:${process.env.PATH ?? ''}` };
+
+if (scenario.uid !== undefined) {
+  process.setgroups?.([]);
+  process.setgid?.(scenario.uid);
+  process.setuid?.(scenario.uid);
+}
+
+async function play(steps: Step[], index: number) {
+  const id = String(index);
+  let log = '';
+  const workspace = await openWorkspace({
+    isolation: { enabled: false, hide: [] },
+    ...scenario,
+    runId: `run-${id}`,
+    environmentId: `environment-${id}`,
+    spaceId: 'space',
+    env,
+    signal: new AbortController().signal,
+    fetchSource: () => Promise.reject(new Error('There are no sources here.')),
+    write(chunk) {
+      log += chunk.toString();
+      process.stdout.write(chunk);
+      return Promise.resolve();
+    },
+  });
+  const variables = { RUN: id, SHARED: workspace.shared, ENTRY: '' };
+  const shell = async (script: string, cwd = workspace.home) =>
+    void (await workspace.run({ file: 'sh', args: ['-c', script], env: variables, cwd }));
+  for (const step of steps) {
+    if (typeof step === 'string') await shell(step);
+    else if ('overlay' in step)
+      await writeFile(join((await workspace.overlay(step.overlay)) ?? '/nowhere', 'file'), id);
+    else
+      variables.ENTRY = await workspace.cached({ key: step.key, build: (draft) => shell(step.build, draft) });
+  }
+  await workspace.close();
+  return log;
+}
+
+process.send?.({ logs: await Promise.all(scenario.runs.map(play)), probe: await probeIsolation(env) });

@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execaNode } from 'execa';
+import { onTestFinished } from 'vitest';
+import type { Scenario } from './agent-process.ts';
+
+export const checkout = fileURLToPath(new URL('../../..', import.meta.url));
+export const agentScript = 'test/agent/workspace/agent-process.ts';
+
+/** Plays a scenario in a process of its own, which a test can kill or give to another user. */
+export function startAgent(scenario: Scenario, { installation = checkout, env = {} } = {}) {
+  const agent = execaNode(join(installation, agentScript), [JSON.stringify(scenario)], {
+    nodeOptions: ['--import=tsx'],
+    env,
+    reject: false,
+  });
+  const kill = () => void agent.kill('SIGKILL');
+  onTestFinished(kill);
+  let log = '';
+  agent.stdout.on('data', (chunk: Buffer) => (log += chunk.toString()));
+  return {
+    kill,
+    log: () => log,
+    async result() {
+      const { failed, stderr, ipcOutput } = await agent;
+      if (failed) throw new Error(stderr);
+      return ipcOutput[0] as { logs: string[]; probe: unknown };
+    },
+  };
+}
