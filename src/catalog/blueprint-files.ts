@@ -4,7 +4,7 @@ import type { Problem } from '../problem.ts';
 import { GitFailure, runGit } from './git.ts';
 import type { Mirror } from './mirror.ts';
 
-const SYMBOLIC_LINK = '120000';
+export const SYMBOLIC_LINK = '120000';
 
 export interface TreeFile {
   path: string;
@@ -16,26 +16,34 @@ export interface TreeFile {
 export interface BlueprintFile {
   name: string;
   path: string;
+  /** Changes when the content does. */
   blobId: string;
   content: Uint8Array;
+  /** For a generated blueprint, the grain kind of the asset at `path`. */
+  assetKind?: string;
   /** Why `content` was left empty. */
   unread?: Problem;
 }
 
-/** The blueprints of a commit, or only those of one name, in two git processes however many there are. */
+/** The written blueprints of a commit, or only those of one name, in two git processes however many there are. */
 export async function readBlueprintFiles(
   mirror: Mirror,
   commit: string,
   only?: string,
 ): Promise<BlueprintFile[]> {
   const files = (await listFiles(mirror, commit, 'blueprints/')).flatMap((file) => {
-    const name = /\/([^/]+)\.ya?ml$/.exec(file.path)?.[1];
+    const name = blueprintNameOf(file.path);
     if (name === undefined || (only !== undefined && name !== only)) return [];
     return [{ name, path: file.path, blobId: file.blobId, unread: whyUnread(file) }];
   });
   const wanted = files.filter((file) => !file.unread).map((file) => file.blobId);
   const blobs = await readBlobs(mirror, new Set(wanted));
   return files.map((file) => ({ ...file, content: blobs.get(file.blobId) ?? new Uint8Array() }));
+}
+
+/** Undefined for a file that is no blueprint. */
+export function blueprintNameOf(path: string): string | undefined {
+  return path.startsWith('blueprints/') ? /\/([^/]+)\.ya?ml$/.exec(path)?.[1] : undefined;
 }
 
 export async function listFiles({ gitDir }: Mirror, commit: string, folder = '.'): Promise<TreeFile[]> {
@@ -74,7 +82,7 @@ function whyUnread({ path, mode, size }: TreeFile): Problem | undefined {
   };
 }
 
-async function readBlobs({ gitDir }: Mirror, ids: Set<string>): Promise<Map<string, Uint8Array>> {
+export async function readBlobs({ gitDir }: Mirror, ids: Set<string>): Promise<Map<string, Uint8Array>> {
   const blobs = new Map<string, Uint8Array>();
   if (ids.size === 0) return blobs;
   const input = `${[...ids].join('\n')}\n`;

@@ -4,6 +4,7 @@ import { Refusal } from '../problem.ts';
 import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { fetchRevision } from './fetch.ts';
+import { generateBlueprints } from './generate.ts';
 import { withMirror } from './mirror.ts';
 import { listAfterSyncs, pickRepository, syncTrouble } from './repositories.ts';
 import { type Findings, parseSummary } from './summary.ts';
@@ -11,6 +12,8 @@ import { type Findings, parseSummary } from './summary.ts';
 export interface BlueprintListing extends Findings {
   name: string;
   path: string;
+  /** For a generated blueprint, the grain kind of the asset at `path`. */
+  assetKind?: string;
   repositoryName: string;
   repositoryUrl: string;
   branch?: string;
@@ -18,6 +21,12 @@ export interface BlueprintListing extends Findings {
   published: boolean;
   /** When a sync last found the file new or changed. */
   modifiedAt: Date;
+}
+
+export interface AssetListing {
+  kind: string;
+  path: string;
+  blueprintName: string;
 }
 
 export interface BlueprintRef {
@@ -65,6 +74,23 @@ export async function listBlueprints(
   return stored.map(listingOf);
 }
 
+/** What discovery found at the repository's last sync. */
+export async function listAssets(
+  catalog: Catalog,
+  space: SpaceRef,
+  repository: string,
+): Promise<AssetListing[]> {
+  const { id } = pickRepository(await listAfterSyncs(catalog, space, repository), space, repository);
+  const stored = await catalog.db.prisma.blueprint.findMany({
+    where: { repositoryId: id },
+    select: { assetKind: true, path: true, name: true },
+    orderBy: { path: 'asc' },
+  });
+  return stored.flatMap(({ assetKind: kind, path, name }) =>
+    kind === null ? [] : [{ kind, path, blueprintName: name }],
+  );
+}
+
 export async function describeBlueprint(
   catalog: Catalog,
   space: SpaceRef,
@@ -104,7 +130,7 @@ export async function findBlueprint(
 
 async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
   const repositories = await repositoriesToSearch(catalog, space, ref);
-  const stored = await storedNamed(catalog, repositories, ref.name);
+  const stored = preferWritten(await storedNamed(catalog, repositories, ref.name));
   if (stored.length > 1) throw ambiguous(ref.name, stored.map(matchOf));
   if (stored[0]) return stored[0];
   const others = await catalog.db.prisma.blueprint.findMany({
@@ -131,26 +157,34 @@ async function findAtRevision(
 ): Promise<Match> {
   const all = await repositoriesToSearch(catalog, space, ref);
   const stored = await storedNamed(catalog, all, ref.name);
-  // Fetching from every repository is the last resort, for a blueprint that no synced commit has.
-  const known = all.filter(({ id }) => stored.some(({ repositoryId }) => repositoryId === id));
+  // Fetching from every repository is the last resort, for a name that is written in no synced commit.
+  const written = stored.filter(({ assetKind }) => assetKind === null);
+  const known = all.filter(({ id }) => written.some(({ repositoryId }) => repositoryId === id));
   const repositories = known.length > 0 ? known : all;
   const type = ref.commit === undefined ? 'branch' : 'commit';
 
-  const matches: Match[] = [];
+  const found: Match[] = [];
   const refusals: Refusal[] = [];
   for (const repository of repositories) {
     await withMirror(catalog, repository, async (mirror) => {
       const { commit } = await fetchRevision(mirror, { type, name: revision });
-      const files = await readBlueprintFiles(mirror, commit, ref.name);
-      matches.push(
-        ...files.map((file) => ({ ...file, home: { store: repository.name, branch: ref.branch, commit } })),
-      );
+      const home = { store: repository.name, branch: ref.branch, commit };
+      const own = stored.filter(({ repositoryId }) => repositoryId === repository.id);
+      const isSynced = commit === (own[0]?.repository ?? repository).syncedCommit;
+      const files = isSynced ? own.map(matchOf) : await readBlueprintFiles(mirror, commit, ref.name);
+      // A scan is costly, so it is spared where the name is known to be another repository's.
+      if (!isSynced && files.length === 0 && (own.length > 0 || stored.length === 0)) {
+        const generated = await generateBlueprints(catalog, repository, mirror, commit);
+        found.push(...generated.filter(({ name }) => name === ref.name).map((file) => ({ ...file, home })));
+      }
+      found.push(...files.map((file) => ({ ...file, home })));
     }).catch((error: unknown) => {
       if (!(error instanceof Refusal)) throw error;
       refusals.push(error);
     });
   }
 
+  const matches = preferWritten(found);
   if (matches.length > 1) throw ambiguous(ref.name, matches);
   if (matches[0]) return matches[0];
   const problems = refusals.flatMap((refusal) => refusal.problems);
@@ -184,6 +218,12 @@ async function storedNamed(catalog: Catalog, repositories: Repository[], name: s
   );
 }
 
+/** Nobody chose a generated name, so it never competes with one that somebody did. */
+function preferWritten<T extends { assetKind?: string | null }>(namesakes: T[]): T[] {
+  const written = namesakes.filter(({ assetKind }) => !assetKind);
+  return written.length > 0 ? written : namesakes;
+}
+
 function within(repositories: Repository[]): Prisma.BlueprintWhereInput {
   return { repositoryId: { in: repositories.map(({ id }) => id) } };
 }
@@ -191,6 +231,7 @@ function within(repositories: Repository[]): Prisma.BlueprintWhereInput {
 function listingOf({
   name,
   path,
+  assetKind,
   published,
   modifiedAt,
   summary,
@@ -199,11 +240,13 @@ function listingOf({
   const { outline, errors, warnings } = parseSummary(summary);
   const { store, branch, commit } = homeOf(repository);
   const source = { repositoryName: store, repositoryUrl: repository.url, branch, commit };
-  return { name, path, ...source, published, modifiedAt, outline, errors, warnings };
+  const findings = { outline, errors, warnings };
+  return { name, path, assetKind: assetKind ?? undefined, ...source, published, modifiedAt, ...findings };
 }
 
-function matchOf({ name, path, content, summary, repository }: Stored): Match {
-  return { name, path, content, home: homeOf(repository), unread: parseSummary(summary).unread };
+function matchOf({ name, path, assetKind, content, summary, repository }: Stored): Match {
+  const { unread } = parseSummary(summary);
+  return { name, path, assetKind: assetKind ?? undefined, content, home: homeOf(repository), unread };
 }
 
 function homeOf({ name, syncedBranch, syncedCommit }: Repository): Home {

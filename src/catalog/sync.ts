@@ -1,13 +1,14 @@
 import type { Database, Queries } from '../db/database.ts';
-import type { Prisma, Repository } from '../db/generated/client.ts';
+import type { Blueprint, Prisma, Repository } from '../db/generated/client.ts';
 import { notify } from '../db/notifications.ts';
 import { enqueue } from '../db/queue.ts';
 import { Refusal } from '../problem.ts';
 import { EXAMPLES_URL } from './address.ts';
-import { readBlueprintFiles } from './blueprint-files.ts';
+import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
 import type { Catalog } from './catalog.ts';
 import { fetchRevision } from './fetch.ts';
-import { removeMirrorIfUnused, withMirror } from './mirror.ts';
+import { generateBlueprints } from './generate.ts';
+import { type Mirror, removeMirrorIfUnused, withMirror } from './mirror.ts';
 import { parseSummary, type SummarisedFile, summariseFiles } from './summary.ts';
 
 export const SYNC_TASK = 'sync_repository';
@@ -71,7 +72,8 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
   const { branch, commit, files } = await withMirror(catalog, repository, async (mirror) => {
     const revision = await fetchRevision(mirror, ref);
     const changed = revision.commit !== repository.syncedCommit;
-    return { ...revision, files: changed ? await readBlueprintFiles(mirror, revision.commit) : undefined };
+    const files = changed ? await scan(catalog, repository, mirror, revision.commit) : undefined;
+    return { ...revision, files };
   });
   await record(
     catalog,
@@ -85,6 +87,16 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
     },
     files && (await summariseFiles(files)),
   );
+}
+
+async function scan(
+  catalog: Catalog,
+  repository: Repository,
+  mirror: Mirror,
+  commit: string,
+): Promise<BlueprintFile[]> {
+  const written = await readBlueprintFiles(mirror, commit);
+  return [...written, ...(await generateBlueprints(catalog, repository, mirror, commit))];
 }
 
 /** Does nothing once the request has been answered or a newer one has been made. */
@@ -113,27 +125,32 @@ async function replaceBlueprints(
 ): Promise<void> {
   const where = { repositoryId: repository.id };
   const earlier = await queries.blueprint.findMany({ where, omit: { content: true } });
-  // By name, so that a file stays published when it moves to another folder.
-  const earlierByName = new Map(earlier.map((blueprint) => [blueprint.name, blueprint]));
+  const earlierByIdentity = new Map(earlier.map((blueprint) => [identityOf(blueprint), blueprint]));
   const now = new Date();
   await queries.blueprint.deleteMany({ where });
   for (let start = 0; start < files.length; start += ROWS_PER_INSERT) {
     const data = files
       .slice(start, start + ROWS_PER_INSERT)
-      .map(({ name, path, blobId, content, summary }) => {
-        const before = earlierByName.get(name);
+      .map(({ name, path, assetKind = null, blobId, content, summary }) => {
+        const before = earlierByIdentity.get(identityOf({ name, path, assetKind }));
         return {
           ...where,
           name,
           path,
+          assetKind,
           content: new Uint8Array(content),
           summary: JSON.stringify(summary),
-          published: before?.published ?? repository.url === EXAMPLES_URL,
+          published: before?.published ?? (repository.url === EXAMPLES_URL && assetKind === null),
           modifiedAt: before && parseSummary(before.summary).blobId === blobId ? before.modifiedAt : now,
         };
       });
     await queries.blueprint.createMany({ data });
   }
+}
+
+/** A written blueprint stays published when it moves to another folder, and a generated one when it is renamed. */
+function identityOf({ name, path, assetKind }: Pick<Blueprint, 'name' | 'path' | 'assetKind'>): string {
+  return assetKind === null ? name : `${assetKind}/${path}`;
 }
 
 function explain(error: unknown): string {

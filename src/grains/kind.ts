@@ -4,6 +4,7 @@ import type { RenderedEntry } from '../blueprint/rendered.ts';
 import type { Renderer } from '../blueprint/renderer.ts';
 import type { JsonObject } from '../json.ts';
 import type { Problem } from '../problem.ts';
+import type { Asset, CommitFiles } from './discovery.ts';
 import type { Run } from './run.ts';
 
 export type Phase = 'deploy' | 'destroy';
@@ -15,6 +16,8 @@ export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spe
   /** Pure. Undefined means that the phase has nothing to do. Throws a `Refusal` for a value it cannot pass safely. */
   prepare(spec: Spec, phase: Phase, render: Renderer): Prepared<Job> | undefined;
   execute(job: Job, run: Run): Promise<Outcome>;
+  /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
+  discover?(files: CommitFiles): AsyncIterable<Asset>;
 }
 
 export interface Prepared<Job> {

@@ -14,12 +14,14 @@ async function firstStart() {
   return context;
 }
 
-test('the first start publishes the examples, with no git identity configured', async () => {
+test('the first start publishes the examples but not their playbooks, with no git identity configured', async () => {
   vi.stubEnv('HOME', await scratchDirectory());
   const { catalog, space } = await firstStart();
   const listed = await listBlueprints(catalog, space);
-  expect(listed).not.toEqual([]);
-  expect(listed).toMatchObject(listed.map(() => ({ repositoryName: 'examples', published: true })));
+  expect(listed.map(({ published }) => published)).toEqual(expect.arrayContaining([true, false]));
+  expect(listed).toMatchObject(
+    listed.map(({ assetKind }) => ({ repositoryName: 'examples', published: assetKind === undefined })),
+  );
 });
 
 test('a second server with other git settings makes the same commit', async () => {

@@ -1,11 +1,23 @@
 import { z } from 'zod';
 import { findSpace } from '../../access/spaces.ts';
 import { decodeText } from '../../blueprint/decode.ts';
-import { describeBlueprint, findBlueprint, listBlueprints, setPublished } from '../../catalog/blueprints.ts';
+import {
+  describeBlueprint,
+  findBlueprint,
+  listAssets,
+  listBlueprints,
+  setPublished,
+} from '../../catalog/blueprints.ts';
 import { countLiveEnvironments } from '../../environments/views/list.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
-import { blueprintSchema, catalogItemSchema, presentBlueprint } from '../wire/blueprints.ts';
+import {
+  assetListSchema,
+  blueprintSchema,
+  catalogItemSchema,
+  presentAsset,
+  presentBlueprint,
+} from '../wire/blueprints.ts';
 import { done, name } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
@@ -96,6 +108,23 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         repository: query.repository_name,
       });
       return { content: decodeText(content) };
+    },
+  );
+
+  api.get(
+    `${SPACE}/repositories/:name/assets`,
+    {
+      schema: {
+        operationId: 'listAssets',
+        summary: 'List what a sync discovered in a repository, with the blueprint generated for each',
+        tags,
+        params: namedInSpace,
+        response: { 200: assetListSchema, ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      const space = await findSpace(db.prisma, params.space);
+      return { assets: (await listAssets(catalog, space, params.name)).map(presentAsset) };
     },
   );
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { InputDefinition } from '../../blueprint/model.ts';
-import type { BlueprintListing } from '../../catalog/blueprints.ts';
+import type { AssetListing, BlueprintListing } from '../../catalog/blueprints.ts';
 import { asText } from '../../json.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
@@ -38,7 +38,10 @@ export const blueprintSchema = z
     repository_branch: z.string().nullable(),
     commit: z.string(),
     url: z.string().describe("The repository's URL."),
-    path: z.string().describe('Where the file is in its repository.'),
+    path: z
+      .string()
+      .describe('Where the file, or the asset that it was generated for, is in its repository.'),
+    generated: z.boolean().describe('A sync wrote it for an asset.'),
     enabled: z.boolean().describe('It is published.'),
     last_modified: time,
     errors: z.array(problemSchema),
@@ -53,6 +56,20 @@ export const blueprintSchema = z
 export const catalogItemSchema = z
   .object({ details: blueprintSchema, tags: z.array(z.object({ name: z.string() })), policies: z.object({}) })
   .meta({ id: 'CatalogItem' });
+
+const assetSchema = z
+  .object({
+    kind: z.string().describe('The kind of grain that deploys it.'),
+    path: z.string(),
+    blueprint_name: z.string().describe('The blueprint that was generated for it.'),
+  })
+  .meta({ id: 'Asset' });
+
+export const assetListSchema = z.object({ assets: z.array(assetSchema) }).meta({ id: 'AssetList' });
+
+export function presentAsset({ kind, path, blueprintName }: AssetListing): z.infer<typeof assetSchema> {
+  return { kind, path, blueprint_name: blueprintName };
+}
 
 export function presentBlueprint(
   listing: BlueprintListing,
@@ -69,6 +86,7 @@ export function presentBlueprint(
     commit: listing.commit,
     url: listing.repositoryUrl,
     path: listing.path,
+    generated: listing.assetKind !== undefined,
     enabled: listing.published,
     last_modified: listing.modifiedAt.toISOString(),
     errors: listing.errors.map(presentProblem),

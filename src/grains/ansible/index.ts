@@ -1,4 +1,5 @@
 import type { GrainKind } from '../kind.ts';
+import { discover } from './discovery/discover.ts';
 import { execute } from './execute.ts';
 import type { AnsibleJob } from './job.ts';
 import { prepare } from './prepare.ts';
@@ -11,4 +12,5 @@ export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   sources: sourcesOf,
   prepare,
   execute,
+  discover,
 };

@@ -1,0 +1,46 @@
+import type { Asset, AssetInput, CommitFiles } from '../../discovery.ts';
+import { followPlaybooks, type Playbook, type Reach } from './follow.ts';
+import { wireHosts } from './hosts.ts';
+import { looksSecret } from './secrets.ts';
+import { readPlaybook } from './steps.ts';
+import { readVariables } from './variable-files.ts';
+
+/** Playbooks that share their reads of other files. Only one group's findings are in memory at a time. */
+const GROUP_SIZE = 200;
+const MAX_OUTPUTS = 200;
+
+/** Hidden folders hold other tools' files, and an installed collection's playbooks are not the repository's own. */
+const FOREIGN = /(^|\/)(\.|ansible_collections\/)/;
+
+export async function* discover(files: CommitFiles): AsyncGenerator<Asset> {
+  const candidates = [...files.paths].filter((path) => /\.ya?ml$/.test(path) && !FOREIGN.test(path));
+  let group: Playbook[] = [];
+  for await (const { path, text } of files.read(candidates)) {
+    const steps = readPlaybook(text);
+    if (steps) group.push({ path, steps });
+    if (group.length < GROUP_SIZE) continue;
+    yield* describeGroup(group, files);
+    group = [];
+  }
+  yield* describeGroup(group, files);
+}
+
+async function* describeGroup(playbooks: Playbook[], files: CommitFiles): AsyncGenerator<Asset> {
+  const variablesOf = await readVariables(
+    playbooks.map(({ path }) => path),
+    files,
+  );
+  for (const [path, reach] of await followPlaybooks(playbooks, files))
+    yield describe(path, reach, variablesOf(path));
+}
+
+function describe(path: string, reach: Reach, variables: AssetInput[]): Asset {
+  // An input is an extra variable, which would outrank what the playbook assigns as it runs.
+  const offered = variables.filter(({ name }) => !reach.assigned.has(name));
+  const outputs = [...reach.exports].slice(0, MAX_OUTPUTS).map(([name, certain]) => ({
+    name,
+    sensitive: looksSecret(name),
+    optional: !certain || reach.endsEarly,
+  }));
+  return { path, outputs, ...wireHosts(reach, offered) };
+}
