@@ -1,6 +1,7 @@
 import { ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
 import { become, packageBin } from './setup/commands.js';
 import { ensureSources } from './setup/outputs.js';
+import { SSH_SERVER } from './setup/sshd.js';
 import { ensureTool } from './setup/tools.js';
 
 ensureSources();
@@ -13,5 +14,9 @@ if (missing.length > 0) {
   }
   console.error(`Testing without ansible-core ${versions}, which could not be installed.`);
   if (!ensureAnsible()) process.exit(1);
+}
+if (!ensureTool(SSH_SERVER)) {
+  console.error('The SSH tests will fail: their sshd could not be installed with apt or from conda-forge.');
+  if (process.env.CI) process.exit(1);
 }
 await become(packageBin('vitest'), ['run', ...process.argv.slice(2)]);

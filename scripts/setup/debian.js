@@ -5,15 +5,30 @@ import { capture } from './commands.js';
 const PYTHON = '/usr/bin/python3';
 
 /**
- * Unpacks a Python program's Debian packages into a virtual environment over the system's Python.
- * It needs no root and changes nothing outside `prefix`.
+ * Unpacks a tool's Debian packages and makes them run from there. It needs no root and changes nothing outside
+ * `prefix`. A Python program gets a virtual environment over the system's Python.
  * @param {string} prefix
  * @param {import('./tools.js').Tool} tool
  */
-export function installFromDebian(prefix, { name, version }) {
-  capture(PYTHON, ['-m', 'venv', '--without-pip', '--system-site-packages', prefix]);
+export function installFromDebian(prefix, { name, version, debian }) {
+  if (debian) {
+    debian.link(prefix, unpack(prefix, debian.packages));
+  } else {
+    capture(PYTHON, ['-m', 'venv', '--without-pip', '--system-site-packages', prefix]);
+    link(prefix, unpack(prefix, [name], version), name);
+  }
+}
+
+/**
+ * @param {string} prefix
+ * @param {string[]} packages
+ * @param {string} [version] Of the first package.
+ * @returns {string} The root of their files, and of what they need that the system lacks.
+ */
+function unpack(prefix, packages, version) {
+  const [name = ''] = packages;
   const scratch = path.join(prefix, 'downloads');
-  mkdirSync(scratch);
+  mkdirSync(scratch, { recursive: true });
   const apt = chooseAptOptions(scratch, name);
 
   const plan = capture('apt-get', [
@@ -22,7 +37,7 @@ export function installFromDebian(prefix, { name, version }) {
     '--reinstall',
     '--no-install-recommends',
     'install',
-    name,
+    ...packages,
   ]);
   const offered = new Map(
     [...plan.matchAll(/^Inst (\S+) (?:\[\S+\] )?\((\S+)/gm)].map((match) => [match[1], match[2]]),
@@ -37,7 +52,7 @@ export function installFromDebian(prefix, { name, version }) {
     capture('dpkg-deb', ['--extract', path.join(scratch, file), unpacked]);
   }
   rmSync(scratch, { recursive: true });
-  link(prefix, unpacked, name);
+  return unpacked;
 }
 
 /**

@@ -6,8 +6,11 @@ import { installFromDebian } from './debian.js';
 /**
  * @typedef {object} Tool
  * @property {string} directory Its place under .tools.
- * @property {string} name Its package's name, which all three sources share.
+ * @property {string} name Its package's name, which its sources share.
  * @property {string} program
+ * @property {string} [versionOption] What shows that the program runs, when `--version` does not.
+ * @property {string[]} [condaExtras] Further packages to take from conda-forge.
+ * @property {{ packages: string[], link: (prefix: string, unpacked: string) => void }} [debian] For a tool that is not in Python.
  * @property {string} [version] The start of its version, when one is needed.
  * @property {string} [pythonBelow] The first Python that it does not run on.
  * @property {(keyof typeof SOURCES)[]} sources In order of preference.
@@ -35,7 +38,7 @@ export function ensureTool(tool) {
     rmSync(prefix, { recursive: true, force: true });
     try {
       SOURCES[name].install(prefix, tool);
-      capture(path.join(prefix, 'bin', tool.program), ['--version']);
+      capture(path.join(prefix, 'bin', tool.program), [tool.versionOption ?? '--version']);
       writeFileSync(path.join(prefix, '.installed'), prefix);
       return path.join(prefix, 'bin');
     } catch (error) {
@@ -86,6 +89,7 @@ function installFromCondaForge(prefix, tool) {
   capture(String(CONDAS.find(isOnPath)), [
     ...['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge'],
     requirementOf(tool),
+    ...(tool.condaExtras ?? []),
     ...(tool.pythonBelow ? [`python<${tool.pythonBelow}`] : []),
   ]);
 }

@@ -25,7 +25,11 @@ export interface Workspace {
    * A directory from the space's cache on this agent, which runs can read but not change. When there is none for the
    * key, or it is too old, one run fills an empty directory with `build`, which is then moved into the cache.
    */
-  cached(entry: { key: string; maxAgeSeconds?: number; build: (directory: string) => Promise<void> }): Promise<string>;
+  cached(entry: {
+    key: string;
+    maxAgeSeconds?: number;
+    build: (directory: string) => Promise<void>;
+  }): Promise<string>;
 }
 
 export interface Checkout {

@@ -20,7 +20,9 @@ import type { Json } from '../../src/json.ts';
 export type Tree = Record<string, string | { link: string }>;
 
 /** Every source is `files`, or the folder that it names. `bin` goes first on PATH. */
-type Place = { files?: Tree | string; bin?: string; logins?: SshLogin[]; hostKeys?: HostKey[] } & Partial<Parameters<typeof openWorkspace>[0]>;
+type Place = { files?: Tree | string; bin?: string; logins?: SshLogin[]; hostKeys?: HostKey[] } & Partial<
+  Parameters<typeof openWorkspace>[0]
+>;
 
 interface Grain {
   /** The playbook; `site.yml` unless given. */
@@ -103,16 +105,20 @@ export async function createWorkspace(options: Place = {}) {
   const folder = await temporaryFolder();
   const chunks: Buffer[] = [];
   const env = inheritedEnvironment(process.env, []);
+  const testEnded = new AbortController();
+  onTestFinished(() => {
+    testEnded.abort();
+  });
   const workspace = await openWorkspace({
     agentDirectory: join(folder, 'an agent'),
     runId: randomUUID(),
     environmentId: 'environment',
     spaceId: 'space',
     isolation: { enabled: false, hide: [] },
-    signal: new AbortController().signal,
     fetchSource: async ({ path }) => ({ archive: await pack(files, folder), path }),
     write: (chunk) => Promise.resolve(void chunks.push(chunk)),
     ...overrides,
+    signal: AbortSignal.any([testEnded.signal, overrides.signal ?? testEnded.signal]),
     env: {
       ...env,
       PATH: [bin, env.PATH].filter(Boolean).join(delimiter),

@@ -7,12 +7,14 @@ const largestConfig = 1024 * 1024;
 /** A setting of Ansible's: its environment variable, and its `section.key` names in ansible.cfg. */
 export type Setting = readonly [variable: string, ...keys: string[]];
 
-/** What the author has set, in `env-vars` or ansible.cfg. */
+/** What the author has set, in the environment or ansible.cfg. */
 export interface Config {
   file: string | undefined;
   get: (setting: Setting) => string | undefined;
   /** The same for a list of paths, in a form that means the same in an environment variable. */
   paths: (setting: Setting) => string[] | undefined;
+  /** Finds a file that a setting names as it would from inside the repository. */
+  locate: (name: string) => string | undefined;
 }
 
 export async function readConfig(
@@ -20,7 +22,8 @@ export async function readConfig(
   home: string,
   env: Record<string, string>,
 ): Promise<Config> {
-  const file = await findConfig(playbook, home, env.ANSIBLE_CONFIG);
+  const locate: Config['locate'] = (name) => findFile(name.replace(/^~(?=\/)/, '.'), playbook, home);
+  const file = await findConfig(playbook, home, locate(env.ANSIBLE_CONFIG ?? ''));
   const values = parseIni((file && (await readEnd(file, largestConfig))?.text) ?? '');
   const get = ([variable, ...keys]: Setting): string | undefined =>
     env[variable] ?? keys.map((key) => values.get(key)).find((value) => value !== undefined);
@@ -28,6 +31,7 @@ export async function readConfig(
   return {
     file,
     get,
+    locate,
     paths(setting) {
       const base = setting[0] in env || !file ? home : dirname(file);
       // Ansible expands "~", "$NAME" and "{{CWD}}" by itself.
@@ -37,8 +41,11 @@ export async function readConfig(
   };
 }
 
-async function findConfig(playbook: Playbook, home: string, named = ''): Promise<string | undefined> {
-  const chosen = findFile(named.replace(/^~(?=\/)/, '.'), playbook, home);
+async function findConfig(
+  playbook: Playbook,
+  home: string,
+  chosen: string | undefined,
+): Promise<string | undefined> {
   const candidates = [
     ...(chosen ? [chosen, join(chosen, 'ansible.cfg')] : []),
     join(playbook.folder, 'ansible.cfg'),

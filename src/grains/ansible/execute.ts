@@ -1,23 +1,31 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import type { Problem } from '../../problem.ts';
+import { shareInstalls } from '../installs/share.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
+import { runScript } from '../scripts.ts';
+import { findSourceFile } from '../source-file.ts';
+import { inputsFolder, warnOfMissingInputs, writeInputs } from './inputs-file.ts';
 import type { AnsibleJob, Step } from './job.ts';
-import { findPlaybook } from './playbook.ts';
+import { openToInstalls } from './python.ts';
+import { installRequirements } from './requirements/install.ts';
 import { runPlaybook } from './run-playbook.ts';
 import { openSsh, type Ssh } from './ssh.ts';
 
 /** Runs the playbooks in order, up to the first that fails. */
 export async function execute({ steps }: AnsibleJob, run: Run): Promise<Outcome> {
+  const overlay = await run.overlay(inputsFolder);
   const ssh = await openSsh(run);
   let outcome: Outcome = { outputs: {}, warnings: [] };
   try {
     for (const step of steps) {
-      const next = await runStep(step, run, ssh);
+      const inputsFile = await writeInputs(step, overlay, run);
+      const warnings = overlay ? [] : await warnOfMissingInputs(step, run);
+      const next = await runStep(step, inputsFile, run, ssh);
       outcome = {
         ...next,
+        ...(next.error && { error: hintAtInputs(next.error, warnings) }),
         outputs: { ...outcome.outputs, ...next.outputs },
-        warnings: [...outcome.warnings, ...next.warnings],
+        warnings: [...outcome.warnings, ...warnings, ...next.warnings],
       };
       if (outcome.error) break;
     }
@@ -27,11 +35,27 @@ export async function execute({ steps }: AnsibleJob, run: Run): Promise<Outcome>
   }
 }
 
-async function runStep(step: Step, run: Run, ssh: Ssh): Promise<Outcome> {
-  const { root, path } = await run.checkout(step.source);
-  const playbook = await findPlaybook(root, path);
-  const inputs = join(await mkdtemp(join(run.scratch, 'inputs-')), 'inputs.json');
-  await writeFile(inputs, JSON.stringify(step.inputs), { mode: 0o600 });
-  const env = { ...ssh.env, ...step.env, GRAINYARD_INPUTS_FILE: inputs };
-  return runPlaybook({ step, playbook, env, installed: { roles: [], collections: [] }, ssh }, run);
+async function runStep(step: Step, inputsFile: string, run: Run, ssh: Ssh): Promise<Outcome> {
+  const playbook = await findSourceFile(await run.checkout(step.source), 'playbook');
+  const shared = await shareInstalls({ ...ssh.env, ...step.env, GRAINYARD_INPUTS_FILE: inputsFile }, run);
+
+  let env = await openToInstalls(shared.env, run);
+  for (const script of step.scripts) {
+    const result = await runScript(script, env, run);
+    if (result.failure) return { ...result.failure, outputs: {}, warnings: [] };
+    env = result.env;
+  }
+
+  const required = await installRequirements({ playbook, env, ssh }, run);
+  const installed = {
+    roles: [...required.roles, shared.roles],
+    collections: [...required.collections, shared.collections],
+  };
+  return runPlaybook({ step, playbook, env: required.env, installed, ssh }, run);
+}
+
+/** A script that failed and counts on the missing file most likely failed for that. */
+function hintAtInputs(error: Problem, warnings: Problem[]): Problem {
+  const cause = warnings.find(({ path }) => path === error.path || error.message.includes(inputsFolder));
+  return cause ? { ...error, hint: cause.hint } : error;
 }

@@ -1,32 +1,30 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Problem } from '../../problem.ts';
-import type { AnsibleEvent } from './events.ts';
+import type { AnsibleEvent, TaskFailure } from './events.ts';
+import { hintFor, noHostsHint } from './hints.ts';
 
 const longestMessage = 4000;
-const logRecord = /^\d{4}-\d\d-\d\d [\d:,]+ p=\d+ u=.*? n=\S+ \w*\| /m;
-const errorMark = /^(ERROR!|\[ERROR\]:) /;
+const errorMark = /^(?:ERROR!|\[ERROR\]:) /m;
+/** The quoted source that follows "Origin" has its long lines cut, and a secret that was cut cannot be masked. */
+const errorEnd = /^(?:\[(?:DEPRECATION )?WARNING\]|PLAY |usage: )|(?<=^Origin: .*)\n/m;
 
 interface Evidence {
   exitCode: number;
   events: AnsibleEvent[];
-  /** The end of Ansible's own log file: the only record of errors from before callbacks are loaded. */
+  /** The end of Ansible's output: the only record of errors that no callback hears of. */
   log: string;
+  isolated: boolean;
 }
 
 /** Why a playbook failed, if it did. The exit code alone cannot say: 0, 2 and 4 each mean several things. */
-export function explainFailure({ exitCode, events, log }: Evidence): Problem | undefined {
+export function explainFailure({ exitCode, events, log, isolated }: Evidence): Problem | undefined {
   if (exitCode === 0) return explainNoHosts(events);
 
   const failure = events.find((event) => event.event === 'failure');
-  if (failure) {
-    const { task, host, message, otherHosts } = failure;
-    const hosts = otherHosts > 0 ? `${host} (and ${String(otherHosts)} more failed)` : host;
-    return failure.unreachable
-      ? { code: 'host_unreachable', message: `Task "${task}" could not reach ${hosts}: ${message}` }
-      : { code: 'task_failed', message: `Task "${task}" failed on ${hosts}: ${message}` };
-  }
+  if (failure) return withHint(explainTask(failure), hintFor({ ...failure, isolated }));
 
   const error = lastError(log);
-  if (error) return explainError(error);
+  if (error) return withHint(explainError(error), hintFor({ message: error, isolated }));
   if (exitCode === 2 && events.length === 0) {
     return {
       code: 'invalid_arguments',
@@ -41,6 +39,18 @@ export function explainFailure({ exitCode, events, log }: Evidence): Problem | u
   };
 }
 
+function withHint(problem: Problem, hint: string | undefined): Problem {
+  return hint ? { ...problem, hint } : problem;
+}
+
+function explainTask({ task, host, delegatedTo, message, otherHosts, unreachable }: TaskFailure): Problem {
+  const others = otherHosts > 0 ? ` (and ${String(otherHosts)} more failed)` : '';
+  const where = delegatedTo && delegatedTo !== host ? `${delegatedTo} for ${host}${others}` : host + others;
+  return unreachable
+    ? { code: 'host_unreachable', message: `Task "${task}" could not reach ${where}: ${message}` }
+    : { code: 'task_failed', message: `Task "${task}" failed on ${where}: ${message}` };
+}
+
 function explainNoHosts(events: AnsibleEvent[]): Problem | undefined {
   const patterns = events.flatMap((event) => (event.event === 'play' ? [JSON.stringify(event.hosts)] : []));
   const unmatched = events.filter((event) => event.event === 'no_hosts');
@@ -49,11 +59,7 @@ function explainNoHosts(events: AnsibleEvent[]): Problem | undefined {
 }
 
 function noHostsMatched(message: string): Problem {
-  return {
-    code: 'no_hosts_matched',
-    message,
-    hint: 'Check the play\'s "hosts" against inventory-file and any --limit. "all" does not include an implicit localhost.',
-  };
+  return { code: 'no_hosts_matched', message, hint: noHostsHint };
 }
 
 function explainError(error: string): Problem {
@@ -69,8 +75,8 @@ function explainError(error: string): Problem {
 }
 
 function lastError(log: string): string | undefined {
-  const record = log.split(logRecord).findLast((text) => errorMark.test(text));
-  const error = record?.replace(errorMark, '').trim();
+  const [, ...errors] = stripVTControlCharacters(log).split(errorMark);
+  const error = errors.at(-1)?.split(errorEnd)[0]?.trim();
   // All or nothing: a secret that was cut in two could no longer be found and masked.
   return error && error.length <= longestMessage ? error : undefined;
 }

@@ -1,5 +1,6 @@
 import type { Source } from '../../blueprint/source.ts';
 import type { JsonObject } from '../../json.ts';
+import type { Script } from '../script-spec.ts';
 
 export interface AnsibleJob {
   steps: Step[];
@@ -16,4 +17,6 @@ export interface Step {
   env: Record<string, string>;
   /** Each word is split where the author wrote `~`, to be joined with the run's home. */
   words: string[][];
+  /** `pre-ansible-run`, in order. */
+  scripts: Script[];
 }

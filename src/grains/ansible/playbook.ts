@@ -1,16 +1,9 @@
 import { existsSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
-import { dirname, join, resolve, sep } from 'node:path';
-import { Refusal } from '../../problem.ts';
-import { sizeOf } from './files.ts';
+import { resolve } from 'node:path';
+import type { SourceFile } from '../source-file.ts';
 import { findValues, longFileOptions } from './options.ts';
 
-export interface Playbook {
-  file: string;
-  folder: string;
-  /** Of the checkout. */
-  root: string;
-}
+export type Playbook = SourceFile;
 
 /** What stands before the file's name in an option's value. */
 const beforeFile = new Map<string, RegExp>([
@@ -19,32 +12,6 @@ const beforeFile = new Map<string, RegExp>([
   ['-l', /^@/],
   ['--vault-id', /^([^@]*@)?/],
 ]);
-
-export async function findPlaybook(checkout: string, path: string): Promise<Playbook> {
-  const root = await realpath(checkout);
-  const file = join(root, path);
-  if ((await sizeOf(file)) === undefined) {
-    throw new Refusal('invalid', {
-      code: 'playbook_not_found',
-      message: existsSync(file)
-        ? `"${path}" is a folder, not a playbook.`
-        : `The repository has no file "${path}".`,
-      hint: "source.path names the playbook's file, from the root of the repository. Check that it is committed.",
-      path,
-    });
-  }
-  const folder = dirname(file);
-  const targets = await Promise.all([realpath(file), realpath(folder)]);
-  if (!targets.every((target) => `${target}${sep}`.startsWith(`${root}${sep}`))) {
-    throw new Refusal('invalid', {
-      code: 'playbook_not_found',
-      message: `"${path}" leads out of the repository through a symbolic link.`,
-      hint: 'Commit the playbook itself.',
-      path,
-    });
-  }
-  return { file, folder, root };
-}
 
 /** The working directory is the run's home, yet authors write paths as they would from inside the repository. */
 export function findFile(name: string, { folder, root }: Playbook, home: string): string | undefined {

@@ -2,11 +2,12 @@ import { jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import { envVarsOf } from '../env-vars.ts';
 import type { Phase, Prepared } from '../kind.ts';
+import { prepareScript } from '../script-spec.ts';
 import { prepareWords } from './command-arguments.ts';
 import { checkInventory } from './inventory.ts';
 import { hasJinja } from './jinja.ts';
 import type { AnsibleJob, Step } from './job.ts';
-import { stepsOf, type AnsibleSpec, type StepSpec } from './spec.ts';
+import { scriptsOf, stepsOf, type AnsibleSpec, type StepSpec } from './spec.ts';
 import { checkVariableName, isSupplied, unsafeValue } from './supplied.ts';
 import { createVariableWriter } from './variables.ts';
 
@@ -38,6 +39,7 @@ function prepareStep(spec: StepSpec, render: Renderer): { step: Step; inputs: Re
     ...(inventory && { inventory }),
     env: envVarsOf(envVars),
     words: prepareWords(render.words(spec['command-arguments'] ?? '')),
+    scripts: scriptsOf(spec).map((script) => prepareScript(script, render)),
   };
   return { step, inputs };
 }

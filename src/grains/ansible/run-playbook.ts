@@ -1,5 +1,5 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { delimiter, join, sep } from 'node:path';
 import type { JsonObject } from '../../json.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
@@ -7,72 +7,76 @@ import type { Command } from '../workspace.ts';
 import { readConfig } from './config.ts';
 import { readEvents } from './events.ts';
 import { explainFailure } from './failure.ts';
-import { readEnd, sizeOf } from './files.ts';
 import type { Step } from './job.ts';
 import { readOutputs } from './outputs.ts';
 import { locateArguments, type Playbook } from './playbook.ts';
-import { logPath, settingsFor } from './settings.ts';
+import { settingsFor, type Installed } from './settings.ts';
 import type { Ssh } from './ssh.ts';
-
-const logEndBytes = 64 * 1024;
+import { followTasks } from './tasks.ts';
 
 export interface PlaybookCall {
   step: Step;
   playbook: Playbook;
   /** Added to the run's environment, as the step's scripts left it. Null removes a variable. */
   env: Command['env'];
-  /** Further folders in which to look for roles and collections. */
-  installed: { roles: string[]; collections: string[] };
+  installed: Installed;
   ssh: Ssh;
 }
 
-export async function runPlaybook({ step, playbook, env, ssh }: PlaybookCall, workspace: Run): Promise<Outcome> {
-  const { home } = workspace;
-  const files = await writeFiles(step, workspace);
-  const config = await readConfig(playbook, home, step.env);
+export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome> {
+  const { step, playbook, ssh } = call;
+  const files = await writeFiles(step, run);
 
   // Quali's module writes this file. One that is there already was committed by mistake.
   const moduleOutputs = join(playbook.folder, 'torque-outputs.json');
   await rm(moduleOutputs, { force: true, recursive: true });
 
-  // A log outside the checkout may be shared with other runs, whose errors are not ours to report.
-  const log = config.paths(logPath)?.find((path) => path.startsWith(playbook.root + sep)) ?? files.log;
-  const logStart = await sizeOf(log);
-
-  workspace.say(`Running ${step.source.path}`);
-  const { exitCode } = await workspace.run({
+  const command: Command = {
     file: 'ansible-playbook',
     args: [
       playbook.file,
       ...(step.inventory ? ['--inventory', files.inventory] : []),
       ...['--extra-vars', `@${files.extraVars}`],
-      ...locateArguments(step.words, playbook, home),
+      ...locateArguments(step.words, playbook, run.home),
     ],
-    env: {
-      ...env,
-      ...settingsFor(config, { root: playbook.root, log, sshConfig: ssh.config, sockets: ssh.sockets }),
-      GRAINYARD_OUTPUTS_FILE: files.outputs,
-      GRAINYARD_EVENTS_FILE: files.events,
-      GRAINYARD_HOST_DEFAULTS: 'on',
-    },
-  });
+    env: await environmentFor(call, files, run),
+  };
+  run.say(`Running ${step.source.path}`);
+  const tasks = followTasks(files.tasks, run);
+  const { exitCode, tail } = await run.run(command).finally(tasks.finish);
 
-  const [events, logEnd, exported] = await Promise.all([
+  const [events, exported] = await Promise.all([
     readEvents(files.events),
-    readEnd(log, logEndBytes, logStart),
     readOutputs([moduleOutputs, files.outputs]),
   ]);
-  const logText = (logEnd?.text ?? '')
-    .replaceAll(playbook.root + sep, '')
-    .replaceAll(files.inventory, 'inventory-file');
-  const error = explainFailure({ exitCode, events, log: logText }) ?? exported.error;
+  const log = tail.replaceAll(playbook.root + sep, '').replaceAll(files.inventory, 'inventory-file');
+  const error = explainFailure({ exitCode, events, log, isolated: ssh.isolated }) ?? exported.error;
   return { ...(error && { error }), exitCode, outputs: exported.outputs, warnings: [] };
 }
 
-type StepFiles = Record<
-  'extraVars' | 'inventory' | 'outputs' | 'events' | 'log',
-  string
->;
+async function environmentFor(
+  { playbook, env, installed, ssh }: PlaybookCall,
+  files: StepFiles,
+  run: Run,
+): Promise<Command['env']> {
+  const theirs = Object.fromEntries(
+    Object.entries({ ...run.env, ...env }).filter((entry): entry is [string, string] => entry[1] !== null),
+  );
+  const config = await readConfig(playbook, run.home, theirs);
+  const path = theirs.PATH?.split(delimiter);
+  return {
+    ...env,
+    ...(path && !path.includes(ssh.programs) && { PATH: [ssh.programs, ...path].join(delimiter) }),
+    ...settingsFor(config, { root: playbook.root, installed, ssh }),
+    GRAINYARD_OUTPUTS_FILE: files.outputs,
+    GRAINYARD_EVENTS_FILE: files.events,
+    GRAINYARD_TASKS_FILE: files.tasks,
+    GRAINYARD_PLACES_FOLDER: files.places,
+    GRAINYARD_HOST_DEFAULTS: 'on',
+  };
+}
+
+type StepFiles = Record<'extraVars' | 'inventory' | 'outputs' | 'events' | 'tasks' | 'places', string>;
 
 async function writeFiles(step: Step, { scratch }: Run): Promise<StepFiles> {
   const folder = await mkdtemp(join(scratch, 'playbook-'));
@@ -82,10 +86,13 @@ async function writeFiles(step: Step, { scratch }: Run): Promise<StepFiles> {
     inventory: join(folder, 'inventory'),
     outputs: join(folder, 'outputs.json'),
     events: join(folder, 'events.jsonl'),
-    log: join(folder, 'ansible.log'),
+    tasks: join(folder, 'tasks.jsonl'),
+    // The callback looks for it beside the tasks.
+    places: join(folder, 'places'),
   };
   const write = (path: string, text: string): Promise<void> => writeFile(path, text, { mode: 0o600 });
   await Promise.all([
+    mkdir(files.places),
     write(files.extraVars, JSON.stringify(step.extraVars)),
     step.inventory && write(files.inventory, inventoryText(step.inventory)),
   ]);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Config, Setting } from './config.ts';
+import type { Ssh } from './ssh.ts';
 
 const plugins = fileURLToPath(new URL('./plugins', import.meta.url));
 
@@ -14,23 +15,25 @@ const collectionsPath: Setting = [
 ];
 const inventoryPlugins: Setting = ['ANSIBLE_INVENTORY_ENABLED', 'inventory.enable_plugins'];
 const sshArguments: Setting = ['ANSIBLE_SSH_ARGS', 'ssh_connection.ssh_args'];
-export const logPath: Setting = ['ANSIBLE_LOG_PATH', 'defaults.log_path'];
+const controlPath: Setting = ['ANSIBLE_SSH_CONTROL_PATH', 'ssh_connection.control_path'];
 
 const stockSshArguments = '-C -o ControlMaster=auto -o ControlPersist=60s';
+
+/** Further folders in which to look for roles and collections. */
+export interface Installed {
+  roles: string[];
+  collections: string[];
+}
 
 interface Places {
   /** Of the checkout. */
   root: string;
-  log: string;
-  sshConfig: string;
-  sockets: string;
+  installed: Installed;
+  ssh: Ssh;
 }
 
 /** Our settings, as environment variables. Those outrank ansible.cfg, so each keeps what the author has set. */
-export function settingsFor(
-  config: Config,
-  { root, log, sshConfig, sockets }: Places,
-): Record<string, string> {
+export function settingsFor(config: Config, { root, installed, ssh }: Places): Record<string, string> {
   const home = config.paths(ansibleHome)?.[0] ?? '~/.ansible';
   const extend = (setting: Setting, stock: string[], ours: string[]): Record<string, string> => {
     const theirs = config.paths(setting);
@@ -45,12 +48,12 @@ export function settingsFor(
     ...extend(
       rolesPath,
       [`${home}/roles`, '/usr/share/ansible/roles', '/etc/ansible/roles'],
-      [join(root, 'roles')],
+      [join(root, 'roles'), ...installed.roles],
     ),
     ...extend(
       collectionsPath,
       [`${home}/collections`, '/usr/share/ansible/collections'],
-      [join(root, 'collections'), plugins],
+      [join(root, 'collections'), plugins, ...installed.collections],
     ),
     ...extend(
       callbackPath,
@@ -58,10 +61,7 @@ export function settingsFor(
       [join(plugins, 'callback')],
     ),
     ...(enabled !== undefined && !/\byaml\b/.test(enabled) && { [inventoryPlugins[0]]: `${enabled},yaml` }),
-    // Of several -F options ssh takes the last, so the author's own still wins.
-    [sshArguments[0]]: `-F ${JSON.stringify(sshConfig)} ${config.get(sshArguments) ?? stockSshArguments}`,
-    ...unlessSet(['ANSIBLE_SSH_CONTROL_PATH_DIR', 'ssh_connection.control_path_dir'], sockets),
-    ...unlessSet(logPath, log),
+    ...sshSettingsFor(config, ssh),
     ...unlessSet(['ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED', 'inventory.any_unparsed_is_failed'], 'true'),
     // Having no inventory is ordinary for a grain.
     ...unlessSet(['ANSIBLE_INVENTORY_UNPARSED_WARNING', 'inventory.inventory_unparsed_warning'], 'false'),
@@ -69,16 +69,17 @@ export function settingsFor(
   };
 }
 
-/** OpenSSH ignores HOME, and would otherwise use the keys, configuration and known hosts of the agent's user. */
-export function sshConfigFor(home: string): string {
-  const own = (name: string): string => JSON.stringify(join(home, '.ssh', name));
-  return [
-    `Include ${own('config')}`,
-    'Host *',
-    '  StrictHostKeyChecking accept-new',
-    `  UserKnownHostsFile ${own('known_hosts')}`,
-    ...['id_ed25519', 'id_ecdsa', 'id_rsa'].map((key) => `  IdentityFile ${own(key)}`),
-    '  Include /etc/ssh/ssh_config',
-    '',
-  ].join('\n');
+/** The place of control sockets is not the author's to choose: any run that finds one is logged in. */
+function sshSettingsFor(config: Config, ssh: Ssh): Record<string, string> {
+  const theirs = (config.get(sshArguments) ?? stockSshArguments)
+    .replace(/(?<=ControlPath[= ]["']?)(?!none\b)[^\s"']+/gi, () => `${ssh.sockets}/%C`)
+    .replace(/(?<=(?:^|\s)-F\s+)[^\s"']+/g, (name) => JSON.stringify(config.locate(name) ?? name));
+  const hasControlPath = (config.get(controlPath) ?? 'none') !== 'none';
+  return {
+    // For an ssh_executable that is not found through PATH.
+    [sshArguments[0]]: `-F ${JSON.stringify(ssh.config)} ${theirs}`,
+    ANSIBLE_SSH_CONTROL_PATH_DIR: ssh.sockets,
+    ANSIBLE_PERSISTENT_CONTROL_PATH_DIR: ssh.sockets,
+    ...(hasControlPath && { [controlPath[0]]: '%(directory)s/%%C' }),
+  };
 }

@@ -1,7 +1,15 @@
 import { z } from 'zod';
-import { entriesSchema, jsonSchema, sourceSchema, type SourceSpec, textSchema, unsupported } from '../../blueprint/fields.ts';
+import {
+  entriesSchema,
+  jsonSchema,
+  sourceSchema,
+  type SourceSpec,
+  textSchema,
+  unsupported,
+} from '../../blueprint/fields.ts';
 import { isJsonObject } from '../../json.ts';
 import type { Phase } from '../kind.ts';
+import { hookSchema, oneOrList, type ScriptSpec } from '../script-spec.ts';
 
 const stepSchema = z.strictObject({
   source: sourceSchema,
@@ -13,22 +21,12 @@ const stepSchema = z.strictObject({
     })
     .optional(),
   'command-arguments': textSchema.optional(),
-  scripts: unsupported('"scripts"'),
+  scripts: z.strictObject({ 'pre-ansible-run': hookSchema.optional() }).nullish(),
   authentication: unsupported('"authentication"'),
   'workspace-directories': unsupported('"workspace-directories"'),
 });
 
-/** One step or a list. A union would blur the issues into one, and wrapping a lone step would shift their paths. */
-const stepsSchema = jsonSchema.transform((value, context) => {
-  const result = (Array.isArray(value) ? z.array(stepSchema) : stepSchema).safeParse(value, {
-    reportInput: true,
-  });
-  if (result.success) return [result.data].flat();
-  for (const issue of result.error.issues) context.addIssue({ ...issue });
-  return z.NEVER;
-});
-
-export const specSchema = stepSchema.extend({ 'on-destroy': stepsSchema.optional() });
+export const specSchema = stepSchema.extend({ 'on-destroy': oneOrList(stepSchema).optional() });
 
 export type AnsibleSpec = z.infer<typeof specSchema>;
 export type StepSpec = z.infer<typeof stepSchema>;
@@ -42,6 +40,10 @@ export function stepsOf(spec: AnsibleSpec, phase: Phase): StepSpec[] {
   }));
 }
 
+export function scriptsOf(step: StepSpec): ScriptSpec[] {
+  return step.scripts?.['pre-ansible-run'] ?? [];
+}
+
 export function sourcesOf(spec: AnsibleSpec, phase: Phase): SourceSpec[] {
-  return stepsOf(spec, phase).map((step) => step.source);
+  return stepsOf(spec, phase).flatMap((step) => [step, ...scriptsOf(step)].map(({ source }) => source));
 }

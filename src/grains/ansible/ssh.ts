@@ -1,22 +1,55 @@
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
 import type { Run } from '../run.ts';
-import { sshConfigFor } from './settings.ts';
+import { writeSshConfig } from './ssh/config.ts';
+import { formatKnownHosts, readNewHostKeys } from './ssh/known-hosts.ts';
+import { writeKeys } from './ssh/logins.ts';
+import { writePrograms } from './ssh/programs.ts';
+import { openSockets } from './ssh/sockets.ts';
 
 /** How one run reaches its hosts. */
 export interface Ssh {
   /** For scripts, installers and the playbook alike. */
   env: Record<string, string>;
   config: string;
+  /** The folder of the `ssh`, `scp` and `sftp` that read `config`. */
+  programs: string;
+  /** The folder for control sockets. */
   sockets: string;
+  isolated: boolean;
+  /** Ends the run's connections and stores the host keys that it accepted, however the run went. */
   close(): Promise<void>;
 }
 
 export async function openSsh(run: Run): Promise<Ssh> {
   await mkdir(join(run.home, '.ssh'), { recursive: true, mode: 0o700 });
-  const config = join(run.scratch, 'ssh_config');
-  await writeFile(config, sshConfigFor(run.home), { mode: 0o600 });
-  // A socket's path fails past about 100 bytes, which rules out the workspace, and macOS's TMPDIR.
-  const sockets = await mkdtemp('/tmp/grainyard-');
-  return { env: {}, config, sockets, close: () => rm(sockets, { recursive: true, force: true }) };
+  const folder = await mkdtemp(join(run.scratch, 'ssh-'));
+  const path = run.env.PATH ?? '';
+
+  const known = await run.hostKeys();
+  const knownHosts = join(folder, 'known_hosts');
+  await writeFile(knownHosts, formatKnownHosts(known), { mode: 0o600 });
+
+  const config = await writeSshConfig(folder, {
+    knownHosts,
+    keys: await writeKeys(run.logins, folder, path),
+    username: run.logins.find(({ username }) => username)?.username,
+    home: run.home,
+    userHome: run.env.GRAINYARD_SSH_HOME,
+  });
+  const programs = await writePrograms(folder, config, path);
+  const sockets = await openSockets(run);
+
+  return {
+    env: { PATH: [programs, path].join(delimiter) },
+    config,
+    programs,
+    sockets: sockets.folder,
+    isolated: sockets.isolated,
+    async close() {
+      await sockets.close();
+      const accepted = await readNewHostKeys(knownHosts, known);
+      if (accepted.length > 0) await run.addHostKeys(accepted);
+    },
+  };
 }

@@ -1,0 +1,87 @@
+import { constants } from 'node:fs';
+import { access, mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { basename, delimiter, dirname, join } from 'node:path';
+import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
+import { forceHook } from '../installs/share.ts';
+import { parseShebang } from '../shebang.ts';
+import type { Workspace } from '../workspace.ts';
+import { readEnd } from './files.ts';
+
+const largestLauncher = 256 * 1024;
+
+/** The `ansible-playbook` on PATH. */
+interface Launcher {
+  file: string;
+  python: string;
+  /** It starts Python with an option that ignores PYTHONPATH or the user's packages. */
+  sealed: boolean;
+}
+
+/** Reads files and starts no process. Undefined when there is none, or a wrapper stands in, as with pyenv. */
+export async function findLauncher(env: EnvChanges, workspace: Workspace): Promise<Launcher | undefined> {
+  const { PATH = '' } = resolveEnv(workspace, env);
+  const file = await findProgram('ansible-playbook', PATH);
+  if (!file) return undefined;
+  const text = await readText(file);
+  // pip writes this second line when Python's path is too long for the first, or has a space.
+  const viaShell = /^#!\/bin\/sh\n'''exec' (?:"([^"$]+)"|(\/\S+))/.exec(text);
+  const shebang = parseShebang(text);
+  const program = viaShell?.[1] ?? viaShell?.[2] ?? shebang?.program ?? '';
+  if (!basename(program).startsWith('python')) return undefined;
+  const python = program.includes('/') ? program : await findProgram(program, PATH);
+  const sealed = shebang?.args.some((option) => /^-\w*[EIs]/.test(option)) ?? false;
+  return python ? { file, python, sealed } : undefined;
+}
+
+/** Lets Ansible's Python see the environment's installs. Only a virtualenv or a sealed launcher needs anything. */
+export async function openToInstalls(env: EnvChanges, workspace: Workspace): Promise<EnvChanges> {
+  const launcher = await findLauncher(env, workspace);
+  if (!launcher) return env;
+  const adopted = await adoptVirtualenv(launcher.python, env, workspace);
+  if (!launcher.sealed) return adopted;
+  return {
+    ...adopted,
+    PATH: prependPath(await unseal(launcher, workspace), resolveEnv(workspace, env).PATH),
+  };
+}
+
+/** The hook leaves virtualenvs alone, as the playbook's own, except the one that Ansible is installed in. */
+export async function adoptVirtualenv(
+  python: string,
+  env: EnvChanges,
+  workspace: Workspace,
+): Promise<EnvChanges> {
+  const prefix = dirname(dirname(python));
+  const settings = await readText(join(prefix, 'pyvenv.cfg'));
+  if (settings === '') return env;
+  const adopted = { ...env, GRAINYARD_TOOL_VIRTUALENV: await realpath(prefix) };
+  return /^include-system-site-packages\s*=\s*true/im.test(settings)
+    ? adopted
+    : forceHook(adopted, workspace);
+}
+
+/** Gives a folder with copies of the launchers that lack those options. */
+async function unseal({ file, python }: Launcher, { scratch }: Workspace): Promise<string> {
+  const folder = await mkdtemp(join(scratch, 'launchers-'));
+  for (const name of ['ansible-playbook', 'ansible-galaxy']) {
+    const text = await readText(join(dirname(file), name));
+    if (text)
+      await writeFile(
+        join(folder, name),
+        text.replace(/.*/, () => `#!${python}`),
+        { mode: 0o755 },
+      );
+  }
+  return folder;
+}
+
+async function findProgram(name: string, path: string): Promise<string | undefined> {
+  const candidates = path.split(delimiter).map((folder) => join(folder, name));
+  const checks = await Promise.allSettled(candidates.map((file) => access(file, constants.X_OK)));
+  return candidates.find((_, index) => checks[index]?.status === 'fulfilled');
+}
+
+async function readText(file: string): Promise<string> {
+  const content = await readEnd(file, largestLauncher);
+  return content?.whole ? content.text : '';
+}

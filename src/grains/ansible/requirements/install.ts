@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { basename, join, relative } from 'node:path';
+import { Refusal } from '../../../problem.ts';
+import { describeExit, prependPath, resolveEnv, type EnvChanges } from '../../commands.ts';
+import { forceHook } from '../../installs/share.ts';
+import type { Run } from '../../run.ts';
+import { readConfig } from '../config.ts';
+import { adoptVirtualenv } from '../python.ts';
+import { cacheKey } from './cache-key.ts';
+import type { Requirements } from './files.ts';
+import { galaxy, pip, type InstallCall, type Installer } from './installers.ts';
+import { findToolchain, type Toolchain } from './toolchain.ts';
+
+const unpinnedSeconds = 60 * 60;
+
+interface Installed {
+  /** For the playbook. */
+  env: EnvChanges;
+  roles: string[];
+  collections: string[];
+}
+
+interface Wanted {
+  installer: Installer;
+  /** From the root of the repository. */
+  path: string;
+  requirements: Requirements;
+}
+
+/** Installs what the requirements files beside the playbook list, or finds it in the cache. */
+export async function installRequirements(call: InstallCall, run: Run): Promise<Installed> {
+  const [content, libraries] = await Promise.all(
+    [galaxy, pip].map((installer) => find(installer, call, run)),
+  );
+  const installed: Installed = { env: call.env, roles: [], collections: [] };
+  if (!content && !libraries) return installed;
+
+  const toolchain = await findToolchain(call.env, run);
+  if (content) {
+    const { file } = await readConfig(call.playbook, run.home, resolveEnv(run, call.env));
+    const env = { ...call.env, ANSIBLE_CONFIG: file ?? null };
+    const directory = await install({ ...content, toolchain }, { ...call, env }, run);
+    installed.roles.push(join(directory, 'roles'));
+    installed.collections.push(join(directory, 'collections'));
+  }
+  if (libraries) {
+    const directory = await install({ ...libraries, toolchain }, call, run);
+    // Not on PYTHONPATH, where a virtualenv's pip would count them as installed and another Python would load them.
+    installed.env = {
+      ...forceHook(await adoptVirtualenv(toolchain.python, call.env, run), run),
+      GRAINYARD_PYTHON_LIBRARIES: directory,
+      PATH: prependPath(join(directory, toolchain.pythonName, 'bin'), resolveEnv(run, call.env).PATH),
+    };
+  }
+  return installed;
+}
+
+async function find(
+  installer: Installer,
+  { playbook, env }: InstallCall,
+  run: Run,
+): Promise<Wanted | undefined> {
+  const file = installer.fileNames
+    .map((name) => join(playbook.folder, name))
+    .find((path) => existsSync(path));
+  if (!file) return undefined;
+  const requirements = await installer.read(file, playbook, resolveEnv(run, env));
+  return requirements && { installer, path: relative(playbook.root, file), requirements };
+}
+
+async function install(
+  wanted: Wanted & { toolchain: Toolchain },
+  call: InstallCall,
+  run: Run,
+): Promise<string> {
+  const { installer, path, requirements, toolchain } = wanted;
+  let report = `Using what is cached for ${path}`;
+
+  async function build(directory: string): Promise<void> {
+    run.say(`Installing ${path} with ${installer.name}`);
+    const file = join(await mkdtemp(join(run.scratch, 'requirements-')), basename(path));
+    await writeFile(file, requirements.text, { mode: 0o600 });
+    const command = installer.command(file, directory, toolchain);
+    // Other environments use the result, so this one's own installs must play no part in it.
+    const env = { ...call.env, ...command.env, GRAINYARD_INSTALLS: null };
+    const exit = await run.run({ ...command, env, cwd: call.playbook.folder });
+    if (exit.exitCode !== 0) {
+      const message = `Installing "${path}" ${describeExit(exit).replaceAll(file, path)}`;
+      throw new Refusal('invalid', { code: 'requirements_failed', message, hint: installer.hint, path });
+    }
+    report = `Installed ${path}${requirements.pinned ? '' : ', and cached it for an hour: not every version is pinned'}`;
+  }
+
+  const key = await cacheKey(wanted, call, run);
+  const directory = await run.cached({
+    key,
+    build,
+    ...(!requirements.pinned && { maxAgeSeconds: unpinnedSeconds }),
+  });
+  run.say(report);
+  return directory;
+}

@@ -1,0 +1,48 @@
+import { z } from 'zod';
+import { jsonSchema, sourceSchema, textSchema, unsupported } from '../blueprint/fields.ts';
+import { textOf } from '../blueprint/rendered.ts';
+import type { Renderer } from '../blueprint/renderer.ts';
+import type { Source } from '../blueprint/source.ts';
+import { Refusal } from '../problem.ts';
+
+const scriptSchema = z.strictObject({
+  source: sourceSchema,
+  arguments: textSchema.nullish(),
+  outputs: unsupported('"outputs" of a script'),
+});
+
+/** One hook under a grain's `scripts`. */
+export const hookSchema = oneOrList(scriptSchema);
+
+export type ScriptSpec = z.infer<typeof scriptSchema>;
+
+export interface Script {
+  source: Source;
+  args: string[];
+}
+
+export function prepareScript(spec: ScriptSpec, render: Renderer): Script {
+  const source = render.source(spec.source);
+  const args = render.words(spec.arguments ?? '').map(textOf);
+  if (args.some((word) => word.includes('\0'))) {
+    throw new Refusal('invalid', {
+      code: 'unsafe_value',
+      message: `An argument of the script "${source.path}" holds a NUL character, which no program can be given.`,
+      hint: 'Remove it from the value.',
+      path: 'scripts',
+    });
+  }
+  return { source, args };
+}
+
+/** A union would blur the issues into one, and wrapping a lone item first would shift their paths. */
+export function oneOrList<Item>(schema: z.ZodType<Item>): z.ZodType<Item[]> {
+  const list = z.array(schema);
+  return jsonSchema.transform((value, context) => {
+    const either = Array.isArray(value) ? list : schema.transform((item) => [item]);
+    const result = either.safeParse(value, { reportInput: true });
+    if (result.success) return result.data;
+    for (const issue of result.error.issues) context.addIssue({ ...issue });
+    return z.NEVER;
+  });
+}

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Sources the script $0, and records the exported variables before and after it in the folder $2.
+# The script's arguments start at $3. Keep to bash 3.2, which macOS has.
+#
+# The script may replace our EXIT trap, so `exit` and `exec` record too. Each step hides itself from `set -x`,
+# which would print every variable.
+
+{ __grainyard_trace=$-; set +x; } 2>/dev/null
+__grainyard_snapshots=$2
+shift 2
+
+__grainyard_record() (
+  set +eux
+  IFS=$'\n'
+  for __grainyard_name in $(builtin compgen -e); do
+    # `set -a` exports our own variables as well.
+    [[ $__grainyard_name == __grainyard_* ]] ||
+      builtin printf '%s=%s\0' "$__grainyard_name" "${!__grainyard_name}"
+  done >|"$__grainyard_snapshots/$1"
+)
+
+exit() {
+  {
+    local __grainyard_status=$?
+    [[ $BASH_SUBSHELL != 0 ]] || __grainyard_record after
+    [[ $# != 0 ]] || set -- "$__grainyard_status"
+  } 2>/dev/null
+  builtin exit "$@"
+}
+
+# A function would undo the redirections of `exec >file`. The substitution expands to nothing.
+shopt -s expand_aliases
+alias exec='exec $({ [[ $BASH_SUBSHELL != 1 ]] || __grainyard_record after; } 2>/dev/null)'
+trap '{ __grainyard_record after; } 2>/dev/null' EXIT
+
+__grainyard_record before
+[[ $__grainyard_trace != *x* ]] || set -x
+# shellcheck source=/dev/null
+. "$0"
+exit

@@ -1,0 +1,119 @@
+import { once } from 'node:events';
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { createServer, type AddressInfo } from 'node:net';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
+import { onTestFinished } from 'vitest';
+import type { HostKey } from '../../src/grains/run.ts';
+import { temporaryFolder } from './grain.ts';
+
+const tools = fileURLToPath(new URL('../../.tools/sshd', import.meta.url));
+
+/** Of both users, for logging in and for sudo. */
+export const password = 'open sesame';
+const passwordHash =
+  '$6$grainyard$ufz/7LwU9G5Ie30Mr/1LLX6vS.gvhaoPhExcd/zPz7euxYfTdKHmmYECOWzqsiYZuS/rKVd2QAZp8zyTST2o./';
+
+/** The real one needs root and the machine's accounts. This one prompts and complains as it does. */
+const sudo = `#!/bin/sh
+while getopts HSnp:u: option; do
+  case $option in n) silent=1 ;; p) prompt=$OPTARG ;; u) user=$OPTARG ;; esac
+done
+shift $((OPTIND - 1))
+if [ -n "$silent" ]; then echo 'sudo: a password is required' >&2; exit 1; fi
+printf %s "$prompt" >&2
+read -r given
+echo >&2
+if [ "$given" != '${password}' ]; then echo 'Sorry, try again.' >&2; exit 1; fi
+USER=$user exec "$@"
+`;
+
+/** `path` and `${path}.pub` hold it too. */
+export async function makeKey(...options: string[]) {
+  const path = join(await temporaryFolder(), 'key');
+  await execa('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', path, ...options]);
+  return { path, privateKey: await readFile(path, 'utf8'), publicKey: await readFile(`${path}.pub`, 'utf8') };
+}
+
+/** A PATH on which the Ansible in `bin` also finds sshpass. */
+export function pathWithSshpass(bin: string): string {
+  return [bin, process.env.PATH, join(tools, 'bin')].join(delimiter);
+}
+
+export type SshHost = Awaited<ReturnType<typeof startSshd>>;
+
+/**
+ * An unprivileged sshd on loopback, until the test ends. Its users, `deploy` and `other`, exist for it alone and
+ * accept the given keys. Their sessions have `name` in `$MACHINE`.
+ */
+export async function startSshd(name: string, ...keys: { publicKey: string }[]) {
+  const folder = await temporaryFolder();
+  const home = join(folder, 'home');
+  const hostKey = await makeKey();
+  // As root, sshd insists on the system's /run/sshd and on changing users.
+  const isRoot = process.getuid?.() === 0;
+  const [uid, gid] = isRoot ? ['1000', '1000'] : [String(process.getuid?.()), String(process.getgid?.())];
+  const unprivileged = isRoot ? ['unshare', '--user', `--map-user=${uid}`, `--map-group=${gid}`] : [];
+  const files = {
+    passwd: ['deploy', 'other']
+      .map((user) => `${user}:${passwordHash}:${uid}:${gid}::${home}:/bin/sh\n`)
+      .join(''),
+    group: `deploy:x:${gid}:\n`,
+    authorized_keys: keys.map(({ publicKey }) => publicKey).join(''),
+    sudo,
+  };
+  await mkdir(home);
+  for (const [file, text] of Object.entries(files))
+    await writeFile(join(folder, file), text, { mode: 0o700 });
+
+  const accounts = [
+    `LD_PRELOAD=${join(tools, 'lib/libnss_wrapper.so')}`,
+    `NSS_WRAPPER_PASSWD=${join(folder, 'passwd')}`,
+    `NSS_WRAPPER_GROUP=${join(folder, 'group')}`,
+  ];
+  const settings = [
+    `HostKey=${hostKey.path}`,
+    `AuthorizedKeysFile=${join(folder, 'authorized_keys')}`,
+    `SetEnv=MACHINE=${name} PATH=${folder}:/usr/bin:/bin ${accounts.map((each) => `"${each}"`).join(' ')}`,
+    ...['ListenAddress=127.0.0.1', 'PidFile=none', 'StrictModes=no', 'Subsystem=sftp internal-sftp'],
+  ].flatMap((setting) => ['-o', setting]);
+  const sshd = [join(tools, 'bin/sshd'), '-D', '-e', '-f', '/dev/null', ...settings];
+  const { port, log } = await listen([...unprivileged, 'env', ...accounts, ...sshd]);
+
+  const [type = '', key = ''] = hostKey.publicKey.split(' ');
+  return {
+    port,
+    home,
+    log,
+    hostKey: { host: `[127.0.0.1]:${String(port)}`, type, key } satisfies HostKey,
+    /** For an inventory. */
+    vars: { ansible_host: '127.0.0.1', ansible_port: port },
+  };
+}
+
+async function listen(command: string[]): Promise<{ port: number; log: () => string }> {
+  const port = await freePort();
+  const [file = '', ...args] = command;
+  const sshd = execa(file, [...args, '-p', String(port)], { reject: false, buffer: false, stdin: 'ignore' });
+  onTestFinished(() => void sshd.kill());
+  let log = '';
+  const listening = new Promise<true>((resolve) => {
+    sshd.stderr.on('data', (chunk: Buffer) => {
+      log += chunk.toString();
+      if (log.includes('Server listening')) resolve(true);
+    });
+  });
+  if ((await Promise.race([listening, sshd])) === true) return { port, log: () => log };
+  // Another process may have taken the port in between.
+  if (log.includes('Address already in use')) return listen(command);
+  throw new Error(`sshd did not start; "npm test" installs it. ${log}`);
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
