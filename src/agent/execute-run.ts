@@ -6,7 +6,7 @@ import type { RunResult } from '../environments/runs/close.ts';
 import type { ClaimedRun, Gateway } from '../environments/runs/gateway.ts';
 import { judge } from '../environments/runs/judge.ts';
 import type { Outcome } from '../grains/kind.ts';
-import { kindNamed } from '../grains/kinds.ts';
+import { executedKind } from '../grains/kinds.ts';
 import { problemOf } from '../problem.ts';
 import { equip, type Held } from './equip.ts';
 import { holdLease, type Lease } from './lease.ts';
@@ -82,7 +82,7 @@ async function work(held: Held, site: Site, write: (chunk: Buffer) => Promise<vo
     },
   });
   try {
-    return await kindNamed(claimed.spec.kind).execute(claimed.spec.job, await equip(workspace, held));
+    return await executedKind(claimed.spec.kind).execute(claimed.spec.job, await equip(workspace, held));
   } finally {
     // What cannot be removed now is left for `tidy`, and must not cost the run its result.
     await workspace.close().catch(() => undefined);

@@ -11,4 +11,6 @@ export interface KindSyntax<Spec = unknown> {
   yaml11Keys: readonly string[];
   /** Paths within `spec` that are rendered for destroy alone, and so may read the grain's own outputs. */
   destroyPaths: readonly (readonly string[])[];
+  /** The deploy commands that templates can read through `activities`. */
+  commandNames?(spec: Spec): string[];
 }

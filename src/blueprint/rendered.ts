@@ -45,6 +45,21 @@ export function jsonOf(rendered: Rendered): Json {
   }
 }
 
+/** Whether any part of it is. */
+export function isSupplied(node: Rendered): boolean {
+  const isSuppliedText = (pieces: Piece[]): boolean => pieces.some(({ origin }) => origin === 'supplied');
+  switch (node.type) {
+    case 'text':
+      return isSuppliedText(node.pieces);
+    case 'data':
+      return node.supplied;
+    case 'list':
+      return node.items.some(isSupplied);
+    case 'map':
+      return node.entries.some(({ key, value }) => isSuppliedText(key) || isSupplied(value));
+  }
+}
+
 export function stringOf(rendered: Rendered): string {
   return asText(jsonOf(rendered));
 }

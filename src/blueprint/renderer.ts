@@ -1,4 +1,5 @@
 import type { Json } from '../json.ts';
+import type { Problem } from '../problem.ts';
 import type { Entry, SourceSpec } from './fields.ts';
 import { jsonOf, textOf, type Piece, type Rendered, type RenderedEntry } from './rendered.ts';
 import type { Scope, Value } from './scope.ts';
@@ -26,6 +27,8 @@ export interface Renderer {
   knows(node: Json): boolean;
   /** The sensitive texts read or produced so far, to be masked wherever they turn up. */
   secrets(): string[];
+  /** One for each skipped grain whose outputs were read so far. */
+  warnings(): Problem[];
 }
 
 export function createRenderer(scope: Scope): Renderer {
@@ -44,6 +47,11 @@ export function createRenderer(scope: Scope): Renderer {
     source: (source) => renderSource(source, renderer),
     knows: (node) => knowsNode(node, evaluator),
     secrets: () => [...evaluator.secrets].filter((secret) => secret !== ''),
+    warnings: () =>
+      [...evaluator.variables.skippedGrainsRead].map((name) => ({
+        code: 'skipped_output',
+        message: `The grain "${name}" was skipped, so its outputs read as empty.`,
+      })),
   };
   return renderer;
 }

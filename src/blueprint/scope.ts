@@ -6,9 +6,20 @@ export interface Value {
   /** It came from a launch, a parameter or a grain and not from the author, so it must stay text. */
   supplied: boolean;
   sensitive: boolean;
+  /** A nested blueprint's input that comes from an output. A template that reads it renders as a placeholder. */
+  unknown?: true;
 }
 
 export type Values = Record<string, Value>;
+
+/** What a grain leaves for later ones to read. */
+export interface GrainResult {
+  outputs: Values;
+  /** By name: the variables that each command exported, and its standard output. */
+  commands?: Record<string, { outputs: Values; output?: Value }>;
+  /** Its `when` was false, and every output of it reads as empty. */
+  skipped?: true;
+}
 
 /** Everything that templates can read. Plain JSON: the same scope always renders the same text. */
 export interface Scope {
@@ -16,7 +27,7 @@ export interface Scope {
   /** By lower-case name. */
   params: Values;
   /** A grain that has yet to deploy is `unknown`: a template that reads it renders as a placeholder. */
-  grains: Record<string, { outputs: Values } | 'unknown'>;
+  grains: Record<string, GrainResult | 'unknown'>;
   attributes: Attributes;
   /** The ISO 8601 time that `"now" | date` gives. */
   now: string;

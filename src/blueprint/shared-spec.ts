@@ -22,9 +22,32 @@ const directorySchema = z.strictObject({
     }),
 });
 
-/** The keys of `spec` that mean the same for every kind that runs on an agent. */
+/** A list, or one alone. */
+const namesSchema = z.union([z.array(textSchema), textSchema.transform((names) => [names])]).default([]);
+
+const approvalSchema = z.strictObject({
+  name: textSchema.default('approval'),
+  type: z.literal('approval').optional(),
+  message: textSchema.optional(),
+  channels: z
+    .array(
+      z.strictObject({
+        type: z.enum(['user', 'group', 'account_channels']),
+        users: namesSchema,
+        groups: namesSchema,
+        names: namesSchema,
+      }),
+    )
+    .default([]),
+});
+
+/** The keys that mean the same for every kind. Each may stand in `spec` or beside it. */
 export const sharedSpecSchema = z.strictObject({
-  authentication: z.union([z.array(textSchema), textSchema.transform((name) => [name])]).default([]),
+  authentication: namesSchema,
+  when: textSchema.optional(),
+  approvals: z
+    .union([z.array(approvalSchema), approvalSchema.transform((approval) => [approval])])
+    .default([]),
   'workspace-directories': z.array(directorySchema.transform(({ source }) => source)).default([]),
 });
 

@@ -1,26 +1,26 @@
-import { MASK, textsIn } from '../access/masking.ts';
+import { MASK } from '../access/masking.ts';
 import type { SourceSpec } from '../blueprint/fields.ts';
-import type { GrainDefinition, Reads } from '../blueprint/model.ts';
-import { stringOf } from '../blueprint/rendered.ts';
-import { createRenderer } from '../blueprint/renderer.ts';
-import type { Attributes, Scope, Values } from '../blueprint/scope.ts';
-import type { Source } from '../blueprint/source.ts';
+import { type RenderedEntry, stringOf } from '../blueprint/rendered.ts';
+import { createRenderer, type Renderer } from '../blueprint/renderer.ts';
+import type { Scope } from '../blueprint/scope.ts';
+import type { Origin, Source } from '../blueprint/source.ts';
 import type { Phase } from '../grains/kind.ts';
-import { kindNamed } from '../grains/kinds.ts';
+import { executedKind } from '../grains/kinds.ts';
 import { DEFAULT_AGENT } from './agents.ts';
+import type { Role } from './graph.ts';
 import type { RunSpec, Shown } from './sealed.ts';
 
 export interface PreparedRun {
   /** Undefined while it depends on a grain that has yet to deploy. */
   agent: string | undefined;
+  review: boolean;
   spec: RunSpec;
   shown: Shown;
 }
 
 /** Renders one phase of a grain. Pure. Undefined when the phase has nothing to do; throws a `Refusal` when it cannot be done. */
-export function prepareRun(definition: GrainDefinition, phase: Phase, scope: Scope): PreparedRun | undefined {
-  const kind = kindNamed(definition.kind);
-  const render = createRenderer(scope);
+export function prepareRun({ definition }: Role, phase: Phase, render: Renderer): PreparedRun | undefined {
+  const kind = executedKind(definition.kind);
   const prepared = kind.prepare(definition.spec, phase, render);
   if (!prepared) return undefined;
 
@@ -44,6 +44,7 @@ export function prepareRun(definition: GrainDefinition, phase: Phase, scope: Sco
 
   return {
     agent: render.knows(agent) ? render.text(agent).trim() || DEFAULT_AGENT : undefined,
+    review: phase === 'deploy' && prepared.review === true,
     spec: {
       version: 1,
       kind: definition.kind,
@@ -53,72 +54,28 @@ export function prepareRun(definition: GrainDefinition, phase: Phase, scope: Sco
       credentials,
       secrets: render.secrets(),
     },
-    shown: {
-      inputs: prepared.inputs.map(({ name, value, sensitive }) => ({
-        name,
-        value: sensitive ? MASK : stringOf(value),
-        sensitive,
-      })),
-      sources,
+    shown: { inputs: showInputs(prepared.inputs), sources },
+  };
+}
+
+export function showInputs(inputs: RenderedEntry[]): Shown['inputs'] {
+  return inputs.map(({ name, value, sensitive }) => ({
+    name,
+    value: sensitive ? MASK : stringOf(value),
+    sensitive,
+  }));
+}
+
+/** In a nested blueprint, a source that names no repository means the one that the nested blueprint came from. */
+export function rendererFor(home: Origin | undefined, scope: Scope): Renderer {
+  const render = createRenderer(scope);
+  if (!home) return render;
+  return {
+    ...render,
+    source(spec) {
+      const source = render.source(spec);
+      const isHome = source.url === undefined && (source.store === undefined || source.store === home.store);
+      return isHome ? { ...home, ...source } : source;
     },
   };
-}
-
-/** The part of a scope that some templates read. A grain that the scope lacks is `unknown`. */
-export function narrowScope(scope: Scope, reads: Reads): Scope {
-  return {
-    ...scope,
-    inputs: pick(scope.inputs, reads.inputs),
-    params: pick(scope.params, reads.params),
-    grains: Object.fromEntries(reads.grains.map((name) => [name, ownValue(scope.grains, name) ?? 'unknown'])),
-  };
-}
-
-/** A grain's own outputs are there for its destroy alone. */
-export function withOwnOutputs(
-  scope: Scope,
-  definition: GrainDefinition,
-  outputs: Values | 'unknown',
-): Scope {
-  return {
-    ...scope,
-    grains: { ...scope.grains, [definition.name]: outputs === 'unknown' ? outputs : { outputs } },
-  };
-}
-
-export function attributesOf(
-  environment: { id: string; name: string; blueprintName: string; ownerEmail: string },
-  space: { name: string },
-): Attributes {
-  return {
-    envId: environment.id,
-    environmentName: environment.name,
-    blueprintName: environment.blueprintName,
-    ownerEmail: environment.ownerEmail,
-    spaceName: space.name,
-    accountName: 'grainyard',
-  };
-}
-
-/** A sensitive parameter is read afresh for destroy, because it gets rotated. Any other keeps the value that deploy saw. */
-export function withRotatedParameters(stored: Scope, current: Scope): Scope {
-  const rotated = Object.entries(current.params).filter(
-    ([name, { sensitive }]) => sensitive || ownValue(stored.params, name)?.sensitive,
-  );
-  return { ...stored, params: { ...stored.params, ...Object.fromEntries(rotated) } };
-}
-
-export function secretsIn({ inputs, params }: Scope): string[] {
-  return [...Object.values(inputs), ...Object.values(params)].flatMap(({ data, sensitive }) =>
-    sensitive ? textsIn(data) : [],
-  );
-}
-
-function pick(values: Values, names: string[]): Values {
-  const wanted = new Set(names);
-  return Object.fromEntries(Object.entries(values).filter(([name]) => wanted.has(name)));
-}
-
-function ownValue<T>(record: Record<string, T>, key: string): T | undefined {
-  return Object.hasOwn(record, key) ? record[key] : undefined;
 }

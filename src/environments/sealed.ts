@@ -1,7 +1,8 @@
 import type { Keyring } from '../access/keyring.ts';
-import type { Blueprint, GrainDefinition } from '../blueprint/model.ts';
-import type { Scope, Values } from '../blueprint/scope.ts';
+import type { Blueprint } from '../blueprint/model.ts';
+import type { GrainResult, Scope, Values } from '../blueprint/scope.ts';
 import type { Source } from '../blueprint/source.ts';
+import type { Role } from './graph.ts';
 
 /** Everything an agent needs to execute a run. */
 export interface RunSpec {
@@ -15,6 +16,8 @@ export interface RunSpec {
   /** Names: the secrets are looked up when the run starts, because they get rotated. */
   credentials: string[];
   secrets: string[];
+  /** The run whose approved plan this one applies. */
+  planRunId?: string;
 }
 
 /** A grain as it was rendered for deploy, with sensitive values already masked. */
@@ -29,7 +32,10 @@ interface Columns {
   declarations: Pick<Blueprint, 'inputs' | 'outputs'>;
   inputs: Values;
   outputs: Values;
-  definition: GrainDefinition;
+  definition: Role;
+  result: GrainResult;
+  plan: string;
+  state: string;
   scope: Scope;
   shown: Shown;
   spec: RunSpec;
@@ -41,8 +47,4 @@ export function seal<C extends keyof Columns>(keyring: Keyring, column: C, value
 
 export function unseal<C extends keyof Columns>(keyring: Keyring, column: C, sealed: string): Columns[C] {
   return keyring.open(column, sealed) as Columns[C];
-}
-
-export function unsealOutputs(keyring: Keyring, sealed: string | null): Values {
-  return sealed === null ? {} : unseal(keyring, 'outputs', sealed);
 }

@@ -1,4 +1,4 @@
-import type { SourceSpec } from '../blueprint/fields.ts';
+import type { Entry, SourceSpec } from '../blueprint/fields.ts';
 import type { KindSyntax } from '../blueprint/kind-syntax.ts';
 import type { RenderedEntry } from '../blueprint/rendered.ts';
 import type { Renderer } from '../blueprint/renderer.ts';
@@ -6,6 +6,9 @@ import type { JsonObject } from '../json.ts';
 import type { Problem } from '../problem.ts';
 import type { Asset, CommitFiles } from './discovery.ts';
 import type { Run } from './run.ts';
+
+/** A grain is deployed and destroyed either by an agent or through the grains of another blueprint. */
+export type Kind = GrainKind | NestingKind;
 
 export type Phase = 'deploy' | 'destroy';
 
@@ -18,9 +21,20 @@ export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spe
   execute(job: Job, run: Run): Promise<Outcome>;
   /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
   discover?(files: CommitFiles): AsyncIterable<Asset>;
+  /** The newest whole state in the scratch directory of a run that could not save it, such as one whose agent died. */
+  rescue?: (scratch: string) => Promise<string | undefined>;
+}
+
+export interface NestingKind<Spec = unknown> extends KindSyntax<Spec> {
+  /** The blueprint whose grains take this one's place, and what it is given. */
+  nest(spec: Spec): { source: SourceSpec; inputs: Entry[] };
+  /** The files that a source's path may mean, in order. */
+  candidates(path: string, grain: string): string[];
 }
 
 export interface Prepared<Job> {
+  /** The job is first executed with the phase `plan`, and a person must approve the result. */
+  review?: boolean;
   /** Plain JSON: it is stored, and read back by the agent. */
   job: Job;
   /** What the API shows as the grain's inputs. */
@@ -33,5 +47,13 @@ export interface Outcome {
   exitCode?: number;
   /** Kept even when the run failed, because destroy may need them. */
   outputs: JsonObject;
+  /** The outputs that the tool itself calls sensitive. */
+  sensitiveOutputs?: string[];
+  /** By name: the variables that each command exported, which are among `outputs` too, and its standard output. */
+  commands?: Record<string, { outputs: JsonObject; output?: string }>;
+  /** What a `plan` run is for. People read `summary`; the deploy that they approve is handed `saved`. */
+  plan?: { summary: string; saved: string };
+  /** The approved plan no longer holds and nothing was changed, so a new one must be made and approved. */
+  stale?: boolean;
   warnings: Problem[];
 }

@@ -1,11 +1,19 @@
 import { ansible } from './ansible/index.ts';
-import type { GrainKind } from './kind.ts';
+import { blueprint } from './blueprint/index.ts';
+import type { GrainKind, Kind, NestingKind } from './kind.ts';
 
-export const kinds: ReadonlyMap<string, GrainKind> = new Map<string, GrainKind>([['ansible', ansible]]);
+export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
+  ['ansible', ansible],
+  ['blueprint', blueprint],
+]);
 
-/** For a kind that a checked blueprint names. */
-export function kindNamed(name: string): GrainKind {
+export function executedKind(name: string): GrainKind {
   const kind = kinds.get(name);
-  if (!kind) throw new Error(`This version of Grainyard has no grain kind "${name}".`);
-  return kind;
+  if (kind && 'execute' in kind) return kind;
+  throw new Error(`This version of Grainyard cannot execute grains of kind "${name}".`);
+}
+
+export function nestingKind(name: string): NestingKind | undefined {
+  const kind = kinds.get(name);
+  return kind && 'nest' in kind ? kind : undefined;
 }

@@ -2,6 +2,16 @@ import type { Workspace } from './workspace.ts';
 
 /** What a kind is given to execute a job. The workspace's environment holds the grain's credentials and directories. */
 export interface Run extends Workspace {
+  environmentId: string;
+  /** The grain's path. */
+  grain: string;
+  phase: 'plan' | 'deploy' | 'destroy';
+  /** For the deploy of a reviewed job: what its `plan` run saved. */
+  approvedPlan?: string;
+  /** What the grain's tool last recorded about its resources, on any agent. */
+  loadState(): Promise<string | undefined>;
+  /** Stored encrypted. If it fails, what the kind's `rescue` finds is stored later. */
+  saveState(state: string): Promise<void>;
   /** From the grain's `ssh` credentials, in order. */
   logins: SshLogin[];
   /** The SSH host keys that the environment has seen, on any agent. */

@@ -4,7 +4,7 @@ import type { EnvironmentView } from '../../environments/views/environment.ts';
 import { asText } from '../../json.ts';
 import { inputSchema, outputSchema, presentInput } from './blueprints.ts';
 import { time } from './fields.ts';
-import { grainSchema } from './grains.ts';
+import { grainSchema, shownValue } from './grains.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 export const COMPUTED_STATUS = {
@@ -33,7 +33,7 @@ const definition = z
       repository_name: maybe,
       blueprint_inputs: z.array(inputSchema),
     }),
-    inputs: z.array(z.object({ name: z.string(), value: z.string(), sensitive: z.boolean() })),
+    inputs: z.array(shownValue),
     tags: z.array(z.object({ name: z.string(), value: z.string() })),
     labels: z.array(z.object({ key: z.string(), value: z.string() })),
   })

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RunPhase, RunStatus } from '../../db/generated/client.ts';
-import type { GrainView } from '../../environments/views/detail.ts';
+import type { GrainView } from '../../environments/views/grains.ts';
 import type { RunView } from '../../environments/views/runs.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
@@ -52,6 +52,19 @@ const stage = z
   })
   .meta({ id: 'Stage', description: 'The latest run of one phase.' });
 
+export const shownValue = z
+  .object({ name: z.string(), value: z.string(), sensitive: z.boolean() })
+  .meta({ id: 'Value' });
+
+export const pinnedSource = z
+  .object({
+    store: z.string().nullable(),
+    path: z.string(),
+    branch: z.string().nullable(),
+    commit: z.string().nullable(),
+  })
+  .meta({ id: 'Source' });
+
 export const grainSchema = z
   .object({
     id: z.string(),
@@ -59,15 +72,8 @@ export const grainSchema = z
     path: z.string(),
     kind: z.string(),
     depends_on: z.array(z.string()),
-    inputs: z.array(z.object({ name: z.string(), value: z.string(), sensitive: z.boolean() })),
-    sources: z.array(
-      z.object({
-        store: z.string().nullable(),
-        path: z.string(),
-        branch: z.string().nullable(),
-        commit: z.string().nullable(),
-      }),
-    ),
+    inputs: z.array(shownValue),
+    sources: z.array(pinnedSource),
     state: z.object({ current_state: z.enum(Object.values(GRAIN_STATE)), stages: z.array(stage) }),
   })
   .meta({ id: 'Grain' });
@@ -81,12 +87,7 @@ export function presentGrain(environmentId: string, grain: GrainView): z.infer<t
     kind: grain.kind,
     depends_on: grain.dependsOn,
     inputs: grain.inputs,
-    sources: grain.sources.map(({ path, store = null, branch = null, commit = null }) => ({
-      store,
-      path,
-      branch,
-      commit,
-    })),
+    sources: grain.sources,
     state: {
       current_state: GRAIN_STATE[grain.status],
       stages: [...latestOfEachPhase.values()].map(presentStage),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { RunPhase, RunStatus } from '../../db/generated/enums.ts';
+import { shownPath } from '../../environments/graph.ts';
 import type { RunView } from '../../environments/views/runs.ts';
 import type { TaskResult } from '../../grains/run.ts';
 import { time } from './fields.ts';
@@ -26,7 +27,7 @@ export const runSchema = z
 export function presentRun(run: RunView): z.infer<typeof runSchema> {
   return {
     id: run.id,
-    grain: run.grainPath,
+    grain: shownPath(run.grainPath),
     phase: run.phase,
     attempt: run.attempt,
     status: run.status,

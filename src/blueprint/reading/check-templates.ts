@@ -3,7 +3,7 @@ import { formatCount, LIMITS } from '../limits.ts';
 import type { GrainDefinition, Reads } from '../model.ts';
 import { listNames } from '../suggest.ts';
 import { compileTemplate, countExpressions } from '../template/compile.ts';
-import { ATTRIBUTE_NAMES, findAttribute } from '../template/provenance.ts';
+import { ATTRIBUTE_NAMES, findAttribute, outputNamed } from '../template/provenance.ts';
 import type { Reference } from '../template/references.ts';
 import { isVault, type ScalarNode, type Tree } from '../yaml/tree.ts';
 import type { Finding, Findings } from './findings.ts';
@@ -21,8 +21,7 @@ interface Site {
 }
 
 const ROOTS = ['inputs', 'params', 'grains', ...ATTRIBUTE_NAMES];
-const GRAIN_PARTS = ['outputs', 'is_active'];
-const UNSUPPORTED_GRAIN_PARTS = ['activities', 'scripts'];
+const GRAIN_PARTS = ['outputs', 'activities', 'is_active'];
 
 /** Checks what the templates of one blueprint read against what it declares. */
 export class TemplateChecker {
@@ -113,16 +112,18 @@ export class TemplateChecker {
   }
 
   private checkGrain(reference: Reference, site: Site): void {
-    const [name, part, output] = reference.keys;
+    const [name, part] = reference.keys;
     if (name === undefined) {
       this.reportUnnamed(reference, site, '.grains.NAME.outputs');
       return;
     }
-    const finding = this.checkAccess(name, site) ?? this.checkPart(name, part);
+    const finding =
+      this.checkAccess(name, site) ?? this.checkPart(name, part) ?? this.checkCommand(reference);
     if (finding) this.report(reference, site, finding);
     if (finding || (typeof site.owner === 'object' && site.owner.name === name)) return;
     site.reads.grains.add(name);
-    if (part !== 'outputs' || output === undefined) return;
+    const output = outputNamed(reference);
+    if (output === undefined) return;
     const note = (outputs: Map<string, Set<string>>): void => {
       outputs.set(name, (outputs.get(name) ?? new Set<string>()).add(output));
     };
@@ -157,7 +158,7 @@ export class TemplateChecker {
 
   private checkPart(name: string, part: string | undefined): Finding | undefined {
     if (part === undefined || GRAIN_PARTS.includes(part) || !this.grains.get(name)?.syntax) return undefined;
-    if (UNSUPPORTED_GRAIN_PARTS.includes(part)) {
+    if (part === 'scripts') {
       return { code: 'unsupported_feature', message: `Reading a grain's "${part}" is not supported yet.` };
     }
     const hint = `A grain has ${listNames(GRAIN_PARTS)}.`;
@@ -166,6 +167,22 @@ export class TemplateChecker {
       message: `The grain "${name}" has no "${part}".`,
       hint,
       near: [part, GRAIN_PARTS],
+    };
+  }
+
+  private checkCommand({
+    keys: [name = '', part, phase = 'deploy', list = 'commands', command],
+  }: Reference): Finding | undefined {
+    const { syntax, spec } = this.grains.get(name) ?? {};
+    if (part !== 'activities' || !syntax || !spec) return undefined;
+    const commands = syntax.commandNames?.(spec) ?? [];
+    if (phase === 'deploy' && list === 'commands' && (command === undefined || commands.includes(command)))
+      return undefined;
+    return {
+      code: 'unknown_command',
+      message: `The grain "${name}" has no command at "activities.${phase}.${list}.${command ?? ''}".`,
+      hint: `Its named deploy commands: ${listNames(commands)}.`,
+      near: [command ?? '', commands],
     };
   }
 

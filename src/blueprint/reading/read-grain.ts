@@ -45,16 +45,7 @@ const TORQUE_KINDS = [
 ];
 
 /** Refused beside `spec` and within it, so that one in the wrong place is not lost as an unknown key. */
-const UNSUPPORTED_SHARED_KEYS = [
-  'when',
-  'approvals',
-  'condition',
-  'timeout',
-  'retries',
-  'env_references',
-  'built-in',
-  'target',
-];
+const UNSUPPORTED_SHARED_KEYS = ['timeout', 'retries', 'env_references', 'built-in', 'target'];
 
 const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 
@@ -85,6 +76,7 @@ export function readGrain(
   spec.respell('env_vars', 'env-vars');
   spec.respell('tf-version', 'version');
   spec.respell('tf-version', 'version', grain);
+  for (const section of [grain, spec]) spec.respell('condition', 'approvals', section);
   grain.respell('depends_on', 'depends-on');
   spec.respell('workspace_directories', 'workspace-directories');
   spec.respell('on_destroy', 'on-destroy', grain);

@@ -46,7 +46,7 @@ export function createBudget(): Budget {
 /** Renders single templates against a scope, and remembers the secrets that they touch. */
 export class Evaluator {
   readonly secrets = new Set<string>();
-  private readonly variables: Variables;
+  readonly variables: Variables;
 
   constructor(private readonly scope: Scope) {
     this.variables = new Variables(scope);

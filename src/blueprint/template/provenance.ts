@@ -1,4 +1,4 @@
-import type { Attributes, Scope, Value, Values } from '../scope.ts';
+import type { Attributes, GrainResult, Scope, Value, Values } from '../scope.ts';
 import type { Reference } from './references.ts';
 
 const ATTRIBUTES: Record<string, keyof Attributes> = {
@@ -34,14 +34,35 @@ export function findNamespaces({ root, keys }: Reference, scope: Scope): { value
   const [first, part, output] = keys;
   if (root === 'inputs') return [{ values: scope.inputs, name: first }];
   if (root === 'params') return [{ values: scope.params, name: first?.toLowerCase() }];
-  if (root !== 'grains' || (part !== undefined && part !== 'outputs')) return [];
-  return pick(scope.grains, first).flatMap((grain) =>
-    grain === 'unknown' ? [] : [{ values: grain.outputs, name: output }],
-  );
+  if (root !== 'grains') return [];
+  return pick(scope.grains, first).flatMap((grain) => {
+    if (grain === 'unknown') return [];
+    const outputs = part === undefined || part === 'outputs' ? [{ values: grain.outputs, name: output }] : [];
+    return part === undefined || part === 'activities'
+      ? [...outputs, ...findInCommands(grain, keys)]
+      : outputs;
+  });
+}
+
+/** The keys run `G.activities.deploy.commands.C.outputs.X` or `….C.output`. */
+function findInCommands({ commands = {} }: GrainResult, keys: string[]): { values: Values; name?: string }[] {
+  const [command, part, name] = keys.slice(4);
+  return pick(commands, command).flatMap(({ outputs, output }) => [
+    ...(part === 'output' ? [] : [{ values: outputs, name }]),
+    ...(part === 'outputs' || !output ? [] : [{ values: { output } }]),
+  ]);
+}
+
+/** The name of the output that a reference to a grain reads, directly or through its command. */
+export function outputNamed({ keys }: Reference): string | undefined {
+  if (keys[1] === 'outputs') return keys[2];
+  return keys[1] === 'activities' && keys[5] === 'outputs' ? keys[6] : undefined;
 }
 
 /** The name of a grain that the references read and that has yet to deploy. */
 export function findUnknownGrain(references: readonly Reference[], scope: Scope): string | undefined {
+  const inputs = references.filter(({ root }) => root === 'inputs');
+  if (findSources(inputs, scope).some(({ unknown }) => unknown)) return 'an earlier grain';
   return references
     .filter(({ root }) => root === 'grains')
     .flatMap(({ keys: [name] }) => (name === undefined ? Object.keys(scope.grains) : [name]))

@@ -1,10 +1,11 @@
-import type { Scope, Values } from '../scope.ts';
+import type { GrainResult, Scope, Values } from '../scope.ts';
 import { TemplateContext } from './liquid.ts';
 import { findAttribute, pick } from './provenance.ts';
 import type { Reference } from './references.ts';
 
 /** Shows Liquid the data of a scope: only the part that a template names, since a scope may hold a thousand grains. */
 export class Variables {
+  readonly skippedGrainsRead = new Set<string>();
   private readonly unwrapped = new Map<Values, object>();
   private readonly namespaces = new WeakMap<object, (name: string) => string>();
 
@@ -32,10 +33,33 @@ export class Variables {
     return Object.fromEntries(
       names.flatMap((name) =>
         pick(grains, name).flatMap((grain) =>
-          grain === 'unknown' ? [] : [[name, { outputs: this.unwrap(grain.outputs), is_active: true }]],
+          grain === 'unknown' ? [] : [[name, this.showGrain(name, grain, references)]],
         ),
       ),
     );
+  }
+
+  private showGrain(name: string, grain: GrainResult, references: readonly Reference[]): object {
+    if (grain.skipped) {
+      const read = references.filter(
+        ({ root, keys }) => root === 'grains' && keys[0] === name && outputsPart(keys[1]),
+      );
+      if (read.length > 0) this.skippedGrainsRead.add(name);
+      return {
+        outputs: {},
+        ...emptyAlong(read.map(({ keys }) => keys.slice(1)).filter((path) => path.length > 1)),
+        is_active: false,
+      };
+    }
+    const commands = Object.entries(grain.commands ?? {}).map(
+      ([command, { outputs, output }]) =>
+        [command, { outputs: this.unwrap(outputs), output: output?.data }] as const,
+    );
+    return {
+      outputs: this.unwrap(grain.outputs),
+      activities: { deploy: { commands: Object.fromEntries(commands) } },
+      is_active: true,
+    };
   }
 
   private unwrap(values: Values, spell: (name: string) => string = String): object {
@@ -46,4 +70,19 @@ export class Variables {
     this.namespaces.set(data, spell);
     return data;
   }
+}
+
+function outputsPart(part: string | undefined): boolean {
+  return part === 'outputs' || part === 'activities';
+}
+
+/** Nested maps in which each of the paths leads to empty text. */
+function emptyAlong(paths: string[][]): object {
+  const firsts = new Set(paths.flatMap(([first]) => first ?? []));
+  return Object.fromEntries(
+    [...firsts].map((key) => {
+      const deeper = paths.filter((path) => path[0] === key && path.length > 1).map((path) => path.slice(1));
+      return [key, deeper.length > 0 ? emptyAlong(deeper) : ''];
+    }),
+  );
 }

@@ -1,15 +1,27 @@
 import { missingCredential } from '../../access/credentials.ts';
 import { createMasker } from '../../access/masking.ts';
-import type { GrainDefinition } from '../../blueprint/model.ts';
-import type { Scope } from '../../blueprint/scope.ts';
 import type { Source } from '../../blueprint/source.ts';
-import { type Problem, Refusal } from '../../problem.ts';
+import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import type { Router } from '../agents.ts';
-import { narrowScope, prepareRun, secretsIn, withOwnOutputs } from '../prepare.ts';
+import { enclosingEntry, type Member, shownPath } from '../graph.ts';
+import { type Known, readingOf, scopeFor, secretsIn } from '../known.ts';
+import { type ApprovalRequest, isWanted } from '../lifecycle/gates.ts';
+import { planStart, type StartPlan, withOwn } from '../lifecycle/plan-start.ts';
+import { prepareRun, rendererFor } from '../prepare.ts';
 import { maskProblem } from '../runs/mask-problem.ts';
+import type { Shown } from '../sealed.ts';
 
 export interface Rehearsed {
-  grain: GrainDefinition;
+  member: Member;
+  /** How many grains that need an agent come before it, on its longest path. */
+  depth: number;
+  /** Undefined while its `when` depends on an output. */
+  wanted: boolean | undefined;
+  approvals: ApprovalRequest[];
+  /** Its plan must be approved. */
+  review: boolean;
+  agent?: string;
+  shown?: Shown;
   /** Those that are already known, for deploy and destroy. */
   sources: Source[];
 }
@@ -21,45 +33,109 @@ interface Available {
 }
 
 /**
- * Renders every grain for deploy and destroy with placeholders for outputs, so that what would fail halfway is
- * refused before anything runs. Pure.
+ * Goes through a launch with placeholders for outputs, so that what would fail halfway is refused before anything
+ * runs. Pure. The result is in an order in which the grains could run.
  */
-export function rehearse(grains: GrainDefinition[], scope: Scope, available: Available): Rehearsed[] {
+export function rehearse(members: Member[], start: Known, available: Available): Rehearsed[] {
+  const results = new Map(start.results);
+  const known = { ...start, results };
+  const rehearsed = new Map<string, Rehearsed>();
   const problems: Problem[] = [];
-  const rehearsed = grains.flatMap((grain) => {
+
+  for (const [member, depth] of inOrder(members)) {
     try {
-      return [
-        rehearseGrain(grain, withOwnOutputs(narrowScope(scope, grain.reads), grain, 'unknown'), available),
-      ];
+      const { approvals, plan } = passGates(member, known, available.router);
+      const wanted = checkWanted(
+        member,
+        plan,
+        known,
+        rehearsed.get(readingOf(member.path, member.role).entry),
+      );
+      if (plan.type === 'done' && plan.result) results.set(member.path, plan.result);
+      if (plan.type === 'run') checkRun(member, plan, available);
+      const run = plan.type === 'run' ? plan : undefined;
+      rehearsed.set(member.path, {
+        ...{ member, depth, wanted, approvals, shown: plan.shown },
+        ...{ review: run?.phase === 'plan', agent: run?.agent, sources: run?.spec.sources ?? [] },
+      });
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      problems.push(...error.problems.map((problem) => inGrain(grain, problem)));
-      return [];
+      problems.push(inGrain(member, problemOf(error)));
     }
-  });
-  refuseIfAny(problems, scope);
-  return rehearsed;
+  }
+  refuseIfAny(problems, known);
+  return [...rehearsed.values()];
 }
 
-export function inGrain(grain: GrainDefinition, problem: Problem): Problem {
-  return { line: grain.line, ...problem, message: `Grain "${grain.name}": ${problem.message}` };
+/** A line is of use only in the file that the user launched. */
+export function inGrain({ path, role }: Member, problem: Problem): Problem {
+  const line = enclosingEntry(path) === '' ? role.definition.line : undefined;
+  return { line, ...problem, message: `Grain "${shownPath(path)}": ${problem.message}` };
 }
 
-export function refuseIfAny(problems: Problem[], scope: Scope): void {
+export function refuseIfAny(problems: Problem[], known: Known): void {
   if (problems.length === 0) return;
-  const masker = createMasker(secretsIn(scope));
+  const masker = createMasker(secretsIn(known));
   throw new Refusal(
     'invalid',
     problems.slice(0, 100).map((problem) => maskProblem(masker, problem)),
   );
 }
 
-function rehearseGrain(grain: GrainDefinition, scope: Scope, { router, credentials }: Available): Rehearsed {
-  const deploy = prepareRun(grain, 'deploy', scope);
-  prepareRun(grain, 'destroy', scope);
-  const routing = deploy?.agent === undefined ? undefined : router(deploy.agent);
-  if (routing && routing.agent === undefined) throw new Refusal('invalid', routing.error);
-  const missing = deploy?.spec.credentials.find((name) => !credentials.includes(name));
+type Passed = Extract<StartPlan, { type: 'done' | 'run' }>;
+
+/** Plans a grain as if every approval were given. */
+function passGates(
+  { path, role }: Member,
+  known: Known,
+  router: Router,
+): { approvals: ApprovalRequest[]; plan: Passed } {
+  const at = (name: 'begin' | 'run'): StartPlan =>
+    planStart({ path, role, phase: 'deploy', step: { name } }, known, router);
+  const first = at('begin');
+  const plan = first.type === 'ask' ? at('run') : first;
+  if (plan.type === 'refused') throw new Refusal('invalid', plan.error);
+  return { approvals: first.type === 'ask' ? first.approvals : [], plan: plan as Passed };
+}
+
+function checkWanted(
+  { path, role }: Member,
+  plan: Passed,
+  known: Known,
+  entry: Rehearsed | undefined,
+): boolean | undefined {
+  if (plan.type === 'done' && plan.result?.skipped) return false;
+  if (entry && entry.wanted === undefined) return undefined;
+  return (
+    role.type === 'exit' ||
+    isWanted(role.definition.shared, rendererFor(role.home, scopeFor(known, readingOf(path, role))))
+  );
+}
+
+function checkRun(
+  { role }: Member,
+  plan: Extract<StartPlan, { type: 'run' }>,
+  { credentials }: Available,
+): void {
+  prepareRun(role, 'destroy', rendererFor(role.home, withOwn(plan.scope, role, 'unknown')));
+  const missing = plan.spec.credentials.find((name) => !credentials.includes(name));
   if (missing !== undefined) throw new Refusal('invalid', missingCredential(missing, credentials));
-  return { grain, sources: deploy?.spec.sources ?? [] };
+}
+
+/** Each member after all that it depends on, with its depth. */
+function inOrder(members: Member[]): Map<Member, number> {
+  const waiting = new Map(members.map((member) => [member, { left: member.dependsOn.length, depth: 0 }]));
+  const dependents = new Map(members.map(({ path }) => [path, [] as Member[]]));
+  for (const member of members) for (const path of member.dependsOn) dependents.get(path)?.push(member);
+
+  const ordered = new Map(
+    members.filter(({ dependsOn }) => dependsOn.length === 0).map((member) => [member, 0]),
+  );
+  for (const [{ path, role }, depth] of ordered) {
+    for (const dependent of dependents.get(path) ?? []) {
+      const state = waiting.get(dependent) ?? { left: 1, depth: 0 };
+      state.depth = Math.max(state.depth, depth + (role.type === 'grain' ? 1 : 0));
+      if (--state.left === 0) ordered.set(dependent, state.depth);
+    }
+  }
+  return ordered;
 }

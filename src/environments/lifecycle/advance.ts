@@ -1,5 +1,6 @@
 import type { Prisma } from '../../db/generated/client.ts';
 import { notify } from '../../db/notifications.ts';
+import { withdrawApprovals } from './approval-rows.ts';
 import { cancelRuns } from './cancel-runs.ts';
 import { type Change, decide, type Event, hasEnded, type Progress, reach } from './decide.ts';
 import { graphRows } from './graph-rows.ts';
@@ -25,7 +26,8 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
         else changes.push(change);
       }
     }
-    const cancelled = changes.some(({ type }) => type === 'cancel_runs') ? await cancelRuns(locked) : [];
+    const cancels = changes.some(({ type }) => type === 'cancel_runs');
+    const cancelled = cancels ? [...(await cancelRuns(locked)), ...(await withdrawApprovals(locked))] : [];
     const starts = changes.filter((change) => change.type === 'start');
     events = [...cancelled, ...(await startGrains(locked, starts, progress.busy - starts.length))];
   }
@@ -37,9 +39,10 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
 async function saveProgress(locked: Locked, progress: Progress): Promise<void> {
   const { tx, environment } = locked;
   const moved = progress.status !== environment.status;
-  const data = { ...progress, ...(moved ? await onEntering(locked, progress) : {}) };
+  const { awaiting } = environment;
+  const data = { ...progress, awaiting, ...(moved ? await onEntering(locked, progress) : {}) };
   await tx.environment.update({ where: { id: environment.id }, data, select: { id: true } });
-  if (moved) await notify(tx, `environment:${environment.id}`);
+  if (moved || awaiting > 0) await notify(tx, `environment:${environment.id}`);
 }
 
 async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.EnvironmentUpdateInput> {

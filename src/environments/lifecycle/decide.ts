@@ -1,4 +1,5 @@
-import type { EnvironmentStatus, GrainStatus, RunPhase } from '../../db/generated/enums.ts';
+import type { EnvironmentStatus, GrainStatus } from '../../db/generated/enums.ts';
+import type { Phase } from '../../grains/kind.ts';
 
 /** The environment's stored counters, which spare a decision from reading the whole graph. */
 export interface Progress {
@@ -22,18 +23,44 @@ export interface Finished {
   type: 'finished';
   path: string;
   result: 'succeeded' | 'failed' | 'cancelled';
-  /** An agent took the run, so it may have had effects. */
+  /** Teardown must come by this grain: it may have had effects, or later grains may. */
   started: boolean;
+}
+
+/**
+ * How far a grain has come. `begin` is before its condition and approvals, `run` after them. A plan that was made
+ * goes to `review`, and once approved to `apply`.
+ */
+export type Step =
+  | { name: 'begin' | 'run' }
+  | { name: 'review'; runId: string; summary: string }
+  | { name: 'apply'; runId: string };
+
+/** A grain that is being deployed goes on to a further step. */
+export interface Continue extends Pick<Finished, 'path' | 'started'> {
+  type: 'continue';
+  step: Step;
+}
+
+export interface Start {
+  type: 'start';
+  path: string;
+  phase: Phase;
+  step: Step;
 }
 
 /** `abandon` ends an environment without tearing it down. */
 export type Event =
-  { type: 'launch' } | Finished | { type: 'end' } | { type: 'abandon'; status: 'ended' | 'force_ended' };
+  | { type: 'launch' }
+  | Finished
+  | Continue
+  | { type: 'end' }
+  | { type: 'abandon'; status: 'ended' | 'force_ended' };
 
 export type Change =
   | { type: 'progress'; progress: Progress }
   | { type: 'grain'; grain: GrainNode }
-  | { type: 'start'; path: string; phase: RunPhase }
+  | Start
   | { type: 'cancel_runs' };
 
 /** What happens next in an environment. `graph` must hold the grains that `reach` names. */
@@ -47,6 +74,8 @@ export function decide(progress: Progress, graph: Graph, event: Event): Change[]
       );
     case 'finished':
       return finish(progress, graph, event);
+    case 'continue':
+      return carryOn(progress, graph, event);
     case 'end':
       return end(progress, graph);
     case 'abandon':
@@ -60,7 +89,7 @@ export function reach(
   progress: Progress,
   event: Event,
 ): 'all' | { path: string; side: 'dependsOn' | 'dependents' } {
-  if (event.type !== 'finished' || (progress.status === 'cancelling' && progress.busy === 1)) return 'all';
+  if (!('path' in event) || (progress.status === 'cancelling' && progress.busy === 1)) return 'all';
   return { path: event.path, side: progress.status === 'terminating' ? 'dependsOn' : 'dependents' };
 }
 
@@ -81,7 +110,7 @@ export function grainAt(graph: Graph, path: string): GrainNode {
 
 function finish(before: Progress, graph: Graph, event: Finished): Change[] {
   const was = grainAt(graph, event.path);
-  const phase = was.status === 'destroying' ? 'destroy' : 'deploy';
+  const phase = phaseOf(was);
   const succeeded = event.result === 'succeeded';
   const grain = { ...was, status: STATUS_AFTER[phase][event.result], started: was.started || event.started };
   const progress = { ...before, busy: before.busy - 1, failed: before.failed + (succeeded ? 0 : 1) };
@@ -98,6 +127,21 @@ function finish(before: Progress, graph: Graph, event: Finished): Change[] {
     .map((path) => grainAt(graph, path))
     .map((n) => ({ ...n, waitingFor: n.waitingFor - 1 }));
   return [closed, ...proceed(progress, phase, released)];
+}
+
+function carryOn(progress: Progress, graph: Graph, { path, started, step }: Continue): Change[] {
+  if (progress.status === 'cancelling' || hasEnded(progress.status)) {
+    return finish(progress, graph, { type: 'finished', path, result: 'cancelled', started });
+  }
+  const was = grainAt(graph, path);
+  return [
+    { type: 'grain', grain: { ...was, started: was.started || started } },
+    { type: 'start', path, phase: phaseOf(was), step },
+  ];
+}
+
+function phaseOf({ status }: GrainNode): Phase {
+  return status === 'destroying' ? 'destroy' : 'deploy';
 }
 
 const STATUS_AFTER = {
@@ -137,7 +181,7 @@ function tearDown(graph: Graph): Change[] {
 }
 
 /** Stores the grains, starts those that wait for nothing, and settles the environment when nothing is left to do. */
-function proceed(before: Progress, phase: RunPhase, grains: GrainNode[]): Change[] {
+function proceed(before: Progress, phase: Phase, grains: GrainNode[]): Change[] {
   const ready = grains.filter((grain) => grain.waitingFor === 0);
   const working = phase === 'deploy' ? 'deploying' : 'destroying';
   const busy = before.busy + ready.length;
@@ -147,7 +191,7 @@ function proceed(before: Progress, phase: RunPhase, grains: GrainNode[]): Change
       type: 'grain',
       grain: grain.waitingFor === 0 ? { ...grain, status: working } : grain,
     })),
-    ...ready.map(({ path }): Change => ({ type: 'start', path, phase })),
+    ...ready.map(({ path }): Change => ({ type: 'start', path, phase, step: { name: 'begin' } })),
     { type: 'progress', progress: { status, busy, failed: before.failed } },
   ];
 }

@@ -3,13 +3,16 @@ import type { Queries } from '../../db/database.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
 import type { Store } from '../yard.ts';
 
-/** An environment whose row this transaction has locked. Every change to its grains and runs is made under one. */
+/**
+ * An environment whose row this transaction has locked. Every change to its grains, runs and approvals is made under
+ * one. Whoever opens or closes approvals counts them in `awaiting`, which `advance` then stores.
+ */
 export interface Locked {
   tx: Queries;
   keyring: Keyring;
   environment: Pick<
     Environment,
-    'id' | 'name' | 'status' | 'busy' | 'failed' | 'blueprintName' | 'ownerEmail' | 'inputs'
+    'id' | 'name' | 'status' | 'busy' | 'failed' | 'awaiting' | 'blueprintName' | 'ownerEmail' | 'inputs'
   >;
   space: Pick<Space, 'id' | 'name' | 'fallbackAgent'>;
 }
@@ -24,7 +27,7 @@ export function withEnvironment<T>(
 
 export async function lockEnvironment(tx: Queries, keyring: Keyring, id: string): Promise<Locked> {
   const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
-    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.inputs,
+    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.inputs,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail",
            json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent) AS space
     FROM environments e JOIN spaces s ON s.id = e.space_id

@@ -1,64 +1,146 @@
 import { createMasker } from '../../access/masking.ts';
-import type { GrainDefinition } from '../../blueprint/model.ts';
-import type { Scope, Values } from '../../blueprint/scope.ts';
+import type { Renderer } from '../../blueprint/renderer.ts';
+import type { GrainResult, Scope } from '../../blueprint/scope.ts';
+import type { RunPhase } from '../../db/generated/enums.ts';
 import type { Phase } from '../../grains/kind.ts';
+import { nestingKind } from '../../grains/kinds.ts';
 import { type Problem, problemOf } from '../../problem.ts';
 import { DEFAULT_AGENT, type Router } from '../agents.ts';
-import {
-  narrowScope,
-  type PreparedRun,
-  prepareRun,
-  secretsIn,
-  withOwnOutputs,
-  withRotatedParameters,
-} from '../prepare.ts';
+import type { Role } from '../graph.ts';
+import { type Known, readingOf, scopeFor, secretsIn, withRotatedParameters } from '../known.ts';
+import { prepareRun, rendererFor, showInputs } from '../prepare.ts';
 import { maskProblem } from '../runs/mask-problem.ts';
+import type { RunSpec, Shown } from '../sealed.ts';
+import type { Step } from './decide.ts';
+import { type ApprovalRequest, approvalsOf, isWanted } from './gates.ts';
+import { enter, renderOutput } from './nesting.ts';
 
-export interface StoredGrain {
+export interface StartingGrain {
   path: string;
-  definition: GrainDefinition;
-  /** What its last deploy read. */
-  scope: Scope | undefined;
-  outputs: Values;
-  /** How many runs of this phase it has had. */
-  attempts: number;
+  role: Role;
+  phase: Phase;
+  step: Step;
+  /** What its last deploy read and left. */
+  scope?: Scope;
+  result?: GrainResult;
 }
 
 export type StartPlan =
-  | { type: 'nothing_to_do' }
+  /** It needs no agent: it is skipped, is part of a nesting, or has nothing to destroy. */
+  | { type: 'done'; result?: GrainResult; shown?: Shown }
   | { type: 'refused'; error: Problem }
-  | ({ type: 'run'; scope: Scope; agent: string; warnings: Problem[] } & Omit<PreparedRun, 'agent'>);
-
-/** What starting a ready grain comes to. Pure. */
-export function planStart(grain: StoredGrain, phase: Phase, current: Scope, router: Router): StartPlan {
-  const { definition } = grain;
-  const now = narrowScope(current, definition.reads);
-  const scope = phase === 'destroy' && grain.scope ? withRotatedParameters(grain.scope, now) : now;
-  const secrets = secretsIn(current);
-  try {
-    const prepared = prepareRun(
-      definition,
-      phase,
-      withOwnOutputs(scope, definition, phase === 'destroy' ? grain.outputs : 'unknown'),
-    );
-    if (!prepared) return { type: 'nothing_to_do' };
-    const routing = router(prepared.agent ?? DEFAULT_AGENT);
-    if (routing.agent === undefined) return { type: 'refused', error: routing.error };
-    const spec = { ...prepared.spec, secrets: [...prepared.spec.secrets, ...secrets] };
-    return {
-      type: 'run',
-      scope,
-      spec,
-      shown: prepared.shown,
-      agent: routing.agent,
-      warnings: routing.warning ? [routing.warning] : [],
+  | { type: 'ask'; approvals: ApprovalRequest[] }
+  | {
+      type: 'run';
+      phase: RunPhase;
+      agent: string;
+      spec: RunSpec;
+      scope: Scope;
+      shown: Shown;
+      warnings: Problem[];
     };
-  } catch (error) {
-    // Even a fault of ours fails just this grain: rolling back would also lose the result that made it ready.
-    const problem = { ...problemOf(error), ...(phase === 'destroy' && { hint: DESTROY_HINT }) };
-    return { type: 'refused', error: maskProblem(createMasker(secrets), problem) };
-  }
-}
+
+const SKIPPED: StartPlan = { type: 'done', result: { outputs: {}, skipped: true } };
 
 const DESTROY_HINT =
   'Teardown does not run with a missing value. Clean up by hand and force-end the environment; in the blueprint, read such outputs with "| default".';
+
+/** What starting a ready grain, or its next step, comes to. Pure. */
+export function planStart(grain: StartingGrain, known: Known, router: Router): StartPlan {
+  try {
+    return grain.phase === 'deploy' ? planDeploy(grain, known, router) : planDestroy(grain, known, router);
+  } catch (error) {
+    // Even a fault of ours fails just this grain: rolling back would also lose the result that made it ready.
+    const problem = { ...problemOf(error), ...(grain.phase === 'destroy' && { hint: DESTROY_HINT }) };
+    return { type: 'refused', error: maskProblem(createMasker(secretsIn(known)), problem) };
+  }
+}
+
+function planDeploy(grain: StartingGrain, known: Known, router: Router): StartPlan {
+  const { path, role, step } = grain;
+  if (step.name === 'review') {
+    return {
+      type: 'ask',
+      approvals: [{ name: 'plan', message: step.summary, runId: step.runId, users: [], groups: [] }],
+    };
+  }
+  const reading = readingOf(path, role);
+  if (known.results.get(reading.entry)?.skipped) return SKIPPED;
+  const current = scopeFor(known, reading);
+  // What is applied was rendered for the plan that was approved.
+  const scope = step.name === 'apply' && grain.scope ? withRotatedParameters(grain.scope, current) : current;
+  const render = rendererFor(role.home, role.type === 'exit' ? scope : withOwn(scope, role, 'unknown'));
+
+  if (role.type !== 'exit' && step.name === 'begin') {
+    if (isWanted(role.definition.shared, render) === false) return SKIPPED;
+    const approvals = approvalsOf(role.definition.shared, render);
+    if (approvals.length > 0) return { type: 'ask', approvals };
+  }
+  switch (role.type) {
+    case 'entry':
+      return planEntry(role, render);
+    case 'exit':
+      return planExit(role, render, secretsIn(known));
+    case 'grain':
+      return planRun(grain, scope, render, known, router);
+  }
+}
+
+function planDestroy(grain: StartingGrain, known: Known, router: Router): StartPlan {
+  const { path, role, result = { outputs: {} } } = grain;
+  if (!grain.scope) return { type: 'done' };
+  const scope = withRotatedParameters(grain.scope, scopeFor(known, readingOf(path, role)));
+  return planRun(grain, scope, rendererFor(role.home, withOwn(scope, role, result)), known, router);
+}
+
+function planEntry({ definition, inputs }: Extract<Role, { type: 'entry' }>, render: Renderer): StartPlan {
+  const nested = nestingKind(definition.kind)?.nest(definition.spec);
+  if (!nested) throw new Error(`Grains of kind "${definition.kind}" nest nothing.`);
+  const { values, given } = enter(inputs, nested.inputs, render);
+  return {
+    type: 'done',
+    result: { outputs: values },
+    shown: { inputs: showInputs(given), sources: [render.source(nested.source)] },
+  };
+}
+
+function planExit(
+  { definition, outputs }: Extract<Role, { type: 'exit' }>,
+  render: Renderer,
+  secrets: string[],
+): StartPlan {
+  if (!outputs.every(({ value }) => render.knows(value))) return { type: 'done' };
+  const rendered = outputs.map((output) => {
+    const sensitive = output.sensitive || definition.sensitiveOutputs.includes(output.name);
+    return [output.name, renderOutput({ ...output, sensitive }, render, secrets)] as const;
+  });
+  return { type: 'done', result: { outputs: Object.fromEntries(rendered) } };
+}
+
+function planRun(
+  { role, phase, step }: StartingGrain,
+  scope: Scope,
+  render: Renderer,
+  known: Known,
+  router: Router,
+): StartPlan {
+  const prepared = prepareRun(role, phase, render);
+  if (!prepared) return { type: 'done' };
+  const routing = router(prepared.agent ?? DEFAULT_AGENT);
+  if (routing.agent === undefined) return { type: 'refused', error: routing.error };
+  const planRunId = step.name === 'apply' ? step.runId : undefined;
+  return {
+    type: 'run',
+    phase: prepared.review && planRunId === undefined ? 'plan' : phase,
+    agent: routing.agent,
+    spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(known)] },
+    scope,
+    shown: prepared.shown,
+    warnings: [...render.warnings(), ...(routing.warning ? [routing.warning] : [])],
+  };
+}
+
+/** A grain's own outputs are there for its destroy alone. */
+export function withOwn(scope: Scope, { definition }: Role, result: GrainResult | 'unknown'): Scope {
+  return { ...scope, grains: { ...scope.grains, [definition.name]: result } };
+}

@@ -1,11 +1,13 @@
 import { createMasker } from '../../access/masking.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import type { Value } from '../../blueprint/scope.ts';
-import { type Problem, Refusal } from '../../problem.ts';
-import { narrowScope, secretsIn } from '../prepare.ts';
+import { type Problem, problemOf } from '../../problem.ts';
+import { scopeFor, secretsIn } from '../known.ts';
+import { maskProblem } from '../runs/mask-problem.ts';
 import { seal, unseal } from '../sealed.ts';
-import { loadScope } from './load-scope.ts';
+import { loadKnown } from './load-known.ts';
 import type { Locked } from './lock.ts';
+import { renderOutput } from './nesting.ts';
 
 /** Renders the blueprint's outputs and seals them. One that reads a grain which did not deploy is left out. */
 export async function renderOutputs(locked: Locked): Promise<{ outputs: string; errors: Problem[] }> {
@@ -15,30 +17,25 @@ export async function renderOutputs(locked: Locked): Promise<{ outputs: string; 
     select: { declarations: true },
   });
   const definitions = unseal(keyring, 'declarations', row.declarations).outputs;
-  const scope = await loadScope(
+  const known = await loadKnown(
     locked,
-    definitions.map(({ reads }) => reads),
+    definitions.map(({ reads }) => ({ entry: '', reads })),
   );
-  const masker = createMasker(secretsIn(scope));
+  const secrets = secretsIn(known);
   const outputs: [string, Value][] = [];
   const errors: Problem[] = [];
 
-  for (const { name, value, sensitive, reads } of definitions) {
-    const render = createRenderer(narrowScope(scope, reads));
+  for (const output of definitions) {
+    const render = createRenderer(scopeFor(known, { entry: '', reads: output.reads }));
     try {
-      if (!render.knows(value)) continue;
-      const rendered = render.value(value);
-      outputs.push([
-        name,
-        { ...rendered, sensitive: sensitive || rendered.sensitive || masker.finds(rendered.data) },
-      ]);
+      if (render.knows(output.value)) outputs.push([output.name, renderOutput(output, render, secrets)]);
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      const problem = problemOf(error);
       errors.push(
-        ...error.problems.map((problem) => ({
+        maskProblem(createMasker(secrets), {
           ...problem,
-          message: `Output "${name}": ${masker.text(problem.message)}`,
-        })),
+          message: `Output "${output.name}": ${problem.message}`,
+        }),
       );
     }
   }

@@ -1,8 +1,10 @@
-import type { Values } from '../../blueprint/scope.ts';
+import type { GrainResult } from '../../blueprint/scope.ts';
 import { Prisma, type RunStatus } from '../../db/generated/client.ts';
 import { notify } from '../../db/notifications.ts';
+import type { Outcome } from '../../grains/kind.ts';
 import type { Problem } from '../../problem.ts';
 import { advance } from '../lifecycle/advance.ts';
+import type { Continue, Finished } from '../lifecycle/decide.ts';
 import { withEnvironment } from '../lifecycle/lock.ts';
 import { seal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
@@ -18,7 +20,9 @@ export interface RunResult {
   exitCode?: number;
   error?: Problem;
   warnings?: Problem[];
-  outputs?: Values;
+  left?: GrainResult;
+  plan?: Outcome['plan'];
+  stale?: boolean;
 }
 
 /** The state that a run must still be in. Whoever comes second finds it closed and changes nothing. */
@@ -38,11 +42,13 @@ export async function closeRun(
   await withEnvironment(store, run.environmentId, async (locked) => {
     const { tx, keyring } = locked;
     const error = result.error ? JSON.stringify(result.error) : null;
+    const plan =
+      result.status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
     const [closed] = await tx.$queryRaw<{ path: string; phase: string }[]>`
       UPDATE runs SET
         status = ${result.status}::run_status, exit_code = ${result.exitCode ?? null}, error = ${error},
         warnings = coalesce(${result.warnings ? JSON.stringify(result.warnings) : null}, warnings),
-        finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL
+        finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
       WHERE id = ${run.id} AND ${EXPECTED[expected]}
       RETURNING grain_path AS path, phase::text`;
     if (!closed) return;

@@ -1,22 +1,10 @@
-import { originKey } from '../../blueprint/source.ts';
-import type { GrainStatus, Space } from '../../db/generated/client.ts';
+import type { Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
-import { type Shown, unseal } from '../sealed.ts';
+import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import { aboutGrain, type EnvironmentView, notFound, UNREAD, viewEnvironment } from './environment.ts';
+import { findBlocked, type GrainView, nestGrains, viewSource } from './grains.ts';
 import { RUN_COLUMNS, type RunView, viewRun } from './runs.ts';
-
-export interface GrainView {
-  position: number;
-  path: string;
-  kind: string;
-  /** `blocked` is a pending grain that depends on a failed one. */
-  status: GrainStatus | 'blocked';
-  dependsOn: string[];
-  inputs: Shown['inputs'];
-  sources: { path: string; store?: string; branch?: string; commit?: string }[];
-  runs: RunView[];
-}
 
 export interface EnvironmentDetail extends EnvironmentView {
   grains: GrainView[];
@@ -29,6 +17,7 @@ const GRAIN_COLUMNS = {
   status: true,
   dependsOn: true,
   dependents: true,
+  skipped: true,
   shown: true,
   error: true,
 } as const;
@@ -48,6 +37,7 @@ export async function readEnvironment(
           grains: { select: GRAIN_COLUMNS, orderBy: { position: 'asc' } },
           runs: { select: RUN_COLUMNS, orderBy: { serial: 'asc' } },
           pins: true,
+          approvals: { where: { status: 'pending' }, select: { grainPath: true } },
         },
       }),
     ],
@@ -55,12 +45,17 @@ export async function readEnvironment(
   );
   if (!row) throw notFound(space, id);
 
-  const { grains, runs: runRows, pins: pinRows, ...own } = row;
+  const { grains, runs: runRows, pins: pinRows, approvals, ...own } = row;
   const environment = viewEnvironment(keyring, own);
   const pins = new Map(pinRows.map((pin) => [pin.key, pin]));
   const runs = new Map(grains.map(({ path }) => [path, [] as RunView[]]));
   for (const run of runRows) runs.get(run.grainPath)?.push(viewRun(run));
   const blocked = findBlocked(grains);
+  const statusOf = ({ path, status, skipped }: (typeof grains)[number]): GrainView['status'] => {
+    if (status === 'pending') return blocked.has(path) ? 'blocked' : status;
+    if (approvals.some(({ grainPath }) => grainPath === path)) return 'awaiting';
+    return skipped ? 'skipped' : status;
+  };
 
   return {
     ...environment,
@@ -76,36 +71,21 @@ export async function readEnvironment(
         ([path, all]) => all.at(-1)?.warnings.map((warning) => aboutGrain(path, warning)) ?? [],
       ),
     ],
-    grains: grains.map(({ position, path, kind, status, dependsOn, shown: sealed }) => {
-      const shown = sealed === null ? { inputs: [], sources: [] } : unseal(keyring, 'shown', sealed);
-      return {
-        position,
-        path,
-        kind,
-        status: status === 'pending' && blocked.has(path) ? 'blocked' : status,
-        dependsOn,
-        inputs: shown.inputs,
-        sources: shown.sources.map((source) => {
-          const pin = pins.get(originKey(source));
-          return {
-            path: pin?.path ?? source.path,
-            store: pin?.store,
-            branch: pin?.branch ?? undefined,
-            commit: pin?.commit,
-          };
-        }),
-        runs: runs.get(path) ?? [],
-      };
-    }),
+    grains: nestGrains(
+      grains.map((grain) => {
+        const { position, path, kind, dependsOn, shown: sealed } = grain;
+        const shown = sealed === null ? { inputs: [], sources: [] } : unseal(keyring, 'shown', sealed);
+        return {
+          position,
+          path,
+          kind,
+          status: statusOf(grain),
+          dependsOn,
+          inputs: shown.inputs,
+          sources: shown.sources.map((source) => viewSource(source, pins)),
+          runs: runs.get(path) ?? [],
+        };
+      }),
+    ),
   };
-}
-
-function findBlocked(grains: { path: string; status: GrainStatus; dependents: string[] }[]): Set<string> {
-  const dependents = new Map(grains.map((grain) => [grain.path, grain.dependents]));
-  const blocked = new Set(
-    grains.filter(({ status }) => status === 'failed' || status === 'cancelled').map(({ path }) => path),
-  );
-  // A Set's iterator also visits what is added on the way.
-  for (const path of blocked) for (const dependent of dependents.get(path) ?? []) blocked.add(dependent);
-  return blocked;
 }

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { type Approval, ApprovalStatus } from '../../db/generated/client.ts';
+import { decideApproval, listApprovals } from '../../environments/approvals.ts';
+import { shownPath } from '../../environments/graph.ts';
+import { requireEnvironment } from '../../environments/views/environment.ts';
+import type { Store } from '../../environments/yard.ts';
+import { ADMIN_EMAIL } from '../authentication.ts';
+import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
+import { text, time } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Environments'];
+
+const approvalSchema = z
+  .object({
+    id: z.string(),
+    grain: z.string(),
+    name: z.string(),
+    message: z.string().nullable().describe("The blueprint's message, or the plan to be applied."),
+    run: z.string().nullable().describe('The plan run that it is about.'),
+    users: z.array(z.string()),
+    groups: z.array(z.string()),
+    status: z.enum(ApprovalStatus),
+    requested_at: time,
+    decided_by: z.string().nullable(),
+    decided_at: time.optional(),
+    comment: z.string().nullable(),
+  })
+  .meta({ id: 'Approval' });
+
+const approvalList = z.object({ approvals: z.array(approvalSchema) }).meta({ id: 'ApprovalList' });
+
+const decisionBody = z
+  .object({ decision: z.enum(['approve', 'deny']), comment: text(2000).optional() })
+  .meta({ id: 'Decision', examples: [{ decision: 'approve', comment: 'Within the change window.' }] });
+
+export function approvalRoutes(api: Api, store: Store): void {
+  const { prisma } = store.db;
+
+  api.get(
+    `${ENVIRONMENT}/approvals`,
+    {
+      schema: {
+        operationId: 'listApprovals',
+        summary: "List an environment's approvals, oldest first",
+        tags,
+        params: inEnvironment,
+        response: { 200: approvalList, ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
+      return { approvals: (await listApprovals(store, params.id)).map(present) };
+    },
+  );
+
+  api.post(
+    `${ENVIRONMENT}/approvals/:approval`,
+    {
+      schema: {
+        operationId: 'decideApproval',
+        summary: 'Approve or deny',
+        tags,
+        params: inEnvironment.extend({ approval: z.string() }),
+        body: decisionBody,
+        response: { 200: approvalSchema, ...errorReplies(404, 409) },
+      },
+    },
+    async ({ params, body: { decision, comment } }) => {
+      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
+      const status = decision === 'approve' ? 'approved' : 'denied';
+      return present(
+        await decideApproval(store, params.id, params.approval, { status, comment, decidedBy: ADMIN_EMAIL }),
+      );
+    },
+  );
+}
+
+function present(approval: Approval): z.infer<typeof approvalSchema> {
+  const { id, name, message, users, groups, status, comment } = approval;
+  return {
+    ...{ id, name, message, users, groups, status, comment },
+    grain: shownPath(approval.grainPath),
+    run: approval.runId,
+    requested_at: approval.requestedAt.toISOString(),
+    decided_by: approval.decidedBy,
+    decided_at: approval.decidedAt?.toISOString(),
+  };
+}

@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { planLaunch } from '../../environments/launch/plan.ts';
+import { previewOf } from '../../environments/launch/preview.ts';
+import type { Yard } from '../../environments/yard.ts';
+import { ADMIN_EMAIL } from '../authentication.ts';
+import { type Api, inSpace, SPACE } from '../route.ts';
+import { pinnedSource, shownValue } from '../wire/grains.ts';
+import { launchBody, readLaunch } from '../wire/launch.ts';
+import { errorReplies, presentProblem, problemSchema } from '../wire/problems.ts';
+
+const values = z.array(shownValue);
+
+const planSchema = z
+  .object({
+    blueprint_name: z.string(),
+    repository_name: z.string().nullable(),
+    commit: z.string().nullable(),
+    inputs: values,
+    order: z
+      .array(z.array(z.string()))
+      .describe('Paths of the grains that may run, in groups that can run at once.'),
+    grains: z.array(
+      z.object({
+        path: z.string(),
+        kind: z.string(),
+        depends_on: z.array(z.string()),
+        will_run: z.enum(['yes', 'no', 'depends']).describe('`depends` when its condition reads an output.'),
+        agent: z.string().nullable(),
+        approvals: z.array(z.string()),
+        inputs: values.describe('One that reads an output is a placeholder.'),
+        sources: z.array(pinnedSource),
+      }),
+    ),
+    outputs: values,
+    warnings: z.array(problemSchema),
+  })
+  .meta({ id: 'Plan' });
+
+export function planRoutes(api: Api, yard: Yard): void {
+  api.post(
+    `${SPACE}/plans`,
+    {
+      schema: {
+        operationId: 'planLaunch',
+        summary: 'See what a launch would do',
+        description:
+          'Makes every check that a launch makes, and runs nothing. The id in rendered values is an example.',
+        tags: ['Environments'],
+        params: inSpace,
+        body: launchBody,
+        response: { 200: planSchema, ...errorReplies(404, 409, 413, 422) },
+      },
+    },
+    async ({ params, body }) => {
+      const plan = await planLaunch(
+        yard,
+        await findSpace(yard.db.prisma, params.space),
+        readLaunch(body, ADMIN_EMAIL),
+      );
+      const { grains, ...preview } = previewOf(plan);
+      return {
+        ...preview,
+        blueprint_name: plan.identity.blueprintName,
+        repository_name: plan.home?.store ?? null,
+        commit: plan.home?.commit ?? null,
+        grains: grains.map(({ dependsOn, wanted, agent = null, ...grain }) => ({
+          ...grain,
+          agent,
+          depends_on: dependsOn,
+          will_run: wanted === undefined ? ('depends' as const) : wanted ? ('yes' as const) : ('no' as const),
+        })),
+        warnings: plan.warnings.map(presentProblem),
+      };
+    },
+  );
+}

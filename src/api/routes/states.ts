@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { findSpace } from '../../access/spaces.ts';
+import { listStates, readState } from '../../environments/runs/state.ts';
+import { requireEnvironment } from '../../environments/views/environment.ts';
+import type { Store } from '../../environments/yard.ts';
+import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
+import { flag, time } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['Runs'];
+
+const stateList = z
+  .object({
+    states: z.array(
+      z.object({
+        grain: z.string(),
+        run: z.string(),
+        recovery: z.boolean().describe('It was rescued after its run had closed.'),
+        current: z.boolean().describe("The grain's next run starts from it."),
+        saved_at: time,
+      }),
+    ),
+  })
+  .meta({ id: 'StateList' });
+
+export function stateRoutes(api: Api, store: Store): void {
+  const { prisma } = store.db;
+
+  api.get(
+    `${ENVIRONMENT}/states`,
+    {
+      schema: {
+        operationId: 'listStates',
+        summary: 'List the stored Terraform states, newest first',
+        tags,
+        params: inEnvironment,
+        response: { 200: stateList, ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
+      const states = await listStates(store, params.id);
+      return {
+        states: states.map(({ grainPath, runId, recovery, current, savedAt }) => ({
+          grain: grainPath,
+          run: runId,
+          recovery,
+          current,
+          saved_at: savedAt.toISOString(),
+        })),
+      };
+    },
+  );
+
+  api.get(
+    `${ENVIRONMENT}/runs/:run/state`,
+    {
+      schema: {
+        operationId: 'getState',
+        summary: 'Download the state that a run saved',
+        description: 'State holds secrets, and nothing in it is masked.',
+        tags,
+        params: inEnvironment.extend({ run: z.string() }),
+        querystring: z.object({
+          recovery: flag.optional().describe('The version that was rescued after the run had closed.'),
+        }),
+        response: {
+          200: { description: 'The state file.', content: { 'text/plain': { schema: z.string() } } },
+          ...errorReplies(404),
+        },
+      },
+    },
+    async ({ params, query }, reply) => {
+      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
+      return reply
+        .type('text/plain; charset=utf-8')
+        .send(await readState(store, params.id, params.run, query.recovery ?? false));
+    },
+  );
+}

@@ -1,0 +1,86 @@
+import type { Approval } from '../db/generated/client.ts';
+import { Refusal } from '../problem.ts';
+import { advance } from './lifecycle/advance.ts';
+import { withdrawApprovals } from './lifecycle/approval-rows.ts';
+import { type Locked, withEnvironment } from './lifecycle/lock.ts';
+import type { Store } from './yard.ts';
+
+export interface Decision {
+  status: 'approved' | 'denied';
+  decidedBy: string;
+  comment?: string;
+}
+
+export function listApprovals({ db }: Store, environmentId: string): Promise<Approval[]> {
+  return db.prisma.approval.findMany({
+    where: { environmentId },
+    orderBy: [{ requestedAt: 'asc' }, { grainPath: 'asc' }, { name: 'asc' }],
+  });
+}
+
+/** A grain goes on when all its approvals are given, and fails when one is denied. */
+export function decideApproval(
+  store: Store,
+  environmentId: string,
+  id: string,
+  decision: Decision,
+): Promise<Approval> {
+  return withEnvironment(store, environmentId, async (locked) => {
+    const { tx, environment } = locked;
+    await requirePending(locked, id);
+    const approval = await tx.approval.update({
+      where: { id },
+      data: { ...decision, decidedAt: new Date() },
+    });
+    environment.awaiting--;
+    await (decision.status === 'approved' ? goOn(locked, approval) : fail(locked, approval));
+    return approval;
+  });
+}
+
+async function requirePending({ tx, environment }: Locked, id: string): Promise<void> {
+  const approval = await tx.approval.findUnique({ where: { id, environmentId: environment.id } });
+  if (!approval)
+    throw new Refusal('not_found', {
+      code: 'approval_not_found',
+      message: `The environment has no approval "${id}".`,
+    });
+  if (approval.status !== 'pending') {
+    const by = approval.decidedBy === null ? '' : ` by ${approval.decidedBy}`;
+    throw new Refusal('conflict', {
+      code: 'approval_closed',
+      message: `This approval was already ${approval.status}${by}.`,
+    });
+  }
+}
+
+async function goOn(locked: Locked, { environmentId, grainPath: path, runId }: Approval): Promise<void> {
+  const { tx, environment } = locked;
+  if ((await tx.approval.count({ where: { environmentId, grainPath: path, status: 'pending' } })) > 0) {
+    await tx.environment.update({
+      where: { id: environmentId },
+      data: { awaiting: environment.awaiting },
+      select: { id: true },
+    });
+    return;
+  }
+  await advance(locked, {
+    type: 'continue',
+    path,
+    started: false,
+    step: runId === null ? { name: 'run' } : { name: 'apply', runId },
+  });
+}
+
+async function fail(
+  locked: Locked,
+  { environmentId, grainPath: path, name, decidedBy, comment }: Approval,
+): Promise<void> {
+  const message = `${String(decidedBy)} denied "${name}"${comment === null ? '.' : `: ${comment}`}`;
+  await withdrawApprovals(locked, path);
+  await locked.tx.grain.updateMany({
+    where: { environmentId, path },
+    data: { error: JSON.stringify({ code: 'approval_denied', message }) },
+  });
+  await advance(locked, { type: 'finished', path, result: 'failed', started: false });
+}

@@ -1,0 +1,85 @@
+import { textsIn } from '../access/masking.ts';
+import type { Reads } from '../blueprint/model.ts';
+import type { Attributes, GrainResult, Scope, Values } from '../blueprint/scope.ts';
+import { enclosingEntry, entryOf, type Role } from './graph.ts';
+
+/** An environment's values, as far as they exist and have been loaded. */
+export interface Known extends Omit<Scope, 'grains'> {
+  /** By path. */
+  results: ReadonlyMap<string, GrainResult>;
+}
+
+/** What the templates of one blueprint in the environment read: the top one, or the one behind an entry. */
+export interface Reading {
+  entry: string;
+  reads: Reads;
+}
+
+export function readingOf(path: string, role: Role): Reading {
+  if (role.type !== 'exit') return { entry: enclosingEntry(path), reads: role.definition.reads };
+  const all = (part: keyof Reads): string[] => [...new Set(role.outputs.flatMap(({ reads }) => reads[part]))];
+  return {
+    entry: entryOf(path),
+    reads: { inputs: all('inputs'), params: all('params'), grains: all('grains') },
+  };
+}
+
+export function resultsRead({ entry, reads }: Reading): string[] {
+  return [...(entry === '' ? [] : [entry]), ...reads.grains.map((name) => entry + name)];
+}
+
+/** Just what is read, under the names that its blueprint uses. A grain that has no result is `unknown`. */
+export function scopeFor(known: Known, { entry, reads }: Reading): Scope {
+  const inputs =
+    entry === '' ? known.inputs : (known.results.get(entry)?.outputs ?? unknownValues(reads.inputs));
+  return {
+    inputs: pick(inputs, reads.inputs),
+    params: pick(known.params, reads.params),
+    grains: Object.fromEntries(
+      reads.grains.map((name) => [name, known.results.get(entry + name) ?? 'unknown']),
+    ),
+    attributes: known.attributes,
+    now: known.now,
+  };
+}
+
+export function unknownValues(names: string[]): Values {
+  return Object.fromEntries(
+    names.map((name) => [name, { data: '', supplied: true, sensitive: false, unknown: true }]),
+  );
+}
+
+/** A sensitive parameter is read afresh for destroy, because it gets rotated. Any other keeps the value that deploy saw. */
+export function withRotatedParameters(stored: Scope, current: Scope): Scope {
+  const wasSensitive = (name: string): boolean =>
+    Object.hasOwn(stored.params, name) && stored.params[name]?.sensitive === true;
+  const rotated = Object.entries(current.params).filter(
+    ([name, { sensitive }]) => sensitive || wasSensitive(name),
+  );
+  return { ...stored, params: { ...stored.params, ...Object.fromEntries(rotated) } };
+}
+
+export function attributesOf(
+  environment: { id: string; name: string; blueprintName: string; ownerEmail: string },
+  space: { name: string },
+): Attributes {
+  return {
+    envId: environment.id,
+    environmentName: environment.name,
+    blueprintName: environment.blueprintName,
+    ownerEmail: environment.ownerEmail,
+    spaceName: space.name,
+    accountName: 'grainyard',
+  };
+}
+
+export function secretsIn({ inputs, params }: Pick<Scope, 'inputs' | 'params'>): string[] {
+  return [...Object.values(inputs), ...Object.values(params)].flatMap(({ data, sensitive }) =>
+    sensitive ? textsIn(data) : [],
+  );
+}
+
+function pick(values: Values, names: string[]): Values {
+  const wanted = new Set(names);
+  return Object.fromEntries(Object.entries(values).filter(([name]) => wanted.has(name)));
+}

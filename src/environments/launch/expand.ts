@@ -1,0 +1,190 @@
+import { loadParameters } from '../../access/parameters.ts';
+import { formatCount, LIMITS } from '../../blueprint/limits.ts';
+import type { Blueprint, GrainDefinition } from '../../blueprint/model.ts';
+import type { GrainResult, Values } from '../../blueprint/scope.ts';
+import type { Origin } from '../../blueprint/source.ts';
+import { didYouMean, listNames } from '../../blueprint/suggest.ts';
+import type { Home } from '../../catalog/blueprints.ts';
+import type { PinnedOrigin } from '../../catalog/pins.ts';
+import type { Space } from '../../db/generated/client.ts';
+import type { NestingKind } from '../../grains/kind.ts';
+import { nestingKind } from '../../grains/kinds.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import { entryOf, type Member } from '../graph.ts';
+import { type Known, scopeFor } from '../known.ts';
+import { enter } from '../lifecycle/nesting.ts';
+import { rendererFor } from '../prepare.ts';
+import type { Yard } from '../yard.ts';
+import { createNestedLoader, type Nested, type NestedLoader } from './load-nested.ts';
+import { inGrain } from './rehearse.ts';
+
+export interface Expanded {
+  /** The whole graph. It is whole only if nothing was found wrong. */
+  members: Member[];
+  /** With the parameters that nested blueprints read. */
+  known: Known;
+  pins: PinnedOrigin[];
+  errors: Problem[];
+  warnings: Problem[];
+  /** What the space lacks. */
+  missing: Problem[];
+  /** Nested blueprints whose source is not known yet. */
+  undecided: Problem[];
+}
+
+interface Level {
+  blueprint: Blueprint;
+  entry: string;
+  home?: Origin;
+  /** The nested files that lead here. */
+  trail: Nested[];
+}
+
+interface Expansion extends Expanded {
+  load: NestedLoader;
+  loadParameters: (names: string[]) => Promise<Values>;
+  /** The inputs of nested blueprints, as far as their sources can depend on them. */
+  entries: Map<string, GrainResult>;
+  grainCount: number;
+}
+
+/** Puts the grains of nested blueprints, at any depth, into one graph with their parent's. */
+export async function expand(
+  yard: Yard,
+  space: Space,
+  top: { blueprint: Blueprint; home?: Home; known: Known },
+): Promise<Expanded> {
+  const load = createNestedLoader(yard, space, top.home);
+  const expansion: Expansion = {
+    ...{ members: [], errors: [], warnings: [], missing: [], undecided: [], pins: [] },
+    known: top.known,
+    load,
+    loadParameters: (names) => loadParameters(yard.db.prisma, yard.keyring, space.id, names),
+    entries: new Map(),
+    grainCount: 0,
+  };
+  await addLevel(expansion, { blueprint: top.blueprint, entry: '', trail: [] });
+  return { ...expansion, pins: load.pins() };
+}
+
+async function addLevel(expansion: Expansion, level: Level): Promise<void> {
+  const { entry, home } = level;
+  for (const definition of level.blueprint.grains) {
+    if (++expansion.grainCount > LIMITS.grains) {
+      const message = `With its nested blueprints, it has more than ${formatCount(LIMITS.grains)} grains.`;
+      if (expansion.grainCount === LIMITS.grains + 1)
+        expansion.errors.push({ code: 'too_many_grains', message });
+      return;
+    }
+    const siblings = definition.dependsOn.map((name) => entry + name);
+    const dependsOn = siblings.length === 0 && entry !== '' ? [entry] : siblings;
+    const member: Member = {
+      path: entry + definition.name,
+      dependsOn,
+      role: { type: 'grain', definition, home },
+    };
+    const kind = nestingKind(definition.kind);
+    if (!kind) {
+      expansion.members.push(member);
+      continue;
+    }
+    await addNested(expansion, level, member, kind).catch((error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      const list = error.problems[0]?.code.startsWith('repository_') ? expansion.missing : expansion.errors;
+      list.push(...error.problems.map((problem) => inGrain(member, problem)));
+    });
+  }
+}
+
+async function addNested(
+  expansion: Expansion,
+  level: Level,
+  member: Member,
+  kind: NestingKind,
+): Promise<void> {
+  const { path, dependsOn, role } = member;
+  const { definition, home } = role;
+  const { source, inputs } = kind.nest(definition.spec);
+  const render = rendererFor(
+    home,
+    scopeFor(
+      { ...expansion.known, results: expansion.entries },
+      { entry: level.entry, reads: definition.reads },
+    ),
+  );
+  if (!render.knows({ ...source })) {
+    const message =
+      'Which blueprint it nests must be known at launch, so its source cannot come from an output.';
+    expansion.undecided.push(inGrain(member, { code: 'unsupported_feature', message }));
+    return;
+  }
+  const nested = await expansion.load.blueprint(render.source(source), (file) =>
+    kind.candidates(file, definition.name),
+  );
+  checkTrail(level.trail, nested);
+  for (const list of ['errors', 'warnings', 'missing'] as const) {
+    expansion[list].push(...nested[list].map((problem) => inGrain(member, inFile(nested.path, problem))));
+  }
+  const { blueprint } = nested;
+  if (!blueprint) return;
+  checkOutputs(definition, blueprint);
+
+  const entry = entryOf(path);
+  const params = { ...expansion.known.params, ...(await expansion.loadParameters(blueprint.parameters)) };
+  expansion.known = { ...expansion.known, params };
+  try {
+    expansion.entries.set(entry, { outputs: enter(blueprint.inputs, inputs, render).values });
+  } catch (error) {
+    // The rehearsal reports it, unless the grain turns out to be skipped.
+    if (!(error instanceof Refusal)) throw error;
+  }
+  expansion.members.push({
+    path: entry,
+    dependsOn,
+    role: { ...role, type: 'entry', inputs: blueprint.inputs },
+  });
+  await addLevel(expansion, { blueprint, entry, home: nested.home, trail: [...level.trail, nested] });
+  const inner = blueprint.grains.map(({ name }) => entry + name);
+  expansion.members.push({
+    path,
+    dependsOn: inner,
+    role: { ...role, type: 'exit', outputs: blueprint.outputs },
+  });
+}
+
+function checkTrail(trail: Nested[], nested: Nested): void {
+  const start = trail.findIndex(({ identity }) => identity === nested.identity);
+  if (start !== -1) {
+    const loop = [...trail.slice(start), nested].map(({ path }) => path).join(' -> ');
+    throw new Refusal('invalid', {
+      code: 'nesting_loop',
+      message: `Blueprints nest each other in a loop: ${loop}.`,
+    });
+  }
+  if (trail.length >= LIMITS.nestingLevels) {
+    throw new Refusal('invalid', {
+      code: 'too_many_levels',
+      message: `Blueprints may nest ${String(LIMITS.nestingLevels)} levels deep at most.`,
+    });
+  }
+}
+
+function checkOutputs({ requiredOutputs }: GrainDefinition, { outputs }: Blueprint): void {
+  const names = outputs.map(({ name }) => name);
+  const missing = requiredOutputs.find((name) => !names.includes(name));
+  if (missing === undefined) return;
+  throw new Refusal('invalid', {
+    code: 'missing_output',
+    message: `The nested blueprint has no output "${missing}".`,
+    hint: didYouMean(missing, names) ?? `Its outputs: ${listNames(names)}.`,
+  });
+}
+
+function inFile(file: string, { line, code, message, hint }: Problem): Problem {
+  return {
+    code,
+    hint,
+    path: file,
+    message: `${file}${line === undefined ? '' : `, line ${String(line)}`}: ${message}`,
+  };
+}

@@ -1,0 +1,31 @@
+import { newId } from '../ids.ts';
+import type { Finished } from './decide.ts';
+import type { ApprovalRequest } from './gates.ts';
+import type { Locked } from './lock.ts';
+
+export async function openApprovals(
+  { tx, environment }: Locked,
+  requests: (ApprovalRequest & { grainPath: string })[],
+): Promise<void> {
+  if (requests.length === 0) return;
+  await tx.approval.createMany({
+    data: requests.map((request) => ({ ...request, id: newId(), environmentId: environment.id })),
+  });
+  environment.awaiting += requests.length;
+}
+
+/** Closes the open approvals of one grain, or of all, which cancels the grains that wait for them. */
+export async function withdrawApprovals(
+  { tx, environment }: Locked,
+  grainPath?: string,
+): Promise<Finished[]> {
+  if (environment.awaiting === 0) return [];
+  const withdrawn = await tx.approval.updateManyAndReturn({
+    where: { environmentId: environment.id, grainPath, status: 'pending' },
+    data: { status: 'cancelled', decidedAt: new Date() },
+    select: { grainPath: true },
+  });
+  environment.awaiting -= withdrawn.length;
+  const paths = new Set(withdrawn.map((approval) => approval.grainPath));
+  return [...paths].map((path) => ({ type: 'finished', path, result: 'cancelled', started: false }));
+}

@@ -1,0 +1,35 @@
+import { loadParameters } from '../../access/parameters.ts';
+import { attributesOf, type Known, type Reading, resultsRead } from '../known.ts';
+import { unseal } from '../sealed.ts';
+import type { Locked } from './lock.ts';
+
+/** The environment's values as they are now, with the results of just those grains that are read and have not failed. */
+export async function loadKnown(
+  { tx, keyring, environment, space }: Locked,
+  readings: Reading[],
+): Promise<Known> {
+  const paths = [...new Set(readings.flatMap(resultsRead))];
+  const grains =
+    paths.length === 0
+      ? []
+      : await tx.grain.findMany({
+          where: { environmentId: environment.id, path: { in: paths }, error: null },
+          select: { path: true, result: true },
+        });
+  return {
+    inputs: unseal(keyring, 'inputs', environment.inputs),
+    params: await loadParameters(
+      tx,
+      keyring,
+      space.id,
+      readings.flatMap(({ reads }) => reads.params),
+    ),
+    results: new Map(
+      grains.flatMap(({ path, result }) =>
+        result === null ? [] : [[path, unseal(keyring, 'result', result)]],
+      ),
+    ),
+    attributes: attributesOf(environment, space),
+    now: new Date().toISOString(),
+  };
+}

@@ -1,0 +1,30 @@
+import { loadParameters } from '../access/parameters.ts';
+import type { Space } from '../db/generated/client.ts';
+import type { Problem } from '../problem.ts';
+import { type BlueprintChoice, checkBlueprint } from './check.ts';
+import { attributesOf, unknownValues } from './known.ts';
+import { expand } from './launch/expand.ts';
+import type { Yard } from './yard.ts';
+
+/** Checks a blueprint, and those that it nests wherever their source does not depend on an input. */
+export async function validateBlueprint(
+  yard: Yard,
+  space: Space,
+  choice: BlueprintChoice,
+): Promise<Record<'errors' | 'warnings', Problem[]>> {
+  const { blueprint, home, name, errors, warnings, missing } = await checkBlueprint(yard, space, choice);
+  if (!blueprint) return { errors, warnings: [...warnings, ...missing] };
+
+  const known = {
+    inputs: unknownValues(blueprint.inputs.map((input) => input.name)),
+    params: await loadParameters(yard.db.prisma, yard.keyring, space.id, blueprint.parameters),
+    results: new Map(),
+    attributes: attributesOf({ id: 'validation', name, blueprintName: name, ownerEmail: '' }, space),
+    now: new Date().toISOString(),
+  };
+  const nested = await expand(yard, space, { blueprint, home, known });
+  const onlyNested = nested.missing.filter(
+    ({ code, path }) => path !== undefined || !missing.some((problem) => problem.code === code),
+  );
+  return { errors: nested.errors, warnings: [...warnings, ...missing, ...nested.warnings, ...onlyNested] };
+}

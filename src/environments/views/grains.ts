@@ -1,0 +1,78 @@
+import { originKey, type Source } from '../../blueprint/source.ts';
+import type { GrainStatus } from '../../db/generated/client.ts';
+import { enclosingEntry, entryOf, shownPath } from '../graph.ts';
+import type { Shown } from '../sealed.ts';
+import type { RunView } from './runs.ts';
+
+export interface GrainView {
+  position: number;
+  path: string;
+  kind: string;
+  /** `blocked` is a pending grain that depends on a failed one. */
+  status: GrainStatus | 'blocked' | 'awaiting' | 'skipped';
+  /** The paths of grains in the same blueprint. */
+  dependsOn: string[];
+  inputs: Shown['inputs'];
+  sources: { path: string; store: string | null; branch: string | null; commit: string | null }[];
+  runs: RunView[];
+  grains?: GrainView[];
+}
+
+type PinView = Partial<Record<'path' | 'store' | 'branch' | 'commit', string | null>>;
+
+export function viewSource(source: Source, pins: ReadonlyMap<string, PinView>): GrainView['sources'][number] {
+  const { path, store = null, branch = null, commit = null } = pins.get(originKey(source)) ?? {};
+  return { path: path ?? source.path, store, branch, commit };
+}
+
+/** The paths of the grains that failed, and of all that wait for them. */
+export function findBlocked(
+  grains: { path: string; status: GrainStatus; dependents: string[] }[],
+): Set<string> {
+  const dependents = new Map(grains.map((grain) => [grain.path, grain.dependents]));
+  const blocked = new Set(
+    grains.filter(({ status }) => status === 'failed' || status === 'cancelled').map(({ path }) => path),
+  );
+  // A Set's iterator also visits what is added on the way.
+  for (const path of blocked) for (const dependent of dependents.get(path) ?? []) blocked.add(dependent);
+  return blocked;
+}
+
+/** Joins each nested blueprint's entry and exit into one grain, with its own grains under it. */
+export function nestGrains(rows: GrainView[]): GrainView[] {
+  const byPath = new Map(rows.map((row) => [row.path, row]));
+  const within = new Map<string, GrainView[]>();
+  for (const row of rows.filter(({ path }) => path === shownPath(path))) {
+    const siblings = within.get(enclosingEntry(row.path)) ?? [];
+    within.set(enclosingEntry(row.path), siblings);
+    siblings.push(row);
+  }
+
+  const under = (enclosing: string): GrainView[] =>
+    (within.get(enclosing) ?? []).map((row) => {
+      const entry = byPath.get(entryOf(row.path));
+      const dependsOn = (entry ?? row).dependsOn.filter((path) => path !== enclosing);
+      if (!entry) return { ...row, dependsOn };
+      const grains = under(entry.path);
+      return {
+        ...entry,
+        path: row.path,
+        dependsOn,
+        grains,
+        runs: [...entry.runs, ...row.runs],
+        status: statusOf(entry, grains, row),
+      };
+    });
+  return under('');
+}
+
+function statusOf(entry: GrainView, grains: GrainView[], exit: GrainView): GrainView['status'] {
+  if (entry.status !== 'deployed') return entry.status;
+  const some = (...statuses: GrainView['status'][]): boolean =>
+    [...grains, exit].some(({ status }) => statuses.includes(status));
+  if (some('destroy_failed')) return 'destroy_failed';
+  if (some('destroying', 'destroyed', 'dropped')) return 'destroying';
+  if (some('awaiting')) return 'awaiting';
+  if (some('deploying')) return 'deploying';
+  return exit.status === 'blocked' ? 'failed' : exit.status;
+}

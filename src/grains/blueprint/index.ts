@@ -1,0 +1,18 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { entriesSchema, sourceSchema } from '../../blueprint/fields.ts';
+import type { NestingKind } from '../kind.ts';
+
+const schema = z.strictObject({ source: sourceSchema, inputs: entriesSchema });
+
+export const blueprint: NestingKind<z.infer<typeof schema>> = {
+  schema,
+  yaml11Keys: [],
+  destroyPaths: [],
+  nest: (spec) => spec,
+  candidates(path, grain) {
+    const spellings = [path, `${path}.yaml`, `${path}.yml`, `${path}/${grain}.yaml`, `${path}/${grain}.yml`];
+    // Torque's manual also names a blueprint by its file alone.
+    return ['.', 'blueprints'].flatMap((folder) => spellings.map((file) => posix.join(folder, file)));
+  },
+};
