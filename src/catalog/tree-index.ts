@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { posix } from 'node:path';
-import { Parser } from 'tar';
+import { Parser, type ReadEntry } from 'tar';
 import type { Queries } from '../db/database.ts';
 import { readTree } from './trees.ts';
 
@@ -10,6 +10,7 @@ const SLICE_BYTES = 64 * 1024;
 export interface TreeIndex {
   /** Of files, folders and links. */
   paths: ReadonlySet<string>;
+  files: ReadonlySet<string>;
   /** Where a path leads through a link, only unpacking can tell. */
   mayHold(path: string): boolean;
 }
@@ -25,14 +26,37 @@ export async function indexTree(queries: Queries, treeId: string): Promise<TreeI
   return index;
 }
 
+/** Undefined when there is no such file. One over the limit is cut just past it. */
+export async function readTreeFile(queries: Queries, treeId: string, wanted: string, limit: number): Promise<Buffer | undefined> {
+  let chunks: Buffer[] | undefined;
+  let size = 0;
+  await walk(await readTree(queries, treeId), (path, entry) => {
+    if (path !== wanted || entry.type !== 'File') return;
+    const kept: Buffer[] = (chunks = []);
+    entry.on('data', (chunk: Buffer) => {
+      if (size <= limit) kept.push(chunk);
+      size += chunk.length;
+    });
+  });
+  return chunks && Buffer.concat(chunks);
+}
+
 async function indexArchive(archive: Uint8Array): Promise<TreeIndex> {
   const paths = new Set(['.']);
+  const files = new Set<string>();
   const links = new Set<string>();
+  await walk(archive, (path, { type }) => {
+    for (const each of lineageOf(path)) paths.add(each);
+    if (type === 'File') files.add(path);
+    if (type === 'SymbolicLink') links.add(path);
+  });
+  return { paths, files, mayHold: (path) => paths.has(path) || lineageOf(path).some((each) => links.has(each)) };
+}
+
+async function walk(archive: Uint8Array, visit: (path: string, entry: ReadEntry) => void): Promise<void> {
   const parser = new Parser({
     onReadEntry(entry) {
-      const path = posix.normalize(entry.path).replace(/\/$/, '');
-      for (const each of lineageOf(path)) paths.add(each);
-      if (entry.type === 'SymbolicLink') links.add(path);
+      visit(posix.normalize(entry.path).replace(/\/$/, ''), entry);
       entry.resume();
     },
   });
@@ -44,7 +68,6 @@ async function indexArchive(archive: Uint8Array): Promise<TreeIndex> {
   }
   parser.end();
   await ended;
-  return { paths, mayHold: (path) => paths.has(path) || lineageOf(path).some((each) => links.has(each)) };
 }
 
 /** `a/b/c` gives `a`, `a/b` and `a/b/c`. */

@@ -16,10 +16,13 @@ export type BlueprintChoice =
   | { name: string; repository?: string; branch?: string; commit?: string; content?: undefined }
   | { name: string; content: Uint8Array };
 
-export interface Checked {
+export interface Checked extends Verdict {
   name: string;
   content: Uint8Array;
   home?: Home;
+}
+
+export interface Verdict {
   /** Present when there are no errors. */
   blueprint?: Blueprint;
   errors: Problem[];
@@ -30,8 +33,12 @@ export interface Checked {
 
 export async function checkBlueprint(yard: Yard, space: Space, choice: BlueprintChoice): Promise<Checked> {
   const file = choice.content === undefined ? await findBlueprint(yard.catalog, space, choice) : choice;
-  const { blueprint, errors, warnings, mentions } = readBlueprint(file.content, kinds);
-  return { ...file, blueprint, errors, warnings, missing: await findMissing(yard, space, mentions) };
+  return { ...file, ...(await checkContent(yard, space, file.content)) };
+}
+
+export async function checkContent(yard: Yard, space: Space, content: Uint8Array): Promise<Verdict> {
+  const { blueprint, errors, warnings, mentions } = readBlueprint(content, kinds);
+  return { blueprint, errors, warnings, missing: await findMissing(yard, space, mentions) };
 }
 
 async function findMissing(yard: Yard, space: Space, mentions: Mention[]): Promise<Problem[]> {

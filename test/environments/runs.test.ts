@@ -1,26 +1,21 @@
 import fc from 'fast-check';
-import { pino } from 'pino';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { createKeyring } from '../../src/access/keyring.ts';
-import { type Database, openDatabase } from '../../src/db/database.ts';
-import { createGateway, type Gateway } from '../../src/environments/runs/gateway.ts';
+import { beforeAll, expect, test } from 'vitest';
+import type { Gateway } from '../../src/environments/runs/gateway.ts';
 import { ansibleGrain, blueprint, grainStates, playbook } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
+import { standInFor } from '../support/stand-in.ts';
 import { expectedToStart, scenarios } from './graphs.ts';
 
 // The tests play the agent, through its gateway, against a server that has none.
 let server: TestServer;
 let space: Awaited<ReturnType<TestServer['createSpace']>>;
-let db: Database;
 let gateway: Gateway;
 
 beforeAll(async () => {
   server = await startTestServer({ concurrency: 0 });
   space = await server.createSpace({ 'site.yaml': playbook({ debug: null }) });
-  db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
-  gateway = createGateway({ db, keyring: createKeyring(server.options.secretKey) }, 30);
+  ({ gateway } = standInFor(server));
 });
-afterAll(() => db.close());
 
 function launch(grains: { name: string; dependsOn: string[] }[]) {
   const source = { store: 'assets', path: 'site.yaml' };
@@ -51,7 +46,7 @@ test('with agents racing each other and an end, the stored runs keep their order
         const grain = left.get(run.grain);
         const fails = run.phase === 'deploy' ? grain.deployFails : grain.destroyFailures-- > 0;
         await Promise.all(
-          [1, 2].map(() => gateway.finish(run, { status: fails ? 'failed' : 'succeeded', outputs: {} })),
+          [1, 2].map(() => gateway.finish(run, { status: fails ? 'failed' : 'succeeded' })),
         );
       };
 
@@ -92,11 +87,11 @@ test("a run's result is not stored when queueing the next run fails", async () =
   const environment = await launch(CHAIN);
   const run = await gateway.claim((await environment.runs())[0].id);
   await server.sql(`ALTER TABLE runs ADD CONSTRAINT no_b CHECK (grain_path <> 'b') NOT VALID`);
-  await expect(gateway.finish(run, { status: 'succeeded', outputs: {} })).rejects.toThrow('no_b');
+  await expect(gateway.finish(run, { status: 'succeeded' })).rejects.toThrow('no_b');
   expect(await environment.runs()).toMatchObject([{ status: 'running' }]);
 
   await server.sql('ALTER TABLE runs DROP CONSTRAINT no_b');
-  await gateway.finish(run, { status: 'succeeded', outputs: {} });
+  await gateway.finish(run, { status: 'succeeded' });
   expect(await environment.runs()).toMatchObject([{ status: 'succeeded' }, { status: 'queued' }]);
   await server.call('DELETE', `${space.path}/environments/force/${environment.id}`);
 });
@@ -110,7 +105,7 @@ test('a run whose lease runs out is interrupted, and its late writes are refused
 
   expect(await gateway.renew(run)).toBe('closed');
   await gateway.log(run, 5, Buffer.from('late'));
-  await gateway.finish(run, { status: 'succeeded', outputs: {} });
+  await gateway.finish(run, { status: 'succeeded' });
   expect(await environment.runs()).toMatchObject([{ status: 'interrupted', error: { code: 'interrupted' } }]);
   expect(await environment.log('a')).toBe('early');
 });

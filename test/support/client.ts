@@ -95,6 +95,11 @@ export function ansibleGrain(path: string, spec: object = {}, dependsOn?: string
   return { kind: 'ansible', 'depends-on': dependsOn, spec: { source: { path }, ...spec } };
 }
 
+export function nestedGrain(source: string | object, inputs: object = {}, dependsOn?: string) {
+  return { kind: 'blueprint', 'depends-on': dependsOn, spec: { source: typeof source === 'string' ? { path: source } : source, inputs } };
+}
+
 export function grainStates(details) {
-  return Object.fromEntries(details.state.grains.map((grain) => [grain.path, grain.state.current_state]));
+  const flatten = (grains) => grains.flatMap((grain) => [[grain.path, grain.state.current_state], ...flatten(grain.grains ?? [])]);
+  return Object.fromEntries(flatten(details.state.grains));
 }

@@ -8,10 +8,13 @@ CREATE TYPE "environment_status" AS ENUM ('launching', 'active', 'active_with_er
 CREATE TYPE "grain_status" AS ENUM ('pending', 'deploying', 'deployed', 'failed', 'cancelled', 'destroying', 'destroyed', 'destroy_failed', 'dropped');
 
 -- CreateEnum
-CREATE TYPE "run_phase" AS ENUM ('deploy', 'destroy');
+CREATE TYPE "run_phase" AS ENUM ('plan', 'deploy', 'destroy');
 
 -- CreateEnum
 CREATE TYPE "run_status" AS ENUM ('queued', 'running', 'succeeded', 'failed', 'cancelled', 'timed_out', 'interrupted');
+
+-- CreateEnum
+CREATE TYPE "approval_status" AS ENUM ('pending', 'approved', 'denied', 'cancelled');
 
 -- CreateTable
 CREATE TABLE "installation" (
@@ -134,6 +137,7 @@ CREATE TABLE "environments" (
     "description" TEXT,
     "status" "environment_status" NOT NULL DEFAULT 'launching',
     "busy" INTEGER NOT NULL DEFAULT 0,
+    "awaiting" INTEGER NOT NULL DEFAULT 0,
     "failed" INTEGER NOT NULL DEFAULT 0,
     "owner_email" TEXT NOT NULL,
     "automation" BOOLEAN NOT NULL DEFAULT false,
@@ -171,10 +175,11 @@ CREATE TABLE "grains" (
     "dependents" TEXT[],
     "waiting_for" INTEGER NOT NULL,
     "started" BOOLEAN NOT NULL DEFAULT false,
+    "skipped" BOOLEAN NOT NULL DEFAULT false,
     "definition" TEXT NOT NULL,
     "scope" TEXT,
     "shown" TEXT,
-    "outputs" TEXT,
+    "result" TEXT,
     "error" TEXT,
 
     CONSTRAINT "grains_pkey" PRIMARY KEY ("environment_id","path")
@@ -192,6 +197,7 @@ CREATE TABLE "runs" (
     "agent" TEXT NOT NULL,
     "commit" TEXT,
     "spec" TEXT,
+    "plan" TEXT,
     "pinned" BOOLEAN NOT NULL DEFAULT true,
     "cancel_requested" BOOLEAN NOT NULL DEFAULT false,
     "lease_expires_at" TIMESTAMPTZ(3),
@@ -234,6 +240,35 @@ CREATE TABLE "host_keys" (
     CONSTRAINT "host_keys_pkey" PRIMARY KEY ("environment_id","host","type")
 );
 
+-- CreateTable
+CREATE TABLE "approvals" (
+    "id" TEXT NOT NULL,
+    "environment_id" TEXT NOT NULL,
+    "grain_path" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "message" TEXT,
+    "users" TEXT[],
+    "groups" TEXT[],
+    "run_id" TEXT,
+    "status" "approval_status" NOT NULL DEFAULT 'pending',
+    "requested_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "decided_by" TEXT,
+    "decided_at" TIMESTAMPTZ(3),
+    "comment" TEXT,
+
+    CONSTRAINT "approvals_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "states" (
+    "run_id" TEXT NOT NULL,
+    "recovery" BOOLEAN NOT NULL,
+    "data" TEXT NOT NULL,
+    "saved_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "states_pkey" PRIMARY KEY ("run_id","recovery")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "spaces_name_key" ON "spaces"("name");
 
@@ -263,6 +298,9 @@ CREATE INDEX "runs_status_idx" ON "runs"("status");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "runs_environment_id_grain_path_phase_attempt_key" ON "runs"("environment_id", "grain_path", "phase", "attempt");
+
+-- CreateIndex
+CREATE INDEX "approvals_environment_id_idx" ON "approvals"("environment_id");
 
 -- AddForeignKey
 ALTER TABLE "parameters" ADD CONSTRAINT "parameters_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -302,3 +340,9 @@ ALTER TABLE "task_batches" ADD CONSTRAINT "task_batches_run_id_fkey" FOREIGN KEY
 
 -- AddForeignKey
 ALTER TABLE "host_keys" ADD CONSTRAINT "host_keys_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "approvals" ADD CONSTRAINT "approvals_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "states" ADD CONSTRAINT "states_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { findSpace } from '../../access/spaces.ts';
-import { checkBlueprint } from '../../environments/check.ts';
+import { validateBlueprint } from '../../environments/validate.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { base64, name } from '../wire/fields.ts';
@@ -49,10 +49,10 @@ export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
           request.body.source,
           request.body.blueprint_raw_64,
         );
-        const { errors, warnings, missing } = await checkBlueprint(yard, space, choice);
+        const { errors, warnings } = await validateBlueprint(yard, space, choice);
         return {
           errors: errors.map(presentProblem),
-          warnings: [...warnings, ...missing].map(presentProblem),
+          warnings: warnings.map(presentProblem),
         };
       },
     );

@@ -78,6 +78,7 @@ export function readPagedQuery(query: z.infer<typeof pagedQuery>): [EnvironmentF
       statuses:
         status &&
         Object.values(EnvironmentStatus).filter((stored) => status.includes(COMPUTED_STATUS[stored])),
+      awaiting: status?.includes('Awaiting'),
       name: query.name,
       blueprintName: query.blueprint_name,
       ownerEmail: query.owner_email,

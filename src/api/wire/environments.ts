@@ -57,7 +57,7 @@ const state = z.object({
 
 const details = z.object({
   id: z.string(),
-  computed_status: z.enum([...new Set(Object.values(COMPUTED_STATUS))]),
+  computed_status: z.enum([...new Set(Object.values(COMPUTED_STATUS)), 'Awaiting']),
   definition,
   state,
 });
@@ -115,7 +115,7 @@ export function presentListItem(
     cost: null,
     details: {
       id,
-      computed_status: COMPUTED_STATUS[environment.status],
+      computed_status: environment.awaiting > 0 ? 'Awaiting' : COMPUTED_STATUS[environment.status],
       definition: presentDefinition(environment, spaceName),
       state: presentState(environment),
     },

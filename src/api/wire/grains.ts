@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { RunPhase, RunStatus } from '../../db/generated/client.ts';
+import { nameIn } from '../../environments/graph.ts';
 import type { GrainView } from '../../environments/views/grains.ts';
 import type { RunView } from '../../environments/views/runs.ts';
 import { time } from './fields.ts';
@@ -8,6 +9,8 @@ import { presentProblem, problemSchema } from './problems.ts';
 const GRAIN_STATE = {
   pending: 'Pending',
   blocked: 'Blocked',
+  awaiting: 'Awaiting',
+  skipped: 'Skipped',
   deploying: 'Deploying',
   deployed: 'Deployed',
   failed: 'Failed',
@@ -28,7 +31,7 @@ const ACTIVITY_STATUS = {
   cancelled: 'Cancelled',
 } as const satisfies Record<RunStatus, string>;
 
-const STAGE = { deploy: 'Deploy', destroy: 'Destroy' } as const satisfies Record<RunPhase, string>;
+const STAGE = { plan: 'Plan', deploy: 'Deploy', destroy: 'Destroy' } as const satisfies Record<RunPhase, string>;
 
 const execution = z
   .object({ start: time.optional(), duration: z.string().optional().describe('ISO 8601.') })
@@ -75,6 +78,9 @@ export const grainSchema = z
     inputs: z.array(shownValue),
     sources: z.array(pinnedSource),
     state: z.object({ current_state: z.enum(Object.values(GRAIN_STATE)), stages: z.array(stage) }),
+    get grains() {
+      return z.array(grainSchema).optional().describe('Those of a nested blueprint.');
+    },
   })
   .meta({ id: 'Grain' });
 
@@ -82,9 +88,10 @@ export function presentGrain(environmentId: string, grain: GrainView): z.infer<t
   const latestOfEachPhase = new Map(grain.runs.map((run) => [run.phase, run]));
   return {
     id: `${environmentId}-${String(grain.position)}`,
-    name: grain.path,
+    name: nameIn(grain.path),
     path: grain.path,
     kind: grain.kind,
+    grains: grain.grains?.map((nested) => presentGrain(environmentId, nested)),
     depends_on: grain.dependsOn,
     inputs: grain.inputs,
     sources: grain.sources,

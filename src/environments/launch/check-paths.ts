@@ -1,10 +1,10 @@
-import type { Scope } from '../../blueprint/scope.ts';
 import { originKey } from '../../blueprint/source.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import { indexTree } from '../../catalog/tree-index.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Problem } from '../../problem.ts';
+import type { Known } from '../known.ts';
 import { inGrain, refuseIfAny, type Rehearsed } from './rehearse.ts';
 
 /** Refuses a path that its commit lacks. Found at teardown, a mistyped one could no longer be mended by a commit. */
@@ -12,11 +12,11 @@ export async function checkPaths(
   queries: Queries,
   rehearsed: Rehearsed[],
   pins: PinnedOrigin[],
-  scope: Scope,
+  known: Known,
 ): Promise<void> {
   const byKey = new Map(pins.map((pin) => [pin.key, pin]));
   const problems: Problem[] = [];
-  for (const { grain, sources } of rehearsed) {
+  for (const { member, sources } of rehearsed) {
     for (const source of sources) {
       const pin = byKey.get(originKey(source));
       if (!pin) continue;
@@ -24,7 +24,7 @@ export async function checkPaths(
       const tree = await indexTree(queries, pin.treeId);
       if (tree.mayHold(path)) continue;
       problems.push(
-        inGrain(grain, {
+        inGrain(member, {
           code: 'source_not_found',
           message: `The repository "${pin.store}" has no "${path}" at commit ${pin.commit.slice(0, 12)}.`,
           hint:
@@ -34,5 +34,5 @@ export async function checkPaths(
       );
     }
   }
-  refuseIfAny(problems, scope);
+  refuseIfAny(problems, known);
 }

@@ -1,6 +1,6 @@
 import type { Keyring } from '../../access/keyring.ts';
-import type { GrainDefinition } from '../../blueprint/model.ts';
 import type { Prisma, Space } from '../../db/generated/client.ts';
+import type { Member } from '../graph.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { lockEnvironment } from '../lifecycle/lock.ts';
 import { seal } from '../sealed.ts';
@@ -38,10 +38,10 @@ export async function createEnvironment(
     blueprintCommit: home?.commit,
     blueprintText: seal(keyring, 'blueprintText', plan.text),
     declarations: seal(keyring, 'declarations', { inputs: blueprint.inputs, outputs: blueprint.outputs }),
-    inputs: seal(keyring, 'inputs', plan.scope.inputs),
+    inputs: seal(keyring, 'inputs', plan.known.inputs),
     warnings: JSON.stringify(plan.warnings),
     pins: { createMany: { data: plan.pins } },
-    grains: { createMany: { data: grainRows(keyring, blueprint.grains) } },
+    grains: { createMany: { data: grainRows(keyring, plan.members) } },
   };
   await db.prisma.$transaction(async (tx) => {
     await tx.environment.create({ data, select: { id: true } });
@@ -50,16 +50,16 @@ export async function createEnvironment(
   return identity.id;
 }
 
-function grainRows(keyring: Keyring, grains: GrainDefinition[]): Prisma.GrainCreateManyEnvironmentInput[] {
-  const dependents = new Map(grains.map(({ name }) => [name, [] as string[]]));
-  for (const { name, dependsOn } of grains) for (const other of dependsOn) dependents.get(other)?.push(name);
-  return grains.map((grain, position) => ({
-    path: grain.name,
+function grainRows(keyring: Keyring, members: Member[]): Prisma.GrainCreateManyEnvironmentInput[] {
+  const dependents = new Map(members.map(({ path }) => [path, [] as string[]]));
+  for (const { path, dependsOn } of members) for (const other of dependsOn) dependents.get(other)?.push(path);
+  return members.map(({ path, dependsOn, role }, position) => ({
+    path,
     position,
-    kind: grain.kind,
-    dependsOn: grain.dependsOn,
-    dependents: dependents.get(grain.name),
-    waitingFor: grain.dependsOn.length,
-    definition: seal(keyring, 'definition', grain),
+    kind: role.definition.kind,
+    dependsOn,
+    dependents: dependents.get(path),
+    waitingFor: dependsOn.length,
+    definition: seal(keyring, 'definition', role),
   }));
 }

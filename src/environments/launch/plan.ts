@@ -5,6 +5,7 @@ import { decodeText } from '../../blueprint/decode.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import type { Scope } from '../../blueprint/scope.ts';
+import { originKey } from '../../blueprint/source.ts';
 import type { Home } from '../../catalog/blueprints.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import type { Space } from '../../db/generated/client.ts';
@@ -12,14 +13,16 @@ import { asText } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import { loadRouter } from '../agents.ts';
 import { checkBlueprint } from '../check.ts';
+import type { Member } from '../graph.ts';
 import { newId } from '../ids.ts';
 import { checkInputs } from '../inputs.ts';
+import { attributesOf, type Known } from '../known.ts';
 import { pinSources } from '../pin-sources.ts';
-import { attributesOf } from '../prepare.ts';
 import { scheduledEnd } from '../schedule.ts';
 import type { Yard } from '../yard.ts';
 import { checkPaths } from './check-paths.ts';
-import { rehearse } from './rehearse.ts';
+import { expand } from './expand.ts';
+import { refuseIfAny, rehearse, type Rehearsed } from './rehearse.ts';
 import type { Label, LaunchRequest } from './request.ts';
 
 /** A launch that has passed every check. */
@@ -28,7 +31,9 @@ export interface Plan {
   blueprint: Blueprint;
   text: string;
   home?: Home;
-  scope: Scope;
+  members: Member[];
+  known: Known;
+  rehearsed: Rehearsed[];
   labels: Label[];
   pins: PinnedOrigin[];
   scheduledEndAt?: Date;
@@ -53,35 +58,29 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
     blueprintName: file.name,
     ownerEmail: request.ownerEmail,
   };
-  const scope: Scope = {
+  const known: Known = {
     inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs),
     params: await loadParameters(prisma, keyring, space.id, blueprint.parameters),
-    grains: {},
+    results: new Map(),
     attributes: attributesOf(identity, space),
     now: new Date().toISOString(),
   };
-  const labels = [...renderLabels(blueprint, scope, request.labels), ...request.labels];
-  const rehearsed = rehearse(blueprint.grains, scope, {
-    router: await loadRouter(prisma, space),
-    credentials: await credentialNames(prisma, space.id),
-  });
-  const pins = await pinSources(
-    catalog,
-    space,
-    rehearsed.flatMap(({ sources }) => sources),
-    home,
-  );
-  await checkPaths(prisma, rehearsed, pins, scope);
+  const labels = [...renderLabels(blueprint, { ...known, grains: {} }, request.labels), ...request.labels];
+  const expanded = await expand(yard, space, { blueprint, home, known });
+  refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.known);
+
+  const available = { router: await loadRouter(prisma, space), credentials: await credentialNames(prisma, space.id) };
+  const rehearsed = rehearse(expanded.members, expanded.known, available);
+  const held = new Set(expanded.pins.map(({ key }) => key));
+  const sources = rehearsed.flatMap((grain) => grain.sources).filter((source) => !held.has(originKey(source)));
+  const pins = [...expanded.pins, ...(await pinSources(catalog, space, sources, home))];
+  await checkPaths(prisma, rehearsed, pins, expanded.known);
   return {
-    identity,
-    blueprint,
+    ...{ identity, blueprint, home, labels, pins, rehearsed, scheduledEndAt },
     text: decodeText(file.content),
-    home,
-    scope,
-    labels,
-    pins,
-    scheduledEndAt,
-    warnings: file.warnings,
+    members: expanded.members,
+    known: expanded.known,
+    warnings: [...file.warnings, ...expanded.warnings],
   };
 }
 

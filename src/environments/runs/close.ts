@@ -54,19 +54,17 @@ export async function closeRun(
     if (!closed) return;
 
     const { path, phase } = closed;
-    const outputs =
-      phase === 'deploy' && result.outputs ? seal(keyring, 'outputs', result.outputs) : undefined;
-    await tx.grain.updateMany({
-      where: { environmentId: run.environmentId, path },
-      data: { outputs, error },
-    });
+        const left = phase === 'deploy' && result.left ? seal(keyring, 'result', result.left) : undefined;
+    await tx.grain.updateMany({ where: { environmentId: run.environmentId, path }, data: { result: left, error } });
     await notify(tx, `log:${run.id}`);
-    const { status } = result;
-    await advance(locked, {
-      type: 'finished',
-      path,
-      result: status === 'succeeded' || status === 'cancelled' ? status : 'failed',
-      started: expected !== 'queued',
-    });
+    await advance(locked, eventOf(run, result, { path, started: expected !== 'queued' && phase !== 'plan' }));
   });
+}
+
+function eventOf(run: RunRef, { status, plan, stale }: RunResult, grain: Pick<Finished, 'path' | 'started'>): Finished | Continue {
+  if (status === 'succeeded' && plan) {
+    return { type: 'continue', ...grain, step: { name: 'review', runId: run.id, summary: plan.summary } };
+  }
+  if (status === 'failed' && stale) return { type: 'continue', ...grain, step: { name: 'run' } };
+  return { type: 'finished', ...grain, result: status === 'succeeded' || status === 'cancelled' ? status : 'failed' };
 }

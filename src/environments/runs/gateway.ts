@@ -2,7 +2,7 @@ import type { CredentialSecret } from '../../access/credential-secret.ts';
 import { findCredential } from '../../access/credentials.ts';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
-import type { Phase } from '../../grains/kind.ts';
+import type { RunPhase } from '../../db/generated/enums.ts';
 import type { HostKey, TaskResult } from '../../grains/run.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import { registerAgent } from '../agents.ts';
@@ -12,12 +12,13 @@ import type { Store } from '../yard.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
 import type { ExpectedOutputs } from './judge.ts';
 import { appendLog } from './log.ts';
+import { loadState, saveState } from './state.ts';
 import { appendTasks } from './tasks.ts';
 
 export interface ClaimedRun extends RunRef {
   spaceId: number;
   grain: string;
-  phase: Phase;
+  phase: RunPhase;
   spec: RunSpec;
   expected: ExpectedOutputs;
   /** What was noted when it was queued. */
@@ -41,6 +42,10 @@ export interface Gateway {
   credentials(run: ClaimedRun): Promise<CredentialSecret[]>;
   hostKeys(run: RunRef): Promise<HostKey[]>;
   addHostKeys(run: RunRef, keys: HostKey[]): Promise<void>;
+  approvedPlan(run: ClaimedRun): Promise<string | undefined>;
+  loadState(run: ClaimedRun): Promise<string | undefined>;
+  /** The one write that a closed run may still make. It is kept as a recovery version. */
+  saveState(runId: string, state: string): Promise<void>;
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
   finish(run: RunRef, result: RunResult): Promise<void>;
@@ -69,6 +74,14 @@ export function createGateway(store: Store, leaseSeconds: number): Gateway {
     hostKeys: async (run) =>
       (await listHostKeys(prisma, run.environmentId)).map(({ host, type, key }) => ({ host, type, key })),
     addHostKeys: (run, keys) => addHostKeys(prisma, run.id, keys),
+    async approvedPlan({ spec: { planRunId: id } }) {
+      if (id === undefined) return undefined;
+      const { plan } = await prisma.run.findUniqueOrThrow({ where: { id }, select: { plan: true } });
+      if (plan === null) throw new Error('The approved plan is gone.');
+      return unseal(store.keyring, 'plan', plan);
+    },
+    loadState: (run) => loadState(store, run.environmentId, run.grain),
+    saveState: (runId, state) => saveState(store, runId, state),
     async locate({ environmentId }, source) {
       const pin = await prisma.pin.findUnique({
         where: { environmentId_key: { environmentId, key: originKey(source) } },
@@ -103,7 +116,7 @@ interface ClaimedRow {
   spaceId: number;
   environmentId: string;
   grain: string;
-  phase: Phase;
+  phase: RunPhase;
   spec: string;
   definition: string;
   warnings: string;
@@ -134,7 +147,7 @@ async function claim(
     spec: unseal(keyring, 'spec', row.spec),
     expected:
       phase === 'deploy'
-        ? unseal(keyring, 'definition', row.definition)
+        ? unseal(keyring, 'definition', row.definition).definition
         : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
     warnings: JSON.parse(row.warnings) as Problem[],
   };

@@ -1,11 +1,14 @@
-import type { Masker } from '../../access/masking.ts';
+import { createMasker, type Masker, textsIn } from '../../access/masking.ts';
 import type { GrainDefinition } from '../../blueprint/model.ts';
+import type { GrainResult, Value, Values } from '../../blueprint/scope.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { Outcome } from '../../grains/kind.ts';
+import type { Json, JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
 import type { RunResult } from './close.ts';
 import { maskProblem } from './mask-problem.ts';
 
+const LONGEST_SUMMARY = 200_000;
 const MAX_OUTPUT_BYTES = 1024 * 1024;
 
 export type ExpectedOutputs = Pick<
@@ -28,13 +31,31 @@ export function judge(outcome: Outcome, expected: ExpectedOutputs, masker: Maske
     exitCode: outcome.exitCode,
     error: error && maskProblem(masker, error),
     warnings: [...outcome.warnings, ...unused].map((warning) => maskProblem(masker, warning)),
-    outputs: Object.fromEntries(
-      Object.entries(fits ? outcome.outputs : {}).map(([name, data]) => [
-        name,
-        { data, supplied: true, sensitive: expected.sensitiveOutputs.includes(name) || masker.finds(data) },
-      ]),
-    ),
+    left: fits ? resultOf(outcome, expected, masker) : { outputs: {} },
+    plan: outcome.plan && { ...outcome.plan, summary: fitSummary(masker.text(outcome.plan.summary)) },
+    stale: outcome.stale,
   };
+}
+
+function resultOf(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): GrainResult {
+  const declared = new Set([...expected.sensitiveOutputs, ...(outcome.sensitiveOutputs ?? [])]);
+  const hidden = createMasker(Object.entries(outcome.outputs).flatMap(([name, data]) => (declared.has(name) ? textsIn(data) : [])));
+  const mark = (data: Json, name = ''): Value => ({
+    data,
+    supplied: true,
+    sensitive: declared.has(name) || masker.finds(data) || hidden.finds(data),
+  });
+  const markAll = (outputs: JsonObject): Values => Object.fromEntries(Object.entries(outputs).map(([name, data]) => [name, mark(data, name)]));
+  const commands = Object.entries(outcome.commands ?? {}).map(
+    ([name, { outputs, output }]) => [name, { outputs: markAll(outputs), output: output === undefined ? undefined : mark(output) }] as const,
+  );
+  return { outputs: markAll(outcome.outputs), ...(commands.length > 0 && { commands: Object.fromEntries(commands) }) };
+}
+
+function fitSummary(summary: string): string {
+  const text = summary.replaceAll('\0', '');
+  const cut = text.length > LONGEST_SUMMARY ? `${text.slice(0, LONGEST_SUMMARY)}\n… The plan run's log has the rest.` : text;
+  return cut.toWellFormed();
 }
 
 function missing(names: string[], produced: string[]): Problem | undefined {

@@ -1,13 +1,14 @@
 import type { Keyring } from '../../access/keyring.ts';
 import { MASK } from '../../access/masking.ts';
 import type { InputDefinition } from '../../blueprint/model.ts';
-import type { Value } from '../../blueprint/scope.ts';
+import type { Value, Values } from '../../blueprint/scope.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
+import { shownPath } from '../graph.ts';
 import type { Label, Tag } from '../launch/request.ts';
 import { hasSettled } from '../lifecycle/decide.ts';
-import { unseal, unsealOutputs } from '../sealed.ts';
+import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 
 /** What reading an environment never needs. */
@@ -43,6 +44,7 @@ export function notFound(space: Space, id: string): Refusal {
   });
 }
 
+/** Waits until nothing more will happen by itself, or a person is needed. */
 export async function waitUntilSettled(
   { db }: Store,
   space: Space,
@@ -52,9 +54,9 @@ export async function waitUntilSettled(
   const settled = async (): Promise<boolean> => {
     const row = await db.prisma.environment.findUnique({
       where: { id, spaceId: space.id },
-      select: { status: true },
+      select: { status: true, awaiting: true },
     });
-    return !row || hasSettled(row.status);
+    return !row || hasSettled(row.status) || row.awaiting > 0;
   };
   await db.notifications.until(`environment:${id}`, settled, signal);
 }
@@ -70,13 +72,13 @@ export async function readOutputs(
     select: { outputs: true },
   });
   if (!row) throw notFound(space, id);
-  const outputs = Object.entries(unsealOutputs(keyring, row.outputs));
+  const outputs = Object.entries(outputsOf(keyring, row));
   return Object.fromEntries(outputs.map(([name, value]) => [name, reveal ? value.data : shown(value).value]));
 }
 
 export function viewEnvironment(keyring: Keyring, { declarations, ...row }: Row): EnvironmentView {
   const declared = unseal(keyring, 'declarations', declarations);
-  const outputs = new Map(Object.entries(unsealOutputs(keyring, row.outputs)));
+  const outputs = new Map(Object.entries(outputsOf(keyring, row)));
   return {
     ...row,
     inputDefinitions: declared.inputs,
@@ -95,10 +97,15 @@ export function viewEnvironment(keyring: Keyring, { declarations, ...row }: Row)
   };
 }
 
-export function aboutGrain(path: string, problem: Problem): Problem {
+export function aboutGrain(stored: string, problem: Problem): Problem {
+  const path = shownPath(stored);
   return { ...problem, path, message: `Grain "${path}": ${problem.message}` };
 }
 
 function shown({ data, sensitive }: Value): { value: Json; sensitive: boolean } {
   return { value: sensitive ? MASK : data, sensitive };
+}
+
+function outputsOf(keyring: Keyring, { outputs }: Pick<Row, 'outputs'>): Values {
+  return outputs === null ? {} : unseal(keyring, 'outputs', outputs);
 }

@@ -5,6 +5,8 @@ import { aboutGrain, type EnvironmentView, UNREAD, viewEnvironment } from './env
 
 export interface EnvironmentFilter {
   statuses?: EnvironmentStatus[];
+  /** Whether those that wait for a person count, whatever `statuses` says. */
+  awaiting?: boolean;
   /** Part of the name, in any letter case. */
   name?: string;
   blueprintName?: string;
@@ -81,7 +83,7 @@ export const LIVE: EnvironmentStatus[] = [
 function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWhereInput {
   return {
     spaceId: space.id,
-    status: filter.statuses && { in: filter.statuses },
+    ...inStatus(filter),
     // Prisma passes LIKE's wildcards through.
     name:
       filter.name === undefined
@@ -92,4 +94,11 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
     automation: filter.automation,
     labels: filter.labels && { array_contains: filter.labels },
   };
+}
+
+function inStatus({ statuses, awaiting }: EnvironmentFilter): Prisma.EnvironmentWhereInput {
+  if (!statuses) return {};
+  if (awaiting === undefined) return { status: { in: statuses } };
+  const others = { status: { in: statuses }, awaiting: 0 };
+  return awaiting ? { OR: [others, { awaiting: { gt: 0 } }] } : others;
 }

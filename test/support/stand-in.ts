@@ -1,0 +1,49 @@
+import { pino } from 'pino';
+import { afterAll, expect } from 'vitest';
+import { createKeyring } from '../../src/access/keyring.ts';
+import { createMasker } from '../../src/access/masking.ts';
+import { type Database, openDatabase } from '../../src/db/database.ts';
+import { type ClaimedRun, createGateway } from '../../src/environments/runs/gateway.ts';
+import { judge } from '../../src/environments/runs/judge.ts';
+import type { Outcome } from '../../src/grains/kind.ts';
+import type { TestServer } from './server.ts';
+
+const databases: Database[] = [];
+afterAll(() => Promise.all(databases.map((db) => db.close())));
+
+type Environment = ReturnType<TestServer['environmentAt']>;
+type Work = (run: ClaimedRun) => Partial<Outcome> | undefined;
+
+/** The inputs of an Ansible run, as its outputs. */
+export const echo: Work = (run) => ({ outputs: run.spec.job.steps[0].inputs });
+
+/** Takes an agent's place at its gateway, for tests of the lifecycle that decide each run's result themselves. */
+export function standInFor(server: TestServer) {
+  const db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
+  databases.push(db);
+  const gateway = createGateway({ db, keyring: createKeyring(server.options.secretKey) }, 30);
+
+  function finish(run: ClaimedRun, outcome: Partial<Outcome> = {}) {
+    const whole = { outputs: {}, warnings: run.warnings, ...outcome };
+    return gateway.finish(run, judge(whole, run.expected, createMasker(run.spec.secrets)));
+  }
+
+  /** Finishes runs one at a time until the environment settles or waits for a person. Gives them as "phase grain". */
+  async function work(environment: Environment, handle: Work = echo) {
+    const done: string[] = [];
+    await expect
+      .poll(async () => {
+        for (;;) {
+          const queued = (await environment.runs()).find((run) => run.status === 'queued');
+          const run = queued && (await gateway.claim(queued.id));
+          if (!run) return queued;
+          done.push(`${run.phase} ${run.grain}`);
+          await finish(run, handle(run));
+        }
+      })
+      .toBeUndefined();
+    return done;
+  }
+
+  return { gateway, finish, work };
+}
