@@ -40,7 +40,8 @@ async function writeAll(files: CommitFiles): Promise<Unnamed[]> {
   const byPath = new Map<string, Unnamed>();
   let bytes = 0;
   for (const [assetKind, kind] of kinds) {
-    for await (const asset of kind.discover?.(files) ?? []) {
+    if (!('discover' in kind) || !kind.discover) continue;
+    for await (const asset of kind.discover(files)) {
       const { path } = asset;
       if (byPath.has(path) || !canBeSource(path)) continue;
       const unread = bytes > MAX_MEBIBYTES * 2 ** 20 ? tooMuch(path) : undefined;

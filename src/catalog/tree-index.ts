@@ -27,7 +27,12 @@ export async function indexTree(queries: Queries, treeId: string): Promise<TreeI
 }
 
 /** Undefined when there is no such file. One over the limit is cut just past it. */
-export async function readTreeFile(queries: Queries, treeId: string, wanted: string, limit: number): Promise<Buffer | undefined> {
+export async function readTreeFile(
+  queries: Queries,
+  treeId: string,
+  wanted: string,
+  limit: number,
+): Promise<Buffer | undefined> {
   let chunks: Buffer[] | undefined;
   let size = 0;
   await walk(await readTree(queries, treeId), (path, entry) => {
@@ -50,7 +55,11 @@ async function indexArchive(archive: Uint8Array): Promise<TreeIndex> {
     if (type === 'File') files.add(path);
     if (type === 'SymbolicLink') links.add(path);
   });
-  return { paths, files, mayHold: (path) => paths.has(path) || lineageOf(path).some((each) => links.has(each)) };
+  return {
+    paths,
+    files,
+    mayHold: (path) => paths.has(path) || lineageOf(path).some((each) => links.has(each)),
+  };
 }
 
 async function walk(archive: Uint8Array, visit: (path: string, entry: ReadEntry) => void): Promise<void> {

@@ -45,9 +45,7 @@ test('with agents racing each other and an end, the stored runs keep their order
         claimed.push(id);
         const grain = left.get(run.grain);
         const fails = run.phase === 'deploy' ? grain.deployFails : grain.destroyFailures-- > 0;
-        await Promise.all(
-          [1, 2].map(() => gateway.finish(run, { status: fails ? 'failed' : 'succeeded' })),
-        );
+        await Promise.all([1, 2].map(() => gateway.finish(run, { status: fails ? 'failed' : 'succeeded' })));
       };
 
       for (let step = 0, status = ''; status !== 'Ended'; step++) {

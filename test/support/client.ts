@@ -96,10 +96,15 @@ export function ansibleGrain(path: string, spec: object = {}, dependsOn?: string
 }
 
 export function nestedGrain(source: string | object, inputs: object = {}, dependsOn?: string) {
-  return { kind: 'blueprint', 'depends-on': dependsOn, spec: { source: typeof source === 'string' ? { path: source } : source, inputs } };
+  return {
+    kind: 'blueprint',
+    'depends-on': dependsOn,
+    spec: { source: typeof source === 'string' ? { path: source } : source, inputs },
+  };
 }
 
 export function grainStates(details) {
-  const flatten = (grains) => grains.flatMap((grain) => [[grain.path, grain.state.current_state], ...flatten(grain.grains ?? [])]);
+  const flatten = (grains) =>
+    grains.flatMap((grain) => [[grain.path, grain.state.current_state], ...flatten(grain.grains ?? [])]);
   return Object.fromEntries(flatten(details.state.grains));
 }

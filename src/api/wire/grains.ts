@@ -31,7 +31,10 @@ const ACTIVITY_STATUS = {
   cancelled: 'Cancelled',
 } as const satisfies Record<RunStatus, string>;
 
-const STAGE = { plan: 'Plan', deploy: 'Deploy', destroy: 'Destroy' } as const satisfies Record<RunPhase, string>;
+const STAGE = { plan: 'Plan', deploy: 'Deploy', destroy: 'Destroy' } as const satisfies Record<
+  RunPhase,
+  string
+>;
 
 const execution = z
   .object({ start: time.optional(), duration: z.string().optional().describe('ISO 8601.') })

@@ -69,10 +69,15 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
   const expanded = await expand(yard, space, { blueprint, home, known });
   refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.known);
 
-  const available = { router: await loadRouter(prisma, space), credentials: await credentialNames(prisma, space.id) };
+  const available = {
+    router: await loadRouter(prisma, space),
+    credentials: await credentialNames(prisma, space.id),
+  };
   const rehearsed = rehearse(expanded.members, expanded.known, available);
   const held = new Set(expanded.pins.map(({ key }) => key));
-  const sources = rehearsed.flatMap((grain) => grain.sources).filter((source) => !held.has(originKey(source)));
+  const sources = rehearsed
+    .flatMap((grain) => grain.sources)
+    .filter((source) => !held.has(originKey(source)));
   const pins = [...expanded.pins, ...(await pinSources(catalog, space, sources, home))];
   await checkPaths(prisma, rehearsed, pins, expanded.known);
   return {

@@ -54,17 +54,28 @@ export async function closeRun(
     if (!closed) return;
 
     const { path, phase } = closed;
-        const left = phase === 'deploy' && result.left ? seal(keyring, 'result', result.left) : undefined;
-    await tx.grain.updateMany({ where: { environmentId: run.environmentId, path }, data: { result: left, error } });
+    const left = phase === 'deploy' && result.left ? seal(keyring, 'result', result.left) : undefined;
+    await tx.grain.updateMany({
+      where: { environmentId: run.environmentId, path },
+      data: { result: left, error },
+    });
     await notify(tx, `log:${run.id}`);
     await advance(locked, eventOf(run, result, { path, started: expected !== 'queued' && phase !== 'plan' }));
   });
 }
 
-function eventOf(run: RunRef, { status, plan, stale }: RunResult, grain: Pick<Finished, 'path' | 'started'>): Finished | Continue {
+function eventOf(
+  run: RunRef,
+  { status, plan, stale }: RunResult,
+  grain: Pick<Finished, 'path' | 'started'>,
+): Finished | Continue {
   if (status === 'succeeded' && plan) {
     return { type: 'continue', ...grain, step: { name: 'review', runId: run.id, summary: plan.summary } };
   }
   if (status === 'failed' && stale) return { type: 'continue', ...grain, step: { name: 'run' } };
-  return { type: 'finished', ...grain, result: status === 'succeeded' || status === 'cancelled' ? status : 'failed' };
+  return {
+    type: 'finished',
+    ...grain,
+    result: status === 'succeeded' || status === 'cancelled' ? status : 'failed',
+  };
 }

@@ -39,22 +39,32 @@ export function judge(outcome: Outcome, expected: ExpectedOutputs, masker: Maske
 
 function resultOf(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): GrainResult {
   const declared = new Set([...expected.sensitiveOutputs, ...(outcome.sensitiveOutputs ?? [])]);
-  const hidden = createMasker(Object.entries(outcome.outputs).flatMap(([name, data]) => (declared.has(name) ? textsIn(data) : [])));
+  const hidden = createMasker(
+    Object.entries(outcome.outputs).flatMap(([name, data]) => (declared.has(name) ? textsIn(data) : [])),
+  );
   const mark = (data: Json, name = ''): Value => ({
     data,
     supplied: true,
     sensitive: declared.has(name) || masker.finds(data) || hidden.finds(data),
   });
-  const markAll = (outputs: JsonObject): Values => Object.fromEntries(Object.entries(outputs).map(([name, data]) => [name, mark(data, name)]));
+  const markAll = (outputs: JsonObject): Values =>
+    Object.fromEntries(Object.entries(outputs).map(([name, data]) => [name, mark(data, name)]));
   const commands = Object.entries(outcome.commands ?? {}).map(
-    ([name, { outputs, output }]) => [name, { outputs: markAll(outputs), output: output === undefined ? undefined : mark(output) }] as const,
+    ([name, { outputs, output }]) =>
+      [name, { outputs: markAll(outputs), output: output === undefined ? undefined : mark(output) }] as const,
   );
-  return { outputs: markAll(outcome.outputs), ...(commands.length > 0 && { commands: Object.fromEntries(commands) }) };
+  return {
+    outputs: markAll(outcome.outputs),
+    ...(commands.length > 0 && { commands: Object.fromEntries(commands) }),
+  };
 }
 
 function fitSummary(summary: string): string {
   const text = summary.replaceAll('\0', '');
-  const cut = text.length > LONGEST_SUMMARY ? `${text.slice(0, LONGEST_SUMMARY)}\n… The plan run's log has the rest.` : text;
+  const cut =
+    text.length > LONGEST_SUMMARY
+      ? `${text.slice(0, LONGEST_SUMMARY)}\n… The plan run's log has the rest.`
+      : text;
   return cut.toWellFormed();
 }
 
