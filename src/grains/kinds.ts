@@ -1,10 +1,13 @@
 import { ansible } from './ansible/index.ts';
 import { blueprint } from './blueprint/index.ts';
 import type { GrainKind, Kind, NestingKind } from './kind.ts';
+import { opentofu, terraform } from './terraform/index.ts';
 
 export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['ansible', ansible],
   ['blueprint', blueprint],
+  ['terraform', terraform],
+  ['opentofu', opentofu],
 ]);
 
 export function executedKind(name: string): GrainKind {

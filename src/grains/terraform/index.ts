@@ -1,0 +1,22 @@
+import type { GrainKind } from '../kind.ts';
+import { execute } from './execute.ts';
+import type { Program, TerraformJob } from './job.ts';
+import { prepare } from './prepare.ts';
+import { sourcesOf, specSchema, type TerraformSpec } from './spec.ts';
+
+export const terraform = kindFor('terraform');
+export const opentofu = kindFor('tofu');
+
+function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
+  return {
+    schema: specSchema,
+    yaml11Keys: ['auto-approve'],
+    destroyPaths: [
+      ['scripts', 'pre-tf-destroy'],
+      ['scripts', 'pre-tofu-destroy'],
+    ],
+    sources: sourcesOf,
+    prepare: (spec, phase, render) => prepare(program, spec, phase, render),
+    execute,
+  };
+}
