@@ -1,16 +1,26 @@
-/** A commit to be found: in a connected repository, or without `store` in the blueprint's own. */
+/** A commit to be found: at a URL, in a connected repository, or with neither in the blueprint's own. */
 export interface Origin {
   store?: string;
-  ref?: { type: 'branch' | 'tag' | 'commit'; name: string };
+  /** Of a repository, without any token. */
+  url?: string;
+  /** `any` is a URL's `?ref=`, which does not say what it names. */
+  ref?: { type: 'branch' | 'tag' | 'commit' | 'any'; name: string };
+  /** `REF/path` from a link to a file or folder. A ref may hold slashes, so only the remote can tell where it ends. */
+  refAndPath?: string;
 }
 
 /** A rendered `source`. */
 export interface Source extends Origin {
-  /** Normalised, with forward slashes, and inside the repository; `.` is its root. */
+  /**
+   * Normalised, with forward slashes, and inside the repository; `.` is its root. With `refAndPath` it is a guess,
+   * and the pin has the real one.
+   */
   path: string;
+  /** What stood before the `@` in the URL: `TOKEN` or `USER:TOKEN`. Sensitive. */
+  token?: string;
 }
 
 /** Sources with the same key share one commit within an environment. */
-export function originKey({ store, ref }: Origin): string {
-  return JSON.stringify([store ?? null, ref?.type ?? null, ref?.name ?? null]);
+export function originKey({ store, url, ref, refAndPath }: Origin): string {
+  return JSON.stringify([store, ref?.type, ref?.name, url, refAndPath]);
 }

@@ -15,6 +15,8 @@ export interface PinnedOrigin {
   store: string;
   branch?: string;
   commit: string;
+  /** For a source with `refAndPath`, its path in the repository. */
+  path?: string;
   treeId: string;
 }
 
