@@ -10,8 +10,11 @@ export interface SourceFile {
   root: string;
 }
 
-/** The file that a source names. Refuses as `playbook_not_found` or `script_not_found`. */
-export async function findSourceFile(checkout: Checkout, what: 'playbook' | 'script'): Promise<SourceFile> {
+/** The file that a source names. Refuses as `playbook_not_found`, `script_not_found` and so on. */
+export async function findSourceFile(
+  checkout: Checkout,
+  what: 'playbook' | 'script' | 'tfvars',
+): Promise<SourceFile> {
   const { path } = checkout;
   const refuse = (message: string, hint: string): Refusal =>
     new Refusal('invalid', { code: `${what}_not_found`, message, hint, path });

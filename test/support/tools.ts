@@ -12,3 +12,16 @@ export const ansibleVersions: { version: '2.14' | '2.20'; bin: string }[] = (['2
 export const pathWithAnsible = [ansibleVersions.at(-1)?.bin, process.env.PATH]
   .filter(Boolean)
   .join(path.delimiter);
+
+/** Terraform and OpenTofu, as far as `npm test` could install them. `bin` is a directory. */
+export const terraforms = (
+  [
+    { kind: 'terraform', program: 'terraform', registry: 'registry.terraform.io' },
+    { kind: 'opentofu', program: 'tofu', registry: 'registry.opentofu.org' },
+  ] as const
+)
+  .map((tool) => ({ ...tool, bin: path.join(tools, tool.kind, 'bin') }))
+  .filter(({ bin, program }) => existsSync(path.join(bin, program)));
+
+/** Holds `VERSION/PLATFORM/` with the provider's program. */
+export const localProvider = path.join(tools, 'terraform/plugins/registry.terraform.io/hashicorp/local');

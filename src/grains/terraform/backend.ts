@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { textSchema } from '../../blueprint/fields.ts';
-import type { JsonObject } from '../../json.ts';
 import type { Run } from '../run.ts';
 import { oneOrList } from '../script-spec.ts';
+import { escapeTemplate } from './hcl.ts';
 
 const optional = textSchema.optional();
 const bucket = { bucket: textSchema, 'key-prefix': optional };
@@ -35,8 +35,12 @@ export const backendSchema = z.discriminatedUnion(
 
 export type Backend = z.infer<typeof backendSchema>;
 
-/** What goes in the `terraform` block. The names of states are Torque's, so that a bucket's policies still hold. */
-export function backendBlock(backend: Backend, run: Pick<Run, 'environmentId' | 'grain'>): JsonObject {
+interface Block {
+  [nameOrHeader: string]: string | undefined | Block;
+}
+
+/** The names of states are Torque's, so that a bucket's policies still hold. */
+export function backendBlock(backend: Backend, run: Pick<Run, 'environmentId' | 'grain'>): Block {
   const name = `${run.environmentId}_${run.grain}`;
   const keyUnder = (prefix = ''): string =>
     `${prefix.replace(/^\/|\/$/g, '') || 'torque-remote-state'}/${name}.tfstate`;
@@ -44,32 +48,44 @@ export function backendBlock(backend: Backend, run: Pick<Run, 'environmentId' | 
   switch (backend.type) {
     case 's3': {
       const { bucket, region } = backend;
-      return { backend: { s3: { bucket, region, key: keyUnder(backend['key-prefix']) } } };
+      return { 'backend "s3"': { bucket, region, key: keyUnder(backend['key-prefix']) } };
     }
     case 'gcs':
-      return { backend: { gcs: { bucket: backend.bucket, prefix: keyUnder(backend['key-prefix']) } } };
-    case 'azurerm': {
-      const azurerm = {
-        resource_group_name: backend['resource-group-name'],
-        storage_account_name: backend['storage-account-name'],
-        container_name: backend['container-name'],
-        key: keyUnder(backend['key-prefix']),
+      return { 'backend "gcs"': { bucket: backend.bucket, prefix: keyUnder(backend['key-prefix']) } };
+    case 'azurerm':
+      return {
+        'backend "azurerm"': {
+          resource_group_name: backend['resource-group-name'],
+          storage_account_name: backend['storage-account-name'],
+          container_name: backend['container-name'],
+          key: keyUnder(backend['key-prefix']),
+        },
       };
-      return { backend: { azurerm } };
-    }
     case 'http': {
       const address = `${backend['base-address'].replace(/\/$/, '')}/${encodeURIComponent(name)}`;
-      return { backend: { http: { address } } };
+      return { 'backend "http"': { address } };
     }
     case 'remote':
     case 'cloud': {
-      const { hostname = 'app.terraform.io', organization, token } = backend;
+      const { type, hostname = 'app.terraform.io', organization, token } = backend;
       const { prefix = '', name: named } = backend.workspaces[0] ?? {};
       const workspaces = { name: named ?? prefix + workspaceName(name) };
-      const settings = { hostname, organization, workspaces, ...(token ? { token } : {}) };
-      return backend.type === 'cloud' ? { cloud: settings } : { backend: { remote: settings } };
+      return {
+        [type === 'cloud' ? type : 'backend "remote"']: { hostname, organization, token, workspaces },
+      };
     }
   }
+}
+
+/** In HCL, because in JSON a backend's string is a template to OpenTofu and a literal to Terraform. */
+export function writeBlock(block: Block, indent = ''): string {
+  const lines = Object.entries(block).map(([name, value]) => {
+    if (value === undefined) return '';
+    return typeof value === 'string'
+      ? `${indent}${name} = ${escapeTemplate(JSON.stringify(value))}\n`
+      : `${indent}${name} {\n${writeBlock(value, `${indent}  `)}${indent}}\n`;
+  });
+  return lines.join('');
 }
 
 /** Only letters, digits, `-` and `_` are allowed, and two grains must never get the same name. */

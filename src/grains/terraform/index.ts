@@ -3,6 +3,7 @@ import { execute } from './execute.ts';
 import type { Program, TerraformJob } from './job.ts';
 import { prepare } from './prepare.ts';
 import { sourcesOf, specSchema, type TerraformSpec } from './spec.ts';
+import { findState } from './state.ts';
 
 export const terraform = kindFor('terraform');
 export const opentofu = kindFor('tofu');
@@ -18,5 +19,6 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
     sources: sourcesOf,
     prepare: (spec, phase, render) => prepare(program, spec, phase, render),
     execute,
+    rescue: findState,
   };
 }

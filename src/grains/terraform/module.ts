@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
+import { convertHcl } from './hcl.ts';
 
 export interface Variable {
   name: string;
@@ -8,6 +9,8 @@ export interface Variable {
   default?: Json;
   description?: string;
   sensitive: boolean;
+  /** A saved plan does not hold its value. */
+  ephemeral?: true;
 }
 
 export interface Module {
@@ -61,10 +64,9 @@ function inLoadOrder(a: string, b: string): number {
 async function parseFile(name: string, written: string): Promise<unknown> {
   const text = written.replace(/^\uFEFF/, '');
   if (name.endsWith('.json')) return JSON.parse(text);
-  // HashiCorp's own parser, as WebAssembly, which starts as it is imported.
-  const { parse } = await import('@cdktn/hcl2json');
-  // It writes literal text in Terraform's JSON syntax, with templates escaped.
-  return JSON.parse(JSON.stringify(await parse(name, text)).replace(/([$%])\1\{/g, '$1{'));
+  const json = await convertHcl(name, text);
+  // The parser escapes a literal `${`, which a default or description holds as it is.
+  return json && JSON.parse(json.replaceAll('$${', () => '${'));
 }
 
 /** Terraform's JSON syntax takes one object or a list of them at every level of a block. */
@@ -92,6 +94,7 @@ function variableOf(name: string, body: JsonObject): Variable {
     ...(body.default !== undefined && { default: body.default }),
     ...(typeof description === 'string' && { description }),
     sensitive: isTrue(body.sensitive),
+    ...(isTrue(body.ephemeral) && { ephemeral: true }),
   };
 }
 

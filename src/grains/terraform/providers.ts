@@ -1,7 +1,9 @@
-import type { Piece, Rendered } from '../../blueprint/rendered.ts';
+import { textOf, type Piece, type Rendered } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
+import { escapeTemplate } from './hcl.ts';
 import type { ProviderOverride } from './job.ts';
+import { providerKey, type Module } from './module.ts';
 import type { ProviderSpec } from './spec.ts';
 
 export function prepareProvider(spec: ProviderSpec, render: Renderer): ProviderOverride {
@@ -15,18 +17,25 @@ export function prepareProvider(spec: ProviderSpec, render: Renderer): ProviderO
   };
 }
 
-/** The `provider` blocks, in Terraform's JSON syntax. */
-export function providerBlocks(providers: ProviderOverride[]): JsonObject {
+/** By name. An override file can only change a block that the module has, and any other file can only add one. */
+export function providerFiles(providers: ProviderOverride[], module: Module): Record<string, string> {
   if (providers.length === 0) return {};
-  return { provider: providers.map(({ name, attributes }) => ({ [name]: attributes })) };
-}
-
-/** What goes in the `terraform` block. */
-export function requirementsBlock(providers: ProviderOverride[]): JsonObject {
-  const required = providers.filter(({ requirement }) => Object.keys(requirement).length > 0);
-  if (required.length === 0) return {};
+  const blocks = (inModule: boolean): JsonObject[] =>
+    providers
+      .filter(
+        ({ name, attributes }) => module.providers.includes(providerKey(name, attributes.alias)) === inModule,
+      )
+      .map(({ name, attributes }) => ({ [name]: attributes }));
+  const required = providers
+    .filter(({ requirement }) => Object.keys(requirement).length > 0)
+    .map(({ name, requirement }) => [name, requirement] as const);
+  const file = (provider: JsonObject[], rest = {}): string =>
+    JSON.stringify({ ...rest, ...(provider.length > 0 && { provider }) }, null, 2);
   return {
-    required_providers: Object.fromEntries(required.map(({ name, requirement }) => [name, requirement])),
+    'zz_grainyard.tf.json': file(blocks(false)),
+    'zz_grainyard_override.tf.json': file(blocks(true), {
+      terraform: { required_providers: Object.fromEntries(required) },
+    }),
   };
 }
 
@@ -46,17 +55,15 @@ function expressionOf(node: Rendered): Json {
 
 /** Beside a value nothing is live: the value could stand inside the author's `${ }`, or complete one. */
 function templateOf(pieces: Piece[]): string {
-  const text = pieces.map((piece) => piece.text).join('');
-  return pieces.some(({ origin }) => origin === 'supplied') ? escapeText(text) : text;
+  const text = textOf(pieces);
+  return pieces.some(({ origin }) => origin === 'supplied') ? escapeTemplate(text) : text;
 }
 
 function escapeData(data: Json): Json {
-  if (typeof data === 'string') return escapeText(data);
+  if (typeof data === 'string') return escapeTemplate(data);
   if (Array.isArray(data)) return data.map(escapeData);
   if (!isJsonObject(data)) return data;
-  return Object.fromEntries(Object.entries(data).map(([key, value]) => [escapeText(key), escapeData(value)]));
-}
-
-function escapeText(text: string): string {
-  return text.replace(/([$%])\{/g, '$1$1{');
+  return Object.fromEntries(
+    Object.entries(data).map(([key, value]) => [escapeTemplate(key), escapeData(value)]),
+  );
 }

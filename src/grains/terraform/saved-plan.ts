@@ -1,0 +1,40 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Outcome } from '../kind.ts';
+import { checkSize, readText, replaceFile } from './files.ts';
+import { LOCK_FILE } from './provider-cache.ts';
+import type { Session, StepFailure } from './session.ts';
+
+interface SavedPlan {
+  /** In base64. */
+  plan: string;
+  /** Makes `init` install the providers that made the plan. */
+  lock?: string;
+}
+
+const STALE = [
+  /^.*\nError: (Saved plan is stale|Saved plan does not match the given state|Inconsistent dependency lock file)/,
+  // The agent that applies it has another version than the one that made it.
+  /^.*\nError: (Invalid plan file|Failed to (read|load) .*plan)[^]*plan\s+file\s+was\s+created\s+by/,
+];
+
+export async function savePlan(session: Session): Promise<NonNullable<Outcome['plan']>> {
+  const summary = (await session.capture('show', [session.planFile])).trim();
+  await checkSize(session.planFile);
+  const saved: SavedPlan = {
+    plan: await readFile(session.planFile, 'base64'),
+    lock: await readText(join(session.folder, LOCK_FILE)),
+  };
+  return { summary, saved: JSON.stringify(saved) };
+}
+
+export async function restorePlan(saved: string, { planFile, folder }: Session): Promise<void> {
+  const { plan, lock } = JSON.parse(saved) as SavedPlan;
+  await replaceFile(planFile, Buffer.from(plan, 'base64'));
+  if (lock !== undefined) await replaceFile(join(folder, LOCK_FILE), lock);
+}
+
+/** Only the first diagnostic counts: a later one may be a provisioner's output. */
+export function isStale({ problem }: StepFailure): boolean {
+  return problem.code === 'terraform_failed' && STALE.some((pattern) => pattern.test(problem.message));
+}
