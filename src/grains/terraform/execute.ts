@@ -1,3 +1,4 @@
+import type { Problem } from '../../problem.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
 import { chooseBinary } from './binary.ts';
@@ -36,7 +37,11 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
       );
       return carryOut(job, configured, session);
     });
-    return { ...result, exitCode: 0, warnings: binary.warnings };
+    return {
+      ...result,
+      exitCode: 0,
+      warnings: [...binary.warnings, ...configured.module.unreadable.map(notRead)],
+    };
   } catch (error) {
     if (!(error instanceof StepFailure)) throw error;
     return {
@@ -82,4 +87,10 @@ async function plan({ hooks }: TerraformJob, options: string[], session: Session
   if (hooks.postPlan.length === 0) return;
   await session.command('show', ['-json', session.planFile], { stdout: session.planJsonFile });
   await session.scripts(hooks.postPlan);
+}
+
+/** For syntax that is newer than our parser. When Terraform cannot read a file either, its own diagnostic says why. */
+function notRead(name: string): Problem {
+  const message = `Grainyard could not parse ${name}, so it did not see a backend or variable types in it.`;
+  return { code: 'module_file_not_read', message, hint: 'Move those blocks to a file of their own.' };
 }
