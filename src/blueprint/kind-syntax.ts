@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { Problem } from '../problem.ts';
 
 /** What the blueprint reader needs to know of a grain kind. */
 export interface KindSyntax<Spec = unknown> {
@@ -13,4 +14,15 @@ export interface KindSyntax<Spec = unknown> {
   destroyPaths: readonly (readonly string[])[];
   /** The deploy commands that templates can read through `activities`. */
   commandNames?(spec: Spec): string[];
+  /** Looks at a spec that fits the schema. */
+  review?(spec: Spec): Remark[];
+}
+
+export interface Remark {
+  severity: 'error' | 'warning';
+  problem: Problem;
+  /** Within `spec`. */
+  path: (string | number)[];
+  /** The part of the scalar there that it concerns. */
+  excerpt: string;
 }

@@ -4,7 +4,7 @@ import type { Entry, SourceSpec } from './fields.ts';
 import { jsonOf, textOf, type Piece, type Rendered, type RenderedEntry } from './rendered.ts';
 import type { Scope, Value } from './scope.ts';
 import type { Source } from './source.ts';
-import { createBudget, Evaluator } from './template/evaluate.ts';
+import { createBudget, Evaluator, type Segment } from './template/evaluate.ts';
 import { renderEntries } from './template/render-entries.ts';
 import { knowsNode, NodeRendering } from './template/render-node.ts';
 import { renderSource } from './template/render-source.ts';
@@ -13,6 +13,8 @@ import { splitWords } from './template/words.ts';
 /** Renders templates against one scope. Every method throws a `Refusal` that names the template at fault. */
 export interface Renderer {
   pieces(template: string): Piece[];
+  /** The pieces, each with whether its quotes and spaces are syntax. */
+  segments(template: string): Segment[];
   text(template: string): string;
   /** Renders every key and scalar of a YAML node. */
   node(node: Json): Rendered;
@@ -35,6 +37,7 @@ export function createRenderer(scope: Scope): Renderer {
   const evaluator = new Evaluator(scope);
   const renderer: Renderer = {
     pieces: (template) => new NodeRendering(evaluator).pieces(template),
+    segments: (template) => evaluator.evaluate(template, createBudget()).segments,
     text: (template) => textOf(renderer.pieces(template)),
     node: (node) => new NodeRendering(evaluator).node(node),
     value(node) {

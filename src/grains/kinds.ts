@@ -1,11 +1,13 @@
 import { ansible } from './ansible/index.ts';
 import { blueprint } from './blueprint/index.ts';
 import type { GrainKind, Kind, NestingKind } from './kind.ts';
+import { shell } from './shell/index.ts';
 import { opentofu, terraform } from './terraform/index.ts';
 
 export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['ansible', ansible],
   ['blueprint', blueprint],
+  ['shell', shell],
   ['terraform', terraform],
   ['opentofu', opentofu],
 ]);

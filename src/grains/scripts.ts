@@ -45,7 +45,7 @@ export async function runScript(
 }
 
 /** Mends, in the checkout, what Windows does to a script, so that `$0` still leads to its neighbours. Gives its first line. */
-async function makeRunnable(file: string): Promise<string> {
+export async function makeRunnable(file: string): Promise<string> {
   await chmod(file, 0o755);
   // Latin-1 keeps every byte as it is.
   const written = await readFile(file, 'latin1');
@@ -61,7 +61,17 @@ function commandFor(file: string, firstLine: string, snapshots: string): Pick<Co
   const { program, args } = parseShebang(firstLine) ?? { program: 'bash', args: [] };
   if (!shells.has(basename(program))) return { file: program, args: [...args, file] };
   const options = args.filter((word) => word !== '-' && word !== '--');
-  return { file: 'bash', args: [...options, '-c', '. "$1"', file, wrapper, snapshots] };
+  return { file: 'bash', args: [...options, ...recordingArgs(file, snapshots)] };
+}
+
+/** For a bash that sources a file, and records in the folder `snapshots` what it exports. */
+export function recordingArgs(file: string, snapshots: string): string[] {
+  return ['-c', '. "$1"', file, wrapper, snapshots];
+}
+
+/** The whole environment that such a bash ended with. */
+export function readExported(snapshots: string): Promise<Map<string, string> | undefined> {
+  return readSnapshot(join(snapshots, 'after'));
 }
 
 async function readChanges(snapshots: string): Promise<EnvChanges> {

@@ -47,6 +47,8 @@ export interface Command {
   cwd?: string;
   /** A file that takes the standard output in place of the log. */
   stdout?: string;
+  /** A file that takes a copy of the standard output as it goes to the log. The copy stops soon after 1 MiB. */
+  copy?: string;
 }
 
 export interface Exit {

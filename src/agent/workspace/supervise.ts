@@ -56,11 +56,18 @@ async function start(supervision: Supervision, rules: MountRules | undefined): P
 
 async function run(
   supervisor: SupervisorProcess,
-  { file, args, env, cwd, stdout }: Command,
+  { file, args, env, cwd, stdout, copy }: Command,
   baseEnv: Record<string, string>,
 ): Promise<Exit> {
   const variables = Object.entries({ ...baseEnv, ...env }).filter(([, value]) => value !== null);
-  const request = { type: 'run', argv: [file, ...args], env: Object.fromEntries(variables), cwd, stdout };
+  const request = {
+    type: 'run',
+    argv: [file, ...args],
+    env: Object.fromEntries(variables),
+    cwd,
+    stdout,
+    copy,
+  };
   const tail = createTail();
   const reply = exitSchema.parse(await supervisor.ask(request, tail.add));
   if ('errno' in reply) throw notStarted(file, reply);

@@ -11,7 +11,7 @@ export function checkConventions(node: Tree, dataKeys: readonly string[], findin
   for (const [key, { value }] of node.members) {
     if (ENTRY_KEYS.includes(key) || dataKeys.includes(key)) continue;
     if (value.type !== 'scalar') checkConventions(value, dataKeys, findings);
-    else if (key === 'store') mentionStore(value, findings);
+    else if (key === 'store' || key === 'source') mentionStore(value, findings);
     else if (key === 'command-arguments') suggestRaw(value, findings);
   }
 }

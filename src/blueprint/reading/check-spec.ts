@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { JsonObject } from '../../json.ts';
-import type { KindSyntax } from '../kind-syntax.ts';
+import type { KindSyntax, Remark } from '../kind-syntax.ts';
 import { childPath, isNull, toJson, type MapNode, type Tree } from '../yaml/tree.ts';
 import type { Finding, Findings } from './findings.ts';
 import { respelt, unknownKey, unsupportedKey } from './section.ts';
 
 type Issue = z.core.$ZodIssue;
-type Syntax = Pick<KindSyntax, 'schema' | 'yaml11Keys'>;
+type Syntax = Pick<KindSyntax, 'schema' | 'yaml11Keys' | 'review'>;
 
 /** A kind that does not know one of these would deploy something other than what the author asked for. */
 const WEIGHTY_KEYS = [
@@ -48,6 +48,7 @@ export function checkSpec(
     }
     if (isMended) continue;
     for (const issue of issues) report(spec, issue, findings);
+    for (const remark of (data && kind.review?.(data)) ?? []) reportRemark(spec, remark, findings);
     return data;
   }
 }
@@ -130,6 +131,13 @@ function report(spec: MapNode, issue: Issue, findings: Findings): void {
   } else {
     findings.error(place, { code: 'missing_key', message: `"${place.path}" is required.` });
   }
+}
+
+function reportRemark(spec: MapNode, { severity, problem, path, excerpt }: Remark, findings: Findings): void {
+  const node = find(spec, path);
+  const place = node?.type === 'scalar' ? findings.within(node, excerpt) : locate(spec, path);
+  if (severity === 'error') findings.error(place, problem);
+  else findings.warn(place, problem);
 }
 
 function explain(issue: Issue, node: Tree): string {

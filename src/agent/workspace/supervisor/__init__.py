@@ -5,7 +5,8 @@ the agent waits for it before sending the next:
 
     {"type": "isolate", "rules"}                    {}  (only as the first request)
     {"type": "overlay", "path", "source"}           {}
-    {"type": "run", "argv", "env", "cwd", "stdout"} {"exitCode"}
+    {"type": "run", "argv", "env", "cwd",
+     "stdout", "copy"}                              {"exitCode"}
     {"type": "finish"}                              {"ended": names of background processes}
 
 Any of them may get {"errno", "message", "path"}. Standard output carries frames: see `channel`.

@@ -64,7 +64,13 @@ class Supervisor:
     def answer(self, request: dict[str, Any]) -> None:
         try:
             if request["type"] == "run":
-                self.commands.start(request["argv"], request["env"], request["cwd"], request.get("stdout"))
+                self.commands.start(
+                    request["argv"],
+                    request["env"],
+                    request["cwd"],
+                    request.get("stdout"),
+                    request.get("copy"),
+                )
             elif request["type"] == "isolate":
                 namespaces.isolate(request["rules"])
                 self.isolated = True

@@ -1,0 +1,58 @@
+import { writeFile } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import type { Problem } from '../../problem.ts';
+import { openToInstalls } from '../ansible/python.ts';
+import { describeExit, type EnvChanges } from '../commands.ts';
+import { shareInstalls } from '../installs/share.ts';
+import type { Outcome } from '../kind.ts';
+import type { Workspace } from '../workspace.ts';
+import { placeFiles } from './files.ts';
+import type { ShellJob } from './job.ts';
+import { runCommand } from './run-command.ts';
+
+/** Runs every command, whatever the earlier ones did. As in Torque, the last one's exit code is the grain's. */
+export async function execute(job: ShellJob, workspace: Workspace): Promise<Outcome> {
+  await placeFiles(job.files, workspace);
+  const env = await prepareEnv(job, workspace);
+  const outcome: Outcome = { outputs: {}, warnings: [] };
+
+  for (const [index, command] of job.commands.entries()) {
+    const { name } = command;
+    const label = `command ${name === undefined ? `${String(index + 1)} of ${String(job.commands.length)}` : `"${name}"`}`;
+    workspace.say(`Running ${label}`);
+    const { exit, outputs, output } = await runCommand(command, env, workspace);
+    outcome.exitCode = exit.exitCode;
+    outcome.outputs = { ...outcome.outputs, ...outputs };
+    if (name !== undefined) outcome.commands = { ...outcome.commands, [name]: { outputs, output } };
+
+    const failure = { code: 'command_failed', message: `The ${label} ${describeExit(exit)}` };
+    if (exit.exitCode === 0) {
+      const absent = command.outputs.filter((variable) => !Object.hasOwn(outputs, variable));
+      outcome.warnings.push(...absent.map((variable) => notExported(label, variable)));
+    } else if (index === job.commands.length - 1) {
+      outcome.error = failure;
+    } else {
+      const hint =
+        'Only the last command decides whether the grain fails. Join commands with && to stop early.';
+      outcome.warnings.push({ ...failure, hint });
+    }
+  }
+  return outcome;
+}
+
+async function prepareEnv(job: ShellJob, workspace: Workspace): Promise<EnvChanges> {
+  const inputsFile = join(workspace.scratch, 'inputs.json');
+  await writeFile(inputsFile, JSON.stringify(job.inputs), { mode: 0o600 });
+  const shared = await shareInstalls({ ...job.env, GRAINYARD_INPUTS_FILE: inputsFile }, workspace);
+  const env = await openToInstalls(shared.env, workspace);
+  // Last, so that a file can be run by its name but hides no program.
+  return job.files.length > 0 ? { ...env, PATH: [env.PATH, workspace.home].join(delimiter) } : env;
+}
+
+function notExported(label: string, variable: string): Problem {
+  return {
+    code: 'output_not_exported',
+    message: `The ${label} lists the output "${variable}" but did not export it.`,
+    hint: 'Export it in the command itself, or run the script that does with "source".',
+  };
+}

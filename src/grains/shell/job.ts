@@ -1,0 +1,23 @@
+import type { Source } from '../../blueprint/source.ts';
+import type { JsonObject } from '../../json.ts';
+
+export interface ShellJob {
+  files: Source[];
+  /** For `GRAINYARD_INPUTS_FILE`. */
+  inputs: JsonObject;
+  env: Record<string, string>;
+  commands: ShellCommand[];
+}
+
+export interface ShellCommand extends Script {
+  name?: string;
+  /** The exported variables that become outputs. */
+  outputs: string[];
+}
+
+export interface Script {
+  /** The author's text, with a reference to a variable in the place of each value. */
+  code: string;
+  /** Those variables. */
+  values: Record<string, string>;
+}

@@ -1,0 +1,80 @@
+import { MARK, refuse, type LiteralDocument, type Place, type Word } from './place.ts';
+import type { Variables } from './variables.ts';
+
+/** What has been found in a command so far. */
+export interface Survey {
+  places: Place[];
+  documents: LiteralDocument[];
+  variables: Variables;
+  depth: number;
+}
+
+/** A position in a command, or in a part that bash reads a second time: backticks, a here-document. */
+export class Cursor {
+  index = 0;
+  /** The here-documents whose bodies start after the next line break. */
+  readonly awaited: { delimiter: Word; isQuoted: boolean; stripsTabs: boolean }[] = [];
+
+  constructor(
+    readonly text: string,
+    readonly survey: Survey,
+    /** Where an index of this text is in the whole command. */
+    readonly offsetOf: (index: number) => number = (index) => index,
+  ) {}
+
+  get isDone(): boolean {
+    return this.index >= this.text.length;
+  }
+
+  /** Empty at the end. */
+  get next(): string {
+    return this.text.charAt(this.index);
+  }
+
+  /** Moves past what stands here, if it matches. A pattern must be sticky. */
+  take(expected: string | RegExp): string | undefined {
+    const found = this.peek(expected);
+    this.index += found?.length ?? 0;
+    return found;
+  }
+
+  peek(expected: string | RegExp): string | undefined {
+    if (typeof expected === 'string')
+      return this.text.startsWith(expected, this.index) ? expected : undefined;
+    expected.lastIndex = this.index;
+    return expected.exec(this.text)?.[0];
+  }
+
+  /** Moves past one character, and notes it if it is a value. */
+  step(quoting: Place['quoting']): Place | undefined {
+    const { places, depth } = this.survey;
+    const place = this.next === MARK ? { offset: this.offsetOf(this.index), quoting, depth } : undefined;
+    if (place) places.push(place);
+    this.index += 1;
+    return place;
+  }
+
+  /** Moves past a backslash and the character after it. */
+  stepEscaped(quoting: Place['quoting']): void {
+    const backslash = this.offsetOf(this.index);
+    this.index += 1;
+    const place = this.step(quoting);
+    if (place && quoting === 'ansi') refuse([place], "after a backslash in $'…'");
+    else if (place) place.backslash = backslash;
+  }
+
+  /** Gives what `read` moves past. */
+  record(read: () => void): Word {
+    const { index, survey } = this;
+    const known = survey.places.length;
+    read();
+    const places = survey.places.slice(known);
+    return {
+      start: this.offsetOf(index),
+      end: this.offsetOf(this.index),
+      text: this.text.slice(index, this.index).replace(/\$?'|["\\]/g, ''),
+      places,
+      own: places.filter(({ depth }) => depth === survey.depth),
+    };
+  }
+}

@@ -1,0 +1,58 @@
+import { mkdtemp, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { JsonObject } from '../../json.ts';
+import { readEnd } from '../ansible/files.ts';
+import type { EnvChanges } from '../commands.ts';
+import { readExported, recordingArgs } from '../scripts.ts';
+import type { Exit, Workspace } from '../workspace.ts';
+import type { ShellCommand } from './job.ts';
+
+const largestOutputKibibytes = 256;
+
+export interface CommandResult {
+  exit: Exit;
+  outputs: JsonObject;
+  /** Of a command that has a name. */
+  output?: string;
+}
+
+/** Runs a command in a bash of its own. Its values are in a file, where no list of processes shows them. */
+export async function runCommand(
+  command: ShellCommand,
+  env: EnvChanges,
+  workspace: Workspace,
+): Promise<CommandResult> {
+  const folder = await mkdtemp(join(workspace.scratch, 'command-'));
+  const script = await writeFiles(command, folder);
+  const copy = command.name === undefined ? undefined : join(folder, 'stdout');
+  const args = command.outputs.length > 0 ? recordingArgs(script, folder) : [script];
+  const exit = await workspace.run({ file: 'bash', args, env, copy });
+
+  const exported = await readExported(folder);
+  const outputs = command.outputs.flatMap((name) => {
+    const value = exported?.get(name);
+    return value === undefined ? [] : [[name, value] as const];
+  });
+  return { exit, outputs: Object.fromEntries(outputs), output: copy && (await readOutput(copy, workspace)) };
+}
+
+async function writeFiles({ code, values }: ShellCommand, folder: string): Promise<string> {
+  const script = join(folder, 'command.sh');
+  const assignments = Object.entries(values).map(
+    ([name, text]) => `${name}='${text.replaceAll("'", "'\\''")}'\n`,
+  );
+  if (assignments.length > 0) await writeFile(join(folder, 'values'), assignments, { mode: 0o600 });
+  // On the command's first line, so that bash's line numbers are the author's.
+  const start = assignments.length > 0 ? '. "${0%/*}/values"; ' : '';
+  await writeFile(script, `${start}${code}\n`, { mode: 0o600 });
+  return script;
+}
+
+async function readOutput(file: string, workspace: Workspace): Promise<string | undefined> {
+  const output = await readEnd(file, largestOutputKibibytes * 1024);
+  if (output?.whole) return output.text.replaceAll('\0', '').trim();
+  workspace.say(
+    `The command printed more than ${String(largestOutputKibibytes)} KiB, so it has no ".output".`,
+  );
+  return undefined;
+}

@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { addProblem, entriesSchema, textSchema, type SourceSpec } from '../../blueprint/fields.ts';
+import { checkPath } from '../../blueprint/repository-path.ts';
+import type { Phase } from '../kind.ts';
+
+const fileSchema = z
+  .strictObject({
+    source: textSchema.optional(),
+    path: textSchema,
+    branch: textSchema.optional(),
+    tag: textSchema.optional(),
+    commit: textSchema.optional(),
+  })
+  .superRefine(({ path }, context) => {
+    const problem = checkPath(path.replace(/\{[{%].*/s, 'x'), path);
+    if (problem) addProblem(context, problem, ['path']);
+  });
+
+const namedSchema = z.strictObject({
+  name: textSchema.optional(),
+  command: textSchema,
+  outputs: z.array(textSchema).optional(),
+});
+
+const activitySchema = z.strictObject({
+  commands: z
+    .array(
+      z.union([z.string(), z.number(), z.boolean(), z.null(), namedSchema], {
+        error: 'expected a command as text, or a map with "command"',
+      }),
+    )
+    .optional(),
+});
+
+export const specSchema = z.strictObject({
+  activities: z.strictObject({ deploy: activitySchema.optional(), destroy: activitySchema.optional() }),
+  files: z.array(fileSchema).optional(),
+  inputs: entriesSchema,
+  'env-vars': entriesSchema,
+});
+
+export type ShellSpec = z.infer<typeof specSchema>;
+
+export interface CommandSpec extends z.infer<typeof namedSchema> {
+  /** Of the command's text, within `spec`. */
+  path: (string | number)[];
+}
+
+export function commandsOf(spec: ShellSpec, phase: Phase): CommandSpec[] {
+  return (spec.activities[phase]?.commands ?? []).flatMap((item, index) => {
+    const path = ['activities', phase, 'commands', index];
+    if (item === null) return [];
+    return typeof item === 'object'
+      ? { ...item, path: [...path, 'command'] }
+      : { command: String(item), path };
+  });
+}
+
+export function sourcesOf(spec: ShellSpec, phase: Phase): SourceSpec[] {
+  if (commandsOf(spec, phase).length === 0) return [];
+  return (spec.files ?? []).map(({ source, commit, ...rest }) => ({
+    ...(source !== undefined && { store: source }),
+    // In Torque a commit wins over a branch.
+    ...(commit ? { path: rest.path, commit } : rest),
+  }));
+}
