@@ -46,7 +46,8 @@ async function launch(kind: string, spec: object) {
   });
   await server.call('POST', `${space.path}/settings/credentialstore`, {
     name: 'cloud',
-    credential_data: { type: 'aws', key: 'AKIATEST', secret: 'not-a-real-key' },
+    cloud_type: 'aws',
+    credential_data: { key: 'AKIATEST', secret: 'not-a-real-key' },
   });
   return { file, environment: await space.launch('app') };
 }

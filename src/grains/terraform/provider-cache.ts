@@ -18,10 +18,10 @@ type Index = Record<string, { directory: string; hash: string }>;
 export async function withProviderCache(
   { folder, env }: { folder: string; env: EnvChanges },
   workspace: Workspace,
-  init: (env: EnvChanges) => Promise<unknown>,
+  init: (env: EnvChanges) => Promise<void>,
 ): Promise<void> {
   const variables = resolveEnv(workspace, env);
-  if (variables.TF_PLUGIN_CACHE_DIR !== undefined) return void (await init({}));
+  if (variables.TF_PLUGIN_CACHE_DIR !== undefined) return init({});
   const own = join(workspace.scratch, 'providers');
   const key = `terraform providers ${await readCliConfig(variables.TF_CLI_CONFIG_FILE, folder, workspace.home)}`;
   const lock = (await readText(join(folder, LOCK_FILE))) ?? '';

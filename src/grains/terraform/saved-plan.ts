@@ -15,7 +15,7 @@ interface SavedPlan {
 const STALE = [
   /^.*\nError: (Saved plan is stale|Saved plan does not match the given state|Inconsistent dependency lock file)/,
   // The agent that applies it has another version than the one that made it.
-  /^.*\nError: (Invalid plan file|Failed to (read|load) .*plan)[^]*plan\s+file\s+was\s+created\s+by/,
+  /^.*\nError: Failed to read plan from plan file\n.*plan file was created by/,
 ];
 
 export async function savePlan(session: Session): Promise<NonNullable<Outcome['plan']>> {

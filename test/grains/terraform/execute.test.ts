@@ -144,6 +144,13 @@ describe.each(terraforms)('$kind', (tool) => {
   });
 });
 
+test.skipIf(terraforms.length < 2)('a plan that another version made is stale', async () => {
+  const files = { 'module/main.tf': 'output "a" { value = 1 }' };
+  const [maker, applier] = await Promise.all(terraforms.map((tool) => createGrain({ ...tool, files })));
+  const approvedPlan = (await maker?.run('plan'))?.plan?.saved;
+  expect(await applier?.run('deploy', { approvedPlan })).toMatchObject({ stale: true });
+});
+
 describe.each(terraforms.slice(0, 1))('either program', (tool) => {
   test('a failing post-tf-plan script stops the apply', async () => {
     const made = join(await temporaryFolder(), 'made');
