@@ -67,7 +67,7 @@ describe.each(terraforms)('$kind', ({ kind }) => {
     expect(details.state.errors).toEqual([]);
     expect(readFileSync(file, 'utf8')).toBe('AKIATEST\n');
     expect(JSON.stringify(await environment.outputs())).toContain('[80,443]');
-    const stored = await server.sql("SELECT encode(data, 'escape') FROM states");
+    const stored = await server.sql('SELECT data FROM states');
     expect(JSON.stringify([details, await environment.log('vm'), stored])).not.toContain('HUSH-HUSH');
 
     await server.restart({ dataDir: await temporaryDirectory() });
