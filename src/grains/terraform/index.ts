@@ -1,4 +1,5 @@
 import type { GrainKind } from '../kind.ts';
+import { discover } from './discovery.ts';
 import { execute } from './execute.ts';
 import type { Program, TerraformJob } from './job.ts';
 import { prepare } from './prepare.ts';
@@ -19,6 +20,7 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
     sources: sourcesOf,
     prepare: (spec, phase, render) => prepare(program, spec, phase, render),
     execute,
+    discover: (files) => discover(files, program),
     rescue: findState,
   };
 }

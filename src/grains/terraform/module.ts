@@ -61,7 +61,7 @@ function inLoadOrder(a: string, b: string): number {
   return rank(a) - rank(b) || (a < b ? -1 : 1);
 }
 
-async function parseFile(name: string, written: string): Promise<unknown> {
+export async function parseFile(name: string, written: string): Promise<unknown> {
   const text = written.replace(/^\uFEFF/, '');
   if (name.endsWith('.json')) return JSON.parse(text);
   const json = await convertHcl(name, text);

@@ -1,7 +1,7 @@
 import type { Asset, AssetInput, CommitFiles } from '../../discovery.ts';
 import { followPlaybooks, type Playbook, type Reach } from './follow.ts';
 import { wireHosts } from './hosts.ts';
-import { looksSecret } from './secrets.ts';
+import { looksSecret } from '../../secrets.ts';
 import { readPlaybook } from './steps.ts';
 import { readVariables } from './variable-files.ts';
 

@@ -6,7 +6,7 @@ import type { Problem } from '../../../problem.ts';
 import type { AssetInput } from '../../discovery.ts';
 import { hasJinja } from '../jinja.ts';
 import { parseDocument, startsAsList } from './document.ts';
-import { findSecrets, looksSecret, repeatsSecret } from './secrets.ts';
+import { findSecrets, looksSecret, repeatsSecret } from '../../secrets.ts';
 
 export interface Variable {
   name: string;

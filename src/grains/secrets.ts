@@ -1,5 +1,5 @@
-import { VAULT_KEY } from '../../../blueprint/yaml/tree.ts';
-import { isJsonObject, type Json } from '../../../json.ts';
+import { VAULT_KEY } from '../blueprint/yaml/tree.ts';
+import { isJsonObject, type Json } from '../json.ts';
 
 const SECRET_WORD =
   /passw(or)?d|passphrase|passcode|secret|token|credential|(api|access|private|priv|ssh|license)key|^(db|root|admin|user)?(pass|pwd?)$|^(keys?|creds?|auth|authorization|vault|salt|pin|psk|pat|otp|dsn|webhook|cookie|community)$/;
