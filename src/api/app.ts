@@ -10,6 +10,7 @@ import type { Api } from './route.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { blueprintRoutes } from './routes/blueprints.ts';
 import { credentialRoutes } from './routes/credentials.ts';
+import { editorSchemaRoutes } from './routes/editor-schema.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
 import { environmentRoutes } from './routes/environments.ts';
 import { healthRoutes } from './routes/health.ts';
@@ -42,6 +43,7 @@ export async function buildApp(yard: Yard, adminToken: string, log: Logger): Pro
 
   await serveOpenApi(app);
   healthRoutes(app);
+  editorSchemaRoutes(app);
   await app.register(
     async (api: Api) => {
       api.addHook('onRequest', requireToken(adminToken));

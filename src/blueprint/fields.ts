@@ -20,6 +20,9 @@ export interface SourceSpec {
 
 export const REF_TYPES = ['branch', 'tag', 'commit'] as const;
 
+/** What editors are told of a schema that checks its value by hand. */
+export const writtenAs = new WeakMap<z.core.$ZodType, z.ZodType>();
+
 /** Passes a value on untouched: the reader gives nothing but JSON, and `z.json()` would drop a `__proto__` key. */
 export const jsonSchema = z.custom<Json>((value) => value !== undefined, { error: 'a value is required' });
 
@@ -40,6 +43,8 @@ export const entriesSchema: z.ZodType<Entry[]> = jsonSchema.optional().transform
     return [];
   });
 });
+
+writtenAs.set(entriesSchema, z.union([z.array(z.looseObject({})), z.looseObject({})]));
 
 export const sourceSchema: z.ZodType<SourceSpec> = z
   .strictObject({

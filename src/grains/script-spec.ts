@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonSchema, sourceSchema, textSchema, unsupported } from '../blueprint/fields.ts';
+import { jsonSchema, sourceSchema, textSchema, unsupported, writtenAs } from '../blueprint/fields.ts';
 import { textOf } from '../blueprint/rendered.ts';
 import type { Renderer } from '../blueprint/renderer.ts';
 import type { Source } from '../blueprint/source.ts';
@@ -38,11 +38,13 @@ export function prepareScript(spec: ScriptSpec, render: Renderer): Script {
 /** A union would blur the issues into one, and wrapping a lone item first would shift their paths. */
 export function oneOrList<Item>(schema: z.ZodType<Item>): z.ZodType<Item[]> {
   const list = z.array(schema);
-  return jsonSchema.transform((value, context) => {
+  const checked = jsonSchema.transform((value, context) => {
     const either = Array.isArray(value) ? list : schema.transform((item) => [item]);
     const result = either.safeParse(value, { reportInput: true });
     if (result.success) return result.data;
     for (const issue of result.error.issues) context.addIssue({ ...issue });
     return z.NEVER;
   });
+  writtenAs.set(checked, z.union([schema, list]));
+  return checked;
 }

@@ -19,6 +19,11 @@ beforeAll(async () => {
   document = await (await fetch(`${server.url()}/openapi.json`)).json();
 });
 
+test('the schema for editors is served without a token', async () => {
+  const file = await readFile(new URL('../../schema/blueprint.schema.json', import.meta.url), 'utf8');
+  expect(await (await fetch(`${server.url()}/blueprint.schema.json`)).json()).toEqual(JSON.parse(file));
+});
+
 test('openapi/openapi.json is current: run `npm run openapi`', async () => {
   expect(JSON.parse(await readFile(new URL('../../openapi/openapi.json', import.meta.url), 'utf8'))).toEqual(
     document,

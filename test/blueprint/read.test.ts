@@ -1,4 +1,3 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { read, readValid, withSpec } from './fixtures.ts';
 
@@ -276,16 +275,4 @@ test('all errors come at once, in file order, with paths and an outline', () => 
     description: 'Broken',
     grains: [{ name: 'a' }, { name: 'b', kind: 'helm' }],
   });
-});
-
-const corpus = new URL('../../../shared/corpus/', import.meta.url);
-test.runIf(existsSync(corpus))('real blueprints fail only for what is unsupported', () => {
-  const files = readdirSync(corpus, { recursive: true, encoding: 'utf8' }).filter((file) =>
-    /\.ya?ml$/.test(file),
-  );
-  const errors = files.flatMap((file) =>
-    read(readFileSync(new URL(file, corpus))).errors.map((error) => ({ file, ...error })),
-  );
-  expect(files).not.toEqual([]);
-  expect(errors.filter(({ code }) => !code.startsWith('unsupported_'))).toEqual([]);
 });

@@ -12,7 +12,9 @@ import { readGrain, type GrainDraft } from './read-grain.ts';
 import { readInput } from './read-input.ts';
 import { Section } from './section.ts';
 
-const SPEC_VERSIONS = ['2', '2-preview'];
+export const SPEC_VERSIONS = ['2', '2-preview'];
+export const IGNORED_ROOT_KEYS = ['layout', 'customization', 'instructions', 'tags'];
+export const IGNORED_METADATA_KEYS = ['icon', 'blueprint-labels', 'self-service', 'estimated-ttl'];
 
 /** As much of the blueprint as can be read. It is whole only if no error was found. */
 export function readDocument(
@@ -24,7 +26,7 @@ export function readDocument(
   if (tree.type !== 'map' && !isNull(tree)) return undefined;
   if (!checkVersion(root, findings)) return undefined;
   root.refuse(['env_references', 'resources', 'workflow', 'family', 'environment']);
-  root.ignore(['layout', 'customization', 'instructions', 'tags']);
+  root.ignore(IGNORED_ROOT_KEYS);
 
   const inputs = root
     .section('inputs')
@@ -154,7 +156,7 @@ function readLabels(
 
 function readDisplayName(metadata: Section): string | undefined {
   const name = metadata.text('display-name');
-  metadata.ignore(['icon', 'blueprint-labels', 'self-service', 'estimated-ttl']);
+  metadata.ignore(IGNORED_METADATA_KEYS);
   metadata.finish();
   return name;
 }

@@ -49,7 +49,9 @@ const UNSUPPORTED_SHARED_KEYS = ['timeout', 'retries', 'env_references', 'built-
 
 const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 
-const PLACEMENT_KEYS = [
+export const IGNORED_GRAIN_KEYS = ['tags', 'env-labels', 'service-account'];
+
+export const PLACEMENT_KEYS = [
   'kubernetes',
   'service-account',
   'cloud-account',
@@ -83,7 +85,7 @@ export function readGrain(
   for (const key of ['on-destroy', ...SHARED_KEYS]) spec.respell(key, key, grain);
   for (const section of [grain, spec]) {
     section.refuse(UNSUPPORTED_SHARED_KEYS);
-    section.ignore(['tags', 'env-labels', 'service-account']);
+    section.ignore(IGNORED_GRAIN_KEYS);
   }
   const kind = readKind(grain, kinds, findings);
   const sharedNode = spec.takeAll(SHARED_KEYS);

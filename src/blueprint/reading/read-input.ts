@@ -5,13 +5,21 @@ import { isVault, toJson, type Member, type Tree } from '../yaml/tree.ts';
 import type { Findings } from './findings.ts';
 import { Section } from './section.ts';
 
-const TYPES: readonly InputType[] = ['string', 'list', 'dict', 'number', 'agent', 'parameter', 'credentials'];
-const OLDER_TYPES = new Map<string, InputType>([
+export const TYPES: readonly InputType[] = [
+  'string',
+  'list',
+  'dict',
+  'number',
+  'agent',
+  'parameter',
+  'credentials',
+];
+export const OLDER_TYPES = new Map<string, InputType>([
   ['execution-host', 'agent'],
   ['numeric', 'number'],
 ]);
 const UNSUPPORTED_TYPES = ['file', 'input-source', 'target', 'resource'];
-const FORM_KEYS = [
+export const FORM_KEYS = [
   'title',
   'quick',
   'searchable',

@@ -1,0 +1,8 @@
+import { createEditorSchema } from '../../blueprint/editor-schema.ts';
+import { kinds } from '../../grains/kinds.ts';
+import type { Api } from '../route.ts';
+
+export function editorSchemaRoutes(app: Api): void {
+  let schema: object | undefined;
+  app.get('/blueprint.schema.json', { schema: { hide: true } }, () => (schema ??= createEditorSchema(kinds)));
+}

@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { entriesSchema, textSchema, writtenAs } from './fields.ts';
+import type { KindSyntax } from './kind-syntax.ts';
+import { IGNORED_METADATA_KEYS, IGNORED_ROOT_KEYS, SPEC_VERSIONS } from './reading/read-document.ts';
+import { IGNORED_GRAIN_KEYS, PLACEMENT_KEYS } from './reading/read-grain.ts';
+import { FORM_KEYS, OLDER_TYPES, TYPES } from './reading/read-input.ts';
+import { sharedSpecSchema } from './shared-spec.ts';
+
+type Schema = z.core.JSONSchema.BaseSchema;
+
+const any = z.unknown().optional();
+const text = textSchema.optional();
+const texts = z.union([textSchema, z.array(textSchema)]).optional();
+const flag = z.union([z.boolean(), z.enum(['true', 'false', 'yes', 'no', 'on', 'off'])]).optional();
+const anyOfKeys = (keys: string[]): z.ZodRawShape => Object.fromEntries(keys.map((key) => [key, any]));
+
+const agent = z
+  .union([textSchema, z.strictObject({ name: text, 'compute-service': text, ...anyOfKeys(PLACEMENT_KEYS) })])
+  .optional();
+
+/** In `spec` or beside it. */
+const shared = {
+  ...sharedSpecSchema.shape,
+  ...anyOfKeys([...IGNORED_GRAIN_KEYS, 'condition', 'tf-version', 'on-destroy', 'on_destroy']),
+};
+
+/** In every kind's `spec`. */
+const common = {
+  ...shared,
+  agent,
+  outputs: texts,
+  host: agent,
+  env_vars: entriesSchema,
+  workspace_directories: any,
+};
+
+const input = z.strictObject({
+  ...anyOfKeys(FORM_KEYS),
+  type: z.enum([...TYPES, ...OLDER_TYPES.keys()]).optional(),
+  description: text,
+  default: any,
+  'allowed-values': texts,
+  pattern: text,
+  'validation-description': text,
+  sensitive: flag,
+  style: text,
+  'display-style': text,
+  'parameter-name': text,
+});
+
+const output = z.strictObject({
+  value: z.unknown(),
+  kind: text,
+  quick: flag,
+  sensitive: flag,
+  description: text,
+});
+
+/** The JSON Schema of a blueprint file. It knows shapes only: templates and the graph take the reader. */
+export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Schema {
+  const grain = z.strictObject({
+    ...shared,
+    kind: z.enum([...kinds.keys()]),
+    'depends-on': texts,
+    depends_on: texts,
+    spec: z.looseObject(common),
+  });
+  const allOf = [...kinds].map(([name, { schema }]) => ({
+    if: { properties: { kind: { const: name } }, required: ['kind'] },
+    then: { properties: { spec: describeSpec(schema) } },
+  }));
+  const blueprint = z.strictObject({
+    spec_version: z.literal([2, ...SPEC_VERSIONS]).optional(),
+    description: text,
+    metadata: z.strictObject({ 'display-name': text, ...anyOfKeys(IGNORED_METADATA_KEYS) }).optional(),
+    labels: entriesSchema,
+    inputs: z.record(z.string(), input).optional(),
+    outputs: z.record(z.string(), output).optional(),
+    grains: z.record(z.string(), grain.meta({ allOf })).meta({ minProperties: 1 }),
+    ...anyOfKeys(IGNORED_ROOT_KEYS),
+  });
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'Grainyard blueprint',
+    ...convert(blueprint),
+  };
+}
+
+function describeSpec(schema: z.ZodType): Schema {
+  const own = convert(schema);
+  const allowed = Object.fromEntries(Object.keys(common).map((key) => [key, true]));
+  return { ...own, properties: { ...allowed, ...own.properties } };
+}
+
+function convert(schema: z.core.$ZodType): Schema {
+  const converted: Schema = z.toJSONSchema(schema, {
+    target: 'draft-7',
+    io: 'input',
+    unrepresentable: 'any',
+    override({ zodSchema, jsonSchema }) {
+      const written = writtenAs.get(zodSchema);
+      if (written) Object.assign(jsonSchema, convert(written));
+      allowNull(jsonSchema);
+    },
+  });
+  delete converted.$schema;
+  return converted;
+}
+
+/** A key with no value counts as absent. */
+function allowNull(schema: { type?: unknown; anyOf?: Schema[]; enum?: unknown; const?: unknown }): void {
+  const types = schema.anyOf?.map((option) => (Object.keys(option).length === 1 ? option.type : undefined));
+  if (types?.every((type) => type !== undefined)) {
+    delete schema.anyOf;
+    schema.type = types.flat();
+  }
+  if (schema.type !== undefined && schema.enum === undefined && schema.const === undefined)
+    schema.type = [...new Set([schema.type, 'null'].flat())];
+}
