@@ -2,9 +2,9 @@ import { Tokenizer, TypeGuards } from 'liquidjs';
 import type { Remark } from '../../blueprint/kind-syntax.ts';
 import { compileTemplate } from '../../blueprint/template/compile.ts';
 import { liquid } from '../../blueprint/template/liquid.ts';
-import type { Problem } from '../../problem.ts';
+import { problemOf, type Problem } from '../../problem.ts';
 import { findPlaces } from './places/find-places.ts';
-import { MARK } from './places/place.ts';
+import { MARK, type Place } from './places/place.ts';
 import { commandsOf, type CommandSpec, type ShellSpec } from './spec.ts';
 import { unsafePosition } from './unsafe.ts';
 
@@ -17,7 +17,13 @@ export function review(spec: ShellSpec): Remark[] {
 function reviewPlaces({ command, path }: CommandSpec): Remark[] {
   const { text, expressions } = outline(command);
   if (expressions.length === 0) return [];
-  return findPlaces(text).places.flatMap(({ refused, isWholeCommand }, index): Remark[] => {
+  let places: Place[];
+  try {
+    ({ places } = findPlaces(text));
+  } catch (error) {
+    return [{ severity: 'error', problem: problemOf(error), path, excerpt: '' }];
+  }
+  return places.flatMap(({ refused, isWholeCommand }, index): Remark[] => {
     const excerpt = expressions[index] ?? '';
     if (refused) return [{ severity: 'error', problem: unsafePosition(excerpt, refused), path, excerpt }];
     return isWholeCommand ? [{ severity: 'warning', problem: wholeCommand(excerpt), path, excerpt }] : [];

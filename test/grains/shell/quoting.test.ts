@@ -24,6 +24,7 @@ const quotings: [code: string, printed?: string][] = [
   ['printf %s ${none:-§} ${none:-"§"} ${none:-\'§\'}', '§§§'],
   ['printf %s "${none:-§}" "${none:-"§"}" "${none:-\'§\'}"', "§§'§'"],
   ['x=§end; printf %s "${x#§}" "${x#\'§\'}"; x=-; printf %s "${x/-/§}"', 'endend§'],
+  ['x=§end; cat <<EOF\n${x#§} ${none:-"§"} `printf %s "§."`\nEOF', 'end § §.\n'],
   ['a=(§ "§"); printf %s "${#a[@]}${a[0]}${a[1]}"', '2§§'],
   ['declare -A m=([k§]=1); m[k§]=§; printf %s "${m[k§]}"', '§'],
   ['[[ § == "§" && x§ =~ ^(x§)$ ]] && [ § = \'§\' ] && case § in §) printf same;; esac', 'same'],
@@ -110,6 +111,8 @@ describe('a value in a command', () => {
     'for ((i = 0; i <= §; i++)); do :; done; echo $i',
     'let "x = § + 1"; echo $x',
     "if [[ -n a && '§' -gt 1 ]]; then echo 3; fi",
+    'function f { [[ § -gt 1 ]] && echo 3; }; f',
+    'for ((i = 0; i < 1; i++)) do command -p let x=§+1; done; echo $x',
     'echo $(( $(echo §) + 1 ))',
     'x=1234; echo ${x:§:1}',
     'a=(1 2 3); echo "${a[§]}"',
@@ -173,6 +176,12 @@ describe('a value in a command', () => {
     });
     expect(error?.message).toContain(`{{ .inputs.v }} stands ${where}`);
     expect(others).toEqual([]);
+  });
+
+  it.each(['$(', '( ', '$((', '${a:-', '<<E\n$('])('is refused under thousands of %j', (opener) => {
+    expect(readShell(deploying(`${opener.repeat(5000)} §`)).errors).toMatchObject([
+      { code: 'nesting_too_deep' },
+    ]);
   });
 
   it('gets a suggestion of | raw where it stands as a whole command', () => {

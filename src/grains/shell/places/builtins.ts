@@ -1,7 +1,7 @@
 import { MARK, refuse, type Word } from './place.ts';
 import type { Variables } from './variables.ts';
 
-const KEYWORD = /^(if|then|elif|else|while|until|do|time|builtin|command|[!{])$/;
+const KEYWORD = /^(if|then|elif|else|while|until|do|time|coproc|builtin|command|-p|--|[!{])$/;
 const ASSIGNMENT = /^(\w+)(?:\[.*?\])?\+?=/s;
 const COMPARISON = /^-(eq|ne|lt|le|gt|ge)$/;
 /** A name can hold a subscript, and a subscript can hold commands. */

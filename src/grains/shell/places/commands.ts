@@ -28,10 +28,13 @@ export function readCommands(cursor: Cursor, isEnclosed: boolean): void {
     } else if (cursor.take(/[;&|]/y)) {
       finish();
     } else if (cursor.take('((')) {
+      finish();
       readArithmetic(cursor, '()', 2);
     } else if (cursor.take('(')) {
       finish();
-      readCommands(cursor, true);
+      cursor.nest(() => {
+        readCommands(cursor, true);
+      });
     } else if (cursor.take(')')) {
       if (isEnclosed && openCases === 0) break;
       // It ends a pattern of `case`.
@@ -41,7 +44,8 @@ export function readCommands(cursor: Cursor, isEnclosed: boolean): void {
       const isName = words.length < 8 && dropKeywords(words).length === 0;
       if (isName && word.text === 'case') openCases += 1;
       if (isName && word.text === 'esac' && openCases > 0) openCases -= 1;
-      if (isName && word.text === '[[') checkCondition(readCondition(cursor), cursor.survey.variables);
+      if (isName && word.text === 'function') cursor.take(/[ \t]+[\w:.-]+/y);
+      else if (isName && word.text === '[[') checkCondition(readCondition(cursor), cursor.survey.variables);
       else words.push(word);
     }
   }

@@ -1,19 +1,26 @@
+import { Refusal } from '../../../problem.ts';
 import { MARK, refuse, type LiteralDocument, type Place, type Word } from './place.ts';
 import type { Variables } from './variables.ts';
+
+/** Each level is another pass over what it holds, on the server's one thread. */
+const DEEPEST_NESTING = 24;
 
 /** What has been found in a command so far. */
 export interface Survey {
   places: Place[];
   documents: LiteralDocument[];
   variables: Variables;
+  /** Of command substitutions. */
   depth: number;
+  /** Of anything that is being read. */
+  nesting: number;
 }
 
 /** A position in a command, or in a part that bash reads a second time: backticks, a here-document. */
 export class Cursor {
   index = 0;
   /** The here-documents whose bodies start after the next line break. */
-  readonly awaited: { delimiter: Word; isQuoted: boolean; stripsTabs: boolean }[] = [];
+  awaited: { delimiter: Word; isQuoted: boolean; stripsTabs: boolean }[] = [];
 
   constructor(
     readonly text: string,
@@ -63,11 +70,24 @@ export class Cursor {
     else if (place) place.backslash = backslash;
   }
 
+  nest(read: () => void): void {
+    this.survey.nesting += 1;
+    if (this.survey.nesting > DEEPEST_NESTING) {
+      throw new Refusal('invalid', {
+        code: 'nesting_too_deep',
+        message: `A shell command nests more than ${String(DEEPEST_NESTING)} levels of expansions and parentheses.`,
+        hint: 'Move it into a script under "files".',
+      });
+    }
+    read();
+    this.survey.nesting -= 1;
+  }
+
   /** Gives what `read` moves past. */
   record(read: () => void): Word {
     const { index, survey } = this;
     const known = survey.places.length;
-    read();
+    this.nest(read);
     const places = survey.places.slice(known);
     return {
       start: this.offsetOf(index),

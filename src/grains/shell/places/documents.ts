@@ -29,7 +29,9 @@ export function readDocuments(cursor: Cursor): void {
       cursor.offsetOf(start + index),
     );
     if (!isQuoted) {
-      readExpanding(body, '');
+      body.nest(() => {
+        readExpanding(body, '');
+      });
     } else if (text.includes(MARK)) {
       while (!body.isDone) body.step('literal');
       const span = { start: cursor.offsetOf(start), end: cursor.offsetOf(cursor.index) };

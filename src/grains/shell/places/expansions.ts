@@ -12,17 +12,18 @@ export function readExpansion(cursor: Cursor, within: Within): boolean {
   else if (cursor.take('$(')) readSubstitution(cursor);
   else if (cursor.take('${')) readParameter(cursor, within);
   else if (cursor.take('`')) readBackticks(cursor, within);
-  else if (cursor.take(/\$(?=\0)/y)) readName(cursor, 'right after "$"');
+  else if (cursor.take(/\$(?=\0)/y)) readName(cursor, 'right after "$" (write \\$ for a dollar sign)');
   else return cursor.take('$$') !== undefined;
   return true;
 }
 
 export function readSubstitution(cursor: Cursor, isEnclosed = true): void {
-  const outer = cursor.awaited.splice(0);
+  const outer = cursor.awaited;
+  cursor.awaited = [];
   cursor.survey.depth += 1;
   readCommands(cursor, isEnclosed);
   cursor.survey.depth -= 1;
-  cursor.awaited.unshift(...outer);
+  cursor.awaited = outer;
 }
 
 /** Bash removes a level of backslashes, and then reads the text as commands. */

@@ -16,7 +16,7 @@ export interface Places {
  * to a variable, so a misreading gives wrong text and not code.
  */
 export function findPlaces(text: string): Places {
-  const survey: Survey = { places: [], documents: [], variables: new Variables(), depth: 0 };
+  const survey: Survey = { places: [], documents: [], variables: new Variables(), depth: 0, nesting: 0 };
   readCommands(new Cursor(text, survey), false);
   const evaluated = survey.variables.findEvaluated();
   for (const name of evaluated)
