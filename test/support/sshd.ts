@@ -1,10 +1,10 @@
 import { once } from 'node:events';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import type { HostKey } from '../../src/grains/run.ts';
 import { temporaryFolder } from './grain.ts';
 
@@ -67,11 +67,7 @@ export async function startSshd(name: string, ...keys: { publicKey: string }[]) 
   for (const [file, text] of Object.entries(files))
     await writeFile(join(folder, file), text, { mode: 0o700 });
 
-  const accounts = [
-    `LD_PRELOAD=${join(tools, 'lib/libnss_wrapper.so')}`,
-    `NSS_WRAPPER_PASSWD=${join(folder, 'passwd')}`,
-    `NSS_WRAPPER_GROUP=${join(folder, 'group')}`,
-  ];
+  const accounts = Object.entries(accountsIn(folder)).map((entry) => entry.join('='));
   const settings = [
     `HostKey=${hostKey.path}`,
     `AuthorizedKeysFile=${join(folder, 'authorized_keys')}`,
@@ -79,20 +75,53 @@ export async function startSshd(name: string, ...keys: { publicKey: string }[]) 
     ...['ListenAddress=127.0.0.1', 'PidFile=none', 'StrictModes=no', 'Subsystem=sftp internal-sftp'],
   ].flatMap((setting) => ['-o', setting]);
   const sshd = [join(tools, 'bin/sshd'), '-D', '-e', '-f', '/dev/null', ...settings];
-  const { port, log } = await listen([...unprivileged, 'env', ...accounts, ...sshd]);
+  const { port, log, reload } = await listen([...unprivileged, 'env', ...accounts, ...sshd]);
 
-  const [type = '', key = ''] = hostKey.publicKey.split(' ');
+  const known = ({ publicKey }: typeof hostKey): HostKey => {
+    const [type = '', key = ''] = publicKey.split(' ');
+    return { host: `[127.0.0.1]:${String(port)}`, type, key };
+  };
   return {
     port,
     home,
     log,
-    hostKey: { host: `[127.0.0.1]:${String(port)}`, type, key } satisfies HostKey,
+    hostKey: known(hostKey),
+    /** As if the machine were replaced. Gives the new key. */
+    async changeHostKey() {
+      const next = await makeKey();
+      for (const ending of ['', '.pub']) await copyFile(next.path + ending, hostKey.path + ending);
+      await reload();
+      return known(next);
+    },
+    connections: () => countConnections(port),
     /** For an inventory. */
     vars: { ansible_host: '127.0.0.1', ansible_port: port },
   };
 }
 
-async function listen(command: string[]): Promise<{ port: number; log: () => string }> {
+/** The variables with which a program takes `passwd` and `group` in the folder for the machine's accounts. */
+export function accountsIn(folder: string): Record<string, string> {
+  return {
+    LD_PRELOAD: join(tools, 'lib/libnss_wrapper.so'),
+    NSS_WRAPPER_PASSWD: join(folder, 'passwd'),
+    NSS_WRAPPER_GROUP: join(folder, 'group'),
+  };
+}
+
+/** From the kernel, since sshd does not log every way in which a connection ends. */
+async function countConnections(port: number): Promise<number> {
+  const local = `:${port.toString(16).toUpperCase().padStart(4, '0')}`;
+  const rows = (await readFile('/proc/net/tcp', 'utf8')).split('\n').map((row) => row.trim().split(/ +/));
+  return rows.filter(([, address, , state]) => address?.endsWith(local) && state === '01').length;
+}
+
+interface Listener {
+  port: number;
+  log: () => string;
+  reload: () => Promise<void>;
+}
+
+async function listen(command: string[]): Promise<Listener> {
   const port = await freePort();
   const [file = '', ...args] = command;
   const sshd = execa(file, [...args, '-p', String(port)], { reject: false, buffer: false, stdin: 'ignore' });
@@ -104,7 +133,12 @@ async function listen(command: string[]): Promise<{ port: number; log: () => str
       if (log.includes('Server listening')) resolve(true);
     });
   });
-  if ((await Promise.race([listening, sshd])) === true) return { port, log: () => log };
+  async function reload() {
+    const from = log.length;
+    sshd.kill('SIGHUP');
+    await expect.poll(() => log.slice(from)).toContain('Server listening');
+  }
+  if ((await Promise.race([listening, sshd])) === true) return { port, log: () => log, reload };
   // Another process may have taken the port in between.
   if (log.includes('Address already in use')) return listen(command);
   throw new Error(`sshd did not start; "npm test" installs it. ${log}`);

@@ -67,7 +67,7 @@ async function environmentFor(
   return {
     ...env,
     ...(path && !path.includes(ssh.programs) && { PATH: [ssh.programs, ...path].join(delimiter) }),
-    ...settingsFor(config, { root: playbook.root, installed, ssh }),
+    ...settingsFor(config, { root: playbook.root, installed, ssh, userHome: run.env.GRAINYARD_SSH_HOME }),
     GRAINYARD_OUTPUTS_FILE: files.outputs,
     GRAINYARD_EVENTS_FILE: files.events,
     GRAINYARD_TASKS_FILE: files.tasks,

@@ -30,10 +30,15 @@ interface Places {
   root: string;
   installed: Installed;
   ssh: Ssh;
+  /** The home of the agent's user, when the run may use what is in it. */
+  userHome: string | undefined;
 }
 
 /** Our settings, as environment variables. Those outrank ansible.cfg, so each keeps what the author has set. */
-export function settingsFor(config: Config, { root, installed, ssh }: Places): Record<string, string> {
+export function settingsFor(
+  config: Config,
+  { root, installed, ssh, userHome }: Places,
+): Record<string, string> {
   const home = config.paths(ansibleHome)?.[0] ?? '~/.ansible';
   const extend = (setting: Setting, stock: string[], ours: string[]): Record<string, string> => {
     const theirs = config.paths(setting);
@@ -41,6 +46,7 @@ export function settingsFor(config: Config, { root, installed, ssh }: Places): R
   };
   const unlessSet = (setting: Setting, value: string): Record<string, string> =>
     config.get(setting) === undefined ? { [setting[0]]: value } : {};
+  const ofUser = (name: string): string[] => (userHome ? [join(userHome, '.ansible', name)] : []);
   const enabled = config.get(inventoryPlugins);
 
   return {
@@ -48,12 +54,12 @@ export function settingsFor(config: Config, { root, installed, ssh }: Places): R
     ...extend(
       rolesPath,
       [`${home}/roles`, '/usr/share/ansible/roles', '/etc/ansible/roles'],
-      [join(root, 'roles'), ...installed.roles],
+      [join(root, 'roles'), ...installed.roles, ...ofUser('roles')],
     ),
     ...extend(
       collectionsPath,
       [`${home}/collections`, '/usr/share/ansible/collections'],
-      [join(root, 'collections'), plugins, ...installed.collections],
+      [join(root, 'collections'), plugins, ...installed.collections, ...ofUser('collections')],
     ),
     ...extend(
       callbackPath,

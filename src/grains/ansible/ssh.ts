@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import type { Run } from '../run.ts';
-import { writeSshConfig } from './ssh/config.ts';
+import { composeSshConfig } from './ssh/config.ts';
 import { formatKnownHosts, readNewHostKeys } from './ssh/known-hosts.ts';
 import { writeKeys } from './ssh/logins.ts';
 import { writePrograms } from './ssh/programs.ts';
@@ -30,15 +30,18 @@ export async function openSsh(run: Run): Promise<Ssh> {
   const knownHosts = join(folder, 'known_hosts');
   await writeFile(knownHosts, formatKnownHosts(known), { mode: 0o600 });
 
-  const config = await writeSshConfig(folder, {
+  const settings = await composeSshConfig(folder, {
     knownHosts,
     keys: await writeKeys(run.logins, folder, path),
     username: run.logins.find(({ username }) => username)?.username,
     home: run.home,
     userHome: run.env.GRAINYARD_SSH_HOME,
   });
-  const programs = await writePrograms(folder, config, path);
   const sockets = await openSockets(run);
+  // For ProxyJump, ssh puts this path in a shell command without quoting it.
+  const config = join(sockets.folder, 'config');
+  await writeFile(join(sockets.source, 'config'), settings, { mode: 0o600 });
+  const programs = await writePrograms(folder, config, path);
 
   return {
     env: { PATH: [programs, path].join(delimiter) },

@@ -12,9 +12,8 @@ const whoAndWhere = [
   exporting('{{ {inventory_hostname: said.stdout | trim} }}'),
 ];
 
-const count = (host: SshHost, pattern: RegExp) => host.log().match(pattern)?.length ?? 0;
-const openLogins = (host: SshHost) =>
-  count(host, /^Accepted /gm) - count(host, /^(Disconnected from user|Connection closed by 127)/gm);
+const logins = (host: SshHost) => host.log().match(/^Accepted /gm)?.length;
+const connections = (...hosts: SshHost[]) => Promise.all(hosts.map((host) => host.connections()));
 
 describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
   test('a play on three hosts, one behind a bastion, exports outputs and lists where each task ran', async () => {
@@ -44,7 +43,7 @@ describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
       ],
     });
 
-    expect(outcome.error).toBeUndefined();
+    expect(outcome.error?.message).toBeUndefined();
     expect(outcome.outputs).toEqual({
       web: ['deploy', 'web'],
       db: ['other', 'db'],
@@ -62,8 +61,8 @@ describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
     }
     const all = [web, db, bastion, inner];
     expect(new Set(hostKeys)).toEqual(new Set(all.map(({ hostKey }) => hostKey)));
-    expect(all.map((host) => count(host, /^Accepted /gm))).toEqual([1, 1, 1, 1]);
-    await expect.poll(() => all.map(openLogins), { timeout: 30_000 }).toEqual([0, 0, 0, 0]);
+    expect(all.map(logins)).toEqual([1, 1, 1, 1]);
+    await expect.poll(() => connections(...all), { timeout: 30_000 }).toEqual([0, 0, 0, 0]);
   });
 
   test('passwords for logging in and for become come from the inventory', async () => {
@@ -98,10 +97,10 @@ describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
       },
       tasks: [...whoAndWhere, exporting({ shared: `{{ query('pipe', 'ls ${sockets}') }}` })],
     });
-    expect(outcome.error).toBeUndefined();
+    expect(outcome.error?.message).toBeUndefined();
     expect(outcome.outputs).toEqual({ static: 'other@bastion', dynamic: 'other@inner', shared: [''] });
     expect(hostKeys).toHaveLength(2);
-    await expect.poll(() => [bastion, inner].map(openLogins), { timeout: 30_000 }).toEqual([0, 0]);
+    await expect.poll(() => connections(bastion, inner), { timeout: 30_000 }).toEqual([0, 0]);
   });
 });
 
@@ -136,12 +135,13 @@ test('a cancelled run leaves no connection', async () => {
     signal: controller.signal,
   });
   await expect.poll(() => existsSync(join(web.home, 'started'))).toBe(true);
+  expect(await web.connections()).toBe(1);
   controller.abort(new Error('cancelled'));
   await expect(running).rejects.toThrow('cancelled');
-  await expect.poll(() => openLogins(web)).toBe(0);
+  await expect.poll(web.connections, { timeout: 30_000 }).toBe(0);
 });
 
-test('GRAINYARD_SSH_HOME adds the keys and configuration in that home, and writes nothing there', async () => {
+test('GRAINYARD_SSH_HOME adds the keys, configuration and collections in that home, and writes nothing there', async () => {
   const key = await makeKey();
   const web = await startSshd('web', key);
   const home = await temporaryFolder();
@@ -149,11 +149,14 @@ test('GRAINYARD_SSH_HOME adds the keys and configuration in that home, and write
   await copyFile(key.path, join(home, '.ssh/id_ed25519'));
   await writeFile(join(home, '.ssh/config'), 'Include config.d/*\n');
   await writeFile(join(home, '.ssh/config.d/web'), 'Host 127.0.0.1\n  User other\n');
+  const role = join(home, '.ansible/collections/ansible_collections/my/own/roles/who/tasks');
+  await mkdir(role, { recursive: true });
+  await writeFile(join(role, 'main.yml'), JSON.stringify(whoAndWhere));
   const { outcome, hostKeys } = await runRemote({
     env: { GRAINYARD_SSH_HOME: home },
     hostKeys: [web.hostKey],
     hosts: { web: web.vars },
-    tasks: whoAndWhere,
+    tasks: [{ import_role: { name: 'my.own.who' } }],
   });
   expect(outcome.outputs).toEqual({ web: 'other@web' });
   expect(hostKeys).toEqual([web.hostKey]);

@@ -15,8 +15,11 @@ interface Facts {
   userHome: string | undefined;
 }
 
-/** OpenSSH ignores HOME, and would otherwise use the keys, configuration and known hosts of the agent's user. */
-export async function writeSshConfig(folder: string, facts: Facts): Promise<string> {
+/**
+ * Gives the text of the run's configuration, and puts what that includes in `folder`. OpenSSH ignores HOME, and
+ * would otherwise use the keys, configuration and known hosts of the agent's user.
+ */
+export async function composeSshConfig(folder: string, facts: Facts): Promise<string> {
   const { knownHosts, keys, username, home, userHome } = facts;
   const inHomes = (name: string): string[] =>
     [home, ...(userHome ? [userHome] : [])].map((each) => join(each, '.ssh', name));
@@ -39,9 +42,7 @@ export async function writeSshConfig(folder: string, facts: Facts): Promise<stri
     ...stockKeys.flatMap(inHomes).map((key) => `IdentityFile ${quotePath(key)}`),
     await include('/etc/ssh', 'ssh_config'),
   ];
-  const file = join(folder, 'config');
-  await writeFile(file, `${lines.join('\n')}\n`, { mode: 0o600 });
-  return file;
+  return `${lines.join('\n')}\n`;
 }
 
 interface Copying {

@@ -1,7 +1,7 @@
 """Makes `~` the run's home on a local connection.
 
-Ansible turns it into `~USER`, the home in the password file, for its temporary files and for paths such as the
-`dest` of `copy`. All runs share that home, and it may be hidden or missing.
+Ansible turns it into `~USER`, the home in the password file, for its temporary files and for paths such as
+the `dest` of `copy`. All runs share that home, and it may be hidden or missing.
 """
 
 from __future__ import annotations
@@ -26,7 +26,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         if original is None:
             return
 
-        def expand(action: ActionBase, path: str, sudoable: bool = True, *args: object, **kwargs: object) -> object:
+        def expand(
+            action: ActionBase, path: str, sudoable: bool = True, *args: object, **kwargs: object
+        ) -> object:
             if path.split("/")[0] == "~" and is_local_as_ourselves(action, sudoable):
                 return os.path.expanduser(path)
             return original(action, path, sudoable, *args, **kwargs)
