@@ -47,6 +47,11 @@ export interface Command {
   cwd?: string;
   /** A file that takes the standard output in place of the log. */
   stdout?: string;
+  /**
+   * When the run is stopped, this process alone gets the signal, once. The run's other processes are left alone
+   * until it has exited or the grace is over. Without it, all get SIGTERM and a short grace.
+   */
+  stop?: { signal: 'SIGINT'; graceSeconds: number };
 }
 
 export interface Exit {

@@ -25,7 +25,7 @@ export function openLog(sink: (chunk: Buffer) => Promise<void>, signal: AbortSig
   };
 }
 
-/** A stalled sink must not hold up a cancel. */
+/** A stalled sink must not hold up a cancel. The supervisor limits what is written after one. */
 async function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
   if (signal.aborted) return;
   let release = (): void => undefined;

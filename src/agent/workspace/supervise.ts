@@ -1,6 +1,6 @@
-import { z } from 'zod';
 import type { Command, Exit } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
+import type { Reply } from './messages.ts';
 import { notStarted } from './not-started.ts';
 import { findPython } from './python.ts';
 import { startSupervisor, type Supervision, type SupervisorProcess } from './supervisor-process.ts';
@@ -17,10 +17,6 @@ interface Supervisor {
   /** Ends an isolated run's background processes, and gives their names. */
   finish: () => Promise<string[]>;
 }
-
-const failureSchema = z.object({ errno: z.string(), message: z.string(), path: z.string() });
-const exitSchema = z.union([z.object({ exitCode: z.number() }), failureSchema]);
-const finishSchema = z.object({ ended: z.array(z.string()) });
 
 /** One run's supervisor, which starts when first needed, and isolates the run if there are `rules`. */
 export function supervise(supervision: Supervision, rules: MountRules | undefined): Supervisor {
@@ -50,31 +46,43 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
 
 async function start(supervision: Supervision, rules: MountRules | undefined): Promise<SupervisorProcess> {
   const supervisor = startSupervisor(await findPython(supervision.env), supervision);
-  if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', rules }));
+  if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', ...rules }));
   return supervisor;
 }
 
 async function run(
   supervisor: SupervisorProcess,
-  { file, args, env, cwd, stdout }: Command,
+  { file, args, env, cwd, stdout, stop }: Command,
   baseEnv: Record<string, string>,
 ): Promise<Exit> {
-  const variables = Object.entries({ ...baseEnv, ...env }).filter(([, value]) => value !== null);
-  const request = { type: 'run', argv: [file, ...args], env: Object.fromEntries(variables), cwd, stdout };
+  const variables = Object.entries({ ...baseEnv, ...env }).flatMap(([name, value]) => {
+    if (/^$|=/.test(name)) {
+      throw notStarted(file, { errno: 'EINVAL', message: `"${name}" cannot name a variable`, path: '' });
+    }
+    return value === null ? [] : [`${name}=${value}`];
+  });
   const tail = createTail();
-  const reply = exitSchema.parse(await supervisor.ask(request, tail.add));
-  if ('errno' in reply) throw notStarted(file, reply);
-  return { exitCode: reply.exitCode, tail: tail.text() };
+  const reply = await supervisor.ask(
+    { type: 'run', argv: [file, ...args], env: variables, cwd, stdout, graceSeconds: stop?.graceSeconds },
+    tail.add,
+  );
+  const failure = failureIn(reply);
+  if (failure) throw notStarted(file, failure);
+  return { exitCode: Number(reply.exitCode), tail: tail.text() };
 }
 
 async function finish(supervisor: SupervisorProcess): Promise<string[]> {
   const reply = await supervisor.ask({ type: 'finish' });
   await supervisor.gone;
-  return finishSchema.parse(reply).ended;
+  return reply.ended ?? [];
 }
 
-function checkIsolated(reply: unknown): void {
-  const { data: failure } = failureSchema.safeParse(reply);
+function failureIn({ errno, message, path }: Reply): Parameters<typeof notStarted>[1] | undefined {
+  return errno && { errno: String(errno), message: String(message), path: String(path) };
+}
+
+function checkIsolated(reply: Reply): void {
+  const failure = failureIn(reply);
   if (!failure) return;
   throw new Refusal('invalid', {
     code: 'isolation_failed',

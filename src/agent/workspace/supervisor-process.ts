@@ -1,13 +1,20 @@
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { Refusal } from '../../problem.ts';
+import type { Deadline } from './deadline.ts';
 import { readFrames } from './frames.ts';
+import { decodeReply, encodeRequest, type Reply, type Request } from './messages.ts';
+
+/** From asking a run's processes to end until killing them, unless the command has a `stop` of its own. */
+export const DEFAULT_GRACE_SECONDS = 3;
+const EXIT_DEADLINE_PASSED = 3;
 
 const here = fileURLToPath(new URL('.', import.meta.url));
-const entry = 'import sys; sys.path.append(sys.argv[1]); from supervisor.main import main; main()';
+const entry = `import sys; sys.path.append(sys.argv[1]); from supervisor.main import main; main(${String(DEFAULT_GRACE_SECONDS)})`;
 
 export interface SupervisorProcess {
   /** Sends a request, after the last one was answered. When it rejects, the run has no process left. */
-  ask: (request: object, onOutput?: (chunk: Buffer) => void) => Promise<unknown>;
+  ask: (request: Request, onOutput?: (chunk: Buffer) => void) => Promise<Reply>;
   /** Settles once the supervisor is gone and its output is through. */
   gone: Promise<unknown>;
 }
@@ -17,10 +24,12 @@ export interface Supervision {
   env: Record<string, string>;
   signal: AbortSignal;
   write: (chunk: Buffer) => Promise<void>;
+  deadline?: Deadline;
 }
 
 /** Starts `supervisor/`, whose `__init__.py` lists the requests. An abort or a failing log stops it. */
-export function startSupervisor(python: string, { env, signal, write }: Supervision): SupervisorProcess {
+export function startSupervisor(python: string, supervision: Supervision): SupervisorProcess {
+  const { env, signal, write, deadline } = supervision;
   signal.throwIfAborted();
   // Detached and never signalled by execa: it has to outlive Node to clean up after it.
   const child = execa(python, ['-I', '-S', '-c', entry, here], {
@@ -32,14 +41,18 @@ export function startSupervisor(python: string, { env, signal, write }: Supervis
     buffer: { stdout: false, stderr: true },
   });
   let asker:
-    { resolve: (reply: unknown) => void; onOutput?: ((chunk: Buffer) => void) | undefined } | undefined;
+    { resolve: (reply: Reply) => void; onOutput?: ((chunk: Buffer) => void) | undefined } | undefined;
   const stop = (): void => void child.stdin.end();
+
+  function send(request: Request): void {
+    if (child.stdin.writable) child.stdin.write(encodeRequest(request));
+  }
 
   async function relay(): Promise<void> {
     for await (const { kind, data } of readFrames(child.stdout)) {
       if (kind === 'o') asker?.onOutput?.(data);
       if (kind !== 'r') await write(data);
-      else if (!signal.aborted) asker?.resolve(JSON.parse(data.toString()));
+      else if (!signal.aborted) asker?.resolve(decodeReply(data));
     }
   }
 
@@ -51,6 +64,7 @@ export function startSupervisor(python: string, { env, signal, write }: Supervis
     stop();
     const result = await child;
     if (signal.aborted) return signal.reason;
+    if (result.exitCode === EXIT_DEADLINE_PASSED) return leaseExpired();
     // One that never started has its streams destroyed; its result tells why.
     if (failure !== undefined && child.pid !== undefined) return failure;
     const cause = result.stderr || (result.originalMessage ?? '') || 'it was stopped from outside';
@@ -58,13 +72,24 @@ export function startSupervisor(python: string, { env, signal, write }: Supervis
   }
 
   const gone = watch();
+  deadline?.follow((seconds) => {
+    send({ type: 'keep', seconds });
+  });
   return {
     gone,
     ask: (request, onOutput) =>
       new Promise((resolve, reject) => {
         asker = { resolve, onOutput };
         void gone.then(reject);
-        if (child.stdin.writable) child.stdin.write(`${JSON.stringify(request)}\n`);
+        send(request);
       }),
   };
+}
+
+function leaseExpired(): Refusal {
+  return new Refusal('invalid', {
+    code: 'lease_expired',
+    message: 'The run was stopped, because its agent did not renew its lease in time.',
+    hint: 'Check that the agent is not paused or overloaded and reaches the database, or raise GRAINYARD_LEASE_SECONDS.',
+  });
 }

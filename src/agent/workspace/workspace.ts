@@ -3,12 +3,15 @@ import { join, normalize } from 'node:path';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import type { Workspace } from '../../grains/workspace.ts';
 import { openCache } from './cache.ts';
+import { createDeadline } from './deadline.ts';
 import { removeTree } from './housekeeping.ts';
 import { type Isolation, mountRules } from './isolation.ts';
 import { directoryOf, layoutOf } from './layout.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
+
+export { DEFAULT_GRACE_SECONDS } from './supervisor-process.ts';
 
 interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
@@ -19,16 +22,26 @@ interface WorkspaceOptions {
   isolation: Isolation;
   env: Record<string, string>;
   signal: AbortSignal;
+  /** The first value for `keepUntil`. Without it, the run has no deadline until that is called. */
+  keepSeconds?: number | undefined;
   /** Gives the path of a .tar.gz with the repository's files at its root. */
   fetchSource: (source: Source) => Promise<{ archive: string; path: string }>;
   /** The log's sink. A command is held back until the promise settles. */
   write: (chunk: Buffer) => Promise<void>;
 }
 
-export async function openWorkspace(
-  options: WorkspaceOptions,
-): Promise<Workspace & { close: () => Promise<void> }> {
+interface OpenWorkspace extends Workspace {
+  /**
+   * Has the supervisor stop the run, as for a cancel, unless this is called again within `seconds`. That holds
+   * even while this process is frozen, and is final: `run` rejects from then on.
+   */
+  keepUntil: (seconds: number) => void;
+  close: () => Promise<void>;
+}
+
+export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWorkspace> {
   const { runId, isolation, env, signal } = options;
+  const deadline = createDeadline(options.keepSeconds);
   await mkdir(options.agentDirectory, { recursive: true, mode: 0o700 });
   const agentDirectory = await realpath(options.agentDirectory);
   const { runs, environments, cache: caches } = layoutOf(agentDirectory);
@@ -50,7 +63,7 @@ export async function openWorkspace(
       })
     : undefined;
   const log = openLog(options.write, signal);
-  const supervisor = supervise({ env, signal, write: log.write }, rules);
+  const supervisor = supervise({ env, signal, write: log.write, deadline }, rules);
   const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, env, signal });
   const checkouts = new Map<string, Promise<string>>();
   const overlays = new Map<string, Promise<string>>();
@@ -92,6 +105,7 @@ export async function openWorkspace(
       return source;
     },
     cached: cache.cached,
+    keepUntil: deadline.keepUntil,
     async close() {
       const ended = await supervisor.finish();
       if (ended.length > 0) log.say(describeEnded(ended));

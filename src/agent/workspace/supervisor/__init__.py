@@ -1,12 +1,18 @@
-"""Runs the commands of one run, and ends all their processes when the agent asks or dies.
+"""Runs the commands of one run, and ends all their processes when the agent asks, dies or falls silent.
 
-Standard input carries requests, a line of JSON each; its end means "stop". Each request gets one reply, and
-the agent waits for it before sending the next:
+Standard input carries requests, and its end means "stop". The agent waits for a request's reply before it
+sends the next, except for `keep`, which may come at any time and has none.
 
-    {"type": "isolate", "rules"}                    {}  (only as the first request)
-    {"type": "overlay", "path", "source"}           {}
-    {"type": "run", "argv", "env", "cwd", "stdout"} {"exitCode"}
-    {"type": "finish"}                              {"ended": names of background processes}
+    type      fields                                 reply
+    isolate   hidden, readOnly, writable             (only before any command)
+    overlay   path, source
+    run       argv, env, cwd, stdout, graceSeconds   exitCode
+    finish                                           ended: names of background processes
+    keep      seconds
 
-Any of them may get {"errno", "message", "path"}. Standard output carries frames: see `channel`.
+A reply may instead be errno, message and path. `messages` has their format, and `channel` that of standard
+output.
+
+Every run waits for this program to start, so it does without json, subprocess, re, typing, contextlib and
+enum, which together take twice as long to load as Python itself.
 """

@@ -1,63 +1,47 @@
-"""Starts commands, one at a time, and relays what they and their background processes write."""
+"""Starts commands, one at a time, and notes their end."""
 
 from __future__ import annotations
 
-import contextlib
-import fcntl
 import os
-import subprocess
-import sys
-import termios
 
-from .channel import BACKGROUND_OUTPUT, CHUNK_BYTES, OUTPUT, Channel
+from .channel import Channel
+from .messages import Message
+from .outputs import Outputs
+from .spawn import spawn
 
 
 class Commands:
-    def __init__(self, channel: Channel) -> None:
-        self.running: subprocess.Popen[bytes] | None = None
-        # The pipes that some process can still write to, with the kind of frame that each fills.
-        self.outputs: dict[int, bytes] = {}
+    def __init__(self, channel: Channel, outputs: Outputs) -> None:
+        self.running: int | None = None
+        # Set when the running command is to be stopped by one SIGINT.
+        self.grace_seconds: float | None = None
+        # A command that we stop gets no reply: whatever its exit code, it did not finish.
+        self.is_stopping = False
         self._channel = channel
+        self._outputs = outputs
 
-    def start(self, argv: list[str], env: dict[str, str], cwd: str, stdout: str | None) -> None:
-        # Node's "pipes" are sockets, on which /dev/stdout cannot be opened, so the command gets a real one.
-        output, log = os.pipe()
-        self.outputs[output] = OUTPUT
-        with open(log, "wb"), contextlib.ExitStack() as files:
-            self.running = subprocess.Popen(
-                [word.encode(errors="replace") for word in argv],
-                env={name.encode(): value.encode(errors="replace") for name, value in env.items()},
-                cwd=cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=log if stdout is None else files.enter_context(open(stdout, "wb", opener=no_link)),
-                stderr=log,
-                start_new_session=True,
-            )
-
-    def relay(self, output: int) -> None:
-        if data := os.read(output, CHUNK_BYTES):
-            self._channel.send(self.outputs[output], data)
+    def start(self, request: Message) -> None:
+        log = self._outputs.add()
+        try:
+            started = spawn(request, log)
+        finally:
+            os.close(log)
+        if isinstance(started, int):
+            self.running = started
+            self.grace_seconds = float(request["graceSeconds"][0]) if "graceSeconds" in request else None
         else:
-            os.close(output)
-            del self.outputs[output]
-
-    def drain(self) -> None:
-        """Relays what is waiting now, and no more: a background process may go on writing for ever."""
-        for output, kind in self.outputs.items():
-            if waiting := int.from_bytes(fcntl.ioctl(output, termios.FIONREAD, bytes(4)), sys.byteorder):
-                self._channel.send(kind, os.read(output, waiting))
+            self._channel.reply(**started)
 
     def reap(self) -> None:
-        with contextlib.suppress(ChildProcessError):
+        try:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
-                if self.running and ended[0] == self.running.pid:
-                    code = self.running.returncode = os.waitstatus_to_exitcode(ended[1])
-                    self.running = None
-                    self.drain()
-                    self.outputs = dict.fromkeys(self.outputs, BACKGROUND_OUTPUT)
-                    self._channel.reply(exitCode=code if code >= 0 else 128 - code)
+                if ended[0] == self.running:
+                    self._report(os.waitstatus_to_exitcode(ended[1]))
+        except ChildProcessError:
+            pass
 
-
-def no_link(path: str, flags: int) -> int:
-    """An earlier command could have left a link to a file that only the supervisor may open."""
-    return os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    def _report(self, code: int) -> None:
+        self.running = self.grace_seconds = None
+        self._outputs.drain()
+        if not self.is_stopping:
+            self._channel.reply(exitCode=[b"%d" % (code if code >= 0 else 128 - code)])

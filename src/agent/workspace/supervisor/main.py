@@ -4,96 +4,106 @@ from __future__ import annotations
 
 import os
 import select
-import signal
-import time
-from typing import Any
+from time import monotonic
 
 from . import mounts, namespaces, processes
-from .channel import CHUNK_BYTES, FRAMES, REQUESTS, Channel
+from .channel import CHUNK_BYTES, FRAMES, REQUESTS, Channel, describe
 from .commands import Commands
+from .messages import Message
+from .outputs import Outputs
+from .signals import signal, watch_signals
+from .stopping import POLL_SECONDS, stop_processes
 
-LAST_OUTPUT_SECONDS = 1.0
+LAST_OUTPUT_SECONDS = 5.0
+LONGEST_WAIT_SECONDS = 3600.0
+# The agent knows this one too.
+EXIT_DEADLINE_PASSED = 3
 
 
-def main() -> None:
-    Supervisor().serve()
+def main(grace_seconds: float) -> None:
+    os._exit(Supervisor(grace_seconds).serve())
 
 
 class Supervisor:
-    def __init__(self) -> None:
+    def __init__(self, grace_seconds: float) -> None:
+        self.grace_seconds = grace_seconds
         self.channel = Channel()
-        self.commands = Commands(self.channel)
+        self.outputs = Outputs(self.channel)
+        self.commands = Commands(self.channel, self.outputs)
+        self.deadline = float("inf")
         self.isolated = False
         self.finished = False
         self.signalled = False
         self.signals = watch_signals()
 
-    def serve(self) -> None:
+    def serve(self) -> int:
         processes.adopt_orphans()
         try:
-            while self.is_wanted() and (self.channel.unsent or not self.finished):
-                if request := self.wait(None):
-                    self.answer(request)
-        finally:
-            if not (self.finished and self.is_wanted()):
-                self.end_processes()
-                deadline = time.monotonic() + LAST_OUTPUT_SECONDS
-                while self.channel.unsent and time.monotonic() < deadline:
-                    self.wait(processes.POLL_SECONDS)
+            while self.is_wanted():
+                if self.finished and not self.channel.unsent:
+                    self.outputs.discard_from_now_on()
+                    return 0
+                for request in self.wait(min(self.deadline - monotonic(), LONGEST_WAIT_SECONDS)):
+                    if self.is_wanted():
+                        self.answer(request)
+        except BaseException:
+            self.end_processes()
+            raise
+        status = EXIT_DEADLINE_PASSED if monotonic() >= self.deadline else 0
+        self.end_processes()
+        give_up = monotonic() + LAST_OUTPUT_SECONDS
+        while self.channel.unsent and monotonic() < give_up:
+            self.wait(POLL_SECONDS)
+        return status
 
     def is_wanted(self) -> bool:
-        return self.channel.is_open and not self.signalled
+        return self.channel.is_open and not self.signalled and monotonic() < self.deadline
 
-    def wait(self, seconds: float | None) -> dict[str, Any] | None:
-        """Deals with whatever happens next, and gives the request if that is one."""
+    def wait(self, seconds: float) -> list[Message]:
+        """Deals with whatever happens next, and gives the requests among that."""
         channel = self.channel
-        # While the agent is behind, the pipes are left to fill up, which holds their writers back.
-        outputs = [] if channel.unsent else list(self.commands.outputs)
-        sources = [self.signals, *outputs, *([REQUESTS] if channel.is_open else [])]
-        readable, writable, _ = select.select(sources, [FRAMES] if channel.unsent else [], [], seconds)
+        pipes = self.outputs.wanted()
+        sources = [self.signals, *pipes, *([REQUESTS] if channel.is_open else [])]
+        readable, writable, _ = select.select(
+            sources, [FRAMES] if channel.unsent else [], [], max(seconds, 0)
+        )
         if writable:
             channel.flush()
-        for output in outputs:
-            if output in readable:
-                self.commands.relay(output)
+        for pipe in pipes:
+            if pipe in readable:
+                self.outputs.relay(pipe)
         if self.signals in readable:
             self.signalled |= any(number != signal.SIGCHLD for number in os.read(self.signals, CHUNK_BYTES))
             self.commands.reap()
-        return channel.receive() if REQUESTS in readable else None
+        return channel.receive() if REQUESTS in readable else []
 
-    def answer(self, request: dict[str, Any]) -> None:
+    def answer(self, request: Message) -> None:
+        [kind] = request.pop("type")
         try:
-            if request["type"] == "run":
-                self.commands.start(request["argv"], request["env"], request["cwd"], request.get("stdout"))
-            elif request["type"] == "isolate":
-                namespaces.isolate(request["rules"])
+            if kind == b"keep":
+                self.deadline = monotonic() + float(request["seconds"][0])
+            elif kind == b"run":
+                self.commands.start(request)
+            elif kind == b"isolate":
+                namespaces.isolate({rule: list(map(os.fsdecode, paths)) for rule, paths in request.items()})
                 self.isolated = True
                 self.channel.reply()
-            elif request["type"] == "overlay":
-                mounts.overlay(request["path"], request["source"])
+            elif kind == b"overlay":
+                mounts.overlay(os.fsdecode(request["path"][0]), os.fsdecode(request["source"][0]))
                 self.channel.reply()
             else:
                 ended = self.end_processes() if self.isolated else []
-                self.commands.drain()
+                self.outputs.drain()
                 self.channel.reply(ended=ended)
                 self.finished = True
         except (OSError, ValueError) as error:
-            self.channel.refuse(error)
-            if request["type"] == "isolate":
+            self.channel.reply(**describe(error))
+            if kind == b"isolate":
                 self.finished = True
 
-    def end_processes(self) -> list[str]:
-        running = self.commands.running
-        ended = processes.terminate(running.pid if running else None, self.wait)
-        self.commands.drain()
+    def end_processes(self) -> list[bytes]:
+        self.commands.is_stopping = True
+        self.outputs.stop_holding_back()
+        ended = stop_processes(self.commands, self.grace_seconds, self.wait)
+        self.outputs.drain()
         return ended
-
-
-def watch_signals() -> int:
-    """Gives a pipe that carries the number of each signal received."""
-    signals, wakeup = os.pipe()
-    os.set_blocking(wakeup, False)
-    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
-    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: None)
-    return signals

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import errno
 import os
-import re
-from collections.abc import Iterator
 
 from .kernel import mount
 
@@ -33,18 +30,19 @@ def arrange(rules: dict[str, list[str]]) -> None:
         if access == "writable" or os.path.exists(path)
     )
     covers = []
-    with contextlib.ExitStack() as stack:
-        originals = {path: stack.enter_context(held(path)) for path, _ in steps}
-        for path, access in steps:
-            if access != "hidden":
-                bind(originals[path], path)
-                if access == "readOnly":
-                    make_tree_read_only(path)
-            elif os.path.isdir(path):
-                cover(path, 0o755)
-                covers.append(path)
-            elif os.path.exists(path):
-                bind(os.devnull, path)
+    originals = {path: os.open(path, os.O_PATH) for path in {path for path, _ in steps}}
+    for path, access in steps:
+        if access != "hidden":
+            bind(name_of(originals[path]), path)
+            if access == "readOnly":
+                make_tree_read_only(path)
+        elif os.path.isdir(path):
+            cover(path, 0o755)
+            covers.append(path)
+        elif os.path.exists(path):
+            bind(os.devnull, path)
+    for descriptor in originals.values():
+        os.close(descriptor)
     for path in covers:
         make_read_only(path)
     # The old working directory could lie under a cover.
@@ -65,26 +63,30 @@ def mirror(directory: str) -> None:
 
     overlayfs would not do: sockets do not work through it, and it leaves out the mounts below.
     """
-    with held(directory) as original:
-        names = os.listdir(original)
-        cover(directory, os.stat(original).st_mode & 0o7777)
-        for name in names:
-            source, target = os.path.join(original, name), os.path.join(directory, name)
-            with contextlib.suppress(FileNotFoundError):
-                if os.path.islink(source):
-                    os.symlink(os.readlink(source), target)
-                else:
-                    bind(source, target)
-
-
-@contextlib.contextmanager
-def held(path: str) -> Iterator[str]:
-    """Gives a name for what is at `path` now, which stays good when that is covered."""
-    descriptor = os.open(path, os.O_PATH)
+    original = os.open(directory, os.O_PATH)
     try:
-        yield f"/proc/self/fd/{descriptor}"
+        names = os.listdir(directory)
+        cover(directory, os.stat(directory).st_mode & 0o7777)
+        for name in names:
+            carry_over(os.path.join(name_of(original), name), os.path.join(directory, name))
     finally:
-        os.close(descriptor)
+        os.close(original)
+
+
+def carry_over(source: str, target: str) -> None:
+    try:
+        if os.path.islink(source):
+            os.symlink(os.readlink(source), target)
+        else:
+            bind(source, target)
+    except FileNotFoundError:
+        # The host has removed it meanwhile.
+        return
+
+
+def name_of(descriptor: int) -> str:
+    """A name for an open file, which stays good when its path is covered."""
+    return f"/proc/self/fd/{descriptor}"
 
 
 def cover(directory: str, mode: int) -> None:
@@ -119,4 +121,10 @@ def make_read_only(path: str) -> None:
 def mount_points() -> set[str]:
     with open("/proc/self/mountinfo", "rb") as table:
         escaped = [line.split(b" ")[4] for line in table]
-    return {os.fsdecode(re.sub(rb"\\(\d{3})", lambda code: bytes([int(code[1], 8)]), at)) for at in escaped}
+    return {os.fsdecode(unescape(path)) for path in escaped}
+
+
+def unescape(path: bytes) -> bytes:
+    """Every backslash starts three octal digits."""
+    first, *rest = path.split(b"\\")
+    return first + b"".join(bytes([int(part[:3], 8)]) + part[3:] for part in rest)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import signal
 
 from . import kernel, mounts
+from .signals import signal
 
 CLONE_NEWNS = 0x00020000
 CLONE_NEWUSER = 0x10000000
@@ -39,7 +39,8 @@ def isolate(rules: dict[str, list[str]]) -> None:
     if child := os.fork():
         signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        os._exit(1 if os.waitpid(child, 0)[1] else 0)
+        status = os.waitpid(child, 0)[1]
+        os._exit(os.WEXITSTATUS(status) if os.WIFEXITED(status) else 1)
     kernel.prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
     kernel.unshare(CLONE_NEWNS)
     mounts.arrange(rules)
@@ -51,13 +52,13 @@ def enter_user_namespace() -> None:
     kernel.unshare(CLONE_NEWUSER)
     settings = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, text in settings.items():
-        with open(f"/proc/self/{name}", "w") as file:
-            file.write(text)
+        with open(f"/proc/self/{name}", "wb") as file:
+            file.write(text.encode())
 
 
 def limit_commands() -> None:
     """The supervisor keeps its own capabilities, for overlays; these limits apply from a command's exec."""
-    with open("/proc/sys/kernel/cap_last_cap") as file:
+    with open("/proc/sys/kernel/cap_last_cap", "rb") as file:
         last = int(file.read())
     for capability in DROPPED_CAPABILITIES.values():
         if capability <= last:
