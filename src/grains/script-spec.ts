@@ -3,7 +3,6 @@ import { jsonSchema, sourceSchema, textSchema, unsupported } from '../blueprint/
 import { textOf } from '../blueprint/rendered.ts';
 import type { Renderer } from '../blueprint/renderer.ts';
 import type { Source } from '../blueprint/source.ts';
-import { Refusal } from '../problem.ts';
 
 const scriptSchema = z.strictObject({
   source: sourceSchema,
@@ -22,17 +21,7 @@ export interface Script {
 }
 
 export function prepareScript(spec: ScriptSpec, render: Renderer): Script {
-  const source = render.source(spec.source);
-  const args = render.words(spec.arguments ?? '').map(textOf);
-  if (args.some((word) => word.includes('\0'))) {
-    throw new Refusal('invalid', {
-      code: 'unsafe_value',
-      message: `An argument of the script "${source.path}" holds a NUL character, which no program can be given.`,
-      hint: 'Remove it from the value.',
-      path: 'scripts',
-    });
-  }
-  return { source, args };
+  return { source: render.source(spec.source), args: render.words(spec.arguments ?? '').map(textOf) };
 }
 
 /** A union would blur the issues into one, and wrapping a lone item first would shift their paths. */

@@ -11,8 +11,7 @@ shift 2
 
 __grainyard_record() (
   set +eux
-  IFS=$'\n'
-  for __grainyard_name in $(builtin compgen -e); do
+  builtin compgen -e | while IFS= builtin read -r __grainyard_name; do
     # `set -a` exports our own variables as well.
     [[ $__grainyard_name == __grainyard_* ]] ||
       builtin printf '%s=%s\0' "$__grainyard_name" "${!__grainyard_name}"

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { resolveInputs } from '../../src/blueprint/inputs.ts';
 import type { GrainDefinition } from '../../src/blueprint/model.ts';
 import { readBlueprint } from '../../src/blueprint/read.ts';
@@ -55,3 +55,20 @@ test.each(ansibleVersions)(
     expect(existsSync(dirname(site))).toBe(false);
   },
 );
+
+describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+  test.each([
+    ['vault', {}, { recipe: 'Flour, water, salt and time' }],
+    ['roles', { guest: '{{ 7 * 7 }}' }, { greeting: 'Hello, {{ 7 * 7 }}!' }],
+  ])('%s with %j exports %j', async (name, given, outputs) => {
+    const text = await readFile(join(examples, `blueprints/${name}.yaml`));
+    const { blueprint, errors, warnings } = readBlueprint(text, kinds);
+    expect([...errors, ...warnings]).toEqual([]);
+    const render = createRenderer(scopeOf({ inputs: resolveInputs(blueprint?.inputs ?? [], given) }));
+    const [job] =
+      blueprint?.grains.map(({ kind, spec }) => kindNamed(kind).prepare(spec, 'deploy', render)?.job) ?? [];
+    const { outcome, log } = await runJob(job, { files: examples, bin });
+    expect(outcome).toEqual({ exitCode: 0, outputs, warnings: [] });
+    expect(log).not.toContain('WARNING');
+  });
+});

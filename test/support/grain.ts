@@ -19,10 +19,15 @@ import type { Json } from '../../src/json.ts';
 /** By path. Text that starts with `#!` is executable. */
 export type Tree = Record<string, string | { link: string }>;
 
-/** Every source is `files`, or the folder that it names. `bin` goes first on PATH. */
-type Place = { files?: Tree | string; bin?: string; logins?: SshLogin[]; hostKeys?: HostKey[] } & Partial<
-  Parameters<typeof openWorkspace>[0]
->;
+interface Place extends Partial<Parameters<typeof openWorkspace>[0]> {
+  /** Of every source whose store is not in `stores`. Text names a folder. */
+  files?: Tree | string;
+  stores?: Record<string, Tree>;
+  /** Goes first on PATH. */
+  bin?: string;
+  logins?: SshLogin[];
+  hostKeys?: HostKey[];
+}
 
 interface Grain {
   /** The playbook; `site.yml` unless given. */
@@ -33,6 +38,13 @@ interface Grain {
   inputs?: Record<string, unknown>;
   phase?: Phase;
 }
+
+/** No test may reach a server that it did not start, even when the code under test is wrong. */
+export const offline = {
+  ANSIBLE_SSH_EXECUTABLE: 'false',
+  ANSIBLE_GALAXY_SERVER: 'file:///dev/null',
+  PIP_NO_INDEX: 'true',
+};
 
 /** Reads a blueprint with one Ansible grain, named `it`. */
 export function readGrain({ path = 'site.yml', spec = '', inputs = {} }: Grain) {
@@ -101,7 +113,7 @@ export async function temporaryFolder(): Promise<string> {
 
 /** Not isolated unless `isolation` says so. Workspaces that are given one `agentDirectory` share its cache. */
 export async function createWorkspace(options: Place = {}) {
-  const { files = {}, bin, ...overrides } = options;
+  const { files = {}, stores = {}, bin, ...overrides } = options;
   const folder = await temporaryFolder();
   const chunks: Buffer[] = [];
   const env = inheritedEnvironment(process.env, []);
@@ -115,15 +127,17 @@ export async function createWorkspace(options: Place = {}) {
     environmentId: 'environment',
     spaceId: 'space',
     isolation: { enabled: false, hide: [] },
-    fetchSource: async ({ path }) => ({ archive: await pack(files, folder), path }),
+    fetchSource: async ({ store = '', path }) => ({
+      archive: await pack(stores[store] ?? files, folder),
+      path,
+    }),
     write: (chunk) => Promise.resolve(void chunks.push(chunk)),
     ...overrides,
     signal: AbortSignal.any([testEnded.signal, overrides.signal ?? testEnded.signal]),
     env: {
       ...env,
       PATH: [bin, env.PATH].filter(Boolean).join(delimiter),
-      // No test may reach an SSH server that it did not start, even when the code under test is wrong.
-      ANSIBLE_SSH_EXECUTABLE: 'false',
+      ...offline,
       ...overrides.env,
     },
   });

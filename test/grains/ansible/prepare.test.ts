@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { prepareGrain, readGrain } from '../../support/grain.ts';
+import { prepareRun } from '../../../src/environments/prepare.ts';
+import { prepareGrain, readGrain, scopeOf } from '../../support/grain.ts';
 
 const refusal = (code: string, text: string) =>
   expect.objectContaining({
@@ -152,9 +153,45 @@ describe('the spec', () => {
   });
 
   test.each([
-    'scripts: { pre-ansible-run: a }',
-    'on-destroy: { source: { path: a.yml }, scripts: { pre-ansible-run: a } }',
-  ])('%s is refused, not ignored', (spec) => {
-    expect(readGrain({ spec }).errors).toMatchObject([{ code: 'unsupported_feature' }]);
+    ['scripts: { pre-ansible-run: a }', 'invalid_value'],
+    ['on-destroy: { source: { path: a.yml }, scripts: { pre-ansible-run: [a] } }', 'invalid_value'],
+    ['scripts: { pre-ansible-run: { source: { path: ../a.sh } } }', 'path_escapes_repository'],
+    ['scripts: { pre-ansible-run: { source: { path: a.sh }, outputs: [a] } }', 'unsupported_feature'],
+    ['on-destroy: { source: { path: a.yml }, authentication: [other] }', 'unsupported_feature'],
+  ])('%s is refused as %s, not ignored', (spec, code) => {
+    expect(readGrain({ spec }).errors).toMatchObject([{ code }]);
+  });
+
+  test("a supplied value is one of a script's arguments, unless no program could be given it", () => {
+    const spec = `scripts: { pre-ansible-run: { source: { path: a.sh }, arguments: '-n "a b" {{ .inputs.x }}' } }`;
+    expect(stepOf(spec, '$(c) "d')?.scripts).toEqual([
+      { source: { path: 'a.sh' }, args: ['-n', 'a b', '$(c) "d'] },
+    ]);
+    expect(() => stepOf(spec, 'a\0b')).toThrow(refusal('invalid_template', 'NUL'));
+  });
+
+  test('on-destroy inherits the agent, credentials and env-vars, and nothing else', () => {
+    const { blueprint } = readGrain({
+      spec: `
+agent: { name: lab }
+authentication: [deploy-key]
+env-vars: { KEPT: a, CHANGED: b }
+inputs: { a: 1 }
+inventory-file: { all: { hosts: { web: } } }
+command-arguments: --check
+scripts: { pre-ansible-run: { source: { path: up.sh } } }
+on-destroy:
+  source: { path: down.yml }
+  env-vars: { CHANGED: c }
+  scripts: { pre-ansible-run: { source: { store: tools, path: down.sh } } }`,
+    });
+    const [run] = blueprint?.grains.map((grain) => prepareRun(grain, 'destroy', scopeOf({}))) ?? [];
+    const [source, script] = [{ path: 'down.yml' }, { store: 'tools', path: 'down.sh' }];
+    expect(run).toMatchObject({
+      agent: 'lab',
+      spec: { credentials: ['deploy-key'], sources: [source, script] },
+    });
+    const own = { source, inputs: {}, extraVars: {}, words: [], scripts: [{ source: script, args: [] }] };
+    expect(run?.spec.job).toEqual({ steps: [{ ...own, env: { KEPT: 'a', CHANGED: 'c' } }] });
   });
 });

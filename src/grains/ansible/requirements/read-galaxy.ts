@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { parseDocument } from 'yaml';
+import { parse } from 'yaml';
 import { z } from 'zod';
 import { sizeOf } from '../files.ts';
 import type { Playbook } from '../playbook.ts';
@@ -84,16 +84,21 @@ async function readEntries(place: Place, trail: string[], written: string[]): Pr
 
 function parseLists(content: string, { file, playbook }: Place): z.infer<typeof fileSchema> {
   const hint = 'Write a list of roles, or a map with the lists "roles" and "collections".';
-  // With no numbers, "version: 1.10" keeps its zero.
-  const document = parseDocument(content, {
-    merge: true,
-    uniqueKeys: false,
-    customTags: (tags) => tags.filter((tag) => typeof tag === 'string' || !/:(int|float)$/.test(tag.tag)),
-  });
-  // The parser's message goes on to quote the line, which may hold a token.
-  const fault = document.errors[0]?.message.replace(/:?\n.*/s, '');
-  if (fault) throw invalidFile(file, playbook, `is not valid YAML: ${fault}`, hint);
-  const { success, data } = fileSchema.safeParse(document.toJS());
+  let parsed: unknown;
+  try {
+    parsed = parse(content, {
+      merge: true,
+      uniqueKeys: false,
+      logLevel: 'error',
+      // With no numbers, "version: 1.10" keeps its zero.
+      customTags: (tags) => tags.filter((tag) => typeof tag === 'string' || !/:(int|float)$/.test(tag.tag)),
+    });
+  } catch (error) {
+    // The parser's message goes on to quote the line, which may hold a token.
+    const fault = (error as Error).message.replace(/:?\n.*/s, '');
+    throw invalidFile(file, playbook, `is not valid YAML: ${fault}`, hint);
+  }
+  const { success, data } = fileSchema.safeParse(parsed);
   if (!success) throw invalidFile(file, playbook, 'is in neither format of a requirements file', hint);
   return data;
 }

@@ -1,0 +1,5 @@
+- name: Greet a guest
+  hosts: localhost
+  gather_facts: false
+  roles:
+    - greeting

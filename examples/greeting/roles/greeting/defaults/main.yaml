@@ -1,0 +1,2 @@
+greeting_word: Hello
+greeting_guest: stranger
