@@ -72,6 +72,7 @@ async function environmentFor(
     GRAINYARD_EVENTS_FILE: files.events,
     GRAINYARD_TASKS_FILE: files.tasks,
     GRAINYARD_PLACES_FOLDER: files.places,
+    GRAINYARD_HOME_LINK: join(ssh.sockets, 'home'),
     GRAINYARD_HOST_DEFAULTS: 'on',
   };
 }

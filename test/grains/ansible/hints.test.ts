@@ -73,6 +73,69 @@ const cases: [RegExp, (web: SshHost) => Grain | Promise<Grain>][] = [
     () => ({ files: { 'secrets.yml': vaulted }, play: { vars_files: ['secrets.yml'] } }),
   ],
   [/collection no\.such is not installed.*requirements\.yml/, () => ({ tasks: [{ 'no.such.module': {} }] })],
+  [/collection no\.such is not installed/, () => ({ play: { roles: ['no.such.role'] } })],
+  [
+    /collection no\.such is not installed/,
+    () => ({ tasks: [{ debug: { msg: '{{ 1 | no.such.filter }}' } }] }),
+  ],
+  [
+    /^sudo refused the password on the managed node web/,
+    (web) => ({
+      hosts: { web: { ...web.vars, ansible_become_password: 'wrong' } },
+      tasks: [{ ping: {}, become: true }],
+    }),
+  ],
+  [
+    /^web refused the key or password/,
+    (web) => ({
+      logins: [],
+      hosts: { web: { ...web.vars, ansible_user: 'deploy', ansible_password: 'wrong' } },
+    }),
+  ],
+  [
+    /no vault password/,
+    () => ({
+      files: { 'group_vars/all.yml': `token: !vault ${JSON.stringify(vaulted)}` },
+      tasks: [{ debug: { msg: 'Bearer {{ token }}' } }],
+    }),
+  ],
+  [
+    /cloudkit is missing on the control node/,
+    () => ({
+      files: {
+        'filter_plugins/cloud.py':
+          'class FilterModule:\n  def filters(self): return {"cloud": lambda _: __import__("cloudkit")}',
+      },
+      tasks: [{ debug: { msg: '{{ 1 | cloud }}' } }],
+    }),
+  ],
+  [
+    /^localhost was reached over SSH.*out of the grain's inputs/,
+    (web) => ({
+      logins: [],
+      spec: `inputs: ${JSON.stringify({ ...web.vars, ansible_connection: 'ssh' })}`,
+      tasks: [{ raw: 'true', ...here }],
+    }),
+  ],
+  [
+    /cannot write to their home on web/,
+    (web) => ({
+      hosts: { web: { ...web.vars, ansible_remote_tmp: '/dev/null/tmp' } },
+      tasks: [{ ping: {} }],
+    }),
+  ],
+  [
+    /^The host key of \[127\.0\.0\.1\]:\d+ is not the one seen before/,
+    async (web) => {
+      const bastion = await startSshd('bastion');
+      await bastion.changeHostKey();
+      return {
+        env: { ANSIBLE_SSH_ARGS: '-o ControlPersist=no' },
+        hostKeys: [bastion.hostKey],
+        hosts: { web: { ...web.vars, ansible_ssh_common_args: `-J 127.0.0.1:${String(bastion.port)}` } },
+      };
+    },
+  ],
   [/"hosts" against inventory-file/, () => ({ play: { hosts: 'db' } })],
   [
     /GRAINYARD_INPUTS_FILE/,
@@ -82,20 +145,29 @@ const cases: [RegExp, (web: SshHost) => Grain | Promise<Grain>][] = [
   ],
 ];
 
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
-  test.each(cases)('a real failure gets the hint %s', async (hint, change) => {
-    const key = await makeKey();
-    const web = await startSshd('web', key);
-    const { outcome } = await runRemote({
-      bin,
-      logins: [{ username: 'deploy', privateKey: key.privateKey }],
-      hosts: { web: web.vars },
-      tasks: hello,
-      ...(await change(web)),
+/** ansible-core 2.19 reworded these. To save time, each of the rest runs on one version. */
+const reworded = /no-such-tool.*managed|no Python|cloudkit.*control node$|collection.*requirements/;
+
+describe.each(ansibleVersions.map((ansible, turn) => ({ ...ansible, turn })))(
+  'ansible-core $version',
+  ({ bin, turn }) => {
+    const share = cases.filter(
+      ([hint], index) => reworded.test(hint.source) || index % ansibleVersions.length === turn,
+    );
+    test.each(share)('a real failure gets the hint %s', async (hint, change) => {
+      const key = await makeKey();
+      const web = await startSshd('web', key);
+      const { outcome } = await runRemote({
+        bin,
+        logins: [{ username: 'deploy', privateKey: key.privateKey }],
+        hosts: { web: web.vars },
+        tasks: hello,
+        ...(await change(web)),
+      });
+      expect(outcome.error?.hint ?? '', outcome.error?.message).toMatch(hint);
     });
-    expect(outcome.error?.hint ?? '', outcome.error?.message).toMatch(hint);
-  });
-});
+  },
+);
 
 /** Held for the whole test, so that nothing else can answer there. */
 async function deadPort(): Promise<number> {

@@ -1,11 +1,12 @@
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ansible } from '../../../src/grains/ansible/index.ts';
 import { followTasks } from '../../../src/grains/ansible/tasks.ts';
 import type { HostKey, TaskResult } from '../../../src/grains/run.ts';
 import { createWorkspace, prepareGrain, runGrain, temporaryFolder } from '../../support/grain.ts';
-import { makeKey, startSshd } from '../../support/sshd.ts';
+import { accountsIn, makeKey, startSshd } from '../../support/sshd.ts';
 import { ansibleVersions } from '../../support/tools.ts';
 import { exporting, runRemote } from './remote.ts';
 
@@ -38,7 +39,7 @@ describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
         { name: 'hidden', raw: 'true', delegate_to: '{{ item }}', loop: ['hunter2'], no_log: true },
       ],
     });
-    expect(outcome.error).toBeUndefined();
+    expect(outcome.error?.message).toBeUndefined();
     expect(tasks.map((each) => [each.task, each.status, each.ranOn, each.delegatedTo])).toEqual([
       ['loop', 'ok', 'managed_node', 'web'],
       ['include', 'ok', 'control_node', null],
@@ -53,17 +54,26 @@ describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
     expect(tasks[0]?.durationMs).toBeGreaterThan(0);
   });
 
-  test("a local connection keeps ~ and Ansible's temporary files in the run's home", async () => {
+  test("a local play has the run's home as ~, and needs none in the password file", async () => {
+    const accounts = await temporaryFolder();
+    const { uid, gid } = userInfo();
+    // Not even root can make a folder under a file.
+    const missing = join(accounts, 'passwd/home');
+    await writeFile(
+      join(accounts, 'passwd'),
+      `homeless:x:${String(uid)}:${String(gid)}::${missing}:/bin/sh\n`,
+    );
+    await writeFile(join(accounts, 'group'), `homeless:x:${String(gid)}:\n`);
     const { outcome } = await runGrain({
       bin,
+      env: accountsIn(accounts),
       files: site([
-        { shell: 'ls -d "$HOME"/.ansible/tmp/ansible-tmp-*' },
-        { shell: 'echo mine > ~/note' },
+        { shell: 'ls -d "$HOME"/.ansible/tmp/ansible-tmp-* && id -un > ~/note', async: 60, poll: 1 },
         { fetch: { src: '~/note', dest: '~/back', flat: true } },
         exporting({ back: "{{ lookup('file', '~/back') }}" }),
       ]),
     });
-    expect(outcome).toEqual({ exitCode: 0, outputs: { back: 'mine' }, warnings: [] });
+    expect(outcome).toEqual({ exitCode: 0, outputs: { back: 'homeless' }, warnings: [] });
   });
 });
 

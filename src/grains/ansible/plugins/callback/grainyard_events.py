@@ -136,7 +136,9 @@ def describe(result: Mapping[str, object]) -> str:
     # Over SSH a module has a terminal, so what it says as it dies is in its standard output.
     keys = ("msg", "message", "reason", "stderr", "module_stdout", "module_stderr")
     parts = [*(str(result.get(key) or "").strip() for key in keys), missing_program(result)]
-    return "\n".join(fitting(part) for part in parts if part) or "Ansible gave no message"
+    # When a plugin crashes in a template, ansible-core before 2.19 gives a traceback and nothing else.
+    crash = str(result.get("exception") or "").strip().rpartition("\n")[2]
+    return "\n".join(fitting(part) for part in parts if part) or fitting(crash) or "Ansible gave no message"
 
 
 def missing_program(result: Mapping[str, object]) -> str:

@@ -6,7 +6,9 @@ the `dest` of `copy`. All runs share that home, and it may be hidden or missing.
 
 from __future__ import annotations
 
+import contextlib
 import os
+import shlex
 
 from ansible.plugins.action import ActionBase
 from ansible.plugins.callback import CallbackBase
@@ -29,11 +31,24 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         def expand(
             action: ActionBase, path: str, sudoable: bool = True, *args: object, **kwargs: object
         ) -> object:
-            if path.split("/")[0] == "~" and is_local_as_ourselves(action, sudoable):
-                return os.path.expanduser(path)
-            return original(action, path, sudoable, *args, **kwargs)
+            if path.split("/")[0] != "~" or not is_local_as_ourselves(action, sudoable):
+                return original(action, path, sudoable, *args, **kwargs)
+            if path == action.get_shell_option("remote_tmp"):
+                return plain_home() + path[1:]
+            return os.path.expanduser(path)
 
         ActionBase._remote_expand_user = expand
+
+
+def plain_home() -> str:
+    """An `async` task fails when the path of its temporary files needs quoting, so such a home gets a link."""
+    home = os.path.expanduser("~")
+    link = os.environ.get("GRAINYARD_HOME_LINK")
+    if not link or shlex.quote(home) == home:
+        return home
+    with contextlib.suppress(FileExistsError):
+        os.symlink(home, link)
+    return link
 
 
 def is_local_as_ourselves(action: ActionBase, sudoable: bool) -> bool:
