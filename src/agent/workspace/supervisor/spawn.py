@@ -45,4 +45,7 @@ def execute(request: Message, log: int) -> None:
 
 def create(path: bytes) -> int:
     """An earlier command could have left a FIFO there, or a link to a file that only we may open."""
-    return os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
+    # Ansible refuses to start with a non-blocking stream.
+    os.set_blocking(file, True)
+    return file
