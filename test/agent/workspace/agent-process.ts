@@ -3,6 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { probeIsolation } from '../../../src/agent/workspace/isolation.ts';
 import { openWorkspace } from '../../../src/agent/workspace/workspace.ts';
+import type { Command } from '../../../src/grains/workspace.ts';
 
 /** A shell script; a cache entry, which becomes `$ENTRY`; or an overlay, whose `file` gets the run's number. */
 type Step = string | { key: string; build: string } | { overlay: string };
@@ -12,6 +13,10 @@ export interface Scenario {
   runs: Step[][];
   isolation?: { enabled: boolean; hide: string[] };
   uid?: number | undefined;
+  /** Renewed for as long as this process is awake. */
+  keepSeconds?: number;
+  /** For every script. */
+  stop?: Command['stop'];
 }
 
 const scenario = JSON.parse(process.argv[2] ?? '') as Scenario;
@@ -41,9 +46,17 @@ async function play(steps: Step[], index: number) {
       return Promise.resolve();
     },
   });
+  const { keepSeconds, stop } = scenario;
+  if (keepSeconds) setInterval(workspace.keepUntil, 50, keepSeconds).unref();
   const variables = { RUN: id, SHARED: workspace.shared, ENTRY: '' };
   const shell = async (script: string, cwd = workspace.home) =>
-    void (await workspace.run({ file: 'sh', args: ['-c', script], env: variables, cwd }));
+    void (await workspace.run({
+      file: 'sh',
+      args: ['-c', script],
+      env: variables,
+      cwd,
+      ...(stop && { stop }),
+    }));
   for (const step of steps) {
     if (typeof step === 'string') await shell(step);
     else if ('overlay' in step)

@@ -3,10 +3,12 @@ import { existsSync } from 'node:fs';
 import { chmod, cp, mkdir, readdir, realpath, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
-import { probeIsolation } from '../../../src/agent/workspace/isolation.ts';
+import { surveySite } from '../../../src/agent/site.ts';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
 import type { Scenario } from './agent-process.ts';
+import { daemon, processesWith, shell } from './processes.ts';
 import { agentScript, checkout, startAgent } from './start-agent.ts';
 
 const isRoot = process.getuid?.() === 0;
@@ -15,7 +17,6 @@ const users = [
   ...(isRoot ? [{ user: 'another user', uid: 54321 }] : []),
 ];
 const isolated = { enabled: true, hide: [] };
-const shell = (script: string) => ({ file: 'sh', args: ['-c', script], env: {} });
 
 /** Prints the scripts that succeed. */
 const whichOf = (scripts: string[]) =>
@@ -44,15 +45,6 @@ async function createMachine(uid: number | undefined, { app = 'app', data = 'dat
     );
   return { root, installation, secrets, start };
 }
-
-async function processesWith(marker: string) {
-  const { stdout } = await execa('ps', ['-eww', '-o', 'args='], { lines: true });
-  return stdout.filter((line) => line.startsWith('sh ') && line.endsWith(marker));
-}
-
-/** Leaves a process in a session of its own, and returns once that runs. */
-const daemon = (marker: string, prelude = '') =>
-  `mkfifo up; setsid sh -c '${prelude} echo >up; sleep 200; :' ${marker} & read _ <up`;
 
 describe.each(users)('as $user', ({ uid }) => {
   test('eight parallel runs each see their own home and overlay, beside the rest of /run', async () => {
@@ -101,6 +93,8 @@ describe.each(users)('as $user', ({ uid }) => {
         'readlink /proc/1/fd/0',
         `umount -l ${root}/${layout.data}`,
         `mount -o remount,bind,rw ${installation}`,
+        `unshare -Urm umount -l ${root}/${layout.data}`,
+        `unshare -Urm mount -o remount,bind,rw ${installation}`,
       ];
       const steps = ['true', { key: 'k', build: 'echo built >file' }, whichOf([...allowed, ...denied])];
       expect((await start([steps]).result()).logs).toEqual([`${allowed.join('\n')}\n`]);
@@ -165,17 +159,25 @@ test('when isolation cannot be set up, the run fails and nothing starts', async 
   );
 });
 
-test('the probe says why namespaces are not available', async () => {
+test('without namespaces, "auto" warns and "required" refuses, both with the reason', async () => {
   const bin = await temporaryFolder();
   // A user without a mapping may not make a namespace, as in a container that forbids them.
   const real = (await execa('python3', ['-c', 'import sys; print(sys.executable)'])).stdout;
   await writeFile(join(bin, 'confined'), `#!/bin/sh\nexec unshare --user '${real}' "$@"\n`);
   await writeFile(join(bin, 'python3'), `#!/bin/sh\necho '${bin}/confined'\n`);
   for (const name of ['confined', 'python3']) await chmod(join(bin, name), 0o755);
-  expect(await probeIsolation({ PATH: `${bin}:/usr/bin:/bin` })).toEqual({
-    available: false,
-    reason: expect.stringContaining('unshare failed: Operation not permitted'),
-  });
+  const warnings: string[] = [];
+  const log = pino({}, { write: (line) => void warnings.push(line) });
+  const isolates = async (isolation: 'auto' | 'required' | 'off', PATH: string | undefined) => {
+    const settings = { dataDir: bin, isolation, leaseSeconds: 30, passEnv: [], env: { PATH } };
+    return (await surveySite(settings, log)).isolation.enabled;
+  };
+  const [open, confined] = [process.env.PATH, `${bin}:/usr/bin:/bin`];
+  const reason = 'unshare failed: Operation not permitted';
+  expect([await isolates('auto', open), await isolates('required', open)]).toEqual([true, true]);
+  expect([await isolates('off', open), await isolates('auto', confined)]).toEqual([false, false]);
+  expect(warnings).toEqual([expect.stringContaining(reason)]);
+  await expect(isolates('required', confined)).rejects.toThrow(reason);
 });
 
 test('a run that is not isolated has no overlays, and no run has one outside /var/run', async () => {

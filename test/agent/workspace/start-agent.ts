@@ -20,6 +20,7 @@ export function startAgent(scenario: Scenario, { installation = checkout, env = 
   agent.stdout.on('data', (chunk: Buffer) => (log += chunk.toString()));
   return {
     kill,
+    signal: (name: 'SIGSTOP' | 'SIGCONT') => void agent.kill(name),
     log: () => log,
     async result() {
       const { failed, stderr, ipcOutput } = await agent;

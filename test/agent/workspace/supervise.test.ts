@@ -1,13 +1,15 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
+import { shell } from './processes.ts';
 
-const shell = (script: string, env = {}) => ({ file: 'sh', args: ['-c', script], env });
 const pidsIn = (log: string) => [...log.matchAll(/^pid (\d+)$/gm)].map((match) => Number(match[1]));
 
 /** Starts a child, and a daemon that forks twice into a session of its own; each of the three prints its id. */
-const family = (daemonIgnoresTerm: boolean) => ({
+const family = {
   file: 'python3',
   env: {},
   args: [
@@ -18,7 +20,7 @@ if os.fork() == 0:
     os.setsid()
     if os.fork():
         os._exit(0)
-    signal.signal(signal.SIGTERM, signal.${daemonIgnoresTerm ? 'SIG_IGN' : 'SIG_DFL'})
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
 else:
     os.wait()
     os.fork()
@@ -26,7 +28,7 @@ os.write(1, b"pid %d\\n" % os.getpid())
 time.sleep(200)
 `,
   ],
-});
+};
 
 function isAlive(pid: number) {
   try {
@@ -84,6 +86,32 @@ test('a variable too long for the system is refused', async () => {
   });
 });
 
+test('a NUL in an argument and a "=" in the name of a variable are refused', async () => {
+  const { workspace } = await createWorkspace();
+  await expect(workspace.run(shell('echo \0'))).rejects.toThrow('null byte');
+  await expect(workspace.run(shell('true', { 'A=B': 'c' }))).rejects.toThrow('cannot name a variable');
+  expect(await workspace.run(shell('echo "$A[${B-unset}]"', { A: 'b=c d\n', B: '' }))).toMatchObject({
+    tail: 'b=c d\n[]\n',
+  });
+});
+
+test('NUL bytes, invalid UTF-8 and a line of 10 MB reach the log as they are', async () => {
+  const chunks: Buffer[] = [];
+  const { workspace } = await createWorkspace({ write: (chunk) => Promise.resolve(void chunks.push(chunk)) });
+  const exit = await workspace.run(shell(String.raw`head -c 10000000 /dev/zero; printf '\na\377\0b\n'`));
+  const expected = Buffer.concat([Buffer.alloc(10_000_000), Buffer.from('\na\xff\0b\n', 'latin1')]);
+  expect(Buffer.concat(chunks).equals(expected)).toBe(true);
+  expect(exit).toEqual({ exitCode: 0, tail: 'a\ufffd\0b\n' });
+});
+
+test('the supervisor loads none of the modules that are slow to import', async () => {
+  const script =
+    'import sys; sys.path.append("src/agent/workspace"); import supervisor.main; print(*sys.modules)';
+  const loaded = (await execa('python3', ['-I', '-S', '-c', script])).stdout.split(' ');
+  expect(loaded).toContain('supervisor.main');
+  expect(loaded.filter((name) => /^(json|subprocess|re|typing|contextlib|enum)$/.test(name))).toEqual([]);
+});
+
 test('a slow log loses nothing', async () => {
   let bytes = 0;
   const { workspace } = await createWorkspace({
@@ -120,13 +148,14 @@ test('a log that fails stops the command', async () => {
   expect(pids.map(isAlive)).toEqual([false]);
 });
 
-test('a background process that holds the log open does not hold up the run, and outlives one that is not isolated', async () => {
-  const { workspace, log } = await createWorkspace();
-  expect(await workspace.run(shell('sleep 200 & echo pid $!'))).toMatchObject({ exitCode: 0 });
+test('a background service outlives a run that is not isolated, and can go on writing', async () => {
+  const cwd = await temporaryFolder();
+  const { workspace } = await createWorkspace();
+  const service = 'mkfifo go; (cat go; head -c 1000000 /dev/zero && touch served) &';
+  expect(await workspace.run({ ...shell(service), cwd })).toMatchObject({ exitCode: 0 });
   await workspace.close();
-  const pids = pidsIn(log());
-  expect(pids.map(isAlive)).toEqual([true]);
-  for (const pid of pids) process.kill(pid);
+  await writeFile(join(cwd, 'go'), '');
+  await expect.poll(() => existsSync(join(cwd, 'served'))).toBe(true);
 });
 
 test('an abort lets the command clean up, and then nothing starts', async () => {
@@ -145,7 +174,7 @@ test('an abort lets the command clean up, and then nothing starts', async () => 
 test('an abort leaves no process, not even a daemon that ignores SIGTERM', async () => {
   const controller = new AbortController();
   const { workspace, log } = await createWorkspace({ signal: controller.signal });
-  const running = workspace.run(family(true));
+  const running = workspace.run(family);
   await expect.poll(() => pidsIn(log())).toHaveLength(3);
   controller.abort(new Error('cancelled'));
   await expect(running).rejects.toThrow('cancelled');
