@@ -21,6 +21,7 @@ COPY --from=build /app/dist dist
 COPY --from=build /app/prisma/migrations prisma/migrations
 COPY --from=build /app/examples examples
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/grainyard \
+  && python3 -m compileall -q dist \
   && install -d -o node -g node -m 0700 /var/lib/grainyard
 
 ENV LANG=C.UTF-8 GRAINYARD_HOST=0.0.0.0 GRAINYARD_PORT=8080 GRAINYARD_DATA_DIR=/var/lib/grainyard
