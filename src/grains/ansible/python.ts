@@ -1,4 +1,4 @@
-import { constants } from 'node:fs';
+import { constants, existsSync } from 'node:fs';
 import { access, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
@@ -33,11 +33,14 @@ export async function findLauncher(env: EnvChanges, workspace: Workspace): Promi
   return python ? { file, python, sealed } : undefined;
 }
 
-/** Lets Ansible's Python see the environment's installs. Only a virtualenv or a sealed launcher needs anything. */
+/** Lets Ansible's Python see the environment's installs. It must also still see Ansible. */
 export async function openToInstalls(env: EnvChanges, workspace: Workspace): Promise<EnvChanges> {
   const launcher = await findLauncher(env, workspace);
   if (!launcher) return env;
-  const adopted = await adoptVirtualenv(launcher.python, env, workspace);
+  const adopted = {
+    ...(await adoptVirtualenv(launcher.python, env, workspace)),
+    GRAINYARD_TOOL_USERBASE: await findUserBase(launcher),
+  };
   if (!launcher.sealed) return adopted;
   return {
     ...adopted,
@@ -58,6 +61,13 @@ export async function adoptVirtualenv(
   return /^include-system-site-packages\s*=\s*true/im.test(settings)
     ? adopted
     : forceHook(adopted, workspace);
+}
+
+/** After `pip install --user`, Ansible lives apart from its Python, which a run's own HOME keeps from finding it. */
+async function findUserBase({ file, python }: Launcher): Promise<string | null> {
+  const base = dirname(dirname(await realpath(file)));
+  const isApart = base !== dirname(dirname(python));
+  return isApart && existsSync(join(base, 'lib')) ? base : null;
 }
 
 /** Gives a folder with copies of the launchers that lack those options. */

@@ -1,4 +1,4 @@
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -42,6 +42,27 @@ test.each([
     expect(outcome).toEqual({ exitCode: 0, outputs: { found: [true, true, false] }, warnings: [] });
   },
 );
+
+test("an Ansible installed with pip's --user keeps its libraries, behind those that a grain installs", async () => {
+  const folder = await temporaryFolder();
+  const wheels = [await writeWheel(folder, 'rye'), await writeWheel(folder, 'oats')];
+  await execa(join(bin, 'pip3'), ['install', '--user', '--no-index', ...wheels], {
+    env: { PYTHONUSERBASE: folder },
+  });
+  await writeFile(join(folder, 'bin/ansible-playbook'), await readFile(launcher), { mode: 0o755 });
+  const { outcome } = await runGrain({
+    env: { PATH: `${folder}/bin:${bin}:/usr/bin:/bin` },
+    spec: 'scripts: { pre-ansible-run: { source: { path: install.sh } } }',
+    files: {
+      'install.sh': `pip3 install ${await writeWheel(folder, 'oats', '2.0')}`,
+      'site.yml': playbook(exporting({ found: printed('rye; oats') })),
+    },
+  });
+  expect(outcome).toEqual({ exitCode: 0, outputs: { found: 'rye 1.0\noats 2.0' }, warnings: [] });
+  expect(await readdir(join(folder, 'lib'), { recursive: true })).toContainEqual(
+    expect.stringContaining('oats-1.0.dist-info'),
+  );
+});
 
 test('an install into a virtualenv or a chosen folder stays there', async () => {
   const wheel = await writeWheel(await temporaryFolder(), 'rye');

@@ -25,6 +25,10 @@ def main() -> None:
     elif hasattr(sys.modules.get("sitecustomize"), "GALAXY_PATHS"):
         return
 
+    agents_base = os.environ.get("GRAINYARD_TOOL_USERBASE")
+    if agents_base and not is_authors_own_python():
+        add_agents_packages(agents_base)
+
     installs = os.environ.get("GRAINYARD_INSTALLS")
     if not installs:
         return
@@ -57,6 +61,15 @@ def is_authors_own_python() -> bool:
     if prefix == os.environ.get("GRAINYARD_TOOL_VIRTUALENV"):
         return False
     return sys.prefix != sys.base_prefix or prefix.startswith(os.path.expanduser("~") + os.sep)
+
+
+def add_agents_packages(base: str) -> None:
+    """What `pip install --user` gave the agent's user, Ansible included. The environment's own stay ahead."""
+    own = site.getusersitepackages()
+    add_libraries(own.replace(site.getuserbase(), base, 1))
+    if own in sys.path:
+        sys.path.remove(own)
+        add_libraries(own)
 
 
 def add_libraries(folder: str) -> None:
