@@ -35,11 +35,11 @@ export async function equip(
     logins: credentials.filter((credential) => credential.type === 'ssh'),
     hostKeys: () => lease.persist(() => gateway.hostKeys(claimed)),
     addHostKeys: (keys) => lease.persist(() => gateway.addHostKeys(claimed, keys)),
-    addTasks(tasks) {
-      const offset = tasksStored;
-      tasksStored += tasks.length;
+    async addTasks(tasks) {
       const masked = tasks.map((task) => maskTask(masker, task));
-      return lease.persist(() => gateway.addTasks(claimed, offset, masked));
+      await lease.persist(() => gateway.addTasks(claimed, tasksStored, masked));
+      // Only now, so that a batch that is tried again leaves no gap.
+      tasksStored += tasks.length;
     },
   };
 }

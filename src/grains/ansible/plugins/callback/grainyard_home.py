@@ -41,7 +41,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
 
 def plain_home() -> str:
-    """An `async` task fails when the path of its temporary files needs quoting, so such a home gets a link."""
+    """An `async` task fails when its temporary folder needs quoting, so such a home gets a link."""
     home = os.path.expanduser("~")
     link = os.environ.get("GRAINYARD_HOME_LINK")
     if not link or shlex.quote(home) == home:
