@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { isJsonObject, type Json } from '../json.ts';
 import type { Problem } from '../problem.ts';
+import { isDirectUrl } from './direct-url.ts';
 import { checkPath } from './repository-path.ts';
 
 /** One of `inputs` or `env-vars`. Both parts may hold templates. */
@@ -60,7 +61,9 @@ export const sourceSchema: z.ZodType<SourceSpec> = z
       );
     }
     // A template stands for one harmless folder here. What it really gives is checked once it is rendered.
-    const problem = checkPath(source.path.replace(/\{[{%].*/s, 'x'), source.path);
+    const known = source.path.replace(/\{[{%].*/s, 'x');
+    if (known !== source.path && isDirectUrl(known)) return;
+    const problem = checkPath(known, source.path);
     if (problem) addProblem(context, problem, ['path']);
   });
 

@@ -41,7 +41,7 @@ export function createRenderer(scope: Scope): Renderer {
     },
     entries: (entries) => renderEntries(entries, evaluator),
     words: (template) => splitWords(evaluator.evaluate(template, createBudget()).segments, template),
-    source: (source) => renderSource(source, renderer),
+    source: (source) => renderSource(source, renderer, evaluator.secrets),
     knows: (node) => knowsNode(node, evaluator),
     secrets: () => [...evaluator.secrets].filter((secret) => secret !== ''),
   };

@@ -26,7 +26,7 @@ export function checkUrl(url: string): void {
     throw new Refusal('invalid', {
       code: 'secret_in_url',
       message: 'The repository URL holds a user name, password or token, which would be stored in the clear.',
-      hint: "Leave it out. For a private repository, give the server's user an SSH key or a git credential helper.",
+      hint: 'Leave it out. For a private repository, give access_token or credential_name.',
       path: 'repository_url',
     });
   }

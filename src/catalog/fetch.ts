@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { Origin } from '../blueprint/source.ts';
+import { checkInnerPath, normalisePath } from '../blueprint/repository-path.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
 import { Refusal } from '../problem.ts';
-import { isLocal } from './address.ts';
-import { askGit, GitFailure, runGit } from './git.ts';
+import { runGitAtRemote } from './git-login.ts';
+import { askGit, GitFailure } from './git.ts';
+import { COMMIT_ID, matchRef, PREFIXES, type RefMatch } from './match-ref.ts';
 import type { Mirror } from './mirror.ts';
 
 const LISTING_TIMEOUT_SECONDS = 60;
-const PREFIXES = { branch: 'refs/heads/', tag: 'refs/tags/' };
-const EVERYTHING = ['+refs/heads/*:refs/all/heads/*', '+refs/tags/*:refs/all/tags/*'];
 
 export interface Revision {
   branch?: string;
@@ -26,9 +26,14 @@ interface RemoteRefs {
  * Brings a ref's commit into the mirror; no ref means the remote's default branch. A user's text reaches git
  * only as hexadecimal digits or as a full name that the remote itself has listed.
  */
-export async function fetchRevision(mirror: Mirror, ref: Origin['ref']): Promise<Revision> {
+export async function fetchRevision(
+  mirror: Mirror,
+  ref: Origin['ref'],
+  listed?: RemoteRefs,
+): Promise<Revision> {
   if (ref?.type === 'commit') return { commit: await fetchCommit(mirror, ref.name) };
-  const refs = await listRefs(mirror);
+  const refs = listed ?? (await listRefs(mirror));
+  if (ref?.type === 'any') return fetchRevision(mirror, findRef(mirror, refs, ref.name, 'whole').ref, refs);
   const name = ref ? PREFIXES[ref.type] + ref.name : defaultRef(mirror, refs);
   const id = refs.ids.get(name);
   if (id === undefined) throw missingRef(mirror, refs, name);
@@ -39,8 +44,27 @@ export async function fetchRevision(mirror: Mirror, ref: Origin['ref']): Promise
     : { commit };
 }
 
+/** The same for the `REF/path` of a link, which it also splits. */
+export async function fetchLinked(mirror: Mirror, refAndPath: string): Promise<Revision & { path: string }> {
+  const refs = await listRefs(mirror);
+  const { ref, path } = findRef(mirror, refs, refAndPath, 'start');
+  const problem = checkInnerPath(path || '.');
+  if (problem) throw new Refusal('invalid', problem);
+  return { ...(await fetchRevision(mirror, ref, refs)), path: normalisePath(path) };
+}
+
+function findRef({ store }: Mirror, refs: RemoteRefs, text: string, part: 'whole' | 'start'): RefMatch {
+  const match = matchRef(text, (name) => refs.ids.has(name));
+  if (match && (part === 'start' || match.path === '')) return match;
+  const names = Object.values(PREFIXES).flatMap((prefix) => namesUnder(refs, prefix));
+  throw notFound(
+    `Repository "${store}" has no branch, tag or commit ${part === 'start' ? 'at the start of ' : ''}"${text}".`,
+    didYouMean(part === 'start' ? text.replace(/\/.*/s, '') : text, names),
+  );
+}
+
 async function fetchCommit(mirror: Mirror, id: string): Promise<string> {
-  if (!/^[\da-f]{4,40}$/i.test(id)) {
+  if (!COMMIT_ID.test(id)) {
     throw notFound(
       `"${id}" is not a commit id.`,
       'Give 4 to 40 hexadecimal digits, or use `branch` or `tag`.',
@@ -55,7 +79,9 @@ async function fetchCommit(mirror: Mirror, id: string): Promise<string> {
     });
   }
   if (commit === undefined) {
-    await fetchRefspecs(mirror, EVERYTHING);
+    // A mirror also holds its submodules, whose refs must not prune its own.
+    const all = `refs/all/${digest(mirror.remote.url)}`;
+    await fetchRefspecs(mirror, [`+refs/heads/*:${all}/heads/*`, `+refs/tags/*:${all}/tags/*`]);
     commit = await findCommit(mirror, id);
   }
   if (commit !== undefined) return commit;
@@ -67,14 +93,18 @@ async function fetchCommit(mirror: Mirror, id: string): Promise<string> {
 
 async function fetchRef(mirror: Mirror, name: string): Promise<string | undefined> {
   // Under their own names, a branch `a` that has since been deleted would block a branch `a/b`.
-  const local = `refs/fetched/${createHash('sha256').update(name).digest('hex')}`;
+  const local = `refs/fetched/${digest(name)}`;
   await fetchRefspecs(mirror, [`+${name}:${local}`]);
   return findCommit(mirror, local);
 }
 
+function digest(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
 async function fetchRefspecs(mirror: Mirror, refspecs: string[]): Promise<void> {
   const options = ['--quiet', '--prune', '--no-tags', '--no-recurse-submodules', '--update-shallow'];
-  await runGit(['fetch', ...options, ...remoteArguments(mirror), ...refspecs], { gitDir: mirror.gitDir });
+  await runGitAtRemote(mirror, ['fetch', ...options], refspecs);
 }
 
 async function findCommit({ gitDir }: Mirror, name: string): Promise<string | undefined> {
@@ -83,23 +113,20 @@ async function findCommit({ gitDir }: Mirror, name: string): Promise<string | un
 }
 
 async function listRefs(mirror: Mirror): Promise<RemoteRefs> {
-  const listing = await askGit(
-    ['ls-remote', '--symref', ...remoteArguments(mirror), 'HEAD', 'refs/heads/*', 'refs/tags/*'],
+  const listing = await runGitAtRemote(
+    mirror,
+    ['ls-remote', '--symref'],
+    ['HEAD', 'refs/heads/*', 'refs/tags/*'],
     { timeoutSeconds: LISTING_TIMEOUT_SECONDS },
   );
   const refs: RemoteRefs = { ids: new Map() };
-  for (const line of listing.split('\n')) {
+  for (const line of listing.toString().split('\n')) {
     const [target = '', name] = line.split('\t');
     if (name === undefined || name.endsWith('^{}')) continue;
     if (!target.startsWith('ref: ')) refs.ids.set(name, target);
     else if (name === 'HEAD') refs.head = target.slice('ref: '.length);
   }
   return refs;
-}
-
-/** Git does not hand `-c` on to the process that reads a local repository, which may be another user's. */
-function remoteArguments({ remote }: Mirror): string[] {
-  return [...(isLocal(remote) ? ["--upload-pack=git -c 'safe.directory=*' upload-pack"] : []), '--', remote];
 }
 
 function defaultRef({ store }: Mirror, refs: RemoteRefs): string {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
+import { isDirectUrl } from '../blueprint/direct-url.ts';
 import { checkPath, normalisePath } from '../blueprint/repository-path.ts';
 import { isTemplate } from '../blueprint/template/compile.ts';
 import type { Repository } from '../db/generated/client.ts';
@@ -56,7 +57,12 @@ async function writeAll(files: CommitFiles): Promise<Unnamed[]> {
 
 /** Whether the path means itself when it stands in a blueprint. */
 function canBeSource(path: string): boolean {
-  return normalisePath(path) === path && !isTemplate(path) && checkPath(path, path) === undefined;
+  return (
+    normalisePath(path) === path &&
+    !isTemplate(path) &&
+    !isDirectUrl(path) &&
+    checkPath(path, path) === undefined
+  );
 }
 
 function tooMuch(path: string): Problem {

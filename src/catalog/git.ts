@@ -1,4 +1,5 @@
 import { execa } from 'execa';
+import { createMasker } from '../access/masking.ts';
 
 /** HOME and SSH_AUTH_SOCK let the server's own git and SSH set-up reach private repositories. */
 const INHERITED =
@@ -10,8 +11,6 @@ const ENVIRONMENT = {
   GIT_TERMINAL_PROMPT: '0',
   GIT_ASKPASS: '',
   GCM_INTERACTIVE: 'never',
-  GIT_SSH_COMMAND:
-    'ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new -o ConnectTimeout=20 -o ServerAliveInterval=20',
 };
 
 const SETTINGS = [
@@ -34,12 +33,14 @@ export interface GitOptions {
   cwd?: string;
   input?: string;
   env?: Record<string, string>;
+  /** Masked in a failure's message. */
+  secrets?: string[];
   timeoutSeconds?: number;
   maxBytes?: number;
 }
 
 export class GitFailure extends Error {
-  readonly kind: 'missing' | 'timed_out' | 'too_large' | 'failed';
+  readonly kind: 'missing' | 'timed_out' | 'too_large' | 'bad_key' | 'failed';
 
   constructor(kind: GitFailure['kind'], message: string) {
     super(message);
@@ -85,7 +86,8 @@ export async function runGit(args: string[], options: GitOptions = {}): Promise<
   if (result.isMaxBuffer) throw new GitFailure('too_large', `git gave more than ${String(maxBytes)} bytes`);
   if (deadline.aborted) throw new GitFailure('timed_out', `git took longer than ${String(timeoutSeconds)} s`);
   if (pid === undefined) throw new GitFailure('failed', `git could not be started (${String(result.code)})`);
-  throw new GitFailure('failed', complaintIn(asBuffer(result.stderr).toString()));
+  const stderr = createMasker(options.secrets ?? []).text(asBuffer(result.stderr).toString());
+  throw new GitFailure('failed', complaintIn(stderr));
 }
 
 export async function askGit(args: string[], options: GitOptions): Promise<string> {

@@ -1,54 +1,98 @@
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readdir, stat, utimes } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import type { Repository } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import { EXAMPLES_URL } from './address.ts';
 import type { Catalog } from './catalog.ts';
 import { snapshotExamples } from './examples-snapshot.ts';
 import { removeGitDirectory, withGitDirectory } from './git-directory.ts';
 import { GitFailure } from './git.ts';
+import { type Remote, remoteOfRepository } from './remotes.ts';
+
+const KEEP_IDLE_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** A local, bare copy of as much of a repository as has been asked for. */
 export interface Mirror {
   gitDir: string;
-  /** What git fetches from. */
-  remote: string;
+  remote: Remote;
   /** The repository's name, for messages. */
   store: string;
 }
 
-/** Runs `work` alone on the mirror of a repository, and turns git's failure into a `Refusal`. */
+/** Runs `work` alone on the mirror of a connected repository. */
 export async function withMirror<T>(
   catalog: Catalog,
-  { name, url }: { name: string; url: string },
+  repository: Repository,
   work: (mirror: Mirror) => Promise<T>,
 ): Promise<T> {
-  const gitDir = mirrorPath(catalog, url);
+  const { spaceId, name: store } = repository;
+  return withMirrorOf(
+    catalog,
+    { spaceId, store, remote: await remoteOfRepository(catalog, repository) },
+    work,
+  );
+}
+
+/** Runs `work` alone on a space's mirror of a remote, and turns git's failure into a `Refusal`. */
+export async function withMirrorOf<T>(
+  catalog: Catalog,
+  { spaceId, store, remote }: { spaceId: number; store: string; remote: Remote },
+  work: (mirror: Mirror) => Promise<T>,
+): Promise<T> {
+  const gitDir = mirrorPath(catalog, spaceId, remote.url);
   try {
-    const remote = url === EXAMPLES_URL ? (await snapshotExamples(catalog)).path : url;
-    return await withGitDirectory(gitDir, () => work({ gitDir, remote, store: name }));
+    const url = remote.url === EXAMPLES_URL ? (await snapshotExamples(catalog)).path : remote.url;
+    return await withGitDirectory(gitDir, async () => {
+      await utimes(gitDir, new Date(), new Date());
+      return work({ gitDir, remote: { ...remote, url }, store });
+    });
   } catch (error) {
     if (!(error instanceof GitFailure)) throw error;
     throw new Refusal('invalid', {
       code: 'repository_unreadable',
-      message: `Repository "${name}" could not be read: ${error.message}.`,
+      message: `Repository "${store}" could not be read: ${error.message}.`,
       hint: hintFor(error),
     });
   }
 }
 
-export async function removeMirrorIfUnused(catalog: Catalog, url: string): Promise<void> {
-  const users = await catalog.db.prisma.repository.count({ where: { url } });
-  if (users === 0) await removeGitDirectory(mirrorPath(catalog, url));
+export async function removeMirrorIfUnused(
+  catalog: Catalog,
+  { spaceId, url }: Pick<Repository, 'spaceId' | 'url'>,
+): Promise<void> {
+  const users = await catalog.db.prisma.repository.count({ where: { spaceId, url } });
+  if (users === 0) await removeGitDirectory(mirrorPath(catalog, spaceId, url));
 }
 
-function mirrorPath(catalog: Catalog, url: string): string {
-  return resolve(catalog.mirrorsDir, `${createHash('sha256').update(url).digest('hex')}.git`);
+/** Nothing else tells when the mirror of a direct URL, or of a removed space, has had its last use. */
+export async function removeIdleMirrors({ mirrorsDir }: Catalog): Promise<void> {
+  for (const name of existsSync(mirrorsDir) ? await readdir(mirrorsDir) : []) {
+    const gitDir = resolve(mirrorsDir, name);
+    const found = await stat(gitDir).catch(() => undefined);
+    if (found && found.mtimeMs < Date.now() - KEEP_IDLE_MS) await removeGitDirectory(gitDir);
+  }
+}
+
+/** A mirror answers for the commits it has without asking the remote, so spaces never share one. */
+function mirrorPath(catalog: Catalog, spaceId: number, url: string): string {
+  return resolve(
+    catalog.mirrorsDir,
+    `${String(spaceId)}-${createHash('sha256').update(url).digest('hex')}.git`,
+  );
 }
 
 function hintFor({ kind, message }: GitFailure): string {
-  if (kind === 'missing') return 'Install git, and start the server with it on the PATH.';
-  if (/could not read (Username|Password)|Authentication failed|Permission denied \(/.test(message)) {
-    return "Check the URL. If the repository is private, give the server's user an SSH key or a git credential helper.";
+  if (kind === 'missing') return 'Install it, and start the server with it on the PATH.';
+  if (kind === 'bad_key') return 'Store the whole private key in the credential, with its passphrase.';
+  if (message.includes('HOST IDENTIFICATION HAS CHANGED')) {
+    return "If the host's key was meant to change, remove its line from known_hosts in the server's data directory.";
+  }
+  if (
+    /could not read (Username|Password)|Authentication failed|Permission denied \(|error: 403/.test(message)
+  ) {
+    return 'Check the URL. If the repository is private, connect it to the space with an access_token or a credential_name that may read it.';
   }
   return 'Check that the URL names a git repository that the server can reach.';
 }

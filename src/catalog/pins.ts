@@ -1,17 +1,20 @@
-import { type Origin, originKey } from '../blueprint/source.ts';
+import { originKey, type Source } from '../blueprint/source.ts';
 import type { Repository } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import type { Home } from './blueprints.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
-import { fetchRevision, type Revision } from './fetch.ts';
-import { withMirror } from './mirror.ts';
+import { fetchLinked, fetchRevision, type Revision } from './fetch.ts';
+import { withMirrorOf } from './mirror.ts';
+import { type Remote, remoteOfRepository, remoteOfUrl } from './remotes.ts';
 import { listAfterSyncs, listRepositories, pickRepository, syncTrouble } from './repositories.ts';
+import { treeWithSubmodules } from './submodules.ts';
 import { storeTree, touchTree } from './trees.ts';
 
 export { readTree, removeUnusedTrees } from './trees.ts';
 
 export interface PinnedOrigin {
   key: string;
+  /** A repository's name, or a direct URL. */
   store: string;
   branch?: string;
   commit: string;
@@ -20,27 +23,39 @@ export interface PinnedOrigin {
   treeId: string;
 }
 
-type Ref = NonNullable<Origin['ref']>;
-type StoredRevision = Revision & { treeId: string };
+type Wanted = Omit<Source, 'path'>;
+type StoredRevision = Omit<PinnedOrigin, 'key' | 'store'>;
+
+/** A repository as one space sees it. */
+interface Place {
+  spaceId: number;
+  store: string;
+  remote: Remote;
+}
 
 const MAX_REMEMBERED_TREES = 1000;
-/** By URL and commit, so that knowing a commit's id gives no access to another repository's files. */
+/** By space, URL and commit, so that knowing a commit's id gives no access to another repository's files. */
 const rememberedTrees = new Map<string, string>();
 
 /** Settles which commit an origin means, and makes sure that its files are in the database. */
 export async function pinOrigin(
   catalog: Catalog,
   space: SpaceRef,
-  origin: Origin,
+  origin: Wanted,
   home: Home | undefined,
 ): Promise<PinnedOrigin> {
   const key = originKey(origin);
+  if (origin.url !== undefined) {
+    const remote = await remoteOfUrl(catalog, space.id, origin.url, origin.token);
+    const place = { spaceId: space.id, store: origin.url, remote };
+    return { key, store: origin.url, ...(await storeRevision(catalog, place, origin)) };
+  }
   const store = origin.store ?? home?.store;
   if (store === undefined) {
     throw new Refusal('invalid', {
       code: 'store_required',
       message: 'A source names no store, and an inline blueprint has no repository of its own.',
-      hint: 'Add `store` with the name of a connected repository.',
+      hint: 'Add `store` with the name of a connected repository, or give a URL as `path`.',
     });
   }
   const isHome = store === home?.store;
@@ -48,10 +63,11 @@ export async function pinOrigin(
     ? listRepositories(catalog, space)
     : listAfterSyncs(catalog, space, store));
   const repository = pickRepository(repositories, space, store, 'invalid');
-  if (origin.ref) return { key, store, ...(await storeRevision(catalog, repository, origin.ref)) };
+  const place = { spaceId: space.id, store, remote: await remoteOfRepository(catalog, repository) };
+  if (origin.ref) return { key, store, ...(await storeRevision(catalog, place, origin)) };
 
   const { branch, commit } = isHome ? home : syncedRevision(repository);
-  const { treeId } = await storeRevision(catalog, repository, { type: 'commit', name: commit });
+  const { treeId } = await storeRevision(catalog, place, { ref: { type: 'commit', name: commit } });
   return { key, store, branch, commit, treeId };
 }
 
@@ -65,36 +81,40 @@ function syncedRevision(repository: Repository): Revision {
   });
 }
 
-async function storeRevision(catalog: Catalog, repository: Repository, ref: Ref): Promise<StoredRevision> {
+async function storeRevision(
+  catalog: Catalog,
+  place: Place,
+  { ref, refAndPath }: Wanted,
+): Promise<StoredRevision> {
   const { prisma } = catalog.db;
-  if (ref.type === 'commit' && /^[\da-f]{40}$/.test(ref.name)) {
-    const treeId = await recallTree(catalog, repository, ref.name);
+  if (ref?.type === 'commit' && /^[\da-f]{40}$/.test(ref.name)) {
+    const treeId = await recallTree(catalog, place, ref.name);
     if (treeId !== undefined && (await touchTree(prisma, treeId))) return { commit: ref.name, treeId };
   }
-  return withMirror(catalog, repository, async (mirror) => {
-    const revision = await fetchRevision(mirror, ref);
-    const treeId = await storeTree(prisma, mirror, revision.commit);
+  return withMirrorOf(catalog, place, async (mirror) => {
+    const revision = await (refAndPath === undefined
+      ? fetchRevision(mirror, ref)
+      : fetchLinked(mirror, refAndPath));
+    const treeId = await treeWithSubmodules(mirror, revision.commit, (url, token) =>
+      remoteOfUrl(catalog, place.spaceId, url, token),
+    );
+    await storeTree(prisma, mirror, treeId, revision.commit);
     if (rememberedTrees.size >= MAX_REMEMBERED_TREES) rememberedTrees.clear();
-    rememberedTrees.set(`${revision.commit} ${repository.url}`, treeId);
+    rememberedTrees.set(memoryKey(place, revision.commit), treeId);
     return { ...revision, treeId };
   });
 }
 
 /** Another environment's pin answers after a restart or on another server, even while the remote is away. */
-async function recallTree(
-  catalog: Catalog,
-  repository: Repository,
-  commit: string,
-): Promise<string | undefined> {
-  const remembered = rememberedTrees.get(`${commit} ${repository.url}`);
+async function recallTree(catalog: Catalog, place: Place, commit: string): Promise<string | undefined> {
+  const remembered = rememberedTrees.get(memoryKey(place, commit));
   if (remembered !== undefined) return remembered;
   const pin = await catalog.db.prisma.pin.findFirst({
-    where: {
-      commit,
-      store: repository.name,
-      treeId: { not: null },
-      environment: { spaceId: repository.spaceId },
-    },
+    where: { commit, store: place.store, treeId: { not: null }, environment: { spaceId: place.spaceId } },
   });
   return pin?.treeId ?? undefined;
+}
+
+function memoryKey({ spaceId, remote }: Place, commit: string): string {
+  return `${String(spaceId)} ${commit} ${remote.url}`;
 }

@@ -1,3 +1,4 @@
+import { parseRemoteUrl } from '../blueprint/remote-url.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
 import type { Repository } from '../db/generated/client.ts';
 import { notify } from '../db/notifications.ts';
@@ -5,20 +6,28 @@ import { Refusal } from '../problem.ts';
 import { checkBranch, checkName, checkUrl } from './address.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { removeMirrorIfUnused } from './mirror.ts';
+import { remoteOfRepository, TOKEN_PURPOSE } from './remotes.ts';
 import { enqueueSyncs } from './sync.ts';
 
 const SYNC_WAIT_MS = 30_000;
 
+/** At most one of the two. Null, in an edit, removes the login. */
+interface GivenLogin {
+  accessToken?: string | null;
+  credentialName?: string | null;
+}
+
 export async function connectRepository(
   catalog: Catalog,
   space: SpaceRef,
-  { name, url, branch }: { name: string; url: string; branch?: string },
+  { name, url, branch, ...given }: { name: string; url: string; branch?: string } & GivenLogin,
 ): Promise<void> {
   checkName(name);
   checkUrl(url);
   if (branch !== undefined) checkBranch(branch);
+  const login = await loginColumns(catalog, space, url, given);
   await catalog.db.prisma.$transaction(async (queries) => {
-    const data = { spaceId: space.id, name, url, branch };
+    const data = { spaceId: space.id, name, url, branch, ...login };
     const created = await queries.repository.createManyAndReturn({ data, skipDuplicates: true });
     if (created.length === 0) {
       throw new Refusal('conflict', {
@@ -36,19 +45,45 @@ export async function editRepository(
   catalog: Catalog,
   space: SpaceRef,
   name: string,
-  { url, branch }: { url?: string; branch?: string | null },
+  { url, branch, ...given }: { url?: string; branch?: string | null } & GivenLogin,
 ): Promise<void> {
   if (url !== undefined) checkUrl(url);
   if (typeof branch === 'string') checkBranch(branch);
   const before = pickRepository(await listRepositories(catalog, space), space, name);
+  // A login stays with its host: whoever may change the URL need not know the secret.
+  const keepsLogin =
+    given.accessToken === undefined &&
+    given.credentialName === undefined &&
+    (url === undefined || parseRemoteUrl(url)?.base === parseRemoteUrl(before.url)?.base);
+  const login = keepsLogin ? {} : await loginColumns(catalog, space, url ?? before.url, given);
   await catalog.db.prisma.$transaction(async (queries) => {
     const edited = await queries.repository.updateManyAndReturn({
       where: { id: before.id },
-      data: { url, branch, status: 'syncing', error: null, syncRequest: { increment: 1 } },
+      data: { url, branch, ...login, status: 'syncing', error: null, syncRequest: { increment: 1 } },
     });
     await enqueueSyncs(queries, edited);
   });
-  if (url !== undefined) await removeMirrorIfUnused(catalog, before.url);
+  if (url !== undefined) await removeMirrorIfUnused(catalog, before);
+}
+
+async function loginColumns(
+  catalog: Catalog,
+  space: SpaceRef,
+  url: string,
+  { accessToken = null, credentialName = null }: GivenLogin,
+): Promise<Pick<Repository, 'accessToken' | 'credentialName'>> {
+  if (accessToken !== null && credentialName !== null) {
+    throw new Refusal('invalid', {
+      code: 'invalid_login',
+      message: 'The repository has both an access_token and a credential_name.',
+      hint: 'Keep one.',
+    });
+  }
+  const sealed = accessToken === null ? null : catalog.keyring.seal(TOKEN_PURPOSE, accessToken);
+  const columns = { accessToken: sealed, credentialName };
+  // Refuses now what every sync would.
+  await remoteOfRepository(catalog, { spaceId: space.id, url, ...columns });
+  return columns;
 }
 
 export function requestSync(catalog: Catalog, space: SpaceRef, name: string): Promise<void> {
@@ -62,7 +97,7 @@ export async function removeRepository(catalog: Catalog, space: SpaceRef, name: 
     await queries.repository.deleteMany({ where: { id } });
     await notify(queries, `repositories:${String(space.id)}`);
   });
-  await removeMirrorIfUnused(catalog, url);
+  await removeMirrorIfUnused(catalog, { spaceId: space.id, url });
 }
 
 export function listRepositories(catalog: Catalog, space: SpaceRef): Promise<Repository[]> {

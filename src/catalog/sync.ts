@@ -63,7 +63,7 @@ async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Pr
     if (!(error instanceof Refusal)) throw error;
   } finally {
     // The repository may have been removed or moved while its mirror was being made.
-    await removeMirrorIfUnused(catalog, repository.url);
+    await removeMirrorIfUnused(catalog, repository);
   }
 }
 

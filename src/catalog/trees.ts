@@ -1,7 +1,7 @@
 import type { Queries } from '../db/database.ts';
 import { Refusal } from '../problem.ts';
 import { listFiles } from './blueprint-files.ts';
-import { askGit, GitFailure, runGit } from './git.ts';
+import { GitFailure, runGit } from './git.ts';
 import type { Mirror } from './mirror.ts';
 
 const MIB = 2 ** 20;
@@ -12,16 +12,14 @@ const MAX_FILES_MIB = 512;
 /** Long enough for a launch to get from storing a tree to committing the pin that holds it. */
 const KEEP_UNUSED_MS = 60 * 60 * 1000;
 
-/** Makes sure that the files of a commit in the mirror are in the database, and returns their tree's id. */
-export async function storeTree(queries: Queries, mirror: Mirror, commit: string): Promise<string> {
-  const id = await askGit(['rev-parse', '--verify', `${commit}^{tree}`], { gitDir: mirror.gitDir });
+/** Makes sure that a tree in the mirror is in the database. `commit` is where it came from, for messages. */
+export async function storeTree(queries: Queries, mirror: Mirror, id: string, commit: string): Promise<void> {
   if (!(await touchTree(queries, id))) {
-    const archive = await archiveCommit(mirror, commit);
+    const archive = await archiveTree(mirror, id, commit);
     await queries.$executeRaw`
       INSERT INTO trees (id, archive, used_at) VALUES (${id}, ${archive}, now())
       ON CONFLICT (id) DO UPDATE SET used_at = now()`;
   }
-  return id;
 }
 
 /** Keeps a tree from being removed for a while. False when it is not stored. */
@@ -44,8 +42,8 @@ export async function removeUnusedTrees(queries: Queries): Promise<void> {
   await queries.tree.deleteMany({ where: { usedAt: { lt: unusedSince }, pins: { none: {} } } });
 }
 
-async function archiveCommit(mirror: Mirror, commit: string): Promise<Uint8Array> {
-  const files = await listFiles(mirror, commit);
+async function archiveTree(mirror: Mirror, id: string, commit: string): Promise<Uint8Array> {
+  const files = await listFiles(mirror, id);
   const tooLarge = (limit: string): Refusal => {
     const largest = files.reduce((one, other) => (other.size > one.size ? other : one));
     return new Refusal('invalid', {
@@ -58,7 +56,7 @@ async function archiveCommit(mirror: Mirror, commit: string): Promise<Uint8Array
     throw tooLarge(`${String(MAX_FILES_MIB)} MiB`);
   }
   try {
-    return await runGit(['archive', '--format=tar.gz', commit], {
+    return await runGit(['archive', '--format=tar.gz', id], {
       gitDir: mirror.gitDir,
       maxBytes: MAX_ARCHIVE_MIB * MIB,
     });

@@ -14,7 +14,12 @@ export async function pinSources(
 ): Promise<PinnedOrigin[]> {
   const pins: PinnedOrigin[] = [];
   const problems: Problem[] = [];
-  for (const origin of new Map(sources.map((source) => [originKey(source), source])).values()) {
+  const origins = new Map<string, Source>();
+  for (const source of sources) {
+    // Of the sources that share an origin, one may bring the token for all.
+    if (origins.get(originKey(source))?.token === undefined) origins.set(originKey(source), source);
+  }
+  for (const origin of origins.values()) {
     try {
       pins.push(await pinOrigin(catalog, space, origin, home));
     } catch (error) {

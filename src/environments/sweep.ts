@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { removeIdleMirrors } from '../catalog/mirror.ts';
 import { removeUnusedTrees } from '../catalog/pins.ts';
 import { resumeSyncs } from '../catalog/sync.ts';
 import { removeDeadJobs } from '../db/queue.ts';
@@ -30,6 +31,7 @@ export async function sweep(yard: Yard, log: Logger): Promise<void> {
   await attempt(resumeSyncs(yard.catalog));
   await attempt(removeDeadJobs(prisma));
   await attempt(removeUnusedTrees(prisma));
+  await attempt(removeIdleMirrors(yard.catalog));
 }
 
 const INTERRUPTED = {

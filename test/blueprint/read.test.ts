@@ -228,7 +228,7 @@ test.each([
   ['unquoted_template', '6:16', 'quotes', withSpec('version: {% if envId %}a{% endif %}')],
   ['path_escapes_repository', '6:17', 'leaves', withSpec('source: { path: a\\..\\..\\b }')],
   ['conflicting_refs', '6:37', '"tag"', withSpec('source: { path: a, branch: b, tag: c }')],
-  ['unsupported_feature', '6:17', 'URL', withSpec('source: { path: github.com/o/r.git//a }')],
+  ['invalid_source_url', '6:17', 'URL', withSpec('source: { path: file:///o/r.git//a }')],
   ['unsupported_feature', '6:7', '"binary"', withSpec('binary: a')],
   ['unsupported_feature', '6:7', '"backend"', withSpec('backend: { type: s3 }')],
   ['unsupported_feature', '6:7', '"auto-approve"', withSpec('auto-approve: false')],

@@ -222,7 +222,7 @@ describe('source', () => {
   test.each([
     ['path', 'a/../../b', 'path_escapes_repository'],
     ['path', './-e', 'invalid_path'],
-    ['path', 'https://example.com/a', 'unsupported_feature'],
+    ['path', 'file:///srv/a', 'invalid_source_url'],
     ['branch', '--all', 'invalid_ref'],
     ['commit', 'main~1', 'invalid_ref'],
     ['store', '', 'invalid_store'],

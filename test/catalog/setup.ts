@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { afterAll, afterEach, beforeAll, vi } from 'vitest';
+import { createKeyring } from '../../src/access/keyring.ts';
 import type { Catalog, SpaceRef } from '../../src/catalog/catalog.ts';
 import { connectRepository, listRepositories, requestSync } from '../../src/catalog/repositories.ts';
 import { syncRepository } from '../../src/catalog/sync.ts';
@@ -43,7 +44,7 @@ export function scratchDirectory(): Promise<string> {
 
 /** A server with a data directory of its own, on the test file's database. */
 export function newCatalog(): Catalog {
-  return { db, mirrorsDir: join(root, randomUUID(), 'mirrors') };
+  return { db, keyring: createKeyring('ab'.repeat(32)), mirrorsDir: join(root, randomUUID(), 'mirrors') };
 }
 
 /** A new space, with the test in the place of the queue's workers. */

@@ -60,6 +60,8 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
           name: body.repository_name,
           url: body.repository_url,
           branch: body.branch,
+          accessToken: body.access_token,
+          credentialName: body.credential_name,
         });
         return reply.status(202).send({});
       },
@@ -88,7 +90,7 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
     {
       schema: {
         operationId: 'editRepository',
-        summary: "Change a repository's URL or branch",
+        summary: "Change a repository's URL, branch or login",
         tags,
         params: namedInSpace,
         body: repositoryChanges,
@@ -99,6 +101,8 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
       await editRepository(catalog, await findSpace(prisma, params.space), params.name, {
         url: body.repository_url,
         branch: body.branch,
+        accessToken: body.access_token,
+        credentialName: body.credential_name,
       });
       return reply.status(202).send({});
     },

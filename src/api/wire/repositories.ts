@@ -3,13 +3,20 @@ import type { Repository } from '../../db/generated/client.ts';
 import { name, pathName, text, time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
-const notYet = z.never('is not supported: connect a repository that needs no credentials').optional();
+/** Torque's clients send an empty text for what they leave out. */
+const optionalText = (longest: number): z.ZodType<string | null | undefined> =>
+  text(longest)
+    .trim()
+    .transform((value) => (value === '' ? undefined : value))
+    .nullish();
 
 const fields = z.object({
   repository_url: text(2000).trim().describe('An https, ssh or file URL, or an absolute path on the server.'),
   branch: name.optional().describe("The remote's default branch when left out."),
-  access_token: notYet,
-  credential_name: notYet,
+  access_token: optionalText(10_000).describe(
+    'For an HTTP URL. Stored encrypted and never shown; null removes it.',
+  ),
+  credential_name: optionalText(200).describe('A credential of type sourceControl or ssh; null removes it.'),
 });
 
 export const newRepository = fields
@@ -36,6 +43,7 @@ export const repositorySchema = z
     name: z.string(),
     repository_url: z.string(),
     branch: z.string().nullable(),
+    credential_name: z.string().nullable(),
     status: z.enum(Object.values(STATUS)),
     commit: z.string().nullable().describe('What the last good sync found.'),
     last_synced: time.optional(),
@@ -48,6 +56,7 @@ export function presentRepository(repository: Repository): z.infer<typeof reposi
     name: repository.name,
     repository_url: repository.url,
     branch: repository.branch ?? repository.syncedBranch,
+    credential_name: repository.credentialName,
     status: STATUS[repository.status],
     commit: repository.syncedCommit,
     last_synced: repository.syncedAt?.toISOString(),

@@ -1,5 +1,7 @@
 import { Refusal } from '../../problem.ts';
+import { isDirectUrl, parseDirectUrl } from '../direct-url.ts';
 import { REF_TYPES, type SourceSpec } from '../fields.ts';
+import { splitToken } from '../remote-url.ts';
 import { checkPath, normalisePath } from '../repository-path.ts';
 import type { Source } from '../source.ts';
 import { quote } from './render-errors.ts';
@@ -12,24 +14,37 @@ interface Texts {
   knows(template: string): boolean;
 }
 
-/** Errors quote the template and not its value, which may be sensitive. A placeholder is let through unchecked. */
-export function renderSource(spec: SourceSpec, render: Texts): Source {
+/**
+ * Errors quote the template and not its value, which may be sensitive. A placeholder is let through unchecked.
+ * A token in a URL is added to `secrets`.
+ */
+export function renderSource(spec: SourceSpec, render: Texts, secrets: Set<string>): Source {
   const path = render.text(spec.path);
+  const isUrl = isDirectUrl(path);
+  if (isUrl && !render.knows(spec.path)) return { path: '.' };
   const problem = checkPath(path, quote(spec.path));
   if (problem) throw new Refusal('invalid', problem);
-  const store = render.text(spec.store ?? '').trim();
-  if (store === '' && spec.store?.trim()) {
-    const message = `The store ${quote(spec.store)} gives no repository's name.`;
-    throw new Refusal('invalid', { code: 'invalid_store', message });
-  }
+  const source: Source = (isUrl ? parseDirectUrl(path) : undefined) ?? { ...renderStore(spec, render), path };
+  if (source.token !== undefined) secrets.add(source.token).add(splitToken(source.token).password);
+
   const [ref, second] = REF_TYPES.flatMap((type) => renderRef(type, spec[type] ?? '', render));
-  if (ref && second) {
+  if (ref && (second ?? source.ref ?? source.refAndPath)) {
     throw new Refusal('invalid', {
       code: 'conflicting_refs',
-      message: `A source has both "${ref.type}" and "${second.type}".`,
+      message: `A source has both "${ref.type}" and ${second ? `"${second.type}"` : 'a ref in its URL'}.`,
+      hint: 'Keep one.',
     });
   }
-  return { ...(store !== '' && { store }), ...(ref && { ref }), path: normalisePath(path) };
+  if (source.ref && BAD_REF.test(source.ref.name)) throw invalidRef("The ref in the source's URL is not");
+  return { ...source, ...(ref && { ref }), path: normalisePath(source.path) };
+}
+
+function renderStore(spec: SourceSpec, render: Texts): Pick<Source, 'store'> {
+  const store = render.text(spec.store ?? '').trim();
+  if (store !== '') return { store };
+  if (!spec.store?.trim()) return {};
+  const message = `The store ${quote(spec.store)} gives no repository's name.`;
+  throw new Refusal('invalid', { code: 'invalid_store', message });
 }
 
 function renderRef(
@@ -40,11 +55,15 @@ function renderRef(
   const name = render.text(template).trim();
   if (name === '') return [];
   if (BAD_REF.test(name) && render.knows(template)) {
-    throw new Refusal('invalid', {
-      code: 'invalid_ref',
-      message: `The ${type} "${quote(template)}" does not give a name that git accepts.`,
-      hint: 'It cannot start with "-", or hold spaces, ".." or any of ~ ^ : ? * [ \\.',
-    });
+    throw invalidRef(`The ${type} "${quote(template)}" does not give`);
   }
   return [{ type, name }];
+}
+
+function invalidRef(start: string): Refusal {
+  return new Refusal('invalid', {
+    code: 'invalid_ref',
+    message: `${start} a name that git accepts.`,
+    hint: 'It cannot start with "-", or hold spaces, ".." or any of ~ ^ : ? * [ \\.',
+  });
 }

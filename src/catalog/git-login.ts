@@ -1,0 +1,105 @@
+import { rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { parseRemoteUrl } from '../blueprint/remote-url.ts';
+import type { SshLogin } from '../grains/run.ts';
+import { isLocal } from './address.ts';
+import { GitFailure, type GitOptions, runGit } from './git.ts';
+import type { Mirror } from './mirror.ts';
+import type { Remote } from './remotes.ts';
+
+// Both are relative to the mirror, because ssh would expand a space, `%` or `$` in the data directory's path.
+const KEY_FILE = 'login-key';
+const KNOWN_HOSTS = '../../known_hosts';
+
+const SSH = `ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new -o UserKnownHostsFile=${KNOWN_HOSTS} -o ControlPath=none -o ConnectTimeout=20 -o ServerAliveInterval=20`;
+/** `printf` is built into the shell, so the password is in no process's arguments. */
+const HELPER = String.raw`!f() { test "$1" != get || printf 'username=%s\npassword=%s\n' "$LOGIN_USERNAME" "$LOGIN_PASSWORD"; }; f`;
+const TOKEN_USERS = new Map([
+  ['github.com', 'x-access-token'],
+  ['bitbucket.org', 'x-token-auth'],
+]);
+const UNLOCK_TIMEOUT_MS = 60_000;
+
+/** Runs `git COMMAND… -- URL REST…` in a mirror, logged in to its remote. */
+export async function runGitAtRemote(
+  { gitDir, remote }: Mirror,
+  command: string[],
+  rest: string[],
+  options: GitOptions = {},
+): Promise<Buffer> {
+  const { url, login } = remote;
+  // Git does not hand `-c` on to the process that reads a local repository, which may be another user's.
+  const local = isLocal(url) ? ["--upload-pack=git -c 'safe.directory=*' upload-pack"] : [];
+  const settings = settingsFor(remote).flatMap((setting) => ['-c', setting]);
+  const keyFile = join(gitDir, KEY_FILE);
+  try {
+    if (login?.type === 'ssh') await writeKey(keyFile, login);
+    return await runGit([...settings, ...command, ...local, '--', url, ...rest], {
+      ...options,
+      gitDir,
+      cwd: gitDir,
+      env: environmentFor(remote),
+      secrets: secretsOf(remote),
+    });
+  } finally {
+    await rm(keyFile, { force: true });
+  }
+}
+
+function settingsFor({ url, login, connected }: Remote): string[] {
+  // An empty helper drops the machine's own, which would offer their logins and save ours.
+  const alone = connected && !login ? [] : ['credential.helper='];
+  if (login?.type !== 'token') return alone;
+  // Bound to the host, so that a redirect to another gets no token.
+  return [...alone, `credential.${parseRemoteUrl(url)?.base ?? url}.helper=${HELPER}`];
+}
+
+function environmentFor(remote: Remote): Record<string, string> {
+  const { url, login, connected } = remote;
+  return {
+    GIT_ALLOW_PROTOCOL: isLocal(url) ? 'file' : 'https:http:ssh:git',
+    GIT_SSH_COMMAND: [SSH, ...sshOptions(remote)].join(' '),
+    ...(!connected && { HOME: '/dev/null', XDG_CONFIG_HOME: '/dev/null' }),
+    ...(login && { LOGIN_USERNAME: usernameOf(remote) }),
+    ...(login?.type === 'token' && { LOGIN_PASSWORD: login.password }),
+  };
+}
+
+function sshOptions({ url, login, connected }: Remote): string[] {
+  if (login?.type !== 'ssh') return connected ? [] : ['-F /dev/null -o PreferredAuthentications=none'];
+  const user = login.username && parseRemoteUrl(url)?.user === undefined ? ['-l "$LOGIN_USERNAME"'] : [];
+  return [`-i ${KEY_FILE} -o IdentitiesOnly=yes -o IdentityAgent=none`, ...user];
+}
+
+function usernameOf({ url, login }: Remote): string {
+  return login?.username ?? TOKEN_USERS.get(parseRemoteUrl(url)?.host ?? '') ?? 'oauth2';
+}
+
+/** A host may repeat what it was sent. */
+function secretsOf(remote: Remote): string[] {
+  if (remote.login?.type !== 'token') return [];
+  const { password } = remote.login;
+  return [password, Buffer.from(`${usernameOf(remote)}:${password}`).toString('base64')];
+}
+
+/** Without its passphrase, for which ssh would have to prompt. */
+async function writeKey(file: string, { privateKey, passphrase = '' }: SshLogin): Promise<void> {
+  // OpenSSH refuses carriage returns and a missing last newline, and pasted keys have both.
+  await writeFile(file, `${privateKey.replace(/\r\n?/g, '\n').trim()}\n`, { mode: 0o600 });
+  // Detached, it has no terminal to ask at, and reads the passphrase from its input.
+  const { failed, code, stderr } = await execa('ssh-keygen', ['-p', '-N', '', '-f', file], {
+    input: `${passphrase}\n`,
+    detached: true,
+    env: { PATH: process.env.PATH },
+    extendEnv: false,
+    timeout: UNLOCK_TIMEOUT_MS,
+    reject: false,
+  });
+  if (code === 'ENOENT') throw new GitFailure('missing', 'OpenSSH is not installed on the server');
+  if (!failed) return;
+  const cause = stderr.includes('incorrect passphrase')
+    ? 'its passphrase does not open'
+    : 'OpenSSH cannot read';
+  throw new GitFailure('bad_key', `the credential has a key that ${cause}`);
+}

@@ -1,0 +1,107 @@
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Refusal } from '../problem.ts';
+import { fetchRevision } from './fetch.ts';
+import { askGit, GitFailure, runGit } from './git.ts';
+import type { Mirror } from './mirror.ts';
+import type { Remote } from './remotes.ts';
+import { inheritLogin, resolveSubmoduleUrl } from './submodule-url.ts';
+
+const MAX_SUBMODULES = 200;
+const NO_OBJECT = '0'.repeat(40);
+
+type FindRemote = (url: string, token?: string) => Promise<Remote>;
+
+interface Submodule {
+  /** From the root of the outermost repository. */
+  path: string;
+  commit: string;
+  /** As in .gitmodules. It may hold a token. */
+  url: string;
+  parent: Remote;
+}
+
+/**
+ * The id of a commit's tree with its submodules, at any depth, as plain folders. They are fetched into the same
+ * mirror and put together in git's index, which refuses a path that leaves the tree or goes through a link.
+ */
+export async function treeWithSubmodules(
+  mirror: Mirror,
+  commit: string,
+  findRemote: FindRemote,
+): Promise<string> {
+  const { gitDir } = mirror;
+  const submodules = await listSubmodules(mirror, commit, '');
+  if (submodules.length === 0) return askGit(['rev-parse', '--verify', `${commit}^{tree}`], { gitDir });
+
+  await rm(join(gitDir, 'index'), { force: true });
+  await runGit(['read-tree', commit], { gitDir });
+  // The list grows as nested ones are found.
+  for (const submodule of submodules) {
+    if (submodules.length > MAX_SUBMODULES) throw tooMany(mirror);
+    const { path } = submodule;
+    const inner = await fetchSubmodule(mirror, submodule, findRemote);
+    await runGit(['update-index', '-z', '--index-info'], { gitDir, input: `0 ${NO_OBJECT}\t${path}\0` });
+    await runGit(['read-tree', '-i', `--prefix=${path}/`, submodule.commit], { gitDir });
+    submodules.push(...(await listSubmodules(inner, submodule.commit, `${path}/`)));
+  }
+  return askGit(['write-tree'], { gitDir });
+}
+
+async function fetchSubmodule(mirror: Mirror, submodule: Submodule, findRemote: FindRemote): Promise<Mirror> {
+  const { path, parent, commit } = submodule;
+  const address = resolveSubmoduleUrl(parent.url, submodule.url);
+  if (!address) {
+    throw new Refusal('invalid', {
+      code: 'invalid_submodule',
+      message: `In repository "${mirror.store}", the URL of the submodule "${path}" cannot be fetched from.`,
+      hint: 'In .gitmodules, give it an https://, ssh:// or relative URL. Only a repository on the server may name a local path.',
+    });
+  }
+  const remote = inheritLogin(parent, await findRemote(address.url, address.token));
+  const inner = { gitDir: mirror.gitDir, remote, store: `${mirror.store}/${path}` };
+  await fetchRevision(inner, { type: 'commit', name: commit }).catch((error: unknown) => {
+    if (!(error instanceof GitFailure)) throw error;
+    throw new GitFailure(error.kind, `its submodule "${path}" at ${remote.url}: ${error.message}`);
+  });
+  return inner;
+}
+
+/** One that .gitmodules lacks, or marks `update = none`, stays an empty folder. */
+async function listSubmodules(
+  { gitDir, remote }: Mirror,
+  commit: string,
+  prefix: string,
+): Promise<Submodule[]> {
+  const listing = (await runGit(['ls-tree', '-r', '-z', commit], { gitDir })).toString();
+  const links = [...listing.matchAll(/(?<=^|\0)160000 commit (\w+)\t([^\0]+)/g)];
+  const blob = /(?:^|\0)100\d+ blob (\w+)\t\.gitmodules\0/.exec(listing)?.[1];
+  if (links.length === 0 || blob === undefined) return [];
+  const urls = urlsByPath(
+    await askGit(['config', '--no-includes', '-z', '--list', `--blob=${blob}`], { gitDir }),
+  );
+  return links.flatMap(([, id = '', path = '']) => {
+    const url = urls.get(path);
+    return url === undefined ? [] : [{ path: prefix + path, commit: id, url, parent: remote }];
+  });
+}
+
+function urlsByPath(listing: string): Map<string, string | undefined> {
+  const entries = listing.matchAll(/(?<=^|\0)submodule\.([^\n\0]+)\n([^\0]*)/g);
+  const settings = new Map(Array.from(entries, ([, key = '', value = '']) => [key, value]));
+  const urls = new Map<string, string | undefined>();
+  for (const [key, path] of settings) {
+    const name = /^(.+)\.path$/.exec(key)?.[1];
+    if (name === undefined || settings.get(`${name}.update`) === 'none') continue;
+    urls.set(path.replace(/^\.\/|\/$/g, ''), settings.get(`${name}.url`));
+  }
+  return urls;
+}
+
+function tooMany({ store }: Mirror): Refusal {
+  return new Refusal('invalid', {
+    code: 'too_many_submodules',
+    message: `Repository "${store}" has more than ${String(MAX_SUBMODULES)} submodules, nested ones included.`,
+    hint: 'In .gitmodules, set "update = none" on those that no grain needs.',
+  });
+}
