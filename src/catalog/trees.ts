@@ -1,6 +1,6 @@
 import type { Queries } from '../db/database.ts';
 import { Refusal } from '../problem.ts';
-import { listFiles } from './blueprint-files.ts';
+import { listFiles, type TreeFile } from './blueprint-files.ts';
 import { GitFailure, runGit } from './git.ts';
 import type { Mirror } from './mirror.ts';
 
@@ -14,8 +14,10 @@ const KEEP_UNUSED_MS = 60 * 60 * 1000;
 
 /** Makes sure that a tree in the mirror is in the database. `commit` is where it came from, for messages. */
 export async function storeTree(queries: Queries, mirror: Mirror, id: string, commit: string): Promise<void> {
+  // Spaces share trees. Listing fails unless the mirror has every file, so knowing an id is not enough to get one.
+  const files = await listFiles(mirror, id);
   if (!(await touchTree(queries, id))) {
-    const archive = await archiveTree(mirror, id, commit);
+    const archive = await archiveTree(mirror, id, files, commit);
     await queries.$executeRaw`
       INSERT INTO trees (id, archive, used_at) VALUES (${id}, ${archive}, now())
       ON CONFLICT (id) DO UPDATE SET used_at = now()`;
@@ -42,8 +44,12 @@ export async function removeUnusedTrees(queries: Queries): Promise<void> {
   await queries.tree.deleteMany({ where: { usedAt: { lt: unusedSince }, pins: { none: {} } } });
 }
 
-async function archiveTree(mirror: Mirror, id: string, commit: string): Promise<Uint8Array> {
-  const files = await listFiles(mirror, id);
+async function archiveTree(
+  mirror: Mirror,
+  id: string,
+  files: TreeFile[],
+  commit: string,
+): Promise<Uint8Array> {
   const tooLarge = (limit: string): Refusal => {
     const largest = files.reduce((one, other) => (other.size > one.size ? other : one));
     return new Refusal('invalid', {

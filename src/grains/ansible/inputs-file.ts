@@ -33,7 +33,7 @@ export async function warnOfMissingInputs(step: Step, workspace: Workspace): Pro
     [step, ...step.scripts].map(async ({ source }) => {
       const { root, path } = await workspace.checkout(source);
       const content = await readEnd(join(root, path), searchedBytes);
-      return content?.text.includes(inputsFolder) ? [source.path] : [];
+      return content?.text.includes(inputsFolder) ? [path] : [];
     }),
   );
   if (step.words.flat().some((word) => word.includes(inputsFolder))) mentions.push(['command-arguments']);

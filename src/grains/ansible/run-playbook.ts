@@ -1,5 +1,5 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { delimiter, join, sep } from 'node:path';
+import { delimiter, join, relative, sep } from 'node:path';
 import type { JsonObject } from '../../json.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
@@ -41,7 +41,7 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
     ],
     env: await environmentFor(call, files, run),
   };
-  run.say(`Running ${step.source.path}`);
+  run.say(`Running ${relative(playbook.root, playbook.file)}`);
   const tasks = followTasks(files.tasks, run);
   const { exitCode, tail } = await run.run(command).finally(tasks.finish);
 
