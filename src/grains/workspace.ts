@@ -49,6 +49,11 @@ export interface Command {
   stdout?: string;
   /** A file that takes a copy of the standard output as it goes to the log. The copy stops soon after 1 MiB. */
   copy?: string;
+  /**
+   * When the run is stopped, this process alone gets the signal, once. The run's other processes are left alone
+   * until it has exited or the grace is over. Without it, all get SIGTERM and a short grace.
+   */
+  stop?: { signal: 'SIGINT'; graceSeconds: number };
 }
 
 export interface Exit {

@@ -1,5 +1,5 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { delimiter, join, sep } from 'node:path';
+import { delimiter, join, relative, sep } from 'node:path';
 import type { JsonObject } from '../../json.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
@@ -41,7 +41,7 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
     ],
     env: await environmentFor(call, files, run),
   };
-  run.say(`Running ${step.source.path}`);
+  run.say(`Running ${relative(playbook.root, playbook.file)}`);
   const tasks = followTasks(files.tasks, run);
   const { exitCode, tail } = await run.run(command).finally(tasks.finish);
 
@@ -67,11 +67,12 @@ async function environmentFor(
   return {
     ...env,
     ...(path && !path.includes(ssh.programs) && { PATH: [ssh.programs, ...path].join(delimiter) }),
-    ...settingsFor(config, { root: playbook.root, installed, ssh }),
+    ...settingsFor(config, { root: playbook.root, installed, ssh, userHome: run.env.GRAINYARD_SSH_HOME }),
     GRAINYARD_OUTPUTS_FILE: files.outputs,
     GRAINYARD_EVENTS_FILE: files.events,
     GRAINYARD_TASKS_FILE: files.tasks,
     GRAINYARD_PLACES_FOLDER: files.places,
+    GRAINYARD_HOME_LINK: join(ssh.sockets, 'home'),
     GRAINYARD_HOST_DEFAULTS: 'on',
   };
 }
