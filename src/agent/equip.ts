@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { CredentialSecret } from '../access/credential-secret.ts';
 import type { Masker } from '../access/masking.ts';
-import type { ClaimedRun, Gateway } from '../environments/runs/gateway.ts';
+import type { ClaimedRun } from '../environments/runs/claim.ts';
+import type { Gateway } from '../environments/runs/gateway.ts';
 import type { Run, TaskResult } from '../grains/run.ts';
 import type { Workspace } from '../grains/workspace.ts';
 import { credentialVariables } from './credentials.ts';

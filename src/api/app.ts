@@ -9,6 +9,7 @@ import { MAX_BODY_BYTES, readRequests } from './requests.ts';
 import type { Api } from './route.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { blueprintRoutes } from './routes/blueprints.ts';
+import { changeRoutes } from './routes/changes.ts';
 import { credentialRoutes } from './routes/credentials.ts';
 import { editorSchemaRoutes } from './routes/editor-schema.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
@@ -53,6 +54,7 @@ export async function buildApp(yard: Yard, adminToken: string, log: Logger): Pro
       blueprintRoutes(api, yard);
       environmentRoutes(api, yard, waits);
       environmentListRoutes(api, yard);
+      changeRoutes(api, yard);
       runRoutes(api, yard, waits);
       planRoutes(api, yard);
       approvalRoutes(api, yard);

@@ -9,16 +9,28 @@ import { didYouMean, listNames } from './suggest.ts';
 import { parseJsonText } from './supplied-json.ts';
 import { withinTime } from './time-limit.ts';
 
-/** Checks a launch's inputs and fills in defaults. What `choices` returns takes the place of an input's allowed values. */
+/**
+ * Checks given inputs, and fills in `earlier` values and then defaults. What `choices` returns takes the place of an
+ * input's allowed values.
+ */
 export function resolveInputs(
   definitions: InputDefinition[],
   given: JsonObject,
   choices?: (input: InputDefinition) => string[] | undefined,
+  earlier: Values = {},
 ): Values {
   const problems = findUnknown(definitions, given);
   const values: [string, Value][] = [];
   const patternBudget = { milliseconds: LIMITS.patternMilliseconds };
   for (const input of definitions) {
+    const kept =
+      Object.hasOwn(earlier, input.name) && !Object.hasOwn(given, input.name)
+        ? earlier[input.name]
+        : undefined;
+    if (kept) {
+      values.push([input.name, kept]);
+      continue;
+    }
     const result = resolve(input, Object.hasOwn(given, input.name) ? (given[input.name] ?? null) : null);
     if ('code' in result) {
       problems.push(result);

@@ -4,6 +4,7 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   fileBytes: MIB,
   grains: 1000,
+  retries: 100,
   nestingLevels: 10,
   nameLength: 255,
   /** Of lists and maps, in YAML and in supplied JSON. */

@@ -1,11 +1,11 @@
-import type { Json } from '../json.ts';
+import type { Json, JsonObject } from '../json.ts';
 import type { Problem } from '../problem.ts';
 import type { Entry, SourceSpec } from './fields.ts';
 import { jsonOf, textOf, type Piece, type Rendered, type RenderedEntry } from './rendered.ts';
 import type { Scope, Value } from './scope.ts';
 import type { Source } from './source.ts';
 import { createBudget, Evaluator, type Segment } from './template/evaluate.ts';
-import { renderEntries } from './template/render-entries.ts';
+import { overrideEntries, renderEntries } from './template/render-entries.ts';
 import { knowsNode, NodeRendering } from './template/render-node.ts';
 import { renderSource } from './template/render-source.ts';
 import { splitWords } from './template/words.ts';
@@ -22,6 +22,8 @@ export interface Renderer {
   value(node: Json): Value;
   /** Later entries replace earlier ones of the same name. */
   entries(entries: Entry[]): RenderedEntry[];
+  /** The same for a grain's `inputs`, which an update may have replaced or added to. */
+  inputs(entries: Entry[]): RenderedEntry[];
   /** Splits the author's text as a shell would; a value never splits or adds a word, unless `| raw`. */
   words(template: string): Piece[][];
   source(source: SourceSpec): Source;
@@ -33,7 +35,7 @@ export interface Renderer {
   warnings(): Problem[];
 }
 
-export function createRenderer(scope: Scope): Renderer {
+export function createRenderer(scope: Scope, updatedInputs: JsonObject = {}): Renderer {
   const evaluator = new Evaluator(scope);
   const renderer: Renderer = {
     pieces: (template) => new NodeRendering(evaluator).pieces(template),
@@ -46,6 +48,7 @@ export function createRenderer(scope: Scope): Renderer {
       return { data, supplied: rendering.supplied, sensitive: rendering.sensitive };
     },
     entries: (entries) => renderEntries(entries, evaluator),
+    inputs: (entries) => overrideEntries(renderer.entries(entries), updatedInputs, evaluator),
     words: (template) => splitWords(evaluator.evaluate(template, createBudget()).segments, template),
     source: (source) => renderSource(source, renderer),
     knows: (node) => knowsNode(node, evaluator),

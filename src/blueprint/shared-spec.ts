@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { parseDuration } from './duration.ts';
 import { jsonSchema, sourceSchema, type SourceSpec, textSchema } from './fields.ts';
+import { LIMITS } from './limits.ts';
 
 export interface DirectorySpec {
   /** The variable that gets the directory's path. */
@@ -45,6 +47,16 @@ const approvalSchema = z.strictObject({
 export const sharedSpecSchema = z.strictObject({
   authentication: namesSchema,
   when: textSchema.optional(),
+  timeout: textSchema
+    .refine((text) => (parseDuration(text) ?? 0) > 0, 'it must be an ISO 8601 duration, such as PT30M')
+    .optional(),
+  retries: textSchema
+    .refine(
+      (text) => /^\d+$/.test(text) && Number(text) <= LIMITS.retries,
+      `it must be a whole number from 0 to ${String(LIMITS.retries)}`,
+    )
+    .transform(Number)
+    .optional(),
   approvals: z
     .union([z.array(approvalSchema), approvalSchema.transform((approval) => [approval])])
     .default([]),

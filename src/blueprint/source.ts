@@ -7,6 +7,8 @@ export interface Origin {
   ref?: { type: 'branch' | 'tag' | 'commit' | 'any'; name: string };
   /** `REF/path` from a link to a file or folder. A ref may hold slashes, so only the remote can tell where it ends. */
   refAndPath?: string;
+  /** The commit that an update has put in the place of all this. The update also stores its pin. */
+  updatedCommit?: string;
 }
 
 /** A rendered `source`. */
@@ -21,6 +23,6 @@ export interface Source extends Origin {
 }
 
 /** Sources with the same key share one commit within an environment. */
-export function originKey({ store, url, ref, refAndPath }: Origin): string {
-  return JSON.stringify([store, ref?.type, ref?.name, url, refAndPath]);
+export function originKey({ store, url, ref, refAndPath, updatedCommit }: Origin): string {
+  return JSON.stringify([store, ref?.type, ref?.name, url, refAndPath, updatedCommit]);
 }

@@ -3,14 +3,15 @@ import { setTimeout as delay } from 'node:timers/promises';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import type { Queries } from './database.ts';
+import { Prisma } from './generated/client.ts';
 
 const CHANNEL = 'grainyard';
 const RECONNECT_MS = 1000;
 /** What a lost notification costs a waiter. */
 const RECHECK_MS = 3000;
 
-/** What changed: an environment's status, a space's repositories, a run's log, or a run's wish to be cancelled. */
-export type Topic = `${'environment' | 'repositories' | 'log' | 'cancel'}:${string}`;
+/** What changed: an environment's status or events, a space's repositories, a run's log or its wish to be cancelled. */
+export type Topic = `${'environment' | 'events' | 'repositories' | 'log' | 'cancel'}:${string}`;
 
 export interface Notifications {
   /** Returns the function that unsubscribes. */
@@ -22,7 +23,12 @@ export interface Notifications {
 
 /** Tells every process, when the transaction commits. A notification is only a hint to read the rows again. */
 export async function notify(queries: Queries, ...topics: Topic[]): Promise<void> {
-  await queries.$executeRaw`SELECT pg_notify(${CHANNEL}, topic) FROM unnest(${topics}::text[]) AS topic`;
+  await queries.$executeRaw(notification(topics));
+}
+
+/** The same as a SELECT, to end a statement that makes the change. */
+export function notification(topics: Topic[]): Prisma.Sql {
+  return Prisma.sql`SELECT pg_notify(${CHANNEL}, topic) FROM unnest(${topics}::text[]) AS topic`;
 }
 
 export function listenForNotifications(url: string, log: Logger): Notifications {

@@ -12,6 +12,7 @@ export interface Job {
   id: string;
   /** Lower goes first. */
   priority?: number;
+  notBefore?: Date | null;
 }
 
 export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
@@ -19,9 +20,9 @@ export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
   const rows = JSON.stringify(jobs.map((job) => ({ ...job, key: jobKey(job) })));
   await queries.$executeRaw`
     SELECT graphile_worker.add_job(
-      job.task, json_build_object('id', job.id), max_attempts => 1,
+      job.task, json_build_object('id', job.id), max_attempts => 1, run_at => job."notBefore",
       job_key => job.key, job_key_mode => 'preserve_run_at', priority => coalesce(job.priority, 0))
-    FROM json_to_recordset(${rows}::json) AS job(task text, id text, key text, priority int)`;
+    FROM json_to_recordset(${rows}::json) AS job(task text, id text, key text, priority int, "notBefore" timestamptz)`;
 }
 
 export function jobKey({ task, id }: Job): string {

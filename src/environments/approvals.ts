@@ -26,13 +26,20 @@ export function decideApproval(
   decision: Decision,
 ): Promise<Approval> {
   return withEnvironment(store, environmentId, async (locked) => {
-    const { tx, environment } = locked;
+    const { tx, environment, events } = locked;
     await requirePending(locked, id);
     const approval = await tx.approval.update({
       where: { id },
       data: { ...decision, decidedAt: new Date() },
     });
     environment.awaiting--;
+    events.push({
+      type: 'approval',
+      approvalId: id,
+      path: approval.grainPath,
+      status: decision.status,
+      actor: decision.decidedBy,
+    });
     await (decision.status === 'approved' ? goOn(locked, approval) : fail(locked, approval));
     return approval;
   });

@@ -1,18 +1,26 @@
 import { advance } from './lifecycle/advance.ts';
+import { type Event, hasEnded } from './lifecycle/decide.ts';
 import { withEnvironment } from './lifecycle/lock.ts';
 import type { Store } from './yard.ts';
 
-/** Cancels what runs, then destroys in reverse. After a failed teardown it tries again; otherwise repeating changes nothing. */
-export function endEnvironment(store: Store, id: string): Promise<void> {
-  return withEnvironment(store, id, (locked) => advance(locked, { type: 'end' }));
-}
+const ENDINGS = {
+  /** Cancels what runs, then destroys in reverse. After a failed teardown it tries again. */
+  end: { type: 'end' },
+  /** Gives up on teardown. The grains keep their states, as a record of what was left. */
+  force_end: { type: 'abandon', status: 'force_ended' },
+  /** Leaves what it deployed in place. */
+  release: { type: 'abandon', status: 'ended' },
+} as const satisfies Record<string, Event>;
 
-/** Gives up on teardown. The grains keep their states, as a record of what was left. */
-export function forceEndEnvironment(store: Store, id: string): Promise<void> {
-  return withEnvironment(store, id, (locked) => advance(locked, { type: 'abandon', status: 'force_ended' }));
-}
+export type Ending = keyof typeof ENDINGS;
 
-/** Ends it without teardown, leaving what it deployed in place. */
-export function releaseEnvironment(store: Store, id: string): Promise<void> {
-  return withEnvironment(store, id, (locked) => advance(locked, { type: 'abandon', status: 'ended' }));
+/** Repeating it changes nothing. */
+export function endEnvironment(store: Store, id: string, action: Ending, actor: string): Promise<void> {
+  return withEnvironment(store, id, async (locked) => {
+    const { status } = locked.environment;
+    const isUnderWay = action === 'end' && (status === 'cancelling' || status === 'terminating');
+    if (isUnderWay || hasEnded(status)) return;
+    locked.events.push({ type: 'request', action, actor });
+    await advance(locked, ENDINGS[action]);
+  });
 }

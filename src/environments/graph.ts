@@ -1,5 +1,7 @@
 import type { GrainDefinition, InputDefinition, OutputDefinition } from '../blueprint/model.ts';
+import type { Scope } from '../blueprint/scope.ts';
 import type { Origin } from '../blueprint/source.ts';
+import type { JsonObject } from '../json.ts';
 
 /**
  * What a row of an environment's graph stands for. A nested blueprint `app` is two rows around its own grains,
@@ -8,17 +10,28 @@ import type { Origin } from '../blueprint/source.ts';
  */
 export type Role = {
   definition: GrainDefinition;
-  /** Of the nested blueprint that defines it. */ home?: Origin;
+  /** Of the nested blueprint that defines it. */
+  home?: Origin;
+  amendments?: Amendments;
 } & (
   | { type: 'grain' }
   | { type: 'entry'; inputs: InputDefinition[] }
   | { type: 'exit'; outputs: OutputDefinition[] }
 );
 
+/** What updates have changed in a grain since its launch. */
+export interface Amendments {
+  inputs: JsonObject;
+  /** By the key of the origin that the blueprint names. */
+  commits: Record<string, string>;
+}
+
 export interface Member {
   path: string;
   dependsOn: string[];
   role: Role;
+  /** What it read, if it has been deployed. */
+  scope?: Scope;
 }
 
 export function entryOf(path: string): string {
@@ -37,4 +50,8 @@ export function shownPath(path: string): string {
 
 export function nameIn(path: string): string {
   return shownPath(path).slice(enclosingEntry(path).length);
+}
+
+export function grainId(environmentId: string, position: number): string {
+  return `${environmentId}-${String(position)}`;
 }

@@ -6,13 +6,17 @@ import type { Value, Values } from '../blueprint/scope.ts';
 import type { Queries } from '../db/database.ts';
 import { asText, type JsonObject } from '../json.ts';
 
-/** Checks given inputs. One of type `parameter` takes its choices, and its sensitivity, from that parameter. */
+/**
+ * Checks given inputs. One of type `parameter` takes its choices, and its sensitivity, from that parameter.
+ * One that is not given keeps its `earlier` value.
+ */
 export async function checkInputs(
   queries: Queries,
   keyring: Keyring,
   spaceId: number,
   definitions: InputDefinition[],
   given: JsonObject,
+  earlier: Values = {},
 ): Promise<Values> {
   const names = definitions.flatMap(({ parameterName }) => parameterName ?? []);
   const parameters = new Map(Object.entries(await loadParameters(queries, keyring, spaceId, names)));
@@ -31,5 +35,6 @@ export async function checkInputs(
           .map((choice) => choice.trim())
       );
     },
+    earlier,
   );
 }

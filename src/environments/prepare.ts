@@ -1,9 +1,10 @@
 import { MASK } from '../access/masking.ts';
+import { secondsOf } from '../blueprint/duration.ts';
 import type { SourceSpec } from '../blueprint/fields.ts';
 import { type RenderedEntry, stringOf } from '../blueprint/rendered.ts';
 import { createRenderer, type Renderer } from '../blueprint/renderer.ts';
 import type { Scope } from '../blueprint/scope.ts';
-import type { Origin, Source } from '../blueprint/source.ts';
+import { type Origin, originKey, type Source } from '../blueprint/source.ts';
 import type { Phase } from '../grains/kind.ts';
 import { executedKind } from '../grains/kinds.ts';
 import { DEFAULT_AGENT } from './agents.ts';
@@ -41,6 +42,7 @@ export function prepareRun({ definition }: Role, phase: Phase, render: Renderer)
   // Teardown's sources are pinned as early as they are known, while their repository is still there.
   const later = phase === 'deploy' ? knownSources('destroy') : [];
   const agent = definition.agent ?? DEFAULT_AGENT;
+  const { timeout } = definition.shared;
 
   return {
     agent: render.knows(agent) ? render.text(agent).trim() || DEFAULT_AGENT : undefined,
@@ -53,6 +55,7 @@ export function prepareRun({ definition }: Role, phase: Phase, render: Renderer)
       directories,
       credentials,
       secrets: render.secrets(),
+      timeoutSeconds: timeout === undefined ? undefined : secondsOf(timeout),
     },
     shown: { inputs: showInputs(prepared.inputs), sources },
   };
@@ -66,16 +69,21 @@ export function showInputs(inputs: RenderedEntry[]): Shown['inputs'] {
   }));
 }
 
-/** In a nested blueprint, a source that names no repository means the one that the nested blueprint came from. */
-export function rendererFor(home: Origin | undefined, scope: Scope): Renderer {
-  const render = createRenderer(scope);
-  if (!home) return render;
+/** Renders a grain's templates, with what nesting and updates make of them. */
+export function rendererFor({ home, amendments }: Pick<Role, 'home' | 'amendments'>, scope: Scope): Renderer {
+  const render = createRenderer(scope, amendments?.inputs);
   return {
     ...render,
     source(spec) {
-      const source = render.source(spec);
-      const isHome = source.url === undefined && (source.store === undefined || source.store === home.store);
-      return isHome ? { ...home, ...source } : source;
+      const source = atHome(render.source(spec), home);
+      const commit = amendments?.commits[originKey(source)];
+      return commit === undefined ? source : { ...source, updatedCommit: commit };
     },
   };
+}
+
+/** In a nested blueprint, a source that names no repository means the one that the nested blueprint came from. */
+function atHome(source: Source, home: Origin | undefined): Source {
+  const isHome = source.url === undefined && (source.store === undefined || source.store === home?.store);
+  return home && isHome ? { ...home, ...source } : source;
 }

@@ -1,9 +1,6 @@
-import { parse, toSeconds } from 'iso8601-duration';
+import { secondsOf } from '../blueprint/duration.ts';
 import { Refusal } from '../problem.ts';
 
-// The library finds a duration anywhere in a text, so the whole text is checked first.
-const DURATION =
-  /^P(?=.)(\d+Y)?(\d+M)?(\d+W)?(\d+D)?(T(?=.)(\d+([.,]\d+)?H)?(\d+([.,]\d+)?M)?(\d+([.,]\d+)?S)?)?$/;
 const LATEST_END = Date.UTC(9999, 0);
 
 export interface Schedule {
@@ -25,20 +22,6 @@ export function scheduledEnd({ duration, endAt }: Schedule, now: Date): Date | u
     );
   }
   return end;
-}
-
-function secondsOf(duration: string, from: Date): number {
-  const text = duration.trim().toUpperCase();
-  try {
-    if (DURATION.test(text)) return toSeconds(parse(text), from);
-  } catch {
-    // Only the last unit may have a fraction.
-  }
-  throw refusal(
-    'invalid_duration',
-    `"${duration}" is not an ISO 8601 duration.`,
-    'Write it like PT90M, PT2H or P1DT12H.',
-  );
 }
 
 function refusal(code: string, message: string, hint: string): Refusal {

@@ -16,6 +16,8 @@ export interface RunSpec {
   /** Names: the secrets are looked up when the run starts, because they get rotated. */
   credentials: string[];
   secrets: string[];
+  /** Absent, the agent's own limit holds. */
+  timeoutSeconds?: number;
   /** The run whose approved plan this one applies. */
   planRunId?: string;
 }
@@ -34,6 +36,7 @@ interface Columns {
   outputs: Values;
   definition: Role;
   result: GrainResult;
+  fingerprint: string;
   plan: string;
   state: string;
   scope: Scope;

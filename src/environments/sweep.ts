@@ -3,6 +3,7 @@ import { removeUnusedTrees } from '../catalog/pins.ts';
 import { resumeSyncs } from '../catalog/sync.ts';
 import { removeDeadJobs } from '../db/queue.ts';
 import { endEnvironment } from './end.ts';
+import { SYSTEM } from './happening.ts';
 import { closeRun, type RunRef } from './runs/close.ts';
 import { replaceLostJobs } from './runs/jobs.ts';
 import type { Yard } from './yard.ts';
@@ -23,8 +24,8 @@ export async function sweep(yard: Yard, log: Logger): Promise<void> {
   for (const run of expired) await attempt(closeRun(yard, run, 'expired', INTERRUPTED));
 
   const overdue = await attempt(prisma.$queryRaw<{ id: string }[]>`
-    SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error') AND scheduled_end_at <= now()`);
-  for (const { id } of overdue ?? []) await attempt(endEnvironment(yard, id));
+    SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error', 'updating') AND scheduled_end_at <= now()`);
+  for (const { id } of overdue ?? []) await attempt(endEnvironment(yard, id, 'end', SYSTEM));
 
   await attempt(replaceLostJobs(prisma));
   await attempt(resumeSyncs(yard.catalog));
@@ -37,6 +38,6 @@ const INTERRUPTED = {
   error: {
     code: 'interrupted',
     message: 'The agent stopped answering while this run was under way, so its effects are unknown.',
-    hint: 'It is not run again unasked. Its log shows how far it got.',
+    hint: 'Its log shows how far it got. Reconcile the environment to run it again; "retries" does so unasked.',
   },
 } as const;

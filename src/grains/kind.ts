@@ -21,6 +21,8 @@ export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spe
   execute(job: Job, run: Run): Promise<Outcome>;
   /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
   discover?(files: CommitFiles): AsyncIterable<Asset>;
+  /** How long its tool may take to end once it is told to, where that is longer than usual. */
+  graceSeconds?: number;
   /** The newest whole state in the scratch directory of a run that could not save it, such as one whose agent died. */
   rescue?: (scratch: string) => Promise<string | undefined>;
 }

@@ -2,7 +2,7 @@
 CREATE TYPE "repository_status" AS ENUM ('syncing', 'connected', 'error');
 
 -- CreateEnum
-CREATE TYPE "environment_status" AS ENUM ('launching', 'active', 'active_with_error', 'cancelling', 'terminating', 'terminating_failed', 'ended', 'force_ended');
+CREATE TYPE "environment_status" AS ENUM ('launching', 'active', 'active_with_error', 'updating', 'cancelling', 'terminating', 'terminating_failed', 'ended', 'force_ended');
 
 -- CreateEnum
 CREATE TYPE "grain_status" AS ENUM ('pending', 'deploying', 'deployed', 'failed', 'cancelled', 'destroying', 'destroyed', 'destroy_failed', 'dropped');
@@ -139,6 +139,7 @@ CREATE TABLE "environments" (
     "busy" INTEGER NOT NULL DEFAULT 0,
     "awaiting" INTEGER NOT NULL DEFAULT 0,
     "failed" INTEGER NOT NULL DEFAULT 0,
+    "revision" INTEGER NOT NULL DEFAULT 0,
     "owner_email" TEXT NOT NULL,
     "automation" BOOLEAN NOT NULL DEFAULT false,
     "collaborators" TEXT[],
@@ -180,6 +181,7 @@ CREATE TABLE "grains" (
     "scope" TEXT,
     "shown" TEXT,
     "result" TEXT,
+    "fingerprint" TEXT,
     "error" TEXT,
 
     CONSTRAINT "grains_pkey" PRIMARY KEY ("environment_id","path")
@@ -200,7 +202,12 @@ CREATE TABLE "runs" (
     "plan" TEXT,
     "pinned" BOOLEAN NOT NULL DEFAULT true,
     "cancel_requested" BOOLEAN NOT NULL DEFAULT false,
+    "retries_left" INTEGER NOT NULL DEFAULT 0,
+    "not_before" TIMESTAMPTZ(3),
+    "claim" TEXT,
     "lease_expires_at" TIMESTAMPTZ(3),
+    "grace_seconds" INTEGER NOT NULL DEFAULT 0,
+    "quiet_at" TIMESTAMPTZ(3),
     "queued_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "started_at" TIMESTAMPTZ(3),
     "finished_at" TIMESTAMPTZ(3),
@@ -269,6 +276,16 @@ CREATE TABLE "states" (
     CONSTRAINT "states_pkey" PRIMARY KEY ("run_id","recovery")
 );
 
+-- CreateTable
+CREATE TABLE "events" (
+    "id" BIGSERIAL NOT NULL,
+    "environment_id" TEXT NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "data" TEXT NOT NULL,
+
+    CONSTRAINT "events_pkey" PRIMARY KEY ("environment_id","id")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "spaces_name_key" ON "spaces"("name");
 
@@ -295,6 +312,9 @@ CREATE UNIQUE INDEX "environments_space_id_idempotency_key_key" ON "environments
 
 -- CreateIndex
 CREATE INDEX "runs_status_idx" ON "runs"("status");
+
+-- CreateIndex
+CREATE INDEX "runs_environment_id_quiet_at_idx" ON "runs"("environment_id", "quiet_at");
 
 -- CreateIndex
 CREATE UNIQUE INDEX "runs_environment_id_grain_path_phase_attempt_key" ON "runs"("environment_id", "grain_path", "phase", "attempt");
@@ -346,3 +366,6 @@ ALTER TABLE "approvals" ADD CONSTRAINT "approvals_environment_id_fkey" FOREIGN K
 
 -- AddForeignKey
 ALTER TABLE "states" ADD CONSTRAINT "states_run_id_fkey" FOREIGN KEY ("run_id") REFERENCES "runs"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "events" ADD CONSTRAINT "events_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { findSpace } from '../../access/spaces.ts';
-import { endEnvironment, forceEndEnvironment, releaseEnvironment } from '../../environments/end.ts';
+import { endEnvironment } from '../../environments/end.ts';
 import { launch } from '../../environments/launch/launch.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
 import { readOutputs, requireEnvironment, waitUntilSettled } from '../../environments/views/environment.ts';
@@ -27,22 +27,22 @@ const END = {
   description: 'Cancels what runs, then destroys in reverse order. After a failed teardown it tries again.',
 };
 const ENDINGS = [
-  { url: ENVIRONMENT, end: endEnvironment, ...END },
+  { url: ENVIRONMENT, action: 'end', ...END },
   {
     url: `${ENVIRONMENT}/release`,
-    end: releaseEnvironment,
+    action: 'release',
     operationId: 'releaseEnvironment',
     summary: 'End an environment without teardown',
   },
-  { url: `${SPACE}/sandbox/:id`, end: endEnvironment, hide: true },
+  { url: `${SPACE}/sandbox/:id`, action: 'end', hide: true },
   {
     url: `${SPACE}/environments/force/:id`,
-    end: forceEndEnvironment,
+    action: 'force_end',
     operationId: 'forceEndEnvironment',
     summary: 'Give up on teardown',
     description: "The grains' states record what was left.",
   },
-];
+] as const;
 
 export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
   const { prisma } = yard.db;
@@ -152,13 +152,13 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
     },
   );
 
-  for (const { url, end, ...about } of ENDINGS) {
+  for (const { url, action, ...about } of ENDINGS) {
     api.delete(
       url,
       { schema: { ...about, tags, params: inEnvironment, response: { 202: done, ...errorReplies(404) } } },
       async ({ params }, reply) => {
         await requireEnvironment(yard, await findSpace(prisma, params.space), params.id);
-        await end(yard, params.id);
+        await endEnvironment(yard, params.id, action, ADMIN_EMAIL);
         return reply.status(202).send({});
       },
     );

@@ -2,14 +2,16 @@ import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { findSpace } from '../../access/spaces.ts';
+import { cancelRun } from '../../environments/runs/cancel.ts';
 import { followLog, readLog } from '../../environments/runs/log.ts';
 import { readTasks } from '../../environments/runs/tasks.ts';
 import { requireEnvironment } from '../../environments/views/environment.ts';
 import { listRuns, requireRun } from '../../environments/views/runs.ts';
 import type { Yard } from '../../environments/yard.ts';
+import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import type { Waits } from '../waits.ts';
-import { count, flag } from '../wire/fields.ts';
+import { count, done, flag } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 import { presentRun, presentTask, runSchema, taskSchema } from '../wire/runs.ts';
 
@@ -101,6 +103,26 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       return {
         tasks: (await readTasks(db.prisma, params.run, query.skip ?? 0, MOST_TASKS)).map(presentTask),
       };
+    },
+  );
+
+  api.post(
+    `${ENVIRONMENT}/runs/:run/cancel`,
+    {
+      schema: {
+        operationId: 'cancelRun',
+        summary: 'Cancel a run',
+        description: "Its grain fails and is not retried. The environment's other branches go on.",
+        tags,
+        params: inEnvironment.extend(whichRun.shape),
+        response: { 202: done, ...errorReplies(404, 409) },
+      },
+    },
+    async ({ params }, reply) => {
+      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
+      await requireRun(yard, params.run, params.id);
+      await cancelRun(yard, { id: params.run, environmentId: params.id }, ADMIN_EMAIL);
+      return reply.status(202).send({});
     },
   );
 

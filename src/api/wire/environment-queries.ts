@@ -57,9 +57,7 @@ const SORT_BY = {
 } as const;
 
 export const pagedQuery = z.object({
-  status: repeatable(
-    oneOf([...new Set([...Object.values(COMPUTED_STATUS), 'Awaiting', 'Updating'])]),
-  ).optional(),
+  status: repeatable(oneOf([...new Set([...Object.values(COMPUTED_STATUS), 'Awaiting'])])).optional(),
   name: z.string().optional().describe('Part of the name.'),
   blueprint_name: z.string().optional(),
   owner_email: z.string().optional(),

@@ -11,6 +11,7 @@ export const COMPUTED_STATUS = {
   launching: 'Launching',
   active: 'Active',
   active_with_error: 'Active With Error',
+  updating: 'Updating',
   cancelling: 'Terminating',
   terminating: 'Terminating',
   terminating_failed: 'Terminating Failed',

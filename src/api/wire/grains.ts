@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RunPhase, RunStatus } from '../../db/generated/client.ts';
-import { nameIn } from '../../environments/graph.ts';
+import { grainId, nameIn } from '../../environments/graph.ts';
 import type { GrainView } from '../../environments/views/grains.ts';
 import type { RunView } from '../../environments/views/runs.ts';
 import { time } from './fields.ts';
@@ -90,7 +90,7 @@ export const grainSchema = z
 export function presentGrain(environmentId: string, grain: GrainView): z.infer<typeof grainSchema> {
   const latestOfEachPhase = new Map(grain.runs.map((run) => [run.phase, run]));
   return {
-    id: `${environmentId}-${String(grain.position)}`,
+    id: grainId(environmentId, grain.position),
     name: nameIn(grain.path),
     path: grain.path,
     kind: grain.kind,

@@ -86,6 +86,7 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
     inputs: (body.inputs ?? {}) as JsonObject,
     duration: body.duration,
     endAt: body.scheduled_end_time,
+    actor: caller,
     ownerEmail: body.owner_email ?? caller,
     automation: body.automation ?? false,
     collaborators: body.collaborators?.collaborators_emails ?? [],

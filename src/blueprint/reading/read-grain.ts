@@ -45,7 +45,7 @@ const TORQUE_KINDS = [
 ];
 
 /** Refused beside `spec` and within it, so that one in the wrong place is not lost as an unknown key. */
-const UNSUPPORTED_SHARED_KEYS = ['timeout', 'retries', 'env_references', 'built-in', 'target'];
+const UNSUPPORTED_SHARED_KEYS = ['env_references', 'built-in', 'target'];
 
 const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 

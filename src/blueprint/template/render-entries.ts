@@ -24,6 +24,21 @@ export function renderEntries(entries: Entry[], evaluator: Evaluator): RenderedE
   return [...byName.values()];
 }
 
+/** A value that replaces a sensitive one is sensitive too. */
+export function overrideEntries(
+  entries: RenderedEntry[],
+  given: JsonObject,
+  evaluator: Evaluator,
+): RenderedEntry[] {
+  const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  for (const [name, data] of Object.entries(given)) {
+    const { suppliedName = true, sensitive = false } = byName.get(name) ?? {};
+    if (sensitive) evaluator.remember(data);
+    byName.set(name, { name, suppliedName, sensitive, value: wrap(data, true, name) });
+  }
+  return [...byName.values()];
+}
+
 function renderEntry({ name, value }: Entry, evaluator: Evaluator, budget: Budget): RenderedEntry[] {
   if (name === SPREAD) return spread(value, evaluator, budget);
   const rendering = new NodeRendering(evaluator, budget);

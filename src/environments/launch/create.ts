@@ -2,7 +2,7 @@ import type { Keyring } from '../../access/keyring.ts';
 import type { Prisma, Space } from '../../db/generated/client.ts';
 import type { Member } from '../graph.ts';
 import { advance } from '../lifecycle/advance.ts';
-import { lockEnvironment } from '../lifecycle/lock.ts';
+import { changeEnvironment } from '../lifecycle/lock.ts';
 import { seal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import type { Plan } from './plan.ts';
@@ -45,7 +45,13 @@ export async function createEnvironment(
   };
   await db.prisma.$transaction(async (tx) => {
     await tx.environment.create({ data, select: { id: true } });
-    await advance(await lockEnvironment(tx, keyring, identity.id), { type: 'launch' });
+    await changeEnvironment(tx, keyring, identity.id, (locked) => {
+      locked.events.push(
+        { type: 'request', action: 'launch', actor: request.actor },
+        { type: 'environment', status: 'launching', awaiting: false },
+      );
+      return advance(locked, { type: 'launch' });
+    });
   });
   return identity.id;
 }

@@ -103,10 +103,10 @@ async function addNested(
   kind: NestingKind,
 ): Promise<void> {
   const { path, dependsOn, role } = member;
-  const { definition, home } = role;
+  const { definition } = role;
   const { source, inputs } = kind.nest(definition.spec);
   const render = rendererFor(
-    home,
+    role,
     scopeFor(
       { ...expansion.known, results: expansion.entries },
       { entry: level.entry, reads: definition.reads },

@@ -85,12 +85,12 @@ type Passed = Extract<StartPlan, { type: 'done' | 'run' }>;
 
 /** Plans a grain as if every approval were given. */
 function passGates(
-  { path, role }: Member,
+  { path, role, scope }: Member,
   known: Known,
   router: Router,
 ): { approvals: ApprovalRequest[]; plan: Passed } {
   const at = (name: 'begin' | 'run'): StartPlan =>
-    planStart({ path, role, phase: 'deploy', step: { name } }, known, router);
+    planStart({ path, role, scope, phase: 'deploy', step: { name } }, known, router);
   const first = at('begin');
   const plan = first.type === 'ask' ? at('run') : first;
   if (plan.type === 'refused') throw new Refusal('invalid', plan.error);
@@ -107,7 +107,7 @@ function checkWanted(
   if (entry && entry.wanted === undefined) return undefined;
   return (
     role.type === 'exit' ||
-    isWanted(role.definition.shared, rendererFor(role.home, scopeFor(known, readingOf(path, role))))
+    isWanted(role.definition.shared, rendererFor(role, scopeFor(known, readingOf(path, role))))
   );
 }
 
@@ -116,7 +116,7 @@ function checkRun(
   plan: Extract<StartPlan, { type: 'run' }>,
   { credentials }: Available,
 ): void {
-  prepareRun(role, 'destroy', rendererFor(role.home, withOwn(plan.scope, role, 'unknown')));
+  prepareRun(role, 'destroy', rendererFor(role, withOwn(plan.scope, role, 'unknown')));
   const missing = plan.spec.credentials.find((name) => !credentials.includes(name));
   if (missing !== undefined) throw new Refusal('invalid', missingCredential(missing, credentials));
 }

@@ -10,6 +10,8 @@ export interface LaunchRequest extends Schedule {
   name?: string;
   description?: string;
   inputs: JsonObject;
+  /** Who asks. */
+  actor: string;
   ownerEmail: string;
   automation: boolean;
   collaborators: string[];

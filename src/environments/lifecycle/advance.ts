@@ -1,11 +1,11 @@
 import type { Prisma } from '../../db/generated/client.ts';
-import { notify } from '../../db/notifications.ts';
 import { withdrawApprovals } from './approval-rows.ts';
 import { cancelRuns } from './cancel-runs.ts';
 import { type Change, decide, type Event, hasEnded, type Progress, reach } from './decide.ts';
 import { graphRows } from './graph-rows.ts';
 import type { Locked } from './lock.ts';
 import { renderOutputs } from './render-outputs.ts';
+import { rereadInputs } from './reread-inputs.ts';
 import { startGrains } from './start-grains.ts';
 
 /**
@@ -18,6 +18,7 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
   let progress: Progress = { status, busy, failed };
 
   for (let events = [first]; events.length > 0;) {
+    const before = progress.status;
     const changes: Change[] = [];
     for (const event of events) {
       for (const change of decide(progress, await rows.load(reach(progress, event)), event)) {
@@ -26,6 +27,7 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
         else changes.push(change);
       }
     }
+    if (progress.status === 'terminating' && before !== 'terminating') await rereadInputs(locked, {});
     const cancels = changes.some(({ type }) => type === 'cancel_runs');
     const cancelled = cancels ? [...(await cancelRuns(locked)), ...(await withdrawApprovals(locked))] : [];
     const starts = changes.filter((change) => change.type === 'start');
@@ -33,16 +35,18 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
   }
 
   await rows.save();
-  await saveProgress(locked, progress);
+  // A rerun in which nothing had to run comes back to the same status, and its outputs may still have changed.
+  await saveProgress(locked, progress, progress.status !== status || first.type === 'rerun');
 }
 
-async function saveProgress(locked: Locked, progress: Progress): Promise<void> {
-  const { tx, environment } = locked;
-  const moved = progress.status !== environment.status;
-  const { awaiting } = environment;
+async function saveProgress(locked: Locked, progress: Progress, moved: boolean): Promise<void> {
+  const { tx, environment, events, topics } = locked;
+  const { id, awaiting } = environment;
   const data = { ...progress, awaiting, ...(moved ? await onEntering(locked, progress) : {}) };
-  await tx.environment.update({ where: { id: environment.id }, data, select: { id: true } });
-  if (moved || awaiting > 0) await notify(tx, `environment:${environment.id}`);
+  const { status } = await tx.environment.update({ where: { id }, data, select: { status: true } });
+  if (!moved && !events.some(({ type }) => type === 'approval')) return;
+  events.push({ type: 'environment', status, awaiting: awaiting > 0 });
+  topics.push(`environment:${id}`);
 }
 
 async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.EnvironmentUpdateInput> {

@@ -32,11 +32,12 @@ export interface Finished {
  * goes to `review`, and once approved to `apply`.
  */
 export type Step =
-  | { name: 'begin' | 'run' }
+  | { name: 'begin' }
+  | { name: 'run'; /** Given for a retry. */ retriesLeft?: number }
   | { name: 'review'; runId: string; summary: string }
   | { name: 'apply'; runId: string };
 
-/** A grain that is being deployed goes on to a further step. */
+/** A grain that is being deployed or destroyed goes on to a further step. */
 export interface Continue extends Pick<Finished, 'path' | 'started'> {
   type: 'continue';
   step: Step;
@@ -49,11 +50,15 @@ export interface Start {
   step: Step;
 }
 
-/** `abandon` ends an environment without tearing it down. */
+/**
+ * `rerun` starts the grains again, and after them all that depend on them; one that renders as it did before then
+ * finishes at once. `abandon` ends an environment without tearing it down.
+ */
 export type Event =
   | { type: 'launch' }
   | Finished
   | Continue
+  | { type: 'rerun'; paths: string[] }
   | { type: 'end' }
   | { type: 'abandon'; status: 'ended' | 'force_ended' };
 
@@ -76,6 +81,8 @@ export function decide(progress: Progress, graph: Graph, event: Event): Change[]
       return finish(progress, graph, event);
     case 'continue':
       return carryOn(progress, graph, event);
+    case 'rerun':
+      return rerun(graph, event.paths);
     case 'end':
       return end(progress, graph);
     case 'abandon':
@@ -97,9 +104,20 @@ export function hasEnded(status: EnvironmentStatus): boolean {
   return status === 'ended' || status === 'force_ended';
 }
 
+/** Its runs are being stopped, and what they would have led to no longer counts. */
+export function isEnding(status: EnvironmentStatus): boolean {
+  return status === 'cancelling' || hasEnded(status);
+}
+
 /** Nothing more will happen until someone asks. */
 export function hasSettled(status: EnvironmentStatus): boolean {
-  return status !== 'launching' && status !== 'cancelling' && status !== 'terminating';
+  return (
+    status !== 'launching' && status !== 'updating' && status !== 'cancelling' && status !== 'terminating'
+  );
+}
+
+export function hasFailed({ status }: Pick<GrainNode, 'status'>): boolean {
+  return status === 'failed' || status === 'cancelled';
 }
 
 export function grainAt(graph: Graph, path: string): GrainNode {
@@ -119,7 +137,7 @@ function finish(before: Progress, graph: Graph, event: Finished): Change[] {
   if (progress.status === 'cancelling' && progress.busy === 0) {
     return [closed, ...tearDown(new Map(graph).set(grain.path, grain))];
   }
-  if (progress.status === 'cancelling' || hasEnded(progress.status)) {
+  if (isEnding(progress.status)) {
     return [closed, { type: 'progress', progress }];
   }
   const next = succeeded ? (phase === 'deploy' ? grain.dependents : grain.dependsOn) : [];
@@ -130,7 +148,7 @@ function finish(before: Progress, graph: Graph, event: Finished): Change[] {
 }
 
 function carryOn(progress: Progress, graph: Graph, { path, started, step }: Continue): Change[] {
-  if (progress.status === 'cancelling' || hasEnded(progress.status)) {
+  if (isEnding(progress.status)) {
     return finish(progress, graph, { type: 'finished', path, result: 'cancelled', started });
   }
   const was = grainAt(graph, path);
@@ -149,9 +167,31 @@ const STATUS_AFTER = {
   destroy: { succeeded: 'destroyed', failed: 'destroy_failed', cancelled: 'destroy_failed' },
 } as const;
 
+function rerun(graph: Graph, paths: string[]): Change[] {
+  const reached = new Set(paths);
+  // A Set's iterator also visits what is added on the way.
+  for (const path of reached) for (const dependent of grainAt(graph, path).dependents) reached.add(dependent);
+  const isOutstanding = (path: string): boolean =>
+    reached.has(path) || grainAt(graph, path).status !== 'deployed';
+  const grains = [...graph.values()];
+  const failed = grains.filter((grain) => !reached.has(grain.path) && hasFailed(grain)).length;
+  return proceed(
+    { status: 'updating', busy: 0, failed },
+    'deploy',
+    grains
+      .filter(({ path }) => reached.has(path))
+      .map((grain) => ({
+        ...grain,
+        status: 'pending',
+        waitingFor: grain.dependsOn.filter(isOutstanding).length,
+      })),
+  );
+}
+
 function end(progress: Progress, graph: Graph): Change[] {
   switch (progress.status) {
     case 'launching':
+    case 'updating':
       return [{ type: 'progress', progress: { ...progress, status: 'cancelling' } }, { type: 'cancel_runs' }];
     case 'active':
     case 'active_with_error':

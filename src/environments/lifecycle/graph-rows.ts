@@ -17,7 +17,7 @@ export interface GraphRows {
   save(): Promise<void>;
 }
 
-export function graphRows({ tx, environment }: Locked): GraphRows {
+export function graphRows({ tx, environment, events }: Locked): GraphRows {
   const environmentId = environment.id;
   const graph = new Map<string, GrainNode>();
   const changed = new Set<string>();
@@ -43,8 +43,10 @@ export function graphRows({ tx, environment }: Locked): GraphRows {
       return graph;
     },
     set(grain) {
-      graph.set(grain.path, grain);
-      changed.add(grain.path);
+      const { path, status } = grain;
+      if (status !== grainAt(graph, path).status) events.push({ type: 'grain', path, status });
+      graph.set(path, grain);
+      changed.add(path);
     },
     async save() {
       if (changed.size === 0) return;

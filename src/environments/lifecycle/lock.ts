@@ -1,7 +1,10 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
+import type { Topic } from '../../db/notifications.ts';
+import type { Happening } from '../happening.ts';
 import type { Store } from '../yard.ts';
+import { publish } from './publish.ts';
 
 /**
  * An environment whose row this transaction has locked. Every change to its grains, runs and approvals is made under
@@ -12,9 +15,21 @@ export interface Locked {
   keyring: Keyring;
   environment: Pick<
     Environment,
-    'id' | 'name' | 'status' | 'busy' | 'failed' | 'awaiting' | 'blueprintName' | 'ownerEmail' | 'inputs'
+    | 'id'
+    | 'name'
+    | 'status'
+    | 'busy'
+    | 'failed'
+    | 'awaiting'
+    | 'revision'
+    | 'blueprintName'
+    | 'ownerEmail'
+    | 'inputs'
   >;
   space: Pick<Space, 'id' | 'name' | 'fallbackAgent'>;
+  /** Stored, and sent, with the transaction. */
+  events: Happening[];
+  topics: Topic[];
 }
 
 export function withEnvironment<T>(
@@ -22,12 +37,17 @@ export function withEnvironment<T>(
   id: string,
   change: (locked: Locked) => Promise<T>,
 ): Promise<T> {
-  return db.prisma.$transaction(async (tx) => change(await lockEnvironment(tx, keyring, id)));
+  return db.prisma.$transaction((tx) => changeEnvironment(tx, keyring, id, change));
 }
 
-export async function lockEnvironment(tx: Queries, keyring: Keyring, id: string): Promise<Locked> {
+export async function changeEnvironment<T>(
+  tx: Queries,
+  keyring: Keyring,
+  id: string,
+  change: (locked: Locked) => Promise<T>,
+): Promise<T> {
   const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
-    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.inputs,
+    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail",
            json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent) AS space
     FROM environments e JOIN spaces s ON s.id = e.space_id
@@ -35,5 +55,8 @@ export async function lockEnvironment(tx: Queries, keyring: Keyring, id: string)
     FOR NO KEY UPDATE OF e`;
   if (!row) throw new Error(`The environment ${id} is gone.`);
   const { space, ...environment } = row;
-  return { tx, keyring, environment, space };
+  const locked: Locked = { tx, keyring, environment, space, events: [], topics: [] };
+  const result = await change(locked);
+  await publish(locked);
+  return result;
 }

@@ -17,7 +17,7 @@ export function enter(
   const written = new Set(entries.map(({ name }) => name));
   // A dict that is spread may hold more than this blueprint takes.
   const given = render
-    .entries(entries)
+    .inputs(entries)
     .filter(({ name }) => byName.has(name) || written.has(name))
     .map((entry) => ({ ...entry, sensitive: entry.sensitive || byName.get(entry.name)?.sensitive === true }));
 

@@ -1,10 +1,11 @@
+import { createHash } from 'node:crypto';
 import { createMasker } from '../../access/masking.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import type { GrainResult, Scope } from '../../blueprint/scope.ts';
 import type { RunPhase } from '../../db/generated/enums.ts';
 import type { Phase } from '../../grains/kind.ts';
 import { nestingKind } from '../../grains/kinds.ts';
-import { type Problem, problemOf } from '../../problem.ts';
+import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import { DEFAULT_AGENT, type Router } from '../agents.ts';
 import type { Role } from '../graph.ts';
 import { type Known, readingOf, scopeFor, secretsIn, withRotatedParameters } from '../known.ts';
@@ -23,11 +24,15 @@ export interface StartingGrain {
   /** What its last deploy read and left. */
   scope?: Scope;
   result?: GrainResult;
+  /** Of what it was last deployed with, unless it must be deployed again anyway. */
+  fingerprint?: string;
 }
 
 export type StartPlan =
   /** It needs no agent: it is skipped, is part of a nesting, or has nothing to destroy. */
-  | { type: 'done'; result?: GrainResult; shown?: Shown }
+  | { type: 'done'; result?: GrainResult; shown?: Shown; scope?: Scope; fingerprint?: string }
+  /** It would be deployed with what it was before, so that outcome stands. Its destroy may read something new. */
+  | { type: 'unchanged'; scope?: Scope }
   | { type: 'refused'; error: Problem }
   | { type: 'ask'; approvals: ApprovalRequest[] }
   | {
@@ -37,10 +42,9 @@ export type StartPlan =
       spec: RunSpec;
       scope: Scope;
       shown: Shown;
+      fingerprint: string;
       warnings: Problem[];
     };
-
-const SKIPPED: StartPlan = { type: 'done', result: { outputs: {}, skipped: true } };
 
 const DESTROY_HINT =
   'Teardown does not run with a missing value. Clean up by hand and force-end the environment; in the blueprint, read such outputs with "| default".';
@@ -65,35 +69,46 @@ function planDeploy(grain: StartingGrain, known: Known, router: Router): StartPl
     };
   }
   const reading = readingOf(path, role);
-  if (known.results.get(reading.entry)?.skipped) return SKIPPED;
-  const current = scopeFor(known, reading);
+  if (known.results.get(reading.entry)?.skipped) return skip(grain);
+  // The time stays that of its first deploy, because names get built from it.
+  const current = { ...scopeFor(known, reading), now: grain.scope?.now ?? known.now };
+  if (role.type === 'exit') return planExit(role, rendererFor({}, current), secretsIn(known));
+
   // What is applied was rendered for the plan that was approved.
   const scope = step.name === 'apply' && grain.scope ? withRotatedParameters(grain.scope, current) : current;
-  const render = rendererFor(role.home, role.type === 'exit' ? scope : withOwn(scope, role, 'unknown'));
+  const render = rendererFor(role, withOwn(scope, role, 'unknown'));
+  if (step.name === 'begin' && isWanted(role.definition.shared, render) === false) return skip(grain);
+  const plan =
+    role.type === 'entry' ? planEntry(role, scope, render) : planRun(grain, scope, render, known, router);
+  if (step.name !== 'begin') return plan;
 
-  if (role.type !== 'exit' && step.name === 'begin') {
-    if (isWanted(role.definition.shared, render) === false) return SKIPPED;
-    const approvals = approvalsOf(role.definition.shared, render);
-    if (approvals.length > 0) return { type: 'ask', approvals };
-  }
-  switch (role.type) {
-    case 'entry':
-      return planEntry(role, render);
-    case 'exit':
-      return planExit(role, render, secretsIn(known));
-    case 'grain':
-      return planRun(grain, scope, render, known, router);
-  }
+  const isSame = 'fingerprint' in plan && plan.fingerprint === grain.fingerprint;
+  if (isSame) return { type: 'unchanged', scope };
+  const approvals = plan.type === 'refused' ? [] : approvalsOf(role.definition.shared, render);
+  return approvals.length > 0 ? { type: 'ask', approvals } : plan;
+}
+
+function skip({ role, scope }: StartingGrain): StartPlan {
+  if (role.type === 'exit' || !scope) return { type: 'done', result: { outputs: {}, skipped: true } };
+  throw new Refusal('invalid', {
+    code: 'condition_changed',
+    message: 'It has been deployed, and its condition is now false. An update never destroys a grain.',
+    hint: 'Restore the value, or end this environment and launch another.',
+  });
 }
 
 function planDestroy(grain: StartingGrain, known: Known, router: Router): StartPlan {
   const { path, role, result = { outputs: {} } } = grain;
-  if (!grain.scope) return { type: 'done' };
+  if (!grain.scope || role.type !== 'grain') return { type: 'done' };
   const scope = withRotatedParameters(grain.scope, scopeFor(known, readingOf(path, role)));
-  return planRun(grain, scope, rendererFor(role.home, withOwn(scope, role, result)), known, router);
+  return planRun(grain, scope, rendererFor(role, withOwn(scope, role, result)), known, router);
 }
 
-function planEntry({ definition, inputs }: Extract<Role, { type: 'entry' }>, render: Renderer): StartPlan {
+export function planEntry(
+  { definition, inputs }: Extract<Role, { type: 'entry' }>,
+  scope: Scope,
+  render: Renderer,
+): Extract<StartPlan, { type: 'done' }> {
   const nested = nestingKind(definition.kind)?.nest(definition.spec);
   if (!nested) throw new Error(`Grains of kind "${definition.kind}" nest nothing.`);
   const { values, given } = enter(inputs, nested.inputs, render);
@@ -101,6 +116,8 @@ function planEntry({ definition, inputs }: Extract<Role, { type: 'entry' }>, ren
     type: 'done',
     result: { outputs: values },
     shown: { inputs: showInputs(given), sources: [render.source(nested.source)] },
+    scope,
+    fingerprint: digest(values),
   };
 }
 
@@ -129,8 +146,10 @@ function planRun(
   const routing = router(prepared.agent ?? DEFAULT_AGENT);
   if (routing.agent === undefined) return { type: 'refused', error: routing.error };
   const planRunId = step.name === 'apply' ? step.runId : undefined;
+  const { job, directories, credentials } = prepared.spec;
   return {
     type: 'run',
+    fingerprint: digest([job, directories, credentials, routing.agent]),
     phase: prepared.review && planRunId === undefined ? 'plan' : phase,
     agent: routing.agent,
     spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(known)] },
@@ -143,4 +162,8 @@ function planRun(
 /** A grain's own outputs are there for its destroy alone. */
 export function withOwn(scope: Scope, { definition }: Role, result: GrainResult | 'unknown'): Scope {
   return { ...scope, grains: { ...scope.grains, [definition.name]: result } };
+}
+
+function digest(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('base64');
 }

@@ -1,54 +1,74 @@
 import { originKey } from '../../blueprint/source.ts';
 import type { Prisma, RunPhase } from '../../db/generated/client.ts';
 import { enqueue } from '../../db/queue.ts';
+import { executedKind } from '../../grains/kinds.ts';
 import { newId } from '../ids.ts';
 import { jobFor } from '../runs/jobs.ts';
 import { seal } from '../sealed.ts';
 import type { Locked } from './lock.ts';
 import type { StartingGrain, StartPlan } from './plan-start.ts';
 
+/** The agent's supervisor waits 5 seconds before it kills. */
+const USUAL_GRACE_SECONDS = 5;
+const LONGEST_BACK_OFF_SECONDS = 60;
+
 export interface Planned {
-  grain: StartingGrain & { earlierRuns: RunPhase[] };
+  grain: StartingGrain & { earlierRuns: RunPhase[]; failed: boolean };
   plan: StartPlan;
 }
 
+type Row = Prisma.RunCreateManyInput & { notBefore?: Date };
+
 /** Stores a run for each grain that needs an agent, and a failed one for each that could not be rendered. */
-export async function queueRuns(
-  { tx, keyring, environment }: Locked,
-  planned: Planned[],
-  ahead: number,
-): Promise<void> {
+export async function queueRuns(locked: Locked, planned: Planned[], ahead: number): Promise<void> {
   if (!planned.some(({ plan }) => plan.type === 'run' || plan.type === 'refused')) return;
-  const environmentId = environment.id;
-  const pins = await tx.pin.findMany({ where: { environmentId }, select: { key: true, commit: true } });
+  const { tx, environment, events } = locked;
+  const pins = await tx.pin.findMany({
+    where: { environmentId: environment.id },
+    select: { key: true, commit: true },
+  });
   const commits = new Map(pins.map(({ key, commit }) => [key, commit]));
 
-  const runs = planned.flatMap(({ grain, plan }): Prisma.RunCreateManyInput[] => {
-    const phase = plan.type === 'run' ? plan.phase : grain.phase;
-    const attempt = grain.earlierRuns.filter((earlier) => earlier === phase).length + 1;
-    const run = { id: newId(), environmentId, grainPath: grain.path, phase, attempt };
-    if (plan.type === 'refused')
-      return [
-        { ...run, agent: '', status: 'failed', error: JSON.stringify(plan.error), finishedAt: new Date() },
-      ];
-    if (plan.type !== 'run') return [];
-    const pinned = plan.spec.sources.map((source) => commits.get(originKey(source)));
-    return [
-      {
-        ...run,
-        agent: plan.agent,
-        commit: plan.shown.sources.length > 0 ? pinned[0] : undefined,
-        pinned: !pinned.includes(undefined),
-        spec: seal(keyring, 'spec', plan.spec),
-        warnings: JSON.stringify(plan.warnings),
-      },
-    ];
-  });
+  const runs = planned.flatMap((each) => rowOf(locked, each, commits) ?? []);
   await tx.run.createMany({ data: runs });
+  for (const { id: runId, grainPath: path, phase, status = 'queued' } of runs)
+    events.push({ type: 'run', runId, path, phase, status });
   // A job's priority is its rank among its environment's runs, so a large environment cannot starve a small one.
   const queued = runs.filter((run) => run.status !== 'failed');
   await enqueue(
     tx,
     queued.map((run, index) => ({ ...jobFor(run), priority: ahead + index })),
   );
+}
+
+function rowOf(
+  { keyring, environment }: Locked,
+  { grain, plan }: Planned,
+  commits: Map<string, string>,
+): Row | undefined {
+  const phase = plan.type === 'run' ? plan.phase : grain.phase;
+  const attempt = grain.earlierRuns.filter((earlier) => earlier === phase).length + 1;
+  const run = { id: newId(), environmentId: environment.id, grainPath: grain.path, phase, attempt };
+  if (plan.type === 'refused')
+    return { ...run, agent: '', status: 'failed', error: JSON.stringify(plan.error), finishedAt: new Date() };
+  if (plan.type !== 'run') return undefined;
+  const pinned = plan.spec.sources.map((source) => commits.get(originKey(source)));
+  return {
+    ...run,
+    ...retryOf(grain),
+    agent: plan.agent,
+    commit: plan.shown.sources.length > 0 ? pinned[0] : undefined,
+    pinned: !pinned.includes(undefined),
+    graceSeconds: executedKind(plan.spec.kind).graceSeconds ?? USUAL_GRACE_SECONDS,
+    spec: seal(keyring, 'spec', plan.spec),
+    warnings: JSON.stringify(plan.warnings),
+  };
+}
+
+/** The first retry waits a second, and each further one twice as long. */
+function retryOf({ role, step }: StartingGrain): Pick<Row, 'retriesLeft' | 'notBefore'> {
+  const { retries = 0 } = role.definition.shared;
+  if (step.name !== 'run' || step.retriesLeft === undefined) return { retriesLeft: retries };
+  const seconds = Math.min(2 ** (retries - step.retriesLeft - 1), LONGEST_BACK_OFF_SECONDS);
+  return { retriesLeft: step.retriesLeft, notBefore: new Date(Date.now() + seconds * 1000) };
 }

@@ -1,12 +1,13 @@
 import { loadRouter } from '../agents.ts';
 import { readingOf } from '../known.ts';
-import { seal, unseal } from '../sealed.ts';
+import { unseal } from '../sealed.ts';
 import { openApprovals } from './approval-rows.ts';
 import type { Finished, Start } from './decide.ts';
 import { loadKnown } from './load-known.ts';
 import type { Locked } from './lock.ts';
 import { planStart, type StartingGrain } from './plan-start.ts';
 import { type Planned, queueRuns } from './queue-runs.ts';
+import { savePlans } from './save-plans.ts';
 
 /**
  * Renders each grain, and queues its run or asks for its approvals. Returns the events of those that are over at once,
@@ -22,7 +23,7 @@ export async function startGrains(locked: Locked, starts: Start[], ahead: number
   const router = await loadRouter(locked.tx, locked.space);
   const planned = grains.map((grain) => ({ grain, plan: planStart(grain, known, router) }));
 
-  await saveGrains(locked, planned);
+  await savePlans(locked, planned);
   await queueRuns(locked, planned, ahead);
   await openApprovals(
     locked,
@@ -30,7 +31,9 @@ export async function startGrains(locked: Locked, starts: Start[], ahead: number
       plan.type === 'ask' ? plan.approvals.map((approval) => ({ ...approval, grainPath: grain.path })) : [],
     ),
   );
-  return planned.flatMap(({ grain: { path }, plan }): Finished[] => {
+  return planned.flatMap(({ grain: { path, failed }, plan }): Finished[] => {
+    if (plan.type === 'unchanged')
+      return [{ type: 'finished', path, result: failed ? 'failed' : 'succeeded', started: false }];
     if (plan.type === 'done') return [{ type: 'finished', path, result: 'succeeded', started: true }];
     return plan.type === 'refused' ? [{ type: 'finished', path, result: 'failed', started: false }] : [];
   });
@@ -43,7 +46,15 @@ async function loadGrains(
   const byPath = new Map(starts.map((start) => [start.path, start]));
   const rows = await tx.grain.findMany({
     where: { environmentId: environment.id, path: { in: [...byPath.keys()] } },
-    select: { path: true, definition: true, scope: true, result: true, runs: { select: { phase: true } } },
+    select: {
+      path: true,
+      definition: true,
+      scope: true,
+      result: true,
+      fingerprint: true,
+      error: true,
+      runs: { select: { phase: true } },
+    },
     orderBy: { position: 'asc' },
   });
   return rows.flatMap((row) => {
@@ -54,29 +65,8 @@ async function loadGrains(
       role: unseal(keyring, 'definition', row.definition),
       scope: row.scope === null ? undefined : unseal(keyring, 'scope', row.scope),
       result: row.result === null ? undefined : unseal(keyring, 'result', row.result),
+      fingerprint: row.fingerprint === null ? undefined : unseal(keyring, 'fingerprint', row.fingerprint),
     };
-    return [{ ...grain, earlierRuns: row.runs.map(({ phase }) => phase) }];
+    return [{ ...grain, failed: row.error !== null, earlierRuns: row.runs.map(({ phase }) => phase) }];
   });
-}
-
-async function saveGrains({ tx, keyring, environment }: Locked, planned: Planned[]): Promise<void> {
-  const updates = planned.map(({ grain: { path, phase }, plan }) => {
-    const error = plan.type === 'refused' ? JSON.stringify(plan.error) : undefined;
-    if (phase === 'destroy' || plan.type === 'refused' || plan.type === 'ask') return { path, error };
-    const result = plan.type === 'done' ? plan.result : undefined;
-    return {
-      path,
-      skipped: result?.skipped ?? false,
-      result: result && seal(keyring, 'result', result),
-      shown: plan.shown && seal(keyring, 'shown', plan.shown),
-      scope: plan.type === 'run' ? seal(keyring, 'scope', plan.scope) : undefined,
-    };
-  });
-  await tx.$executeRaw`
-    UPDATE grains g SET
-      scope = coalesce(u.scope, g.scope), shown = coalesce(u.shown, g.shown), result = coalesce(u.result, g.result),
-      skipped = coalesce(u.skipped, g.skipped), error = u.error
-    FROM json_to_recordset(${JSON.stringify(updates)}::json)
-      AS u(path text, scope text, shown text, result text, skipped boolean, error text)
-    WHERE g.environment_id = ${environment.id} AND g.path = u.path`;
 }

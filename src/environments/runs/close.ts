@@ -1,12 +1,11 @@
 import type { GrainResult } from '../../blueprint/scope.ts';
-import { Prisma, type RunStatus } from '../../db/generated/client.ts';
-import { notify } from '../../db/notifications.ts';
+import { Prisma, type RunPhase, type RunStatus } from '../../db/generated/client.ts';
 import type { Outcome } from '../../grains/kind.ts';
 import type { Problem } from '../../problem.ts';
 import { advance } from '../lifecycle/advance.ts';
-import type { Continue, Finished } from '../lifecycle/decide.ts';
-import { withEnvironment } from '../lifecycle/lock.ts';
-import { seal } from '../sealed.ts';
+import { type Continue, type Finished, isEnding } from '../lifecycle/decide.ts';
+import { type Locked, withEnvironment } from '../lifecycle/lock.ts';
+import { seal, unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 
 export interface RunRef {
@@ -25,6 +24,19 @@ export interface RunResult {
   stale?: boolean;
 }
 
+interface Closed {
+  path: string;
+  phase: RunPhase;
+  retriesLeft: number;
+  cancelRequested: boolean;
+}
+
+export const CANCELLED: Problem = {
+  code: 'cancelled',
+  message: 'Its run was cancelled.',
+  hint: 'Reconcile the environment to deploy it again, or end it.',
+};
+
 /** The state that a run must still be in. Whoever comes second finds it closed and changes nothing. */
 const EXPECTED = {
   queued: Prisma.sql`status = 'queued'`,
@@ -40,42 +52,74 @@ export async function closeRun(
   result: RunResult,
 ): Promise<void> {
   await withEnvironment(store, run.environmentId, async (locked) => {
-    const { tx, keyring } = locked;
-    const error = result.error ? JSON.stringify(result.error) : null;
-    const plan =
-      result.status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
-    const [closed] = await tx.$queryRaw<{ path: string; phase: string }[]>`
+    const { tx, keyring, events, topics } = locked;
+    const { status } = result;
+    const plan = status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
+    // The supervisor tells the processes to end before the lease is over. Killing the rest takes a moment more.
+    const [closed] = await tx.$queryRaw<Closed[]>`
       UPDATE runs SET
-        status = ${result.status}::run_status, exit_code = ${result.exitCode ?? null}, error = ${error},
+        status = ${status}::run_status, exit_code = ${result.exitCode ?? null},
+        error = ${result.error ? JSON.stringify(result.error) : null},
         warnings = coalesce(${result.warnings ? JSON.stringify(result.warnings) : null}, warnings),
+        quiet_at = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => grace_seconds + 1) END,
         finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
       WHERE id = ${run.id} AND ${EXPECTED[expected]}
-      RETURNING grain_path AS path, phase::text`;
+      RETURNING grain_path AS path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`;
     if (!closed) return;
 
     const { path, phase } = closed;
-    const left = phase === 'deploy' && result.left ? seal(keyring, 'result', result.left) : undefined;
-    await tx.grain.updateMany({
-      where: { environmentId: run.environmentId, path },
-      data: { result: left, error },
+    events.push({ type: 'run', runId: run.id, path, phase, status });
+    topics.push(`log:${run.id}`);
+    await saveGrain(locked, closed, result);
+    await advance(locked, {
+      ...nextFor(run, closed, result),
+      path,
+      started: expected !== 'queued' && phase !== 'plan',
     });
-    await notify(tx, `log:${run.id}`);
-    await advance(locked, eventOf(run, result, { path, started: expected !== 'queued' && phase !== 'plan' }));
   });
 }
 
-function eventOf(
+async function saveGrain(
+  locked: Locked,
+  { path, phase }: Closed,
+  { status, error, left }: RunResult,
+): Promise<void> {
+  const { tx, keyring, environment } = locked;
+  const where = { environmentId: environment.id, path };
+  const problem = status === 'cancelled' && !isEnding(environment.status) ? CANCELLED : error;
+  const result = phase === 'deploy' && left ? left : undefined;
+  // Destroy still needs the outputs that an earlier deploy gave and this one did not get to.
+  const earlier =
+    result && status !== 'succeeded'
+      ? (await tx.grain.findFirst({ where, select: { result: true } }))?.result
+      : undefined;
+  const kept = earlier ? unseal(keyring, 'result', earlier) : undefined;
+  const merged =
+    result && kept
+      ? {
+          outputs: { ...kept.outputs, ...result.outputs },
+          commands: { ...kept.commands, ...result.commands },
+        }
+      : result;
+  await tx.grain.updateMany({
+    where,
+    data: {
+      result: merged && seal(keyring, 'result', merged),
+      error: problem ? JSON.stringify(problem) : null,
+    },
+  });
+}
+
+function nextFor(
   run: RunRef,
+  { retriesLeft, cancelRequested }: Closed,
   { status, plan, stale }: RunResult,
-  grain: Pick<Finished, 'path' | 'started'>,
-): Finished | Continue {
-  if (status === 'succeeded' && plan) {
-    return { type: 'continue', ...grain, step: { name: 'review', runId: run.id, summary: plan.summary } };
-  }
-  if (status === 'failed' && stale) return { type: 'continue', ...grain, step: { name: 'run' } };
-  return {
-    type: 'finished',
-    ...grain,
-    result: status === 'succeeded' || status === 'cancelled' ? status : 'failed',
-  };
+): Pick<Finished, 'type' | 'result'> | Pick<Continue, 'type' | 'step'> {
+  if (status === 'succeeded' && plan)
+    return { type: 'continue', step: { name: 'review', runId: run.id, summary: plan.summary } };
+  if (status === 'succeeded' || status === 'cancelled') return { type: 'finished', result: status };
+  if (!cancelRequested && stale) return { type: 'continue', step: { name: 'run' } };
+  if (!cancelRequested && retriesLeft > 0)
+    return { type: 'continue', step: { name: 'run', retriesLeft: retriesLeft - 1 } };
+  return { type: 'finished', result: 'failed' };
 }

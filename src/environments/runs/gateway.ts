@@ -2,28 +2,17 @@ import type { CredentialSecret } from '../../access/credential-secret.ts';
 import { findCredential } from '../../access/credentials.ts';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
-import type { RunPhase } from '../../db/generated/enums.ts';
 import type { HostKey, TaskResult } from '../../grains/run.ts';
-import { type Problem, Refusal } from '../../problem.ts';
+import { Refusal } from '../../problem.ts';
 import { registerAgent } from '../agents.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
-import { type RunSpec, unseal } from '../sealed.ts';
+import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
+import { type ClaimedRun, claimRun } from './claim.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
-import type { ExpectedOutputs } from './judge.ts';
 import { appendLog } from './log.ts';
 import { loadState, saveState } from './state.ts';
 import { appendTasks } from './tasks.ts';
-
-export interface ClaimedRun extends RunRef {
-  spaceId: number;
-  grain: string;
-  phase: RunPhase;
-  spec: RunSpec;
-  expected: ExpectedOutputs;
-  /** What was noted when it was queued. */
-  warnings: Problem[];
-}
 
 export type Ids = Record<'runs' | 'environments', string[]>;
 
@@ -32,8 +21,8 @@ export type Standing = 'running' | 'cancel_requested' | 'closed';
 /** All that an agent may ask of the rest. Every write names its run and is refused once that run is closed. */
 export interface Gateway {
   register(agent: string): Promise<void>;
-  /** Undefined when the run was cancelled, or someone else has it. */
-  claim(runId: string): Promise<ClaimedRun | undefined>;
+  /** Undefined when the run is not ready, was cancelled, or was claimed with another token. */
+  claim(runId: string, token: string): Promise<ClaimedRun | undefined>;
   renew(run: RunRef): Promise<Standing>;
   /** Calls back when a cancel may have been asked for. Returns the function that unsubscribes. */
   watch(run: RunRef, listener: () => void): () => void;
@@ -49,6 +38,8 @@ export interface Gateway {
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
   finish(run: RunRef, result: RunResult): Promise<void>;
+  /** These closed runs have no process left, so nothing need wait out their grace. */
+  reportQuiet(runIds: string[]): Promise<void>;
   /** Which of these runs have closed and environments have ended. */
   over(ids: Ids): Promise<Ids>;
 }
@@ -57,7 +48,7 @@ export function createGateway(store: Store, leaseSeconds: number): Gateway {
   const { prisma, notifications } = store.db;
   return {
     register: (agent) => registerAgent(prisma, agent),
-    claim: (runId) => claim(store, runId, leaseSeconds),
+    claim: (runId, token) => claimRun(store, runId, token, leaseSeconds),
     async renew(run) {
       const [row] = await prisma.$queryRaw<{ cancel: boolean }[]>`
         UPDATE runs SET lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
@@ -94,6 +85,12 @@ export function createGateway(store: Store, leaseSeconds: number): Gateway {
     },
     fetchTree: (treeId) => readTree(prisma, treeId),
     finish: (run, result) => closeRun(store, run, 'running', result),
+    async reportQuiet(runIds) {
+      await prisma.run.updateMany({
+        where: { id: { in: runIds }, quietAt: { not: null } },
+        data: { quietAt: null },
+      });
+    },
     async over({ runs, environments }) {
       const open = await prisma.run.findMany({
         where: { id: { in: runs }, status: 'running' },
@@ -109,46 +106,5 @@ export function createGateway(store: Store, leaseSeconds: number): Gateway {
         environments: environments.filter((id) => !inUse.has(id)),
       };
     },
-  };
-}
-
-interface ClaimedRow {
-  spaceId: number;
-  environmentId: string;
-  grain: string;
-  phase: RunPhase;
-  spec: string;
-  definition: string;
-  warnings: string;
-}
-
-async function claim(
-  { db, keyring }: Store,
-  id: string,
-  leaseSeconds: number,
-): Promise<ClaimedRun | undefined> {
-  const [row] = await db.prisma.$queryRaw<ClaimedRow[]>`
-    UPDATE runs r SET
-      status = 'running', started_at = clock_timestamp(),
-      lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
-    FROM grains g JOIN environments e ON e.id = g.environment_id
-    WHERE r.id = ${id} AND r.status = 'queued' AND r.pinned
-      AND g.environment_id = r.environment_id AND g.path = r.grain_path
-    RETURNING r.environment_id AS "environmentId", r.grain_path AS grain, r.phase::text, r.spec, r.warnings,
-              g.definition, e.space_id AS "spaceId"`;
-  if (!row) return undefined;
-  const { spaceId, environmentId, grain, phase } = row;
-  return {
-    id,
-    spaceId,
-    environmentId,
-    grain,
-    phase,
-    spec: unseal(keyring, 'spec', row.spec),
-    expected:
-      phase === 'deploy'
-        ? unseal(keyring, 'definition', row.definition).definition
-        : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
-    warnings: JSON.parse(row.warnings) as Problem[],
   };
 }

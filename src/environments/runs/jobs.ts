@@ -9,15 +9,19 @@ export function agentTask(agent: string): string {
 }
 
 /** The job that moves a queued run on. */
-export function jobFor(run: { id: string; agent: string; pinned?: boolean }): Job {
-  return { task: run.pinned === false ? PIN_TASK : agentTask(run.agent), id: run.id };
+export function jobFor(run: { id: string; agent: string; pinned?: boolean; notBefore?: Date | null }): Job {
+  return {
+    task: run.pinned === false ? PIN_TASK : agentTask(run.agent),
+    id: run.id,
+    notBefore: run.notBefore,
+  };
 }
 
 /** Gives a new job to each queued run whose job went down with a process. */
 export async function replaceLostJobs(queries: Queries): Promise<void> {
   const queued = await queries.run.findMany({
     where: { status: 'queued' },
-    select: { id: true, agent: true, pinned: true, environmentId: true },
+    select: { id: true, agent: true, pinned: true, notBefore: true, environmentId: true },
     orderBy: { serial: 'asc' },
   });
   if (queued.length === 0) return;

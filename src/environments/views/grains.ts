@@ -1,6 +1,7 @@
 import { originKey, type Source } from '../../blueprint/source.ts';
 import type { GrainStatus } from '../../db/generated/client.ts';
 import { enclosingEntry, entryOf, shownPath } from '../graph.ts';
+import { hasFailed } from '../lifecycle/decide.ts';
 import type { Shown } from '../sealed.ts';
 import type { RunView } from './runs.ts';
 
@@ -30,9 +31,7 @@ export function findBlocked(
   grains: { path: string; status: GrainStatus; dependents: string[] }[],
 ): Set<string> {
   const dependents = new Map(grains.map((grain) => [grain.path, grain.dependents]));
-  const blocked = new Set(
-    grains.filter(({ status }) => status === 'failed' || status === 'cancelled').map(({ path }) => path),
-  );
+  const blocked = new Set(grains.filter(hasFailed).map(({ path }) => path));
   // A Set's iterator also visits what is added on the way.
   for (const path of blocked) for (const dependent of dependents.get(path) ?? []) blocked.add(dependent);
   return blocked;

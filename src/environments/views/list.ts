@@ -75,6 +75,7 @@ export const LIVE: EnvironmentStatus[] = [
   'launching',
   'active',
   'active_with_error',
+  'updating',
   'cancelling',
   'terminating',
   'terminating_failed',

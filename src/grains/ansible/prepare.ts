@@ -20,7 +20,7 @@ export function prepare(spec: AnsibleSpec, phase: Phase, render: Renderer): Prep
 
 function prepareStep(spec: StepSpec, render: Renderer): { step: Step; inputs: RenderedEntry[] } {
   const writer = createVariableWriter();
-  const inputs = render.entries(spec.inputs);
+  const inputs = render.inputs(spec.inputs);
   const extraVars = inputs.map(({ name, suppliedName, value }) => {
     if (suppliedName) checkVariableName(name, 'inputs');
     return [name, writer.write(value, `inputs.${name}`)] as const;

@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import type { GrainUpdate } from '../../environments/change/amend-grain.ts';
+import type { GrainRef } from '../../environments/change/choose-grains.ts';
+import type { UpdateRequest } from '../../environments/change/plan-update.ts';
+import type { JsonObject } from '../../json.ts';
+import { Refusal } from '../../problem.ts';
+import { name, text } from './fields.ts';
+
+const MOST = 1000;
+const path = text(4000);
+
+const inputs = z.union(
+  [
+    z.record(z.string(), z.unknown()),
+    z
+      .array(z.object({ name: z.string(), value: z.unknown() }))
+      .transform((list) => Object.fromEntries(list.map((input) => [input.name, input.value ?? null]))),
+  ],
+  'must be an object, such as {"size": "small"}',
+);
+
+export const reconcileBody = z
+  .object({ grain_paths: z.array(path).max(MOST).optional(), grain_ids: z.array(name).max(MOST).optional() })
+  .meta({
+    id: 'Reconcile',
+    description: 'With no grain named, all that failed.',
+    examples: [{}, { grain_paths: ['web'] }],
+  });
+
+export function readReconcile({
+  grain_paths = [],
+  grain_ids = [],
+}: z.infer<typeof reconcileBody>): GrainRef[] {
+  return [...grain_paths.map((path) => ({ path })), ...grain_ids.map((id) => ({ id }))];
+}
+
+const grainUpdate = z
+  .object({
+    id: name,
+    path,
+    commit_hash: name,
+    commit: name.describe('The same as commit_hash, which outranks a branch or a tag.'),
+    branch: name,
+    tag: name,
+    inputs: inputs.describe("Replace or add to the grain's own."),
+  })
+  .partial()
+  .describe('With only an id or path, the grain moves to the newest commit of its branch.');
+
+export const updateBody = z
+  .object({
+    inputs: inputs.optional().describe("The environment's inputs. Those left out keep their values."),
+    grains: z.array(grainUpdate).max(MOST).optional(),
+  })
+  .meta({
+    id: 'Update',
+    examples: [{ inputs: { size: 'large' } }, { grains: [{ path: 'web', branch: 'main' }] }],
+  });
+
+export function readUpdate({ inputs = {}, grains = [] }: z.infer<typeof updateBody>): UpdateRequest {
+  if (grains.length + Object.keys(inputs).length === 0)
+    throw malformed('body', 'An update needs "inputs" or "grains".');
+  return { inputs: inputs as JsonObject, grains: grains.map(readGrainUpdate) };
+}
+
+function readGrainUpdate(update: z.infer<typeof grainUpdate>, index: number): GrainUpdate {
+  const { id, path, branch, tag, inputs = {} } = update;
+  const field = `grains.${String(index)}`;
+  const ref = id !== undefined ? { id } : path !== undefined && { path };
+  if (!ref) throw malformed(field, `"${field}" needs an id or a path.`);
+  if (branch !== undefined && tag !== undefined)
+    throw malformed(field, `"${field}" has both a branch and a tag.`);
+  const names = { commit: update.commit_hash ?? update.commit, branch, tag };
+  const [revision] = (['commit', 'branch', 'tag'] as const).flatMap((type) =>
+    names[type] === undefined ? [] : [{ type, name: names[type] }],
+  );
+  return { ref, revision, inputs: inputs as JsonObject };
+}
+
+function malformed(path: string, message: string): Refusal {
+  return new Refusal('malformed', { code: 'invalid_request', path, message });
+}

@@ -1,0 +1,139 @@
+import { isDeepStrictEqual } from 'node:util';
+import { credentialNames } from '../../access/credentials.ts';
+import { loadParameters } from '../../access/parameters.ts';
+import type { Values } from '../../blueprint/scope.ts';
+import { originKey } from '../../blueprint/source.ts';
+import type { PinnedOrigin } from '../../catalog/pins.ts';
+import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
+import type { JsonObject } from '../../json.ts';
+import { loadRouter } from '../agents.ts';
+import { enclosingEntry, type Member } from '../graph.ts';
+import { checkInputs } from '../inputs.ts';
+import { attributesOf, type Known, readingOf } from '../known.ts';
+import { checkPaths } from '../launch/check-paths.ts';
+import { inGrain, refuseIfAny, rehearse, type Rehearsed } from '../launch/rehearse.ts';
+import { homeOf, pinSources } from '../pin-sources.ts';
+import { unseal } from '../sealed.ts';
+import { notFound } from '../views/environment.ts';
+import type { Yard } from '../yard.ts';
+import { amendGrain, type GrainUpdate, type StoredMember } from './amend-grain.ts';
+import { chooseGrain, requireStatus } from './choose-grains.ts';
+
+export const UPDATABLE: EnvironmentStatus[] = ['active', 'active_with_error', 'terminating_failed'];
+
+export interface UpdateRequest {
+  inputs: JsonObject;
+  grains: GrainUpdate[];
+}
+
+/** An update that has passed every check. */
+export interface UpdatePlan {
+  /** The environment's, when it was read. */
+  revision: number;
+  inputs: Values;
+  changedInputs: Values;
+  amended: Member[];
+  pins: PinnedOrigin[];
+  /** The grains that were amended, or read a changed input. */
+  affected: string[];
+}
+
+/** Makes the checks that a launch makes, so that a refused update changes nothing. */
+export async function planUpdate(
+  yard: Yard,
+  space: Space,
+  id: string,
+  request: UpdateRequest,
+): Promise<UpdatePlan> {
+  const {
+    db: { prisma },
+    keyring,
+    catalog,
+  } = yard;
+  const environment = await prisma.environment.findUnique({
+    where: { id, spaceId: space.id },
+    include: { grains: { orderBy: { position: 'asc' } }, pins: true },
+  });
+  if (!environment) throw notFound(space, id);
+  requireStatus(environment.status, UPDATABLE, 'updated');
+
+  const before = unseal(keyring, 'inputs', environment.inputs);
+  const declared = unseal(keyring, 'declarations', environment.declarations).inputs;
+  const given = await checkInputs(prisma, keyring, space.id, declared, request.inputs, before);
+  const changedInputs = Object.fromEntries(
+    Object.entries(given).filter(([name, value]) => !isDeepStrictEqual(value, before[name])),
+  );
+
+  const members = environment.grains.map(
+    ({ path, position, dependsOn, definition, scope, shown, result }): StoredMember => ({
+      ...{ path, position, dependsOn },
+      role: unseal(keyring, 'definition', definition),
+      scope: scope === null ? undefined : unseal(keyring, 'scope', scope),
+      shown: shown === null ? undefined : unseal(keyring, 'shown', shown),
+      result: result === null ? undefined : unseal(keyring, 'result', result),
+    }),
+  );
+  const parameters = members.flatMap(({ path, role }) => readingOf(path, role).reads.params);
+  const known: Known = {
+    inputs: given,
+    params: await loadParameters(prisma, keyring, space.id, parameters),
+    results: new Map(),
+    attributes: attributesOf(environment, space),
+    now: new Date().toISOString(),
+  };
+
+  const amended = new Set<StoredMember>();
+  const pins: PinnedOrigin[] = [];
+  for (const update of request.grains) {
+    const member = chooseGrain(id, members, update.ref);
+    const amendment = await amendGrain(catalog, space, { ...environment, known }, member, update);
+    member.role = amendment.role;
+    pins.push(...amendment.pins);
+    amended.add(member);
+  }
+
+  const rehearsed = rehearse(members, known, {
+    router: await loadRouter(prisma, space),
+    credentials: await credentialNames(prisma, space.id),
+  });
+  refuseIfAny(
+    rehearsed.flatMap((grain) =>
+      nestsAnother(grain, members) ? [inGrain(grain.member, OTHER_BLUEPRINT)] : [],
+    ),
+    known,
+  );
+  const held = new Set([...environment.pins, ...pins].map(({ key }) => key));
+  const unpinned = rehearsed
+    .flatMap(({ sources }) => sources)
+    .filter((source) => !held.has(originKey(source)));
+  pins.push(...(await pinSources(catalog, space, unpinned, homeOf(environment))));
+  await checkPaths(prisma, rehearsed, pins, known);
+
+  const readsChange = ({ path, role }: Member): boolean =>
+    role.type !== 'exit' &&
+    enclosingEntry(path) === '' &&
+    role.definition.reads.inputs.some((name) => Object.hasOwn(changedInputs, name));
+  return {
+    ...{ changedInputs, pins },
+    revision: environment.revision,
+    inputs: given,
+    amended: [...amended],
+    affected: members.filter((member) => amended.has(member) || readsChange(member)).map(({ path }) => path),
+  };
+}
+
+const OTHER_BLUEPRINT = {
+  code: 'graph_changed',
+  message: "It would nest another blueprint, and an environment's grains cannot change.",
+  hint: 'Launch another environment with this value.',
+};
+
+function nestsAnother({ member, shown }: Rehearsed, members: StoredMember[]): boolean {
+  const before =
+    member.role.type === 'entry' ? members.find(({ path }) => path === member.path)?.shown : undefined;
+  return (
+    before !== undefined &&
+    shown !== undefined &&
+    JSON.stringify(before.sources) !== JSON.stringify(shown.sources)
+  );
+}

@@ -1,0 +1,55 @@
+import type { Space } from '../../db/generated/client.ts';
+import { Refusal } from '../../problem.ts';
+import { advance } from '../lifecycle/advance.ts';
+import { withEnvironment } from '../lifecycle/lock.ts';
+import { rereadInputs } from '../lifecycle/reread-inputs.ts';
+import { seal } from '../sealed.ts';
+import type { Yard } from '../yard.ts';
+import { requireStatus } from './choose-grains.ts';
+import { planUpdate, UPDATABLE, type UpdateRequest } from './plan-update.ts';
+
+/**
+ * Changes inputs and commits, and deploys again the grains that then render differently. After a failed teardown
+ * nothing is deployed: the next attempt to end it uses the changes.
+ */
+export async function updateEnvironment(
+  yard: Yard,
+  space: Space,
+  environmentId: string,
+  request: UpdateRequest,
+  actor: string,
+): Promise<void> {
+  // Planning may fetch from git, so it takes no lock.
+  const plan = await planUpdate(yard, space, environmentId, request);
+
+  await withEnvironment(yard, environmentId, async (locked) => {
+    const { tx, keyring, environment, events } = locked;
+    requireStatus(environment.status, UPDATABLE, 'updated');
+    if (environment.revision !== plan.revision) {
+      throw new Refusal('conflict', {
+        code: 'concurrent_update',
+        message: 'Another update came first.',
+        hint: 'Read the environment, and send this one again if it still applies.',
+      });
+    }
+    environment.inputs = seal(keyring, 'inputs', plan.inputs);
+    await tx.environment.updateMany({
+      where: { id: environmentId },
+      data: { inputs: environment.inputs, revision: { increment: 1 } },
+    });
+    await tx.pin.createMany({
+      data: plan.pins.map((pin) => ({ ...pin, environmentId })),
+      skipDuplicates: true,
+    });
+    for (const { path, role } of plan.amended) {
+      await tx.grain.updateMany({
+        where: { environmentId, path },
+        data: { definition: seal(keyring, 'definition', role) },
+      });
+    }
+    events.push({ type: 'request', action: 'update', actor });
+    await (environment.status === 'terminating_failed'
+      ? rereadInputs(locked, plan.changedInputs)
+      : advance(locked, { type: 'rerun', paths: plan.affected }));
+  });
+}

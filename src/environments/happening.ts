@@ -1,0 +1,21 @@
+import type {
+  ApprovalStatus,
+  EnvironmentStatus,
+  GrainStatus,
+  RunPhase,
+  RunStatus,
+} from '../db/generated/enums.ts';
+
+export type Action =
+  'launch' | 'end' | 'force_end' | 'release' | 'reschedule' | 'reconcile' | 'update' | 'cancel_run';
+
+/** The actor of what no person asked for. */
+export const SYSTEM = 'grainyard';
+
+/** One of an environment's events. It holds no values, and so no secrets. These shapes are stored data. */
+export type Happening =
+  | { type: 'request'; action: Action; actor: string; path?: string }
+  | { type: 'environment'; status: EnvironmentStatus; awaiting: boolean }
+  | { type: 'grain'; path: string; status: GrainStatus }
+  | { type: 'run'; path: string; runId: string; phase: RunPhase; status: RunStatus }
+  | { type: 'approval'; path: string; approvalId: string; status: ApprovalStatus; actor?: string };
