@@ -3,10 +3,12 @@ import { startWorkers, type Workers } from '../db/queue.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
 import { agentTask } from '../environments/runs/jobs.ts';
 import { repeat } from '../repeat.ts';
-import { executeRun } from './execute-run.ts';
+import { rescueAbandoned } from './rescue.ts';
 import { type SiteSettings, surveySite } from './site.ts';
+import { takeRun } from './take.ts';
 import { tidy } from './tidy.ts';
 
+const RESCUE_MS = 1000;
 const TIDY_MS = 30_000;
 
 export interface AgentOptions extends SiteSettings {
@@ -20,11 +22,11 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
   const site = await surveySite(options, log);
   await gateway.register(options.name);
 
+  const inHand = new Set<string>();
   async function take(runId: string): Promise<void> {
-    const claimed = await gateway.claim(runId);
-    if (!claimed) return;
-    const { environmentId: environment, grain, phase } = claimed;
-    await executeRun(gateway, claimed, site, log.child({ environment, run: runId, grain, phase }));
+    if (inHand.has(runId)) return;
+    inHand.add(runId);
+    await takeRun(gateway, runId, site, log).finally(() => inHand.delete(runId));
   }
 
   const workers = startWorkers(
@@ -33,11 +35,12 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
     options.concurrency,
     log,
   );
+  const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, site, inHand), log);
   const tidying = repeat(TIDY_MS, () => tidy(gateway, site.directory), log);
   return {
     async stop() {
       await workers.stop();
-      await tidying.stop();
+      await Promise.all([rescuing.stop(), tidying.stop()]);
     },
   };
 }

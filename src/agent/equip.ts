@@ -21,7 +21,7 @@ export interface Held {
 export async function equip(
   workspace: Workspace,
   { gateway, claimed, lease, credentials, masker }: Held,
-): Promise<Run> {
+): Promise<Omit<Run, 'saveState'>> {
   const variables = await credentialVariables(credentials, workspace.scratch);
   for (const { name, source } of claimed.spec.directories) {
     const { root, path } = await workspace.checkout(source);
@@ -38,7 +38,6 @@ export async function equip(
     phase: claimed.phase,
     approvedPlan: await lease.persist(() => gateway.approvedPlan(claimed)),
     loadState: () => lease.persist(() => gateway.loadState(claimed)),
-    saveState: (state) => lease.persist(() => gateway.saveState(claimed.id, state)),
     logins: credentials.filter((credential) => credential.type === 'ssh'),
     hostKeys: () => lease.persist(() => gateway.hostKeys(claimed)),
     addHostKeys: (keys) => lease.persist(() => gateway.addHostKeys(claimed, keys)),

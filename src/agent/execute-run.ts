@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Logger } from 'pino';
 import { secretTexts } from '../access/credential-secret.ts';
 import { createMasker } from '../access/masking.ts';
 import type { ClaimedRun } from '../environments/runs/claim.ts';
@@ -10,34 +9,20 @@ import type { Outcome } from '../grains/kind.ts';
 import { executedKind } from '../grains/kinds.ts';
 import { problemOf } from '../problem.ts';
 import { equip, type Held } from './equip.ts';
-import { holdLease, type Lease } from './lease.ts';
+import type { Lease } from './lease.ts';
 import { createLogWriter } from './log-writer.ts';
 import type { Site } from './site.ts';
+import { startTimeLimit } from './time-limit.ts';
 import { cachedTree } from './tree-cache.ts';
 import { openWorkspace } from './workspace/workspace.ts';
 
-/** Sees a claimed run through to its stored result. */
+/** Does a claimed run's work and stores its log. */
 export async function executeRun(
   gateway: Gateway,
   claimed: ClaimedRun,
+  lease: Lease,
   site: Site,
-  log: Logger,
-): Promise<void> {
-  const lease = holdLease(gateway, claimed, site.leaseSeconds);
-  log.info('run started');
-  try {
-    const result = await resultOf(gateway, claimed, lease, site);
-    await lease.persist(() => gateway.finish(claimed, result));
-    log.info({ status: result.status }, 'run finished');
-  } catch (error) {
-    if (!lease.lost.aborted) throw error;
-    log.warn('run interrupted: its lease was lost');
-  } finally {
-    lease.release();
-  }
-}
-
-async function resultOf(gateway: Gateway, claimed: ClaimedRun, lease: Lease, site: Site): Promise<RunResult> {
+): Promise<RunResult> {
   const credentials = await lease.persist(() => gateway.credentials(claimed)).catch(failure);
   const secrets = Array.isArray(credentials) ? credentials.flatMap(secretTexts) : [];
   const masker = createMasker([...claimed.spec.secrets, ...secrets]);
@@ -46,18 +31,21 @@ async function resultOf(gateway: Gateway, claimed: ClaimedRun, lease: Lease, sit
   );
   const say = (line: string): Promise<void> => output.write(Buffer.from(`grainyard: ${line}\n`));
 
+  const seconds = claimed.spec.timeoutSeconds ?? site.runTimeoutSeconds;
+  const limit = startTimeLimit(seconds);
+  const signal = AbortSignal.any([lease.stop, limit.signal]);
   const outcome = Array.isArray(credentials)
-    ? await work({ gateway, claimed, lease, credentials, masker }, site, output.write).catch(failure)
+    ? await work({ gateway, claimed, lease, credentials, masker }, site, signal, output.write).catch(failure)
     : credentials;
+  limit.clear();
+
   const judged = judge(
     { ...outcome, warnings: [...claimed.warnings, ...outcome.warnings] },
     claimed.expected,
     masker,
   );
-  // A run that got to its end before the cancel reached it keeps its success.
-  const result: RunResult =
-    judged.error && lease.stop.aborted ? { ...judged, status: 'cancelled', error: undefined } : judged;
-
+  // A run that got to its end before it could be stopped keeps its success.
+  const result = { ...judged, ...(judged.error && whyStopped(judged, lease.stop, limit.signal, seconds)) };
   for (const { message } of result.warnings ?? []) await say(`warning: ${message}`);
   if (result.status !== 'succeeded') await say(result.error?.message ?? 'cancelled');
   if (result.error?.hint) await say(`hint: ${result.error.hint}`);
@@ -65,7 +53,12 @@ async function resultOf(gateway: Gateway, claimed: ClaimedRun, lease: Lease, sit
   return result;
 }
 
-async function work(held: Held, site: Site, write: (chunk: Buffer) => Promise<void>): Promise<Outcome> {
+async function work(
+  held: Held,
+  site: Site,
+  signal: AbortSignal,
+  write: (chunk: Buffer) => Promise<void>,
+): Promise<Outcome> {
   const { gateway, claimed, lease } = held;
   const workspace = await openWorkspace({
     agentDirectory: site.directory,
@@ -74,7 +67,7 @@ async function work(held: Held, site: Site, write: (chunk: Buffer) => Promise<vo
     spaceId: String(claimed.spaceId),
     isolation: site.isolation,
     env: site.env,
-    signal: lease.stop,
+    signal,
     write,
     async fetchSource(source) {
       const { treeId, path } = await lease.persist(() => gateway.locate(claimed, source));
@@ -82,12 +75,40 @@ async function work(held: Held, site: Site, write: (chunk: Buffer) => Promise<vo
       return { archive: await cachedTree(join(site.directory, 'trees'), treeId, fetch), path };
     },
   });
-  try {
-    return await executedKind(claimed.spec.kind).execute(claimed.spec.job, await equip(workspace, held));
-  } finally {
-    // What cannot be removed now is left for `tidy`, and must not cost the run its result.
-    await workspace.close().catch(() => undefined);
+  lease.follow(workspace.keepUntil);
+  let isStateSaved = true;
+  async function saveState(state: string): Promise<void> {
+    isStateSaved = false;
+    await lease.persist(() => gateway.saveState(claimed.id, state));
+    isStateSaved = true;
   }
+  try {
+    return await executedKind(claimed.spec.kind).execute(claimed.spec.job, {
+      ...(await equip(workspace, held)),
+      saveState,
+    });
+  } finally {
+    // What is kept, or cannot be removed now, is left for `tidy`. That must not cost the run its result.
+    await workspace.close({ keep: lease.lost.aborted || !isStateSaved }).catch(() => undefined);
+  }
+}
+
+function whyStopped(
+  { error }: RunResult,
+  cancel: AbortSignal,
+  limit: AbortSignal,
+  seconds: number,
+): Partial<RunResult> {
+  if (cancel.aborted) return { status: 'cancelled', error: undefined };
+  if (!limit.aborted) return error?.code === 'lease_expired' ? { status: 'interrupted' } : {};
+  return {
+    status: 'timed_out',
+    error: {
+      code: 'timed_out',
+      message: `The run was stopped at its time limit of ${String(seconds)} seconds.`,
+      hint: 'If it needs longer, give the grain a larger "timeout".',
+    },
+  };
 }
 
 function failure(error: unknown): Outcome {

@@ -9,6 +9,8 @@ export interface SiteSettings {
   dataDir: string;
   isolation: 'auto' | 'required' | 'off';
   leaseSeconds: number;
+  /** For a grain with no `timeout`. */
+  runTimeoutSeconds: number;
   passEnv: string[];
   env: NodeJS.ProcessEnv;
 }
@@ -20,6 +22,8 @@ export interface Site {
   env: Record<string, string>;
   isolation: Isolation;
   leaseSeconds: number;
+  /** For a grain with no `timeout`. */
+  runTimeoutSeconds: number;
 }
 
 export async function surveySite(settings: SiteSettings, log: Logger): Promise<Site> {
@@ -33,6 +37,7 @@ export async function surveySite(settings: SiteSettings, log: Logger): Promise<S
     env,
     isolation: { enabled, hide: [settings.dataDir] },
     leaseSeconds: settings.leaseSeconds,
+    runTimeoutSeconds: settings.runTimeoutSeconds,
   };
 }
 

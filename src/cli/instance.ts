@@ -39,6 +39,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
 
     const server = await startServer({
       ...{ host, port, dataDir, adminToken, secretKey, concurrency, leaseSeconds, isolation, passEnv },
+      runTimeoutSeconds: settings.runTimeout,
       databaseUrl: postgres.url,
       env: process.env,
       log: pino({ level: settings.logLevel }, destination({ dest: 2, sync: true })),

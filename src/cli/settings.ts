@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import envPaths from 'env-paths';
 import { z } from 'zod';
+import { parseDuration } from '../blueprint/duration.ts';
 import { type Problem, Refusal } from '../problem.ts';
 
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug'] as const;
@@ -27,6 +28,11 @@ const settingsSchema = z.object({
   secretKey: secretKeySchema.optional(),
   concurrency: wholeNumber(0, 1000).default(() => 4 * availableParallelism()),
   leaseSeconds: wholeNumber(1, 3600).default(30),
+  runTimeout: z
+    .string()
+    .transform((text) => parseDuration(text) ?? 0)
+    .refine((seconds) => seconds > 0, 'an ISO 8601 duration, such as PT2H')
+    .prefault('PT12H'),
   isolation: z.enum(['auto', 'required', 'off'], 'auto, required or off').default('auto'),
   passEnv: z
     .string()
@@ -63,6 +69,11 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_LEASE_SECONDS',
     flag: '--lease-seconds',
     help: 'how long a silent agent keeps its runs; 30 by default',
+  },
+  runTimeout: {
+    variable: 'GRAINYARD_RUN_TIMEOUT',
+    flag: '--run-timeout',
+    help: 'the time limit of a grain that sets none; PT12H by default',
   },
   isolation: {
     variable: 'GRAINYARD_ISOLATION',

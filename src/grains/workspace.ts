@@ -1,5 +1,8 @@
 import type { Source } from '../blueprint/source.ts';
 
+/** From asking a run's processes to end until killing them, unless the command has a `stop` of its own. */
+export const DEFAULT_GRACE_SECONDS = 3;
+
 /** One run's place to work. It is removed when the run ends. */
 export interface Workspace {
   /** An empty directory that is both `HOME` and the working directory of commands. */

@@ -38,7 +38,7 @@ export interface Server {
 
 /** Starts the API, the sweep, the git workers and the built-in agent, on a migrated database. */
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { databaseUrl, dataDir, concurrency, leaseSeconds, log } = options;
+  const { databaseUrl, dataDir, concurrency, log } = options;
   const db = openDatabase(databaseUrl, log);
   const stops = [() => db.close()];
   const close = async (): Promise<void> => {
@@ -65,11 +65,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     stops.push(repeat(SWEEP_MS, () => sweep(yard, log), log).stop);
 
     if (concurrency > 0) {
-      const agent = await startAgent(
-        createGateway(yard, leaseSeconds),
-        { ...options, name: DEFAULT_AGENT },
-        log,
-      );
+      const agent = await startAgent(createGateway(yard), { ...options, name: DEFAULT_AGENT }, log);
       stops.push(() => agent.stop());
     }
     return { url, close };

@@ -232,7 +232,7 @@ test.each([
   ['unsupported_feature', '6:7', '"backend"', withSpec('backend: { type: s3 }')],
   ['unsupported_feature', '6:7', '"auto-approve"', withSpec('auto-approve: false')],
   ['unsupported_feature', '6:7', '"timeout"', withSpec('timeout: PT1H')],
-  ['unsupported_feature', '3:20', '"when"', grains('a: { kind: task, when: false }')],
+  ['invalid_value', '3:29', 'ISO 8601', grains('a: { kind: task, timeout: 5m }')],
   ['unsupported_feature', '6:1', '"workflow"', `${withSpec()}workflow: { scope: env }`],
   ['unsupported_feature', '6:24', '!unsafe', withSpec('version: !unsafe a')],
   ['unsupported_feature', '7:17', '"file"', withInput('{ type: file }')],

@@ -10,11 +10,12 @@ import { expectedToStart, scenarios } from './graphs.ts';
 let server: TestServer;
 let space: Awaited<ReturnType<TestServer['createSpace']>>;
 let gateway: Gateway;
+let claim: ReturnType<typeof standInFor>['claim'];
 
 beforeAll(async () => {
   server = await startTestServer({ concurrency: 0 });
   space = await server.createSpace({ 'site.yaml': playbook({ debug: null }) });
-  ({ gateway } = standInFor(server));
+  ({ gateway, claim } = standInFor(server));
 });
 
 function launch(grains: { name: string; dependsOn: string[] }[]) {
@@ -40,7 +41,7 @@ test('with agents racing each other and an end, the stored runs keep their order
       const left = new Map(grains.map((grain) => [grain.name, { ...grain }]));
       const claimed: string[] = [];
       const work = async ({ id }) => {
-        const run = await gateway.claim(id);
+        const run = await claim(id);
         if (!run) return;
         claimed.push(id);
         const grain = left.get(run.grain);
@@ -83,7 +84,7 @@ test('with agents racing each other and an end, the stored runs keep their order
 
 test("a run's result is not stored when queueing the next run fails", async () => {
   const environment = await launch(CHAIN);
-  const run = await gateway.claim((await environment.runs())[0].id);
+  const run = await claim((await environment.runs())[0].id);
   await server.sql(`ALTER TABLE runs ADD CONSTRAINT no_b CHECK (grain_path <> 'b') NOT VALID`);
   await expect(gateway.finish(run, { status: 'succeeded' })).rejects.toThrow('no_b');
   expect(await environment.runs()).toMatchObject([{ status: 'running' }]);
@@ -96,12 +97,12 @@ test("a run's result is not stored when queueing the next run fails", async () =
 
 test('a run whose lease runs out is interrupted, and its late writes are refused', async () => {
   const environment = await launch(CHAIN);
-  const run = await gateway.claim((await environment.runs())[0].id);
+  const run = await claim((await environment.runs())[0].id);
   await gateway.log(run, 0, Buffer.from('early'));
   await server.sql(`UPDATE runs SET lease_expires_at = now() - interval '1 minute' WHERE id = '${run.id}'`);
   expect(grainStates(await environment.settled())).toEqual({ a: 'Failed', b: 'Blocked' });
 
-  expect(await gateway.renew(run)).toBe('closed');
+  expect(await gateway.renew(run, 30)).toBe('closed');
   await gateway.log(run, 5, Buffer.from('late'));
   await gateway.finish(run, { status: 'succeeded' });
   expect(await environment.runs()).toMatchObject([{ status: 'interrupted', error: { code: 'interrupted' } }]);

@@ -108,3 +108,12 @@ export function grainStates(details) {
     grains.flatMap((grain) => [[grain.path, grain.state.current_state], ...flatten(grain.grains ?? [])]);
   return Object.fromEntries(flatten(details.state.grains));
 }
+
+export function shellGrain(
+  deploy: string | object,
+  more: { destroy?: string; dependsOn?: string } & Record<string, unknown> = {},
+) {
+  const { destroy, dependsOn, ...spec } = more;
+  const activities = { deploy: { commands: [deploy] }, destroy: destroy && { commands: [destroy] } };
+  return { kind: 'shell', 'depends-on': dependsOn, spec: { activities, ...spec } };
+}

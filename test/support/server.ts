@@ -33,6 +33,7 @@ export async function startTestServer(overrides: Partial<ServerOptions> = {}) {
     secretKey: randomBytes(32).toString('hex'),
     concurrency: 8,
     leaseSeconds: 30,
+    runTimeoutSeconds: 600,
     isolation: 'auto',
     passEnv: [],
     env: process.env,

@@ -1,9 +1,11 @@
+import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { afterAll, expect } from 'vitest';
 import { createKeyring } from '../../src/access/keyring.ts';
 import { createMasker } from '../../src/access/masking.ts';
 import { type Database, openDatabase } from '../../src/db/database.ts';
-import { type ClaimedRun, createGateway } from '../../src/environments/runs/gateway.ts';
+import type { ClaimedRun } from '../../src/environments/runs/claim.ts';
+import { createGateway } from '../../src/environments/runs/gateway.ts';
 import { judge } from '../../src/environments/runs/judge.ts';
 import type { Outcome } from '../../src/grains/kind.ts';
 import type { TestServer } from './server.ts';
@@ -21,7 +23,8 @@ export const echo: Work = (run) => ({ outputs: run.spec.job.steps[0].inputs });
 export function standInFor(server: TestServer) {
   const db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
   databases.push(db);
-  const gateway = createGateway({ db, keyring: createKeyring(server.options.secretKey) }, 30);
+  const gateway = createGateway({ db, keyring: createKeyring(server.options.secretKey) });
+  const claim = (id: string) => gateway.claim(id, { token: randomUUID(), seconds: 30 });
 
   function finish(run: ClaimedRun, outcome: Partial<Outcome> = {}) {
     const whole = { outputs: {}, warnings: run.warnings, ...outcome };
@@ -35,7 +38,7 @@ export function standInFor(server: TestServer) {
       .poll(async () => {
         for (;;) {
           const queued = (await environment.runs()).find((run) => run.status === 'queued');
-          const run = queued && (await gateway.claim(queued.id));
+          const run = queued && (await claim(queued.id));
           if (!run) return queued;
           done.push(`${run.phase} ${run.grain}`);
           await finish(run, handle(run));
@@ -45,5 +48,5 @@ export function standInFor(server: TestServer) {
     return done;
   }
 
-  return { gateway, finish, work };
+  return { gateway, claim, finish, work };
 }

@@ -14,3 +14,7 @@ export function directoryOf(folder: string, id: string): string {
   if (/^\.{0,2}$|[/\\]/.test(id)) throw new Error(`"${id}" cannot name a directory in ${folder}.`);
   return join(folder, id);
 }
+
+export function scratchOf(runDirectory: string): string {
+  return join(runDirectory, 'scratch');
+}

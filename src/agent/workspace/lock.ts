@@ -11,6 +11,19 @@ with open(sys.argv[1], "w") as file:
     sys.stdin.read()
 `;
 
+const tester =
+  'import fcntl, os, sys; fcntl.flock(os.open(sys.argv[1], os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)';
+
+/** Whether nobody holds a lock on it. */
+export async function isFree(path: string, env: Record<string, string>): Promise<boolean> {
+  const { failed } = await execa(await findPython(env), ['-I', '-S', '-c', tester, path], {
+    env,
+    extendEnv: false,
+    reject: false,
+  });
+  return !failed;
+}
+
 /** Does `work` while nobody else on this machine holds `file`. An abort ends the wait for it. */
 export async function withLock<T>(
   file: string,

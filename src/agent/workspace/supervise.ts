@@ -63,7 +63,15 @@ async function run(
   });
   const tail = createTail();
   const reply = await supervisor.ask(
-    { type: 'run', argv: [file, ...args], env: variables, cwd, stdout, copy, graceSeconds: stop?.graceSeconds },
+    {
+      type: 'run',
+      argv: [file, ...args],
+      env: variables,
+      cwd,
+      stdout,
+      copy,
+      graceSeconds: stop?.graceSeconds,
+    },
     tail.add,
   );
   const failure = failureIn(reply);

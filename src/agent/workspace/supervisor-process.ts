@@ -1,12 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { DEFAULT_GRACE_SECONDS } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
 import type { Deadline } from './deadline.ts';
 import { readFrames } from './frames.ts';
 import { decodeReply, encodeRequest, type Reply, type Request } from './messages.ts';
 
-/** From asking a run's processes to end until killing them, unless the command has a `stop` of its own. */
-export const DEFAULT_GRACE_SECONDS = 3;
 const EXIT_DEADLINE_PASSED = 3;
 
 const here = fileURLToPath(new URL('.', import.meta.url));
@@ -25,15 +24,18 @@ export interface Supervision {
   signal: AbortSignal;
   write: (chunk: Buffer) => Promise<void>;
   deadline?: Deadline;
+  /** The supervisor holds a lock on it for as long as it lives. */
+  directory?: string;
 }
 
 /** Starts `supervisor/`, whose `__init__.py` lists the requests. An abort or a failing log stops it. */
 export function startSupervisor(python: string, supervision: Supervision): SupervisorProcess {
-  const { env, signal, write, deadline } = supervision;
+  const { env, signal, write, deadline, directory } = supervision;
   signal.throwIfAborted();
   // Detached and never signalled by execa: it has to outlive Node to clean up after it.
   const child = execa(python, ['-I', '-S', '-c', entry, here], {
     env,
+    cwd: directory,
     extendEnv: false,
     detached: true,
     cleanup: false,

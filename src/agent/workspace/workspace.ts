@@ -6,12 +6,10 @@ import { openCache } from './cache.ts';
 import { createDeadline } from './deadline.ts';
 import { removeTree } from './housekeeping.ts';
 import { type Isolation, mountRules } from './isolation.ts';
-import { directoryOf, layoutOf } from './layout.ts';
+import { directoryOf, layoutOf, scratchOf } from './layout.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
-
-export { DEFAULT_GRACE_SECONDS } from './supervisor-process.ts';
 
 interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
@@ -36,7 +34,8 @@ interface OpenWorkspace extends Workspace {
    * even while this process is frozen, and is final: `run` rejects from then on.
    */
   keepUntil: (seconds: number) => void;
-  close: () => Promise<void>;
+  /** Ends its processes and removes its files, unless those are to be kept for a later rescue. */
+  close: (options?: { keep: boolean }) => Promise<void>;
 }
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWorkspace> {
@@ -47,7 +46,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
   const { runs, environments, cache: caches } = layoutOf(agentDirectory);
   const directory = directoryOf(runs, runId);
   const home = join(directory, 'home');
-  const scratch = join(directory, 'scratch');
+  const scratch = scratchOf(directory);
   const shared = directoryOf(environments, options.environmentId);
   const space = directoryOf(caches, options.spaceId);
   const entries = join(space, 'entries');
@@ -63,7 +62,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       })
     : undefined;
   const log = openLog(options.write, signal);
-  const supervisor = supervise({ env, signal, write: log.write, deadline }, rules);
+  const supervisor = supervise({ env, signal, write: log.write, deadline, directory }, rules);
   const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, env, signal });
   const checkouts = new Map<string, Promise<string>>();
   const overlays = new Map<string, Promise<string>>();
@@ -106,11 +105,12 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
     },
     cached: cache.cached,
     keepUntil: deadline.keepUntil,
-    async close() {
+    async close({ keep } = { keep: false }) {
       const ended = await supervisor.finish();
       if (ended.length > 0) log.say(describeEnded(ended));
       await Promise.allSettled(checkouts.values());
       await log.flush();
+      if (keep) return;
       await removeTree(directory);
       await cache.release();
     },

@@ -2,14 +2,13 @@ import { originKey } from '../../blueprint/source.ts';
 import type { Prisma, RunPhase } from '../../db/generated/client.ts';
 import { enqueue } from '../../db/queue.ts';
 import { executedKind } from '../../grains/kinds.ts';
+import { DEFAULT_GRACE_SECONDS } from '../../grains/workspace.ts';
 import { newId } from '../ids.ts';
 import { jobFor } from '../runs/jobs.ts';
 import { seal } from '../sealed.ts';
 import type { Locked } from './lock.ts';
 import type { StartingGrain, StartPlan } from './plan-start.ts';
 
-/** The agent's supervisor waits 5 seconds before it kills. */
-const USUAL_GRACE_SECONDS = 5;
 const LONGEST_BACK_OFF_SECONDS = 60;
 
 export interface Planned {
@@ -59,7 +58,7 @@ function rowOf(
     agent: plan.agent,
     commit: plan.shown.sources.length > 0 ? pinned[0] : undefined,
     pinned: !pinned.includes(undefined),
-    graceSeconds: executedKind(plan.spec.kind).graceSeconds ?? USUAL_GRACE_SECONDS,
+    graceSeconds: executedKind(plan.spec.kind).graceSeconds ?? DEFAULT_GRACE_SECONDS,
     spec: seal(keyring, 'spec', plan.spec),
     warnings: JSON.stringify(plan.warnings),
   };

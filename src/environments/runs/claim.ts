@@ -16,6 +16,12 @@ export interface ClaimedRun extends RunRef {
   warnings: Problem[];
 }
 
+export interface Claim {
+  token: string;
+  /** How long the lease lasts. */
+  seconds: number;
+}
+
 interface Row {
   grain: string;
   phase: RunPhase;
@@ -34,8 +40,7 @@ export const AWAITS_QUIET = Prisma.sql`EXISTS (
 export async function claimRun(
   store: Store,
   id: string,
-  token: string,
-  leaseSeconds: number,
+  { token, seconds }: Claim,
 ): Promise<ClaimedRun | undefined> {
   const open = await store.db.prisma.run.findUnique({
     where: { id, OR: [{ status: 'queued' }, { status: 'running', claim: token }] },
@@ -48,7 +53,7 @@ export async function claimRun(
     const [row] = await tx.$queryRaw<Row[]>`
       UPDATE runs r SET
         status = 'running', claim = ${token}, started_at = clock_timestamp(),
-        lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
+        lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
       FROM runs was JOIN grains g ON g.environment_id = was.environment_id AND g.path = was.grain_path
       WHERE r.id = ${id} AND was.id = r.id AND (
         (r.status = 'running' AND r.claim = ${token}) OR

@@ -8,7 +8,7 @@ import { registerAgent } from '../agents.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
-import { type ClaimedRun, claimRun } from './claim.ts';
+import { type Claim, type ClaimedRun, claimRun } from './claim.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
 import { appendLog } from './log.ts';
 import { loadState, saveState } from './state.ts';
@@ -22,8 +22,8 @@ export type Standing = 'running' | 'cancel_requested' | 'closed';
 export interface Gateway {
   register(agent: string): Promise<void>;
   /** Undefined when the run is not ready, was cancelled, or was claimed with another token. */
-  claim(runId: string, token: string): Promise<ClaimedRun | undefined>;
-  renew(run: RunRef): Promise<Standing>;
+  claim(runId: string, claim: Claim): Promise<ClaimedRun | undefined>;
+  renew(run: RunRef, seconds: number): Promise<Standing>;
   /** Calls back when a cancel may have been asked for. Returns the function that unsubscribes. */
   watch(run: RunRef, listener: () => void): () => void;
   log(run: RunRef, offset: number, data: Buffer): Promise<void>;
@@ -38,20 +38,20 @@ export interface Gateway {
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
   finish(run: RunRef, result: RunResult): Promise<void>;
-  /** These closed runs have no process left, so nothing need wait out their grace. */
-  reportQuiet(runIds: string[]): Promise<void>;
+  /** A closed run has no process left, so nothing need wait out its grace. */
+  reportQuiet(runId: string): Promise<void>;
   /** Which of these runs have closed and environments have ended. */
   over(ids: Ids): Promise<Ids>;
 }
 
-export function createGateway(store: Store, leaseSeconds: number): Gateway {
+export function createGateway(store: Store): Gateway {
   const { prisma, notifications } = store.db;
   return {
     register: (agent) => registerAgent(prisma, agent),
-    claim: (runId, token) => claimRun(store, runId, token, leaseSeconds),
-    async renew(run) {
+    claim: (runId, claim) => claimRun(store, runId, claim),
+    async renew(run, seconds) {
       const [row] = await prisma.$queryRaw<{ cancel: boolean }[]>`
-        UPDATE runs SET lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
+        UPDATE runs SET lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
         WHERE id = ${run.id} AND status = 'running'
         RETURNING cancel_requested AS cancel`;
       if (!row) return 'closed';
@@ -85,9 +85,9 @@ export function createGateway(store: Store, leaseSeconds: number): Gateway {
     },
     fetchTree: (treeId) => readTree(prisma, treeId),
     finish: (run, result) => closeRun(store, run, 'running', result),
-    async reportQuiet(runIds) {
+    async reportQuiet(id) {
       await prisma.run.updateMany({
-        where: { id: { in: runIds }, quietAt: { not: null } },
+        where: { id, quietAt: { not: null } },
         data: { quietAt: null },
       });
     },

@@ -9,7 +9,7 @@ import { commandsOf, sourcesOf, type ShellSpec } from './spec.ts';
 export function prepare(spec: ShellSpec, phase: Phase, render: Renderer): Prepared<ShellJob> | undefined {
   const commands = commandsOf(spec, phase);
   if (commands.length === 0 && phase === 'destroy') return undefined;
-  const inputs = render.entries(spec.inputs);
+  const inputs = render.inputs(spec.inputs);
   const envVars = render.entries(spec['env-vars']);
   // A placeholder for an output is no number, but the output may be.
   const known = render.entries(spec['env-vars'].filter(({ name, value }) => render.knows([name, value])));

@@ -3,6 +3,7 @@ import { discover } from './discovery.ts';
 import { execute } from './execute.ts';
 import type { Program, TerraformJob } from './job.ts';
 import { prepare } from './prepare.ts';
+import { STOP } from './session.ts';
 import { sourcesOf, specSchema, type TerraformSpec } from './spec.ts';
 import { findState } from './state.ts';
 
@@ -21,6 +22,7 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
     prepare: (spec, phase, render) => prepare(program, spec, phase, render),
     execute,
     discover: (files) => discover(files, program),
+    graceSeconds: STOP.graceSeconds,
     rescue: findState,
   };
 }

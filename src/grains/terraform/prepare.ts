@@ -18,7 +18,7 @@ export function prepare(
   const mode = choose('mode', spec.mode ?? 'managed', MODES, render);
   if (phase === 'destroy' && mode === 'no-termination') return undefined;
 
-  const inputs = render.entries(spec.inputs);
+  const inputs = render.inputs(spec.inputs);
   const envVars = render.entries(spec['env-vars']);
   envVars.forEach(checkSetting);
   const { preInit, postPlan, preDestroy } = hooksOf(spec, phase);

@@ -9,7 +9,7 @@ import type { Binary } from './binary.ts';
 import { readText } from './files.ts';
 
 /** A second interrupt would make Terraform quit without recording what it was creating. */
-const STOP = { signal: 'SIGINT', graceSeconds: 600 } as const;
+export const STOP = { signal: 'SIGINT', graceSeconds: 600 } as const;
 const QUOTED_CHARACTERS = 4000;
 
 export class StepFailure extends Refusal {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import select
 from time import monotonic
@@ -21,6 +22,8 @@ EXIT_DEADLINE_PASSED = 3
 
 
 def main(grace_seconds: float) -> None:
+    # Tells an agent that finds this directory abandoned whether the run may still have processes.
+    fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_SH)
     os._exit(Supervisor(grace_seconds).serve())
 
 

@@ -1,0 +1,49 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { isDatabaseAway } from '../db/errors.ts';
+import type { ClaimedRun } from '../environments/runs/claim.ts';
+import type { Gateway } from '../environments/runs/gateway.ts';
+import { executeRun } from './execute-run.ts';
+import { holdLease, termOf } from './lease.ts';
+import type { Site } from './site.ts';
+
+const RETRY_MS = 250;
+
+/** Claims a run and, unless someone else has it, sees it through to its stored result. */
+export async function takeRun(gateway: Gateway, runId: string, site: Site, agentLog: Logger): Promise<void> {
+  const { claimed, askedAt } = await claim(gateway, runId, termOf(site.leaseSeconds));
+  if (!claimed) return;
+  const { environmentId: environment, grain, phase } = claimed;
+  const log = agentLog.child({ environment, run: runId, grain, phase });
+  const lease = holdLease(gateway, claimed, site.leaseSeconds, askedAt);
+  log.info('run started');
+  try {
+    const result = await executeRun(gateway, claimed, lease, site);
+    await lease.persist(() => gateway.finish(claimed, result));
+    log.info({ status: result.status }, 'run finished');
+  } catch (error) {
+    if (!lease.lost.aborted) throw error;
+    log.warn('run interrupted: its lease was lost');
+  } finally {
+    lease.release();
+  }
+}
+
+/** A claim whose reply was lost may have gone through, so it is repeated for as long as its lease would last. */
+async function claim(
+  gateway: Gateway,
+  runId: string,
+  seconds: number,
+): Promise<{ claimed?: ClaimedRun; askedAt: number }> {
+  const token = randomUUID();
+  for (const giveUpAt = performance.now() + seconds * 1000; ; await delay(RETRY_MS)) {
+    const askedAt = performance.now();
+    try {
+      return { claimed: await gateway.claim(runId, { token, seconds }), askedAt };
+    } catch (error) {
+      if (!isDatabaseAway(error)) throw error;
+      if (askedAt > giveUpAt) return { askedAt };
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { once } from 'node:events';
+import { execa } from 'execa';
+import { afterAll } from 'vitest';
+import { connectTo } from './client.ts';
+
+const children: ReturnType<typeof spawnGrainyard>[] = [];
+afterAll(async () => {
+  for (const child of children) child.kill('SIGKILL');
+  await Promise.all(children);
+});
+
+/** The real command line in a process of its own, which is killed when the test file ends. */
+export function spawnGrainyard(args: string[], env: Record<string, string> = {}) {
+  const child = execa(process.execPath, ['--import', 'tsx', 'src/cli/main.ts', ...args], {
+    env: { PATH: process.env.PATH, ...env },
+    extendEnv: false,
+    detached: true,
+    reject: false,
+  });
+  children.push(child);
+  return child;
+}
+
+/** What the process prints first, which says that it is ready. */
+export function bannerOf(child: ReturnType<typeof spawnGrainyard>) {
+  return Promise.race([
+    once(child.stdout, 'data').then(String),
+    child.then(({ stderr }) => Promise.reject(new Error(String(stderr)))),
+  ]);
+}
+
+/** A server that can be killed and started again on the same database and data directory. */
+export async function startServerProcess(env: Record<string, string>) {
+  const token = 'a-token-for-this-test';
+  let child: ReturnType<typeof spawnGrainyard>;
+  let url: string;
+  async function start() {
+    child = spawnGrainyard(['serve', '--port', '0'], { GRAINYARD_ADMIN_TOKEN: token, ...env });
+    url = /listening on (\S+)/.exec(await bannerOf(child))![1];
+  }
+  await start();
+  return {
+    ...connectTo(() => url, token),
+    start,
+    async kill(signal: NodeJS.Signals = 'SIGKILL') {
+      child.kill(signal);
+      await child;
+    },
+  };
+}
