@@ -1,8 +1,8 @@
-import { rm, writeFile } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { parseRemoteUrl } from '../blueprint/remote-url.ts';
 import type { SshLogin } from '../grains/run.ts';
+import { writeUnlockedKey } from '../grains/ssh-key.ts';
 import { isLocal } from './address.ts';
 import { GitFailure, type GitOptions, runGit } from './git.ts';
 import type { Mirror } from './mirror.ts';
@@ -19,7 +19,6 @@ const TOKEN_USERS = new Map([
   ['github.com', 'x-access-token'],
   ['bitbucket.org', 'x-token-auth'],
 ]);
-const UNLOCK_TIMEOUT_MS = 60_000;
 
 /** Runs `git COMMAND… -- URL REST…` in a mirror, logged in to its remote. */
 export async function runGitAtRemote(
@@ -83,23 +82,10 @@ function secretsOf(remote: Remote): string[] {
   return [password, Buffer.from(`${usernameOf(remote)}:${password}`).toString('base64')];
 }
 
-/** Without its passphrase, for which ssh would have to prompt. */
-async function writeKey(file: string, { privateKey, passphrase = '' }: SshLogin): Promise<void> {
-  // OpenSSH refuses carriage returns and a missing last newline, and pasted keys have both.
-  await writeFile(file, `${privateKey.replace(/\r\n?/g, '\n').trim()}\n`, { mode: 0o600 });
-  // Detached, it has no terminal to ask at, and reads the passphrase from its input.
-  const { failed, code, stderr } = await execa('ssh-keygen', ['-p', '-N', '', '-f', file], {
-    input: `${passphrase}\n`,
-    detached: true,
-    env: { PATH: process.env.PATH },
-    extendEnv: false,
-    timeout: UNLOCK_TIMEOUT_MS,
-    reject: false,
-  });
-  if (code === 'ENOENT') throw new GitFailure('missing', 'OpenSSH is not installed on the server');
-  if (!failed) return;
-  const cause = stderr.includes('incorrect passphrase')
-    ? 'its passphrase does not open'
-    : 'OpenSSH cannot read';
+async function writeKey(file: string, login: SshLogin): Promise<void> {
+  const fault = await writeUnlockedKey(file, login, process.env.PATH);
+  if (!fault) return;
+  if (fault === 'tool_missing') throw new GitFailure('missing', 'OpenSSH is not installed on the server');
+  const cause = fault === 'wrong_passphrase' ? 'its passphrase does not open' : 'OpenSSH cannot read';
   throw new GitFailure('bad_key', `the credential has a key that ${cause}`);
 }
