@@ -6,12 +6,12 @@ const AGENT_INPUT = 'agent';
 const EMPTY = { string: '', number: '', boolean: '', list: [], dict: {} };
 
 /** The YAML of a blueprint whose one grain, named after its kind, deploys the asset. */
-export function writeBlueprint(kind: string, { path, inputs, outputs, wiring }: Asset): string {
+export function writeBlueprint(kind: string, { path, inputs, outputs, wiring, note }: Asset): string {
   const names = nameInputs([...inputs, ...(wiring?.inputs ?? [])]);
   const variableOf = (input: AssetInput): string => `.inputs${access(names.get(input) ?? input.name)}`;
   const blueprint = {
     spec_version: 2,
-    description: `Generated for ${path}`,
+    description: `Generated for ${path}${note ? `. ${note}` : ''}`,
     inputs: {
       [AGENT_INPUT]: { type: 'agent' },
       ...Object.fromEntries([...names].map(([input, name]) => [name, declare(input)])),

@@ -19,6 +19,8 @@ export interface Asset {
   inputs: AssetInput[];
   outputs: AssetOutput[];
   wiring?: Wiring;
+  /** For the blueprint's description: what discovery had to pass over. */
+  note?: string;
 }
 
 export interface AssetInput {

@@ -44,6 +44,20 @@ test('playbooks are told from other YAML by their content', async () => {
 });
 
 describe('inputs', () => {
+  test('that a broken variable file would have given are not dropped in silence', async () => {
+    const [asset] = await assetsIn({
+      'site.yml': playbook(),
+      'vars/tabs.yml': 'db:\n\thost: a',
+      'vars/empty.yml': '',
+      'vars/comments.yml': '---\n# None yet\n',
+      'vars/locked.yml': '$ANSIBLE_VAULT;1.1;AES256\n6162\n6364\n',
+      'templates/app.yml': '{% if a %}\nb: 1\n{% endif %}',
+    });
+    expect(readBlueprint(writeBlueprint('ansible', asset), kinds).blueprint?.description).toBe(
+      'Generated for site.yml. No inputs come from "vars/tabs.yml", which could not be read as YAML.',
+    );
+  });
+
   test('come from the variable files of sub-folders alone', async () => {
     const inputs = await inputsFrom({
       'anything/bare': 'a: 1\nsame: {x: 1, z: 2}\ndiffers: 1',

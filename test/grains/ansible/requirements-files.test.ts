@@ -7,7 +7,7 @@ import { writeTree } from './packages.ts';
 
 const commit = 'a1'.repeat(20);
 
-async function read(name: string, text: string, others: Record<string, string> = {}) {
+async function read(name: string, text: string | Buffer, others: Record<string, string> = {}) {
   const root = await writeTree(await temporaryFolder(), { [name]: text, ...others });
   const playbook = { root, folder: root, file: join(root, 'site.yml') };
   const reader = name.endsWith('.txt') ? readPipRequirements : readGalaxyRequirements;
@@ -42,6 +42,15 @@ test.each([
   ['r.txt', '# None yet\n--pre\n'],
 ])('%s with %j leaves nothing to install', async (name, text) => {
   expect(await read(name, text)).toBeUndefined();
+});
+
+test.each([
+  ['r.txt', 'a==1.0\nb==2.0\n'],
+  ['r.yml', 'roles:\n  - a.b\n  - c.d\n'],
+])('%s is read the same as PowerShell writes it, and refused in another encoding', async (name, text) => {
+  const saved = Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+  expect(await read(name, saved)).toEqual(await read(name, text));
+  await expect(read(name, Buffer.from(`# café\n${text}`, 'latin1'))).rejects.toThrow('is not UTF-8');
 });
 
 test('included roles are merged, and a version keeps its zero', async () => {

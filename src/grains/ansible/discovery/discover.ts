@@ -1,9 +1,10 @@
-import type { Asset, AssetInput, CommitFiles } from '../../discovery.ts';
+import { listNames } from '../../../blueprint/suggest.ts';
+import type { Asset, CommitFiles } from '../../discovery.ts';
 import { followPlaybooks, type Playbook, type Reach } from './follow.ts';
 import { wireHosts } from './hosts.ts';
 import { looksSecret } from './secrets.ts';
 import { readPlaybook } from './steps.ts';
-import { readVariables } from './variable-files.ts';
+import { readVariables, type Variables } from './variable-files.ts';
 
 /** Playbooks that share their reads of other files. Only one group's findings are in memory at a time. */
 const GROUP_SIZE = 200;
@@ -34,13 +35,14 @@ async function* describeGroup(playbooks: Playbook[], files: CommitFiles): AsyncG
     yield describe(path, reach, variablesOf(path));
 }
 
-function describe(path: string, reach: Reach, variables: AssetInput[]): Asset {
+function describe(path: string, reach: Reach, { inputs, broken }: Variables): Asset {
   // An input is an extra variable, which would outrank what the playbook assigns as it runs.
-  const offered = variables.filter(({ name }) => !reach.assigned.has(name));
+  const offered = inputs.filter(({ name }) => !reach.assigned.has(name));
   const outputs = [...reach.exports].slice(0, MAX_OUTPUTS).map(([name, certain]) => ({
     name,
     sensitive: looksSecret(name),
     optional: !certain || reach.endsEarly,
   }));
-  return { path, outputs, ...wireHosts(reach, offered) };
+  const note = `No inputs come from ${listNames(broken)}, which could not be read as YAML.`;
+  return { path, outputs, ...wireHosts(reach, offered), ...(broken.length > 0 && { note }) };
 }

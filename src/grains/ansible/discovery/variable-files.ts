@@ -9,6 +9,13 @@ interface Pool {
   byName: Map<string, { input: AssetInput; fingerprint: string; disputed: boolean }>;
   /** Characters that are left for defaults. */
   room: number;
+  broken: string[];
+}
+
+export interface Variables {
+  inputs: AssetInput[];
+  /** The files that seem meant to hold variables, and cannot be parsed. */
+  broken: string[];
 }
 
 const MAX_VARIABLES = 200;
@@ -18,25 +25,34 @@ const MAX_DEFAULT_CHARACTERS = 32_000;
 const OTHER_FOLDERS = /^(group_vars|host_vars|roles|blueprints|\..*)$/;
 const OTHER_FILES =
   /^(\.|(requirements|galaxy|(docker-)?compose([.-].*)?)\.ya?ml$|(Makefile|Dockerfile|Procfile|README|LICENSE|NOTICE|CODEOWNERS|OWNERS)$)/;
+/** Elsewhere, a file that is no YAML is more likely a template or a script than a mistake. */
+const MEANT_AS_VARIABLES = /(^|\/)[^/]*(vars|variables|defaults)\/[^/]+$/;
 
 /** Reads the variable files one folder below each playbook, and gives a look-up by playbook. */
 export async function readVariables(
   playbooks: string[],
   files: CommitFiles,
-): Promise<(playbook: string) => AssetInput[]> {
+): Promise<(playbook: string) => Variables> {
   const pools = new Map<string, Pool>(
-    playbooks.map((path) => [posix.dirname(path), { byName: new Map(), room: MAX_DEFAULT_CHARACTERS }]),
+    playbooks.map((path) => [
+      posix.dirname(path),
+      { byName: new Map(), room: MAX_DEFAULT_CHARACTERS, broken: [] },
+    ]),
   );
   const poolOf = (path: string): Pool | undefined => pools.get(posix.dirname(posix.dirname(path)));
   const candidates = [...files.paths].filter((path) => poolOf(path) && mayHoldVariables(path));
   for await (const { path, text } of files.read(candidates)) {
     const pool = poolOf(path);
-    if (pool) for (const variable of parseVariables(path, text)) add(variable, pool);
+    if (!pool) continue;
+    const variables = parseVariables(path, text);
+    for (const variable of variables ?? []) add(variable, pool);
+    if (!variables && MEANT_AS_VARIABLES.test(path)) pool.broken.push(path);
   }
-  return (playbook) =>
-    [...(pools.get(posix.dirname(playbook))?.byName.values() ?? [])]
-      .filter(({ disputed }) => !disputed)
-      .map(({ input }) => input);
+  return (playbook) => {
+    const pool = pools.get(posix.dirname(playbook));
+    const agreed = [...(pool?.byName.values() ?? [])].filter(({ disputed }) => !disputed);
+    return { inputs: agreed.map(({ input }) => input), broken: pool?.broken ?? [] };
+  };
 }
 
 function mayHoldVariables(path: string): boolean {

@@ -25,10 +25,12 @@ const RESERVED =
 /** The keys by which other tools' files are known: blueprints, Kubernetes, Galaxy, CloudFormation. */
 const FOREIGN_KEYS = ['spec_version', 'grains', 'apiVersion', 'galaxy_info', 'AWSTemplateFormatVersion'];
 
-/** Empty for a file that is no variable file. */
-export function parseVariables(file: string, text: string): Variable[] {
-  const document = startsAsList(text) ? undefined : parseDocument(text);
-  if (document?.tree.type !== 'map') return [];
+/** Empty for a file that is no variable file, and undefined for one that is no YAML. */
+export function parseVariables(file: string, text: string): Variable[] | undefined {
+  if (startsAsList(text)) return [];
+  const document = parseDocument(text);
+  if (!document) return undefined;
+  if (document.tree.type !== 'map') return [];
   const data = toJson(document.tree, [], true);
   if (!isJsonObject(data) || isForeign(data)) return [];
 

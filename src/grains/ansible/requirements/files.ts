@@ -1,6 +1,8 @@
+import { readFile } from 'node:fs/promises';
 import { relative } from 'node:path';
+import { decodeText } from '../../../blueprint/decode.ts';
 import { Refusal } from '../../../problem.ts';
-import { readEnd } from '../files.ts';
+import { sizeOf } from '../files.ts';
 import type { Playbook } from '../playbook.ts';
 
 const largestFile = 4 * 1024 * 1024;
@@ -25,13 +27,20 @@ export async function readRequirementsFile(
 ): Promise<string> {
   if (trail.includes(file))
     throw invalidFile(file, playbook, 'includes itself', 'Remove the circular include.');
-  const content = await readEnd(file, largestFile);
-  if (!content) {
+  const size = await sizeOf(file);
+  if (size === undefined) {
     const cause = `includes "${relative(playbook.root, file)}", which is no file`;
     throw invalidFile(trail.at(-1) ?? file, playbook, cause, localPathHint);
   }
-  if (!content.whole) throw invalidFile(file, playbook, 'is larger than 4 MiB', 'List fewer requirements.');
-  return content.text.replace(/^\uFEFF/, '');
+  if (size > largestFile)
+    throw invalidFile(file, playbook, 'is larger than 4 MiB', 'List fewer requirements.');
+  const bytes = await readFile(file);
+  try {
+    // PowerShell's `pip freeze >` writes UTF-16, which pip reads.
+    return decodeText(bytes);
+  } catch {
+    throw invalidFile(file, playbook, 'is not UTF-8 or UTF-16 text', 'Save it as UTF-8.');
+  }
 }
 
 export const localPathHint =

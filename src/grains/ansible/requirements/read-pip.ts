@@ -70,7 +70,7 @@ async function readLines(file: string, trail: string[], reading: Reading): Promi
 }
 
 function splitLines(content: string): string[] {
-  const uncommented = content.split(/\r?\n/).map((line) => line.replace(/(^|\s)#.*/, ''));
+  const uncommented = content.split('\n').map((line) => line.replace(/(^|\s)#.*/, ''));
   const joined = uncommented.join('\n').replaceAll('\\\n', '');
   return joined.split('\n').flatMap((line) => line.trim() || []);
 }
