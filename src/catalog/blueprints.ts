@@ -135,18 +135,27 @@ async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef):
   if (stored[0]) return stored[0];
   const others = await catalog.db.prisma.blueprint.findMany({
     where: within(repositories),
-    select: { name: true },
+    select: { name: true, path: true },
   });
-  const names = others.map(({ name }) => name);
   throw new Refusal('not_found', {
     code: 'blueprint_not_found',
     message: [
       `${noSuchBlueprint(space, ref)}.`,
       ...repositories.flatMap((each) => syncTrouble(each) ?? []),
     ].join(' '),
-    hint:
-      didYouMean(ref.name, names) ?? 'Commit it under blueprints/ in a connected repository, and sync that.',
+    hint: suggestBlueprint(ref.name, others),
   });
+}
+
+function suggestBlueprint(asked: string, blueprints: Pick<Blueprint, 'name' | 'path'>[]): string {
+  const bare = (path: string): string => path.replace(/^\.\/|\.ya?ml$/gi, '');
+  const wanted = bare(asked);
+  const ofFile =
+    blueprints.find(({ name }) => name === wanted) ??
+    blueprints.find(({ path }) => `/${bare(path)}`.endsWith(`/${wanted}`));
+  if (ofFile) return `Did you mean "${ofFile.name}"? A blueprint goes by its name, not by its file.`;
+  const names = blueprints.map(({ name }) => name);
+  return didYouMean(wanted, names) ?? 'Commit it under blueprints/ in a connected repository, and sync that.';
 }
 
 async function findAtRevision(
@@ -264,7 +273,10 @@ function ambiguous(name: string, matches: Match[]): Refusal {
   const paths = matches.map(({ path }) => path);
   const [places, hint] =
     stores.length > 1
-      ? [`the repositories ${listNames(stores)}`, 'Name the repository that you mean.']
+      ? [
+          `the repositories ${listNames(stores)}`,
+          'Give "repository_name"; a launch takes it inside "source".',
+        ]
       : [`the files ${listNames(paths)} of ${listNames(stores)}`, 'Rename all but one of the files.'];
   const message = `Several blueprints are named "${name}", in ${places}.`;
   return new Refusal('conflict', { code: 'ambiguous_blueprint', message, hint });

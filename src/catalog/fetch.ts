@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Origin } from '../blueprint/source.ts';
 import { checkInnerPath, normalisePath } from '../blueprint/repository-path.ts';
-import { didYouMean } from '../blueprint/suggest.ts';
+import { didYouMean, listNames } from '../blueprint/suggest.ts';
 import { Refusal } from '../problem.ts';
 import { runGitAtRemote } from './git-login.ts';
 import { askGit, GitFailure } from './git.ts';
@@ -59,7 +59,7 @@ function findRef({ store }: Mirror, refs: RemoteRefs, text: string, part: 'whole
   const names = Object.values(PREFIXES).flatMap((prefix) => namesUnder(refs, prefix));
   throw notFound(
     `Repository "${store}" has no branch, tag or commit ${part === 'start' ? 'at the start of ' : ''}"${text}".`,
-    didYouMean(part === 'start' ? text.replace(/\/.*/s, '') : text, names),
+    suggestRef(part === 'start' ? text.replace(/\/.*/s, '') : text, names),
   );
 }
 
@@ -148,8 +148,12 @@ function missingRef({ store }: Mirror, refs: RemoteRefs, fullName: string): Refu
     `Repository "${store}" has no ${type} "${name}".`,
     refs.ids.has(PREFIXES[other] + name)
       ? `"${name}" is a ${other}.`
-      : didYouMean(name, namesUnder(refs, PREFIXES[type])),
+      : suggestRef(name, namesUnder(refs, PREFIXES[type])),
   );
+}
+
+function suggestRef(name: string, names: string[]): string {
+  return didYouMean(name, names) ?? `It has ${listNames(names)}.`;
 }
 
 function namesUnder({ ids }: RemoteRefs, prefix: string): string[] {

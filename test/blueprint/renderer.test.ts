@@ -232,3 +232,15 @@ describe('source', () => {
     ]);
   });
 });
+
+test.each([
+  ['upper', 'upcase'],
+  ['length', 'size'],
+  ['int', 'to_integer'],
+  ['b64encode', 'base64_encode'],
+  ['downcas', 'downcase'],
+])('the unknown filter %s is pointed to %s, which exists', (wrong, right) => {
+  const [{ hint }] = problemsOf(() => renderer().value(`{{ "1" | ${wrong} }}`));
+  expect(hint).toContain(`Did you mean "${right}"?`);
+  expect(() => renderer().value(`{{ "1" | ${right} }}`)).not.toThrow();
+});

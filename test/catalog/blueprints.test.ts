@@ -71,6 +71,23 @@ test('a missing blueprint gets a suggestion and word of failed syncs', async () 
   );
 });
 
+test('a blueprint that is asked for by its file is pointed to its name', async () => {
+  const { catalog, space, connect } = await setUp();
+  const files = { 'blueprints/team/app.yaml': blueprint(), 'web/site.yml': '- { hosts: all, tasks: [] }' };
+  await connect('infra', (await createRepository(files)).path);
+  for (const [name, meant] of [
+    ['app.yaml', 'app'],
+    ['ap.yml', 'app'],
+    ['./blueprints/team/app.yaml', 'app'],
+    ['web/site.yml', 'web-site'],
+    ['site', 'web-site'],
+  ]) {
+    await expect(findBlueprint(catalog, space, { name })).rejects.toMatchObject(
+      refusal('not_found', { hint: expect.stringContaining(`Did you mean "${meant}"?`) }),
+    );
+  }
+});
+
 test("a space does not see another's blueprints", async () => {
   const [ours, theirs] = [await setUp(), await setUp()];
   await theirs.connect('infra', (await createRepository({ 'blueprints/site.yaml': blueprint() })).path);

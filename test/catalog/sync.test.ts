@@ -197,6 +197,7 @@ test('explains a misspelt branch, an empty repository, a login and a missing git
   );
 
   expect((await connect('typo', repository.path, 'maim')).error).toContain('Did you mean "main"?');
+  expect((await connect('far', repository.path, 'mastr')).error).toContain('It has "main".');
   expect((await connect('empty', empty)).error).toContain('has no commits');
   expect((await connect('private', url)).error).toContain('If the repository is private');
   hideGit();

@@ -10,9 +10,9 @@ import {
 } from 'liquidjs';
 import type { Problem } from '../../problem.ts';
 import { formatCount, LIMITS } from '../limits.ts';
-import { didYouMean } from '../suggest.ts';
 import { liquid } from './liquid.ts';
 import { analyse, type Reference } from './references.ts';
+import { suggestFilter } from './suggest-filter.ts';
 
 /** One `{{ … }}`. */
 export interface Expression {
@@ -133,7 +133,7 @@ function explain(error: unknown, source: string): TemplateFault {
   const [excerpt = ''] = source.slice(token?.begin, token?.end).split('\n', 1);
   const filter = /^undefined filter: (.*)/.exec(reason)?.[1];
   const hint =
-    (filter === undefined ? undefined : didYouMean(filter, Object.keys(liquid.filters))) ??
+    (filter === undefined ? undefined : suggestFilter(filter)) ??
     'Templates are Liquid. To pass Jinja on to Ansible, put it between {% raw %} and {% endraw %}.';
   return {
     code: 'invalid_template',
