@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { blueprint, exporting, playbook } from '../../support/client.ts';
+import { startGitServer } from '../../support/git-server.ts';
 import { createRepository, type Files } from '../../support/git.ts';
 import { offline, temporaryFolder } from '../../support/grain.ts';
 import { startTestServer, type TestServer } from '../../support/server.ts';
@@ -122,6 +123,16 @@ describe.each(ansibleVersions)('ansible-core $version', ({ version, bin }) => {
     });
     expect(environment.outputs).toEqual({ recipe: 'Flour, water, salt and time' });
     expect(await environment.log('it')).not.toContain('open sesame');
+  });
+
+  test("source: a link to a playbook's page, in a repository that is not connected", async () => {
+    const demo = await createRepository({ 'deep/down/web.yaml': playbook(exporting({ from: 'the link' })) });
+    const { url } = await startGitServer({ demo });
+    const { outputs } = await launch({
+      files: {},
+      spec: { source: { path: `${url}/team/demo/blob/main/deep/down/web.yaml` }, outputs: ['from'] },
+    });
+    expect(outputs).toEqual({ from: 'the link' });
   });
 
   test('source: a playbook in a connected repository', async () => {
