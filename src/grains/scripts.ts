@@ -2,7 +2,7 @@ import { chmod, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Problem } from '../problem.ts';
-import { readEnd } from './ansible/files.ts';
+import { readEnd } from './files.ts';
 import { describeExit, type EnvChanges } from './commands.ts';
 import type { Script } from './script-spec.ts';
 import { parseShebang } from './shebang.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson, readEnd } from './files.ts';
+import { parseJson, readEnd } from '../files.ts';
 
 const largestRead = 4 * 1024 * 1024;
 

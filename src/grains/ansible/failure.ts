@@ -7,6 +7,9 @@ const longestMessage = 4000;
 const errorMark = /^(?:ERROR!|\[ERROR\]:) /m;
 /** The quoted source that follows "Origin" has its long lines cut, and a secret that was cut cannot be masked. */
 const errorEnd = /^(?:\[(?:DEPRECATION )?WARNING\]|PLAY |usage: )|(?<=^Origin: .*)\n/m;
+/** Said of every failure, or by ssh on its way. The keys are those that a script may add, not the grain's. */
+const noise =
+  /^Task failed: |Warning: Permanently added .*\s*|no such identity: .*\/\.ssh\/id_(?:ed25519|ecdsa|rsa): .*\s*/g;
 
 interface Evidence {
   exitCode: number;
@@ -46,9 +49,10 @@ function withHint(problem: Problem, hint: string | undefined): Problem {
 function explainTask({ task, host, delegatedTo, message, otherHosts, unreachable }: TaskFailure): Problem {
   const others = otherHosts > 0 ? ` (and ${String(otherHosts)} more failed)` : '';
   const where = delegatedTo && delegatedTo !== host ? `${delegatedTo} for ${host}${others}` : host + others;
+  const cause = message.replace(noise, '');
   return unreachable
-    ? { code: 'host_unreachable', message: `Task "${task}" could not reach ${where}: ${message}` }
-    : { code: 'task_failed', message: `Task "${task}" failed on ${where}: ${message}` };
+    ? { code: 'host_unreachable', message: `Task "${task}" could not reach ${where}: ${cause}` }
+    : { code: 'task_failed', message: `Task "${task}" failed on ${where}: ${cause}` };
 }
 
 function explainNoHosts(events: AnsibleEvent[]): Problem | undefined {

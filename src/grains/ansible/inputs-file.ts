@@ -2,7 +2,7 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Problem } from '../../problem.ts';
 import type { Workspace } from '../workspace.ts';
-import { readEnd } from './files.ts';
+import { readEnd } from '../files.ts';
 import type { Step } from './job.ts';
 
 /** Where Torque puts the inputs. */

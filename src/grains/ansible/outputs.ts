@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
-import { parseJson, readEnd } from './files.ts';
+import { parseJson, readEnd } from '../files.ts';
 
 /** Well over a grain's limit, which counts compact UTF-8 where these files hold spaces and escapes. */
 const largestMebibytes = 8;

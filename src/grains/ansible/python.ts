@@ -5,7 +5,7 @@ import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
 import { forceHook } from '../installs/share.ts';
 import { parseShebang } from '../shebang.ts';
 import type { Workspace } from '../workspace.ts';
-import { readEnd } from './files.ts';
+import { readEnd } from '../files.ts';
 
 const largestLauncher = 256 * 1024;
 

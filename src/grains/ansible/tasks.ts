@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Run } from '../run.ts';
 import { placeSchema } from './events.ts';
-import { parseJson, sizeOf } from './files.ts';
+import { parseJson, sizeOf } from '../files.ts';
 
 const pauseMs = 1000;
 const batchBytes = 256 * 1024;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { isAbsolute, join, resolve } from 'node:path';
 import { resolveEnv } from '../../commands.ts';
 import type { Run } from '../../run.ts';
-import { sizeOf } from '../files.ts';
+import { sizeOf } from '../../files.ts';
 import type { Requirements } from './files.ts';
 import { fingerprint } from './fingerprint.ts';
 import type { Installer, InstallCall } from './installers.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { sizeOf } from '../files.ts';
+import { sizeOf } from '../../files.ts';
 import type { Playbook } from '../playbook.ts';
 import { invalidFile, localPathHint, readRequirementsFile, type Requirements } from './files.ts';
 

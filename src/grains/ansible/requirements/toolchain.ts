@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Refusal } from '../../../problem.ts';
 import { describeExit, type EnvChanges } from '../../commands.ts';
 import type { Command, Workspace } from '../../workspace.ts';
-import { readEnd } from '../files.ts';
+import { readEnd } from '../../files.ts';
 import { findLauncher } from '../python.ts';
 
 const probe = [
