@@ -7,6 +7,8 @@ import { type Isolation, probeIsolation } from './workspace/isolation.ts';
 
 export interface SiteSettings {
   dataDir: string;
+  /** Further directories that isolated runs must not see. */
+  hide?: string[];
   isolation: 'auto' | 'required' | 'off';
   leaseSeconds: number;
   /** For a grain with no `timeout`. */
@@ -35,7 +37,7 @@ export async function surveySite(settings: SiteSettings, log: Logger): Promise<S
   return {
     directory: join(settings.dataDir, 'agent'),
     env,
-    isolation: { enabled, hide: [settings.dataDir] },
+    isolation: { enabled, hide: [settings.dataDir, ...(settings.hide ?? [])] },
     leaseSeconds: settings.leaseSeconds,
     runTimeoutSeconds: settings.runTimeoutSeconds,
   };

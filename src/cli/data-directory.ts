@@ -1,17 +1,12 @@
-import { chmod, mkdir, readdir } from 'node:fs/promises';
+import { access, chmod, constants, mkdir, readdir } from 'node:fs/promises';
 import path from 'node:path';
 import { Refusal } from '../problem.ts';
 import { type Lock, tryLock } from './lock.ts';
 
 /** Makes the data directory if need be, and keeps other servers out of it until the lock is released. */
 export async function claimDataDirectory(directory: string): Promise<Lock> {
-  const lock = await prepareAndLock(directory).catch((error: unknown) => {
-    throw new Refusal('invalid', {
-      code: 'data_directory_unusable',
-      message: `Cannot use the data directory ${directory}: ${(error as Error).message}.`,
-      hint: 'Choose another with --data-dir.',
-    });
-  });
+  await prepareDataDirectory(directory);
+  const lock = lockDirectory(directory);
   if (lock) return lock;
   throw new Refusal('conflict', {
     code: 'data_directory_in_use',
@@ -20,11 +15,31 @@ export async function claimDataDirectory(directory: string): Promise<Lock> {
   });
 }
 
-async function prepareAndLock(directory: string): Promise<Lock | undefined> {
-  await mkdir(directory, { recursive: true, mode: 0o700 });
-  // One that already holds files may be shared, as /tmp is, so its mode is its owner's business.
-  if ((await readdir(directory)).length === 0) await chmod(directory, 0o700).catch(ignoreForeignOwner);
-  return tryLock(path.join(directory, 'lock'));
+export async function prepareDataDirectory(directory: string): Promise<void> {
+  try {
+    await mkdir(directory, { recursive: true, mode: 0o700 });
+    // One that already holds files may be shared, as /tmp is, so its mode is its owner's business.
+    if ((await readdir(directory)).length === 0) await chmod(directory, 0o700).catch(ignoreForeignOwner);
+    await access(directory, constants.W_OK);
+  } catch (error) {
+    throw unusable(directory, error);
+  }
+}
+
+function lockDirectory(directory: string): Lock | undefined {
+  try {
+    return tryLock(path.join(directory, 'lock'));
+  } catch (error) {
+    throw unusable(directory, error);
+  }
+}
+
+function unusable(directory: string, error: unknown): Refusal {
+  return new Refusal('invalid', {
+    code: 'data_directory_unusable',
+    message: `Cannot use the data directory ${directory}: ${(error as Error).message}.`,
+    hint: 'Choose another with --data-dir.',
+  });
 }
 
 /** A mounted volume may be writable yet belong to root. */

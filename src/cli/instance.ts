@@ -1,10 +1,10 @@
 import path from 'node:path';
-import { destination, pino } from 'pino';
 import { startEmbeddedPostgres } from '../db/embedded/postgres.ts';
 import { migrate } from '../db/migrate.ts';
 import type { Refusal } from '../problem.ts';
 import { startServer } from '../server/server.ts';
 import { claimDataDirectory } from './data-directory.ts';
+import { createLog } from './log.ts';
 import { requireFreePort } from './port.ts';
 import { loadSecret } from './secrets.ts';
 import { adminTokenSchema, secretKeySchema, type Settings } from './settings.ts';
@@ -42,7 +42,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
       runTimeoutSeconds: settings.runTimeout,
       databaseUrl: postgres.url,
       env: process.env,
-      log: pino({ level: settings.logLevel }, destination({ dest: 2, sync: true })),
+      log: createLog(settings.logLevel),
     });
     undo.push(() => server.close());
     return {

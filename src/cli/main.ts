@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { AGENT_FLAGS, readAgentSettings } from './agent-settings.ts';
 import { describeFailure } from './failure.ts';
 import { type Flags, listFlags, readSettings } from './settings.ts';
 
@@ -22,6 +23,24 @@ const serveCommand = program
     await serve(settings);
   });
 for (const { flag, help } of listFlags()) serveCommand.option(flag, help);
+
+const agentCommand = program
+  .command('agent')
+  .description('execute the runs that are routed to a name')
+  .requiredOption(
+    '--name <name>',
+    'what blueprints call it in spec.agent.name; processes with one name share its work',
+  )
+  .addHelpText(
+    'after',
+    '\nIt needs DATABASE_URL and GRAINYARD_SECRET_KEY, with the values that the servers have.',
+  )
+  .action(async (flags: Flags & { name: string }) => {
+    const settings = readAgentSettings(flags, process.env);
+    const { runAgent } = await import('./agent.ts');
+    await runAgent(settings);
+  });
+for (const { flag, help } of listFlags(AGENT_FLAGS)) agentCommand.option(flag, help);
 
 try {
   await program.parseAsync();

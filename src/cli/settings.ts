@@ -56,14 +56,14 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     flag: '--port',
     help: 'port to listen on, or 0 for any; 8080 by default',
   },
-  dataDir: { variable: 'GRAINYARD_DATA_DIR', flag: '--data-dir', help: 'where the server keeps its files' },
+  dataDir: { variable: 'GRAINYARD_DATA_DIR', flag: '--data-dir', help: 'where it keeps its files' },
   databaseUrl: { variable: 'DATABASE_URL' },
   adminToken: { variable: 'GRAINYARD_ADMIN_TOKEN' },
   secretKey: { variable: 'GRAINYARD_SECRET_KEY' },
   concurrency: {
     variable: 'GRAINYARD_CONCURRENCY',
     flag: '--concurrency',
-    help: 'runs at once, or 0 for no built-in agent; 4 per core by default',
+    help: 'runs at once, 4 per core by default; 0 gives a server no built-in agent',
   },
   leaseSeconds: {
     variable: 'GRAINYARD_LEASE_SECONDS',
@@ -107,10 +107,12 @@ export function readSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
   throw new Refusal('invalid', problems);
 }
 
-export function listFlags(): { flag: string; help: string }[] {
-  return Object.values(SOURCES).flatMap(({ variable, flag, help = '' }) =>
-    flag ? [{ flag: `${flag} <value>`, help: `${help} (${variable})` }] : [],
-  );
+export function listFlags(names = settingsSchema.keyof().options): { flag: string; help: string }[] {
+  return names
+    .map((name) => SOURCES[name])
+    .flatMap(({ variable, flag, help = '' }) =>
+      flag ? [{ flag: `${flag} <value>`, help: `${help} (${variable})` }] : [],
+    );
 }
 
 function wholeNumber(least: number, most: number): z.ZodType<number, string> {

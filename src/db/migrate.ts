@@ -37,6 +37,22 @@ export async function migrate(url: string): Promise<void> {
   }
 }
 
+/** For a process that must not migrate: refuses a database that is not at exactly this release. */
+export async function requireMigrated(url: string): Promise<void> {
+  const client = await connect(url);
+  try {
+    const history = await client.query("SELECT WHERE to_regclass('_prisma_migrations') IS NOT NULL");
+    if (history.rowCount === 1 && (await findPending(client)).length === 0) return;
+    throw new Refusal('conflict', {
+      code: 'database_not_migrated',
+      message: 'The database has not been migrated to this release of Grainyard.',
+      hint: 'Start "grainyard serve" of the same release on it first.',
+    });
+  } finally {
+    await client.end();
+  }
+}
+
 async function connect(url: string): Promise<pg.Client> {
   const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000 });
   client.on('error', () => undefined);
