@@ -6,7 +6,7 @@ import { runScript } from '../scripts.ts';
 import { findSourceFile } from '../source-file.ts';
 import { inputsFolder, warnOfMissingInputs, writeInputs } from './inputs-file.ts';
 import type { AnsibleJob, Step } from './job.ts';
-import { openToInstalls } from './python.ts';
+import { openToInstalls } from '../installs/launcher.ts';
 import { installRequirements } from './requirements/install.ts';
 import { runPlaybook } from './run-playbook.ts';
 import { openSsh, type Ssh } from './ssh.ts';

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import type { Problem } from '../../problem.ts';
-import { openToInstalls } from '../ansible/python.ts';
+import { openToInstalls } from '../installs/launcher.ts';
 import { describeExit, type EnvChanges } from '../commands.ts';
 import { shareInstalls } from '../installs/share.ts';
 import type { Outcome } from '../kind.ts';

@@ -1,7 +1,7 @@
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { JsonObject } from '../../json.ts';
-import { readEnd } from '../ansible/files.ts';
+import { readEnd } from '../files.ts';
 import type { EnvChanges } from '../commands.ts';
 import { readExported, recordingArgs } from '../scripts.ts';
 import type { Exit, Workspace } from '../workspace.ts';

@@ -1,7 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import { readEnd, sizeOf } from '../ansible/files.ts';
+import { readEnd, sizeOf } from '../files.ts';
 
 const LARGEST_MIB = 128;
 const LARGEST = LARGEST_MIB * 1024 * 1024;

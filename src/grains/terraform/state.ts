@@ -2,7 +2,7 @@ import { mkdir, realpath, rename, rm, stat, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { isJsonObject } from '../../json.ts';
-import { parseJson } from '../ansible/files.ts';
+import { parseJson } from '../files.ts';
 import type { Run } from '../run.ts';
 import { isWithin } from '../source-file.ts';
 import { readText, replaceFile } from './files.ts';

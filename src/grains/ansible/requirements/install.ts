@@ -6,7 +6,7 @@ import { describeExit, prependPath, resolveEnv, type EnvChanges } from '../../co
 import { forceHook } from '../../installs/share.ts';
 import type { Run } from '../../run.ts';
 import { readConfig } from '../config.ts';
-import { adoptVirtualenv } from '../python.ts';
+import { adoptVirtualenv } from '../../installs/launcher.ts';
 import { cacheKey } from './cache-key.ts';
 import type { Requirements } from './files.ts';
 import { galaxy, pip, type InstallCall, type Installer } from './installers.ts';

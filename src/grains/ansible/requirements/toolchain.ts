@@ -4,7 +4,7 @@ import { Refusal } from '../../../problem.ts';
 import { describeExit, type EnvChanges } from '../../commands.ts';
 import type { Command, Workspace } from '../../workspace.ts';
 import { readEnd } from '../../files.ts';
-import { findLauncher } from '../python.ts';
+import { findLauncher } from '../../installs/launcher.ts';
 
 const probe = [
   'import platform, sys, ansible.release',

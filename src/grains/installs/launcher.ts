@@ -2,7 +2,7 @@ import { constants, existsSync } from 'node:fs';
 import { access, mkdtemp, realpath, writeFile } from 'node:fs/promises';
 import { basename, delimiter, dirname, join } from 'node:path';
 import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
-import { forceHook } from '../installs/share.ts';
+import { forceHook } from './share.ts';
 import { parseShebang } from '../shebang.ts';
 import type { Workspace } from '../workspace.ts';
 import { readEnd } from '../files.ts';
