@@ -9,7 +9,8 @@ export interface Problem {
   column?: number;
 }
 
-export type RefusalReason = 'malformed' | 'unauthorized' | 'not_found' | 'conflict' | 'too_large' | 'invalid';
+export type RefusalReason =
+  'malformed' | 'unauthorized' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'invalid';
 
 /** An expected "no", as opposed to a fault of ours. The API turns its reason into a status code. */
 export class Refusal extends Error {

@@ -1,4 +1,7 @@
 -- CreateEnum
+CREATE TYPE "space_role" AS ENUM ('member', 'developer', 'space_admin');
+
+-- CreateEnum
 CREATE TYPE "repository_status" AS ENUM ('syncing', 'connected', 'error');
 
 -- CreateEnum
@@ -35,6 +38,78 @@ CREATE TABLE "spaces" (
     "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "spaces_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "users" (
+    "id" SERIAL NOT NULL,
+    "email" TEXT NOT NULL,
+    "first_name" TEXT,
+    "last_name" TEXT,
+    "password_hash" TEXT,
+    "is_admin" BOOLEAN NOT NULL DEFAULT false,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "users_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "groups" (
+    "id" SERIAL NOT NULL,
+    "name" TEXT NOT NULL,
+    "description" TEXT,
+    "is_admin" BOOLEAN NOT NULL DEFAULT false,
+
+    CONSTRAINT "groups_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "memberships" (
+    "user_id" INTEGER NOT NULL,
+    "group_id" INTEGER NOT NULL,
+
+    CONSTRAINT "memberships_pkey" PRIMARY KEY ("user_id","group_id")
+);
+
+-- CreateTable
+CREATE TABLE "grants" (
+    "id" SERIAL NOT NULL,
+    "space_id" INTEGER NOT NULL,
+    "user_id" INTEGER,
+    "group_id" INTEGER,
+    "role" "space_role" NOT NULL,
+
+    CONSTRAINT "grants_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "tokens" (
+    "id" TEXT NOT NULL,
+    "hash" TEXT NOT NULL,
+    "user_id" INTEGER NOT NULL,
+    "space_id" INTEGER,
+    "title" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "tokens_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "audit_entries" (
+    "id" BIGSERIAL NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "actor" TEXT NOT NULL,
+    "token_id" TEXT,
+    "address" TEXT,
+    "action" TEXT NOT NULL,
+    "space_id" INTEGER,
+    "space_name" TEXT,
+    "environment_id" TEXT,
+    "target" TEXT NOT NULL,
+    "status" INTEGER,
+
+    CONSTRAINT "audit_entries_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -142,7 +217,9 @@ CREATE TABLE "environments" (
     "revision" INTEGER NOT NULL DEFAULT 0,
     "owner_email" TEXT NOT NULL,
     "automation" BOOLEAN NOT NULL DEFAULT false,
+    "initiator_email" TEXT NOT NULL,
     "collaborators" TEXT[],
+    "participants" TEXT[],
     "all_space_members" BOOLEAN NOT NULL DEFAULT false,
     "labels" JSONB NOT NULL,
     "tags" JSONB NOT NULL,
@@ -290,6 +367,33 @@ CREATE TABLE "events" (
 CREATE UNIQUE INDEX "spaces_name_key" ON "spaces"("name");
 
 -- CreateIndex
+CREATE UNIQUE INDEX "users_email_key" ON "users"("email");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "groups_name_key" ON "groups"("name");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "grants_user_id_space_id_key" ON "grants"("user_id", "space_id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "grants_group_id_space_id_key" ON "grants"("group_id", "space_id");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "tokens_hash_key" ON "tokens"("hash");
+
+-- CreateIndex
+CREATE INDEX "tokens_user_id_idx" ON "tokens"("user_id");
+
+-- CreateIndex
+CREATE INDEX "audit_entries_space_id_id_idx" ON "audit_entries"("space_id", "id");
+
+-- CreateIndex
+CREATE INDEX "audit_entries_actor_id_idx" ON "audit_entries"("actor", "id");
+
+-- CreateIndex
+CREATE INDEX "audit_entries_environment_id_idx" ON "audit_entries"("environment_id");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "repositories_space_id_name_key" ON "repositories"("space_id", "name");
 
 -- CreateIndex
@@ -321,6 +425,27 @@ CREATE UNIQUE INDEX "runs_environment_id_grain_path_phase_attempt_key" ON "runs"
 
 -- CreateIndex
 CREATE INDEX "approvals_environment_id_idx" ON "approvals"("environment_id");
+
+-- AddForeignKey
+ALTER TABLE "memberships" ADD CONSTRAINT "memberships_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "memberships" ADD CONSTRAINT "memberships_group_id_fkey" FOREIGN KEY ("group_id") REFERENCES "groups"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "grants" ADD CONSTRAINT "grants_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "grants" ADD CONSTRAINT "grants_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "grants" ADD CONSTRAINT "grants_group_id_fkey" FOREIGN KEY ("group_id") REFERENCES "groups"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "tokens" ADD CONSTRAINT "tokens_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "tokens" ADD CONSTRAINT "tokens_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "parameters" ADD CONSTRAINT "parameters_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;

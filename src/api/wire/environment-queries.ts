@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { EnvironmentStatus } from '../../db/generated/enums.ts';
 import { type EnvironmentFilter, LIVE, type Page } from '../../environments/views/list.ts';
 import { COMPUTED_STATUS } from './environments.ts';
-import { count, flag, repeatable } from './fields.ts';
+import { count, flag, oneOf, repeatable } from './fields.ts';
 
 const DEFAULT_PAGE = 50;
 const LARGEST_PAGE = 500;
@@ -10,15 +10,6 @@ const LARGEST_PAGE = 500;
 const pageSize = count
   .optional()
   .describe(`${String(DEFAULT_PAGE)} by default, ${String(LARGEST_PAGE)} at most.`);
-
-/** Clients write `Active With Error`, `ActiveWithError` or `active_with_error`. */
-function oneOf<const T extends string>(choices: readonly T[]): z.ZodType<T> {
-  const plain = (word: unknown): string => String(word).toLowerCase().replace(/[\s_]/g, '');
-  return z.preprocess(
-    (given) => choices.find((choice) => plain(choice) === plain(given)) ?? given,
-    z.enum(choices),
-  );
-}
 
 export const listQuery = z.object({
   filter: oneOf(['my', 'all', 'automation']).optional(),

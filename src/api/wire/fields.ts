@@ -44,3 +44,12 @@ export const base64 = z
   .transform((value) => Buffer.from(value, 'base64'));
 
 export const done = z.object({}).meta({ id: 'Done', description: 'Done, or under way.' });
+
+/** Clients write `Active With Error`, `ActiveWithError` or `active_with_error`. */
+export function oneOf<const T extends string>(choices: readonly T[]): z.ZodType<T> {
+  const plain = (word: unknown): string => String(word).toLowerCase().replace(/[\s_]/g, '');
+  return z.preprocess(
+    (given) => choices.find((choice) => plain(choice) === plain(given)) ?? given,
+    z.enum(choices),
+  );
+}

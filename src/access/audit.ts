@@ -1,0 +1,41 @@
+import type { Queries } from '../db/database.ts';
+import type { AuditEntry, Prisma } from '../db/generated/client.ts';
+
+export type Deed = Omit<Prisma.AuditEntryCreateInput, 'id' | 'at'>;
+
+export interface AuditFilter {
+  spaceId?: number;
+  spaceName?: string;
+  actor?: string;
+  action?: string;
+  environmentId?: string;
+  from?: Date;
+  to?: Date;
+  /** An entry's id: only older ones are given. */
+  before?: number;
+}
+
+export async function recordDeed(queries: Queries, deed: Deed): Promise<bigint> {
+  return (await queries.auditEntry.create({ data: deed, select: { id: true } })).id;
+}
+
+export async function recordOutcome(
+  queries: Queries,
+  id: bigint,
+  outcome: Partial<Pick<Deed, 'status' | 'environmentId'>>,
+): Promise<void> {
+  await queries.auditEntry.updateMany({ where: { id }, data: outcome });
+}
+
+/** Newest first. */
+export function listAuditEntries(
+  queries: Queries,
+  { from, to, before, ...exact }: AuditFilter,
+  take: number,
+): Promise<AuditEntry[]> {
+  return queries.auditEntry.findMany({
+    where: { ...exact, at: { gte: from, lte: to }, id: { lt: before } },
+    orderBy: { id: 'desc' },
+    take,
+  });
+}

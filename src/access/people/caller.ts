@@ -1,0 +1,64 @@
+import type { Queries } from '../../db/database.ts';
+import { SpaceRole } from '../../db/generated/enums.ts';
+
+/** The user that the admin token stands for. */
+export const ADMIN_EMAIL = 'admin@localhost';
+
+/** Whoever sends a request, with what the token lets them be. */
+export interface Caller {
+  email: string;
+  isAdmin: boolean;
+  /** In lower case. */
+  groups: string[];
+  /** By the space's id: the highest of the user's own role and those of their groups. */
+  roles: ReadonlyMap<number, SpaceRole>;
+  /** Absent for the admin token. */
+  token?: { id: string; isForOneSpace: boolean };
+}
+
+export const ADMIN: Caller = { email: ADMIN_EMAIL, isAdmin: true, groups: [], roles: new Map() };
+
+const RANKS: SpaceRole[] = Object.values(SpaceRole);
+
+export function roleIn({ isAdmin, roles }: Caller, spaceId: number): SpaceRole | undefined {
+  return isAdmin ? 'space_admin' : roles.get(spaceId);
+}
+
+export function hasRole(caller: Caller, spaceId: number, least: SpaceRole): boolean {
+  const role = roleIn(caller, spaceId);
+  return role !== undefined && RANKS.indexOf(role) >= RANKS.indexOf(least);
+}
+
+interface Row {
+  id: string;
+  spaceId: number | null;
+  email: string;
+  isAdmin: boolean;
+  groups: string[];
+  /** Lowest role first. */
+  grants: [spaceId: number, role: SpaceRole][];
+}
+
+/** Read afresh for each request, so that a revoked token or role stops working at once on every server. */
+export async function findCaller(queries: Queries, tokenHash: string): Promise<Caller | undefined> {
+  const [row] = await queries.$queryRaw<Row[]>`
+    SELECT t.id, t.space_id AS "spaceId", u.email, u.is_admin OR g.is_admin AS "isAdmin", g.names AS groups,
+      (SELECT coalesce(json_agg(json_build_array(space_id, role) ORDER BY role), '[]')
+       FROM grants WHERE user_id = u.id OR group_id = ANY (g.ids)) AS grants
+    FROM tokens t JOIN users u ON u.id = t.user_id, LATERAL (
+      SELECT coalesce(bool_or(is_admin), false) AS is_admin, coalesce(array_agg(lower(name)), '{}') AS names, array_agg(id) AS ids
+      FROM groups JOIN memberships ON group_id = id WHERE user_id = u.id) g
+    WHERE t.hash = ${tokenHash} AND t.expires_at > now()`;
+  if (!row) return undefined;
+  const { id, spaceId, email, isAdmin, groups } = row;
+  const user = {
+    email,
+    isAdmin,
+    groups,
+    roles: new Map(row.grants),
+    token: { id, isForOneSpace: spaceId !== null },
+  };
+  if (spaceId === null) return user;
+  const role = roleIn(user, spaceId);
+  return { ...user, isAdmin: false, roles: new Map(role ? [[spaceId, role]] : []) };
+}

@@ -1,0 +1,51 @@
+import type { Queries } from '../../db/database.ts';
+import type { SpaceRole } from '../../db/generated/enums.ts';
+import { Refusal } from '../../problem.ts';
+import { findUser } from './users.ts';
+
+export interface SpaceMember {
+  email: string;
+  role: SpaceRole;
+  /** The group that gives the role, unless the user has it themselves. */
+  group?: string;
+}
+
+/** A user is listed once for each way in which they have a role. */
+export async function listMembers(queries: Queries, spaceId: number): Promise<SpaceMember[]> {
+  const user = { select: { email: true } };
+  const grants = await queries.grant.findMany({
+    where: { spaceId },
+    select: { role: true, user, group: { select: { name: true, memberships: { select: { user } } } } },
+  });
+  return grants
+    .flatMap(({ role, user: own, group }): SpaceMember[] =>
+      own
+        ? [{ ...own, role }]
+        : (group?.memberships.map((member) => ({ ...member.user, role, group: group.name })) ?? []),
+    )
+    .sort((a, b) => a.email.localeCompare(b.email));
+}
+
+export async function grantRole(
+  queries: Queries,
+  spaceId: number,
+  email: string,
+  role: SpaceRole,
+): Promise<void> {
+  const { id: userId } = await findUser(queries, email, 'invalid');
+  await queries.grant.upsert({
+    where: { userId_spaceId: { userId, spaceId } },
+    create: { userId, spaceId, role },
+    update: { role },
+  });
+}
+
+export async function removeMember(queries: Queries, spaceId: number, email: string): Promise<void> {
+  const { count } = await queries.grant.deleteMany({ where: { spaceId, user: { email } } });
+  if (count > 0) return;
+  throw new Refusal('not_found', {
+    code: 'member_not_found',
+    message: `"${email}" has no role of their own in this space.`,
+    hint: 'A role that comes from a group is changed in that group.',
+  });
+}

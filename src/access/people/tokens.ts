@@ -1,0 +1,86 @@
+import { createHash, randomBytes, randomUUID } from 'node:crypto';
+import type { Queries } from '../../db/database.ts';
+import type { Token } from '../../db/generated/client.ts';
+import { Refusal } from '../../problem.ts';
+import { type Caller, hasRole } from './caller.ts';
+import { isPassword } from './passwords.ts';
+
+export const SESSION_SECONDS = 12 * 60 * 60;
+export const SPACE_TOKEN_SECONDS = 365 * 24 * 60 * 60;
+
+export interface Issued {
+  id: string;
+  /** Shown once: only its hash is stored. */
+  token: string;
+  expiresAt: Date;
+}
+
+export type TokenView = Pick<Token, 'id' | 'title' | 'createdAt' | 'expiresAt'> & { user: { email: string } };
+
+export function hashToken(token: string): string {
+  return createHash('sha256').update(token).digest('hex');
+}
+
+export async function logIn(queries: Queries, email: string, password: string): Promise<Issued> {
+  const user = await queries.user.findUnique({ where: { email } });
+  if (await isPassword(password, user?.passwordHash))
+    return issueToken(queries, email, { title: 'login', seconds: SESSION_SECONDS });
+  throw new Refusal('unauthorized', {
+    code: 'login_failed',
+    message: 'The email address or the password is wrong.',
+    hint: 'An account admin can set a new password.',
+  });
+}
+
+export async function issueToken(
+  queries: Queries,
+  email: string,
+  { title, seconds, spaceId }: { title: string; seconds: number; spaceId?: number },
+): Promise<Issued> {
+  // The prefix lets secret scanners know one when they see it.
+  const token = `gy_${randomBytes(32).toString('base64url')}`;
+  const stored = { id: randomUUID(), expiresAt: new Date(Date.now() + seconds * 1000) };
+  await queries.user.update({
+    where: { email },
+    data: {
+      tokens: {
+        deleteMany: { expiresAt: { lt: new Date() } },
+        create: { ...stored, title, spaceId, hash: hashToken(token) },
+      },
+    },
+    select: { id: true },
+  });
+  return { ...stored, token };
+}
+
+export async function logOut(queries: Queries, { token }: Caller): Promise<void> {
+  if (token) await queries.token.deleteMany({ where: { id: token.id } });
+}
+
+/** A space's admins see everyone's, and others their own. */
+export function listSpaceTokens(queries: Queries, caller: Caller, spaceId: number): Promise<TokenView[]> {
+  return queries.token.findMany({
+    where: { ...managedBy(caller, spaceId), expiresAt: { gt: new Date() } },
+    select: { id: true, title: true, createdAt: true, expiresAt: true, user: { select: { email: true } } },
+    orderBy: { createdAt: 'asc' },
+  });
+}
+
+export async function revokeSpaceToken(
+  queries: Queries,
+  caller: Caller,
+  spaceId: number,
+  id: string,
+): Promise<void> {
+  const { count } = await queries.token.deleteMany({ where: { ...managedBy(caller, spaceId), id } });
+  if (count > 0) return;
+  throw new Refusal('not_found', {
+    code: 'token_not_found',
+    message: 'You have no token with that id in this space.',
+    hint: 'Give the id from the list of tokens, not the token itself.',
+  });
+}
+
+function managedBy(caller: Caller, spaceId: number): { spaceId: number; user?: { email: string } } {
+  return hasRole(caller, spaceId, 'space_admin') ? { spaceId } : { spaceId, user: { email: caller.email } };
+}

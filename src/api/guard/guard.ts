@@ -1,0 +1,97 @@
+import type { FastifyRequest, RouteOptions } from 'fastify';
+import type { Caller } from '../../access/people/caller.ts';
+import {
+  demand,
+  forbidden,
+  may,
+  type Permission,
+  type Place,
+  RULES,
+} from '../../access/people/permissions.ts';
+import { findSpace } from '../../access/spaces.ts';
+import type { Queries } from '../../db/database.ts';
+import type { Space } from '../../db/generated/client.ts';
+import { locateEnvironment } from '../../environments/ties.ts';
+import { Refusal } from '../../problem.ts';
+import type { Api } from '../route.ts';
+import { authenticate } from './authenticate.ts';
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** Required of every route. */
+    permission?: Permission | 'public';
+    /** For a route about an environment whose path has no `:id`. */
+    environmentOf?: (request: FastifyRequest) => Promise<string> | string;
+  }
+
+  /** Set before the handler of any route that is not public. */
+  interface FastifyRequest {
+    caller: Caller;
+    place: Place;
+    /** For a route in a space, or about an environment. */
+    space: Space;
+    environmentId?: string;
+  }
+}
+
+/** Holds every route that is added from now on to its permission, before its body is read. */
+export function guardRoutes(app: Api, queries: Queries, adminToken: string): void {
+  for (const name of ['caller', 'place', 'space', 'environmentId']) app.decorateRequest(name);
+  app.addHook('onRoute', describePermission);
+  app.addHook('onRequest', async (request, reply) => {
+    // That a route is unknown is told only to those with a token.
+    const { permission = request.url.startsWith('/api/') ? 'signed_in' : 'public' } =
+      request.routeOptions.config;
+    if (permission === 'public') return;
+    request.caller = await authenticate(queries, adminToken, request, reply);
+    request.place = request.is404 ? {} : await locate(queries, request);
+    demand(request.caller, permission, request.place);
+  });
+}
+
+function describePermission(route: RouteOptions): void {
+  const permission = route.config?.permission;
+  if (permission === undefined)
+    throw new Error(`The route ${String(route.method)} ${route.url} declares no permission.`);
+  const { description, ...schema } = route.schema ?? {};
+  const holders = permission === 'public' ? 'Needs no token.' : `For ${RULES[permission].holders}.`;
+  route.schema = {
+    ...schema,
+    description: [description, holders].filter(Boolean).join('\n\n'),
+    ...{ 'x-permission': permission },
+    ...(permission === 'public' && { security: [] }),
+  };
+}
+
+/** What the caller may not see is refused in the same way whether or not it exists. */
+async function locate(queries: Queries, request: FastifyRequest): Promise<Place> {
+  const { caller, routeOptions } = request;
+  const { space: name, id } = request.params as Partial<Record<'space' | 'id', string>>;
+  const environmentId = (await routeOptions.config.environmentOf?.(request)) ?? id;
+  const found =
+    environmentId === undefined ? undefined : await locateEnvironment(queries, environmentId, caller);
+  if (found && found.space.name === (name ?? found.space.name)) {
+    const place = { spaceId: found.space.id, tie: found.tie };
+    Object.assign(request, { space: found.space, environmentId });
+    if (may(caller, 'viewer', place)) return place;
+  }
+
+  if (name !== undefined) {
+    const space = caller.isAdmin
+      ? await findSpace(queries, name)
+      : await queries.space.findUnique({ where: { name } });
+    if (space) request.space = space;
+    if (!space || !may(caller, 'member', { spaceId: space.id }))
+      throw forbidden(caller, 'member', `The space "${name}", if there is one,`);
+    if (environmentId === undefined) return { spaceId: space.id };
+  }
+  if (environmentId === undefined) return {};
+  throw new Refusal('not_found', {
+    code: 'environment_not_found',
+    message:
+      name === undefined
+        ? 'There is no such environment that you may see.'
+        : `The space "${name}" has no environment "${environmentId}" that you may see.`,
+    hint: 'Use the id that the launch returned, not the name.',
+  });
+}

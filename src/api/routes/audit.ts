@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { listAuditEntries } from '../../access/audit.ts';
+import type { Store } from '../../environments/yard.ts';
+import { LEVELS } from '../levels.ts';
+import type { Api } from '../route.ts';
+import { count, givenTime, name, time } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const DEFAULT_PAGE = 100;
+const LARGEST_PAGE = 1000;
+
+const filter = z
+  .object({
+    actor: name.toLowerCase(),
+    action: name.describe('An operation id, such as launchEnvironment, or revealOutputs.'),
+    space_name: name,
+    environment_id: name,
+    from: givenTime,
+    to: givenTime,
+    before: count.describe("The last entry's id, for the next page."),
+    count: count.min(1).describe(`${String(DEFAULT_PAGE)} by default, ${String(LARGEST_PAGE)} at most.`),
+  })
+  .partial();
+
+const maybe = z.string().nullable();
+
+const auditLog = z
+  .object({
+    entries: z.array(
+      z.object({
+        id: z.number().int(),
+        time,
+        actor: z.string(),
+        token_id: maybe,
+        address: maybe,
+        action: z.string(),
+        space_name: maybe,
+        environment_id: maybe,
+        target: z.string(),
+        status: z.number().int().optional().describe("The reply's. Absent if there never was one."),
+      }),
+    ),
+  })
+  .meta({ id: 'AuditLog' });
+
+export function auditRoutes(api: Api, { db: { prisma } }: Store): void {
+  for (const { settings, title, owner, params, manage } of LEVELS) {
+    api.get(
+      `${settings}/audit`,
+      {
+        config: { permission: manage },
+        schema: {
+          operationId: `read${title}AuditLog`,
+          summary: `Read ${owner} audit log, newest first`,
+          tags: ['People'],
+          params,
+          querystring: filter,
+          response: { 200: auditLog, ...errorReplies(404) },
+        },
+      },
+      async ({
+        place: { spaceId },
+        query: { count: take = DEFAULT_PAGE, space_name: spaceName, environment_id: environmentId, ...rest },
+      }) => {
+        const entries = await listAuditEntries(
+          prisma,
+          { ...rest, spaceId, spaceName, environmentId },
+          Math.min(take, LARGEST_PAGE),
+        );
+        return {
+          entries: entries.map(({ actor, address, action, target, ...entry }) => ({
+            ...{ id: Number(entry.id), time: entry.at.toISOString(), actor, address, action, target },
+            token_id: entry.tokenId,
+            space_name: entry.spaceName,
+            environment_id: entry.environmentId,
+            status: entry.status ?? undefined,
+          })),
+        };
+      },
+    );
+  }
+}

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import { grantRole, listMembers, removeMember } from '../../access/people/members.ts';
+import type { Store } from '../../environments/yard.ts';
+import { type Api, inSpace, SPACE } from '../route.ts';
+import { done } from '../wire/fields.ts';
+import { email, shownSpaceRole, SPACE_ROLE, spaceRole } from '../wire/people.ts';
+import { errorReplies } from '../wire/problems.ts';
+
+const tags = ['People'];
+
+const memberSchema = z
+  .object({
+    email: z.string(),
+    space_role: shownSpaceRole,
+    group: z.string().nullable().describe('The group that gives the role.'),
+  })
+  .meta({ id: 'SpaceMember' });
+
+const newMember = z
+  .object({ email, space_role: spaceRole.optional().describe('Space Member when left out.') })
+  .meta({ id: 'NewSpaceMember', examples: [{ email: 'dev@example.com', space_role: 'Space Developer' }] });
+
+export function memberRoutes(api: Api, { db: { prisma } }: Store): void {
+  api.get(
+    `${SPACE}/users`,
+    {
+      config: { permission: 'developer' },
+      schema: {
+        operationId: 'listMembers',
+        summary: "List a space's users and their roles",
+        tags,
+        params: inSpace,
+        response: { 200: z.array(memberSchema), ...errorReplies(404) },
+      },
+    },
+    async ({ space }) =>
+      (await listMembers(prisma, space.id)).map(({ email, role, group = null }) => ({
+        email,
+        group,
+        space_role: SPACE_ROLE[role],
+      })),
+  );
+
+  api.post(
+    `${SPACE}/users`,
+    {
+      config: { permission: 'space_admin' },
+      schema: {
+        operationId: 'grantRole',
+        summary: 'Give a user a role in a space, or change it',
+        tags,
+        params: inSpace,
+        body: newMember,
+        response: { 200: done, ...errorReplies(404, 422) },
+      },
+    },
+    async ({ space, body }) => {
+      await grantRole(prisma, space.id, body.email, body.space_role ?? 'member');
+      return {};
+    },
+  );
+
+  api.delete(
+    `${SPACE}/users/:email`,
+    {
+      config: { permission: 'space_admin' },
+      schema: {
+        operationId: 'removeMember',
+        summary: "Take away a user's role in a space",
+        tags,
+        params: inSpace.extend({ email }),
+        response: { 200: done, ...errorReplies(404) },
+      },
+    },
+    async ({ space, params }) => {
+      await removeMember(prisma, space.id, params.email);
+      return {};
+    },
+  );
+}

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import { recordDeed } from '../../access/audit.ts';
+import { roleIn } from '../../access/people/caller.ts';
+import { logIn, logOut } from '../../access/people/tokens.ts';
+import { changeOwnPassword } from '../../access/people/users.ts';
+import { listSpaces } from '../../access/spaces.ts';
+import type { Store } from '../../environments/yard.ts';
+import { Refusal } from '../../problem.ts';
+import type { Api } from '../route.ts';
+import { done } from '../wire/fields.ts';
+import { email, password, shownSpaceRole, SPACE_ROLE } from '../wire/people.ts';
+import { errorReplies } from '../wire/problems.ts';
+import { issuedSchema, presentIssued } from '../wire/tokens.ts';
+
+const tags = ['Tokens'];
+
+const login = z
+  .object({ email, password })
+  .meta({ id: 'Login', examples: [{ email: 'dev@example.com', password: 'several unrelated words' }] });
+const passwordChange = z.object({ current_password: password, password }).meta({ id: 'PasswordChange' });
+const callerSchema = z
+  .object({
+    email: z.string(),
+    account_role: z.enum(['Admin', 'Member']),
+    groups: z.array(z.string()),
+    space_roles: z.array(z.object({ space_name: z.string(), space_role: shownSpaceRole })),
+  })
+  .meta({ id: 'Caller' });
+
+export function sessionRoutes(api: Api, { db: { prisma } }: Store): void {
+  api.post(
+    '/accounts/:account/login',
+    {
+      config: { permission: 'public' },
+      schema: {
+        operationId: 'logIn',
+        summary: 'Log in with a password',
+        tags,
+        params: z.object({
+          account: z
+            .string()
+            .describe('Any name: an installation is one account.')
+            .meta({ examples: ['grainyard'] }),
+        }),
+        body: login,
+        response: { 200: issuedSchema, ...errorReplies() },
+      },
+    },
+    async ({ body, ip }) => {
+      const deed = { actor: body.email, address: ip, action: 'logIn', target: 'POST /api/accounts/login' };
+      const issued = await logIn(prisma, body.email, body.password).catch(async (error: unknown) => {
+        if (error instanceof Refusal) await recordDeed(prisma, { ...deed, status: 401 });
+        throw error;
+      });
+      await recordDeed(prisma, { ...deed, tokenId: issued.id, status: 200 });
+      return presentIssued(issued);
+    },
+  );
+
+  api.post(
+    '/accounts/logout',
+    {
+      config: { permission: 'signed_in' },
+      schema: {
+        operationId: 'logOut',
+        summary: 'Revoke the token that this request carries',
+        tags,
+        response: { 200: done, ...errorReplies() },
+      },
+    },
+    async ({ caller }) => {
+      await logOut(prisma, caller);
+      return {};
+    },
+  );
+
+  api.get(
+    '/accounts/me',
+    {
+      config: { permission: 'signed_in' },
+      schema: {
+        operationId: 'getCaller',
+        summary: 'See who the token stands for, and its roles',
+        tags,
+        response: { 200: callerSchema, ...errorReplies() },
+      },
+    },
+    async ({ caller }) => ({
+      email: caller.email,
+      account_role: caller.isAdmin ? ('Admin' as const) : ('Member' as const),
+      groups: caller.groups,
+      space_roles: (await listSpaces(prisma)).flatMap(({ id, name }) => {
+        const role = roleIn(caller, id);
+        return role ? [{ space_name: name, space_role: SPACE_ROLE[role] }] : [];
+      }),
+    }),
+  );
+
+  api.put(
+    '/accounts/me/password',
+    {
+      config: { permission: 'person' },
+      schema: {
+        operationId: 'changePassword',
+        summary: 'Change your password, which ends your other logins',
+        tags,
+        body: passwordChange,
+        response: { 200: done, ...errorReplies(422) },
+      },
+    },
+    async ({ caller, body }) => {
+      await changeOwnPassword(prisma, caller, body.current_password, body.password);
+      return {};
+    },
+  );
+}

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import type { GroupFields, GroupView } from '../../access/people/groups.ts';
+import type { UserFields, UserView } from '../../access/people/users.ts';
+import { SpaceRole } from '../../db/generated/enums.ts';
+import { name, oneOf, pathName, text, time } from './fields.ts';
+
+export const SPACE_ROLE = {
+  member: 'Space Member',
+  developer: 'Space Developer',
+  space_admin: 'Space Admin',
+} as const satisfies Record<SpaceRole, string>;
+
+export const email = name.toLowerCase().regex(/^[^\s@/,]+@[^\s@/,]+$/, 'must be an email address');
+export const password = z.string().max(1000).meta({ format: 'password' });
+export const shownSpaceRole = z.enum(Object.values(SPACE_ROLE));
+export const spaceRole = oneOf(Object.values(SPACE_ROLE)).transform(
+  (shown) => Object.values(SpaceRole).find((role) => SPACE_ROLE[role] === shown) ?? 'member',
+);
+const ACCOUNT_ROLES = ['Admin', 'Member'] as const;
+
+export const userChanges = z
+  .object({
+    first_name: name,
+    last_name: name,
+    account_role: oneOf(ACCOUNT_ROLES),
+    password: password.describe("At least 12 characters. A new one ends the user's logins."),
+  })
+  .partial()
+  .meta({ id: 'UserChanges', examples: [{ account_role: 'Admin' }] });
+
+export const newUser = userChanges
+  .extend({ email })
+  .meta({ id: 'NewUser', examples: [{ email: 'dev@example.com', password: 'several unrelated words' }] });
+
+export function readUser(body: z.infer<typeof userChanges>): UserFields {
+  return {
+    firstName: body.first_name,
+    lastName: body.last_name,
+    password: body.password,
+    isAdmin: isAdminRole(body.account_role),
+  };
+}
+
+export const userSchema = z
+  .object({
+    email: z.string(),
+    first_name: z.string().nullable(),
+    last_name: z.string().nullable(),
+    account_role: z.enum(ACCOUNT_ROLES),
+    groups: z.array(z.string()),
+    join_date: time,
+  })
+  .meta({ id: 'User' });
+
+export function presentUser(user: UserView): z.infer<typeof userSchema> {
+  return {
+    email: user.email,
+    first_name: user.firstName,
+    last_name: user.lastName,
+    account_role: user.isAdmin ? 'Admin' : 'Member',
+    groups: user.memberships.map(({ group }) => group.name),
+    join_date: user.createdAt.toISOString(),
+  };
+}
+
+export const groupChanges = z
+  .object({
+    group_name: pathName,
+    description: text(10_000),
+    account_role: oneOf(ACCOUNT_ROLES),
+    users: z.array(email).max(10_000),
+    space_roles: z.array(z.object({ space_name: name, space_role: spaceRole })).max(1000),
+  })
+  .partial()
+  .meta({
+    id: 'GroupChanges',
+    description: "A list that is given replaces the group's.",
+    examples: [{ users: [] }],
+  });
+
+export const newGroup = groupChanges.extend({ group_name: pathName }).meta({
+  id: 'NewGroup',
+  examples: [{ group_name: 'finance', space_roles: [{ space_name: 'default', space_role: 'Space Member' }] }],
+});
+
+export function readGroup(body: z.infer<typeof groupChanges>): GroupFields {
+  return {
+    name: body.group_name,
+    description: body.description,
+    isAdmin: isAdminRole(body.account_role),
+    emails: body.users,
+    roles: body.space_roles?.map(({ space_name: space, space_role: role }) => ({ space, role })),
+  };
+}
+
+export const groupSchema = z
+  .object({
+    group_name: z.string(),
+    description: z.string().nullable(),
+    account_role: z.enum(ACCOUNT_ROLES),
+    users: z.array(z.string()),
+    space_roles: z.array(z.object({ space_name: z.string(), space_role: shownSpaceRole })),
+  })
+  .meta({ id: 'Group' });
+
+export function presentGroup(group: GroupView): z.infer<typeof groupSchema> {
+  return {
+    group_name: group.name,
+    description: group.description,
+    account_role: group.isAdmin ? 'Admin' : 'Member',
+    users: group.memberships.map(({ user }) => user.email),
+    space_roles: group.grants.map(({ space, role }) => ({
+      space_name: space.name,
+      space_role: SPACE_ROLE[role],
+    })),
+  };
+}
+
+function isAdminRole(role: string | undefined): boolean | undefined {
+  return role === undefined ? undefined : role === 'Admin';
+}
