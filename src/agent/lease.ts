@@ -34,6 +34,7 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
   const released = new AbortController();
   let end = 0;
   let expiry: NodeJS.Timeout | undefined;
+  let retry: NodeJS.Timeout | undefined;
   let tell: ((seconds: number) => void) | undefined;
   const secondsLeft = (): number => (end - performance.now()) / 1000;
 
@@ -73,7 +74,15 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
   }
 
   // Renewals overlap, so that one which hangs on a dead connection holds up no other.
-  const renew = (): void => void persist(renewOnce).catch(() => undefined);
+  function renew(): void {
+    clearTimeout(retry);
+    if (lost.signal.aborted || released.signal.aborted) return;
+    renewOnce().catch(() => {
+      clearTimeout(retry);
+      retry = setTimeout(renew, RETRY_MS);
+    });
+  }
+
   const renewals = setInterval(renew, (leaseSeconds * 1000) / RENEWALS_A_LEASE);
   const unwatch = gateway.watch(run, renew);
   extend(claimedAt);

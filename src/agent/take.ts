@@ -3,12 +3,23 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { isDatabaseAway } from '../db/errors.ts';
 import type { ClaimedRun } from '../environments/runs/claim.ts';
+import type { RunResult } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
 import { executeRun } from './execute-run.ts';
 import { holdLease, termOf } from './lease.ts';
 import type { Site } from './site.ts';
 
 const RETRY_MS = 250;
+
+/** Without the cause, which is not masked and may be the very thing that cannot be stored. */
+const UNRECORDED: RunResult = {
+  status: 'failed',
+  error: {
+    code: 'internal_error',
+    message: "Grainyard could not store this run's log or result, so its effects are unknown.",
+    hint: "The agent's log has the cause, under the run's id.",
+  },
+};
 
 /** Claims a run and, unless someone else has it, sees it through to its stored result. */
 export async function takeRun(gateway: Gateway, runId: string, site: Site, agentLog: Logger): Promise<void> {
@@ -23,8 +34,12 @@ export async function takeRun(gateway: Gateway, runId: string, site: Site, agent
     await lease.persist(() => gateway.finish(claimed, result));
     log.info({ status: result.status }, 'run finished');
   } catch (error) {
-    if (!lease.lost.aborted) throw error;
-    log.warn('run interrupted: its lease was lost');
+    if (lease.lost.aborted) {
+      log.warn('run given up: it was closed, or its lease ran out');
+    } else {
+      log.error({ err: error }, 'the run could not be recorded');
+      await lease.persist(() => gateway.finish(claimed, UNRECORDED));
+    }
   } finally {
     lease.release();
   }
@@ -40,7 +55,10 @@ async function claim(
   for (const giveUpAt = performance.now() + seconds * 1000; ; await delay(RETRY_MS)) {
     const askedAt = performance.now();
     try {
-      return { claimed: await gateway.claim(runId, { token, seconds }), askedAt };
+      const claimed = await gateway.claim(runId, { token, seconds });
+      // A wait for the environment's lock uses up the lease as the agent counts it. Asking again starts it afresh.
+      const isStale = performance.now() - askedAt > (seconds * 1000) / 2;
+      if (!claimed || !isStale || askedAt > giveUpAt) return { claimed, askedAt };
     } catch (error) {
       if (!isDatabaseAway(error)) throw error;
       if (askedAt > giveUpAt) return { askedAt };

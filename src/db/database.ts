@@ -1,6 +1,6 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import pg from 'pg';
 import type { Logger } from 'pino';
+import { openPool } from './connection.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 import { listenForNotifications, type Notifications } from './notifications.ts';
 
@@ -10,35 +10,40 @@ export type Queries = Prisma.TransactionClient;
 export interface Database {
   url: string;
   prisma: PrismaClient;
+  /** For keeping and reaping leases, which must wait neither behind other work nor long for a lock. */
+  prompt: PrismaClient;
   notifications: Notifications;
   close(): Promise<void>;
 }
 
 export function openDatabase(url: string, log: Logger): Database {
-  // The adapter reads and writes times as if the session were in UTC.
-  const pool = new pg.Pool({
-    connectionString: url,
-    options: '-c TimeZone=UTC',
-    connectionTimeoutMillis: 10_000,
-    keepAlive: true,
-  });
-  // A lost connection fails its own query; without listeners it would also end the process.
-  pool.on('error', (error) => {
-    log.debug({ err: error }, 'lost an idle database connection');
-  });
-  pool.on('connect', (client) => client.on('error', () => undefined));
-  const prisma = new PrismaClient({
-    adapter: new PrismaPg(pool),
-    transactionOptions: { maxWait: 10_000, timeout: 120_000 },
-  });
+  const prisma = openPrisma(url, { max: 10 });
+  const prompt = openPrisma(url, { max: 3, lock_timeout: 500 });
   const notifications = listenForNotifications(url, log);
   return {
     url,
-    prisma,
+    prisma: prisma.client,
+    prompt: prompt.client,
     notifications,
     async close() {
-      await notifications.close();
-      await prisma.$disconnect();
+      await Promise.all([notifications.close(), prisma.close(), prompt.close()]);
+    },
+  };
+}
+
+function openPrisma(...settings: Parameters<typeof openPool>): {
+  client: PrismaClient;
+  close(): Promise<void>;
+} {
+  const pool = openPool(...settings);
+  const client = new PrismaClient({
+    adapter: new PrismaPg(pool),
+    transactionOptions: { maxWait: 10_000, timeout: 120_000 },
+  });
+  return {
+    client,
+    async close() {
+      await client.$disconnect();
       await pool.end();
     },
   };

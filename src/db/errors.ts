@@ -1,22 +1,31 @@
+import { Refusal } from '../problem.ts';
 import { Prisma } from './generated/client.ts';
 
 export function isUniqueViolation(error: unknown): boolean {
   return error instanceof Prisma.PrismaClientKnownRequestError && error.code === 'P2002';
 }
 
-const AWAY_CODES =
-  /^(P1001|P1002|P1008|P1017|P2024|P2028|08...|57P0.|53300|ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|ENOTFOUND|EHOSTUNREACH)$/;
+const AWAY_CODES = [
+  /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037)$/,
+  /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout)$/,
+  // Postgres: connection lost, shutting down or starting, full, idle too long, a lock not had, a deadlock.
+  /^(08...|57P0.|53300|25P03|55P03|40P01)$/,
+  /^E(CONN(REFUSED|RESET|ABORTED)|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|(HOST|NET)(UNREACH|DOWN))$/,
+];
 const AWAY_MESSAGES =
-  /Connection terminated|timeout exceeded when trying to connect|not queryable|Can't reach database server|Server has closed the connection/;
+  /Connection terminated|timeout expired|timeout exceeded when trying to connect|not queryable|Can't reach database server|Server has closed the connection/;
 
-/** Prisma, its adapter and pg each wrap a lost connection in their own way. */
+/** Whether the same call may work in a moment. Prisma, its adapter and pg each wrap the causes in their own way. */
 export function isDatabaseAway(error: unknown): boolean {
-  if (typeof error !== 'object' || error === null) return false;
-  const { code, originalCode, message, cause, meta } = error as Record<string, unknown> & {
+  // A refusal may quote git or a script, which lose connections of their own.
+  if (typeof error !== 'object' || error === null || error instanceof Refusal) return false;
+  const { code, originalCode, kind, message, cause, meta } = error as Record<string, unknown> & {
     meta?: { driverAdapterError?: unknown };
   };
   return (
-    [code, originalCode].some((value) => typeof value === 'string' && AWAY_CODES.test(value)) ||
+    [code, originalCode, kind].some(
+      (value) => typeof value === 'string' && AWAY_CODES.some((codes) => codes.test(value)),
+    ) ||
     (typeof message === 'string' && AWAY_MESSAGES.test(message)) ||
     isDatabaseAway(cause) ||
     isDatabaseAway(meta?.driverAdapterError)

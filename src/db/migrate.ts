@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
 import { Logger as QueueLogger, runMigrations as migrateQueue } from 'graphile-worker';
-import pg from 'pg';
+import type pg from 'pg';
 import { Refusal } from '../problem.ts';
+import { Connection, openPool } from './connection.ts';
 
 const MIGRATIONS = new URL('../../prisma/migrations/', import.meta.url);
 
@@ -30,7 +31,10 @@ export async function migrate(url: string): Promise<void> {
     await client.query('SELECT pg_advisory_lock($1)', [LOCK]);
     await client.query(CREATE_HISTORY);
     for (const name of await findPending(client)) await apply(client, name);
-    await migrateQueue({ connectionString: url, logger: new QueueLogger(() => () => undefined) });
+    const pgPool = openPool(url, { max: 2 });
+    await migrateQueue({ pgPool, logger: new QueueLogger(() => () => undefined) }).finally(() =>
+      pgPool.end(),
+    );
   } finally {
     // Ending the session frees the lock and rolls back a migration that failed.
     await client.end();
@@ -54,8 +58,7 @@ export async function requireMigrated(url: string): Promise<void> {
 }
 
 async function connect(url: string): Promise<pg.Client> {
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000 });
-  client.on('error', () => undefined);
+  const client = new Connection({ connectionString: url });
   try {
     await client.connect();
     return client;

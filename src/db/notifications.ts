@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import pg from 'pg';
 import type { Logger } from 'pino';
+import { Connection } from './connection.ts';
 import type { Queries } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
@@ -86,8 +86,7 @@ async function keepListening(
   log: Logger,
 ): Promise<void> {
   while (!signal.aborted) {
-    const client = new pg.Client({ connectionString: url, keepAlive: true, connectionTimeoutMillis: 5000 });
-    client.on('error', () => undefined);
+    const client = new Connection({ connectionString: url });
     client.on('notification', ({ payload }) => topics.emit(payload ?? ''));
     try {
       await client.connect();

@@ -1,10 +1,12 @@
+import { EventEmitter, once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Logger as QueueLogger, run, type TaskList } from 'graphile-worker';
-import pg from 'pg';
+import { Logger as QueueLogger, run, type TaskList, type WorkerEvents } from 'graphile-worker';
 import type { Logger } from 'pino';
+import { openPool } from './connection.ts';
 import type { Queries } from './database.ts';
 
 const RESTART_MS = 1000;
+const STOP_MS = 2000;
 
 /** A job only says "look at this row". It may be lost or delivered twice: the sweep and the rows cover both. */
 export interface Job {
@@ -54,20 +56,21 @@ export type Handlers = Record<string, (id: string) => Promise<void>>;
 /** Works the named tasks until stopped, starting again whenever the database has been away. */
 export function startWorkers(url: string, handlers: Handlers, concurrency: number, log: Logger): Workers {
   const stopping = new AbortController();
-  const pgPool = new pg.Pool({
-    connectionString: url,
-    max: 3,
-    keepAlive: true,
-    connectionTimeoutMillis: 5000,
-  });
-  pgPool.on('error', () => undefined);
-  pgPool.on('connect', (client) => client.on('error', () => undefined));
+  const pgPool = openPool(url, { max: 3 });
 
   async function workUntilStopped(): Promise<void> {
+    const events = new EventEmitter() as WorkerEvents;
+    const broken = new AbortController();
+    const over = AbortSignal.any([stopping.signal, broken.signal]);
+    const underWay = new Set<Promise<void>>();
+    watchForBreakage(events, () => {
+      broken.abort();
+    });
     const runner = await run({
       pgPool,
       concurrency,
-      taskList: asTasks(handlers, log),
+      events,
+      taskList: asTasks(handlers, underWay, over, log),
       parsedCronItems: [],
       noHandleSignals: true,
       logger: new QueueLogger(() => (_level, message) => {
@@ -76,11 +79,13 @@ export function startWorkers(url: string, handlers: Handlers, concurrency: numbe
       // Without batching, a job that finishes while Postgres is down ends the process.
       preset: { worker: { completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
     });
-    const stop = (): void => void runner.stop().catch(() => undefined);
-    if (stopping.signal.aborted) stop();
-    stopping.signal.addEventListener('abort', stop);
-    await runner.promise.finally(() => {
-      stopping.signal.removeEventListener('abort', stop);
+    if (!over.aborted) await Promise.race([runner.promise, once(over, 'abort')]);
+    runner.stop().catch(() => undefined);
+    await Promise.all(underWay);
+    // A runner that has once failed to mark a job as done miscounts what is pending, and never says that it has stopped.
+    const stopped = new AbortController();
+    await Promise.race([runner.promise, delay(STOP_MS, undefined, stopped)]).finally(() => {
+      stopped.abort();
     });
   }
 
@@ -102,16 +107,27 @@ export function startWorkers(url: string, handlers: Handlers, concurrency: numbe
   };
 }
 
-/** No job fails in the queue's eyes: retrying is the sweep's work. */
-function asTasks(handlers: Handlers, log: Logger): TaskList {
+/** A runner keeps the result of its first look for jobs, even a failure. So then it has to be replaced. */
+function watchForBreakage(events: WorkerEvents, onBroken: () => void): void {
+  const trust = (): void => void events.off('worker:getJob:error', onBroken);
+  events.on('worker:getJob:error', onBroken).once('worker:getJob:empty', trust).once('job:start', trust);
+  events.on('pool:fatalError', onBroken);
+}
+
+/** No job fails in the queue's eyes: retrying is the sweep's work, also for a job that came too late. */
+function asTasks(handlers: Handlers, underWay: Set<Promise<void>>, over: AbortSignal, log: Logger): TaskList {
   return Object.fromEntries(
     Object.entries(handlers).map(([task, handle]) => [
       task,
       async (payload: unknown) => {
+        if (over.aborted) return;
         const { id } = payload as { id: string };
-        await handle(id).catch((error: unknown) => {
+        const handling = handle(id).catch((error: unknown) => {
           log.error({ err: error, task, id }, 'a job failed');
         });
+        underWay.add(handling);
+        await handling;
+        underWay.delete(handling);
       },
     ]),
   );

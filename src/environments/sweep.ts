@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { removeIdleMirrors } from '../catalog/mirror.ts';
 import { removeUnusedTrees } from '../catalog/pins.ts';
 import { resumeSyncs } from '../catalog/sync.ts';
+import { isDatabaseAway } from '../db/errors.ts';
 import { removeDeadJobs } from '../db/queue.ts';
 import { endEnvironment } from './end.ts';
 import { SYSTEM } from './happening.ts';
@@ -19,16 +20,31 @@ export async function sweep(yard: Yard, log: Logger): Promise<void> {
       return undefined;
     });
 
-  const expired = await attempt(prisma.$queryRaw<RunRef[]>`
+  // Nor must an environment whose lock a frozen process holds. It gets its turn in a later sweep.
+  const { prompt } = yard.db;
+  const impatient = { ...yard, db: { ...yard.db, prisma: prompt } };
+  const passedOver = new Set<string>();
+  async function change(environmentId: string, work: () => Promise<void>): Promise<void> {
+    if (passedOver.has(environmentId)) return;
+    await attempt(
+      work().catch((error: unknown) => {
+        if (isDatabaseAway(error)) passedOver.add(environmentId);
+        throw error;
+      }),
+    );
+  }
+
+  const expired = await attempt(prompt.$queryRaw<RunRef[]>`
     SELECT id, environment_id AS "environmentId" FROM runs WHERE status = 'running' AND lease_expires_at < now()`);
   if (!expired) return;
-  for (const run of expired) await attempt(closeRun(yard, run, 'expired', INTERRUPTED));
+  for (const run of expired)
+    await change(run.environmentId, () => closeRun(impatient, run, 'expired', INTERRUPTED));
 
-  const overdue = await attempt(prisma.$queryRaw<{ id: string }[]>`
+  const overdue = await attempt(prompt.$queryRaw<{ id: string }[]>`
     SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error', 'updating') AND scheduled_end_at <= now()`);
-  for (const { id } of overdue ?? []) await attempt(endEnvironment(yard, id, 'end', SYSTEM));
+  for (const { id } of overdue ?? []) await change(id, () => endEnvironment(impatient, id, 'end', SYSTEM));
 
-  await attempt(replaceLostJobs(prisma));
+  await attempt(replaceLostJobs(prompt));
   await attempt(resumeSyncs(yard.catalog));
   await attempt(removeDeadJobs(prisma));
   await attempt(removeUnusedTrees(prisma));

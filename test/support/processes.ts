@@ -1,7 +1,11 @@
 import { once } from 'node:events';
+import { readdir, readFile, readlink } from 'node:fs/promises';
 import { execa } from 'execa';
 import { afterAll } from 'vitest';
 import { connectTo } from './client.ts';
+
+/** `npm run faults` starts so many processes that it uses the build. */
+const MAIN = process.env.FAULTS === 'long' ? ['dist/cli/main.js'] : ['--import', 'tsx', 'src/cli/main.ts'];
 
 const children: ReturnType<typeof spawnGrainyard>[] = [];
 afterAll(async () => {
@@ -11,7 +15,7 @@ afterAll(async () => {
 
 /** The real command line in a process of its own, which is killed when the test file ends. */
 export function spawnGrainyard(args: string[], env: Record<string, string> = {}) {
-  const child = execa(process.execPath, ['--import', 'tsx', 'src/cli/main.ts', ...args], {
+  const child = execa(process.execPath, [...MAIN, ...args], {
     env: { PATH: process.env.PATH, ...env },
     extendEnv: false,
     detached: true,
@@ -47,4 +51,17 @@ export async function startServerProcess(env: Record<string, string>) {
       await child;
     },
   };
+}
+
+/** The command lines of the live processes that work in a directory or name it. Linux only. */
+export async function processesIn(directory: string) {
+  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
+  const found = await Promise.all(
+    pids.map(async (pid) => {
+      const cwd = await readlink(`/proc/${pid}/cwd`).catch(() => '');
+      const command = await readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '');
+      return cwd.startsWith(directory) || command.includes(directory) ? [command.replaceAll('\0', ' ')] : [];
+    }),
+  );
+  return found.flat();
 }

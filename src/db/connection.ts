@@ -1,0 +1,91 @@
+import type { Socket } from 'node:net';
+import pg from 'pg';
+
+const CONNECT_MS = 3000;
+const SILENCE_MS = 1500;
+const POOL_WAIT_MS = 10_000;
+
+const SESSION = [
+  // Prisma's adapter reads and writes times as if the session were in UTC.
+  'TimeZone=UTC',
+  // A process that is frozen or cut off must not keep its locks, or its place among the connections.
+  'idle_in_transaction_session_timeout=10s',
+  'tcp_user_timeout=30s',
+  'tcp_keepalives_idle=15',
+  'tcp_keepalives_interval=5',
+];
+
+/**
+ * Whether a session is at work, or was a moment ago. One that waits for the rest of a large
+ * message gets longer, because a slow link still carries what the kernel has buffered.
+ */
+const IS_AT_WORK = `
+  SELECT FROM pg_stat_activity WHERE pid = $1 AND (
+    state_change > now() - CASE state WHEN 'active' THEN interval '30 s' ELSE interval '0.5 s' END
+    OR (state NOT LIKE 'idle%' AND wait_event_type IS DISTINCT FROM 'Client'))`;
+
+/**
+ * A client that finds out when its connection has gone silent, which TCP takes a quarter of an hour to do.
+ * A slow query is silent too, so a second connection asks Postgres which of the two it is.
+ */
+export class Connection extends pg.Client {
+  declare private readonly readyForQuery: boolean;
+  declare private readonly processID: number;
+
+  constructor({ connectionString, lock_timeout }: pg.ClientConfig = {}) {
+    const options = SESSION.map((setting) => `-c ${setting}`).join(' ');
+    super({ connectionString, lock_timeout, options, keepAlive: true, connectionTimeoutMillis: CONNECT_MS });
+    // A lost connection fails its own query; without a listener it would also end the process.
+    this.on('error', () => undefined);
+    this.once('connect' as 'drain', () => {
+      const socket = this.connection.stream as Socket;
+      socket.setTimeout(SILENCE_MS).on('timeout', () => void this.examine(socket, connectionString));
+    });
+  }
+
+  private async examine(socket: Socket, url?: string): Promise<void> {
+    if (socket.writableEnded) {
+      socket.destroy();
+    } else if (this.readyForQuery) {
+      // A listener asks nothing, so it would never learn that it has gone deaf.
+      if (this.listenerCount('notification') > 0) await this.query('SELECT').catch(() => undefined);
+    } else {
+      const { bytesRead } = socket;
+      if ((await isAtWork(url, this.processID)) || socket.bytesRead > bytesRead)
+        socket.setTimeout(SILENCE_MS);
+      else socket.destroy(new Error('Connection terminated: the database has gone silent'));
+    }
+  }
+}
+
+export function openPool(url: string, limits: Pick<pg.PoolConfig, 'max' | 'lock_timeout'>): pg.Pool {
+  const pool = new pg.Pool({
+    ...limits,
+    connectionString: url,
+    Client: Connection,
+    connectionTimeoutMillis: POOL_WAIT_MS,
+  });
+  // An idle connection that is lost is simply replaced.
+  pool.on('error', () => undefined);
+  // graphile-worker warns of a pool that has no such listener.
+  pool.on('connect', () => undefined);
+  return pool;
+}
+
+async function isAtWork(url: string | undefined, pid: number): Promise<boolean> {
+  const client = new pg.Client({
+    connectionString: url,
+    connectionTimeoutMillis: CONNECT_MS,
+    query_timeout: CONNECT_MS,
+  });
+  client.on('error', () => undefined);
+  try {
+    await client.connect();
+    return (await client.query(IS_AT_WORK, [pid])).rowCount === 1;
+  } catch (error) {
+    // A database with no connection to spare is still there.
+    return error instanceof pg.DatabaseError && error.code === '53300';
+  } finally {
+    void client.end();
+  }
+}
