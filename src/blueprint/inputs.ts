@@ -19,7 +19,7 @@ export function resolveInputs(
   choices?: (input: InputDefinition) => string[] | undefined,
   earlier: Values = {},
 ): Values {
-  const problems = findUnknown(definitions, given);
+  const problems = findUnknown(definitions, Object.keys(given));
   const values: [string, Value][] = [];
   const patternBudget = { milliseconds: LIMITS.patternMilliseconds };
   for (const input of definitions) {
@@ -46,9 +46,18 @@ export function resolveInputs(
   return Object.fromEntries(values);
 }
 
-function findUnknown(definitions: InputDefinition[], given: JsonObject): Problem[] {
+/** The inputs that need a value and are not among `given`. */
+export function findMissing(definitions: InputDefinition[], given: string[]): Problem[] {
+  const names = new Set(given);
+  return definitions
+    .filter(({ name }) => !names.has(name))
+    .map((input) => resolve(input, null))
+    .filter((result) => 'code' in result);
+}
+
+export function findUnknown(definitions: InputDefinition[], given: string[]): Problem[] {
   const names = new Set(definitions.map(({ name }) => name));
-  const unknown = Object.keys(given).filter((name) => !names.has(name));
+  const unknown = given.filter((name) => !names.has(name));
   return unknown.slice(0, LIMITS.problems).map((whole) => {
     const name = whole.slice(0, LIMITS.nameLength);
     return {

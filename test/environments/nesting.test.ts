@@ -150,6 +150,7 @@ test('what is wrong with a nesting is refused at launch, and found by validation
       '"uri"',
     ],
     input: [nesting('db', { zone: 'a', sise: 'large' }), 'unknown_input', '"sise"'],
+    required: [nesting('db', { size: 'large' }), 'missing_input', '"zone"'],
     late: [
       blueprint({ grains: { a: grain(), b: nestedGrain('{{ .grains.a.outputs.file }}', {}, 'a') } }),
       'unsupported_feature',
@@ -178,6 +179,6 @@ test('what is wrong with a nesting is refused at launch, and found by validation
     const verdict = await server.call('POST', `${space.path}/validations/blueprints`, {
       blueprint_name: name,
     });
-    expect(verdict.errors).toMatchObject(['input', 'late'].includes(name) ? [] : errors);
+    expect(verdict.errors).toMatchObject(name === 'late' ? [] : errors);
   }
 });

@@ -1,4 +1,6 @@
 import { loadParameters } from '../../access/parameters.ts';
+import type { Entry } from '../../blueprint/fields.ts';
+import { findMissing, findUnknown } from '../../blueprint/inputs.ts';
 import { formatCount, LIMITS } from '../../blueprint/limits.ts';
 import type { Blueprint, GrainDefinition } from '../../blueprint/model.ts';
 import type { GrainResult, Values } from '../../blueprint/scope.ts';
@@ -128,6 +130,7 @@ async function addNested(
   const { blueprint } = nested;
   if (!blueprint) return;
   checkOutputs(definition, blueprint);
+  checkInputNames(inputs, blueprint);
 
   const entry = entryOf(path);
   const params = { ...expansion.known.params, ...(await expansion.loadParameters(blueprint.parameters)) };
@@ -167,6 +170,16 @@ function checkTrail(trail: Nested[], nested: Nested): void {
       message: `Blueprints may nest ${String(LIMITS.nestingLevels)} levels deep at most.`,
     });
   }
+}
+
+/** Values are checked when they are known. Which names a spread or a template gives is not known before that. */
+function checkInputNames(entries: Entry[], { inputs }: Blueprint): void {
+  const names = entries.map(({ name }) => name).filter((name) => name !== '_' && !/\{[{%]/.test(name));
+  const problems = [
+    ...findUnknown(inputs, names),
+    ...(names.length === entries.length ? findMissing(inputs, names) : []),
+  ];
+  if (problems.length > 0) throw new Refusal('invalid', problems.slice(0, LIMITS.problems));
 }
 
 function checkOutputs({ requiredOutputs }: GrainDefinition, { outputs }: Blueprint): void {
