@@ -46,7 +46,12 @@ const approvalSchema = z.strictObject({
 /** The keys that mean the same for every kind. Each may stand in `spec` or beside it. */
 export const sharedSpecSchema = z.strictObject({
   authentication: namesSchema,
-  when: textSchema.optional(),
+  when: textSchema
+    .refine(
+      (text) => /^\s*(true|false)\s*$|\{[{%]/i.test(text),
+      'it must be true, false or a template, such as {% if .inputs.x == "yes" %}true{% else %}false{% endif %}',
+    )
+    .optional(),
   timeout: textSchema
     .refine((text) => (parseDuration(text) ?? 0) > 0, 'it must be an ISO 8601 duration, such as PT30M')
     .optional(),

@@ -9,7 +9,7 @@ type Issue = z.core.$ZodIssue;
 type Syntax = Pick<KindSyntax, 'schema' | 'yaml11Keys' | 'review'>;
 
 /** A kind that does not know one of these would deploy something other than what the author asked for. */
-const WEIGHTY_KEYS = [
+export const WEIGHTY_KEYS = [
   'backend',
   'mode',
   'auto-approve',

@@ -5,7 +5,7 @@ import { listNames } from '../suggest.ts';
 import { isTemplate } from '../template/compile.ts';
 import { checkName } from '../text-checks.ts';
 import type { MapNode, Member, Place, ScalarNode } from '../yaml/tree.ts';
-import { checkSpec } from './check-spec.ts';
+import { checkSpec, WEIGHTY_KEYS } from './check-spec.ts';
 import type { Findings } from './findings.ts';
 import { Section } from './section.ts';
 
@@ -47,6 +47,9 @@ const TORQUE_KINDS = [
 /** Refused beside `spec` and within it, so that one in the wrong place is not lost as an unknown key. */
 const UNSUPPORTED_SHARED_KEYS = ['env_references', 'built-in', 'target'];
 
+/** Each holds a deploy back, so with one of them mistyped more would happen than the author allowed. */
+const RESTRAINING_KEYS = ['approvals', 'auto-approve', 'target-resource'];
+
 const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 
 export const IGNORED_GRAIN_KEYS = ['tags', 'env-labels', 'service-account'];
@@ -81,11 +84,13 @@ export function readGrain(
   for (const section of [grain, spec]) spec.respell('condition', 'approvals', section);
   grain.respell('depends_on', 'depends-on');
   spec.respell('workspace_directories', 'workspace-directories');
-  spec.respell('on_destroy', 'on-destroy', grain);
-  for (const key of ['on-destroy', ...SHARED_KEYS]) spec.respell(key, key, grain);
+  for (const key of ['on-destroy', ...SHARED_KEYS, ...WEIGHTY_KEYS]) {
+    for (const written of new Set([key, key.replaceAll('-', '_')])) spec.respell(written, key, grain);
+  }
   for (const section of [grain, spec]) {
     section.refuse(UNSUPPORTED_SHARED_KEYS);
     section.ignore(IGNORED_GRAIN_KEYS);
+    section.refuseMisspelt(RESTRAINING_KEYS);
   }
   const kind = readKind(grain, kinds, findings);
   const sharedNode = spec.takeAll(SHARED_KEYS);

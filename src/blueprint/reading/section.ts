@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { didYouMean } from '../suggest.ts';
 import { checkName } from '../text-checks.ts';
 import {
   isNull,
@@ -84,6 +85,17 @@ export class Section {
     for (const key of keys) {
       const member = this.take(key);
       if (member && !isEmpty(member.value)) this.findings.error(member.key, unsupportedKey(key));
+    }
+  }
+
+  /** Refuses a key that is nearly one of these. An underscore for a dash is no mistake. */
+  refuseMisspelt(keys: readonly string[]): void {
+    for (const [name, { key }] of this.members) {
+      const hint = keys.includes(name.replaceAll('_', '-')) ? undefined : didYouMean(name, keys);
+      if (hint === undefined) continue;
+      this.members.delete(name);
+      const message = `The key "${name}" is unknown, and to ignore it could deploy what was meant to be held back.`;
+      this.findings.error(key, { code: 'misspelt_key', message, hint });
     }
   }
 
