@@ -60,16 +60,16 @@ function noteAssignment(word: Word, variables: Variables): string | undefined {
 }
 
 function checkDeclaration(command: string, args: Word[], variables: Variables): void {
-  const options = args.flatMap(({ text }) => (/^-\w+$/.test(text) ? [text] : [])).join('');
+  const options = new Set(args.flatMap(({ text }) => (/^-\w+$/.test(text) ? [text] : [])).join(''));
   for (const word of args) {
     const assigned = noteAssignment(word, variables);
     const name = assigned ?? word.text;
-    const isReference = command !== 'export' && options.includes('n');
+    const isReference = command !== 'export' && options.has('n');
     if (assigned === undefined || isReference) refuse(word.own, AS_NAME);
     if (name.startsWith('-')) continue;
-    if (options.includes('i')) variables.evaluate({ text: name, places: [] });
-    if (options.includes('A')) variables.maps.add(name);
-    if (/a/i.test(options)) variables.arrays.add(name);
+    if (options.has('i')) variables.evaluate({ text: name, places: [] });
+    if (options.has('A')) variables.maps.add(name);
+    if (options.has('a') || options.has('A')) variables.arrays.add(name);
     // Bash reads the text that an array is declared with as code, unless it saw the parentheses itself.
     const isParsedAgain = variables.arrays.has(name) || word.text.startsWith(`${name}[`);
     if (isParsedAgain && !word.isArray) refuse(word.own, `in text that "${command}" reads as an array`);

@@ -3,6 +3,8 @@ import { readExpansion, readSubstitution } from './expansions.ts';
 import { requireNumber, type Word } from './place.ts';
 
 const SEQUENCE = /\{[\w\0-]{1,40}(?:\.\.[\w\0-]{1,40}){1,2}\}/y;
+/** Most of any command, and nothing starts in it. */
+const PLAIN = /[\w./=-]+/y;
 const ARRAY = /\w+\+?=\(/y;
 const ELEMENT_ASSIGNMENT = /\w+(?=\[[^\n=]{0,200}\]\+?=)/y;
 
@@ -14,6 +16,7 @@ export function readWord(cursor: Cursor): Word {
     const array = cursor.take(ARRAY);
     if (array) readElements(cursor, array.replace(/\W+$/, ''));
     for (;;) {
+      cursor.take(PLAIN);
       if (cursor.take(/[<>]\(/y)) readSubstitution(cursor);
       else if (cursor.take(/[?*+@]\(/y)) readUntil(cursor, ')');
       else if (cursor.peek(SEQUENCE)) readSequence(cursor);
@@ -21,7 +24,8 @@ export function readWord(cursor: Cursor): Word {
       else readPart(cursor);
     }
   });
-  return { ...word, isArray };
+  word.isArray = isArray;
+  return word;
 }
 
 /** Reads one character, quotation or expansion of unquoted text. */
