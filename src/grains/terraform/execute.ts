@@ -6,6 +6,7 @@ import { configure, type Configured } from './configure.ts';
 import { findModuleFolder, removeCommittedState } from './folder.ts';
 import type { TerraformJob } from './job.ts';
 import { outputsInState, readOutputs } from './outputs.ts';
+import { collectPlanFiles, restorePlanFiles } from './plan-files.ts';
 import { withProviderCache } from './provider-cache.ts';
 import { isStale, restorePlan, savePlan } from './saved-plan.ts';
 import { Session, StepFailure } from './session.ts';
@@ -22,7 +23,8 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
     return { outputs: {}, warnings: [] };
   }
   const env = { ...UNATTENDED, ...job.env };
-  const folder = await findModuleFolder(await run.checkout(job.source));
+  const checkout = await run.checkout(job.source);
+  const folder = await findModuleFolder(checkout);
   const binary = await chooseBinary(job, env, run);
   const session = new Session(run, binary, folder, env);
   await removeCommittedState(folder);
@@ -30,12 +32,13 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
   try {
     await session.scripts(job.hooks.preInit);
     const configured = await configure(job, stored, session);
-    if (run.approvedPlan !== undefined) await restorePlan(run.approvedPlan, session);
+    const planFiles = run.approvedPlan === undefined ? [] : await restorePlan(run.approvedPlan, session);
     const result = await keepingState(run, stored, async () => {
       await withProviderCache(session, run, (cache) =>
         session.command('init', configured.variables, { env: cache }),
       );
-      return carryOut(job, configured, session);
+      await restorePlanFiles(planFiles, checkout.root);
+      return carryOut(job, configured, session, checkout.root);
     });
     return {
       ...result,
@@ -55,7 +58,12 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
   }
 }
 
-async function carryOut(job: TerraformJob, configured: Configured, session: Session): Promise<Result> {
+async function carryOut(
+  job: TerraformJob,
+  configured: Configured,
+  session: Session,
+  root: string,
+): Promise<Result> {
   const { run, planFile } = session;
   const { variables, module } = configured;
   const options = [...variables, ...job.targets.map((target) => `-target=${target}`)];
@@ -66,8 +74,8 @@ async function carryOut(job: TerraformJob, configured: Configured, session: Sess
     return { outputs: {} };
   }
   if (run.phase === 'plan') {
-    await plan(job, options, session);
-    return { outputs: {}, plan: await savePlan(session) };
+    const files = await collectPlanFiles(root, () => plan(job, options, session));
+    return { outputs: {}, plan: await savePlan(session, files) };
   }
 
   // When nothing looks at the plan, `apply` makes its own, which saves a start of every provider.

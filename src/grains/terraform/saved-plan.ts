@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Outcome } from '../kind.ts';
 import { checkSize, readText, replaceFile } from './files.ts';
+import type { PlanFile } from './plan-files.ts';
 import { LOCK_FILE } from './provider-cache.ts';
 import type { Session, StepFailure } from './session.ts';
 
@@ -10,6 +11,7 @@ interface SavedPlan {
   plan: string;
   /** Makes `init` install the providers that made the plan. */
   lock?: string;
+  files: PlanFile[];
 }
 
 const STALE = [
@@ -18,20 +20,23 @@ const STALE = [
   /^.*\nError: Failed to read plan from plan file\n.*plan file was created by/,
 ];
 
-export async function savePlan(session: Session): Promise<NonNullable<Outcome['plan']>> {
+export async function savePlan(session: Session, files: PlanFile[]): Promise<NonNullable<Outcome['plan']>> {
   const summary = (await session.capture('show', [session.planFile])).trim();
   await checkSize(session.planFile);
   const saved: SavedPlan = {
     plan: await readFile(session.planFile, 'base64'),
     lock: await readText(join(session.folder, LOCK_FILE)),
+    files,
   };
   return { summary, saved: JSON.stringify(saved) };
 }
 
-export async function restorePlan(saved: string, { planFile, folder }: Session): Promise<void> {
-  const { plan, lock } = JSON.parse(saved) as SavedPlan;
+/** Gives the files that are to be put back after `init`, which may replace the folders they are in. */
+export async function restorePlan(saved: string, { planFile, folder }: Session): Promise<PlanFile[]> {
+  const { plan, lock, files } = JSON.parse(saved) as SavedPlan;
   await replaceFile(planFile, Buffer.from(plan, 'base64'));
   if (lock !== undefined) await replaceFile(join(folder, LOCK_FILE), lock);
+  return files;
 }
 
 /** Only the first diagnostic counts: a later one may be a provisioner's output. */

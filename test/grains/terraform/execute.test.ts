@@ -152,6 +152,22 @@ test.skipIf(terraforms.length < 2)('a plan that another version made is stale', 
 });
 
 describe.each(terraforms.slice(0, 1))('either program', (tool) => {
+  test('files written while planning are there when the approved plan is applied', async () => {
+    const grain = await createGrain({
+      ...tool,
+      files: {
+        'module/main.tf': `resource "terraform_data" "a" {\n provisioner "local-exec" { command = "../build/run; cat note" }\n}`,
+        'module/note': 'as committed',
+        'build.sh': `cd "$TORQUE_TF_MODULE_PATH"; mkdir ../build; echo 'echo was built' > ../build/run
+          chmod +x ../build/run; echo as planned > note`,
+      },
+      spec: { scripts: { 'post-tf-plan': { source: { path: 'build.sh' } } } },
+    });
+    const approvedPlan = (await grain.run('plan')).plan?.saved;
+    const { error, log } = await grain.run('deploy', { approvedPlan });
+    expect([error, log]).toEqual([undefined, expect.stringMatching(/was built[^]*as planned/)]);
+  });
+
   test('a failing post-tf-plan script stops the apply', async () => {
     const made = join(await temporaryFolder(), 'made');
     const grain = await createGrain({
