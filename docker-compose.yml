@@ -22,21 +22,47 @@ services:
   grainyard:
     build: .
     restart: unless-stopped
-    stop_grace_period: 1m
     depends_on:
       postgres:
         condition: service_healthy
     environment:
-      DATABASE_URL: postgresql://grainyard@postgres/grainyard
-      # Apart from the URL, so that any character may be in it.
-      PGPASSWORD: ${POSTGRES_PASSWORD:?put it in .env, as the top of docker-compose.yml shows}
+      <<: &shared
+        DATABASE_URL: postgresql://grainyard@postgres/grainyard
+        # Apart from the URL, so that any character may be in it.
+        PGPASSWORD: ${POSTGRES_PASSWORD:?put it in .env, as the top of docker-compose.yml shows}
+        GRAINYARD_SECRET_KEY: ${GRAINYARD_SECRET_KEY:?put it in .env, as the top of docker-compose.yml shows}
       GRAINYARD_ADMIN_TOKEN: ${GRAINYARD_ADMIN_TOKEN:?put it in .env, as the top of docker-compose.yml shows}
-      GRAINYARD_SECRET_KEY: ${GRAINYARD_SECRET_KEY:?put it in .env, as the top of docker-compose.yml shows}
+      GRAINYARD_CONCURRENCY: 0
     ports:
       - 127.0.0.1:8080:8080
     volumes:
       - data:/var/lib/grainyard
 
+  agent:
+    build: .
+    command: [agent, --name, default]
+    restart: unless-stopped
+    # Runs that take longer than this to finish are interrupted.
+    stop_grace_period: 10m
+    depends_on:
+      # The server migrates the database.
+      grainyard:
+        condition: service_healthy
+    environment:
+      <<: *shared
+      GRAINYARD_ISOLATION: required
+    # Each run gets its own namespaces, which Docker's defaults forbid: see docs/isolation.md.
+    security_opt:
+      - seccomp=unconfined
+      - apparmor=unconfined
+      - systempaths=unconfined
+    # The image's check asks a server.
+    healthcheck:
+      disable: true
+    volumes:
+      - agent:/var/lib/grainyard
+
 volumes:
   postgres:
   data:
+  agent:

@@ -1,12 +1,18 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
 import type { Logger } from 'pino';
 import { startWorkers, type Workers } from '../db/queue.ts';
+import type { Report } from '../environments/agents/processes.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
 import { agentTask } from '../environments/runs/jobs.ts';
 import { repeat } from '../repeat.ts';
+import { VERSION } from '../version.ts';
+import { startHeartbeat } from './heartbeat.ts';
 import { rescueAbandoned } from './rescue.ts';
 import { type SiteSettings, surveySite } from './site.ts';
 import { takeRun } from './take.ts';
 import { tidy } from './tidy.ts';
+import { createToolbox } from './toolbox.ts';
 
 const RESCUE_MS = 1000;
 const TIDY_MS = 30_000;
@@ -20,13 +26,23 @@ export interface AgentOptions extends SiteSettings {
 /** Takes the runs queued for a name. Stopping it lets those under way finish. */
 export async function startAgent(gateway: Gateway, options: AgentOptions, log: Logger): Promise<Workers> {
   const site = await surveySite(options, log);
-  await gateway.register(options.name);
-
+  const toolbox = createToolbox(site.env);
   const inHand = new Set<string>();
+  const own = { id: randomUUID(), agent: options.name, host: hostname(), pid: process.pid, version: VERSION };
+  const queueIds: string[] = [];
+  let draining = false;
+  const describe = (): Report => ({
+    ...{ ...own, queueIds, draining, slots: options.concurrency, busy: inHand.size },
+    ...{ isolated: site.isolation.enabled, tools: toolbox.tools(), lacking: toolbox.lacking() },
+  });
+  const heartbeat = await startHeartbeat(gateway, describe, toolbox, site.leaseSeconds, log);
+
   async function take(runId: string): Promise<void> {
     if (inHand.has(runId)) return;
     inHand.add(runId);
-    await takeRun(gateway, runId, site, log).finally(() => inHand.delete(runId));
+    await takeRun(gateway, runId, site, log.child({ agent: options.name })).finally(() =>
+      inHand.delete(runId),
+    );
   }
 
   const workers = startWorkers(
@@ -34,13 +50,15 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
     { [agentTask(options.name)]: take },
     options.concurrency,
     log,
+    { lacking: () => toolbox.lacking(), onStart: (id) => queueIds.push(id) },
   );
   const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, site, inHand), log);
-  const tidying = repeat(TIDY_MS, () => tidy(gateway, site.directory), log);
+  const tidying = repeat(TIDY_MS, () => tidy(gateway, site, options.keepCacheDays), log);
   return {
     async stop() {
+      draining = true;
       await workers.stop();
-      await Promise.all([rescuing.stop(), tidying.stop()]);
+      await Promise.all([heartbeat.stop(), rescuing.stop(), tidying.stop()]);
     },
   };
 }

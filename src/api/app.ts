@@ -1,12 +1,14 @@
-import Fastify, { LogController } from 'fastify';
+import Fastify from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import type { Yard } from '../environments/yard.ts';
 import { requireToken } from './authentication.ts';
 import { replyToError, replyToUnknownRoute } from './errors.ts';
 import { serveOpenApi } from './openapi.ts';
+import { logOptions, logRequests } from './request-log.ts';
 import { MAX_BODY_BYTES, readRequests } from './requests.ts';
 import type { Api } from './route.ts';
+import { agentRoutes } from './routes/agents.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { blueprintRoutes } from './routes/blueprints.ts';
 import { changeRoutes } from './routes/changes.ts';
@@ -14,22 +16,29 @@ import { credentialRoutes } from './routes/credentials.ts';
 import { editorSchemaRoutes } from './routes/editor-schema.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
 import { environmentRoutes } from './routes/environments.ts';
+import { eventRoutes } from './routes/events.ts';
 import { healthRoutes } from './routes/health.ts';
 import { hostKeyRoutes } from './routes/host-keys.ts';
+import { metricRoutes } from './routes/metrics.ts';
 import { parameterRoutes } from './routes/parameters.ts';
 import { planRoutes } from './routes/plans.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { runRoutes } from './routes/runs.ts';
+import { scheduleRoutes } from './routes/schedules.ts';
 import { spaceRoutes } from './routes/spaces.ts';
 import { stateRoutes } from './routes/states.ts';
 import { validationRoutes } from './routes/validations.ts';
 import { createWaits } from './waits.ts';
 
 /** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
-export async function buildApp(yard: Yard, adminToken: string, log: Logger): Promise<Api> {
+export async function buildApp(
+  yard: Yard,
+  adminToken: string,
+  log: Logger,
+  closing?: AbortSignal,
+): Promise<Api> {
   const app = Fastify({
-    loggerInstance: log,
-    logController: new LogController({ disableRequestLogging: true }),
+    ...logOptions(log),
     bodyLimit: MAX_BODY_BYTES,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1000 },
     frameworkErrors: replyToError,
@@ -39,23 +48,28 @@ export async function buildApp(yard: Yard, adminToken: string, log: Logger): Pro
   app.setSerializerCompiler(serializerCompiler);
   app.setErrorHandler(replyToError);
   app.setNotFoundHandler(replyToUnknownRoute);
+  logRequests(app);
   readRequests(app);
   const waits = createWaits(app);
 
   await serveOpenApi(app);
-  healthRoutes(app);
+  metricRoutes(app, yard, requireToken(adminToken));
+  healthRoutes(app, yard, closing);
   editorSchemaRoutes(app);
   await app.register(
     async (api: Api) => {
       api.addHook('onRequest', requireToken(adminToken));
       api.setNotFoundHandler(replyToUnknownRoute);
       spaceRoutes(api, yard);
+      agentRoutes(api, yard);
       repositoryRoutes(api, yard);
       blueprintRoutes(api, yard);
       environmentRoutes(api, yard, waits);
       environmentListRoutes(api, yard);
       changeRoutes(api, yard);
       runRoutes(api, yard, waits);
+      eventRoutes(api, yard, waits);
+      scheduleRoutes(api, yard);
       planRoutes(api, yard);
       approvalRoutes(api, yard);
       stateRoutes(api, yard);

@@ -24,8 +24,8 @@ export function replyToError(
     send(reply, STATUS[refusal.reason], refusal.message, refusal.problems);
     return;
   }
-  request.log.error({ err: error }, 'a request failed');
   const away = isDatabaseAway(error);
+  request.log[away ? 'warn' : 'error']({ err: error }, 'a request failed');
   const problem = away
     ? { code: 'database_unavailable', message: 'The database cannot be reached.', hint: 'Try again shortly.' }
     : {
@@ -73,6 +73,7 @@ function asRefusal(error: FastifyError | Error): Refusal | undefined {
 function send(reply: FastifyReply, status: number, message: string, problems: Problem[]): void {
   void reply
     .status(status)
+    .header('x-request-id', reply.request.id)
     .type('application/json')
     .send({ message, errors: problems.map(presentProblem) });
 }

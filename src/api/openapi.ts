@@ -1,12 +1,8 @@
-import { readFileSync } from 'node:fs';
 import swagger, { type SwaggerTransformObject } from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import { jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
+import { VERSION } from '../version.ts';
 import type { Api } from './route.ts';
-
-const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
-  version: string;
-};
 
 /** Collects the routes' schemas into one document, and serves it with a page to try it from. */
 export async function serveOpenApi(app: Api): Promise<void> {
@@ -15,7 +11,7 @@ export async function serveOpenApi(app: Api): Promise<void> {
       openapi: '3.1.0',
       info: {
         title: 'Grainyard',
-        version,
+        version: VERSION,
         description:
           'Launches environments from YAML blueprints. Routes that Quali Torque also has keep its paths and shapes.',
         license: { name: 'Apache-2.0', identifier: 'Apache-2.0' },

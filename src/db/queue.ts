@@ -15,6 +15,8 @@ export interface Job {
   /** Lower goes first. */
   priority?: number;
   notBefore?: Date | null;
+  /** Workers that lack this leave the job to others. */
+  needs?: string | null;
 }
 
 export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
@@ -23,8 +25,9 @@ export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
   await queries.$executeRaw`
     SELECT graphile_worker.add_job(
       job.task, json_build_object('id', job.id), max_attempts => 1, run_at => job."notBefore",
-      job_key => job.key, job_key_mode => 'preserve_run_at', priority => coalesce(job.priority, 0))
-    FROM json_to_recordset(${rows}::json) AS job(task text, id text, key text, priority int, "notBefore" timestamptz)`;
+      job_key => job.key, job_key_mode => 'preserve_run_at', priority => coalesce(job.priority, 0),
+      flags => array_remove(ARRAY[job.needs], NULL))
+    FROM json_to_recordset(${rows}::json) AS job(task text, id text, key text, priority int, needs text, "notBefore" timestamptz)`;
 }
 
 export function jobKey({ task, id }: Job): string {
@@ -53,8 +56,21 @@ export interface Workers {
 
 export type Handlers = Record<string, (id: string) => Promise<void>>;
 
+export interface WorkerHooks {
+  /** Asked before each job is taken. */
+  lacking?: () => string[];
+  /** Told each id under which these workers lock jobs. */
+  onStart?: (id: string) => void;
+}
+
 /** Works the named tasks until stopped, starting again whenever the database has been away. */
-export function startWorkers(url: string, handlers: Handlers, concurrency: number, log: Logger): Workers {
+export function startWorkers(
+  url: string,
+  handlers: Handlers,
+  concurrency: number,
+  log: Logger,
+  hooks: WorkerHooks = {},
+): Workers {
   const stopping = new AbortController();
   const pgPool = openPool(url, { max: 3 });
 
@@ -66,10 +82,12 @@ export function startWorkers(url: string, handlers: Handlers, concurrency: numbe
     watchForBreakage(events, () => {
       broken.abort();
     });
+    events.on('pool:create', ({ workerPool }) => hooks.onStart?.(workerPool.id));
     const runner = await run({
       pgPool,
       concurrency,
       events,
+      forbiddenFlags: hooks.lacking,
       taskList: asTasks(handlers, underWay, over, log),
       parsedCronItems: [],
       noHandleSignals: true,

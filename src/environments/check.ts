@@ -8,7 +8,7 @@ import { listRepositories } from '../catalog/repositories.ts';
 import type { Space } from '../db/generated/client.ts';
 import { kinds } from '../grains/kinds.ts';
 import type { Problem } from '../problem.ts';
-import { loadRouter } from './agents.ts';
+import { loadRouter } from './agents/routing.ts';
 import type { Yard } from './yard.ts';
 
 /** A blueprint in one of the space's repositories, or given inline. */

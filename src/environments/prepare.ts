@@ -7,7 +7,7 @@ import type { Scope } from '../blueprint/scope.ts';
 import { type Origin, originKey, type Source } from '../blueprint/source.ts';
 import type { Phase } from '../grains/kind.ts';
 import { executedKind } from '../grains/kinds.ts';
-import { DEFAULT_AGENT } from './agents.ts';
+import { DEFAULT_AGENT } from './agents/routing.ts';
 import type { Role } from './graph.ts';
 import type { RunSpec, Shown } from './sealed.ts';
 

@@ -6,6 +6,7 @@ import type { JsonObject } from '../json.ts';
 import type { Problem } from '../problem.ts';
 import type { Asset, CommitFiles } from './discovery.ts';
 import type { Run } from './run.ts';
+import type { Tool } from './tool.ts';
 
 /** A grain is deployed and destroyed either by an agent or through the grains of another blueprint. */
 export type Kind = GrainKind | NestingKind;
@@ -19,6 +20,10 @@ export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spe
   /** Pure. Undefined means that the phase has nothing to do. Throws a `Refusal` for a value it cannot pass safely. */
   prepare(spec: Spec, phase: Phase, render: Renderer): Prepared<Job> | undefined;
   execute(job: Job, run: Run): Promise<Outcome>;
+  /** An agent process takes this kind's runs when any one of these is on its PATH. */
+  tools: Tool[];
+  /** Such a job may find a tool that the agent does not see, so any process takes it. */
+  setsPath(job: Job): boolean;
   /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
   discover?(files: CommitFiles): AsyncIterable<Asset>;
   /** How long its tool may take to end once it is told to, where that is longer than usual. */

@@ -1,6 +1,6 @@
 import type { Keyring } from '../access/keyring.ts';
 import { connectExamples } from '../catalog/examples.ts';
-import { DEFAULT_AGENT } from '../environments/agents.ts';
+import { DEFAULT_AGENT } from '../environments/agents/routing.ts';
 import type { Store, Yard } from '../environments/yard.ts';
 import { Refusal } from '../problem.ts';
 

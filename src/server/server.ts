@@ -7,7 +7,8 @@ import { buildApp } from '../api/app.ts';
 import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
 import { startWorkers } from '../db/queue.ts';
-import { DEFAULT_AGENT } from '../environments/agents.ts';
+import { removeDeadProcesses } from '../environments/agents/processes.ts';
+import { DEFAULT_AGENT } from '../environments/agents/routing.ts';
 import { createGateway } from '../environments/runs/gateway.ts';
 import { PIN_TASK } from '../environments/runs/jobs.ts';
 import { pinLateSources } from '../environments/runs/pin-late.ts';
@@ -15,11 +16,12 @@ import { sweep } from '../environments/sweep.ts';
 import type { Yard } from '../environments/yard.ts';
 import { repeat } from '../repeat.ts';
 import { setUpInstallation } from './installation.ts';
+import { startUpkeep, type UpkeepSettings } from './upkeep.ts';
 
 const GIT_JOBS_AT_ONCE = 4;
 const SWEEP_MS = 2000;
 
-export interface ServerOptions extends SiteSettings {
+export interface ServerOptions extends SiteSettings, UpkeepSettings {
   host: string;
   port: number;
   databaseUrl: string;
@@ -41,7 +43,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const { databaseUrl, dataDir, concurrency, log } = options;
   const db = openDatabase(databaseUrl, log);
   const stops = [() => db.close()];
+  const closing = new AbortController();
   const close = async (): Promise<void> => {
+    closing.abort();
     for (const stop of stops.splice(0).reverse()) await stop();
   };
 
@@ -51,7 +55,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const yard: Yard = { db, keyring, catalog };
     await setUpInstallation(yard);
 
-    const app = await buildApp(yard, options.adminToken, log);
+    const app = await buildApp(yard, options.adminToken, log, closing.signal);
     stops.push(() => app.close());
     const url = await app.listen({ host: options.host, port: options.port });
 
@@ -63,6 +67,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     stops.push(() => gitWorkers.stop());
 
     stops.push(repeat(SWEEP_MS, () => sweep(yard, log), log).stop);
+    stops.push(startUpkeep(yard, options, log).stop);
+
+    stops.push(repeat(SWEEP_MS, () => removeDeadProcesses(db.prisma), log).stop);
 
     if (concurrency > 0) {
       const agent = await startAgent(createGateway(yard), { ...options, name: DEFAULT_AGENT }, log);

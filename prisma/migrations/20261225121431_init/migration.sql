@@ -74,6 +74,27 @@ CREATE TABLE "agents" (
 );
 
 -- CreateTable
+CREATE TABLE "agent_processes" (
+    "id" TEXT NOT NULL,
+    "agent" TEXT NOT NULL,
+    "host" TEXT NOT NULL,
+    "pid" INTEGER NOT NULL,
+    "version" TEXT NOT NULL,
+    "slots" INTEGER NOT NULL,
+    "busy" INTEGER NOT NULL,
+    "isolated" BOOLEAN NOT NULL,
+    "draining" BOOLEAN NOT NULL,
+    "tools" TEXT NOT NULL,
+    "lacking" TEXT[],
+    "queue_ids" TEXT[],
+    "started_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "seen_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "expires_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "agent_processes_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
 CREATE TABLE "repositories" (
     "id" SERIAL NOT NULL,
     "space_id" INTEGER NOT NULL,
@@ -88,8 +109,32 @@ CREATE TABLE "repositories" (
     "synced_branch" TEXT,
     "synced_commit" TEXT,
     "synced_at" TIMESTAMPTZ(3),
+    "polled_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "repositories_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "heads" (
+    "repository_id" INTEGER NOT NULL,
+    "branch" TEXT NOT NULL,
+    "commit" TEXT NOT NULL,
+    "seen_at" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "heads_pkey" PRIMARY KEY ("repository_id","branch")
+);
+
+-- CreateTable
+CREATE TABLE "policies" (
+    "repository_id" INTEGER NOT NULL,
+    "blueprint_name" TEXT NOT NULL,
+    "max_duration" TEXT,
+    "default_duration" TEXT,
+    "default_extend" TEXT,
+    "max_active" INTEGER,
+    "always_on" BOOLEAN NOT NULL,
+
+    CONSTRAINT "policies_pkey" PRIMARY KEY ("repository_id","blueprint_name")
 );
 
 -- CreateTable
@@ -180,6 +225,7 @@ CREATE TABLE "grains" (
     "definition" TEXT NOT NULL,
     "scope" TEXT,
     "shown" TEXT,
+    "pin_keys" TEXT[] DEFAULT ARRAY[]::TEXT[],
     "result" TEXT,
     "fingerprint" TEXT,
     "error" TEXT,
@@ -198,6 +244,7 @@ CREATE TABLE "runs" (
     "status" "run_status" NOT NULL DEFAULT 'queued',
     "agent" TEXT NOT NULL,
     "commit" TEXT,
+    "needs" TEXT,
     "spec" TEXT,
     "plan" TEXT,
     "pinned" BOOLEAN NOT NULL DEFAULT true,
@@ -212,6 +259,7 @@ CREATE TABLE "runs" (
     "started_at" TIMESTAMPTZ(3),
     "finished_at" TIMESTAMPTZ(3),
     "exit_code" INTEGER,
+    "log_removed" BOOLEAN NOT NULL DEFAULT false,
     "error" TEXT,
     "warnings" TEXT NOT NULL DEFAULT '[]',
 
@@ -221,7 +269,7 @@ CREATE TABLE "runs" (
 -- CreateTable
 CREATE TABLE "log_chunks" (
     "run_id" TEXT NOT NULL,
-    "offset" INTEGER NOT NULL,
+    "offset" BIGINT NOT NULL,
     "data" BYTEA NOT NULL,
 
     CONSTRAINT "log_chunks_pkey" PRIMARY KEY ("run_id","offset")
@@ -317,6 +365,9 @@ CREATE INDEX "runs_status_idx" ON "runs"("status");
 CREATE INDEX "runs_environment_id_quiet_at_idx" ON "runs"("environment_id", "quiet_at");
 
 -- CreateIndex
+CREATE INDEX "runs_log_removed_finished_at_idx" ON "runs"("log_removed", "finished_at");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "runs_environment_id_grain_path_phase_attempt_key" ON "runs"("environment_id", "grain_path", "phase", "attempt");
 
 -- CreateIndex
@@ -329,7 +380,16 @@ ALTER TABLE "parameters" ADD CONSTRAINT "parameters_space_id_fkey" FOREIGN KEY (
 ALTER TABLE "credentials" ADD CONSTRAINT "credentials_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
+ALTER TABLE "agent_processes" ADD CONSTRAINT "agent_processes_agent_fkey" FOREIGN KEY ("agent") REFERENCES "agents"("name") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
 ALTER TABLE "repositories" ADD CONSTRAINT "repositories_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "heads" ADD CONSTRAINT "heads_repository_id_fkey" FOREIGN KEY ("repository_id") REFERENCES "repositories"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "policies" ADD CONSTRAINT "policies_repository_id_fkey" FOREIGN KEY ("repository_id") REFERENCES "repositories"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "blueprints" ADD CONSTRAINT "blueprints_repository_id_fkey" FOREIGN KEY ("repository_id") REFERENCES "repositories"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -69,7 +69,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
           response: { 202: launchReply, ...errorReplies(404, 409, 413, 422) },
         },
       },
-      async ({ params, body, headers }, reply) => {
+      async ({ params, body, headers, log }, reply) => {
         const key = headers['idempotency-key'];
         const id = await launch(
           yard,
@@ -77,6 +77,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
           readLaunch(body, ADMIN_EMAIL),
           key === '' ? undefined : key,
         );
+        log.info({ environment: id }, 'launch accepted');
         return reply.status(202).send({ ticket_id: id, id });
       },
     );

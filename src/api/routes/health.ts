@@ -1,7 +1,14 @@
 import { z } from 'zod';
+import { isReachable } from '../../db/reachable.ts';
+import type { Store } from '../../environments/yard.ts';
 import type { Api } from '../route.ts';
 
-export function healthRoutes(app: Api): void {
+const healthy = z.object({ status: z.literal('ok') }).meta({ id: 'Health' });
+const unready = z
+  .object({ status: z.enum(['shutting_down', 'database_unavailable']) })
+  .meta({ id: 'Unready' });
+
+export function healthRoutes(app: Api, { db }: Store, closing?: AbortSignal): void {
   app.get(
     '/healthz',
     {
@@ -10,9 +17,27 @@ export function healthRoutes(app: Api): void {
         summary: 'Whether the process answers',
         tags: ['Operations'],
         security: [],
-        response: { 200: z.object({ status: z.literal('ok') }).meta({ id: 'Health' }) },
+        response: { 200: healthy },
       },
     },
     () => ({ status: 'ok' as const }),
+  );
+
+  app.get(
+    '/readyz',
+    {
+      schema: {
+        operationId: 'checkReadiness',
+        summary: 'Whether this server should be sent requests',
+        tags: ['Operations'],
+        security: [],
+        response: { 200: healthy, 503: unready },
+      },
+    },
+    async (_request, reply) => {
+      if (closing?.aborted) return reply.status(503).send({ status: 'shutting_down' });
+      if (await isReachable(db.prisma)) return { status: 'ok' as const };
+      return reply.status(503).send({ status: 'database_unavailable' });
+    },
   );
 }

@@ -6,7 +6,7 @@ import type { RunView } from '../../environments/views/runs.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
-const GRAIN_STATE = {
+export const GRAIN_STATE = {
   pending: 'Pending',
   blocked: 'Blocked',
   awaiting: 'Awaiting',
@@ -71,6 +71,10 @@ export const pinnedSource = z
   })
   .meta({ id: 'Source' });
 
+const trackedSource = pinnedSource
+  .extend({ latest_commit: z.string().nullable().describe('The newest that has been seen on its branch.') })
+  .meta({ id: 'TrackedSource' });
+
 export const grainSchema = z
   .object({
     id: z.string(),
@@ -79,8 +83,9 @@ export const grainSchema = z
     kind: z.string(),
     depends_on: z.array(z.string()),
     inputs: z.array(shownValue),
-    sources: z.array(pinnedSource),
+    sources: z.array(trackedSource),
     state: z.object({ current_state: z.enum(Object.values(GRAIN_STATE)), stages: z.array(stage) }),
+    waiting: problemSchema.optional().describe('Why its queued run has not started.'),
     get grains() {
       return z.array(grainSchema).optional().describe('Those of a nested blueprint.');
     },
@@ -89,6 +94,7 @@ export const grainSchema = z
 
 export function presentGrain(environmentId: string, grain: GrainView): z.infer<typeof grainSchema> {
   const latestOfEachPhase = new Map(grain.runs.map((run) => [run.phase, run]));
+  const waiting = grain.runs.find((run) => run.waiting)?.waiting;
   return {
     id: grainId(environmentId, grain.position),
     name: nameIn(grain.path),
@@ -97,7 +103,8 @@ export function presentGrain(environmentId: string, grain: GrainView): z.infer<t
     grains: grain.grains?.map((nested) => presentGrain(environmentId, nested)),
     depends_on: grain.dependsOn,
     inputs: grain.inputs,
-    sources: grain.sources,
+    waiting: waiting && presentProblem(waiting),
+    sources: grain.sources.map(({ latest, ...source }) => ({ ...source, latest_commit: latest })),
     state: {
       current_state: GRAIN_STATE[grain.status],
       stages: [...latestOfEachPhase.values()].map(presentStage),

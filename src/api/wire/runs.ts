@@ -20,6 +20,7 @@ export const runSchema = z
     finished_at: time.optional(),
     exit_code: z.number().int().optional(),
     error: problemSchema.nullable(),
+    waiting: problemSchema.optional().describe('Why a queued run has not started.'),
     warnings: z.array(problemSchema),
   })
   .meta({ id: 'Run' });
@@ -38,6 +39,7 @@ export function presentRun(run: RunView): z.infer<typeof runSchema> {
     finished_at: run.finishedAt?.toISOString(),
     exit_code: run.exitCode ?? undefined,
     error: run.error ? presentProblem(run.error) : null,
+    waiting: run.waiting && presentProblem(run.waiting),
     warnings: run.warnings.map(presentProblem),
   };
 }

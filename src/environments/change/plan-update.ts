@@ -6,7 +6,7 @@ import { originKey } from '../../blueprint/source.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
-import { loadRouter } from '../agents.ts';
+import { loadRouter } from '../agents/routing.ts';
 import { enclosingEntry, type Member } from '../graph.ts';
 import { checkInputs } from '../inputs.ts';
 import { attributesOf, type Known, readingOf } from '../known.ts';

@@ -8,10 +8,11 @@ import type { Scope } from '../../blueprint/scope.ts';
 import { originKey } from '../../blueprint/source.ts';
 import type { Home } from '../../catalog/blueprints.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
+import { loadPolicy, type Policy } from '../../catalog/policies.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { asText } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import { loadRouter } from '../agents.ts';
+import { loadRouter } from '../agents/routing.ts';
 import { checkBlueprint } from '../check.ts';
 import type { Member } from '../graph.ts';
 import { newId } from '../ids.ts';
@@ -24,6 +25,7 @@ import { checkPaths } from './check-paths.ts';
 import { expand } from './expand.ts';
 import { refuseIfAny, rehearse, type Rehearsed } from './rehearse.ts';
 import type { Label, LaunchRequest } from './request.ts';
+import { requireRoom } from './room.ts';
 
 /** A launch that has passed every check. */
 export interface Plan {
@@ -36,6 +38,8 @@ export interface Plan {
   rehearsed: Rehearsed[];
   labels: Label[];
   pins: PinnedOrigin[];
+  policy: Policy;
+  startedAt: Date;
   scheduledEndAt?: Date;
   warnings: Problem[];
 }
@@ -47,7 +51,6 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
     keyring,
     catalog,
   } = yard;
-  const scheduledEndAt = scheduledEnd(request, new Date());
   const { blueprint, home, ...file } = await checkBlueprint(yard, space, request.blueprint);
   if (!blueprint || file.missing.length > 0) throw new Refusal('invalid', [...file.errors, ...file.missing]);
 
@@ -58,6 +61,10 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
     blueprintName: file.name,
     ownerEmail: request.ownerEmail,
   };
+  const policy = await loadPolicy(prisma, space.id, { name: file.name, repository: home?.store });
+  const startedAt = new Date();
+  const scheduledEndAt = scheduledEnd(request, policy, startedAt);
+  await requireRoom(prisma, space.id, { identity, home, policy });
   const known: Known = {
     inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs),
     params: await loadParameters(prisma, keyring, space.id, blueprint.parameters),
@@ -81,7 +88,7 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
   const pins = [...expanded.pins, ...(await pinSources(catalog, space, sources, home))];
   await checkPaths(prisma, rehearsed, pins, expanded.known);
   return {
-    ...{ identity, blueprint, home, labels, pins, rehearsed, scheduledEndAt },
+    ...{ identity, blueprint, home, labels, pins, rehearsed, policy, startedAt, scheduledEndAt },
     text: decodeText(file.content),
     members: expanded.members,
     known: expanded.known,

@@ -2,7 +2,7 @@ import { missingCredential } from '../../access/credentials.ts';
 import { createMasker } from '../../access/masking.ts';
 import type { Source } from '../../blueprint/source.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import type { Router } from '../agents.ts';
+import type { Router } from '../agents/routing.ts';
 import { enclosingEntry, type Member, shownPath } from '../graph.ts';
 import { type Known, readingOf, scopeFor, secretsIn } from '../known.ts';
 import { type ApprovalRequest, isWanted } from '../lifecycle/gates.ts';

@@ -6,7 +6,7 @@ import type { RunPhase } from '../../db/generated/enums.ts';
 import type { Phase } from '../../grains/kind.ts';
 import { nestingKind } from '../../grains/kinds.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import { DEFAULT_AGENT, type Router } from '../agents.ts';
+import { DEFAULT_AGENT, type Router } from '../agents/routing.ts';
 import type { Role } from '../graph.ts';
 import { type Known, readingOf, scopeFor, secretsIn, withRotatedParameters } from '../known.ts';
 import { prepareRun, rendererFor, showInputs } from '../prepare.ts';

@@ -52,13 +52,15 @@ function rowOf(
     return { ...run, agent: '', status: 'failed', error: JSON.stringify(plan.error), finishedAt: new Date() };
   if (plan.type !== 'run') return undefined;
   const pinned = plan.spec.sources.map((source) => commits.get(originKey(source)));
+  const kind = executedKind(plan.spec.kind);
   return {
     ...run,
     ...retryOf(grain),
     agent: plan.agent,
+    needs: kind.setsPath(plan.spec.job) ? null : plan.spec.kind,
     commit: plan.shown.sources.length > 0 ? pinned[0] : undefined,
     pinned: !pinned.includes(undefined),
-    graceSeconds: executedKind(plan.spec.kind).graceSeconds ?? DEFAULT_GRACE_SECONDS,
+    graceSeconds: kind.graceSeconds ?? DEFAULT_GRACE_SECONDS,
     spec: seal(keyring, 'spec', plan.spec),
     warnings: JSON.stringify(plan.warnings),
   };

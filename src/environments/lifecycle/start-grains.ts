@@ -1,4 +1,4 @@
-import { loadRouter } from '../agents.ts';
+import { loadRouter } from '../agents/routing.ts';
 import { readingOf } from '../known.ts';
 import { unseal } from '../sealed.ts';
 import { openApprovals } from './approval-rows.ts';

@@ -4,7 +4,7 @@ import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
 import type { HostKey, TaskResult } from '../../grains/run.ts';
 import { Refusal } from '../../problem.ts';
-import { registerAgent } from '../agents.ts';
+import { registerProcess, type Report } from '../agents/processes.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
@@ -20,7 +20,8 @@ export type Standing = 'running' | 'cancel_requested' | 'closed';
 
 /** All that an agent may ask of the rest. Every write names its run and is refused once that run is closed. */
 export interface Gateway {
-  register(agent: string): Promise<void>;
+  /** The process counts as alive for that many seconds. */
+  register(report: Report, seconds: number): Promise<void>;
   /** Undefined when the run is not ready, was cancelled, or was claimed with another token. */
   claim(runId: string, claim: Claim): Promise<ClaimedRun | undefined>;
   renew(run: RunRef, seconds: number): Promise<Standing>;
@@ -47,10 +48,10 @@ export interface Gateway {
 export function createGateway(store: Store): Gateway {
   const { prisma, notifications } = store.db;
   return {
-    register: (agent) => registerAgent(prisma, agent),
+    register: (report, seconds) => registerProcess(prisma, report, seconds),
     claim: (runId, claim) => claimRun(store, runId, claim),
     async renew(run, seconds) {
-      const [row] = await prisma.$queryRaw<{ cancel: boolean }[]>`
+      const [row] = await store.db.prompt.$queryRaw<{ cancel: boolean }[]>`
         UPDATE runs SET lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
         WHERE id = ${run.id} AND status = 'running'
         RETURNING cancel_requested AS cancel`;

@@ -9,10 +9,17 @@ export function agentTask(agent: string): string {
 }
 
 /** The job that moves a queued run on. */
-export function jobFor(run: { id: string; agent: string; pinned?: boolean; notBefore?: Date | null }): Job {
+export function jobFor(run: {
+  id: string;
+  agent: string;
+  needs?: string | null;
+  pinned?: boolean;
+  notBefore?: Date | null;
+}): Job {
   return {
     task: run.pinned === false ? PIN_TASK : agentTask(run.agent),
     id: run.id,
+    needs: run.needs,
     notBefore: run.notBefore,
   };
 }
@@ -21,7 +28,7 @@ export function jobFor(run: { id: string; agent: string; pinned?: boolean; notBe
 export async function replaceLostJobs(queries: Queries): Promise<void> {
   const queued = await queries.run.findMany({
     where: { status: 'queued' },
-    select: { id: true, agent: true, pinned: true, notBefore: true, environmentId: true },
+    select: { id: true, agent: true, needs: true, pinned: true, notBefore: true, environmentId: true },
     orderBy: { serial: 'asc' },
   });
   if (queued.length === 0) return;

@@ -1,7 +1,9 @@
 import type { Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
+import { explainWaits } from '../agents/waiting.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
+import { driftOf, findTracked } from './drift.ts';
 import { aboutGrain, type EnvironmentView, notFound, UNREAD, viewEnvironment } from './environment.ts';
 import { findBlocked, type GrainView, nestGrains, viewSource } from './grains.ts';
 import { RUN_COLUMNS, type RunView, viewRun } from './runs.ts';
@@ -47,9 +49,12 @@ export async function readEnvironment(
 
   const { grains, runs: runRows, pins: pinRows, approvals, ...own } = row;
   const environment = viewEnvironment(keyring, own);
-  const pins = new Map(pinRows.map((pin) => [pin.key, pin]));
+  const tracked = await findTracked(db.prisma, [id]);
+  const latest = new Map(tracked.map((each) => [each.key, each.latest]));
+  const pins = new Map(pinRows.map((pin) => [pin.key, { ...pin, latest: latest.get(pin.key) }]));
   const runs = new Map(grains.map(({ path }) => [path, [] as RunView[]]));
-  for (const run of runRows) runs.get(run.grainPath)?.push(viewRun(run));
+  const waits = await explainWaits(db.prisma, runRows);
+  for (const run of runRows) runs.get(run.grainPath)?.push(viewRun(run, waits.get(run.id)));
   const blocked = findBlocked(grains);
   const statusOf = ({ path, status, skipped }: (typeof grains)[number]): GrainView['status'] => {
     if (status === 'pending') return blocked.has(path) ? 'blocked' : status;
@@ -59,6 +64,7 @@ export async function readEnvironment(
 
   return {
     ...environment,
+    drift: driftOf(tracked, id),
     errors: [
       ...grains.flatMap(({ path, error }) =>
         error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],

@@ -1,5 +1,6 @@
 import type { Prisma } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
+import { explainWaits } from '../agents/waiting.ts';
 import type { Store } from '../yard.ts';
 
 export const RUN_COLUMNS = {
@@ -22,6 +23,8 @@ type Row = Prisma.RunGetPayload<{ select: typeof RUN_COLUMNS }>;
 
 export interface RunView extends Omit<Row, 'error' | 'warnings'> {
   error?: Problem;
+  /** Why a queued run has not started. */
+  waiting?: Problem;
   warnings: Problem[];
 }
 
@@ -32,7 +35,8 @@ export async function listRuns({ db }: Store, environmentId: string): Promise<Ru
     select: RUN_COLUMNS,
     orderBy: { serial: 'asc' },
   });
-  return rows.map(viewRun);
+  const waits = await explainWaits(db.prisma, rows);
+  return rows.map((row) => viewRun(row, waits.get(row.id)));
 }
 
 export async function requireRun({ db }: Store, id: string, environmentId?: string): Promise<void> {
@@ -44,9 +48,10 @@ export async function requireRun({ db }: Store, id: string, environmentId?: stri
   });
 }
 
-export function viewRun(row: Row): RunView {
+export function viewRun(row: Row, waiting?: Problem): RunView {
   return {
     ...row,
+    waiting,
     error: row.error === null ? undefined : (JSON.parse(row.error) as Problem),
     warnings: JSON.parse(row.warnings) as Problem[],
   };

@@ -4,6 +4,7 @@ import { execute } from './execute.ts';
 import type { AnsibleJob } from './job.ts';
 import { prepare } from './prepare.ts';
 import { sourcesOf, specSchema, type AnsibleSpec } from './spec.ts';
+import { ansiblePlaybook } from './tool.ts';
 
 export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   schema: specSchema,
@@ -12,5 +13,7 @@ export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   sources: sourcesOf,
   prepare,
   execute,
+  tools: [ansiblePlaybook],
+  setsPath: ({ steps }) => steps.every(({ env }) => 'PATH' in env),
   discover,
 };

@@ -18,8 +18,11 @@ interface Launcher {
 }
 
 /** Reads files and starts no process. Undefined when there is none, or a wrapper stands in, as with pyenv. */
-export async function findLauncher(env: EnvChanges, workspace: Workspace): Promise<Launcher | undefined> {
-  const { PATH = '' } = resolveEnv(workspace, env);
+export function findLauncher(env: EnvChanges, workspace: Workspace): Promise<Launcher | undefined> {
+  return readLauncher(resolveEnv(workspace, env).PATH ?? '');
+}
+
+export async function readLauncher(PATH: string): Promise<Launcher | undefined> {
   const file = await findProgram('ansible-playbook', PATH);
   if (!file) return undefined;
   const text = await readText(file);

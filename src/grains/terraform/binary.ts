@@ -1,24 +1,20 @@
-import { readdir, stat } from 'node:fs/promises';
-import { delimiter, isAbsolute, join } from 'node:path';
+import { join } from 'node:path';
 import { Refusal, type Problem } from '../../problem.ts';
 import { resolveEnv, type EnvChanges } from '../commands.ts';
+import { findInstalled, type Installed, type Tool } from '../tool.ts';
 import type { Workspace } from '../workspace.ts';
 import { readText } from './files.ts';
 import type { Program, TerraformJob } from './job.ts';
 
 const TITLES = { terraform: 'Terraform', tofu: 'OpenTofu' };
 
+export const TOOLS = { terraform: toolFor('terraform'), tofu: toolFor('tofu') };
+
 export interface Binary {
   program: Program;
   title: string;
   file: string;
   warnings: Problem[];
-}
-
-interface Installed {
-  file: string;
-  /** From a name such as `terraform-1.5.7`, or else only once the program was asked. */
-  version?: string;
 }
 
 /** Starts a program to ask its version only when the grain wants one that no file's name gives. */
@@ -28,7 +24,7 @@ export async function chooseBinary(
   workspace: Workspace,
 ): Promise<Binary> {
   const path = resolveEnv(workspace, env).PATH ?? '';
-  const own = await findInstalled(program, path);
+  const own = await findInstalled(TOOLS[program], path);
   const plain = own.find(({ version }) => version === undefined);
   const isNamed = own.some(({ version }) => version === wanted);
   if (plain && wanted !== undefined && !isNamed) plain.version = await askVersion(plain.file, env, workspace);
@@ -43,7 +39,8 @@ export async function chooseBinary(
     return { program, title, file, warnings: [{ code: 'version_not_installed', message, hint }] };
   }
 
-  const fallback = program === 'terraform' ? pick(await findInstalled('tofu', path), undefined) : undefined;
+  const fallback =
+    program === 'terraform' ? pick(await findInstalled(TOOLS.tofu, path), undefined) : undefined;
   if (fallback) {
     const message = 'Terraform is not installed on this agent, so OpenTofu ran instead.';
     return {
@@ -76,24 +73,17 @@ function matches(version: string, wanted: string): boolean {
   return `${version}.`.startsWith(`${wanted}.`);
 }
 
-/** As in a shell, the first of each name counts. */
-async function findInstalled(program: Program, path: string): Promise<Installed[]> {
-  const pattern = new RegExp(`^${program}(?:[-_]v?(\\d+(?:\\.\\d+)+))?$`);
-  const byName = new Map<string, Installed>();
-  for (const folder of path.split(delimiter).filter((entry) => isAbsolute(entry))) {
-    for (const name of await readdir(folder).catch(() => [])) {
-      const match = pattern.exec(name);
-      if (!match || byName.has(name)) continue;
-      const file = join(folder, name);
-      const stats = await stat(file).catch(() => undefined);
-      if (stats?.isFile() && (stats.mode & 0o111) !== 0) byName.set(name, { file, version: match[1] });
-    }
-  }
-  return [...byName.values()];
-}
-
 async function askVersion(file: string, env: EnvChanges, workspace: Workspace): Promise<string | undefined> {
   const stdout = join(workspace.scratch, 'version');
   await workspace.run({ file, args: ['version'], env, stdout });
   return /^(?:Terraform|OpenTofu) v(\S+)/m.exec((await readText(stdout)) ?? '')?.[1];
+}
+
+function toolFor(program: Program): Tool {
+  // Without that variable, Terraform asks its maker for the newest release.
+  return {
+    program,
+    versioned: true,
+    askVersion: (file, ask) => ask(file, ['version'], { CHECKPOINT_DISABLE: '1' }),
+  };
 }

@@ -1,4 +1,5 @@
 import type { GrainKind } from '../kind.ts';
+import { TOOLS } from './binary.ts';
 import { discover } from './discovery.ts';
 import { execute } from './execute.ts';
 import type { Program, TerraformJob } from './job.ts';
@@ -21,6 +22,8 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
     sources: sourcesOf,
     prepare: (spec, phase, render) => prepare(program, spec, phase, render),
     execute,
+    tools: program === 'terraform' ? [TOOLS.terraform, TOOLS.tofu] : [TOOLS.tofu],
+    setsPath: ({ env }) => 'PATH' in env,
     discover: (files) => discover(files, program),
     graceSeconds: STOP.graceSeconds,
     rescue: findState,

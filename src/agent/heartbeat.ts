@@ -1,0 +1,48 @@
+import type { Logger } from 'pino';
+import type { Report } from '../environments/agents/processes.ts';
+import type { Gateway } from '../environments/runs/gateway.ts';
+import { repeat } from '../repeat.ts';
+import type { Toolbox } from './toolbox.ts';
+
+const TICK_MS = 1000;
+const LONGEST_SILENCE_SECONDS = 5;
+const SHORTEST_TERM_SECONDS = 3;
+
+/** Reports this process now, within a second of any change, and at intervals. Stopping it signs the process off. */
+export async function startHeartbeat(
+  gateway: Gateway,
+  describe: () => Report,
+  toolbox: Toolbox,
+  leaseSeconds: number,
+  log: Logger,
+): Promise<{ stop(): Promise<void> }> {
+  const term = Math.max(leaseSeconds, SHORTEST_TERM_SECONDS);
+  const silenceMs = Math.min(term / 3, LONGEST_SILENCE_SECONDS) * 1000;
+  let sent: string | undefined;
+  let dueAt = 0;
+
+  async function beat(): Promise<void> {
+    const isDue = performance.now() >= dueAt;
+    if (isDue) {
+      await toolbox.survey();
+      // Not in the first beat, which the start waits for.
+      if (sent !== undefined) toolbox.askVersions();
+    }
+    const report = describe();
+    if (!isDue && JSON.stringify(report) === sent) return;
+    await gateway.register(report, term);
+    sent = JSON.stringify(report);
+    if (isDue) dueAt = performance.now() + silenceMs - TICK_MS / 2;
+  }
+
+  await beat();
+  const beating = repeat(TICK_MS, beat, log);
+  return {
+    async stop() {
+      await beating.stop();
+      toolbox.close();
+      // If this fails, the report runs out by itself.
+      await gateway.register(describe(), 0).catch(() => undefined);
+    },
+  };
+}
