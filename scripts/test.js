@@ -1,6 +1,7 @@
 import { ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
 import { become, packageBin } from './setup/commands.js';
 import { ensureSources } from './setup/outputs.js';
+import { POSTGRES_CLIENT } from './setup/postgres.js';
 import { SSH_SERVER } from './setup/sshd.js';
 import { TESTED_TERRAFORMS } from './setup/terraform.js';
 import { ensureTool } from './setup/tools.js';
@@ -20,7 +21,7 @@ if (!ensureTool(SSH_SERVER)) {
   console.error('The SSH tests will fail: their sshd could not be installed with apt or from conda-forge.');
   if (process.env.CI) process.exit(1);
 }
-for (const tool of TESTED_TERRAFORMS.filter((tool) => !ensureTool(tool))) {
+for (const tool of [...TESTED_TERRAFORMS, POSTGRES_CLIENT].filter((tool) => !ensureTool(tool))) {
   console.error(`The tests of ${tool.name} cannot run: it could not be installed from conda-forge.`);
   if (process.env.CI) process.exit(1);
 }

@@ -25,3 +25,6 @@ export const terraforms = (
 
 /** Holds `VERSION/PLATFORM/` with the provider's program. */
 export const localProvider = path.join(tools, 'terraform/plugins/registry.terraform.io/hashicorp/local');
+
+/** The directory with `pg_dump` and `pg_restore`, if `npm test` could install them. */
+export const postgresClient = [path.join(tools, 'postgresql/bin')].find((bin) => existsSync(bin));
