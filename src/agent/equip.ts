@@ -8,6 +8,8 @@ import type { Workspace } from '../grains/workspace.ts';
 import { credentialVariables } from './credentials.ts';
 import type { Lease } from './lease.ts';
 
+const LONGEST_TASK_TEXT = 1000;
+
 /** A run that this agent has taken, and its line to the rest. */
 export interface Held {
   gateway: Gateway;
@@ -51,13 +53,14 @@ export async function equip(
 }
 
 function maskTask(masker: Masker, task: TaskResult): TaskResult {
-  const mask = (text: string | null): string | null => text && masker.text(text);
+  const clean = (text: string): string => masker.text(text).slice(0, LONGEST_TASK_TEXT).toWellFormed();
+  const mask = (text: string | null): string | null => text && clean(text);
   return {
     ...task,
-    play: masker.text(task.play),
-    task: masker.text(task.task),
-    action: masker.text(task.action),
-    host: masker.text(task.host),
+    play: clean(task.play),
+    task: clean(task.task),
+    action: clean(task.action),
+    host: clean(task.host),
     connection: mask(task.connection),
     delegatedTo: mask(task.delegatedTo),
     interpreter: mask(task.interpreter),

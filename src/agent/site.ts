@@ -13,6 +13,8 @@ export interface SiteSettings {
   leaseSeconds: number;
   /** For a grain with no `timeout`. */
   runTimeoutSeconds: number;
+  /** 0 keeps for ever. */
+  keepCacheDays: number;
   passEnv: string[];
   env: NodeJS.ProcessEnv;
 }

@@ -5,6 +5,7 @@ import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { fetchRevision } from './fetch.ts';
 import { generateBlueprints } from './generate.ts';
+import { noteHead } from './heads.ts';
 import { withMirror } from './mirror.ts';
 import { listAfterSyncs, pickRepository, syncTrouble } from './repositories.ts';
 import { type Findings, parseSummary } from './summary.ts';
@@ -128,7 +129,7 @@ export async function findBlueprint(
   return { name, path, content, home };
 }
 
-async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
+export async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
   const repositories = await repositoriesToSearch(catalog, space, ref);
   const stored = preferWritten(await storedNamed(catalog, repositories, ref.name));
   if (stored.length > 1) throw ambiguous(ref.name, stored.map(matchOf));
@@ -176,7 +177,9 @@ async function findAtRevision(
   const refusals: Refusal[] = [];
   for (const repository of repositories) {
     await withMirror(catalog, repository, async (mirror) => {
-      const { commit } = await fetchRevision(mirror, { type, name: revision });
+      const askedAt = new Date();
+      const { branch, commit } = await fetchRevision(mirror, { type, name: revision });
+      await noteHead(catalog.db.prisma, repository.id, { branch, commit }, askedAt);
       const home = { store: repository.name, branch: ref.branch, commit };
       const own = stored.filter(({ repositoryId }) => repositoryId === repository.id);
       const isSynced = commit === (own[0]?.repository ?? repository).syncedCommit;

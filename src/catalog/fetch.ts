@@ -15,7 +15,7 @@ export interface Revision {
   commit: string;
 }
 
-interface RemoteRefs {
+export interface RemoteRefs {
   /** Object ids by full name. */
   ids: Map<string, string>;
   /** The branch that HEAD points to. */
@@ -112,7 +112,7 @@ async function findCommit({ gitDir }: Mirror, name: string): Promise<string | un
   return /^([\da-f]{40}) commit /.exec(answer)?.[1];
 }
 
-async function listRefs(mirror: Mirror): Promise<RemoteRefs> {
+export async function listRefs(mirror: Mirror): Promise<RemoteRefs> {
   const listing = await runGitAtRemote(
     mirror,
     ['ls-remote', '--symref'],
@@ -129,7 +129,13 @@ async function listRefs(mirror: Mirror): Promise<RemoteRefs> {
   return refs;
 }
 
-function defaultRef({ store }: Mirror, refs: RemoteRefs): string {
+export function branchesOf(refs: RemoteRefs): Map<string, string> {
+  return new Map(
+    namesUnder(refs, PREFIXES.branch).map((name) => [name, refs.ids.get(PREFIXES.branch + name) ?? '']),
+  );
+}
+
+export function defaultRef({ store }: Mirror, refs: RemoteRefs): string {
   if (refs.ids.has('HEAD')) return refs.head ?? 'HEAD';
   // A bare repository's HEAD often names `master` when only `main` was ever pushed.
   const branches = namesUnder(refs, PREFIXES.branch);

@@ -21,17 +21,22 @@ export interface Mirror {
   store: string;
 }
 
+/** Polling has an empty mirror of its own, so that a remote that is slow to answer it holds up nobody else. */
+type Use = 'fetching' | 'polling';
+
 /** Runs `work` alone on the mirror of a connected repository. */
 export async function withMirror<T>(
   catalog: Catalog,
   repository: Repository,
   work: (mirror: Mirror) => Promise<T>,
+  use: Use = 'fetching',
 ): Promise<T> {
   const { spaceId, name: store } = repository;
   return withMirrorOf(
     catalog,
     { spaceId, store, remote: await remoteOfRepository(catalog, repository) },
     work,
+    use,
   );
 }
 
@@ -40,8 +45,9 @@ export async function withMirrorOf<T>(
   catalog: Catalog,
   { spaceId, store, remote }: { spaceId: number; store: string; remote: Remote },
   work: (mirror: Mirror) => Promise<T>,
+  use: Use = 'fetching',
 ): Promise<T> {
-  const gitDir = mirrorPath(catalog, spaceId, remote.url);
+  const gitDir = mirrorPath(catalog, spaceId, remote.url) + (use === 'polling' ? '.poll' : '');
   try {
     const url = remote.url === EXAMPLES_URL ? (await snapshotExamples(catalog)).path : remote.url;
     return await withGitDirectory(gitDir, async () => {

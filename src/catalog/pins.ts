@@ -4,6 +4,7 @@ import { Refusal } from '../problem.ts';
 import type { Home } from './blueprints.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { fetchLinked, fetchRevision, type Revision } from './fetch.ts';
+import { noteHead } from './heads.ts';
 import { withMirrorOf } from './mirror.ts';
 import { type Remote, remoteOfRepository, remoteOfUrl } from './remotes.ts';
 import { listAfterSyncs, listRepositories, pickRepository, syncTrouble } from './repositories.ts';
@@ -64,7 +65,12 @@ export async function pinOrigin(
     : listAfterSyncs(catalog, space, store));
   const repository = pickRepository(repositories, space, store, 'invalid');
   const place = { spaceId: space.id, store, remote: await remoteOfRepository(catalog, repository) };
-  if (origin.ref) return { key, store, ...(await storeRevision(catalog, place, origin)) };
+  if (origin.ref) {
+    const askedAt = new Date();
+    const revision = await storeRevision(catalog, place, origin);
+    await noteHead(catalog.db.prisma, repository.id, revision, askedAt);
+    return { key, store, ...revision };
+  }
 
   const { branch, commit } = isHome ? home : syncedRevision(repository);
   const { treeId } = await storeRevision(catalog, place, { ref: { type: 'commit', name: commit } });

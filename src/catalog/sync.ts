@@ -6,8 +6,10 @@ import { Refusal } from '../problem.ts';
 import { EXAMPLES_URL } from './address.ts';
 import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
 import type { Catalog } from './catalog.ts';
-import { fetchRevision } from './fetch.ts';
+import { branchesOf, defaultRef, fetchRevision, listRefs } from './fetch.ts';
 import { generateBlueprints } from './generate.ts';
+import { type Heads, replaceHeads } from './heads.ts';
+import { PREFIXES } from './match-ref.ts';
 import { type Mirror, removeMirrorIfUnused, withMirror } from './mirror.ts';
 import { parseSummary, type SummarisedFile, summariseFiles } from './summary.ts';
 
@@ -54,9 +56,10 @@ function requestKey({ id, syncRequest }: Repository): string {
   return `${String(id)}:${String(syncRequest)}`;
 }
 
-async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Promise<void> {
+export async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Promise<void> {
   try {
-    await sync(catalog, repository);
+    if (repository.status === 'syncing' || (await hasMoved(catalog, repository)))
+      await sync(catalog, repository);
   } catch (error) {
     // If the database is what failed, so does this, and the sweep starts the sync again.
     await record(catalog, repository, { status: 'error', error: explain(error) });
@@ -67,13 +70,43 @@ async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Pr
   }
 }
 
+/** Most periodic syncs end here, having stored where the other branches are. */
+async function hasMoved(catalog: Catalog, repository: Repository): Promise<boolean> {
+  const seenAt = new Date();
+  const { branch, commits } = await withMirror(
+    catalog,
+    repository,
+    async (mirror) => {
+      const refs = await listRefs(mirror);
+      return {
+        branch: repository.branch ?? defaultRef(mirror, refs).slice(PREFIXES.branch.length),
+        commits: branchesOf(refs),
+      };
+    },
+    'polling',
+  );
+  if (branch !== repository.syncedBranch || commits.get(branch) !== repository.syncedCommit) return true;
+  await record(
+    catalog,
+    repository,
+    { status: 'connected', error: null, syncedAt: new Date() },
+    { commits, seenAt },
+  );
+  return false;
+}
+
 async function sync(catalog: Catalog, repository: Repository): Promise<void> {
   const ref = repository.branch === null ? undefined : { type: 'branch' as const, name: repository.branch };
-  const { branch, commit, files } = await withMirror(catalog, repository, async (mirror) => {
-    const revision = await fetchRevision(mirror, ref);
+  const { branch, commit, heads, files } = await withMirror(catalog, repository, async (mirror) => {
+    const seenAt = new Date();
+    const refs = await listRefs(mirror);
+    const revision = await fetchRevision(mirror, ref, refs);
+    const commits = branchesOf(refs);
+    // The branch may have moved between the listing and the fetch.
+    if (revision.branch !== undefined) commits.set(revision.branch, revision.commit);
     const changed = revision.commit !== repository.syncedCommit;
     const files = changed ? await scan(catalog, repository, mirror, revision.commit) : undefined;
-    return { ...revision, files };
+    return { ...revision, heads: { commits, seenAt }, files };
   });
   await record(
     catalog,
@@ -85,6 +118,7 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
       syncedCommit: commit,
       syncedAt: new Date(),
     },
+    heads,
     files && (await summariseFiles(files)),
   );
 }
@@ -99,20 +133,22 @@ async function scan(
   return [...written, ...(await generateBlueprints(catalog, repository, mirror, commit))];
 }
 
-/** Does nothing once the request has been answered or a newer one has been made. */
+/** Does nothing once the request has been answered or a newer one has been made, or another sync has finished. */
 async function record(
   catalog: Catalog,
   repository: Repository,
   data: Prisma.RepositoryUpdateManyMutationInput,
+  heads?: Heads,
   files?: SummarisedFile[],
 ): Promise<void> {
-  const { id, syncRequest, spaceId } = repository;
+  const { id, syncRequest, status, syncedAt, spaceId } = repository;
   await catalog.db.prisma.$transaction(async (queries) => {
     const { count } = await queries.repository.updateMany({
-      where: { id, syncRequest, status: 'syncing' },
+      where: { id, syncRequest, status, syncedAt },
       data,
     });
     if (count === 0) return;
+    if (heads) await replaceHeads(queries, id, heads);
     if (files) await replaceBlueprints(queries, repository, files);
     await notify(queries, `repositories:${String(spaceId)}`);
   });

@@ -7,6 +7,7 @@ export const AGENT_FLAGS: (keyof Settings)[] = [
   'concurrency',
   'leaseSeconds',
   'runTimeout',
+  'keepCacheDays',
   'isolation',
   'passEnv',
   'logLevel',

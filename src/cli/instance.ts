@@ -21,6 +21,7 @@ export interface Instance {
 
 export async function startInstance(settings: Settings): Promise<Instance> {
   const { host, port, dataDir, concurrency, leaseSeconds, isolation, passEnv } = settings;
+  const { syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays } = settings;
   const tokenFile = path.join(dataDir, 'admin-token');
   const undo: (() => Promise<void> | void)[] = [];
   try {
@@ -39,6 +40,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
 
     const server = await startServer({
       ...{ host, port, dataDir, adminToken, secretKey, concurrency, leaseSeconds, isolation, passEnv },
+      ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays },
       runTimeoutSeconds: settings.runTimeout,
       databaseUrl: postgres.url,
       env: process.env,

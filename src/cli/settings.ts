@@ -33,6 +33,10 @@ const settingsSchema = z.object({
     .transform((text) => parseDuration(text) ?? 0)
     .refine((seconds) => seconds > 0, 'an ISO 8601 duration, such as PT2H')
     .prefault('PT12H'),
+  syncSeconds: wholeNumber(0, 86_400).default(300),
+  keepLogDays: wholeNumber(0, 36_500).default(90),
+  keepEnvironmentDays: wholeNumber(0, 36_500).default(365),
+  keepCacheDays: wholeNumber(0, 36_500).default(30),
   isolation: z.enum(['auto', 'required', 'off'], 'auto, required or off').default('auto'),
   passEnv: z
     .string()
@@ -74,6 +78,26 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_RUN_TIMEOUT',
     flag: '--run-timeout',
     help: 'the time limit of a grain that sets none; PT12H by default',
+  },
+  syncSeconds: {
+    variable: 'GRAINYARD_SYNC_SECONDS',
+    flag: '--sync-seconds',
+    help: 'how often repositories are synced, or 0 for only when asked; 300 by default',
+  },
+  keepLogDays: {
+    variable: 'GRAINYARD_KEEP_LOG_DAYS',
+    flag: '--keep-log-days',
+    help: "how long runs' logs are kept, or 0 for ever; 90 by default",
+  },
+  keepEnvironmentDays: {
+    variable: 'GRAINYARD_KEEP_ENVIRONMENT_DAYS',
+    flag: '--keep-environment-days',
+    help: 'how long environments are kept after teardown, or 0 for ever; 365 by default',
+  },
+  keepCacheDays: {
+    variable: 'GRAINYARD_KEEP_CACHE_DAYS',
+    flag: '--keep-cache-days',
+    help: 'how long an agent keeps unused downloads, or 0 for ever; 30 by default',
   },
   isolation: {
     variable: 'GRAINYARD_ISOLATION',

@@ -1,3 +1,5 @@
+import type { EnvironmentStatus } from '../db/generated/enums.ts';
+import { SYSTEM } from './happening.ts';
 import { advance } from './lifecycle/advance.ts';
 import { type Event, hasEnded } from './lifecycle/decide.ts';
 import { withEnvironment } from './lifecycle/lock.ts';
@@ -12,6 +14,8 @@ const ENDINGS = {
   release: { type: 'abandon', status: 'ended' },
 } as const satisfies Record<string, Event>;
 
+export const NOT_ENDING: EnvironmentStatus[] = ['launching', 'active', 'active_with_error', 'updating'];
+
 export type Ending = keyof typeof ENDINGS;
 
 /** Repeating it changes nothing. */
@@ -22,5 +26,17 @@ export function endEnvironment(store: Store, id: string, action: Ending, actor: 
     if (isUnderWay || hasEnded(status)) return;
     locked.events.push({ type: 'request', action, actor });
     await advance(locked, ENDINGS[action]);
+  });
+}
+
+/** Looks again under the lock, since an extension or another server may have come first. */
+export function endIfDue(store: Store, id: string): Promise<void> {
+  return withEnvironment(store, id, async (locked) => {
+    if (!NOT_ENDING.includes(locked.environment.status)) return;
+    const due = await locked.tx.$queryRaw<unknown[]>`
+      SELECT id FROM environments WHERE id = ${id} AND scheduled_end_at <= clock_timestamp()`;
+    if (due.length === 0) return;
+    locked.events.push({ type: 'request', action: 'end', actor: SYSTEM });
+    await advance(locked, ENDINGS.end);
   });
 }

@@ -4,8 +4,7 @@ import { removeUnusedTrees } from '../catalog/pins.ts';
 import { resumeSyncs } from '../catalog/sync.ts';
 import { isDatabaseAway } from '../db/errors.ts';
 import { removeDeadJobs } from '../db/queue.ts';
-import { endEnvironment } from './end.ts';
-import { SYSTEM } from './happening.ts';
+import { endIfDue } from './end.ts';
 import { closeRun, type RunRef } from './runs/close.ts';
 import { replaceLostJobs } from './runs/jobs.ts';
 import type { Yard } from './yard.ts';
@@ -42,7 +41,7 @@ export async function sweep(yard: Yard, log: Logger): Promise<void> {
 
   const overdue = await attempt(prompt.$queryRaw<{ id: string }[]>`
     SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error', 'updating') AND scheduled_end_at <= now()`);
-  for (const { id } of overdue ?? []) await change(id, () => endEnvironment(impatient, id, 'end', SYSTEM));
+  for (const { id } of overdue ?? []) await change(id, () => endIfDue(impatient, id));
 
   await attempt(replaceLostJobs(prompt));
   await attempt(resumeSyncs(yard.catalog));

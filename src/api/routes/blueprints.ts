@@ -8,6 +8,7 @@ import {
   listBlueprints,
   setPublished,
 } from '../../catalog/blueprints.ts';
+import { loadPolicy } from '../../catalog/policies.ts';
 import { countLiveEnvironments } from '../../environments/views/list.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
@@ -19,6 +20,7 @@ import {
   presentBlueprint,
 } from '../wire/blueprints.ts';
 import { done, name } from '../wire/fields.ts';
+import { presentPolicies } from '../wire/policies.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Blueprints'];
@@ -84,7 +86,9 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
       return {
         details: presentBlueprint(listing, await countLiveEnvironments(yard, space)),
         tags: [],
-        policies: {},
+        policies: presentPolicies(
+          await loadPolicy(db.prisma, space.id, { name: listing.name, repository: listing.repositoryName }),
+        ),
       };
     },
   );

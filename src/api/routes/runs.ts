@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { findSpace } from '../../access/spaces.ts';
 import { cancelRun } from '../../environments/runs/cancel.ts';
 import { followLog, readLog } from '../../environments/runs/log.ts';
-import { readTasks } from '../../environments/runs/tasks.ts';
+import { HEAD_TASKS, readTasks } from '../../environments/runs/tasks.ts';
 import { requireEnvironment } from '../../environments/views/environment.ts';
 import { listRuns, requireRun } from '../../environments/views/runs.ts';
 import type { Yard } from '../../environments/yard.ts';
@@ -18,7 +18,16 @@ import { presentRun, presentTask, runSchema, taskSchema } from '../wire/runs.ts'
 const tags = ['Runs'];
 const runList = z.object({ runs: z.array(runSchema) }).meta({ id: 'RunList' });
 const MOST_TASKS = 10_000;
-const taskList = z.object({ tasks: z.array(taskSchema) }).meta({ id: 'TaskList' });
+const taskList = z
+  .object({
+    tasks: z.array(taskSchema),
+    left_out: z
+      .number()
+      .int()
+      .optional()
+      .describe(`How many are missing after the first ${String(HEAD_TASKS)}.`),
+  })
+  .meta({ id: 'TaskList' });
 const whichRun = z.object({ run: z.string().describe("The run's id.") });
 
 const logQuery = z.object({
@@ -41,7 +50,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
     const chunks = follow ? followLog(db, runId, offset, waits(reply)) : readLog(db.prisma, runId, offset);
     return reply
       .type('text/plain; charset=utf-8')
-      .header('x-content-type-options', 'nosniff')
+      .headers({ 'x-content-type-options': 'nosniff', 'x-accel-buffering': 'no' })
       .send(Readable.from(chunks, { objectMode: false }));
   }
 
@@ -100,9 +109,8 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
     async ({ params, query }) => {
       await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
       await requireRun(yard, params.run, params.id);
-      return {
-        tasks: (await readTasks(db.prisma, params.run, query.skip ?? 0, MOST_TASKS)).map(presentTask),
-      };
+      const { tasks, leftOut } = await readTasks(db.prisma, params.run, query.skip ?? 0, MOST_TASKS);
+      return { tasks: tasks.map(presentTask), left_out: leftOut > 0 ? leftOut : undefined };
     },
   );
 

@@ -3,6 +3,7 @@ import type { InputDefinition } from '../../blueprint/model.ts';
 import type { AssetListing, BlueprintListing } from '../../catalog/blueprints.ts';
 import { asText } from '../../json.ts';
 import { time } from './fields.ts';
+import { policiesSchema } from './policies.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 export const inputSchema = z
@@ -54,7 +55,11 @@ export const blueprintSchema = z
   .meta({ id: 'Blueprint' });
 
 export const catalogItemSchema = z
-  .object({ details: blueprintSchema, tags: z.array(z.object({ name: z.string() })), policies: z.object({}) })
+  .object({
+    details: blueprintSchema,
+    tags: z.array(z.object({ name: z.string() })),
+    policies: policiesSchema,
+  })
   .meta({ id: 'CatalogItem' });
 
 const assetSchema = z

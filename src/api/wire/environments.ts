@@ -19,6 +19,8 @@ export const COMPUTED_STATUS = {
   force_ended: 'Force Ended',
 } as const satisfies Record<EnvironmentStatus, string>;
 
+export const computedStatus = z.enum([...new Set(Object.values(COMPUTED_STATUS)), 'Awaiting']);
+
 const maybe = z.string().nullable();
 
 const definition = z
@@ -58,7 +60,7 @@ const state = z.object({
 
 const details = z.object({
   id: z.string(),
-  computed_status: z.enum([...new Set(Object.values(COMPUTED_STATUS)), 'Awaiting']),
+  computed_status: computedStatus,
   definition,
   state,
 });
@@ -143,7 +145,7 @@ function presentDefinition(environment: EnvironmentView, spaceName: string): z.i
 }
 
 function presentState(environment: EnvironmentView): z.infer<typeof state> {
-  const { endedAt, scheduledEndAt, blueprintCommit } = environment;
+  const { endedAt, scheduledEndAt, blueprintCommit, drift } = environment;
   return {
     current_state: endedAt ? 'inactive' : 'active',
     errors: environment.errors.map(presentProblem),
@@ -163,7 +165,11 @@ function presentState(environment: EnvironmentView): z.infer<typeof state> {
     },
     drift: {
       deployment: { detected: false },
-      asset: { detected: false, deployed_commit_sha: blueprintCommit, latest_commit_sha: null },
+      asset: {
+        detected: drift?.commit !== drift?.latest,
+        deployed_commit_sha: drift?.commit ?? blueprintCommit,
+        latest_commit_sha: drift?.latest ?? null,
+      },
     },
   };
 }

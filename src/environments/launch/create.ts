@@ -7,6 +7,7 @@ import { seal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import type { Plan } from './plan.ts';
 import type { LaunchRequest } from './request.ts';
+import { requireRoom } from './room.ts';
 
 export interface Idempotency {
   idempotencyKey: string;
@@ -32,6 +33,7 @@ export async function createEnvironment(
     allSpaceMembers: request.allSpaceMembers,
     labels: plan.labels,
     tags: request.tags,
+    startedAt: plan.startedAt,
     scheduledEndAt: plan.scheduledEndAt,
     repositoryName: home?.store,
     blueprintBranch: home?.branch,
@@ -45,6 +47,7 @@ export async function createEnvironment(
   };
   await db.prisma.$transaction(async (tx) => {
     await tx.environment.create({ data, select: { id: true } });
+    await requireRoom(tx, space.id, plan);
     await changeEnvironment(tx, keyring, identity.id, (locked) => {
       locked.events.push(
         { type: 'request', action: 'launch', actor: request.actor },

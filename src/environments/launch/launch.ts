@@ -21,7 +21,9 @@ export async function launch(
   try {
     return (await findRepeat(yard, space, idempotency)) ?? (await create(idempotency));
   } catch (error) {
-    const winner = isUniqueViolation(error) ? await findRepeat(yard, space, idempotency) : undefined;
+    // A twin that came first may also have taken the last place that the blueprint's policy allows.
+    const mayHaveLost = isUniqueViolation(error) || error instanceof Refusal;
+    const winner = mayHaveLost ? await findRepeat(yard, space, idempotency) : undefined;
     if (winner === undefined) throw error;
     return winner;
   }

@@ -54,11 +54,14 @@ export function graphRows({ tx, environment, events }: Locked): GraphRows {
         const { status, waitingFor, started } = grainAt(graph, path);
         return { path, status, waitingFor, started };
       });
-      await tx.$executeRaw`
+      const saved = await tx.$queryRaw<{ path: string; skipped: boolean }[]>`
         UPDATE grains g SET status = c.status, waiting_for = c."waitingFor", started = c.started
         FROM json_to_recordset(${JSON.stringify(rows)}::json)
           AS c(path text, status grain_status, "waitingFor" int, started boolean)
-        WHERE g.environment_id = ${environmentId} AND g.path = c.path`;
+        WHERE g.environment_id = ${environmentId} AND g.path = c.path
+        RETURNING g.path, g.skipped`;
+      const skipped = new Set(saved.filter((row) => row.skipped).map(({ path }) => path));
+      for (const event of events) if (event.type === 'grain' && skipped.has(event.path)) event.skipped = true;
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Keyring } from '../../access/keyring.ts';
+import { originKey } from '../../blueprint/source.ts';
 import type { Grain } from '../../db/generated/client.ts';
 import { seal } from '../sealed.ts';
 import type { Locked } from './lock.ts';
@@ -6,7 +7,7 @@ import type { Planned } from './queue-runs.ts';
 
 /** What is left out stays as it is, and "" clears a column. */
 type Columns = Partial<
-  Record<'scope' | 'shown' | 'result' | 'fingerprint' | 'error', string> & Pick<Grain, 'skipped'>
+  Record<'scope' | 'shown' | 'result' | 'fingerprint' | 'error', string> & Pick<Grain, 'skipped' | 'pinKeys'>
 >;
 
 /** Stores with each grain what starting it came to, in one statement. */
@@ -16,9 +17,9 @@ export async function savePlans({ tx, keyring, environment }: Locked, planned: P
     UPDATE grains g SET
       scope = coalesce(u.scope, g.scope), shown = coalesce(u.shown, g.shown), skipped = coalesce(u.skipped, g.skipped),
       result = nullif(coalesce(u.result, g.result), ''), error = nullif(coalesce(u.error, g.error), ''),
-      fingerprint = nullif(coalesce(u.fingerprint, g.fingerprint), '')
+      fingerprint = nullif(coalesce(u.fingerprint, g.fingerprint), ''), pin_keys = coalesce(u."pinKeys", g.pin_keys)
     FROM json_to_recordset(${JSON.stringify(updates)}::json)
-      AS u(path text, scope text, shown text, result text, skipped boolean, fingerprint text, error text)
+      AS u(path text, scope text, shown text, result text, skipped boolean, fingerprint text, error text, "pinKeys" text[])
     WHERE g.environment_id = ${environment.id} AND g.path = u.path`;
 }
 
@@ -35,6 +36,7 @@ function columnsOf(keyring: Keyring, { grain, plan }: Planned): Columns {
     skipped: result?.skipped ?? false,
     result: result ? seal(keyring, 'result', result) : grain.result?.skipped && '',
     shown: plan.shown && seal(keyring, 'shown', plan.shown),
+    pinKeys: plan.shown?.sources.map(originKey),
     fingerprint: plan.fingerprint === undefined ? '' : seal(keyring, 'fingerprint', plan.fingerprint),
   };
 }

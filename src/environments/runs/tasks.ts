@@ -1,6 +1,10 @@
 import type { Queries } from '../../db/database.ts';
 import type { TaskResult } from '../../grains/run.ts';
 
+/** Like its log, a run's list of tasks keeps its start and its end. */
+export const HEAD_TASKS = 90_000;
+export const TAIL_TASKS = 10_000;
+
 /** `offset` is how many of the run's tasks come before these, which makes repeating a write harmless. */
 export async function appendTasks(
   queries: Queries,
@@ -8,29 +12,50 @@ export async function appendTasks(
   offset: number,
   tasks: TaskResult[],
 ): Promise<void> {
+  const tailStart = offset + tasks.length - TAIL_TASKS;
   await queries.$executeRaw`
-    INSERT INTO task_batches (run_id, "offset", tasks)
-    SELECT id, ${offset}, ${JSON.stringify(tasks)} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
-    ON CONFLICT DO NOTHING`;
+    WITH stored AS (
+      INSERT INTO task_batches (run_id, "offset", tasks)
+      SELECT id, ${offset}, ${JSON.stringify(tasks)} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
+      ON CONFLICT DO NOTHING
+      RETURNING run_id)
+    DELETE FROM task_batches
+    WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${HEAD_TASKS}
+      AND "offset" < (SELECT max("offset") FROM task_batches WHERE run_id = ${runId} AND "offset" <= ${tailStart})`;
 }
 
+/** The tail is listed only once the run has closed, so that `skip` always means the same tasks. */
 export async function readTasks(
   queries: Queries,
   runId: string,
   skip: number,
   take: number,
-): Promise<TaskResult[]> {
+): Promise<{ tasks: TaskResult[]; leftOut: number }> {
+  const open = (await queries.run.count({ where: { id: runId, status: { in: ['queued', 'running'] } } })) > 0;
+  const last = await queries.taskBatch.findFirst({ where: { runId }, orderBy: { offset: 'desc' } });
+  const total = last ? last.offset + parse(last).length : 0;
+  const leftOut = Math.max(0, total - HEAD_TASKS - (open ? 0 : TAIL_TASKS));
+  const end = Math.min(skip + take, total - leftOut);
+  const head = await readRange(queries, runId, skip, Math.min(end, HEAD_TASKS));
+  const tail = await readRange(queries, runId, Math.max(skip, HEAD_TASKS) + leftOut, end + leftOut);
+  return { tasks: [...head, ...tail], leftOut };
+}
+
+async function readRange(queries: Queries, runId: string, from: number, to: number): Promise<TaskResult[]> {
+  if (from >= to) return [];
   const first = await queries.taskBatch.findFirst({
-    where: { runId, offset: { lte: skip } },
+    where: { runId, offset: { lte: from } },
     orderBy: { offset: 'desc' },
     select: { offset: true },
   });
-  const from = first?.offset ?? 0;
+  const start = first?.offset ?? 0;
   const batches = await queries.taskBatch.findMany({
-    where: { runId, offset: { gte: from, lt: skip + take } },
+    where: { runId, offset: { gte: start, lt: to } },
     orderBy: { offset: 'asc' },
   });
-  return batches
-    .flatMap(({ tasks }) => JSON.parse(tasks) as TaskResult[])
-    .slice(skip - from, skip - from + take);
+  return batches.flatMap(parse).slice(from - start, to - start);
+}
+
+function parse({ tasks }: { tasks: string }): TaskResult[] {
+  return JSON.parse(tasks) as TaskResult[];
 }

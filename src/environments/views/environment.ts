@@ -10,6 +10,7 @@ import type { Label, Tag } from '../launch/request.ts';
 import { hasSettled } from '../lifecycle/decide.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
+import type { Drift } from './drift.ts';
 
 /** What reading an environment never needs. */
 export const UNREAD = { blueprintText: true, requestDigest: true, idempotencyKey: true } as const;
@@ -28,6 +29,7 @@ export interface EnvironmentView extends Omit<
   warnings: Problem[];
   labels: Label[];
   tags: Tag[];
+  drift?: Drift;
 }
 
 /** Refuses an id that is not in the space, so that what follows may go by the id alone. */

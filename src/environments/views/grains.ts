@@ -14,16 +14,28 @@ export interface GrainView {
   /** The paths of grains in the same blueprint. */
   dependsOn: string[];
   inputs: Shown['inputs'];
-  sources: { path: string; store: string | null; branch: string | null; commit: string | null }[];
+  sources: {
+    path: string;
+    store: string | null;
+    branch: string | null;
+    commit: string | null;
+    latest: string | null;
+  }[];
   runs: RunView[];
   grains?: GrainView[];
 }
 
-type PinView = Partial<Record<'path' | 'store' | 'branch' | 'commit', string | null>>;
+type PinView = Partial<Record<'path' | 'store' | 'branch' | 'commit' | 'latest', string | null>>;
 
 export function viewSource(source: Source, pins: ReadonlyMap<string, PinView>): GrainView['sources'][number] {
-  const { path, store = null, branch = null, commit = null } = pins.get(originKey(source)) ?? {};
-  return { path: path ?? source.path, store, branch, commit };
+  const {
+    path,
+    store = null,
+    branch = null,
+    commit = null,
+    latest = null,
+  } = pins.get(originKey(source)) ?? {};
+  return { path: path ?? source.path, store, branch, commit, latest };
 }
 
 /** The paths of the grains that failed, and of all that wait for them. */

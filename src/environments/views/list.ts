@@ -1,6 +1,7 @@
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
 import type { Store } from '../yard.ts';
+import { driftOf, findTracked } from './drift.ts';
 import { aboutGrain, type EnvironmentView, UNREAD, viewEnvironment } from './environment.ts';
 
 export interface EnvironmentFilter {
@@ -43,12 +44,16 @@ export async function listEnvironments(
     skip: page.skip,
     take: page.take,
   });
+  const tracked = await findTracked(
+    db.prisma,
+    rows.map(({ id }) => id),
+  );
   return rows.map(({ grains, ...row }) => {
     const view = viewEnvironment(keyring, row);
     const failures = grains.flatMap(({ path, error }) =>
       error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],
     );
-    return { ...view, errors: [...failures, ...view.errors] };
+    return { ...view, drift: driftOf(tracked, row.id), errors: [...failures, ...view.errors] };
   });
 }
 

@@ -30,7 +30,7 @@ export async function withProviderCache(
   for (const [name, { directory, hash }] of Object.entries(await readIndex(key, workspace))) {
     // Terraform fails on, or overwrites, a cached package that the lock file does not vouch for.
     const isRefused = lock.includes(`"${dirname(dirname(name))}"`) && !lock.includes(hash);
-    if (isRefused || !existsSync(directory)) continue;
+    if (isRefused || !existsSync(directory) || !(await claimPackage(hash, workspace))) continue;
     await mkdir(dirname(join(own, name)), { recursive: true });
     await symlink(directory, join(own, name));
   }
@@ -39,6 +39,20 @@ export async function withProviderCache(
   await share(own, key, workspace).catch((error: unknown) => {
     workspace.say(`The providers could not be added to the cache: ${String(error)}`);
   });
+}
+
+/** Keeps a package from being evicted while this run uses it. False if it is gone. */
+function claimPackage(hash: string, workspace: Workspace): Promise<boolean> {
+  return workspace
+    .cached({ key: packageKey(hash), build: () => Promise.reject(new Error('It was evicted.')) })
+    .then(
+      () => true,
+      () => false,
+    );
+}
+
+function packageKey(hash: string): string {
+  return `terraform provider ${hash}`;
 }
 
 /** A run that installs from a mirror of its own must not stock the cache of those that don't. */
@@ -61,7 +75,7 @@ async function share(own: string, key: string, workspace: Workspace): Promise<vo
     const hash = await hashPackage(downloaded);
     const build = (draft: string): Promise<void> =>
       cp(downloaded, draft, { recursive: true, mode: constants.COPYFILE_FICLONE });
-    const directory = await workspace.cached({ key: `terraform provider ${hash}`, build });
+    const directory = await workspace.cached({ key: packageKey(hash), build });
     added[relative(own, downloaded)] = { directory, hash };
   }
   if (Object.keys(added).length === 0) return;

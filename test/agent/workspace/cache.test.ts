@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { readdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { evictUnused } from '../../../src/agent/workspace/evict.ts';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
 import { startAgent } from './start-agent.ts';
 
@@ -73,4 +74,18 @@ test('a run waits for a build in another process, can be cancelled meanwhile, an
   expect(build).not.toHaveBeenCalled();
   other.kill();
   expect(await textIn(await waiting)).toBe('mine');
+});
+
+test('what no run has used for long is evicted and built again, and what a run holds stays', async () => {
+  const { agentDirectory, open } = await createAgent();
+  const env = { PATH: process.env.PATH };
+  const [over, going] = await Promise.all([open(), open()]);
+  const unused = await over.cached({ key: 'unused', build: writing('one') });
+  const held = await going.cached({ key: 'held', build: writing('two') });
+  await over.close();
+  await evictUnused(agentDirectory, env, Date.now() - 60_000);
+  expect(existsSync(unused)).toBe(true);
+  await evictUnused(agentDirectory, env, Infinity);
+  expect([unused, held].map(existsSync)).toEqual([false, true]);
+  expect(await textIn(await going.cached({ key: 'unused', build: writing('three') }))).toBe('three');
 });

@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import type { Policy } from '../../catalog/policies.ts';
+import { count, flag, text } from './fields.ts';
+
+const duration = text(100).trim().toUpperCase().optional();
+
+export const policiesBody = z
+  .object({
+    max_duration: duration.describe('From the launch to the end, extensions included.'),
+    default_duration: duration.describe('For a launch that gives no end.'),
+    default_extend: duration.describe('For an extension that gives no duration.'),
+    max_active_environments: count.optional(),
+    always_on: flag.optional().describe('Its environments have no scheduled end.'),
+  })
+  .meta({ id: 'NewPolicies', examples: [{ max_duration: 'P2D', default_duration: 'PT8H' }] });
+
+export const policiesSchema = z
+  .object({
+    max_duration: z.string().nullable(),
+    default_duration: z.string().nullable(),
+    default_extend: z.string().nullable(),
+    max_active_environments: z.number().int().optional(),
+    always_on: z.boolean(),
+  })
+  .meta({ id: 'Policies' });
+
+export function readPolicies(body: z.infer<typeof policiesBody>): Policy {
+  return {
+    maxDuration: body.max_duration ?? null,
+    defaultDuration: body.default_duration ?? null,
+    defaultExtend: body.default_extend ?? null,
+    maxActive: body.max_active_environments ?? null,
+    alwaysOn: body.always_on ?? false,
+  };
+}
+
+export function presentPolicies(policy: Policy): z.infer<typeof policiesSchema> {
+  return {
+    max_duration: policy.maxDuration,
+    default_duration: policy.defaultDuration,
+    default_extend: policy.defaultExtend,
+    max_active_environments: policy.maxActive ?? undefined,
+    always_on: policy.alwaysOn,
+  };
+}

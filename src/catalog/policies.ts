@@ -1,0 +1,60 @@
+import { secondsOf } from '../blueprint/duration.ts';
+import type { Queries } from '../db/database.ts';
+import type { Policy as Row } from '../db/generated/client.ts';
+import { Refusal } from '../problem.ts';
+import { type BlueprintRef, findStored } from './blueprints.ts';
+import type { Catalog, SpaceRef } from './catalog.ts';
+
+export type Policy = Omit<Row, 'repositoryId' | 'blueprintName'>;
+
+const LONGEST_SECONDS = secondsOf('P1000Y');
+
+const NO_POLICY: Policy = {
+  maxDuration: null,
+  defaultDuration: null,
+  defaultExtend: null,
+  maxActive: null,
+  alwaysOn: false,
+};
+
+/** An inline blueprint has no repository, and so no policy. */
+export async function loadPolicy(
+  queries: Queries,
+  spaceId: number,
+  { name, repository }: BlueprintRef,
+): Promise<Policy> {
+  if (repository === undefined) return NO_POLICY;
+  const row = await queries.policy.findFirst({
+    where: { blueprintName: name, repository: { spaceId, name: repository } },
+  });
+  return row ?? NO_POLICY;
+}
+
+/** Replaces the whole policy. Durations mean nothing for what is always on, and are dropped. */
+export async function setPolicy(
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef,
+  given: Policy,
+): Promise<Policy> {
+  const policy = given.alwaysOn ? { ...NO_POLICY, alwaysOn: true, maxActive: given.maxActive } : given;
+  checkDurations(policy);
+  const { repositoryId, name: blueprintName } = await findStored(catalog, space, ref);
+  const key = { repositoryId, blueprintName };
+  return catalog.db.prisma.policy.upsert({
+    where: { repositoryId_blueprintName: key },
+    create: { ...key, ...policy },
+    update: policy,
+  });
+}
+
+function checkDurations({ maxDuration, defaultDuration, defaultExtend }: Policy): void {
+  const refuse = (message: string, hint: string): Refusal =>
+    new Refusal('invalid', { code: 'invalid_policy', message, hint });
+  for (const duration of [maxDuration, defaultDuration, defaultExtend]) {
+    if (duration === null || (secondsOf(duration) > 0 && secondsOf(duration) <= LONGEST_SECONDS)) continue;
+    throw refuse(`The duration ${duration} is zero, or over 1000 years.`, 'Leave it out to have none.');
+  }
+  if (maxDuration !== null && defaultDuration !== null && secondsOf(defaultDuration) > secondsOf(maxDuration))
+    throw refuse('default_duration is longer than max_duration.', 'Shorten the one, or lengthen the other.');
+}

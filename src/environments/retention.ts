@@ -1,0 +1,48 @@
+import type { Queries } from '../db/database.ts';
+
+const LOGS_A_PASS = 100;
+const ENVIRONMENTS_A_PASS = 20;
+
+/** Zero keeps for ever. */
+export interface Retention {
+  keepLogDays: number;
+  keepEnvironmentDays: number;
+}
+
+/** Removes one bounded batch of what is too old. Any number of servers may do so at once. */
+export async function removeExpired(
+  queries: Queries,
+  { keepLogDays, keepEnvironmentDays }: Retention,
+): Promise<void> {
+  if (keepLogDays > 0) await removeLogs(queries, keepLogDays);
+  if (keepEnvironmentDays > 0) await removeEnvironments(queries, keepEnvironmentDays);
+}
+
+/** The last run of a grain that may still exist keeps its log, which tells what is out there. */
+async function removeLogs(queries: Queries, days: number): Promise<void> {
+  await queries.$executeRaw`
+    WITH expired AS (
+      SELECT r.id FROM runs r JOIN grains g ON g.environment_id = r.environment_id AND g.path = r.grain_path
+      WHERE NOT r.log_removed AND r.finished_at < now() - make_interval(days => ${days})
+        AND (g.status = 'destroyed' OR EXISTS (
+          SELECT FROM runs later
+          WHERE later.environment_id = r.environment_id AND later.grain_path = r.grain_path AND later.serial > r.serial))
+      LIMIT ${LOGS_A_PASS} FOR NO KEY UPDATE OF r SKIP LOCKED),
+    logs AS (DELETE FROM log_chunks WHERE run_id IN (SELECT id FROM expired)),
+    tasks AS (DELETE FROM task_batches WHERE run_id IN (SELECT id FROM expired))
+    UPDATE runs SET log_removed = true WHERE id IN (SELECT id FROM expired)`;
+}
+
+/**
+ * Only those that were torn down completely. One that was released or force-ended, or has state that came after
+ * its run had closed, may hold the only record of things that still exist.
+ */
+async function removeEnvironments(queries: Queries, days: number): Promise<void> {
+  await queries.$executeRaw`
+    DELETE FROM environments WHERE id IN (
+      SELECT id FROM environments e
+      WHERE status = 'ended' AND ended_at < now() - make_interval(days => ${days})
+        AND NOT EXISTS (SELECT FROM grains WHERE environment_id = e.id AND started AND status <> 'destroyed')
+        AND NOT EXISTS (SELECT FROM runs r JOIN states s ON s.run_id = r.id WHERE r.environment_id = e.id AND s.recovery)
+      LIMIT ${ENVIRONMENTS_A_PASS} FOR UPDATE SKIP LOCKED)`;
+}
