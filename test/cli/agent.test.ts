@@ -113,7 +113,8 @@ describe('two processes with one name and one data directory', () => {
     await expect.poll(() => running(pair), PATIENT).toHaveLength(2);
     const [drained, killed] = children;
     killed.kill('SIGKILL');
-    drained.kill('SIGTERM');
+    // The child's own kill would follow up with SIGKILL after five seconds.
+    process.kill(drained.pid, 'SIGTERM');
 
     // By then a lease that was not renewed has run out.
     await expect.poll(() => running(pair), PATIENT).toHaveLength(1);
@@ -126,8 +127,8 @@ describe('two processes with one name and one data directory', () => {
     expect((await server.request('DELETE', '/api/settings/agents/east')).status).toBe(409);
 
     await open('second');
-    const { exitCode, stderr } = await drained;
-    expect(exitCode).toBe(0);
+    const { exitCode, signal, stderr } = await drained;
+    expect(exitCode ?? signal, stderr).toBe(0);
     const runs = await pair.runs();
     expect(runs.map((run) => run.status).sort()).toEqual(['interrupted', 'succeeded']);
     expect(JSON.parse(stderr.split('\n').findLast((line) => line.includes('run finished')))).toMatchObject({
