@@ -1,7 +1,7 @@
-import { didYouMean } from '../blueprint/suggest.ts';
-import type { Queries } from '../db/database.ts';
-import type { Space } from '../db/generated/client.ts';
-import type { Problem } from '../problem.ts';
+import { didYouMean } from '../../blueprint/suggest.ts';
+import type { Queries } from '../../db/database.ts';
+import type { Space } from '../../db/generated/client.ts';
+import type { Problem } from '../../problem.ts';
 
 export const DEFAULT_AGENT = 'default';
 
@@ -9,10 +9,6 @@ export type Routing = { agent: string; warning?: Problem } | { agent?: undefined
 
 /** Gives the agent that takes the runs meant for a name. */
 export type Router = (name: string) => Routing;
-
-export async function registerAgent(queries: Queries, name: string): Promise<void> {
-  await queries.agent.upsert({ where: { name }, create: { name }, update: { lastSeenAt: new Date() } });
-}
 
 export async function loadRouter(queries: Queries, space: Pick<Space, 'fallbackAgent'>): Promise<Router> {
   const registered = (await queries.agent.findMany({ select: { name: true } })).map(({ name }) => name);
