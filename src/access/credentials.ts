@@ -2,10 +2,10 @@ import { didYouMean } from '../blueprint/suggest.ts';
 import type { Queries } from '../db/database.ts';
 import type { Credential, Prisma } from '../db/generated/client.ts';
 import { type Problem, Refusal } from '../problem.ts';
+import { allowanceReader, allowing } from './allowance.ts';
 import type { CredentialSecret } from './credential-secret.ts';
 import type { Keyring } from './keyring.ts';
 import { ACCOUNT, columnsOf, describeLevel, type Level } from './level.ts';
-import { listSpaces } from './spaces.ts';
 
 export interface CredentialFields {
   description?: string;
@@ -134,33 +134,10 @@ function sealed(keyring: Keyring, secret: CredentialSecret): Pick<Credential, 't
   return { type: secret.type, secret: keyring.seal('credential', secret) };
 }
 
-/** By id, so that a space keeps its credentials when it is renamed and its old name inherits none. */
-async function allowing(
-  queries: Queries,
-  names: 'all' | string[],
-): Promise<Pick<Credential, 'allSpaces' | 'allowedSpaceIds'>> {
-  if (names === 'all') return { allSpaces: true, allowedSpaceIds: [] };
-  const ids = new Map((await listSpaces(queries)).map(({ id, name }) => [name, id]));
-  const allowedSpaceIds = names.map((name) => {
-    const id = ids.get(name);
-    if (id !== undefined) return id;
-    throw new Refusal('invalid', {
-      code: 'space_not_found',
-      message: `There is no space "${name}".`,
-      hint: didYouMean(name, ids.keys()),
-    });
-  });
-  return { allSpaces: false, allowedSpaceIds };
-}
-
 async function viewer(queries: Queries): Promise<(row: Credential) => CredentialView> {
-  const spaces = await listSpaces(queries);
-  return ({ name, description, type, cloudIdentifier, allSpaces, allowedSpaceIds }) => ({
-    name,
-    description,
-    type,
-    cloudIdentifier,
-    allSpaces,
-    allowedSpaces: spaces.filter(({ id }) => allowedSpaceIds.includes(id)).map((space) => space.name),
-  });
+  const allowedSpacesOf = await allowanceReader(queries);
+  return (row) => {
+    const { name, description, type, cloudIdentifier, allSpaces } = row;
+    return { name, description, type, cloudIdentifier, allSpaces, allowedSpaces: allowedSpacesOf(row) };
+  };
 }

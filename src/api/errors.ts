@@ -8,6 +8,7 @@ import { presentProblem } from './wire/problems.ts';
 const STATUS: Record<RefusalReason, number> = {
   malformed: 400,
   unauthorized: 401,
+  forbidden: 403,
   not_found: 404,
   conflict: 409,
   too_large: 413,

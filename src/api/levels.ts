@@ -1,16 +1,28 @@
 import { z } from 'zod';
 import type { Level } from '../access/level.ts';
-import { findSpace } from '../access/spaces.ts';
-import type { Queries } from '../db/database.ts';
+import type { Space } from '../db/generated/client.ts';
 import { inSpace, SPACE } from './route.ts';
 
-/** Parameters and credentials have the same routes in the account and in a space. */
+/** Some settings have the same routes in the account and in a space. `read` and `manage` are their permissions. */
 export const LEVELS = [
-  { settings: '/settings', title: 'Account', owner: "the account's", params: z.object({}) },
-  { settings: `${SPACE}/settings`, title: 'Space', owner: "a space's", params: inSpace },
-];
+  {
+    settings: '/settings',
+    title: 'Account',
+    owner: "the account's",
+    params: z.object({}),
+    read: 'account_admin',
+    manage: 'account_admin',
+  },
+  {
+    settings: `${SPACE}/settings`,
+    title: 'Space',
+    owner: "a space's",
+    params: inSpace,
+    read: 'developer',
+    manage: 'space_admin',
+  },
+] as const;
 
-export async function levelOf(queries: Queries, params: object): Promise<Level> {
-  const { space } = params as { space?: string };
-  return space === undefined ? 'account' : findSpace(queries, space);
+export function levelOf(space: Space | undefined): Level {
+  return space ?? 'account';
 }

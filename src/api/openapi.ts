@@ -27,6 +27,8 @@ export async function serveOpenApi(app: Api): Promise<void> {
         { name: 'Parameters', description: 'Values that blueprints read as `.params.NAME`.' },
         { name: 'Credentials', description: 'Secrets that grains name under `authentication`.' },
         { name: 'Spaces', description: 'A space holds repositories and environments.' },
+        { name: 'People', description: 'Users, groups, their roles, and what they did.' },
+        { name: 'Tokens', description: 'Logging in, and tokens for programs.' },
         { name: 'Operations', description: 'For whoever runs the server.' },
       ],
     },

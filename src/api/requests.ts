@@ -23,7 +23,7 @@ export function readRequests(app: Api): void {
     }
   });
 
-  app.addHook('preValidation', (request: FastifyRequest, _reply, done) => {
+  app.addHook('onRequest', (request, _reply, done) => {
     if (request.url.includes('%00')) {
       done(
         new Refusal('malformed', {
@@ -31,8 +31,10 @@ export function readRequests(app: Api): void {
           message: 'The URL holds a NUL character (%00).',
         }),
       );
-      return;
-    }
+    } else done();
+  });
+
+  app.addHook('preValidation', (request: FastifyRequest, _reply, done) => {
     request.query = dropUnset(request.query);
     if (request.routeOptions.schema?.body) request.body = dropUnset(request.body ?? {});
     done();

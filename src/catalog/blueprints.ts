@@ -34,6 +34,8 @@ export interface BlueprintRef {
   name: string;
   /** Left out, the whole space is searched. */
   repository?: string;
+  /** Others are treated as if they were not there. */
+  publishedOnly?: boolean;
 }
 
 /** Where a blueprint was read from, which is what its sources mean when they name no repository. */
@@ -131,11 +133,15 @@ export async function findBlueprint(
 
 export async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
   const repositories = await repositoriesToSearch(catalog, space, ref);
-  const stored = preferWritten(await storedNamed(catalog, repositories, ref.name));
+  const stored = preferWritten(
+    (await storedNamed(catalog, repositories, ref.name)).filter(
+      ({ published }) => published || !ref.publishedOnly,
+    ),
+  );
   if (stored.length > 1) throw ambiguous(ref.name, stored.map(matchOf));
   if (stored[0]) return stored[0];
   const others = await catalog.db.prisma.blueprint.findMany({
-    where: within(repositories),
+    where: { ...within(repositories), ...(ref.publishedOnly && { published: true }) },
     select: { name: true, path: true },
   });
   throw new Refusal('not_found', {
@@ -266,9 +272,9 @@ function homeOf({ name, syncedBranch, syncedCommit }: Repository): Home {
   return { store: name, branch: syncedBranch ?? undefined, commit: syncedCommit };
 }
 
-function noSuchBlueprint(space: SpaceRef, { name, repository }: BlueprintRef): string {
+function noSuchBlueprint(space: SpaceRef, { name, repository, publishedOnly }: BlueprintRef): string {
   const place = repository === undefined ? `Space "${space.name}"` : `Repository "${repository}"`;
-  return `${place} has no blueprint "${name}"`;
+  return `${place} has no ${publishedOnly ? 'published ' : ''}blueprint "${name}"`;
 }
 
 function ambiguous(name: string, matches: Match[]): Refusal {

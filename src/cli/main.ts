@@ -42,6 +42,17 @@ const agentCommand = program
   });
 for (const { flag, help } of listFlags(AGENT_FLAGS)) agentCommand.option(flag, help);
 
+const recoverCommand = program
+  .command('recover')
+  .description("make a user an account admin with a new password, through the server's database")
+  .argument('<email>', 'the user, who is added if need be')
+  .action(async (email: string, flags: Flags) => {
+    const settings = readSettings(flags, process.env);
+    const { recover } = await import('./recover.ts');
+    await recover(email, settings);
+  });
+for (const { flag, help } of listFlags(['dataDir'])) recoverCommand.option(flag, help);
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -1,13 +1,17 @@
+import type { Caller } from '../access/people/caller.ts';
+import type { Tie } from '../access/people/permissions.ts';
 import type { Approval } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import { advance } from './lifecycle/advance.ts';
 import { withdrawApprovals } from './lifecycle/approval-rows.ts';
 import { type Locked, withEnvironment } from './lifecycle/lock.ts';
+import { mayDecide } from './ties.ts';
 import type { Store } from './yard.ts';
 
 export interface Decision {
   status: 'approved' | 'denied';
-  decidedBy: string;
+  caller: Caller;
+  tie: Tie;
   comment?: string;
 }
 
@@ -23,14 +27,15 @@ export function decideApproval(
   store: Store,
   environmentId: string,
   id: string,
-  decision: Decision,
+  { caller, tie, ...decision }: Decision,
 ): Promise<Approval> {
   return withEnvironment(store, environmentId, async (locked) => {
     const { tx, environment, events } = locked;
-    await requirePending(locked, id);
+    const pending = await requirePending(locked, id);
+    if (!mayDecide(caller, locked.space.id, tie, pending)) throw notTheirs(pending);
     const approval = await tx.approval.update({
       where: { id },
-      data: { ...decision, decidedAt: new Date() },
+      data: { ...decision, decidedBy: caller.email, decidedAt: new Date() },
     });
     environment.awaiting--;
     events.push({
@@ -38,14 +43,14 @@ export function decideApproval(
       approvalId: id,
       path: approval.grainPath,
       status: decision.status,
-      actor: decision.decidedBy,
+      actor: caller.email,
     });
     await (decision.status === 'approved' ? goOn(locked, approval) : fail(locked, approval));
     return approval;
   });
 }
 
-async function requirePending({ tx, environment }: Locked, id: string): Promise<void> {
+async function requirePending({ tx, environment }: Locked, id: string): Promise<Approval> {
   const approval = await tx.approval.findUnique({ where: { id, environmentId: environment.id } });
   if (!approval)
     throw new Refusal('not_found', {
@@ -59,6 +64,16 @@ async function requirePending({ tx, environment }: Locked, id: string): Promise<
       message: `This approval was already ${approval.status}${by}.`,
     });
   }
+  return approval;
+}
+
+function notTheirs({ users, groups, runId }: Approval): Refusal {
+  const named = [...users, ...groups.map((group) => `the group ${group}`)].join(', ');
+  const others = runId === null ? "the space's admins" : "the environment's owner and the space's developers";
+  return new Refusal('forbidden', {
+    code: 'not_an_approver',
+    message: `This approval is for ${named || others} to decide.`,
+  });
 }
 
 async function goOn(locked: Locked, { environmentId, grainPath: path, runId }: Approval): Promise<void> {

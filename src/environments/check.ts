@@ -66,7 +66,7 @@ async function findMissing(yard: Yard, space: Space, mentions: Mention[]): Promi
         return {
           code: 'parameter_not_found',
           message: `Neither the space nor the account has a parameter "${name}".`,
-          hint: didYouMean(name, parameters) ?? 'Create it, or read it with "| default".',
+          hint: didYouMean(name, parameters) ?? 'Create it. A template can also read it with "| default".',
         };
       case 'credential':
         return credentials.includes(name) ? undefined : missingCredential(name, credentials);

@@ -1,4 +1,5 @@
 import type { Keyring } from '../access/keyring.ts';
+import { createBuiltInAdmin } from '../access/people/users.ts';
 import { connectExamples } from '../catalog/examples.ts';
 import { DEFAULT_AGENT } from '../environments/agents/routing.ts';
 import type { Store, Yard } from '../environments/yard.ts';
@@ -14,6 +15,7 @@ export async function setUpInstallation({ db: { prisma }, keyring, catalog }: Ya
   });
   const { keyCheck, seeded } = await prisma.installation.findFirstOrThrow();
   requireKey(keyring, keyCheck);
+  await createBuiltInAdmin(prisma);
 
   if (!seeded)
     await prisma.space.createMany({

@@ -230,3 +230,27 @@ test("the audit log names who did what to what, filters and pages, and a space's
   expect(await read('/api', `&before=${entries[0].id}&count=1`)).toEqual([entries[1]]);
   expect(await read('/api', '&action=getSpace&to=2020-01-01T00:00:00Z')).toEqual([]);
 });
+
+test('an agent that is limited to other spaces takes no runs from this one, not even as its fallback', async () => {
+  const elsewhere = await server.createSpace(
+    {
+      'blueprints/plain.yaml': plain,
+      'blueprints/named.yaml': blueprint({ grains: { a: shellGrain('true', { agent: 'eks' }) } }),
+    },
+    { fallback_agent: 'default' },
+  );
+  await server.call('PUT', '/api/settings/agents/default', { allowed_space_names: [space.name] });
+  expect(await server.call('GET', '/api/settings/agents')).toMatchObject([
+    { allowed_space_names: [space.name], all_spaces_allowed: false },
+  ]);
+  expect([
+    await server.call('GET', `${elsewhere.path}/agents`),
+    (await server.call('GET', `${space.path}/agents`)).length,
+  ]).toEqual([[], 1]);
+  for (const blueprint_name of ['plain', 'named']) {
+    expect(
+      (await server.request('POST', `${elsewhere.path}/environments`, { blueprint_name })).body.errors,
+    ).toMatchObject([{ code: 'agent_not_allowed' }]);
+  }
+  expect((await (await space.launch('plain')).settled()).computed_status).toBe('Active');
+});

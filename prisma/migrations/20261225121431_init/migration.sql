@@ -144,6 +144,8 @@ CREATE TABLE "credentials" (
 CREATE TABLE "agents" (
     "name" TEXT NOT NULL,
     "last_seen_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "all_spaces" BOOLEAN NOT NULL DEFAULT true,
+    "allowed_space_ids" INTEGER[],
 
     CONSTRAINT "agents_pkey" PRIMARY KEY ("name")
 );

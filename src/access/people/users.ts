@@ -1,8 +1,16 @@
+import { z } from 'zod';
 import type { Queries } from '../../db/database.ts';
 import type { Prisma } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import { ADMIN_EMAIL, type Caller } from './caller.ts';
 import { hashPassword, isPassword } from './passwords.ts';
+
+export const emailSchema = z
+  .string()
+  .max(200)
+  .trim()
+  .toLowerCase()
+  .regex(/^[^\s@/,\p{C}]+@[^\s@/,\p{C}]+$/u, 'must be an email address');
 
 const SHOWN = {
   id: true,

@@ -30,7 +30,7 @@ export function auditRequests(app: Api, queries: Queries): void {
 
   app.addHook('preHandler', async (request) => {
     const { permission, audit } = request.routeOptions.config;
-    if (request.is404 || permission === 'public') return;
+    if (permission === undefined || permission === 'public') return;
     const isRead = request.method === 'GET' || request.method === 'HEAD';
     const action = audit ? audit(request) : isRead ? undefined : operationOf(request);
     if (action !== undefined) entries.set(request, await recordDeed(queries, deedOf(request, action)));

@@ -1,9 +1,17 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
+import { allows } from '../../access/allowance.ts';
 import { forgetAgent, listAgents } from '../../environments/agents/processes.ts';
+import { limitAgent } from '../../environments/agents/routing.ts';
 import type { Store } from '../../environments/yard.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
-import { agentSchema, presentAgent } from '../wire/agents.ts';
+import {
+  accountAgentSchema,
+  agentChanges,
+  agentSchema,
+  presentAccountAgent,
+  presentAgent,
+} from '../wire/agents.ts';
+import { readAllowance } from '../wire/allowance.ts';
 import { done } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
@@ -13,36 +21,56 @@ export function agentRoutes(api: Api, { db: { prisma } }: Store): void {
   api.get(
     '/settings/agents',
     {
+      config: { permission: 'account_admin' },
       schema: {
         operationId: 'listAgents',
         summary: 'List the agents that have connected, with their processes',
         tags,
-        response: { 200: z.array(agentSchema), ...errorReplies() },
+        response: { 200: z.array(accountAgentSchema), ...errorReplies() },
       },
     },
-    async () => (await listAgents(prisma)).map(presentAgent),
+    async () => (await listAgents(prisma)).map(presentAccountAgent),
   );
 
   api.get(
     `${SPACE}/agents`,
     {
+      config: { permission: 'member' },
       schema: {
         operationId: 'listSpaceAgents',
-        summary: 'List the agents that a space may use, which is all of them',
+        summary: 'List the agents that a space may use',
         tags,
         params: inSpace,
         response: { 200: z.array(agentSchema), ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      await findSpace(prisma, params.space);
-      return (await listAgents(prisma)).map(presentAgent);
+    async ({ space }) =>
+      (await listAgents(prisma)).filter((agent) => allows(agent, space.id)).map(presentAgent),
+  );
+
+  api.put(
+    '/settings/agents/:name',
+    {
+      config: { permission: 'account_admin' },
+      schema: {
+        operationId: 'limitAgent',
+        summary: 'Say which spaces may use an agent',
+        tags,
+        params: z.object({ name: z.string() }),
+        body: agentChanges,
+        response: { 200: done, ...errorReplies(404, 422) },
+      },
+    },
+    async ({ params, body }) => {
+      await limitAgent(prisma, params.name, readAllowance(body) ?? body.allowed_space_names ?? 'all');
+      return {};
     },
   );
 
   api.delete(
     '/settings/agents/:name',
     {
+      config: { permission: 'account_admin' },
       schema: {
         operationId: 'forgetAgent',
         summary: 'Forget an agent that is gone',

@@ -1,13 +1,10 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
 import { type Approval, ApprovalStatus } from '../../db/generated/client.ts';
 import { decideApproval, listApprovals } from '../../environments/approvals.ts';
 import { shownPath } from '../../environments/graph.ts';
-import { requireEnvironment } from '../../environments/views/environment.ts';
 import type { Store } from '../../environments/yard.ts';
-import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
-import { text, time } from '../wire/fields.ts';
+import { oneOf, text, time } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Environments'];
@@ -32,15 +29,14 @@ const approvalSchema = z
 const approvalList = z.object({ approvals: z.array(approvalSchema) }).meta({ id: 'ApprovalList' });
 
 const decisionBody = z
-  .object({ decision: z.enum(['approve', 'deny']), comment: text(2000).optional() })
+  .object({ decision: oneOf(['approve', 'deny']), comment: text(2000).optional() })
   .meta({ id: 'Decision', examples: [{ decision: 'approve', comment: 'Within the change window.' }] });
 
 export function approvalRoutes(api: Api, store: Store): void {
-  const { prisma } = store.db;
-
   api.get(
     `${ENVIRONMENT}/approvals`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'listApprovals',
         summary: "List an environment's approvals, oldest first",
@@ -50,7 +46,6 @@ export function approvalRoutes(api: Api, store: Store): void {
       },
     },
     async ({ params }) => {
-      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
       return { approvals: (await listApprovals(store, params.id)).map(present) };
     },
   );
@@ -58,6 +53,7 @@ export function approvalRoutes(api: Api, store: Store): void {
   api.post(
     `${ENVIRONMENT}/approvals/:approval`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'decideApproval',
         summary: 'Approve or deny',
@@ -67,11 +63,15 @@ export function approvalRoutes(api: Api, store: Store): void {
         response: { 200: approvalSchema, ...errorReplies(404, 409) },
       },
     },
-    async ({ params, body: { decision, comment } }) => {
-      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
+    async ({ params, body: { decision, comment }, caller, place }) => {
       const status = decision === 'approve' ? 'approved' : 'denied';
       return present(
-        await decideApproval(store, params.id, params.approval, { status, comment, decidedBy: ADMIN_EMAIL }),
+        await decideApproval(store, params.id, params.approval, {
+          status,
+          comment,
+          caller,
+          tie: place.tie ?? 'none',
+        }),
       );
     },
   );

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
+import { may } from '../../access/people/permissions.ts';
 import { decodeText } from '../../blueprint/decode.ts';
 import {
   describeBlueprint,
@@ -49,6 +49,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
     api.get(
       `${SPACE}/${path}`,
       {
+        config: { permission: 'member' },
         schema: {
           ...about,
           tags,
@@ -56,9 +57,10 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
           response: { 200: z.array(blueprintSchema), ...errorReplies(404) },
         },
       },
-      async ({ params }) => {
-        const space = await findSpace(db.prisma, params.space);
-        const listings = await listBlueprints(catalog, space, { publishedOnly });
+      async ({ caller, place, space }) => {
+        const listings = await listBlueprints(catalog, space, {
+          publishedOnly: publishedOnly || !may(caller, 'developer', place),
+        });
         const live = await countLiveEnvironments(yard, space);
         return listings.map((listing) => presentBlueprint(listing, live));
       },
@@ -68,6 +70,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
   api.get(
     `${SPACE}/catalog/:name`,
     {
+      config: { permission: 'member' },
       schema: {
         operationId: 'getBlueprint',
         summary: "Read a blueprint's inputs and outputs",
@@ -77,9 +80,9 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         response: { 200: catalogItemSchema, ...errorReplies(404, 409) },
       },
     },
-    async ({ params, query }) => {
-      const space = await findSpace(db.prisma, params.space);
+    async ({ params, query, caller, place, space }) => {
       const listing = await describeBlueprint(catalog, space, {
+        publishedOnly: !may(caller, 'developer', place),
         name: params.name,
         repository: query.repository_name,
       });
@@ -96,6 +99,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
   api.get(
     `${SPACE}/blueprints/:name/editable`,
     {
+      config: { permission: 'developer' },
       schema: {
         operationId: 'getBlueprintText',
         summary: "Read a blueprint's YAML",
@@ -105,8 +109,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         response: { 200: blueprintText, ...errorReplies(404, 409, 422) },
       },
     },
-    async ({ params, query }) => {
-      const space = await findSpace(db.prisma, params.space);
+    async ({ params, query, space }) => {
       const { content } = await findBlueprint(catalog, space, {
         name: params.name,
         repository: query.repository_name,
@@ -118,6 +121,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
   api.get(
     `${SPACE}/repositories/:name/assets`,
     {
+      config: { permission: 'developer' },
       schema: {
         operationId: 'listAssets',
         summary: 'List what a sync discovered in a repository, with the blueprint generated for each',
@@ -126,8 +130,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         response: { 200: assetListSchema, ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      const space = await findSpace(db.prisma, params.space);
+    async ({ params, space }) => {
       return { assets: (await listAssets(catalog, space, params.name)).map(presentAsset) };
     },
   );
@@ -135,6 +138,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
   api.post(
     `${SPACE}/catalog`,
     {
+      config: { permission: 'space_admin' },
       schema: {
         operationId: 'publishBlueprint',
         summary: 'Publish a blueprint',
@@ -144,8 +148,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         response: { 200: done, ...errorReplies(404, 409) },
       },
     },
-    async ({ params, body }) => {
-      const space = await findSpace(db.prisma, params.space);
+    async ({ body, space }) => {
       await setPublished(
         catalog,
         space,
@@ -159,6 +162,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
   api.delete(
     `${SPACE}/catalog/:name`,
     {
+      config: { permission: 'space_admin' },
       schema: {
         operationId: 'unpublishBlueprint',
         summary: 'Take a blueprint out of the catalog',
@@ -168,8 +172,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         response: { 200: done, ...errorReplies(404, 409) },
       },
     },
-    async ({ params, query, body }) => {
-      const space = await findSpace(db.prisma, params.space);
+    async ({ params, query, body, space }) => {
       // Torque's clients name the repository in the body of this DELETE.
       const repository = query.repository_name ?? whichRepository.safeParse(body).data?.repository_name;
       await setPublished(catalog, space, { name: params.name, repository }, false);

@@ -1,9 +1,7 @@
-import { findSpace } from '../../access/spaces.ts';
+import { demand } from '../../access/people/permissions.ts';
 import { reconcile } from '../../environments/change/reconcile.ts';
 import { updateEnvironment } from '../../environments/change/update.ts';
-import { requireEnvironment } from '../../environments/views/environment.ts';
 import type { Yard } from '../../environments/yard.ts';
-import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { readReconcile, readUpdate, reconcileBody, updateBody } from '../wire/changes.ts';
 import { done } from '../wire/fields.ts';
@@ -16,11 +14,10 @@ const shared = {
 };
 
 export function changeRoutes(api: Api, yard: Yard): void {
-  const { prisma } = yard.db;
-
   api.post(
     `${ENVIRONMENT}/reconcile`,
     {
+      config: { permission: 'operator' },
       schema: {
         ...shared,
         operationId: 'reconcileEnvironment',
@@ -29,9 +26,8 @@ export function changeRoutes(api: Api, yard: Yard): void {
         body: reconcileBody,
       },
     },
-    async ({ params, body }) => {
-      await requireEnvironment(yard, await findSpace(prisma, params.space), params.id);
-      await reconcile(yard, params.id, readReconcile(body), ADMIN_EMAIL);
+    async ({ params, body, caller }) => {
+      await reconcile(yard, params.id, readReconcile(body), caller.email);
       return {};
     },
   );
@@ -43,6 +39,7 @@ export function changeRoutes(api: Api, yard: Yard): void {
     api.route({
       method,
       url: `${ENVIRONMENT}/${path}`,
+      config: { permission: 'operator' },
       schema: {
         ...shared,
         operationId: 'updateEnvironment',
@@ -52,14 +49,9 @@ export function changeRoutes(api: Api, yard: Yard): void {
         hide: method === 'PUT',
         body: updateBody,
       },
-      async handler({ params, body }) {
-        await updateEnvironment(
-          yard,
-          await findSpace(prisma, params.space),
-          params.id,
-          readUpdate(body),
-          ADMIN_EMAIL,
-        );
+      async handler({ params, body, caller, place, space }) {
+        if (body.grains?.length) demand(caller, 'developer', place, "Changing a grain's commit or inputs");
+        await updateEnvironment(yard, space, params.id, readUpdate(body), caller.email);
         return {};
       },
     });

@@ -23,7 +23,7 @@ import { errorReplies } from '../wire/problems.ts';
 const tags = ['Credentials'];
 
 export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): void {
-  for (const { settings, title, owner, params: atLevel } of LEVELS) {
+  for (const { settings, title, owner, params: atLevel, read, manage } of LEVELS) {
     const all = `${settings}/credentialstore`;
     const one = `${all}/:name`;
     const named = atLevel.extend({ name: z.string() });
@@ -31,6 +31,7 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
     api.get(
       all,
       {
+        config: { permission: read },
         schema: {
           operationId: `list${title}Credentials`,
           summary: `List ${owner} credentials`,
@@ -39,13 +40,13 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
           response: { 200: z.array(credentialSchema), ...errorReplies(404) },
         },
       },
-      async ({ params }) =>
-        (await listCredentials(prisma, await levelOf(prisma, params))).map(presentCredential),
+      async ({ space }) => (await listCredentials(prisma, levelOf(space))).map(presentCredential),
     );
 
     api.post(
       all,
       {
+        config: { permission: manage },
         schema: {
           operationId: `create${title}Credential`,
           summary: `Add to ${owner} credentials`,
@@ -55,9 +56,9 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
           response: { 200: done, ...errorReplies(404, 409, 422) },
         },
       },
-      async ({ params, body }) => {
+      async ({ body, space }) => {
         const secret = readSecret(body.cloud_type, body.credential_data, body.cloud_identifier);
-        await createCredential(prisma, keyring, await levelOf(prisma, params), body.name, {
+        await createCredential(prisma, keyring, levelOf(space), body.name, {
           ...readCredentialFields(body),
           secret,
         });
@@ -68,6 +69,7 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
     api.get(
       one,
       {
+        config: { permission: read },
         schema: {
           operationId: `get${title}Credential`,
           summary: `Read one of ${owner} credentials`,
@@ -76,13 +78,14 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
           response: { 200: credentialSchema, ...errorReplies(404) },
         },
       },
-      async ({ params }) =>
-        presentCredential(await readCredential(prisma, await levelOf(prisma, params), params.name)),
+      async ({ params, space }) =>
+        presentCredential(await readCredential(prisma, levelOf(space), params.name)),
     );
 
     api.put(
       one,
       {
+        config: { permission: manage },
         schema: {
           operationId: `edit${title}Credential`,
           summary: `Change one of ${owner} credentials`,
@@ -92,8 +95,8 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
           response: { 200: done, ...errorReplies(404, 422) },
         },
       },
-      async ({ params, body }) => {
-        const level = await levelOf(prisma, params);
+      async ({ params, body, space }) => {
+        const level = levelOf(space);
         const { type, cloudIdentifier } = await readCredential(prisma, level, params.name);
         const secret =
           body.credential_data &&
@@ -110,6 +113,7 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
     api.delete(
       one,
       {
+        config: { permission: manage },
         schema: {
           operationId: `remove${title}Credential`,
           summary: `Remove one of ${owner} credentials`,
@@ -118,8 +122,8 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
           response: { 200: done, ...errorReplies(404) },
         },
       },
-      async ({ params }) => {
-        await removeCredential(prisma, await levelOf(prisma, params), params.name);
+      async ({ params, space }) => {
+        await removeCredential(prisma, levelOf(space), params.name);
         return {};
       },
     );

@@ -4,5 +4,9 @@ import type { Api } from '../route.ts';
 
 export function editorSchemaRoutes(app: Api): void {
   let schema: object | undefined;
-  app.get('/blueprint.schema.json', { schema: { hide: true } }, () => (schema ??= createEditorSchema(kinds)));
+  app.get(
+    '/blueprint.schema.json',
+    { config: { permission: 'public' }, schema: { hide: true } },
+    () => (schema ??= createEditorSchema(kinds)),
+  );
 }

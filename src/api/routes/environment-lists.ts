@@ -1,8 +1,6 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
 import { countEnvironments, listEnvironments } from '../../environments/views/list.ts';
 import type { Yard } from '../../environments/yard.ts';
-import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { listQuery, pagedQuery, readListQuery, readPagedQuery } from '../wire/environment-queries.ts';
 import { listItemSchema, presentListItem } from '../wire/environments.ts';
@@ -22,11 +20,10 @@ const pageSchema = z
   .meta({ id: 'EnvironmentPage' });
 
 export function environmentListRoutes(api: Api, yard: Yard): void {
-  const { prisma } = yard.db;
-
   api.get(
     `${SPACE}/environments`,
     {
+      config: { permission: 'member' },
       schema: {
         operationId: 'listEnvironments',
         summary: 'List environments, newest first',
@@ -36,16 +33,16 @@ export function environmentListRoutes(api: Api, yard: Yard): void {
         response: { 200: z.array(listItemSchema), ...errorReplies(404) },
       },
     },
-    async ({ params, query }) => {
-      const space = await findSpace(prisma, params.space);
-      const environments = await listEnvironments(yard, space, ...readListQuery(query, ADMIN_EMAIL));
-      return environments.map((environment) => presentListItem(environment, space.name, ADMIN_EMAIL));
+    async ({ query, caller, space }) => {
+      const environments = await listEnvironments(yard, space, ...readListQuery(query, caller));
+      return environments.map((environment) => presentListItem(environment, space.name));
     },
   );
 
   api.get(
     `${SPACE}/environments/v2`,
     {
+      config: { permission: 'member' },
       schema: {
         operationId: 'pageEnvironments',
         summary: 'List environments, a page at a time',
@@ -55,17 +52,14 @@ export function environmentListRoutes(api: Api, yard: Yard): void {
         response: { 200: pageSchema, ...errorReplies(404) },
       },
     },
-    async ({ params, query }) => {
-      const space = await findSpace(prisma, params.space);
-      const [filter, page] = readPagedQuery(query);
+    async ({ query, caller, space }) => {
+      const [filter, page] = readPagedQuery(query, caller);
       const [environments, total] = await Promise.all([
         listEnvironments(yard, space, filter, page),
         countEnvironments(yard, space, filter),
       ]);
       return {
-        environment_list: environments.map((environment) =>
-          presentListItem(environment, space.name, ADMIN_EMAIL),
-        ),
+        environment_list: environments.map((environment) => presentListItem(environment, space.name)),
         paging_info: {
           full_count: total,
           requested_page: Math.floor(page.skip / page.take) + 1,

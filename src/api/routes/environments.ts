@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
+import { demand } from '../../access/people/permissions.ts';
 import { endEnvironment } from '../../environments/end.ts';
+import { confineLaunch } from '../../environments/launch/confine.ts';
 import { launch } from '../../environments/launch/launch.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
-import { readOutputs, requireEnvironment, waitUntilSettled } from '../../environments/views/environment.ts';
+import { readOutputs, waitUntilSettled } from '../../environments/views/environment.ts';
 import type { Yard } from '../../environments/yard.ts';
-import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentListItem } from '../wire/environments.ts';
@@ -24,20 +24,23 @@ const outputsSchema = z
 const END = {
   operationId: 'endEnvironment',
   summary: 'End an environment',
+  permission: 'operator',
   description: 'Cancels what runs, then destroys in reverse order. After a failed teardown it tries again.',
-};
+} as const;
 const ENDINGS = [
   { url: ENVIRONMENT, action: 'end', ...END },
   {
     url: `${ENVIRONMENT}/release`,
     action: 'release',
+    permission: 'developer',
     operationId: 'releaseEnvironment',
     summary: 'End an environment without teardown',
   },
-  { url: `${SPACE}/sandbox/:id`, action: 'end', hide: true },
+  { url: `${SPACE}/sandbox/:id`, action: 'end', ...END, hide: true },
   {
     url: `${SPACE}/environments/force/:id`,
     action: 'force_end',
+    permission: 'developer',
     operationId: 'forceEndEnvironment',
     summary: 'Give up on teardown',
     description: "The grains' states record what was left.",
@@ -45,12 +48,11 @@ const ENDINGS = [
 ] as const;
 
 export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
-  const { prisma } = yard.db;
-
   for (const path of ['environments', 'sandbox']) {
     api.post(
       `${SPACE}/${path}`,
       {
+        config: { permission: 'member' },
         schema: {
           operationId: 'launchEnvironment',
           summary: 'Launch an environment',
@@ -69,14 +71,11 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
           response: { 202: launchReply, ...errorReplies(404, 409, 413, 422) },
         },
       },
-      async ({ params, body, headers, log }, reply) => {
+      async ({ body, headers, log, caller, space }, reply) => {
         const key = headers['idempotency-key'];
-        const id = await launch(
-          yard,
-          await findSpace(prisma, params.space),
-          readLaunch(body, ADMIN_EMAIL),
-          key === '' ? undefined : key,
-        );
+        const wanted = await confineLaunch(yard.catalog, space, caller, readLaunch(body, caller.email));
+        const id = await launch(yard, space, wanted, key === '' ? undefined : key);
+        reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');
         return reply.status(202).send({ ticket_id: id, id });
       },
@@ -86,6 +85,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.get(
     ENVIRONMENT,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'getEnvironment',
         summary: 'Read an environment',
@@ -103,8 +103,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         response: { 200: environmentSchema, ...errorReplies(404) },
       },
     },
-    async ({ params, query }, reply) => {
-      const space = await findSpace(prisma, params.space);
+    async ({ params, query, space }, reply) => {
       if (query.wait)
         await waitUntilSettled(
           yard,
@@ -113,7 +112,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
           waits(reply, Math.min(query.wait, LONGEST_WAIT_SECONDS)),
         );
       const environment = await readEnvironment(yard, space, params.id);
-      const { details, ...item } = presentListItem(environment, space.name, ADMIN_EMAIL);
+      const { details, ...item } = presentListItem(environment, space.name);
       const grains = environment.grains.map((grain) => presentGrain(environment.id, grain));
       return { ...item, details: { ...details, state: { ...details.state, grains } } };
     },
@@ -122,6 +121,11 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.get(
     `${ENVIRONMENT}/outputs`,
     {
+      config: {
+        permission: 'viewer',
+        audit: ({ query }) =>
+          flag.safeParse((query as { reveal?: unknown }).reveal).data ? 'revealOutputs' : undefined,
+      },
       schema: {
         operationId: 'getOutputs',
         summary: "Read an environment's outputs, with their real types",
@@ -131,13 +135,16 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         response: { 200: outputsSchema, ...errorReplies(404) },
       },
     },
-    async ({ params, query }) =>
-      readOutputs(yard, await findSpace(prisma, params.space), params.id, query.reveal ?? false),
+    async ({ params, query: { reveal = false }, caller, place, space }) => {
+      if (reveal) demand(caller, 'owner', place, 'Revealing sensitive outputs');
+      return readOutputs(yard, space, params.id, reveal);
+    },
   );
 
   api.get(
     `${SPACE}/automation/workflows/launch_details`,
     {
+      config: { permission: 'member' },
       schema: {
         operationId: 'listLaunchWorkflows',
         summary: 'List the workflows that apply to a launch',
@@ -147,19 +154,18 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         response: { 200: z.array(z.object({})), ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      await findSpace(prisma, params.space);
-      return [];
-    },
+    () => [],
   );
 
-  for (const { url, action, ...about } of ENDINGS) {
+  for (const { url, action, permission, ...about } of ENDINGS) {
     api.delete(
       url,
-      { schema: { ...about, tags, params: inEnvironment, response: { 202: done, ...errorReplies(404) } } },
-      async ({ params }, reply) => {
-        await requireEnvironment(yard, await findSpace(prisma, params.space), params.id);
-        await endEnvironment(yard, params.id, action, ADMIN_EMAIL);
+      {
+        config: { permission },
+        schema: { ...about, tags, params: inEnvironment, response: { 202: done, ...errorReplies(404) } },
+      },
+      async ({ params, caller }, reply) => {
+        await endEnvironment(yard, params.id, action, caller.email);
         return reply.status(202).send({});
       },
     );

@@ -1,8 +1,6 @@
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
-import { requireEnvironment } from '../../environments/views/environment.ts';
 import { followEvents, listEvents } from '../../environments/views/events.ts';
 import type { Store } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
@@ -27,6 +25,7 @@ export function eventRoutes(api: Api, store: Store, waits: Waits): void {
   api.get(
     `${ENVIRONMENT}/events`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'followEvents',
         summary: "Follow an environment's events, from its launch on",
@@ -50,7 +49,6 @@ export function eventRoutes(api: Api, store: Store, waits: Waits): void {
       },
     },
     async ({ params, query, headers }, reply) => {
-      await requireEnvironment(store, await findSpace(store.db.prisma, params.space), params.id);
       return sendEvents(reply, params.id, [headers['last-event-id'], query.after].find(Boolean) ?? '0');
     },
   );
@@ -58,6 +56,10 @@ export function eventRoutes(api: Api, store: Store, waits: Waits): void {
   api.get(
     '/settings/environmentfeed',
     {
+      config: {
+        permission: 'viewer',
+        environmentOf: ({ query }) => String((query as { sandbox_id?: string }).sandbox_id),
+      },
       schema: {
         operationId: 'getEnvironmentFeed',
         summary: 'List what has happened in an environment, oldest first',

@@ -12,11 +12,11 @@ export function healthRoutes(app: Api, { db }: Store, closing?: AbortSignal): vo
   app.get(
     '/healthz',
     {
+      config: { permission: 'public' },
       schema: {
         operationId: 'checkHealth',
         summary: 'Whether the process answers',
         tags: ['Operations'],
-        security: [],
         response: { 200: healthy },
       },
     },
@@ -26,11 +26,11 @@ export function healthRoutes(app: Api, { db }: Store, closing?: AbortSignal): vo
   app.get(
     '/readyz',
     {
+      config: { permission: 'public' },
       schema: {
         operationId: 'checkReadiness',
         summary: 'Whether this server should be sent requests',
         tags: ['Operations'],
-        security: [],
         response: { 200: healthy, 503: unready },
       },
     },

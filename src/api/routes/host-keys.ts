@@ -1,8 +1,6 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
 import { forgetHost, listHostKeys } from '../../environments/host-keys.ts';
-import { requireEnvironment } from '../../environments/views/environment.ts';
 import type { Store } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { done, time } from '../wire/fields.ts';
@@ -30,6 +28,7 @@ export function hostKeyRoutes(api: Api, store: Store): void {
   api.get(
     `${ENVIRONMENT}/host_keys`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'listHostKeys',
         summary: 'List the SSH host keys that an environment has accepted',
@@ -39,7 +38,6 @@ export function hostKeyRoutes(api: Api, store: Store): void {
       },
     },
     async ({ params }) => {
-      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
       const keys = await listHostKeys(prisma, params.id);
       return {
         host_keys: keys.map(({ host, type, key, seenAt }) => ({
@@ -56,6 +54,7 @@ export function hostKeyRoutes(api: Api, store: Store): void {
   api.delete(
     `${ENVIRONMENT}/host_keys/:host`,
     {
+      config: { permission: 'developer' },
       schema: {
         operationId: 'forgetHostKeys',
         summary: "Forget a host's keys, so that the next run accepts new ones",
@@ -67,7 +66,6 @@ export function hostKeyRoutes(api: Api, store: Store): void {
       },
     },
     async ({ params }) => {
-      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
       await forgetHost(prisma, params.id, params.host);
       return {};
     },

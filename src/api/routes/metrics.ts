@@ -1,4 +1,3 @@
-import type { onRequestHookHandler } from 'fastify';
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { z } from 'zod';
 import { isReachable } from '../../db/reachable.ts';
@@ -10,7 +9,7 @@ import { errorReplies } from '../wire/problems.ts';
 let ofProcess: Registry | undefined;
 
 /** Times every route that is added after it. */
-export function metricRoutes(app: Api, { db: { prisma } }: Store, onRequest: onRequestHookHandler): void {
+export function metricRoutes(app: Api, { db: { prisma } }: Store): void {
   const ofServer = new Registry();
   const readGauges = createGauges(prisma);
   const databaseUp = new Gauge({
@@ -36,7 +35,7 @@ export function metricRoutes(app: Api, { db: { prisma } }: Store, onRequest: onR
   app.get(
     '/metrics',
     {
-      onRequest,
+      config: { permission: 'account_admin' },
       schema: {
         operationId: 'readMetrics',
         summary: "Metrics in Prometheus's text format",

@@ -16,7 +16,7 @@ import { errorReplies } from '../wire/problems.ts';
 const tags = ['Parameters'];
 
 export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): void {
-  for (const { settings, title, owner, params: atLevel } of LEVELS) {
+  for (const { settings, title, owner, params: atLevel, read, manage } of LEVELS) {
     const all = `${settings}/parameters`;
     const one = `${all}/:name`;
     const named = atLevel.extend({ name: z.string() });
@@ -24,6 +24,7 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
     api.get(
       all,
       {
+        config: { permission: read },
         schema: {
           operationId: `list${title}Parameters`,
           summary: `List ${owner} parameters`,
@@ -32,12 +33,13 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
           response: { 200: z.array(parameterSchema), ...errorReplies(404) },
         },
       },
-      async ({ params }) => listParameters(prisma, keyring, await levelOf(prisma, params)),
+      async ({ space }) => listParameters(prisma, keyring, levelOf(space)),
     );
 
     api.post(
       all,
       {
+        config: { permission: manage },
         schema: {
           operationId: `create${title}Parameter`,
           summary: `Add to ${owner} parameters`,
@@ -47,8 +49,8 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
           response: { 200: done, ...errorReplies(404, 409) },
         },
       },
-      async ({ params, body }) => {
-        await createParameter(prisma, keyring, await levelOf(prisma, params), {
+      async ({ body, space }) => {
+        await createParameter(prisma, keyring, levelOf(space), {
           value: '',
           sensitive: false,
           ...body,
@@ -60,6 +62,7 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
     api.get(
       one,
       {
+        config: { permission: read },
         schema: {
           operationId: `get${title}Parameter`,
           summary: `Read one of ${owner} parameters`,
@@ -68,12 +71,13 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
           response: { 200: parameterSchema, ...errorReplies(404) },
         },
       },
-      async ({ params }) => readParameter(prisma, keyring, await levelOf(prisma, params), params.name),
+      async ({ params, space }) => readParameter(prisma, keyring, levelOf(space), params.name),
     );
 
     api.put(
       one,
       {
+        config: { permission: manage },
         schema: {
           operationId: `edit${title}Parameter`,
           summary: `Change one of ${owner} parameters`,
@@ -83,8 +87,8 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
           response: { 200: done, ...errorReplies(404, 422) },
         },
       },
-      async ({ params, body }) => {
-        await editParameter(prisma, keyring, await levelOf(prisma, params), params.name, body);
+      async ({ params, body, space }) => {
+        await editParameter(prisma, keyring, levelOf(space), params.name, body);
         return {};
       },
     );
@@ -92,6 +96,7 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
     api.delete(
       one,
       {
+        config: { permission: manage },
         schema: {
           operationId: `remove${title}Parameter`,
           summary: `Remove one of ${owner} parameters`,
@@ -100,8 +105,8 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
           response: { 200: done, ...errorReplies(404) },
         },
       },
-      async ({ params }) => {
-        await removeParameter(prisma, await levelOf(prisma, params), params.name);
+      async ({ params, space }) => {
+        await removeParameter(prisma, levelOf(space), params.name);
         return {};
       },
     );

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
+import { confineLaunch } from '../../environments/launch/confine.ts';
 import { planLaunch } from '../../environments/launch/plan.ts';
 import { previewOf } from '../../environments/launch/preview.ts';
 import type { Yard } from '../../environments/yard.ts';
-import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { pinnedSource, shownValue } from '../wire/grains.ts';
 import { launchBody, readLaunch } from '../wire/launch.ts';
@@ -41,6 +40,7 @@ export function planRoutes(api: Api, yard: Yard): void {
   api.post(
     `${SPACE}/plans`,
     {
+      config: { permission: 'member', audit: () => undefined },
       schema: {
         operationId: 'planLaunch',
         summary: 'See what a launch would do',
@@ -52,11 +52,11 @@ export function planRoutes(api: Api, yard: Yard): void {
         response: { 200: planSchema, ...errorReplies(404, 409, 413, 422) },
       },
     },
-    async ({ params, body }) => {
+    async ({ body, caller, space }) => {
       const plan = await planLaunch(
         yard,
-        await findSpace(yard.db.prisma, params.space),
-        readLaunch(body, ADMIN_EMAIL),
+        space,
+        await confineLaunch(yard.catalog, space, caller, readLaunch(body, caller.email)),
       );
       const { grains, ...preview } = previewOf(plan);
       return {

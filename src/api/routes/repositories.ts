@@ -1,5 +1,7 @@
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
+import { demand } from '../../access/people/permissions.ts';
+import { isLocal } from '../../catalog/address.ts';
 import {
   connectRepository,
   editRepository,
@@ -21,10 +23,11 @@ import {
 const tags = ['Repositories'];
 const REPOSITORIES = `${SPACE}/repositories`;
 
-export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): void {
+export function repositoryRoutes(api: Api, { catalog }: Yard): void {
   api.get(
     REPOSITORIES,
     {
+      config: { permission: 'developer' },
       schema: {
         operationId: 'listRepositories',
         summary: 'List repositories',
@@ -33,8 +36,7 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
         response: { 200: z.array(repositorySchema), ...errorReplies(404) },
       },
     },
-    async ({ params }) =>
-      (await listRepositories(catalog, await findSpace(prisma, params.space))).map(presentRepository),
+    async ({ space }) => (await listRepositories(catalog, space)).map(presentRepository),
   );
 
   // Torque's clients add the hosting service to the path. Git needs no such hint.
@@ -42,6 +44,7 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
     api.post(
       url,
       {
+        config: { permission: 'space_admin' },
         schema: {
           operationId: 'connectRepository',
           summary: 'Connect a repository',
@@ -54,8 +57,8 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
           response: { 202: done, ...errorReplies(404, 409, 422) },
         },
       },
-      async ({ params, body }, reply) => {
-        const space = await findSpace(prisma, params.space);
+      async ({ body, space }, reply) => {
+        checkLocal(reply.request, body.repository_url);
         await connectRepository(catalog, space, {
           name: body.repository_name,
           url: body.repository_url,
@@ -71,6 +74,7 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
   api.post(
     `${REPOSITORIES}/:name/update`,
     {
+      config: { permission: 'developer' },
       schema: {
         operationId: 'syncRepository',
         summary: 'Fetch the newest commit of a repository',
@@ -79,8 +83,8 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
         response: { 200: done, ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      await requestSync(catalog, await findSpace(prisma, params.space), params.name);
+    async ({ params, space }) => {
+      await requestSync(catalog, space, params.name);
       return {};
     },
   );
@@ -88,6 +92,7 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
   api.put(
     `${REPOSITORIES}/:name`,
     {
+      config: { permission: 'space_admin' },
       schema: {
         operationId: 'editRepository',
         summary: "Change a repository's URL, branch or login",
@@ -97,8 +102,9 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
         response: { 202: done, ...errorReplies(404, 422) },
       },
     },
-    async ({ params, body }, reply) => {
-      await editRepository(catalog, await findSpace(prisma, params.space), params.name, {
+    async ({ params, body, space }, reply) => {
+      checkLocal(reply.request, body.repository_url);
+      await editRepository(catalog, space, params.name, {
         url: body.repository_url,
         branch: body.branch,
         accessToken: body.access_token,
@@ -111,6 +117,7 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
   api.delete(
     REPOSITORIES,
     {
+      config: { permission: 'space_admin' },
       schema: {
         operationId: 'removeRepository',
         summary: 'Remove a repository',
@@ -121,9 +128,14 @@ export function repositoryRoutes(api: Api, { db: { prisma }, catalog }: Yard): v
         response: { 202: done, ...errorReplies(404) },
       },
     },
-    async ({ params, query }, reply) => {
-      await removeRepository(catalog, await findSpace(prisma, params.space), query.repository_name);
+    async ({ query, space }, reply) => {
+      await removeRepository(catalog, space, query.repository_name);
       return reply.status(202).send({});
     },
   );
+}
+
+/** A path on the server could be another space's mirror. */
+function checkLocal({ caller, place }: FastifyRequest, url = ''): void {
+  if (isLocal(url)) demand(caller, 'account_admin', place, "Connecting a repository on the server's disk");
 }

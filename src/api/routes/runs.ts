@@ -1,14 +1,11 @@
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
 import { cancelRun } from '../../environments/runs/cancel.ts';
 import { followLog, readLog } from '../../environments/runs/log.ts';
 import { HEAD_TASKS, readTasks } from '../../environments/runs/tasks.ts';
-import { requireEnvironment } from '../../environments/views/environment.ts';
-import { listRuns, requireRun } from '../../environments/views/runs.ts';
+import { environmentOfRun, listRuns, requireRun } from '../../environments/views/runs.ts';
 import type { Yard } from '../../environments/yard.ts';
-import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { count, done, flag } from '../wire/fields.ts';
@@ -57,6 +54,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.get(
     `${ENVIRONMENT}/runs`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'listRuns',
         summary: "List an environment's runs, oldest first",
@@ -66,7 +64,6 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
     },
     async ({ params }) => {
-      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
       return { runs: (await listRuns(yard, params.id)).map(presentRun) };
     },
   );
@@ -74,6 +71,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.get(
     `${ENVIRONMENT}/runs/:run/log`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'getRunLog',
         summary: "Read a run's log",
@@ -84,7 +82,6 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
     },
     async ({ params, query }, reply) => {
-      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
       await requireRun(yard, params.run, params.id);
       return sendLog(reply, params.run, query);
     },
@@ -93,6 +90,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.get(
     `${ENVIRONMENT}/runs/:run/tasks`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'listTasks',
         summary: "List a run's tasks, and where each ran",
@@ -107,7 +105,6 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
     },
     async ({ params, query }) => {
-      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
       await requireRun(yard, params.run, params.id);
       const { tasks, leftOut } = await readTasks(db.prisma, params.run, query.skip ?? 0, MOST_TASKS);
       return { tasks: tasks.map(presentTask), left_out: leftOut > 0 ? leftOut : undefined };
@@ -117,6 +114,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.post(
     `${ENVIRONMENT}/runs/:run/cancel`,
     {
+      config: { permission: 'operator' },
       schema: {
         operationId: 'cancelRun',
         summary: 'Cancel a run',
@@ -126,10 +124,9 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
         response: { 202: done, ...errorReplies(404, 409) },
       },
     },
-    async ({ params }, reply) => {
-      await requireEnvironment(yard, await findSpace(db.prisma, params.space), params.id);
+    async ({ params, caller }, reply) => {
       await requireRun(yard, params.run, params.id);
-      await cancelRun(yard, { id: params.run, environmentId: params.id }, ADMIN_EMAIL);
+      await cancelRun(yard, { id: params.run, environmentId: params.id }, caller.email);
       return reply.status(202).send({});
     },
   );
@@ -137,6 +134,10 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.get(
     '/environment/logs/:run',
     {
+      config: {
+        permission: 'viewer',
+        environmentOf: ({ params }) => environmentOfRun(yard, (params as { run: string }).run),
+      },
       schema: {
         operationId: 'getActivityLog',
         summary: "Read a run's log by its id alone",
@@ -146,9 +147,6 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
         response: logReplies,
       },
     },
-    async ({ params, query }, reply) => {
-      await requireRun(yard, params.run);
-      return sendLog(reply, params.run, query);
-    },
+    async ({ params, query }, reply) => sendLog(reply, params.run, query),
   );
 }

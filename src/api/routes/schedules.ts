@@ -1,11 +1,8 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
 import { setPolicy } from '../../catalog/policies.ts';
 import { reschedule } from '../../environments/change/reschedule.ts';
 import type { Schedule } from '../../environments/schedule.ts';
-import { requireEnvironment } from '../../environments/views/environment.ts';
 import type { Yard } from '../../environments/yard.ts';
-import { ADMIN_EMAIL } from '../authentication.ts';
 import { type Api, ENVIRONMENT, inEnvironment, namedInSpace, SPACE } from '../route.ts';
 import { givenTime, text, time } from '../wire/fields.ts';
 import { policiesBody, policiesSchema, presentPolicies, readPolicies } from '../wire/policies.ts';
@@ -23,19 +20,14 @@ const shared = {
 };
 
 export function scheduleRoutes(api: Api, yard: Yard): void {
-  const { prisma } = yard.db;
-
-  async function move(
-    { space, id }: z.infer<typeof inEnvironment>,
-    schedule: Schedule,
-  ): Promise<z.infer<typeof newEnd>> {
-    await requireEnvironment(yard, await findSpace(prisma, space), id);
-    return { scheduled_end_time: (await reschedule(yard, id, schedule, ADMIN_EMAIL)).toISOString() };
+  async function move(id: string, schedule: Schedule, actor: string): Promise<z.infer<typeof newEnd>> {
+    return { scheduled_end_time: (await reschedule(yard, id, schedule, actor)).toISOString() };
   }
 
   api.put(
     `${ENVIRONMENT}/extend`,
     {
+      config: { permission: 'operator' },
       schema: {
         ...shared,
         operationId: 'extendEnvironment',
@@ -43,12 +35,13 @@ export function scheduleRoutes(api: Api, yard: Yard): void {
         body: extension,
       },
     },
-    ({ params, body }) => move(params, body),
+    ({ params, body, caller }) => move(params.id, body, caller.email),
   );
 
   api.put(
     `${ENVIRONMENT}/scheduled_end_time`,
     {
+      config: { permission: 'operator' },
       schema: {
         ...shared,
         operationId: 'scheduleEnd',
@@ -56,12 +49,13 @@ export function scheduleRoutes(api: Api, yard: Yard): void {
         querystring: z.object({ value: givenTime }),
       },
     },
-    ({ params, query }) => move(params, { endAt: query.value }),
+    ({ params, query, caller }) => move(params.id, { endAt: query.value }, caller.email),
   );
 
   api.put(
     `${SPACE}/repositories/:repository/blueprints/:name/policies`,
     {
+      config: { permission: 'space_admin' },
       schema: {
         operationId: 'setPolicies',
         summary: "Replace a blueprint's policies",
@@ -71,9 +65,7 @@ export function scheduleRoutes(api: Api, yard: Yard): void {
         response: { 200: policiesSchema, ...errorReplies(404, 409, 422) },
       },
     },
-    async ({ params: { space, ...blueprint }, body }) =>
-      presentPolicies(
-        await setPolicy(yard.catalog, await findSpace(prisma, space), blueprint, readPolicies(body)),
-      ),
+    async ({ params: { name, repository }, body, space }) =>
+      presentPolicies(await setPolicy(yard.catalog, space, { name, repository }, readPolicies(body))),
   );
 }

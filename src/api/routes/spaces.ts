@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import { createSpace, editSpace, findSpace, listSpaces } from '../../access/spaces.ts';
+import { roleIn } from '../../access/people/caller.ts';
+import { demand } from '../../access/people/permissions.ts';
+import { createSpace, editSpace, listSpaces } from '../../access/spaces.ts';
 import { removeSpace } from '../../environments/remove-space.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
@@ -19,20 +21,23 @@ export function spaceRoutes(api: Api, yard: Yard): void {
     api.get(
       url,
       {
+        config: { permission: 'signed_in' },
         schema: {
           operationId,
-          summary: 'List spaces',
+          summary: 'List your spaces',
           tags,
           response: { 200: z.array(spaceSchema), ...errorReplies() },
         },
       },
-      async () => (await listSpaces(prisma)).map(presentSpace),
+      async ({ caller }) =>
+        (await listSpaces(prisma)).filter(({ id }) => roleIn(caller, id)).map(presentSpace),
     );
   }
 
   api.post(
     '/spaces',
     {
+      config: { permission: 'account_admin' },
       schema: {
         operationId: 'createSpace',
         summary: 'Create a space',
@@ -47,6 +52,7 @@ export function spaceRoutes(api: Api, yard: Yard): void {
   api.get(
     SPACE,
     {
+      config: { permission: 'member' },
       schema: {
         operationId: 'getSpace',
         summary: 'Read a space',
@@ -55,12 +61,13 @@ export function spaceRoutes(api: Api, yard: Yard): void {
         response: { 200: spaceSchema, ...errorReplies(404) },
       },
     },
-    async ({ params }) => presentSpace(await findSpace(prisma, params.space)),
+    ({ space }) => presentSpace(space),
   );
 
   api.put(
     SPACE,
     {
+      config: { permission: 'space_admin' },
       schema: {
         operationId: 'editSpace',
         summary: 'Change a space',
@@ -70,13 +77,19 @@ export function spaceRoutes(api: Api, yard: Yard): void {
         response: { 200: spaceSchema, ...errorReplies(404, 409) },
       },
     },
-    async ({ params, body }) =>
-      presentSpace(await editSpace(prisma, await findSpace(prisma, params.space), readSpace(body))),
+    async ({ body, caller, place, space }) => {
+      const fields = readSpace(body);
+      if ((fields.name ?? space.name) !== space.name || fields.fallbackAgent !== undefined) {
+        demand(caller, 'account_admin', place, "Changing a space's name or fallback agent");
+      }
+      return presentSpace(await editSpace(prisma, space, fields));
+    },
   );
 
   api.delete(
     SPACE,
     {
+      config: { permission: 'account_admin' },
       schema: {
         operationId: 'removeSpace',
         summary: 'Remove a space whose environments have all ended',
@@ -85,8 +98,8 @@ export function spaceRoutes(api: Api, yard: Yard): void {
         response: { 200: done, ...errorReplies(404, 409) },
       },
     },
-    async ({ params }) => {
-      await removeSpace(yard, await findSpace(prisma, params.space));
+    async ({ space }) => {
+      await removeSpace(yard, space);
       return {};
     },
   );

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
 import { listStates, readState } from '../../environments/runs/state.ts';
-import { requireEnvironment } from '../../environments/views/environment.ts';
 import type { Store } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { flag, time } from '../wire/fields.ts';
@@ -24,11 +22,10 @@ const stateList = z
   .meta({ id: 'StateList' });
 
 export function stateRoutes(api: Api, store: Store): void {
-  const { prisma } = store.db;
-
   api.get(
     `${ENVIRONMENT}/states`,
     {
+      config: { permission: 'viewer' },
       schema: {
         operationId: 'listStates',
         summary: 'List the stored Terraform states, newest first',
@@ -38,7 +35,6 @@ export function stateRoutes(api: Api, store: Store): void {
       },
     },
     async ({ params }) => {
-      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
       const states = await listStates(store, params.id);
       return {
         states: states.map(({ grainPath, runId, recovery, current, savedAt }) => ({
@@ -55,6 +51,7 @@ export function stateRoutes(api: Api, store: Store): void {
   api.get(
     `${ENVIRONMENT}/runs/:run/state`,
     {
+      config: { permission: 'space_admin', audit: () => 'getState' },
       schema: {
         operationId: 'getState',
         summary: 'Download the state that a run saved',
@@ -71,7 +68,6 @@ export function stateRoutes(api: Api, store: Store): void {
       },
     },
     async ({ params, query }, reply) => {
-      await requireEnvironment(store, await findSpace(prisma, params.space), params.id);
       return reply
         .type('text/plain; charset=utf-8')
         .send(await readState(store, params.id, params.run, query.recovery ?? false));

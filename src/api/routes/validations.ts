@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { findSpace } from '../../access/spaces.ts';
 import { validateBlueprint } from '../../environments/validate.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
@@ -32,6 +31,7 @@ export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
     api.post(
       `${SPACE}/validations/blueprints`,
       {
+        config: { permission: 'developer', audit: () => undefined },
         schema: {
           operationId: 'validateBlueprint',
           summary: 'Check a blueprint',
@@ -43,13 +43,12 @@ export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
         },
       },
       async (request) => {
-        const space = await findSpace(yard.db.prisma, request.params.space);
         const choice = chooseBlueprint(
           request.body.blueprint_name,
           request.body.source,
           request.body.blueprint_raw_64,
         );
-        const { errors, warnings } = await validateBlueprint(yard, space, choice);
+        const { errors, warnings } = await validateBlueprint(yard, request.space, choice);
         return {
           errors: errors.map(presentProblem),
           warnings: warnings.map(presentProblem),

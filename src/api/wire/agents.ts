@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { AgentView } from '../../environments/agents/processes.ts';
 import { describeAbsence } from '../../environments/agents/waiting.ts';
+import { allowanceFields, shownAllowance } from './allowance.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
@@ -39,6 +40,13 @@ export const agentSchema = z
   })
   .meta({ id: 'Agent' });
 
+export const accountAgentSchema = agentSchema.extend(shownAllowance).meta({ id: 'AccountAgent' });
+
+export const agentChanges = allowanceFields.meta({
+  id: 'AgentChanges',
+  examples: [{ allowed_space_names: ['default'] }],
+});
+
 export function presentAgent({ name, lastSeenAt, processes }: AgentView): z.infer<typeof agentSchema> {
   const isActive = processes.some(({ draining }) => !draining);
   const isConnected = processes.length > 0;
@@ -56,5 +64,13 @@ export function presentAgent({ name, lastSeenAt, processes }: AgentView): z.infe
       started_at: rest.startedAt.toISOString(),
       last_keep_alive: rest.seenAt.toISOString(),
     })),
+  };
+}
+
+export function presentAccountAgent(agent: AgentView): z.infer<typeof accountAgentSchema> {
+  return {
+    ...presentAgent(agent),
+    allowed_space_names: agent.allowedSpaces,
+    all_spaces_allowed: agent.allSpaces,
   };
 }

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { CredentialSecret } from '../../access/credential-secret.ts';
 import type { CredentialFields, CredentialView } from '../../access/credentials.ts';
 import { Refusal } from '../../problem.ts';
-import { flag, name, pathName, text } from './fields.ts';
+import { allowanceFields, readAllowance, shownAllowance } from './allowance.ts';
+import { name, pathName, text } from './fields.ts';
 
 const word = text(10_000).trim().optional();
 const variables = z
@@ -33,8 +34,7 @@ const fields = z.object({
   cloud_type: name.optional().describe('ssh, aws, azure, generic, or for repositories sourceControl.'),
   cloud_identifier: name.optional(),
   credential_data: credentialData.optional(),
-  allowed_space_names: z.array(name).optional(),
-  all_spaces_allowed: flag.optional().describe('True unless allowed_space_names lists some.'),
+  ...allowanceFields.shape,
 });
 
 export const newCredential = fields
@@ -60,18 +60,15 @@ export const credentialSchema = z
     cloud_type: z.string(),
     cloud_identifier: z.string().nullable(),
     credential_data: z.object({ type: z.string() }).describe('The secret is never returned.'),
-    allowed_space_names: z.array(z.string()),
-    all_spaces_allowed: z.boolean(),
+    ...shownAllowance,
   })
   .meta({ id: 'Credential' });
 
 export function readCredentialFields(body: z.infer<typeof fields>): CredentialFields {
-  const { allowed_space_names: names = [], all_spaces_allowed: all = names.length > 0 ? false : undefined } =
-    body;
   return {
     description: body.description,
     cloudIdentifier: body.cloud_identifier,
-    spaces: all === undefined ? undefined : all ? 'all' : names,
+    spaces: readAllowance(body),
   };
 }
 

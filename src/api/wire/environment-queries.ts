@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { Caller } from '../../access/people/caller.ts';
 import { EnvironmentStatus } from '../../db/generated/enums.ts';
 import { type EnvironmentFilter, LIVE, type Page } from '../../environments/views/list.ts';
 import { COMPUTED_STATUS } from './environments.ts';
@@ -21,9 +22,10 @@ export const listQuery = z.object({
   labels: repeatable(z.string()).optional().describe('`key:value`, or `key` for any value.'),
 });
 
-export function readListQuery(query: z.infer<typeof listQuery>, caller: string): [EnvironmentFilter, Page] {
+export function readListQuery(query: z.infer<typeof listQuery>, caller: Caller): [EnvironmentFilter, Page] {
   const filter = {
-    ownerEmail: query.filter === 'my' ? caller : undefined,
+    caller,
+    ownerEmail: query.filter === 'my' ? caller.email : undefined,
     automation: query.filter === 'automation' ? true : undefined,
     statuses: query.active_only ? LIVE : undefined,
     name: query.environment_name ?? query.sandbox_name,
@@ -60,13 +62,14 @@ export const pagedQuery = z.object({
     .describe('0 is ascending. Descending by default.'),
 });
 
-export function readPagedQuery(query: z.infer<typeof pagedQuery>): [EnvironmentFilter, Page] {
+export function readPagedQuery(query: z.infer<typeof pagedQuery>, caller: Caller): [EnvironmentFilter, Page] {
   const { status, sort_by_direction: direction = 'desc' } = query;
   return [
     {
       statuses:
         status &&
         Object.values(EnvironmentStatus).filter((stored) => status.includes(COMPUTED_STATUS[stored])),
+      caller,
       awaiting: status?.includes('Awaiting'),
       name: query.name,
       blueprintName: query.blueprint_name,

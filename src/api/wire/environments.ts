@@ -97,7 +97,6 @@ export const environmentSchema = listItemSchema
 export function presentListItem(
   environment: EnvironmentView,
   spaceName: string,
-  initiator: string,
 ): z.infer<typeof listItemSchema> {
   const { id, ownerEmail: email } = environment;
   return {
@@ -110,7 +109,7 @@ export function presentListItem(
       display_first_name: email,
       display_last_name: null,
     },
-    initiator: { email: initiator },
+    initiator: { email: environment.initiatorEmail },
     collaborators_info: {
       collaborators: environment.collaborators.map((collaborator) => ({ email: collaborator })),
       all_space_members: environment.allSpaceMembers,

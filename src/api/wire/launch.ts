@@ -50,6 +50,7 @@ export const launchBody = z
       })
       .optional(),
     source: sourceSchema.optional(),
+    repository_name: name.optional().describe('Short for source.repository_name.'),
     blueprint_source: z
       .object({ BlueprintName: name, RepositoryName: name, Branch: name, Commit: name })
       .partial()
@@ -78,7 +79,7 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
   return {
     blueprint: chooseBlueprint(
       body.blueprint_name ?? older?.BlueprintName,
-      source,
+      { ...source, repository_name: source.repository_name ?? body.repository_name },
       body.base64_standalone_blueprint,
     ),
     name: body.environment_name ?? body.sandbox_name,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { GroupFields, GroupView } from '../../access/people/groups.ts';
-import type { UserFields, UserView } from '../../access/people/users.ts';
+import { emailSchema, type UserFields, type UserView } from '../../access/people/users.ts';
 import { SpaceRole } from '../../db/generated/enums.ts';
 import { name, oneOf, pathName, text, time } from './fields.ts';
 
@@ -10,7 +10,7 @@ export const SPACE_ROLE = {
   space_admin: 'Space Admin',
 } as const satisfies Record<SpaceRole, string>;
 
-export const email = name.toLowerCase().regex(/^[^\s@/,]+@[^\s@/,]+$/, 'must be an email address');
+export const email = z.string().pipe(emailSchema);
 export const password = z.string().max(1000).meta({ format: 'password' });
 export const shownSpaceRole = z.enum(Object.values(SPACE_ROLE));
 export const spaceRole = oneOf(Object.values(SPACE_ROLE)).transform(

@@ -33,6 +33,7 @@ const errorReply = z.object({ message: z.string(), errors: z.array(problemSchema
 const MEANING = {
   400: 'The request is malformed.',
   401: 'The token is missing or wrong.',
+  403: "The token's role does not allow it.",
   404: 'Something that the request names does not exist.',
   409: 'The request conflicts with what is there.',
   413: 'The body is too large.',
@@ -43,7 +44,7 @@ const MEANING = {
 /** A route's error replies: those that any route may give, and the ones named. */
 export function errorReplies(...statuses: (404 | 409 | 413 | 422)[]): Record<number, unknown> {
   return Object.fromEntries(
-    ([400, 401, ...statuses, 503] as const).map((status) => [
+    ([400, 401, 403, ...statuses, 503] as const).map((status) => [
       status,
       { description: MEANING[status], content: { 'application/json': { schema: errorReply } } },
     ]),

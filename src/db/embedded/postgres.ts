@@ -7,7 +7,7 @@ import { type Account, chooseAccount } from './account.ts';
 import { locateBinaries } from './binaries.ts';
 import { explainFailure } from './log.ts';
 import { stopLeftover } from './leftover.ts';
-import { type EmbeddedPostgres, startPostmaster } from './postmaster.ts';
+import { type EmbeddedPostgres, startPostmaster, urlOf } from './postmaster.ts';
 
 const USER = 'grainyard';
 const DRAFT_PREFIX = 'draft-';
@@ -36,6 +36,12 @@ export async function startEmbeddedPostgres(requested: string): Promise<Embedded
     await account.release();
     throw error;
   }
+}
+
+/** The URL of the Postgres that another live process runs in the directory. */
+export async function findEmbeddedPostgres(directory: string): Promise<string> {
+  const port = (await readFile(path.join(directory, 'data/postmaster.pid'), 'utf8')).split('\n')[3];
+  return urlOf(`${USER}:${await readFile(path.join(directory, 'password'), 'utf8')}`, String(port));
 }
 
 /** The cluster gets its name last, so an interrupted first start leaves nothing that a second would trust. */

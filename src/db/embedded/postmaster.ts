@@ -42,7 +42,7 @@ export async function startPostmaster(
     if (await Promise.race([becomesReady(directory, tether), ended.then(() => false)])) {
       let stopping = false;
       return {
-        url: `postgresql://${credentials}@127.0.0.1:${port}/postgres`,
+        url: urlOf(credentials, port),
         failure: ended.then(() =>
           stopping ? new Promise<never>(() => undefined) : explainFailure(directory),
         ),
@@ -56,6 +56,10 @@ export async function startPostmaster(
     const portWasTaken = (await readFile(logFileIn(directory), 'utf8')).includes('Address already in use');
     if (!portWasTaken) throw await explainFailure(directory);
   }
+}
+
+export function urlOf(credentials: string, port: string): string {
+  return `postgresql://${credentials}@127.0.0.1:${port}/postgres`;
 }
 
 async function findFreePort(): Promise<number> {

@@ -1,3 +1,4 @@
+import { type Allowance, allowanceReader } from '../../access/allowance.ts';
 import type { Queries } from '../../db/database.ts';
 import type { AgentProcess } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
@@ -16,7 +17,8 @@ export interface Report extends Omit<AgentProcess, 'tools' | 'startedAt' | 'seen
 
 export type LiveProcess = Report & Pick<AgentProcess, 'startedAt' | 'seenAt'>;
 
-export interface AgentView {
+export interface AgentView extends Allowance {
+  allowedSpaces: string[];
   name: string;
   lastSeenAt: Date;
   processes: LiveProcess[];
@@ -47,8 +49,10 @@ export async function listProcesses(queries: Queries): Promise<LiveProcess[]> {
 export async function listAgents(queries: Queries): Promise<AgentView[]> {
   const agents = await queries.agent.findMany({ orderBy: { name: 'asc' } });
   const processes = await listProcesses(queries);
+  const allowedSpacesOf = await allowanceReader(queries);
   return agents.map((agent) => ({
     ...agent,
+    allowedSpaces: allowedSpacesOf(agent),
     processes: processes.filter((each) => each.agent === agent.name),
   }));
 }

@@ -1,7 +1,8 @@
+import { allowing, allows } from '../../access/allowance.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
-import type { Problem } from '../../problem.ts';
+import { type Problem, Refusal } from '../../problem.ts';
 
 export const DEFAULT_AGENT = 'default';
 
@@ -10,24 +11,48 @@ export type Routing = { agent: string; warning?: Problem } | { agent?: undefined
 /** Gives the agent that takes the runs meant for a name. */
 export type Router = (name: string) => Routing;
 
-export async function loadRouter(queries: Queries, space: Pick<Space, 'fallbackAgent'>): Promise<Router> {
-  const registered = (await queries.agent.findMany({ select: { name: true } })).map(({ name }) => name);
+export async function loadRouter(
+  queries: Queries,
+  space: Pick<Space, 'id' | 'fallbackAgent'>,
+): Promise<Router> {
+  const agents = await queries.agent.findMany({
+    select: { name: true, allSpaces: true, allowedSpaceIds: true },
+  });
+  const usable = agents.filter((agent) => allows(agent, space.id)).map(({ name }) => name);
+  const isRegistered = (name: string): boolean => agents.some((agent) => agent.name === name);
   const fallback = space.fallbackAgent;
+
+  const routeTo = (agent: string, warning?: Problem): Routing => {
+    if (usable.includes(agent) || !isRegistered(agent)) return { agent, warning };
+    const hint = 'Name another, or have an account admin allow it for this space.';
+    return {
+      error: { code: 'agent_not_allowed', message: `The space may not use the agent "${agent}".`, hint },
+    };
+  };
 
   return (name) => {
     // Runs may wait for the default agent before it has ever started.
-    if (name === DEFAULT_AGENT || registered.includes(name)) return { agent: name };
+    if (name === DEFAULT_AGENT || isRegistered(name)) return routeTo(name);
     const message = `No agent named "${name}" has ever connected`;
-    if (fallback !== null) {
-      return {
-        agent: fallback,
-        warning: {
-          code: 'fallback_agent',
-          message: `${message}, so the agent "${fallback}" takes its runs.`,
-        },
-      };
-    }
-    const hint = didYouMean(name, registered) ?? 'Name another agent, or give the space a fallback_agent.';
+    if (fallback !== null)
+      return routeTo(fallback, {
+        code: 'fallback_agent',
+        message: `${message}, so the agent "${fallback}" takes its runs.`,
+      });
+    const hint = didYouMean(name, usable) ?? 'Name another agent, or give the space a fallback_agent.';
     return { error: { code: 'agent_not_found', message: `${message}.`, hint } };
   };
+}
+
+/** Runs that are already queued for it stay so. */
+export async function limitAgent(queries: Queries, name: string, spaces: 'all' | string[]): Promise<void> {
+  const { count } = await queries.agent.updateMany({
+    where: { name },
+    data: await allowing(queries, spaces),
+  });
+  if (count === 0)
+    throw new Refusal('not_found', {
+      code: 'agent_not_found',
+      message: `No agent named "${name}" has ever connected.`,
+    });
 }

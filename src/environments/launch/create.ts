@@ -29,7 +29,11 @@ export async function createEnvironment(
     spaceId: space.id,
     description: request.description,
     automation: request.automation,
+    initiatorEmail: request.actor,
     collaborators: request.collaborators,
+    participants: [request.ownerEmail, request.actor, ...request.collaborators].map((email) =>
+      email.toLowerCase(),
+    ),
     allSpaceMembers: request.allSpaceMembers,
     labels: plan.labels,
     tags: request.tags,

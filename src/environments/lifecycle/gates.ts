@@ -34,7 +34,7 @@ export function approvalsOf({ approvals }: SharedSpec, render: Renderer): Approv
   const names = (templates: string[]): string[] =>
     templates
       .flatMap((template) => show(template).split(','))
-      .map((name) => name.trim())
+      .map((name) => name.trim().toLowerCase())
       .filter((name) => name !== '');
 
   return approvals.map(({ name, message, channels }) => ({

@@ -32,12 +32,6 @@ export interface EnvironmentView extends Omit<
   drift?: Drift;
 }
 
-/** Refuses an id that is not in the space, so that what follows may go by the id alone. */
-export async function requireEnvironment({ db }: Store, space: Space, id: string): Promise<void> {
-  if ((await db.prisma.environment.count({ where: { id, spaceId: space.id } })) === 0)
-    throw notFound(space, id);
-}
-
 export function notFound(space: Space, id: string): Refusal {
   return new Refusal('not_found', {
     code: 'environment_not_found',

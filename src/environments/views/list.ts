@@ -1,10 +1,14 @@
+import type { Caller } from '../../access/people/caller.ts';
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
+import { visibleTo } from '../ties.ts';
 import type { Store } from '../yard.ts';
 import { driftOf, findTracked } from './drift.ts';
 import { aboutGrain, type EnvironmentView, UNREAD, viewEnvironment } from './environment.ts';
 
 export interface EnvironmentFilter {
+  /** Only what they may see is listed. */
+  caller: Caller;
   statuses?: EnvironmentStatus[];
   /** Whether those that wait for a person count, whatever `statuses` says. */
   awaiting?: boolean;
@@ -89,7 +93,7 @@ export const LIVE: EnvironmentStatus[] = [
 function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWhereInput {
   return {
     spaceId: space.id,
-    ...inStatus(filter),
+    AND: [visibleTo(filter.caller, space.id), inStatus(filter)],
     // Prisma passes LIKE's wildcards through.
     name:
       filter.name === undefined

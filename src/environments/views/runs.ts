@@ -39,13 +39,20 @@ export async function listRuns({ db }: Store, environmentId: string): Promise<Ru
   return rows.map((row) => viewRun(row, waits.get(row.id)));
 }
 
-export async function requireRun({ db }: Store, id: string, environmentId?: string): Promise<void> {
+export async function requireRun({ db }: Store, id: string, environmentId: string): Promise<void> {
   if ((await db.prisma.run.count({ where: { id, environmentId } })) > 0) return;
   throw new Refusal('not_found', {
     code: 'run_not_found',
-    message: `There is no run "${id}"${environmentId === undefined ? '' : ` in the environment ${environmentId}`}.`,
+    message: `There is no run "${id}" in the environment ${environmentId}.`,
     hint: "The environment's /runs lists them.",
   });
+}
+
+/** The id of a run's environment, or "" when there is no such run. */
+export async function environmentOfRun({ db }: Store, id: string): Promise<string> {
+  return (
+    (await db.prisma.run.findUnique({ where: { id }, select: { environmentId: true } }))?.environmentId ?? ''
+  );
 }
 
 export function viewRun(row: Row, waiting?: Problem): RunView {

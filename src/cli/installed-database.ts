@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { type Database, openDatabase } from '../db/database.ts';
+import { findEmbeddedPostgres, startEmbeddedPostgres } from '../db/embedded/postgres.ts';
+import { requireMigrated } from '../db/migrate.ts';
+import { Refusal } from '../problem.ts';
+import { tryLock } from './lock.ts';
+import { createLog } from './log.ts';
+import type { Settings } from './settings.ts';
+
+/** For a command that works on a server's database, whether or not the server runs. */
+export async function withInstalledDatabase<T>(
+  { databaseUrl, dataDir }: Settings,
+  work: (db: Database) => Promise<T>,
+): Promise<T> {
+  if (databaseUrl !== undefined) return withDatabase(databaseUrl, work);
+  const directory = path.join(dataDir, 'postgres');
+  if (!existsSync(directory)) {
+    throw new Refusal('not_found', {
+      code: 'no_database',
+      message: `There is no database in ${dataDir}.`,
+      hint: "Give this command the server's --data-dir or DATABASE_URL.",
+    });
+  }
+  const lock = tryLock(path.join(dataDir, 'lock'));
+  if (!lock) return withDatabase(await findEmbeddedPostgres(directory), work);
+  try {
+    const postgres = await startEmbeddedPostgres(directory);
+    return await withDatabase(postgres.url, work).finally(() => postgres.stop());
+  } finally {
+    lock.release();
+  }
+}
+
+async function withDatabase<T>(url: string, work: (db: Database) => Promise<T>): Promise<T> {
+  await requireMigrated(url);
+  const db = openDatabase(url, createLog('error'));
+  return work(db).finally(() => db.close());
+}

@@ -1,0 +1,21 @@
+import { randomBytes } from 'node:crypto';
+import { recordDeed } from '../access/audit.ts';
+import { editUser, emailSchema } from '../access/people/users.ts';
+import { Refusal } from '../problem.ts';
+import { withInstalledDatabase } from './installed-database.ts';
+import type { Settings } from './settings.ts';
+
+/** Makes the user an account admin with a new password, adding them if need be. */
+export async function recover(given: string, settings: Settings): Promise<void> {
+  const email = emailSchema.safeParse(given).data;
+  if (email === undefined)
+    throw new Refusal('invalid', { code: 'invalid_email', message: `"${given}" is not an email address.` });
+  const password = randomBytes(18).toString('base64url');
+
+  await withInstalledDatabase(settings, async ({ prisma }) => {
+    await recordDeed(prisma, { actor: 'command line', action: 'recoverAccess', target: email, status: 200 });
+    await prisma.user.createMany({ data: { email }, skipDuplicates: true });
+    await editUser(prisma, email, { isAdmin: true, password });
+  });
+  console.log(`${email} is an account admin. Password: ${password}`);
+}

@@ -1,0 +1,67 @@
+const ADMINS = ['account admin'];
+const SPACE_ADMINS = [...ADMINS, 'space admin', "account admin's space token"];
+const DEVELOPERS = [...SPACE_ADMINS, 'developer'];
+const OPERATORS = [...DEVELOPERS, 'owner', 'collaborator'];
+const VIEWERS = [...OPERATORS, 'approver'];
+const MEMBERS = [...VIEWERS, 'member'];
+const SIGNED_IN = [...MEMBERS, 'admin of another space', "account admin's token for another space"];
+const PEOPLE = SIGNED_IN.filter((who) => !who.includes('token'));
+export const EVERYONE = [...SIGNED_IN, 'no token', 'wrong token'];
+
+/** Who may call what. `S` is a space, and `E` an environment that `owner`, a member, launched there. */
+export const TABLE: [string[], string][] = [
+  [
+    EVERYONE,
+    `GET /healthz; GET /readyz; GET /openapi.json; GET /blueprint.schema.json; POST /api/accounts/:account/login`,
+  ],
+  [
+    SIGNED_IN,
+    `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces`,
+  ],
+  [PEOPLE, `PUT /api/accounts/me/password`],
+  [
+    MEMBERS,
+    `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
+     POST S/environments; POST S/sandbox; POST S/plans; GET S/environments; GET S/environments/v2;
+     POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
+  ],
+  [
+    VIEWERS,
+    `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
+     GET E/host_keys; GET E/approvals; POST E/approvals/:approval;
+     GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
+  ],
+  [
+    OPERATORS,
+    `DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
+     PUT E/update_env; POST E/runs/:run/cancel`,
+  ],
+  [
+    DEVELOPERS,
+    `DELETE E/release; DELETE S/environments/force/:id; DELETE E/host_keys/:host;
+     GET S/blueprints/:name/editable; POST S/validations/blueprints; GET S/users;
+     GET S/repositories; POST S/repositories/:name/update; GET S/repositories/:name/assets;
+     GET S/settings/parameters; GET S/settings/parameters/:name;
+     GET S/settings/credentialstore; GET S/settings/credentialstore/:name`,
+  ],
+  [
+    SPACE_ADMINS,
+    `PUT S; POST S/users; DELETE S/users/:email; GET S/settings/audit; GET E/runs/:run/state;
+     POST S/repositories; POST S/repositories/:name; PUT S/repositories/:name; DELETE S/repositories;
+     POST S/catalog; DELETE S/catalog/:name; PUT S/repositories/:repository/blueprints/:name/policies;
+     POST S/settings/parameters; PUT S/settings/parameters/:name; DELETE S/settings/parameters/:name;
+     POST S/settings/credentialstore; PUT S/settings/credentialstore/:name; DELETE S/settings/credentialstore/:name`,
+  ],
+  [
+    ADMINS,
+    `GET /metrics; POST /api/spaces; DELETE S; GET /api/settings/audit;
+     GET /api/accounts/users; POST /api/accounts/users;
+     GET /api/accounts/users/:email; PUT /api/accounts/users/:email; DELETE /api/accounts/users/:email;
+     GET /api/groups; POST /api/groups; PUT /api/groups/:name; DELETE /api/groups/:name;
+     GET /api/settings/agents; PUT /api/settings/agents/:name; DELETE /api/settings/agents/:name;
+     GET /api/settings/parameters; POST /api/settings/parameters;
+     GET /api/settings/parameters/:name; PUT /api/settings/parameters/:name; DELETE /api/settings/parameters/:name;
+     GET /api/settings/credentialstore; POST /api/settings/credentialstore; GET /api/settings/credentialstore/:name;
+     PUT /api/settings/credentialstore/:name; DELETE /api/settings/credentialstore/:name`,
+  ],
+];

@@ -1,0 +1,93 @@
+import Fastify from 'fastify';
+import { expect, test } from 'vitest';
+import { guardRoutes } from '../../src/api/guard/guard.ts';
+import { blueprint, connectTo, shellGrain } from '../support/client.ts';
+import { addUser, spaceTokenOf } from '../support/people.ts';
+import { startServerWithRoutes } from '../support/routes.ts';
+import { EVERYONE, TABLE } from './permissions-table.ts';
+
+const shorten = (url: string) => url.replace('/api/spaces/:space', 'S').replace('S/environments/:id', 'E');
+
+test('every route lets in exactly those whom the table names', async () => {
+  const { server, routes } = await startServerWithRoutes();
+  const space = await server.createSpace({
+    'blueprints/app.yaml': blueprint({
+      inputs: { approver: null },
+      grains: {
+        a: shellGrain('true'),
+        b: {
+          ...shellGrain('true'),
+          approvals: { channels: [{ type: 'user', users: '{{ .inputs.approver }}' }] },
+        },
+      },
+    }),
+  });
+  await server.call('POST', `${space.path}/catalog`, { blueprint_name: 'app' });
+  const as = (role: string) => addUser(server, { [space.name]: `Space ${role}` });
+  const admin = await addUser(server, {}, { account_role: 'Admin' });
+  const callers = {
+    'account admin': admin,
+    'space admin': await as('Admin'),
+    "account admin's space token": await spaceTokenOf(admin, space.name),
+    developer: await as('Developer'),
+    owner: await as('Member'),
+    collaborator: await as('Member'),
+    approver: await as('Member'),
+    member: await as('Member'),
+    'admin of another space': await addUser(server, { default: 'Space Admin' }),
+    "account admin's token for another space": await spaceTokenOf(admin, 'default'),
+    'no token': connectTo(server.url, ''),
+    'wrong token': connectTo(server.url, `gy_${'a'.repeat(43)}`),
+  };
+  const { id } = await callers.owner.call('POST', `${space.path}/environments`, {
+    blueprint_name: 'app',
+    inputs: { approver: callers.approver.email },
+    collaborators: {
+      collaborators_emails: [callers.collaborator.email, callers['admin of another space'].email],
+    },
+  });
+  const environment = server.environmentAt(space.path, id);
+  await environment.end();
+  const params = {
+    space: space.name,
+    id,
+    run: (await environment.runs())[0].id,
+    email: 'nobody@example.com',
+  };
+
+  /** A body that is not JSON stops whoever is let in before anything changes. */
+  async function isLetIn(who: string, method: string, url: string) {
+    const path = `${url.replace(/:(\w+)/g, (_, name) => params[name] ?? 'app')}?sandbox_id=${id}`;
+    const { status, body } = await callers[who].request(method, path, method === 'GET' ? undefined : '{');
+    expect(status, `${who}: ${method} ${url}`).toBeLessThan(500);
+    if (method !== 'GET') expect(status).toBeGreaterThanOrEqual(400);
+    return status !== 401 && status !== 403 && body.errors?.[0]?.code !== 'environment_not_found';
+  }
+
+  const found = {};
+  // The page at /docs is a library's, and serves only its own files and the OpenAPI document.
+  for (const { method, url } of routes.filter(
+    (route) => route.method !== 'HEAD' && !route.url.startsWith('/docs'),
+  )) {
+    const answers = await Promise.all(EVERYONE.map((who) => isLetIn(who, String(method), url)));
+    found[`${String(method)} ${shorten(url)}`] = EVERYONE.filter((_, index) => answers[index]);
+  }
+  expect(found).toEqual(
+    Object.fromEntries(TABLE.flatMap(([who, calls]) => calls.split(';').map((call) => [call.trim(), who]))),
+  );
+
+  // An environment is not reached through a space in which the caller does have a role.
+  const detour = await callers['admin of another space'].request(
+    'GET',
+    `/api/spaces/default/environments/${id}/runs`,
+  );
+  expect(detour.status).toBe(404);
+  const head = await fetch(server.url() + environment.path, { method: 'HEAD' });
+  expect(head.status).toBe(401);
+});
+
+test('a route that declares no permission fails the start', () => {
+  const app = Fastify();
+  guardRoutes(app, undefined, 'token');
+  expect(() => app.get('/api/forgotten', () => '')).toThrow('GET /api/forgotten declares no permission');
+});
