@@ -73,12 +73,13 @@ export function startWorkers(
 ): Workers {
   const stopping = new AbortController();
   const pgPool = openPool(url, { max: 3 });
+  const underWay = new Set<Promise<void>>();
 
   async function workUntilStopped(): Promise<void> {
     const events = new EventEmitter() as WorkerEvents;
     const broken = new AbortController();
     const over = AbortSignal.any([stopping.signal, broken.signal]);
-    const underWay = new Set<Promise<void>>();
+    const inherited = [...underWay];
     watchForBreakage(events, () => {
       broken.abort();
     });
@@ -87,7 +88,11 @@ export function startWorkers(
       pgPool,
       concurrency,
       events,
-      forbiddenFlags: hooks.lacking,
+      async forbiddenFlags() {
+        // A job from an earlier runner may go on for hours. One worker sits each out, which keeps to the limit.
+        await inherited.pop();
+        return hooks.lacking?.() ?? null;
+      },
       taskList: asTasks(handlers, underWay, over, log),
       parsedCronItems: [],
       noHandleSignals: true,
@@ -99,6 +104,7 @@ export function startWorkers(
     });
     if (!over.aborted) await Promise.race([runner.promise, once(over, 'abort')]);
     runner.stop().catch(() => undefined);
+    if (!stopping.signal.aborted) return;
     await Promise.all(underWay);
     // A runner that has once failed to mark a job as done miscounts what is pending, and never says that it has stopped.
     const stopped = new AbortController();
@@ -114,6 +120,7 @@ export function startWorkers(
       });
       await delay(RESTART_MS, undefined, { signal: stopping.signal }).catch(() => undefined);
     }
+    await Promise.all(underWay);
     await pgPool.end();
   })();
 
@@ -125,7 +132,7 @@ export function startWorkers(
   };
 }
 
-/** A runner keeps the result of its first look for jobs, even a failure. So then it has to be replaced. */
+/** A runner takes no more jobs once it has failed to mark one as done, or in its first look, whose result it keeps. */
 function watchForBreakage(events: WorkerEvents, onBroken: () => void): void {
   const trust = (): void => void events.off('worker:getJob:error', onBroken);
   events.on('worker:getJob:error', onBroken).once('worker:getJob:empty', trust).once('job:start', trust);
