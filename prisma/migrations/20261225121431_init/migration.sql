@@ -24,6 +24,7 @@ CREATE TABLE "installation" (
     "id" INTEGER NOT NULL DEFAULT 1,
     "key_check" TEXT NOT NULL,
     "seeded" BOOLEAN NOT NULL DEFAULT false,
+    "webhook_targets" TEXT[] DEFAULT ARRAY[]::TEXT[],
 
     CONSTRAINT "installation_pkey" PRIMARY KEY ("id")
 );
@@ -413,6 +414,37 @@ CREATE TABLE "events" (
     CONSTRAINT "events_pkey" PRIMARY KEY ("environment_id","id")
 );
 
+-- CreateTable
+CREATE TABLE "webhooks" (
+    "id" TEXT NOT NULL,
+    "space_id" INTEGER NOT NULL,
+    "name" TEXT NOT NULL,
+    "description" TEXT,
+    "events" TEXT[],
+    "target" TEXT NOT NULL,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "webhooks_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "deliveries" (
+    "id" BIGSERIAL NOT NULL,
+    "webhook_id" TEXT NOT NULL,
+    "event_id" TEXT NOT NULL,
+    "event" TEXT NOT NULL,
+    "environment_id" TEXT,
+    "notice" TEXT NOT NULL,
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+    "due_at" TIMESTAMPTZ(3) DEFAULT CURRENT_TIMESTAMP,
+    "created_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "attempted_at" TIMESTAMPTZ(3),
+    "status" INTEGER,
+    "error" TEXT,
+
+    CONSTRAINT "deliveries_pkey" PRIMARY KEY ("id")
+);
+
 -- CreateIndex
 CREATE UNIQUE INDEX "spaces_name_key" ON "spaces"("name");
 
@@ -478,6 +510,18 @@ CREATE UNIQUE INDEX "runs_environment_id_grain_path_phase_attempt_key" ON "runs"
 
 -- CreateIndex
 CREATE INDEX "approvals_environment_id_idx" ON "approvals"("environment_id");
+
+-- CreateIndex
+CREATE INDEX "webhooks_space_id_idx" ON "webhooks"("space_id");
+
+-- CreateIndex
+CREATE INDEX "deliveries_webhook_id_id_idx" ON "deliveries"("webhook_id", "id");
+
+-- CreateIndex
+CREATE INDEX "deliveries_due_at_idx" ON "deliveries"("due_at");
+
+-- CreateIndex
+CREATE INDEX "deliveries_created_at_idx" ON "deliveries"("created_at");
 
 -- AddForeignKey
 ALTER TABLE "memberships" ADD CONSTRAINT "memberships_user_id_fkey" FOREIGN KEY ("user_id") REFERENCES "users"("id") ON DELETE CASCADE ON UPDATE CASCADE;
@@ -556,3 +600,9 @@ ALTER TABLE "states" ADD CONSTRAINT "states_run_id_fkey" FOREIGN KEY ("run_id") 
 
 -- AddForeignKey
 ALTER TABLE "events" ADD CONSTRAINT "events_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "webhooks" ADD CONSTRAINT "webhooks_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "deliveries" ADD CONSTRAINT "deliveries_webhook_id_fkey" FOREIGN KEY ("webhook_id") REFERENCES "webhooks"("id") ON DELETE CASCADE ON UPDATE CASCADE;
