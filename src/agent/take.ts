@@ -52,7 +52,7 @@ async function claim(
   seconds: number,
 ): Promise<{ claimed?: ClaimedRun; askedAt: number }> {
   const token = randomUUID();
-  for (const giveUpAt = performance.now() + seconds * 1000; ; await delay(RETRY_MS)) {
+  for (const giveUpAt = performance.now() + seconds * 1000; ;) {
     const askedAt = performance.now();
     try {
       const claimed = await gateway.claim(runId, { token, seconds });
@@ -62,6 +62,7 @@ async function claim(
     } catch (error) {
       if (!isDatabaseAway(error)) throw error;
       if (askedAt > giveUpAt) return { askedAt };
+      await delay(RETRY_MS);
     }
   }
 }

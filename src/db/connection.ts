@@ -1,4 +1,4 @@
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import pg from 'pg';
 
 const CONNECT_MS = 3000;
@@ -37,8 +37,9 @@ export class Connection extends pg.Client {
     super({ connectionString, lock_timeout, options, keepAlive: true, connectionTimeoutMillis: CONNECT_MS });
     // A lost connection fails its own query; without a listener it would also end the process.
     this.on('error', () => undefined);
-    this.once('connect' as 'drain', () => {
-      const socket = this.connection.stream as Socket;
+    this.once('connect', () => {
+      const socket = this.connection.stream;
+      if (!(socket instanceof Socket)) return;
       socket.setTimeout(SILENCE_MS).on('timeout', () => void this.examine(socket, connectionString));
     });
   }
