@@ -2,6 +2,7 @@ import { Socket } from 'node:net';
 import pg from 'pg';
 
 const CONNECT_MS = 3000;
+const TICK_MS = 100;
 const SILENCE_MS = 1500;
 const POOL_WAIT_MS = 10_000;
 
@@ -34,7 +35,9 @@ export class Connection extends pg.Client {
 
   constructor({ connectionString, lock_timeout }: pg.ClientConfig = {}) {
     const options = SESSION.map((setting) => `-c ${setting}`).join(' ');
-    super({ connectionString, lock_timeout, options, keepAlive: true, connectionTimeoutMillis: CONNECT_MS });
+    super({ connectionString, lock_timeout, options, keepAlive: true });
+    const reprieve = cutOffSoon(this);
+    this.once('connect', reprieve).connection.once('end', reprieve);
     // A lost connection fails its own query; without a listener it would also end the process.
     this.on('error', () => undefined);
     this.once('connect', () => {
@@ -74,11 +77,8 @@ export function openPool(url: string, limits: Pick<pg.PoolConfig, 'max' | 'lock_
 }
 
 async function isAtWork(url: string | undefined, pid: number): Promise<boolean> {
-  const client = new pg.Client({
-    connectionString: url,
-    connectionTimeoutMillis: CONNECT_MS,
-    query_timeout: CONNECT_MS,
-  });
+  const client = new pg.Client({ connectionString: url });
+  const reprieve = cutOffSoon(client);
   client.on('error', () => undefined);
   try {
     await client.connect();
@@ -87,6 +87,21 @@ async function isAtWork(url: string | undefined, pid: number): Promise<boolean> 
     // A database with no connection to spare is still there.
     return error instanceof pg.DatabaseError && error.code === '53300';
   } finally {
+    reprieve();
     void client.end();
   }
+}
+
+/** Counts ticks, not time, so that a stall of this process is not blamed on the database. Returns what calls it off. */
+function cutOffSoon(client: pg.Client): () => void {
+  let left = CONNECT_MS;
+  const ticks = setInterval(() => {
+    left -= TICK_MS;
+    if (left > 0) return;
+    clearInterval(ticks);
+    client.connection.stream.destroy(new Error('Connection terminated: the database does not answer'));
+  }, TICK_MS).unref();
+  return () => {
+    clearInterval(ticks);
+  };
 }

@@ -162,3 +162,11 @@ describe.concurrent('with the database away', () => {
     await pool.end();
   });
 });
+
+test('a stall of the process itself is not taken for a silent database', async ({ expect }) => {
+  const pool = openPool(await createTestDatabase(), { max: 1 });
+  const reply = pool.query('SELECT 1 AS done');
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 3100);
+  expect((await reply).rows).toEqual([{ done: 1 }]);
+  await pool.end();
+});

@@ -15,7 +15,7 @@ declare module 'vitest' {
 /** Starts the Postgres that all test files share, with a database named `migrated` for them to clone. */
 export default async function setUp(project: TestProject) {
   const directory = await mkdtemp(path.join(tmpdir(), 'grainyard-test-postgres-'));
-  const postgres = await startEmbeddedPostgres(directory);
+  let postgres = await startEmbeddedPostgres(directory);
   const tearDown = async () => {
     await postgres.stop();
     await rm(directory, { recursive: true });
@@ -25,8 +25,10 @@ export default async function setUp(project: TestProject) {
     await client.connect();
     await client.query('CREATE DATABASE migrated');
     await client.query('ALTER SYSTEM SET fsync = off');
-    await client.query('SELECT pg_reload_conf()');
+    await client.query('ALTER SYSTEM SET max_connections = 300');
     await client.end();
+    await postgres.stop();
+    postgres = await startEmbeddedPostgres(directory);
     await migrate(new URL('/migrated', postgres.url).href);
   } catch (error) {
     await tearDown();
