@@ -1,4 +1,5 @@
 import type { Database, Queries } from '../db/database.ts';
+import { isDatabaseAway } from '../db/errors.ts';
 import type { Blueprint, Prisma, Repository } from '../db/generated/client.ts';
 import { notify } from '../db/notifications.ts';
 import { enqueue } from '../db/queue.ts';
@@ -61,7 +62,8 @@ export async function syncOrRecordFailure(catalog: Catalog, repository: Reposito
     if (repository.status === 'syncing' || (await hasMoved(catalog, repository)))
       await sync(catalog, repository);
   } catch (error) {
-    // If the database is what failed, so does this, and the sweep starts the sync again.
+    // That is no fault of the repository's, and the sweep starts the sync again.
+    if (isDatabaseAway(error)) throw error;
     await record(catalog, repository, { status: 'error', error: explain(error) });
     if (!(error instanceof Refusal)) throw error;
   } finally {
