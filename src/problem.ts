@@ -10,7 +10,14 @@ export interface Problem {
 }
 
 export type RefusalReason =
-  'malformed' | 'unauthorized' | 'forbidden' | 'not_found' | 'conflict' | 'too_large' | 'invalid';
+  | 'malformed'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'not_found'
+  | 'conflict'
+  | 'too_large'
+  | 'too_many'
+  | 'invalid';
 
 /** An expected "no", as opposed to a fault of ours. The API turns its reason into a status code. */
 export class Refusal extends Error {

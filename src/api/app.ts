@@ -2,6 +2,8 @@ import Fastify from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import type { Yard } from '../environments/yard.ts';
+import { type EdgeSettings, protectEdge } from './edge/edge.ts';
+import { listenerOptions } from './edge/listener.ts';
 import { replyToError, replyToUnknownRoute } from './errors.ts';
 import { auditRequests } from './guard/audit.ts';
 import { guardRoutes } from './guard/guard.ts';
@@ -15,6 +17,7 @@ import { auditRoutes } from './routes/audit.ts';
 import { blueprintRoutes } from './routes/blueprints.ts';
 import { changeRoutes } from './routes/changes.ts';
 import { credentialRoutes } from './routes/credentials.ts';
+import { deliveryRoutes } from './routes/deliveries.ts';
 import { editorSchemaRoutes } from './routes/editor-schema.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
 import { environmentRoutes } from './routes/environments.ts';
@@ -35,17 +38,19 @@ import { stateRoutes } from './routes/states.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { userRoutes } from './routes/users.ts';
 import { validationRoutes } from './routes/validations.ts';
+import { webhookRoutes } from './routes/webhooks.ts';
 import { createWaits } from './waits.ts';
 
 /** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
 export async function buildApp(
   yard: Yard,
-  adminToken: string,
+  settings: EdgeSettings & { adminToken: string },
   log: Logger,
   closing?: AbortSignal,
 ): Promise<Api> {
   const app = Fastify({
     ...logOptions(log),
+    ...listenerOptions(settings),
     bodyLimit: MAX_BODY_BYTES,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1000 },
     frameworkErrors: replyToError,
@@ -56,11 +61,12 @@ export async function buildApp(
   app.setErrorHandler(replyToError);
   app.setNotFoundHandler(replyToUnknownRoute);
   logRequests(app);
+  await protectEdge(app, settings);
   readRequests(app);
   const waits = createWaits(app);
 
   await serveOpenApi(app);
-  guardRoutes(app, yard.db.prisma, adminToken);
+  guardRoutes(app, yard.db.prisma, settings.adminToken);
   auditRequests(app, yard.db.prisma);
   metricRoutes(app, yard);
   healthRoutes(app, yard, closing);
@@ -89,6 +95,8 @@ export async function buildApp(
       hostKeyRoutes(api, yard);
       parameterRoutes(api, yard);
       credentialRoutes(api, yard);
+      webhookRoutes(api, yard);
+      deliveryRoutes(api, yard);
       await validationRoutes(api, yard);
     },
     { prefix: '/api' },

@@ -13,6 +13,7 @@ const STATUS: Record<RefusalReason, number> = {
   conflict: 409,
   too_large: 413,
   invalid: 422,
+  too_many: 429,
 };
 
 export function replyToError(
@@ -20,7 +21,7 @@ export function replyToError(
   request: FastifyRequest,
   reply: FastifyReply,
 ): void {
-  const refusal = asRefusal(error);
+  const refusal = asRefusal(error, request);
   if (refusal) {
     send(reply, STATUS[refusal.reason], refusal.message, refusal.problems);
     return;
@@ -42,7 +43,7 @@ export function replyToUnknownRoute(request: FastifyRequest, reply: FastifyReply
   send(reply, 404, message, [{ code: 'route_not_found', message, hint: '/docs lists the routes.' }]);
 }
 
-function asRefusal(error: FastifyError | Error): Refusal | undefined {
+function asRefusal(error: FastifyError | Error, request: FastifyRequest): Refusal | undefined {
   if (error instanceof Refusal) return error;
   if (hasZodFastifySchemaValidationErrors(error)) {
     const problems = error.validation.slice(0, 100).map(({ instancePath, message = 'invalid' }) => {
@@ -59,11 +60,11 @@ function asRefusal(error: FastifyError | Error): Refusal | undefined {
   }
   const status = 'statusCode' in error ? (error.statusCode ?? 500) : 500;
   if (status === 413) {
-    const message = `The body is over the limit of ${String(MAX_BODY_BYTES / 2 ** 20)} MiB.`;
+    const { bodyLimit } = request.routeOptions;
     return new Refusal('too_large', {
       code: 'body_too_large',
-      message,
-      hint: 'A blueprint may be 1 MiB at most.',
+      message: `The body is over this route's limit of ${String(bodyLimit / 1024)} KiB.`,
+      hint: bodyLimit === MAX_BODY_BYTES ? 'A blueprint may be 1 MiB at most.' : undefined,
     });
   }
   return status < 500

@@ -29,13 +29,14 @@ export async function serveOpenApi(app: Api): Promise<void> {
         { name: 'Spaces', description: 'A space holds repositories and environments.' },
         { name: 'People', description: 'Users, groups, their roles, and what they did.' },
         { name: 'Tokens', description: 'Logging in, and tokens for programs.' },
+        { name: 'Webhooks', description: "Calls to other services on environments' events." },
         { name: 'Operations', description: 'For whoever runs the server.' },
       ],
     },
     transform: jsonSchemaTransform,
     transformObject: (document) => withoutUnusedSchemas(offeringYaml(jsonSchemaTransformObject(document))),
   });
-  await app.register(swaggerUi, { routePrefix: '/docs', staticCSP: true, theme: { title: 'Grainyard API' } });
+  await app.register(swaggerUi, { routePrefix: '/docs', theme: { title: 'Grainyard API' } });
   app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
 }
 

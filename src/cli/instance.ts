@@ -4,10 +4,11 @@ import { migrate } from '../db/migrate.ts';
 import type { Refusal } from '../problem.ts';
 import { startServer } from '../server/server.ts';
 import { claimDataDirectory } from './data-directory.ts';
+import { loadKeys } from './key-files.ts';
 import { createLog } from './log.ts';
 import { requireFreePort } from './port.ts';
 import { loadSecret } from './secrets.ts';
-import { adminTokenSchema, secretKeySchema, type Settings } from './settings.ts';
+import { adminTokenSchema, type Settings } from './settings.ts';
 
 /** A server together with its data directory and its database. */
 export interface Instance {
@@ -22,6 +23,7 @@ export interface Instance {
 export async function startInstance(settings: Settings): Promise<Instance> {
   const { host, port, dataDir, concurrency, leaseSeconds, isolation, passEnv } = settings;
   const { syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays } = settings;
+  const { tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds } = settings;
   const tokenFile = path.join(dataDir, 'admin-token');
   const undo: (() => Promise<void> | void)[] = [];
   try {
@@ -29,8 +31,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
     undo.push(lock.release);
     await requireFreePort(host, port);
     const adminToken = settings.adminToken ?? (await loadSecret(tokenFile, adminTokenSchema));
-    const secretKey =
-      settings.secretKey ?? (await loadSecret(path.join(dataDir, 'secret-key'), secretKeySchema));
+    const keys = await loadKeys(settings);
 
     const postgres = settings.databaseUrl
       ? { url: settings.databaseUrl, failure: new Promise<never>(() => undefined), stop: () => undefined }
@@ -39,8 +40,9 @@ export async function startInstance(settings: Settings): Promise<Instance> {
     await migrate(postgres.url);
 
     const server = await startServer({
-      ...{ host, port, dataDir, adminToken, secretKey, concurrency, leaseSeconds, isolation, passEnv },
+      ...{ host, port, dataDir, adminToken, ...keys, concurrency, leaseSeconds, isolation, passEnv },
       ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays },
+      ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },
       runTimeoutSeconds: settings.runTimeout,
       databaseUrl: postgres.url,
       env: process.env,

@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import envPaths from 'env-paths';
@@ -26,6 +27,11 @@ const settingsSchema = z.object({
     .optional(),
   adminToken: adminTokenSchema.optional(),
   secretKey: secretKeySchema.optional(),
+  // With more, their ids would not fit the name by which a connection announces them.
+  otherSecretKeys: listOf((key) => secretKeySchema.safeParse(key).success, 'keys of 64 hex digits').refine(
+    (keys) => keys.length <= 3,
+    'at most 3 keys',
+  ),
   concurrency: wholeNumber(0, 1000).default(() => 4 * availableParallelism()),
   leaseSeconds: wholeNumber(1, 3600).default(30),
   runTimeout: z
@@ -38,14 +44,13 @@ const settingsSchema = z.object({
   keepEnvironmentDays: wholeNumber(0, 36_500).default(365),
   keepCacheDays: wholeNumber(0, 36_500).default(30),
   isolation: z.enum(['auto', 'required', 'off'], 'auto, required or off').default('auto'),
-  passEnv: z
-    .string()
-    .transform((names) => names.split(/[\s,]+/).filter(Boolean))
-    .refine(
-      (names) => names.every((name) => /^[a-z_]\w*$/i.test(name)),
-      'variable names, separated by commas',
-    )
-    .default([]),
+  passEnv: listOf((name) => /^[a-z_]\w*$/i.test(name), 'variable names'),
+  tlsCert: z.string().optional(),
+  tlsKey: z.string().optional(),
+  trustedProxies: listOf(isAddressRange, 'IP addresses or CIDR ranges'),
+  corsOrigins: listOf(isOrigin, 'origins such as https://portal.example.com, with no path'),
+  rateLimit: wholeNumber(0, 1_000_000).default(1000),
+  requestSeconds: wholeNumber(1, 3600).default(120),
   logLevel: z.enum(LOG_LEVELS, `one of ${LOG_LEVELS.join(', ')}`).default('info'),
 });
 
@@ -64,6 +69,7 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
   databaseUrl: { variable: 'DATABASE_URL' },
   adminToken: { variable: 'GRAINYARD_ADMIN_TOKEN' },
   secretKey: { variable: 'GRAINYARD_SECRET_KEY' },
+  otherSecretKeys: { variable: 'GRAINYARD_OTHER_SECRET_KEYS' },
   concurrency: {
     variable: 'GRAINYARD_CONCURRENCY',
     flag: '--concurrency',
@@ -109,6 +115,32 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     flag: '--pass-env',
     help: 'further variables that runs inherit',
   },
+  tlsCert: {
+    variable: 'GRAINYARD_TLS_CERT',
+    flag: '--tls-cert',
+    help: 'PEM file with the certificate chain, for HTTPS',
+  },
+  tlsKey: { variable: 'GRAINYARD_TLS_KEY', flag: '--tls-key', help: 'PEM file with its private key' },
+  trustedProxies: {
+    variable: 'GRAINYARD_TRUSTED_PROXIES',
+    flag: '--trusted-proxies',
+    help: 'addresses or ranges whose X-Forwarded-For is believed',
+  },
+  corsOrigins: {
+    variable: 'GRAINYARD_CORS_ORIGINS',
+    flag: '--cors-origins',
+    help: 'origins whose pages may call the API',
+  },
+  rateLimit: {
+    variable: 'GRAINYARD_RATE_LIMIT',
+    flag: '--rate-limit',
+    help: 'requests a second for each token, or 0 for no limit; 1000 by default',
+  },
+  requestSeconds: {
+    variable: 'GRAINYARD_REQUEST_SECONDS',
+    flag: '--request-seconds',
+    help: 'how long a request may take to arrive; 120 by default',
+  },
   logLevel: { variable: 'GRAINYARD_LOG_LEVEL', flag: '--log-level', help: LOG_LEVELS.join(', ') },
 };
 
@@ -152,4 +184,22 @@ function wholeNumber(least: number, most: number): z.ZodType<number, string> {
 function isPostgresUrl(text: string): boolean {
   // A URL for a Unix socket has no host, which Postgres allows and the URL standard does not.
   return /^postgres(ql)?:\/\//.test(text) && URL.canParse(text.replace('@/', '@localhost/'));
+}
+
+function listOf(isItem: (item: string) => boolean, items: string): z.ZodType<string[], string | undefined> {
+  return z
+    .string()
+    .transform((text) => text.split(/[\s,]+/).filter(Boolean))
+    .refine((list) => list.every(isItem), `${items}, separated by commas`)
+    .default([]);
+}
+
+/** A range of everything would let any client choose its own address. */
+function isAddressRange(text: string): boolean {
+  const [, address = '', bits = '1'] = /^([^/]+)(?:\/([1-9]\d*))?$/.exec(text) ?? [];
+  return isIP(address) !== 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
+}
+
+function isOrigin(text: string): boolean {
+  return URL.canParse(text) && new URL(text).origin === text && !text.includes('*');
 }

@@ -10,8 +10,9 @@ const RECONNECT_MS = 1000;
 /** What a lost notification costs a waiter. */
 const RECHECK_MS = 3000;
 
-/** What changed: an environment's status or events, a space's repositories, a run's log or its wish to be cancelled. */
-export type Topic = `${'environment' | 'events' | 'repositories' | 'log' | 'cancel'}:${string}`;
+/** What changed: an environment's status or events, a space's repositories, a run's log or its wish to be cancelled, or webhooks' deliveries. */
+export type Topic =
+  `${'environment' | 'events' | 'repositories' | 'log' | 'cancel' | 'deliveries'}:${string}`;
 
 export interface Notifications {
   /** Returns the function that unsubscribes. */

@@ -22,7 +22,7 @@ export const SYSTEM = 'grainyard';
 
 /** One of an environment's events. It holds no values, and so no secrets. These shapes are stored data. */
 export type Happening =
-  | { type: 'request'; action: (typeof ACTIONS)[number]; actor: string; path?: string }
+  | { type: 'request'; action: (typeof ACTIONS)[number]; actor: string; path?: string; extended?: boolean }
   | { type: 'environment'; status: EnvironmentStatus; awaiting: boolean }
   | { type: 'grain'; path: string; status: GrainStatus; skipped?: true }
   | { type: 'run'; path: string; runId: string; phase: RunPhase; status: RunStatus }

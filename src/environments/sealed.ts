@@ -3,6 +3,8 @@ import type { Blueprint } from '../blueprint/model.ts';
 import type { GrainResult, Scope, Values } from '../blueprint/scope.ts';
 import type { Source } from '../blueprint/source.ts';
 import type { Role } from './graph.ts';
+import type { Notice } from './webhooks/notices.ts';
+import type { Target } from './webhooks/webhooks.ts';
 
 /** Everything an agent needs to execute a run. */
 export interface RunSpec {
@@ -30,6 +32,8 @@ export interface Shown {
 
 /** What each sealed column holds. These shapes are stored data: a change needs a migration. */
 interface Columns {
+  requestDigest: string;
+  secrets: string[];
   blueprintText: string;
   declarations: Pick<Blueprint, 'inputs' | 'outputs'>;
   inputs: Values;
@@ -42,6 +46,8 @@ interface Columns {
   scope: Scope;
   shown: Shown;
   spec: RunSpec;
+  target: Target;
+  notice: Notice;
 }
 
 export function seal<C extends keyof Columns>(keyring: Keyring, column: C, value: Columns[C]): string {

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import { createKeyring } from '../access/keyring.ts';
+import { createKeyring, type KeySettings } from '../access/keyring.ts';
 import { startAgent } from '../agent/agent.ts';
 import type { SiteSettings } from '../agent/site.ts';
 import { buildApp } from '../api/app.ts';
+import type { EdgeSettings } from '../api/edge/edge.ts';
+import { composeMessage } from '../api/wire/webhooks.ts';
 import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
 import { startWorkers } from '../db/queue.ts';
@@ -13,20 +15,21 @@ import { createGateway } from '../environments/runs/gateway.ts';
 import { PIN_TASK } from '../environments/runs/jobs.ts';
 import { pinLateSources } from '../environments/runs/pin-late.ts';
 import { sweep } from '../environments/sweep.ts';
+import { startSender } from '../environments/webhooks/sender.ts';
 import type { Yard } from '../environments/yard.ts';
 import { repeat } from '../repeat.ts';
 import { setUpInstallation } from './installation.ts';
+import { announceKeys } from './keys/holders.ts';
 import { startUpkeep, type UpkeepSettings } from './upkeep.ts';
 
 const GIT_JOBS_AT_ONCE = 4;
 const SWEEP_MS = 2000;
 
-export interface ServerOptions extends SiteSettings, UpkeepSettings {
+export interface ServerOptions extends EdgeSettings, KeySettings, SiteSettings, UpkeepSettings {
   host: string;
   port: number;
   databaseUrl: string;
   adminToken: string;
-  secretKey: string;
   /** Runs at once on the built-in agent; 0 turns it off. */
   concurrency: number;
   log: Logger;
@@ -41,7 +44,8 @@ export interface Server {
 /** Starts the API, the sweep, the git workers and the built-in agent, on a migrated database. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { databaseUrl, dataDir, concurrency, log } = options;
-  const db = openDatabase(databaseUrl, log);
+  const keyring = createKeyring(options.secretKey, options.otherSecretKeys);
+  const db = openDatabase(announceKeys(databaseUrl, keyring), log);
   const stops = [() => db.close()];
   const closing = new AbortController();
   const close = async (): Promise<void> => {
@@ -50,12 +54,11 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   };
 
   try {
-    const keyring = createKeyring(options.secretKey);
     const catalog = { db, keyring, mirrorsDir: join(dataDir, 'mirrors') };
     const yard: Yard = { db, keyring, catalog };
     await setUpInstallation(yard);
 
-    const app = await buildApp(yard, options.adminToken, log, closing.signal);
+    const app = await buildApp(yard, options, log, closing.signal);
     stops.push(() => app.close());
     const url = await app.listen({ host: options.host, port: options.port });
 
@@ -68,6 +71,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
     stops.push(repeat(SWEEP_MS, () => sweep(yard, log), log).stop);
     stops.push(startUpkeep(yard, options, log).stop);
+    stops.push(startSender(yard, composeMessage, log).stop);
 
     stops.push(repeat(SWEEP_MS, () => removeDeadProcesses(db.prisma), log).stop);
 

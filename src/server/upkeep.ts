@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { pollRepositories } from '../catalog/poll.ts';
 import { removeExpired, type Retention } from '../environments/retention.ts';
+import { removeOldDeliveries } from '../environments/webhooks/deliveries.ts';
 import type { Yard } from '../environments/yard.ts';
 import { repeat } from '../repeat.ts';
 
@@ -19,7 +20,10 @@ export function startUpkeep(
   log: Logger,
 ): { stop: () => Promise<void> } {
   const { syncSeconds } = settings;
-  const loops = [repeat(RETENTION_MS, () => removeExpired(yard.db.prisma, settings), log)];
+  const loops = [
+    repeat(RETENTION_MS, () => removeExpired(yard.db.prisma, settings), log),
+    repeat(RETENTION_MS, () => removeOldDeliveries(yard.db.prisma), log),
+  ];
   if (syncSeconds > 0) loops.push(repeat(POLL_MS, () => pollRepositories(yard.catalog, syncSeconds), log));
   return {
     async stop() {

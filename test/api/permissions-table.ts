@@ -47,6 +47,9 @@ export const TABLE: [string[], string][] = [
   [
     SPACE_ADMINS,
     `PUT S; POST S/users; DELETE S/users/:email; GET S/settings/audit; GET E/runs/:run/state;
+     GET S/subscriptions; POST S/subscriptions; PUT S/subscriptions; DELETE S/subscriptions;
+     POST S/subscriptions/:webhook/secret; POST S/subscriptions/:webhook/ping; GET S/subscriptions/:webhook/deliveries;
+     POST S/subscriptions/:webhook/deliveries/:delivery/redeliver;
      POST S/repositories; POST S/repositories/:name; PUT S/repositories/:name; DELETE S/repositories;
      POST S/catalog; DELETE S/catalog/:name; PUT S/repositories/:repository/blueprints/:name/policies;
      POST S/settings/parameters; PUT S/settings/parameters/:name; DELETE S/settings/parameters/:name;
@@ -55,6 +58,7 @@ export const TABLE: [string[], string][] = [
   [
     ADMINS,
     `GET /metrics; POST /api/spaces; DELETE S; GET /api/settings/audit;
+     GET /api/settings/webhooks; PUT /api/settings/webhooks;
      GET /api/accounts/users; POST /api/accounts/users;
      GET /api/accounts/users/:email; PUT /api/accounts/users/:email; DELETE /api/accounts/users/:email;
      GET /api/groups; POST /api/groups; PUT /api/groups/:name; DELETE /api/groups/:name;

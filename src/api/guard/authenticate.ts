@@ -11,7 +11,7 @@ export async function authenticate(
   request: FastifyRequest,
   reply: FastifyReply,
 ): Promise<Caller> {
-  const token = /^bearer +(\S+)$/i.exec(request.headers.authorization?.trim() ?? '')?.[1];
+  const token = bearerOf(request);
   if (token !== undefined) {
     const hash = hashToken(token);
     if (timingSafeEqual(Buffer.from(hash), Buffer.from(hashToken(adminToken)))) return ADMIN;
@@ -27,4 +27,8 @@ export async function authenticate(
         : 'The token is wrong, has expired or was revoked.',
     hint: 'Send the header "Authorization: Bearer TOKEN". Logging in gives a token, and the server says at start where its admin token is.',
   });
+}
+
+export function bearerOf({ headers }: FastifyRequest): string | undefined {
+  return /^bearer +(\S+)$/i.exec(headers.authorization?.trim() ?? '')?.[1];
 }

@@ -13,6 +13,8 @@ import { errorReplies } from '../wire/problems.ts';
 import { issuedSchema, presentIssued } from '../wire/tokens.ts';
 
 const tags = ['Tokens'];
+/** Room for two of the longest passwords, fully escaped. */
+const bodyLimit = 16 * 1024;
 
 const login = z
   .object({ email, password })
@@ -31,7 +33,8 @@ export function sessionRoutes(api: Api, { db: { prisma } }: Store): void {
   api.post(
     '/accounts/:account/login',
     {
-      config: { permission: 'public' },
+      bodyLimit,
+      config: { permission: 'public', passwordOf: ({ body }) => (body as z.infer<typeof login>).email },
       schema: {
         operationId: 'logIn',
         summary: 'Log in with a password',
@@ -99,7 +102,8 @@ export function sessionRoutes(api: Api, { db: { prisma } }: Store): void {
   api.put(
     '/accounts/me/password',
     {
-      config: { permission: 'person' },
+      bodyLimit,
+      config: { permission: 'person', passwordOf: ({ caller }) => caller.email },
       schema: {
         operationId: 'changePassword',
         summary: 'Change your password, which ends your other logins',

@@ -13,7 +13,7 @@ export const problemSchema = z
   })
   .meta({ id: 'Problem' });
 
-const errorReply = z.object({ message: z.string(), errors: z.array(problemSchema) }).meta({
+const errorSchema = z.object({ message: z.string(), errors: z.array(problemSchema) }).meta({
   id: 'Error',
   examples: [
     {
@@ -38,17 +38,19 @@ const MEANING = {
   409: 'The request conflicts with what is there.',
   413: 'The body is too large.',
   422: 'The request is understood, but cannot be carried out.',
+  429: 'Too many requests. `Retry-After` says how many seconds to wait.',
   503: 'The database cannot be reached.',
 };
 
 /** A route's error replies: those that any route may give, and the ones named. */
 export function errorReplies(...statuses: (404 | 409 | 413 | 422)[]): Record<number, unknown> {
   return Object.fromEntries(
-    ([400, 401, 403, ...statuses, 503] as const).map((status) => [
-      status,
-      { description: MEANING[status], content: { 'application/json': { schema: errorReply } } },
-    ]),
+    ([400, 401, 403, ...statuses, 503] as const).map((status) => [status, errorReply(status)]),
   );
+}
+
+export function errorReply(status: keyof typeof MEANING): object {
+  return { description: MEANING[status], content: { 'application/json': { schema: errorSchema } } };
 }
 
 export function presentProblem(problem: Problem): z.infer<typeof problemSchema> {

@@ -26,7 +26,7 @@ export interface Locked {
     | 'ownerEmail'
     | 'inputs'
   >;
-  space: Pick<Space, 'id' | 'name' | 'fallbackAgent'>;
+  space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & { hasWebhooks: boolean };
   /** Stored, and sent, with the transaction. */
   events: Happening[];
   topics: Topic[];
@@ -49,7 +49,8 @@ export async function changeEnvironment<T>(
   const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
     SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail",
-           json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent) AS space
+           json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent,
+             'hasWebhooks', EXISTS (SELECT FROM webhooks WHERE space_id = s.id)) AS space
     FROM environments e JOIN spaces s ON s.id = e.space_id
     WHERE e.id = ${id}
     FOR NO KEY UPDATE OF e`;

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { listDeliveries, ping, redeliver } from '../../environments/webhooks/deliveries.ts';
+import type { Store } from '../../environments/yard.ts';
+import { type Api, inSpace, SPACE } from '../route.ts';
+import { count } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
+import { deliveryId, deliverySchema, presentDelivery } from '../wire/webhooks.ts';
+
+const tags = ['Webhooks'];
+const config = { permission: 'space_admin' } as const;
+const WEBHOOK = `${SPACE}/subscriptions/:webhook`;
+const inWebhook = inSpace.extend({ webhook: z.string() });
+
+export function deliveryRoutes(api: Api, store: Store): void {
+  api.get(
+    `${WEBHOOK}/deliveries`,
+    {
+      config,
+      schema: {
+        operationId: 'listDeliveries',
+        summary: "List a webhook's deliveries, newest first",
+        tags,
+        params: inWebhook,
+        querystring: z.object({
+          before: deliveryId.optional().describe("The last item's id, for the next page."),
+          count: count.max(1000).default(100),
+        }),
+        response: { 200: z.array(deliverySchema), ...errorReplies(404) },
+      },
+    },
+    async ({ space, params, query: { before, count } }) => {
+      const page = { count, before: before === undefined ? undefined : BigInt(before) };
+      return (await listDeliveries(store.db.prisma, space, params.webhook, page)).map(presentDelivery);
+    },
+  );
+
+  api.post(
+    `${WEBHOOK}/ping`,
+    {
+      config,
+      schema: {
+        operationId: 'pingWebhook',
+        summary: 'Queue a test event, which is tried once',
+        tags,
+        params: inWebhook,
+        response: { 202: deliverySchema, ...errorReplies(404) },
+      },
+    },
+    async ({ space, params, caller }, reply) =>
+      reply.status(202).send(presentDelivery(await ping(store, space, params.webhook, caller.email))),
+  );
+
+  api.post(
+    `${WEBHOOK}/deliveries/:delivery/redeliver`,
+    {
+      config,
+      schema: {
+        operationId: 'redeliver',
+        summary: "Queue a delivery's event again",
+        tags,
+        params: inWebhook.extend({ delivery: deliveryId }),
+        response: { 202: deliverySchema, ...errorReplies(404) },
+      },
+    },
+    async ({ space, params: { webhook, delivery } }, reply) =>
+      reply.status(202).send(presentDelivery(await redeliver(store, space, webhook, BigInt(delivery)))),
+  );
+}

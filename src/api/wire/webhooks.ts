@@ -1,0 +1,161 @@
+import { z } from 'zod';
+import type { Delivery } from '../../db/generated/client.ts';
+import { hasEnded } from '../../environments/lifecycle/decide.ts';
+import { type Notice, type Snapshot, WEBHOOK_EVENTS } from '../../environments/webhooks/notices.ts';
+import type { Message } from '../../environments/webhooks/post.ts';
+import { isTargetEntry } from '../../environments/webhooks/targets.ts';
+import type { WebhookFields, WebhookView } from '../../environments/webhooks/webhooks.ts';
+import { asText } from '../../json.ts';
+import { VERSION } from '../../version.ts';
+import { COMPUTED_STATUS } from './environments.ts';
+import { name, oneOf, text, time } from './fields.ts';
+
+const TYPE = 'GenericWebhook';
+
+export const webhookBody = z
+  .object({
+    name,
+    description: text(1000).optional(),
+    target: z.object({
+      type: oneOf([TYPE]).optional(),
+      web_hook: text(2000).refine(isWebUrl, 'must be an http or https URL with no user name or password'),
+      token: z
+        .string()
+        .regex(/^[!-~]([ -~]{0,998}[!-~])?$/, 'must be up to 1000 printable ASCII characters')
+        .optional()
+        .describe('Sent as `Token` and `X-Torque-Token`. Stored encrypted and never shown.'),
+    }),
+    event_types: z.array(oneOf(WEBHOOK_EVENTS)).max(100).optional().describe('All of them when left out.'),
+  })
+  .meta({
+    id: 'NewWebhook',
+    examples: [
+      {
+        name: 'portal',
+        target: { type: TYPE, web_hook: 'https://portal.example.com/hooks/grainyard' },
+        event_types: ['EnvironmentDeployed', 'EnvironmentEnded'],
+      },
+    ],
+  });
+
+export const webhookSchema = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    description: z.string().nullable(),
+    target: z.object({ type: z.literal(TYPE), web_hook: z.string(), has_token: z.boolean() }),
+    event_types: z.array(z.string()),
+    created: time,
+  })
+  .meta({ id: 'Webhook' });
+
+export const deliveryId = z.string().regex(/^\d{1,18}$/, "must be a delivery's id");
+
+export const deliverySchema = z
+  .object({
+    id: z.string(),
+    event_id: z.string().describe('Sent as `webhook-id`.'),
+    event_type: z.string(),
+    environment_id: z.string().nullable(),
+    status: z.enum(['pending', 'delivered', 'failed']),
+    attempts: z.number().int(),
+    created: time,
+    last_attempt: time.nullable(),
+    next_attempt: time.nullable(),
+    response_status: z.number().int().nullable(),
+    error: z.string().nullable().describe('Why the last attempt failed.'),
+  })
+  .meta({ id: 'Delivery' });
+
+export const webhookSettings = z
+  .object({
+    allowed_targets: z
+      .array(z.string().max(253).refine(isTargetEntry, 'must be a host name, an address or a CIDR range'))
+      .max(1000)
+      .describe('What webhooks may reach besides public addresses.'),
+  })
+  .meta({ id: 'WebhookSettings', examples: [{ allowed_targets: ['10.20.0.0/16', 'portal.internal'] }] });
+
+export function readWebhook({ target, event_types, ...rest }: z.infer<typeof webhookBody>): WebhookFields {
+  return {
+    ...rest,
+    url: target.web_hook,
+    token: target.token,
+    events: [...new Set(event_types ?? WEBHOOK_EVENTS)],
+  };
+}
+
+export function presentWebhook(webhook: WebhookView): z.infer<typeof webhookSchema> {
+  return {
+    id: webhook.id,
+    name: webhook.name,
+    description: webhook.description,
+    target: { type: TYPE, web_hook: webhook.url, has_token: webhook.hasToken },
+    event_types: webhook.events,
+    created: webhook.createdAt.toISOString(),
+  };
+}
+
+export function presentDelivery(delivery: Omit<Delivery, 'notice'>): z.infer<typeof deliverySchema> {
+  const { dueAt, error } = delivery;
+  return {
+    id: String(delivery.id),
+    event_id: delivery.eventId,
+    event_type: delivery.event,
+    environment_id: delivery.environmentId,
+    status: dueAt ? 'pending' : error === null ? 'delivered' : 'failed',
+    attempts: delivery.attempts,
+    created: delivery.createdAt.toISOString(),
+    last_attempt: delivery.attemptedAt?.toISOString() ?? null,
+    next_attempt: dueAt?.toISOString() ?? null,
+    response_status: delivery.status,
+    error,
+  };
+}
+
+/** Torque's envelope and headers. */
+export function composeMessage(notice: Notice, token?: string): Message {
+  const { event, actor, space } = notice;
+  const data = notice.event === 'Ping' ? { SpaceName: space } : presentSnapshot(notice.environment, space);
+  return {
+    headers: {
+      'Content-Type': 'application/json',
+      'User-Agent': `Grainyard/${VERSION}`,
+      'X-Torque-EventType': event,
+      ...(token !== undefined && { 'X-Torque-Token': token }),
+    },
+    body: JSON.stringify({ EventType: event, Token: token ?? null, EventData: data, UserEmail: actor }),
+  };
+}
+
+function presentSnapshot(environment: Snapshot, space: string): object {
+  const { id, name, automation, blueprintName, status } = environment;
+  return {
+    id,
+    Owner: environment.ownerEmail,
+    definition: {
+      metadata: {
+        name,
+        space_name: space,
+        automation,
+        blueprint: blueprintName,
+        blueprint_name: blueprintName,
+      },
+    },
+    state: {
+      current_state: hasEnded(status) ? 'inactive' : 'active',
+      outputs: environment.outputs.map(({ name, value, kind }) => ({
+        name,
+        value: asText(value),
+        kind: kind ?? null,
+      })),
+    },
+    computed_status: environment.awaiting ? 'Awaiting' : COMPUTED_STATUS[status],
+    workflow_name: null,
+  };
+}
+
+function isWebUrl(given: string): boolean {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  return url !== undefined && /^https?:$/.test(url.protocol) && url.username + url.password === '';
+}

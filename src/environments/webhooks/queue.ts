@@ -1,0 +1,39 @@
+import { randomUUID } from 'node:crypto';
+import type { Locked } from '../lifecycle/lock.ts';
+import { seal } from '../sealed.ts';
+import { UNREAD, viewEnvironment } from '../views/environment.ts';
+import { DUE } from './deliveries.ts';
+import { requesterOf, type Snapshot, webhookEventsOf } from './notices.ts';
+
+/** Queues a transaction's lifecycle events for the space's webhooks, in that transaction. */
+export async function queueDeliveries(locked: Locked): Promise<void> {
+  const { tx, keyring, space, events, topics } = locked;
+  const heard = space.hasWebhooks ? webhookEventsOf(events) : [];
+  if (heard.length === 0) return;
+
+  const now = await takeSnapshot(locked);
+  const actor = requesterOf(events) ?? now.ownerEmail;
+  for (const event of heard) {
+    // An environment that needs no agent is already active when its launch commits.
+    const environment: Snapshot =
+      event === 'EnvironmentLaunched' ? { ...now, status: 'launching', awaiting: false, outputs: [] } : now;
+    const notice = seal(keyring, 'notice', { event, actor, space: space.name, environment });
+    // The lock passes over a webhook that is being removed, whose foreign key would fail the transaction.
+    await tx.$executeRaw`
+      INSERT INTO deliveries (webhook_id, event_id, event, environment_id, notice)
+      SELECT id, ${randomUUID()}, ${event}, ${now.id}, ${notice} FROM webhooks
+      WHERE space_id = ${space.id} AND ${event} = ANY(events)
+      FOR KEY SHARE SKIP LOCKED`;
+  }
+  topics.push(DUE);
+}
+
+async function takeSnapshot({ tx, keyring, environment: { id } }: Locked): Promise<Snapshot> {
+  const row = await tx.environment.findUniqueOrThrow({ where: { id }, omit: UNREAD });
+  const { name, blueprintName, ownerEmail, automation, status, awaiting } = row;
+  return {
+    ...{ id, name, blueprintName, ownerEmail, automation, status },
+    awaiting: awaiting > 0,
+    outputs: viewEnvironment(keyring, row).outputs.map(({ name, value, kind }) => ({ name, value, kind })),
+  };
+}
