@@ -1,5 +1,6 @@
 import { open, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
+import { leadsOut } from './bounds.ts';
 
 /**
  * The last `limit` bytes after `start` of a file that a run may have written; undefined when there is none.
@@ -15,14 +16,19 @@ export async function readEnd(
   if (size <= start) return { text: '', whole: true };
   const from = Math.max(start, size - limit);
   const file = await open(path);
+  // A background process may have swapped it for a link since.
+  if (await leadsOut(path, `/proc/self/fd/${String(file.fd)}`)) {
+    await file.close();
+    return undefined;
+  }
   const bytes = await buffer(file.createReadStream({ start: from, end: size - 1 }));
   return { text: bytes.toString(), whole: from === start };
 }
 
-/** Undefined for anything but a regular file: opening a named pipe would block for ever. */
+/** Undefined for anything but a regular file, since opening a named pipe would block for ever, and for a link out of its run. */
 export async function sizeOf(path: string): Promise<number | undefined> {
   const stats = await stat(path).catch(() => undefined);
-  return stats?.isFile() ? stats.size : undefined;
+  return stats?.isFile() && !(await leadsOut(path)) ? stats.size : undefined;
 }
 
 export function parseJson(text: string): unknown {

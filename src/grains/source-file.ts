@@ -1,6 +1,7 @@
 import { realpath, stat } from 'node:fs/promises';
-import { dirname, join, sep } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Refusal } from '../problem.ts';
+import { isWithin } from './bounds.ts';
 import type { Checkout } from './workspace.ts';
 
 export interface SourceFile {
@@ -37,8 +38,4 @@ export async function findSourceFile(
     );
   }
   return { file, folder, root };
-}
-
-export function isWithin(folder: string, path: string): boolean {
-  return `${path}${sep}`.startsWith(`${folder}${sep}`);
 }

@@ -1,5 +1,5 @@
 import { mkdir, realpath, symlink } from 'node:fs/promises';
-import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { dirname, isAbsolute, join, normalize, resolve, sep } from 'node:path';
 import { extract } from 'tar';
 
 /** Unpacks a repository into `root`, a new directory with no symlink in its path. Gives the links left out. */
@@ -31,7 +31,8 @@ async function linkInside(root: string, link: string, target: string): Promise<b
   const folder = dirname(link);
   if (isAbsolute(target) || !isInside(folder) || !isInside(resolve(folder, target))) return false;
   if (!(await makeRealFolder(root, folder))) return false;
-  await symlink(target, link);
+  // A ".." that follows another link would climb from where that leads, and not from where it seems to.
+  await symlink(target.includes('..') ? normalize(target) : target, link);
   return true;
 }
 

@@ -1,6 +1,7 @@
 import { mkdir, realpath } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
 import { originKey, type Source } from '../../blueprint/source.ts';
+import { addBounds, requireNoLinks } from '../../grains/bounds.ts';
 import type { Workspace } from '../../grains/workspace.ts';
 import { openCache } from './cache.ts';
 import { createDeadline } from './deadline.ts';
@@ -67,8 +68,12 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
   const checkouts = new Map<string, Promise<string>>();
   const overlays = new Map<string, Promise<string>>();
 
+  const folders = [home, scratch];
+  const removeBounds = addBounds(directory);
+
   async function checkOut(source: Source, root: string): Promise<string> {
     signal.throwIfAborted();
+    folders.push(root);
     const leftOut = await unpack((await options.fetchSource(source)).archive, root);
     for (const link of leftOut) log.say(`The link ${link} points outside its repository and was left out.`);
     return root;
@@ -76,6 +81,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
 
   async function addOverlay(path: string, source: string): Promise<string> {
     await mkdir(source);
+    folders.push(source);
     await supervisor.overlay(path, source);
     return source;
   }
@@ -92,8 +98,15 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       checkouts.set(key, root);
       return { root: await root, path: (await options.fetchSource(source)).path };
     },
-    run: (command) =>
-      supervisor.run({ ...command, cwd: command.cwd ?? home, env: { HOME: home, ...command.env } }),
+    async run(command) {
+      const exit = await supervisor.run({
+        ...command,
+        cwd: command.cwd ?? home,
+        env: { HOME: home, ...command.env },
+      });
+      await requireNoLinks(folders);
+      return exit;
+    },
     say: log.say,
     async overlay(path) {
       if (!/^\/var\/run\/./.test(normalize(path))) throw new Error(`${path} is not under /var/run.`);
@@ -106,7 +119,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
     cached: cache.cached,
     keepUntil: deadline.keepUntil,
     async close({ keep } = { keep: false }) {
-      const ended = await supervisor.finish();
+      const ended = await supervisor.finish().finally(removeBounds);
       if (ended.length > 0) log.say(describeEnded(ended));
       await Promise.allSettled(checkouts.values());
       await log.flush();

@@ -1,6 +1,7 @@
 import { rm, writeFile } from 'node:fs/promises';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { Refusal } from '../../problem.ts';
+import { requireInBounds } from '../bounds.ts';
 import { readEnd, sizeOf } from '../files.ts';
 
 const LARGEST_MIB = 128;
@@ -23,6 +24,7 @@ export async function checkSize(file: string): Promise<void> {
 
 /** Never writes through a link that the repository or a script left in its place. */
 export async function replaceFile(file: string, content: string | Buffer): Promise<void> {
+  await requireInBounds(dirname(file));
   await rm(file, { force: true });
   await writeFile(file, content, { flag: 'wx', mode: 0o600 });
 }

@@ -1,7 +1,7 @@
 import { readdir, realpath, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import { isWithin } from '../source-file.ts';
+import { isWithin } from '../bounds.ts';
 import type { Checkout } from '../workspace.ts';
 import { readText } from './files.ts';
 import { isModuleFile, readModule, type Module } from './module.ts';

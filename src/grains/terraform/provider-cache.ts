@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { constants, createReadStream, existsSync } from 'node:fs';
-import { cp, mkdir, readdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
+import { requireInBounds } from '../bounds.ts';
 import { resolveEnv, type EnvChanges } from '../commands.ts';
 import type { Workspace } from '../workspace.ts';
 import { readText } from './files.ts';
@@ -26,7 +27,9 @@ export async function withProviderCache(
   const key = `terraform providers ${await readCliConfig(variables.TF_CLI_CONFIG_FILE, folder, workspace.home)}`;
   const lock = (await readText(join(folder, LOCK_FILE))) ?? '';
 
-  await mkdir(own, { recursive: true });
+  // A script may have left a link here.
+  await rm(own, { recursive: true, force: true });
+  await mkdir(own);
   for (const [name, { directory, hash }] of Object.entries(await readIndex(key, workspace))) {
     // Terraform fails on, or overwrites, a cached package that the lock file does not vouch for.
     const isRefused = lock.includes(`"${dirname(dirname(name))}"`) && !lock.includes(hash);
@@ -70,6 +73,7 @@ async function readIndex(key: string, workspace: Workspace): Promise<Index> {
 }
 
 async function share(own: string, key: string, workspace: Workspace): Promise<void> {
+  await requireInBounds(own);
   const added: Index = {};
   for (const downloaded of await foldersAt(own, 5)) {
     const hash = await hashPackage(downloaded);

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { requireInBounds } from '../bounds.ts';
 import type { Outcome } from '../kind.ts';
 import { checkSize, readText, replaceFile } from './files.ts';
 import type { PlanFile } from './plan-files.ts';
@@ -22,6 +23,7 @@ const STALE = [
 
 export async function savePlan(session: Session, files: PlanFile[]): Promise<NonNullable<Outcome['plan']>> {
   const summary = (await session.capture('show', [session.planFile])).trim();
+  await requireInBounds(session.planFile);
   await checkSize(session.planFile);
   const saved: SavedPlan = {
     plan: await readFile(session.planFile, 'base64'),

@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { isJsonObject } from '../../json.ts';
 import { parseJson } from '../files.ts';
 import type { Run } from '../run.ts';
-import { isWithin } from '../source-file.ts';
+import { isWithin } from '../bounds.ts';
 import { readText, replaceFile } from './files.ts';
 
 const POLL_MS = 200;
@@ -22,7 +22,7 @@ export async function findState(scratch: string): Promise<string | undefined> {
   for (const name of [ERRORED, LIVE, LAST_WHOLE]) {
     const file = await realpath(join(scratch, name)).catch(() => undefined);
     // A link to another run's state would hand it to this environment.
-    if (file === undefined || !isWithin(dirname(await realpath(scratch)), file)) continue;
+    if (file === undefined || !isWithin(await realpath(dirname(scratch)), file)) continue;
     const text = await readText(file);
     const state = parseJson(text ?? '');
     if (isJsonObject(state) && typeof state.serial === 'number' && 'lineage' in state) return text;
@@ -44,6 +44,8 @@ export async function restoreState(
   const states = join(scratch, 'states');
   const fileOf = (name: string): string => join(states, encodeURIComponent(name), 'terraform.tfstate');
   const file = fileOf(workspace);
+  // A script may have left a link here.
+  await rm(states, { recursive: true, force: true });
   await mkdir(dirname(file), { recursive: true });
   if (stored !== undefined) await replaceFile(file, stored);
   await symlink(relative(scratch, file), join(scratch, LIVE));

@@ -26,7 +26,14 @@ const whichOf = (scripts: string[]) =>
 async function createMachine(uid: number | undefined, { app = 'app', data = 'data' } = {}) {
   const root = await realpath(await temporaryFolder());
   const installation = join(root, app);
-  for (const path of ['src/agent/workspace', 'src/blueprint', 'src/problem.ts', 'package.json', agentScript])
+  for (const path of [
+    'src/agent/workspace',
+    'src/blueprint',
+    'src/grains/bounds.ts',
+    'src/problem.ts',
+    'package.json',
+    agentScript,
+  ])
     await cp(join(checkout, path), join(installation, path), { recursive: true });
   await symlink(join(checkout, 'node_modules'), join(installation, 'node_modules'));
   const secrets = ['key', 'agent/trees/t', 'agent/runs/r/f', 'agent/environments/e/f', 'agent/cache/s/f']

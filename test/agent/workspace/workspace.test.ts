@@ -25,6 +25,14 @@ test('a checkout keeps executable bits and links within the repository, and says
   expect(log()).toMatch(/upward points outside/);
 });
 
+test('no chain of links leads out of a checkout', async () => {
+  const { workspace } = await createWorkspace({
+    files: { 'a/b/top': { link: '../..' }, out: { link: 'a/b/top/../home' } },
+  });
+  const { root } = await workspace.checkout({ path: '.' });
+  expect([existsSync(join(root, 'a/b/top/a')), existsSync(join(root, 'out'))]).toEqual([true, false]);
+});
+
 test('sources of one commit share a checkout, and other commits get their own', async () => {
   const { workspace } = await createWorkspace({ files: { a: '' } });
   const [first, second, other] = await Promise.all([

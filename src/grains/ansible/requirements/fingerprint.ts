@@ -2,7 +2,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { isWithin } from '../../source-file.ts';
+import { isWithin } from '../../bounds.ts';
 
 /** A digest of what is at a path, the same in whichever run's checkout it lies. Undefined when nothing is there. */
 export async function fingerprint(path: string, checkout: string): Promise<string | undefined> {
