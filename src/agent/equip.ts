@@ -40,7 +40,9 @@ export async function equip(
     phase: claimed.phase,
     approvedPlan: await lease.persist(() => gateway.approvedPlan(claimed)),
     loadState: () => lease.persist(() => gateway.loadState(claimed)),
-    logins: credentials.filter((credential) => credential.type === 'ssh'),
+    logins: credentials.flatMap((credential, index) =>
+      credential.type === 'ssh' ? [{ ...credential, name: claimed.spec.credentials[index] }] : [],
+    ),
     hostKeys: () => lease.persist(() => gateway.hostKeys(claimed)),
     addHostKeys: (keys) => lease.persist(() => gateway.addHostKeys(claimed, keys)),
     async addTasks(tasks) {

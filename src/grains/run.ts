@@ -13,7 +13,7 @@ export interface Run extends Workspace {
   /** Stored encrypted. If it fails, what the kind's `rescue` finds is stored later. */
   saveState(state: string): Promise<void>;
   /** From the grain's `ssh` credentials, in order. */
-  logins: SshLogin[];
+  logins: (SshLogin & { name?: string })[];
   /** The SSH host keys that the environment has seen, on any agent. */
   hostKeys(): Promise<HostKey[]>;
   /** A key that the environment already has for a host and type is kept. */

@@ -25,7 +25,7 @@ interface Place extends Partial<Parameters<typeof openWorkspace>[0]> {
   stores?: Record<string, Tree>;
   /** Goes first on PATH. */
   bin?: string;
-  logins?: SshLogin[];
+  logins?: (SshLogin & { name?: string })[];
   hostKeys?: HostKey[];
 }
 

@@ -29,6 +29,13 @@ const credentialData = z
   })
   .meta({ id: 'CredentialData' });
 
+const FIELDS_BY_TYPE: Record<string, string> = {
+  ssh: 'private_key, and optionally username and passphrase',
+  aws: 'key (the access key id) and secret (the secret access key), and optionally token and region',
+  azure: 'tenant_id, subscription_id, client_id and client_secret',
+  sourcecontrol: 'token, and optionally username',
+};
+
 const fields = z.object({
   description: text(10_000).optional(),
   cloud_type: name.optional().describe('ssh, aws, azure, generic, or for repositories sourceControl.'),
@@ -79,7 +86,10 @@ export function readSecret(
 ): CredentialSecret {
   const need = (field: keyof typeof data, value: string | undefined): string => {
     if (value) return value;
-    throw invalid(`A credential of type ${type} needs credential_data.${field}.`);
+    throw invalid(
+      `A credential of type ${type} needs credential_data.${field}.`,
+      `Its fields are ${String(FIELDS_BY_TYPE[type.toLowerCase()])}.`,
+    );
   };
   switch (type.toLowerCase()) {
     case 'ssh':

@@ -170,7 +170,9 @@ test.each([
   ['control character', { passphrase: 'right', username: 'a\nPort 1' }],
 ])('a login is refused with "%s" for %j', async (cause, login) => {
   const { privateKey } = await makeKey('-N', 'right', '-a', '1');
-  await expect(runRemote({ logins: [{ privateKey, ...login }], tasks: [] })).rejects.toMatchObject({
-    problems: [{ code: 'invalid_credential', message: expect.stringContaining(cause) }],
+  await expect(
+    runRemote({ logins: [{ name: 'lab', privateKey, ...login }], tasks: [] }),
+  ).rejects.toMatchObject({
+    problems: [{ code: 'invalid_credential', message: expect.stringMatching(`credential "lab" .*${cause}`) }],
   });
 });

@@ -1,19 +1,19 @@
 import { join } from 'node:path';
 import { Refusal } from '../../../problem.ts';
-import type { SshLogin } from '../../run.ts';
+import type { Run } from '../../run.ts';
 import { writeUnlockedKey } from '../../ssh-key.ts';
 
 /**
  * Writes each login's key with no passphrase, and gives the files. An ssh-agent would guard them no better
  * than the workspace does, and could outlive the run.
  */
-export async function writeKeys(logins: SshLogin[], folder: string, path: string): Promise<string[]> {
+export async function writeKeys(logins: Run['logins'], folder: string, path: string): Promise<string[]> {
   const files = [];
   for (const [index, login] of logins.entries()) {
     const refuse = (cause: string, hint: string): Refusal =>
       new Refusal('invalid', {
         code: 'invalid_credential',
-        message: `The grain's ssh credential number ${String(index + 1)} ${cause}.`,
+        message: `The grain's ssh credential "${login.name ?? ''}" ${cause}.`,
         hint,
         path: 'authentication',
       });
