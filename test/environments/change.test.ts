@@ -185,3 +185,46 @@ test('after a failed teardown, the next one reads rotated secrets and updated in
   await agent.work(environment, (run) => void seen.push(echo(run).outputs));
   expect([seen, await status()]).toEqual([[{ user: 'second', password: 'new-password' }], 'Ended']);
 });
+
+async function tearDown(environment: Awaited<ReturnType<typeof deploy>>['environment'], fails = '') {
+  const seen = {};
+  await server.call('DELETE', environment.path);
+  await agent.work(environment, (run) => {
+    seen[run.grain] = echo(run).outputs;
+    return failing(fails)(run);
+  });
+  return seen;
+}
+
+test('teardown gets the inputs of the last deploy that began, until an update corrects them', async () => {
+  const { environment, update } = await deploy('six');
+  await update({ grains: [{ path: 'db', inputs: { host: 'moved' } }] });
+  await agent.work(environment);
+  const unrun = {
+    inputs: { size: 'large' },
+    grains: ['db', 'dns'].map((path) => ({ path, inputs: { host: 'never' } })),
+  };
+  await update(unrun);
+  const queued = (await environment.runs()).find(({ status }) => status === 'queued');
+  await server.call('POST', `${environment.path}/runs/${queued.id}/cancel`);
+  // This reaches the cancelled grain, which renders as before.
+  await update({ grains: [{ path: 'net', inputs: { extra: 1 } }] });
+  expect(await agent.work(environment)).toEqual(['deploy net']);
+
+  const { db, dns } = await tearDown(environment, 'db');
+  expect([db, dns]).toEqual([{ size: 'small', host: 'moved' }, {}]);
+  await update({ inputs: { size: 'large' } });
+  expect((await tearDown(environment, 'db')).db).toEqual({ size: 'large', host: 'moved' });
+  await update({ grains: [{ path: 'db', inputs: { host: 'mended' } }] });
+  expect((await tearDown(environment)).db).toEqual({ size: 'large', host: 'mended' });
+});
+
+test('ending during an update destroys no grain that it had yet to deploy, and a correction can be taken back', async () => {
+  const { environment, update } = await deploy('nested', { wanted: 'false' });
+  await update({ inputs: { user: 'second', wanted: 'true' } });
+  const login = { user: 'first', password: 'old-password' };
+  expect(await tearDown(environment, 'part/login')).toEqual({ 'part/login': login, 'part/fixed': {} });
+  await update({ inputs: { user: 'third' } });
+  await update({ inputs: { user: 'second' } });
+  expect(await tearDown(environment)).toEqual({ 'part/login': { ...login, user: 'second' } });
+});

@@ -12,6 +12,7 @@ import { checkInputs } from '../inputs.ts';
 import { attributesOf, type Known, readingOf } from '../known.ts';
 import { checkPaths } from '../launch/check-paths.ts';
 import { inGrain, refuseIfAny, rehearse, type Rehearsed } from '../launch/rehearse.ts';
+import type { Corrections } from '../lifecycle/reread-inputs.ts';
 import { homeOf, pinSources } from '../pin-sources.ts';
 import { unseal } from '../sealed.ts';
 import { notFound } from '../views/environment.ts';
@@ -31,7 +32,8 @@ export interface UpdatePlan {
   /** The environment's, when it was read. */
   revision: number;
   inputs: Values;
-  changedInputs: Values;
+  /** All that the request names, since a value that the environment already has may never have been deployed. */
+  corrections: Corrections;
   amended: Member[];
   pins: PinnedOrigin[];
   /** The grains that were amended, or read a changed input. */
@@ -60,8 +62,9 @@ export async function planUpdate(
   const before = unseal(keyring, 'inputs', environment.inputs);
   const declared = unseal(keyring, 'declarations', environment.declarations).inputs;
   const given = await checkInputs(prisma, keyring, space.id, declared, request.inputs, before);
-  const changedInputs = Object.fromEntries(
-    Object.entries(given).filter(([name, value]) => !isDeepStrictEqual(value, before[name])),
+  const isChanged = (name: string): boolean => !isDeepStrictEqual(given[name], before[name]);
+  const named = Object.entries(given).filter(
+    ([name]) => isChanged(name) || Object.hasOwn(request.inputs, name),
   );
 
   const members = environment.grains.map(
@@ -83,6 +86,7 @@ export async function planUpdate(
   };
 
   const amended = new Set<StoredMember>();
+  const ownInputs = new Map<string, JsonObject>();
   const pins: PinnedOrigin[] = [];
   for (const update of request.grains) {
     const member = chooseGrain(id, members, update.ref);
@@ -90,6 +94,7 @@ export async function planUpdate(
     member.role = amendment.role;
     pins.push(...amendment.pins);
     amended.add(member);
+    ownInputs.set(member.path, { ...ownInputs.get(member.path), ...update.inputs });
   }
 
   const rehearsed = rehearse(members, known, {
@@ -110,11 +115,10 @@ export async function planUpdate(
   await checkPaths(prisma, rehearsed, pins, known);
 
   const readsChange = ({ path, role }: Member): boolean =>
-    role.type !== 'exit' &&
-    enclosingEntry(path) === '' &&
-    role.definition.reads.inputs.some((name) => Object.hasOwn(changedInputs, name));
+    role.type !== 'exit' && enclosingEntry(path) === '' && role.definition.reads.inputs.some(isChanged);
   return {
-    ...{ changedInputs, pins },
+    pins,
+    corrections: { inputs: Object.fromEntries(named), grains: ownInputs },
     revision: environment.revision,
     inputs: given,
     amended: [...amended],

@@ -49,7 +49,7 @@ export async function updateEnvironment(
     }
     events.push({ type: 'request', action: 'update', actor });
     await (environment.status === 'terminating_failed'
-      ? rereadInputs(locked, plan.changedInputs)
+      ? rereadInputs(locked, plan.corrections)
       : advance(locked, { type: 'rerun', paths: plan.affected }));
   });
 }

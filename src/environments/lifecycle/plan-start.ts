@@ -14,6 +14,7 @@ import { maskProblem } from '../runs/mask-problem.ts';
 import type { RunSpec, Shown } from '../sealed.ts';
 import type { Step } from './decide.ts';
 import { type ApprovalRequest, approvalsOf, isWanted } from './gates.ts';
+import { asDeployed, deployedScope, type GrainScope } from './grain-scope.ts';
 import { enter, renderOutput } from './nesting.ts';
 
 export interface StartingGrain {
@@ -22,8 +23,10 @@ export interface StartingGrain {
   phase: Phase;
   step: Step;
   /** What its last deploy read and left. */
-  scope?: Scope;
+  scope?: GrainScope;
   result?: GrainResult;
+  /** How many of its deploy runs have begun. */
+  deploys?: number;
   /** Of what it was last deployed with, unless it must be deployed again anyway. */
   fingerprint?: string;
 }
@@ -32,7 +35,7 @@ export type StartPlan =
   /** It needs no agent: it is skipped, is part of a nesting, or has nothing to destroy. */
   | { type: 'done'; result?: GrainResult; shown?: Shown; scope?: Scope; fingerprint?: string }
   /** It would be deployed with what it was before, so that outcome stands. Its destroy may read something new. */
-  | { type: 'unchanged'; scope?: Scope }
+  | { type: 'unchanged'; scope?: GrainScope }
   | { type: 'refused'; error: Problem }
   | { type: 'ask'; approvals: ApprovalRequest[] }
   | {
@@ -40,7 +43,7 @@ export type StartPlan =
       phase: RunPhase;
       agent: string;
       spec: RunSpec;
-      scope: Scope;
+      scope: GrainScope;
       shown: Shown;
       fingerprint: string;
       warnings: Problem[];
@@ -71,7 +74,11 @@ function planDeploy(grain: StartingGrain, known: Known, router: Router): StartPl
   const reading = readingOf(path, role);
   if (known.results.get(reading.entry)?.skipped) return skip(grain);
   // The time stays that of its first deploy, because names get built from it.
-  const current = { ...scopeFor(known, reading), now: grain.scope?.now ?? known.now };
+  const current = {
+    ...scopeFor(known, reading),
+    now: grain.scope?.now ?? known.now,
+    updatedInputs: role.amendments?.inputs,
+  };
   if (role.type === 'exit') return planExit(role, rendererFor({}, current), secretsIn(known));
 
   // What is applied was rendered for the plan that was approved.
@@ -83,7 +90,7 @@ function planDeploy(grain: StartingGrain, known: Known, router: Router): StartPl
   if (step.name !== 'begin') return plan;
 
   const isSame = 'fingerprint' in plan && plan.fingerprint === grain.fingerprint;
-  if (isSame) return { type: 'unchanged', scope };
+  if (isSame) return { type: 'unchanged', scope: { ...scope, earlier: grain.scope?.earlier } };
   const approvals = plan.type === 'refused' ? [] : approvalsOf(role.definition.shared, render);
   return approvals.length > 0 ? { type: 'ask', approvals } : plan;
 }
@@ -99,9 +106,16 @@ function skip({ role, scope }: StartingGrain): StartPlan {
 
 function planDestroy(grain: StartingGrain, known: Known, router: Router): StartPlan {
   const { path, role, result = { outputs: {} } } = grain;
-  if (!grain.scope || role.type !== 'grain') return { type: 'done' };
-  const scope = withRotatedParameters(grain.scope, scopeFor(known, readingOf(path, role)));
-  return planRun(grain, scope, rendererFor(role, withOwn(scope, role, result)), known, router);
+  const deployed = deployedScope(grain.scope, grain.deploys ?? 0);
+  if (!deployed || role.type !== 'grain') return { type: 'done' };
+  const scope = withRotatedParameters(deployed, scopeFor(known, readingOf(path, role)));
+  return planRun(
+    grain,
+    scope,
+    rendererFor(asDeployed(role, deployed), withOwn(scope, role, result)),
+    known,
+    router,
+  );
 }
 
 export function planEntry(
@@ -135,7 +149,7 @@ function planExit(
 }
 
 function planRun(
-  { role, phase, step }: StartingGrain,
+  { role, phase, step, scope: stored, deploys = 0 }: StartingGrain,
   scope: Scope,
   render: Renderer,
   known: Known,
@@ -153,7 +167,7 @@ function planRun(
     phase: prepared.review && planRunId === undefined ? 'plan' : phase,
     agent: routing.agent,
     spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(known)] },
-    scope,
+    scope: { ...scope, earlier: { deploys, scope: deployedScope(stored, deploys) } },
     shown: prepared.shown,
     warnings: [...render.warnings(), ...(routing.warning ? [routing.warning] : [])],
   };

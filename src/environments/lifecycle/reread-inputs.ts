@@ -1,50 +1,68 @@
 import { isDeepStrictEqual } from 'node:util';
 import { loadParameters } from '../../access/parameters.ts';
 import type { Scope, Values } from '../../blueprint/scope.ts';
+import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { enclosingEntry, type Role } from '../graph.ts';
 import { withRotatedParameters } from '../known.ts';
 import { rendererFor } from '../prepare.ts';
 import { seal, unseal } from '../sealed.ts';
+import { asDeployed, type GrainScope } from './grain-scope.ts';
 import type { Locked } from './lock.ts';
 import { planEntry } from './plan-start.ts';
 
+/** What an update after a failed teardown gives. */
+export interface Corrections {
+  inputs?: Values;
+  /** Grains' own inputs, by path. */
+  grains?: ReadonlyMap<string, JsonObject>;
+}
+
 /**
- * Destroy reads the values that deploy stored. This carries what may be newer into those: the environment's inputs
- * that were `updated` for teardown, and rotated secrets that reach a nested blueprint through its inputs.
+ * Destroy reads the values that deploy stored. This carries what may be newer into those: corrections that were made
+ * for teardown, and rotated secrets that reach a nested blueprint through its inputs.
  */
-export async function rereadInputs(locked: Locked, updated: Values): Promise<void> {
+export async function rereadInputs(locked: Locked, { inputs, grains }: Corrections): Promise<void> {
   const { tx, keyring, environment } = locked;
   const environmentId = environment.id;
   const rows = await tx.grain.findMany({
-    where: { environmentId, ...(Object.keys(updated).length === 0 && { path: { contains: '/' } }) },
+    where: { environmentId, ...(!inputs && !grains && { path: { contains: '/' } }) },
     select: { path: true, definition: true, scope: true, result: true },
     orderBy: { position: 'asc' },
   });
-  const changes = new Map([['', updated]]);
+  const changes = new Map([['', inputs ?? {}]]);
 
   for (const { path, definition, scope: stored, result } of rows) {
     if (stored === null) continue;
     const before = unseal(keyring, 'scope', stored);
-    const changed = Object.entries(changes.get(enclosingEntry(path)) ?? {}).filter(([name]) =>
-      Object.hasOwn(before.inputs, name),
-    );
-    const scope = { ...before, inputs: { ...before.inputs, ...Object.fromEntries(changed) } };
+    const scope = correct(before, changes.get(enclosingEntry(path)) ?? {}, grains?.get(path));
+    const data: { scope?: string; result?: string } = {};
+    if (!isDeepStrictEqual(scope, before)) data.scope = seal(keyring, 'scope', scope);
+
     const role = unseal(keyring, 'definition', definition);
     if (role.type === 'entry' && result !== null) {
       const given = unseal(keyring, 'result', result).outputs;
-      const again = Object.entries(await enterAgain(locked, role, scope));
-      changes.set(
-        path,
-        Object.fromEntries(again.filter(([name, value]) => !isDeepStrictEqual(value, given[name]))),
+      const again = await enterAgain(locked, asDeployed(role, scope), scope);
+      // A secret may have reached the entry in an update, and not every grain behind it.
+      const newer = Object.entries(again).filter(
+        ([name, value]) => value.sensitive || !isDeepStrictEqual(value, given[name]),
       );
+      changes.set(path, Object.fromEntries(newer));
+      if (newer.length > 0) data.result = seal(keyring, 'result', { outputs: again });
     }
-    if (changed.length > 0)
-      await tx.grain.updateMany({
-        where: { environmentId, path },
-        data: { scope: seal(keyring, 'scope', scope) },
-      });
+    if (data.scope ?? data.result) await tx.grain.updateMany({ where: { environmentId, path }, data });
   }
+}
+
+function correct(scope: GrainScope, inputs: Values, own: JsonObject | undefined): GrainScope {
+  const { earlier } = scope;
+  const read = Object.entries(inputs).filter(([name]) => Object.hasOwn(scope.inputs, name));
+  return {
+    ...scope,
+    inputs: { ...scope.inputs, ...Object.fromEntries(read) },
+    ...(own && { updatedInputs: { ...scope.updatedInputs, ...own } }),
+    ...(earlier?.scope && { earlier: { ...earlier, scope: correct(earlier.scope, inputs, own) } }),
+  };
 }
 
 async function enterAgain(

@@ -53,7 +53,7 @@ async function loadGrains(
       result: true,
       fingerprint: true,
       error: true,
-      runs: { select: { phase: true } },
+      runs: { select: { phase: true, startedAt: true } },
     },
     orderBy: { position: 'asc' },
   });
@@ -62,6 +62,7 @@ async function loadGrains(
     if (!start) return [];
     const grain: StartingGrain = {
       ...start,
+      deploys: row.runs.filter(({ phase, startedAt }) => phase === 'deploy' && startedAt !== null).length,
       role: unseal(keyring, 'definition', row.definition),
       scope: row.scope === null ? undefined : unseal(keyring, 'scope', row.scope),
       result: row.result === null ? undefined : unseal(keyring, 'result', row.result),
