@@ -31,6 +31,7 @@ services:
         # Apart from the URL, so that any character may be in it.
         PGPASSWORD: ${POSTGRES_PASSWORD:?put it in .env, as the top of docker-compose.yml shows}
         GRAINYARD_SECRET_KEY: ${GRAINYARD_SECRET_KEY:?put it in .env, as the top of docker-compose.yml shows}
+        GRAINYARD_OTHER_SECRET_KEYS: ${GRAINYARD_OTHER_SECRET_KEYS:-}
       GRAINYARD_ADMIN_TOKEN: ${GRAINYARD_ADMIN_TOKEN:?put it in .env, as the top of docker-compose.yml shows}
       GRAINYARD_CONCURRENCY: 0
     ports:

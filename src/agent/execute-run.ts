@@ -1,6 +1,4 @@
 import { join } from 'node:path';
-import { secretTexts } from '../access/credential-secret.ts';
-import { createMasker } from '../access/masking.ts';
 import type { ClaimedRun } from '../environments/runs/claim.ts';
 import type { RunResult } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
@@ -11,6 +9,7 @@ import { problemOf } from '../problem.ts';
 import { equip, type Held } from './equip.ts';
 import type { Lease } from './lease.ts';
 import { createLogWriter } from './log-writer.ts';
+import { gatherSecrets } from './secrets.ts';
 import type { Site } from './site.ts';
 import { startTimeLimit } from './time-limit.ts';
 import { cachedTree } from './tree-cache.ts';
@@ -24,8 +23,10 @@ export async function executeRun(
   site: Site,
 ): Promise<RunResult> {
   const credentials = await lease.persist(() => gateway.credentials(claimed)).catch(failure);
-  const secrets = Array.isArray(credentials) ? credentials.flatMap(secretTexts) : [];
-  const masker = createMasker([...claimed.spec.secrets, ...secrets]);
+  const { masker, warnings, fresh } = gatherSecrets({
+    claimed,
+    credentials: Array.isArray(credentials) ? credentials : [],
+  });
   const output = createLogWriter(masker, (offset, data) =>
     lease.persist(() => gateway.log(claimed, offset, data)),
   );
@@ -35,12 +36,14 @@ export async function executeRun(
   const limit = startTimeLimit(seconds);
   const signal = AbortSignal.any([lease.stop, limit.signal]);
   const outcome = Array.isArray(credentials)
-    ? await work({ gateway, claimed, lease, credentials, masker }, site, signal, output.write).catch(failure)
+    ? await work({ gateway, claimed, lease, credentials, masker }, fresh, site, signal, output.write).catch(
+        failure,
+      )
     : credentials;
   limit.clear();
 
   const judged = judge(
-    { ...outcome, warnings: [...claimed.warnings, ...outcome.warnings] },
+    { ...outcome, warnings: [...claimed.warnings, ...warnings, ...outcome.warnings] },
     claimed.expected,
     masker,
   );
@@ -55,11 +58,13 @@ export async function executeRun(
 
 async function work(
   held: Held,
+  freshSecrets: string[],
   site: Site,
   signal: AbortSignal,
   write: (chunk: Buffer) => Promise<void>,
 ): Promise<Outcome> {
   const { gateway, claimed, lease } = held;
+  if (freshSecrets.length > 0) await lease.persist(() => gateway.addSecrets(claimed, freshSecrets));
   const workspace = await openWorkspace({
     agentDirectory: site.directory,
     runId: claimed.id,

@@ -15,7 +15,10 @@ const program = new Command('grainyard').description(description).version(versio
 const serveCommand = program
   .command('serve')
   .description('run the API and the built-in agent')
-  .addHelpText('after', '\nSecrets have no flag: DATABASE_URL, GRAINYARD_ADMIN_TOKEN, GRAINYARD_SECRET_KEY.')
+  .addHelpText(
+    'after',
+    '\nSecrets have no flag: DATABASE_URL, GRAINYARD_ADMIN_TOKEN, GRAINYARD_SECRET_KEY, GRAINYARD_OTHER_SECRET_KEYS.',
+  )
   .action(async (flags: Flags) => {
     const settings = readSettings(flags, process.env);
     // Loaded late, so that --help and a mistaken setting are answered at once.
@@ -52,6 +55,21 @@ const recoverCommand = program
     await recover(email, settings);
   });
 for (const { flag, help } of listFlags(['dataDir'])) recoverCommand.option(flag, help);
+
+const rotateCommand = program
+  .command('rotate-key')
+  .description('encrypt everything that is stored with a new secret key')
+  .addHelpText(
+    'after',
+    '\nWith GRAINYARD_SECRET_KEY set, that is the new key, and the old one is in GRAINYARD_OTHER_SECRET_KEYS.' +
+      '\nWithout it, this replaces the key in the data directory of a stopped server. If it is cut short, run it again.',
+  )
+  .action(async (flags: Flags) => {
+    const settings = readSettings(flags, process.env);
+    const { rotateKey } = await import('./rotate-key.ts');
+    await rotateKey(settings);
+  });
+for (const { flag, help } of listFlags(['dataDir'])) rotateCommand.option(flag, help);
 
 try {
   await program.parseAsync();

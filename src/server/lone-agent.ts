@@ -1,19 +1,18 @@
 import type { Logger } from 'pino';
-import { createKeyring } from '../access/keyring.ts';
+import { createKeyring, type KeySettings } from '../access/keyring.ts';
 import { type AgentOptions, startAgent } from '../agent/agent.ts';
 import { openDatabase } from '../db/database.ts';
 import { requireMigrated } from '../db/migrate.ts';
 import type { Workers } from '../db/queue.ts';
 import { createGateway } from '../environments/runs/gateway.ts';
 import { joinInstallation } from './installation.ts';
+import { announceKeys } from './keys/holders.ts';
 
 /** Starts an agent with no server around it, on a database that a server has set up. */
-export async function startLoneAgent(
-  options: AgentOptions & { secretKey: string },
-  log: Logger,
-): Promise<Workers> {
+export async function startLoneAgent(options: AgentOptions & KeySettings, log: Logger): Promise<Workers> {
   await requireMigrated(options.databaseUrl);
-  const store = { db: openDatabase(options.databaseUrl, log), keyring: createKeyring(options.secretKey) };
+  const keyring = createKeyring(options.secretKey, options.otherSecretKeys);
+  const store = { db: openDatabase(announceKeys(options.databaseUrl, keyring), log), keyring };
   try {
     await joinInstallation(store);
     const agent = await startAgent(createGateway(store), options, log);

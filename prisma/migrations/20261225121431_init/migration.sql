@@ -22,7 +22,7 @@ CREATE TYPE "approval_status" AS ENUM ('pending', 'approved', 'denied', 'cancell
 -- CreateTable
 CREATE TABLE "installation" (
     "id" INTEGER NOT NULL DEFAULT 1,
-    "key_check" TEXT NOT NULL,
+    "key_ids" TEXT[],
     "seeded" BOOLEAN NOT NULL DEFAULT false,
     "webhook_targets" TEXT[] DEFAULT ARRAY[]::TEXT[],
 
@@ -281,6 +281,7 @@ CREATE TABLE "environments" (
     "declarations" TEXT NOT NULL,
     "inputs" TEXT NOT NULL,
     "outputs" TEXT,
+    "secrets" TEXT,
     "errors" TEXT NOT NULL DEFAULT '[]',
     "warnings" TEXT NOT NULL DEFAULT '[]',
     "started_at" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,

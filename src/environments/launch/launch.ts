@@ -1,6 +1,8 @@
+import { createHash } from 'node:crypto';
 import { isUniqueViolation } from '../../db/errors.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
+import { seal, unseal } from '../sealed.ts';
 import type { Yard } from '../yard.ts';
 import { createEnvironment, type Idempotency } from './create.ts';
 import { planLaunch } from './plan.ts';
@@ -17,7 +19,9 @@ export async function launch(
     createEnvironment(yard, space, request, await planLaunch(yard, space, request), idempotency);
   if (idempotencyKey === undefined) return create();
 
-  const idempotency = { idempotencyKey, requestDigest: yard.keyring.digest(canonical(request)) };
+  // Sealed, because a digest would let a secret input be guessed.
+  const digest = createHash('sha256').update(canonical(request)).digest('base64');
+  const idempotency = { idempotencyKey, requestDigest: seal(yard.keyring, 'requestDigest', digest) };
   try {
     return (await findRepeat(yard, space, idempotency)) ?? (await create(idempotency));
   } catch (error) {
@@ -30,7 +34,7 @@ export async function launch(
 }
 
 async function findRepeat(
-  { db }: Yard,
+  { db, keyring }: Yard,
   space: Space,
   { idempotencyKey, requestDigest }: Idempotency,
 ): Promise<string | undefined> {
@@ -38,7 +42,8 @@ async function findRepeat(
     where: { spaceId_idempotencyKey: { spaceId: space.id, idempotencyKey } },
     select: { id: true, requestDigest: true },
   });
-  if (!first || first.requestDigest === requestDigest) return first?.id;
+  const open = (sealed: string | null): string | null => sealed && unseal(keyring, 'requestDigest', sealed);
+  if (!first || open(first.requestDigest) === open(requestDigest)) return first?.id;
   throw new Refusal('conflict', {
     code: 'idempotency_key_reused',
     message: `This Idempotency-Key launched the environment ${first.id} with a different request.`,

@@ -60,5 +60,5 @@ async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.
   }
   if (!hasEnded(status)) return {};
   await locked.tx.pin.updateMany({ where: { environmentId: locked.environment.id }, data: { treeId: null } });
-  return { endedAt: new Date() };
+  return { endedAt: new Date(), secrets: null };
 }

@@ -14,6 +14,8 @@ export interface ClaimedRun extends RunRef {
   expected: ExpectedOutputs;
   /** What was noted when it was queued. */
   warnings: Problem[];
+  /** Those that the environment's runs have had so far. */
+  earlierSecrets: string[];
 }
 
 export interface Claim {
@@ -28,6 +30,7 @@ interface Row {
   spec: string;
   definition: string;
   warnings: string;
+  secrets: string | null;
   isNew: boolean;
 }
 
@@ -58,7 +61,8 @@ export async function claimRun(
       WHERE r.id = ${id} AND was.id = r.id AND (
         (r.status = 'running' AND r.claim = ${token}) OR
         (r.status = 'queued' AND r.pinned AND coalesce(r.not_before <= clock_timestamp(), true) AND NOT ${AWAITS_QUIET}))
-      RETURNING r.grain_path AS grain, r.phase::text, r.spec, r.warnings, g.definition, was.status = 'queued' AS "isNew"`;
+      RETURNING r.grain_path AS grain, r.phase::text, r.spec, r.warnings, g.definition, was.status = 'queued' AS "isNew",
+        (SELECT secrets FROM environments WHERE id = r.environment_id)`;
     if (!row) return undefined;
     const { grain, phase } = row;
     if (row.isNew) events.push({ type: 'run', runId: id, path: grain, phase, status: 'running' });
@@ -71,6 +75,7 @@ export async function claimRun(
           ? unseal(keyring, 'definition', row.definition).definition
           : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
       warnings: JSON.parse(row.warnings) as Problem[],
+      earlierSecrets: row.secrets === null ? [] : unseal(keyring, 'secrets', row.secrets),
     };
   });
 }

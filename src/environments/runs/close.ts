@@ -7,6 +7,7 @@ import { type Continue, type Finished, isEnding } from '../lifecycle/decide.ts';
 import { type Locked, withEnvironment } from '../lifecycle/lock.ts';
 import { seal, unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
+import { rememberSecrets } from './secrets.ts';
 
 export interface RunRef {
   id: string;
@@ -20,6 +21,8 @@ export interface RunResult {
   error?: Problem;
   warnings?: Problem[];
   left?: GrainResult;
+  /** The texts in its outputs that are declared sensitive. */
+  secrets?: string[];
   plan?: Outcome['plan'];
   stale?: boolean;
 }
@@ -71,6 +74,7 @@ export async function closeRun(
     events.push({ type: 'run', runId: run.id, path, phase, status });
     topics.push(`log:${run.id}`);
     await saveGrain(locked, closed, result);
+    await rememberSecrets(locked, result.secrets ?? []);
     await advance(locked, {
       ...nextFor(run, closed, result),
       path,

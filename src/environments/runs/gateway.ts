@@ -6,11 +6,13 @@ import type { HostKey, TaskResult } from '../../grains/run.ts';
 import { Refusal } from '../../problem.ts';
 import { registerProcess, type Report } from '../agents/processes.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
+import { withEnvironment } from '../lifecycle/lock.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import { type Claim, type ClaimedRun, claimRun } from './claim.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
 import { appendLog } from './log.ts';
+import { rememberSecrets } from './secrets.ts';
 import { loadState, saveState } from './state.ts';
 import { appendTasks } from './tasks.ts';
 
@@ -30,6 +32,8 @@ export interface Gateway {
   log(run: RunRef, offset: number, data: Buffer): Promise<void>;
   addTasks(run: RunRef, offset: number, tasks: TaskResult[]): Promise<void>;
   credentials(run: ClaimedRun): Promise<CredentialSecret[]>;
+  /** Has them masked in the environment's later runs too. */
+  addSecrets(run: RunRef, secrets: string[]): Promise<void>;
   hostKeys(run: RunRef): Promise<HostKey[]>;
   addHostKeys(run: RunRef, keys: HostKey[]): Promise<void>;
   approvedPlan(run: ClaimedRun): Promise<string | undefined>;
@@ -63,6 +67,11 @@ export function createGateway(store: Store): Gateway {
     addTasks: (run, offset, tasks) => appendTasks(prisma, run.id, offset, tasks),
     credentials: ({ spaceId, spec }) =>
       Promise.all(spec.credentials.map((name) => findCredential(prisma, store.keyring, spaceId, name))),
+    addSecrets: ({ id, environmentId }, secrets) =>
+      withEnvironment(store, environmentId, async (locked) => {
+        if ((await locked.tx.run.count({ where: { id, status: 'running' } })) > 0)
+          await rememberSecrets(locked, secrets);
+      }),
     hostKeys: async (run) =>
       (await listHostKeys(prisma, run.environmentId)).map(({ host, type, key }) => ({ host, type, key })),
     addHostKeys: (run, keys) => addHostKeys(prisma, run.id, keys),

@@ -1,4 +1,5 @@
 import { createMasker, type Masker, textsIn } from '../../access/masking.ts';
+import { SHORTEST_MASKED } from '../../access/secret-forms.ts';
 import type { GrainDefinition } from '../../blueprint/model.ts';
 import type { GrainResult, Value, Values } from '../../blueprint/scope.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
@@ -32,16 +33,15 @@ export function judge(outcome: Outcome, expected: ExpectedOutputs, masker: Maske
     error: error && maskProblem(masker, error),
     warnings: [...outcome.warnings, ...unused].map((warning) => maskProblem(masker, warning)),
     left: fits ? resultOf(outcome, expected, masker) : { outputs: {} },
+    secrets: fits ? declaredTexts(outcome, expected).filter((text) => text.length >= SHORTEST_MASKED) : [],
     plan: outcome.plan && { ...outcome.plan, summary: fitSummary(masker.text(outcome.plan.summary)) },
     stale: outcome.stale,
   };
 }
 
 function resultOf(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): GrainResult {
-  const declared = new Set([...expected.sensitiveOutputs, ...(outcome.sensitiveOutputs ?? [])]);
-  const hidden = createMasker(
-    Object.entries(outcome.outputs).flatMap(([name, data]) => (declared.has(name) ? textsIn(data) : [])),
-  );
+  const declared = declaredNames(outcome, expected);
+  const hidden = createMasker(declaredTexts(outcome, expected));
   const mark = (data: Json, name = ''): Value => ({
     data,
     supplied: true,
@@ -57,6 +57,15 @@ function resultOf(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): 
     outputs: markAll(outcome.outputs),
     ...(commands.length > 0 && { commands: Object.fromEntries(commands) }),
   };
+}
+
+function declaredNames(outcome: Outcome, expected: ExpectedOutputs): Set<string> {
+  return new Set([...expected.sensitiveOutputs, ...(outcome.sensitiveOutputs ?? [])]);
+}
+
+function declaredTexts(outcome: Outcome, expected: ExpectedOutputs): string[] {
+  const declared = declaredNames(outcome, expected);
+  return Object.entries(outcome.outputs).flatMap(([name, data]) => (declared.has(name) ? textsIn(data) : []));
 }
 
 function fitSummary(summary: string): string {

@@ -13,7 +13,12 @@ import type { Store } from '../yard.ts';
 import type { Drift } from './drift.ts';
 
 /** What reading an environment never needs. */
-export const UNREAD = { blueprintText: true, requestDigest: true, idempotencyKey: true } as const;
+export const UNREAD = {
+  blueprintText: true,
+  requestDigest: true,
+  idempotencyKey: true,
+  secrets: true,
+} as const;
 
 type Row = Omit<Environment, keyof typeof UNREAD>;
 

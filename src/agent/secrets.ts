@@ -1,0 +1,30 @@
+import { secretTexts } from '../access/credential-secret.ts';
+import { createMasker, type Masker } from '../access/masking.ts';
+import { SHORTEST_MASKED } from '../access/secret-forms.ts';
+import type { Problem } from '../problem.ts';
+import type { Held } from './equip.ts';
+
+const SHORT_SECRET: Problem = {
+  code: 'short_secret',
+  message: `A secret of this run is shorter than ${String(SHORTEST_MASKED)} characters, so it is not masked within logs and messages.`,
+  hint: 'Use a longer one. If the value is no secret, pass it as a plain input or in "env-vars".',
+};
+
+interface Guarded {
+  masker: Masker;
+  warnings: Problem[];
+  /** Those that the environment's other runs do not know of yet. */
+  fresh: string[];
+}
+
+/** What to mask in a run: its own secrets, and those of the environment's earlier runs. */
+export function gatherSecrets({ claimed, credentials }: Pick<Held, 'claimed' | 'credentials'>): Guarded {
+  const own = [...new Set([...claimed.spec.secrets, ...credentials.flatMap(secretTexts)])].filter(Boolean);
+  const earlier = new Set(claimed.earlierSecrets);
+  const long = own.filter((secret) => secret.length >= SHORTEST_MASKED);
+  return {
+    masker: createMasker([...own, ...earlier]),
+    warnings: long.length < own.length ? [SHORT_SECRET] : [],
+    fresh: long.filter((secret) => !earlier.has(secret)),
+  };
+}

@@ -1,0 +1,47 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
+import path from 'node:path';
+import { createKeyring, type KeySettings } from '../access/keyring.ts';
+import { loadSecret, writeSecret } from './secrets.ts';
+import { secretKeySchema, type Settings } from './settings.ts';
+
+export const KEY_FILE = 'secret-key';
+/** Is there only while a rotation is unfinished. */
+const PREVIOUS_FILE = 'secret-key.previous';
+
+/** From the settings, or else the data directory, whose lock the caller holds. */
+export async function loadKeys({
+  secretKey,
+  otherSecretKeys,
+  dataDir,
+}: Settings): Promise<Required<KeySettings>> {
+  if (secretKey !== undefined) return { secretKey, otherSecretKeys };
+  return {
+    secretKey: await loadSecret(path.join(dataDir, KEY_FILE), secretKeySchema),
+    otherSecretKeys: [...(await loadPrevious(dataDir)), ...otherSecretKeys],
+  };
+}
+
+/** Generates the next key, unless an unfinished rotation has. The old one is on disk before it is replaced. */
+export async function replaceKeyFile(dataDir: string): Promise<void> {
+  const current = await loadSecret(path.join(dataDir, KEY_FILE), secretKeySchema);
+  const [previous = current] = await loadPrevious(dataDir);
+  if (previous !== current) return;
+  await writeSecret(path.join(dataDir, PREVIOUS_FILE), current);
+  await writeSecret(path.join(dataDir, KEY_FILE), randomBytes(32).toString('hex'));
+}
+
+/** Keeps it under its id, because earlier backups need it. Gives that file. */
+export async function retirePreviousKey(dataDir: string): Promise<string> {
+  const file = path.join(dataDir, PREVIOUS_FILE);
+  const { id } = createKeyring(await loadSecret(file, secretKeySchema));
+  const retired = path.join(dataDir, `${KEY_FILE}.retired-${id}`);
+  await rename(file, retired);
+  return retired;
+}
+
+async function loadPrevious(dataDir: string): Promise<string[]> {
+  const file = path.join(dataDir, PREVIOUS_FILE);
+  return existsSync(file) ? [await loadSecret(file, secretKeySchema)] : [];
+}
