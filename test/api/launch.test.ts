@@ -28,6 +28,9 @@ const files = {
   'blueprints/mistyped.yaml': blueprint({
     grains: { a: ansibleGrain('site.yaml', { on_destroy: { source: { path: 'stie.yaml' } } }) },
   }),
+  'blueprints/mistyped-twice.yaml': blueprint({
+    grains: { a: ansibleGrain('stie.yaml', { on_destroy: { source: { path: 'stie.yaml' } } }) },
+  }),
   'site.yaml': playbook({ debug: null }),
 };
 
@@ -68,6 +71,7 @@ test.each([
     422,
     { code: 'source_not_found', line: 3, hint: 'Did you mean "site.yaml"?' },
   ],
+  [{ blueprint_name: 'mistyped-twice' }, 422, { code: 'source_not_found' }],
   [{ blueprint_name: 'no-branch' }, 422, { code: 'ref_not_found' }],
   [{ blueprint_name: 'named-agent' }, 422, { code: 'agent_not_found' }],
   [

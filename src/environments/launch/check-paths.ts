@@ -17,7 +17,8 @@ export async function checkPaths(
   const byKey = new Map(pins.map((pin) => [pin.key, pin]));
   const problems: Problem[] = [];
   for (const { member, sources } of rehearsed) {
-    for (const source of sources) {
+    // Deploy and destroy often share a source.
+    for (const source of new Map(sources.map((each) => [`${originKey(each)} ${each.path}`, each])).values()) {
       const pin = byKey.get(originKey(source));
       if (!pin) continue;
       const path = pin.path ?? source.path;

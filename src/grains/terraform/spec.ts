@@ -20,11 +20,15 @@ const providerSchema = z.strictObject({
   attributes: jsonSchema.refine(isJsonObject, { error: 'expected a map' }).optional(),
 });
 
+const versionSchema = textSchema.refine((text) => /\{[{%]/.test(text) || !/[<>=~^*,]/.test(text), {
+  error: 'ranges are not supported; give one version, such as 1.5.7, or 1.5 for the newest 1.5.x',
+});
+
 const hooks = hookSchema.optional();
 
 export const specSchema = z.strictObject({
   source: sourceSchema,
-  version: textSchema.optional(),
+  version: versionSchema.optional(),
   inputs: entriesSchema,
   'env-vars': entriesSchema,
   'tfvars-files': oneOrList(z.strictObject({ source: sourceSchema })).optional(),

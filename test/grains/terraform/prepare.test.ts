@@ -5,6 +5,7 @@ import { prepareGrain, readGrain } from './setup.ts';
 
 test.each([
   [{ mode: 'keep' }, 'expected managed or no-termination'],
+  [{ version: '>= 1.5' }, 'ranges are not supported'],
   [{ 'auto-approve': 'maybe' }, 'expected true or false'],
   [{ backend: { type: 'consul' } }, 's3, gcs, azurerm, http, remote or cloud'],
   [{ backend: { type: 's3', bucket: 'b' } }, 'backend.region" is required'],
