@@ -84,7 +84,7 @@ test.runIf(process.env.CI ?? terraforms.length > 0)(
     const app = server.environmentAt(space.path, (await launch()).body.id);
     const planned = await space.launch('plan');
     const approvals = async () => (await server.call('GET', `${planned.path}/approvals`)).approvals;
-    await expect.poll(approvals, { timeout: 60_000 }).toHaveLength(1);
+    await expect.poll(approvals).toHaveLength(1);
     await app.settled();
 
     const db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
