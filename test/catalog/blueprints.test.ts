@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import {
   describeBlueprint,
   findBlueprint,
@@ -7,7 +7,9 @@ import {
 } from '../../src/catalog/blueprints.ts';
 import { connectRepository } from '../../src/catalog/repositories.ts';
 import { createRepository } from '../support/git.ts';
-import { blueprint, hideGit, refusal, setUp } from './setup.ts';
+import { blueprint, hideGit, refusal, setUp, setUpCatalogs } from './setup.ts';
+
+beforeAll(setUpCatalogs);
 
 test('finds the bytes of the last synced commit without git', async () => {
   const { catalog, space, connect } = await setUp();

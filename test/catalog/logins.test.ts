@@ -1,7 +1,7 @@
 import { readdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test, vi } from 'vitest';
+import { beforeAll, expect, test, vi } from 'vitest';
 import { createCredential, editCredential } from '../../src/access/credentials.ts';
 import { removeIdleMirrors } from '../../src/catalog/mirror.ts';
 import { pinOrigin } from '../../src/catalog/pins.ts';
@@ -9,7 +9,9 @@ import { connectRepository, editRepository } from '../../src/catalog/repositorie
 import { startGitServer } from '../support/git-server.ts';
 import { createRepository } from '../support/git.ts';
 import { makeKey, startSshd } from '../support/sshd.ts';
-import { refusal, scratchDirectory, setUp } from './setup.ts';
+import { refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
+
+beforeAll(setUpCatalogs);
 
 const TOKEN = 's3cret $(token) %s';
 const unreadable = refusal('invalid', { code: 'repository_unreadable' });

@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { readdir, readFile, readlink, rm, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { type Origin, originKey } from '../../src/blueprint/source.ts';
 import type { Catalog, SpaceRef } from '../../src/catalog/catalog.ts';
 import { type PinnedOrigin, pinOrigin, readTree, removeUnusedTrees } from '../../src/catalog/pins.ts';
 import { connectRepository } from '../../src/catalog/repositories.ts';
 import { createRepository, type Files } from '../support/git.ts';
-import { hideGit, newCatalog, refusal, scratchDirectory, setUp } from './setup.ts';
+import { hideGit, newCatalog, refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
+
+beforeAll(setUpCatalogs);
 
 /** Trees are stored by content, so each repository gets a file that no other test has. */
 async function connected(files: Files = {}) {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { listBlueprints } from '../../src/catalog/blueprints.ts';
 import {
   connectRepository,
@@ -8,7 +8,9 @@ import {
   requestSync,
 } from '../../src/catalog/repositories.ts';
 import { createRepository } from '../support/git.ts';
-import { blueprint, refusal, setUp } from './setup.ts';
+import { blueprint, refusal, setUp, setUpCatalogs } from './setup.ts';
+
+beforeAll(setUpCatalogs);
 
 test('of two connects with one name, one is a conflict', async () => {
   const { catalog, space } = await setUp();

@@ -3,28 +3,27 @@ import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { afterAll, afterEach, beforeAll, vi } from 'vitest';
+import { vi } from 'vitest';
 import { createKeyring } from '../../src/access/keyring.ts';
 import type { Catalog, SpaceRef } from '../../src/catalog/catalog.ts';
 import { connectRepository, listRepositories, requestSync } from '../../src/catalog/repositories.ts';
 import { syncRepository } from '../../src/catalog/sync.ts';
 import { type Database, openDatabase } from '../../src/db/database.ts';
+import { afterFile } from '../support/cleanup.ts';
 import { createTestDatabase } from '../support/database.ts';
 
 let db: Database;
 let root: string;
 
-beforeAll(async () => {
+/** For a test file's `beforeAll`. */
+export async function setUpCatalogs() {
   db = openDatabase(await createTestDatabase(), pino({ level: 'silent' }));
   root = await mkdtemp(join(tmpdir(), 'grainyard-catalog-'));
-});
-afterEach(() => {
-  vi.unstubAllEnvs();
-});
-afterAll(async () => {
-  await db.close();
-  await rm(root, { recursive: true, force: true });
-});
+  afterFile(async () => {
+    await db.close();
+    await rm(root, { recursive: true, force: true });
+  });
+}
 
 export function blueprint(description = 'A site'): string {
   return `spec_version: 2

@@ -1,11 +1,13 @@
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import { pinOrigin } from '../../src/catalog/pins.ts';
 import type { Remote } from '../../src/catalog/remotes.ts';
 import { inheritLogin, resolveSubmoduleUrl } from '../../src/catalog/submodule-url.ts';
 import { indexTree } from '../../src/catalog/tree-index.ts';
 import { addSubmodules, startGitServer } from '../support/git-server.ts';
 import { createRepository } from '../support/git.ts';
-import { refusal, setUp } from './setup.ts';
+import { refusal, setUp, setUpCatalogs } from './setup.ts';
+
+beforeAll(setUpCatalogs);
 
 test.each([
   ['https://example.com/o/r.git', '../s.git', 'https://example.com/o/s.git'],

@@ -4,13 +4,15 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { findBlueprint, listBlueprints, setPublished } from '../../src/catalog/blueprints.ts';
 import { connectRepository, editRepository, removeRepository } from '../../src/catalog/repositories.ts';
 import { resumeSyncs, SYNC_TASK, syncRepository } from '../../src/catalog/sync.ts';
 import { query } from '../support/database.ts';
 import { createRepository, type TestRepository } from '../support/git.ts';
-import { blueprint, hideGit, refusal, scratchDirectory, setUp } from './setup.ts';
+import { blueprint, hideGit, refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
+
+beforeAll(setUpCatalogs);
 
 async function serve(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1');

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { afterAll } from 'vitest';
+import { afterFile } from './cleanup.ts';
 
 /** By path. Null deletes a file, and one that starts with `#!` is executable. */
 export type Files = Record<string, string | Buffer | null>;
@@ -25,13 +25,10 @@ const env = {
   GIT_COMMITTER_EMAIL: 'tests@example.com',
 };
 
-const created: string[] = [];
-afterAll(() => Promise.all(created.map((path) => rm(path, { recursive: true, force: true }))));
-
 /** A git repository with one commit on `main`, removed when the test file ends. */
 export async function createRepository(files: Files): Promise<TestRepository> {
   const path = await mkdtemp(join(tmpdir(), 'grainyard-repository-'));
-  created.push(path);
+  afterFile(() => rm(path, { recursive: true, force: true }));
   const git = async (...args: string[]): Promise<string> =>
     (await execa('git', args, { cwd: path, env, extendEnv: false })).stdout;
   const head = (): Promise<string> => git('rev-parse', 'HEAD');

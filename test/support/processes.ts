@@ -1,17 +1,11 @@
 import { once } from 'node:events';
 import { readdir, readFile, readlink } from 'node:fs/promises';
 import { execa } from 'execa';
-import { afterAll } from 'vitest';
+import { afterFile } from './cleanup.ts';
 import { connectTo } from './client.ts';
 
 /** `npm run faults` starts so many processes that it uses the build. */
 const MAIN = process.env.FAULTS === 'long' ? ['dist/cli/main.js'] : ['--import', 'tsx', 'src/cli/main.ts'];
-
-const children: ReturnType<typeof spawnGrainyard>[] = [];
-afterAll(async () => {
-  for (const child of children) child.kill('SIGKILL');
-  await Promise.all(children);
-});
 
 /** The real command line in a process of its own, which is killed when the test file ends. */
 export function spawnGrainyard(args: string[], env: Record<string, string> = {}) {
@@ -21,7 +15,10 @@ export function spawnGrainyard(args: string[], env: Record<string, string> = {})
     detached: true,
     reject: false,
   });
-  children.push(child);
+  afterFile(async () => {
+    child.kill('SIGKILL');
+    await child;
+  });
   return child;
 }
 

@@ -3,19 +3,15 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import { type ServerOptions, startServer } from '../../src/server/server.ts';
+import { afterFile } from './cleanup.ts';
 import { connectTo } from './client.ts';
 import { createTestDatabase, query } from './database.ts';
 
-const cleanups: (() => Promise<void>)[] = [];
-afterAll(async () => {
-  for (const cleanup of cleanups.reverse()) await cleanup();
-});
-
 export async function temporaryDirectory() {
   const directory = await mkdtemp(join(tmpdir(), 'grainyard-test-'));
-  cleanups.push(() => rm(directory, { recursive: true, force: true }));
+  afterFile(() => rm(directory, { recursive: true, force: true }));
   return directory;
 }
 
@@ -49,7 +45,7 @@ export async function startTestServer(overrides: Partial<ServerOptions> = {}) {
     ...overrides,
   };
   let server = await startServer(options);
-  cleanups.push(async () => {
+  afterFile(async () => {
     await server.close();
     expect(errors).toEqual([]);
   });

@@ -1,17 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import { createKeyring } from '../../src/access/keyring.ts';
 import { createMasker } from '../../src/access/masking.ts';
-import { type Database, openDatabase } from '../../src/db/database.ts';
+import { openDatabase } from '../../src/db/database.ts';
 import type { ClaimedRun } from '../../src/environments/runs/claim.ts';
 import { createGateway } from '../../src/environments/runs/gateway.ts';
 import { judge } from '../../src/environments/runs/judge.ts';
 import type { Outcome } from '../../src/grains/kind.ts';
+import { afterFile } from './cleanup.ts';
 import type { TestServer } from './server.ts';
-
-const databases: Database[] = [];
-afterAll(() => Promise.all(databases.map((db) => db.close())));
 
 type Environment = ReturnType<TestServer['environmentAt']>;
 type Work = (run: ClaimedRun) => Partial<Outcome> | undefined;
@@ -22,7 +20,7 @@ export const echo: Work = (run) => ({ outputs: run.spec.job.steps[0].inputs });
 /** Takes an agent's place at its gateway, for tests of the lifecycle that decide each run's result themselves. */
 export function standInFor(server: TestServer) {
   const db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
-  databases.push(db);
+  afterFile(() => db.close());
   const gateway = createGateway({ db, keyring: createKeyring(server.options.secretKey) });
   const claim = (id: string) => gateway.claim(id, { token: randomUUID(), seconds: 30 });
 

@@ -1,0 +1,7 @@
+import { afterAll, afterEach, vi } from 'vitest';
+import { cleanUp } from './cleanup.ts';
+
+afterEach(() => {
+  vi.unstubAllEnvs();
+});
+afterAll(cleanUp);
