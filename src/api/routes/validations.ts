@@ -39,7 +39,7 @@ export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
           tags: ['Blueprints'],
           params: inSpace,
           body,
-          response: { 200: verdict, ...errorReplies(404, 409, 413) },
+          response: { 200: verdict, ...errorReplies(404, 409, 413, 422) },
         },
       },
       async (request) => {

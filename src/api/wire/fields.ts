@@ -47,9 +47,9 @@ export const done = z.object({}).meta({ id: 'Done', description: 'Done, or under
 
 /** Clients write `Active With Error`, `ActiveWithError` or `active_with_error`. */
 export function oneOf<const T extends string>(choices: readonly T[]): z.ZodType<T> {
-  const plain = (word: unknown): string => String(word).toLowerCase().replace(/[\s_]/g, '');
+  const plain = (word: string): string => word.toLowerCase().replace(/[\s_]/g, '');
   return z.preprocess(
-    (given) => choices.find((choice) => plain(choice) === plain(given)) ?? given,
+    (given) => choices.find((choice) => typeof given === 'string' && plain(choice) === plain(given)) ?? given,
     z.enum(choices),
   );
 }

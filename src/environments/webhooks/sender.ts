@@ -38,7 +38,9 @@ export function startSender(store: Store, compose: Compose, log: Logger): { stop
   // The wait also looks every few seconds unasked, which finds the retries.
   const watching = repeat(
     RESTART_MS,
-    async () => void (await notifications.until(DUE, openLines, signal)),
+    async () => {
+      await notifications.until(DUE, openLines, signal);
+    },
     log,
   );
   return {
