@@ -34,7 +34,7 @@ export interface BlueprintRef {
   name: string;
   /** Left out, the whole space is searched. */
   repository?: string;
-  /** Others are treated as if they were not there. */
+  /** Others are treated as if they were not there, and a refusal tells nothing about the repositories. */
   publishedOnly?: boolean;
 }
 
@@ -148,13 +148,16 @@ export async function findStored(catalog: Catalog, space: SpaceRef, ref: Bluepri
     code: 'blueprint_not_found',
     message: [
       `${noSuchBlueprint(space, ref)}.`,
-      ...repositories.flatMap((each) => syncTrouble(each) ?? []),
+      ...(ref.publishedOnly ? [] : repositories.flatMap((each) => syncTrouble(each) ?? [])),
     ].join(' '),
-    hint: suggestBlueprint(ref.name, others),
+    hint: suggestBlueprint(ref, others),
   });
 }
 
-function suggestBlueprint(asked: string, blueprints: Pick<Blueprint, 'name' | 'path'>[]): string {
+function suggestBlueprint(
+  { name: asked, publishedOnly }: BlueprintRef,
+  blueprints: Pick<Blueprint, 'name' | 'path'>[],
+): string {
   const bare = (path: string): string => path.replace(/^\.\/|\.ya?ml$/gi, '');
   const wanted = bare(asked);
   const ofFile =
@@ -162,7 +165,10 @@ function suggestBlueprint(asked: string, blueprints: Pick<Blueprint, 'name' | 'p
     blueprints.find(({ path }) => `/${bare(path)}`.endsWith(`/${wanted}`));
   if (ofFile) return `Did you mean "${ofFile.name}"? A blueprint goes by its name, not by its file.`;
   const names = blueprints.map(({ name }) => name);
-  return didYouMean(wanted, names) ?? 'Commit it under blueprints/ in a connected repository, and sync that.';
+  const mend = publishedOnly
+    ? "The space's admins publish blueprints."
+    : 'Commit it under blueprints/ in a connected repository, and sync that.';
+  return didYouMean(wanted, names) ?? mend;
 }
 
 async function findAtRevision(
@@ -219,7 +225,10 @@ async function repositoriesToSearch(
   ref: BlueprintRef,
 ): Promise<Repository[]> {
   const repositories = await listAfterSyncs(catalog, space, ref.repository);
-  return ref.repository === undefined ? repositories : [pickRepository(repositories, space, ref.repository)];
+  if (ref.repository === undefined) return repositories;
+  return ref.publishedOnly
+    ? repositories.filter(({ name }) => name === ref.repository)
+    : [pickRepository(repositories, space, ref.repository)];
 }
 
 async function storedNamed(catalog: Catalog, repositories: Repository[], name: string): Promise<Stored[]> {

@@ -114,10 +114,12 @@ test('a server that stops cuts its streams without saying that the environment h
   expect((await reading).map(({ type }) => type)).not.toContain('end');
 });
 
-test('a followed log resumes on another server', async () => {
+test('a followed log answers before its first byte, and resumes on another server', async () => {
   const { run, path } = await startRun();
+  const silent = await open(first, `${path}/log?follow=true`);
+  expect(silent.headers.get('content-type')).toBe('text/plain; charset=utf-8');
   await agent.gateway.log(run, 0, Buffer.from('one two '));
-  const reader = (await open(first, `${path}/log?follow=true`)).body.getReader();
+  const reader = silent.body.getReader();
   expect(Buffer.from((await reader.read()).value).toString()).toBe('one two ');
   await reader.cancel();
   const resumed = await open(second, `${path}/log?follow=true&offset=4`);

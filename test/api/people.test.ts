@@ -231,6 +231,44 @@ test("the audit log names who did what to what, filters and pages, and a space's
   expect(await read('/api', '&action=getSpace&to=2020-01-01T00:00:00Z')).toEqual([]);
 });
 
+test('an audit entry names whom a group gains, and holds no stray token, password or unread field', async () => {
+  const user = await as('Member');
+  const { token } = await spaceTokenOf(user, space.name);
+  await server.call('POST', '/api/groups?title=unread', { group_name: 'audited', users: [user.email] });
+  await user.call('POST', `/api/long-token/${space.name}/longtoken?title=${token}`, { title: 'unread' });
+  for (const email of [user.email, 'P@ssword-in-the-wrong-field'])
+    await connectTo(server.url, '').request('POST', '/api/accounts/any/login', { email, password: 'x' });
+  expect((await server.call('GET', '/api/settings/audit?count=4')).entries).toMatchObject([
+    { actor: 'unknown', status: 401 },
+    { actor: user.email, status: 401 },
+    { target: `POST /api/long-token/${space.name}/longtoken title="gy_…"` },
+    { target: `POST /api/groups group_name="audited" users=["${user.email}"]` },
+  ]);
+});
+
+test("a refusal tells a member of no repository, nor of another's environment", async () => {
+  const { path } = await server.createSpace({ 'blueprints/plain.yaml': plain });
+  const [member, other] = await Promise.all(
+    [1, 2].map(() => addUser(server, { [path.split('/').pop()]: 'Space Member' })),
+  );
+  await server.call('POST', `${path}/catalog`, { blueprint_name: 'plain' });
+  await server.call('POST', `${path}/repositories`, {
+    repository_name: 'payroll',
+    repository_url: `${space.repository.path}-gone`,
+  });
+  expect((await server.request('GET', `${path}/catalog/absent`)).text).toContain('payroll');
+  for (const query of ['', '?repository_name=payrol']) {
+    const { status, text } = await member.request('GET', `${path}/catalog/absent${query}`);
+    expect([status, text.includes('payroll')]).toEqual([404, false]);
+  }
+
+  const post = (user) =>
+    user.request('POST', `${path}/environments`, { blueprint_name: 'plain' }, { 'idempotency-key': '1' });
+  const { id } = (await post(other)).body;
+  const { status, text } = await post(member);
+  expect([status, text.includes(id)]).toEqual([409, false]);
+});
+
 test('an agent that is limited to other spaces takes no runs from this one, not even as its fallback', async () => {
   const elsewhere = await server.createSpace(
     {

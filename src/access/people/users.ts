@@ -54,6 +54,10 @@ export async function findUser(
   });
 }
 
+export async function isUser(queries: Queries, email: string): Promise<boolean> {
+  return (await queries.user.count({ where: { email } })) > 0;
+}
+
 export async function createUser(queries: Queries, email: string, fields: UserFields): Promise<UserView> {
   const { count } = await queries.user.createMany({
     data: { email, ...(await columnsOf(fields)) },

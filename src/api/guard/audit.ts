@@ -1,6 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import { type Deed, recordDeed, recordOutcome } from '../../access/audit.ts';
 import type { Queries } from '../../db/database.ts';
+import { isJsonObject } from '../../json.ts';
 import type { Api } from '../route.ts';
 
 declare module 'fastify' {
@@ -21,8 +22,13 @@ const NAMING = [
   'space_role',
   'account_role',
   'decision',
+  'subscriptionId',
+  'users',
+  'space_roles',
+  'allowed_space_names',
+  'allowed_targets',
 ];
-const LONGEST_NAME = 200;
+const LONGEST_FIELD = 2000;
 
 /** An entry is stored before its request is carried out, so that nothing happens without one. Refusals with 403 get one too. */
 export function auditRequests(app: Api, queries: Queries): void {
@@ -56,13 +62,7 @@ function operationOf({ routeOptions, method }: FastifyRequest): string {
 function deedOf(request: FastifyRequest, action: string): Deed {
   const { caller, environmentId, method, url, ip } = request;
   const { space } = request as Partial<FastifyRequest>;
-  const fields: Record<string, unknown> = { ...(request.query as object), ...(request.body as object) };
-  const names = NAMING.flatMap((field) => {
-    const value = fields[field];
-    return typeof value === 'string' ? [`${field}=${JSON.stringify(value.slice(0, LONGEST_NAME))}`] : [];
-  });
-  // Someone may put a token where its id belongs.
-  const path = url.replace(/\?.*/s, '').replace(/gy_[\w-]{43}/g, 'gy_…');
+  const target = [method, url.replace(/\?.*/s, ''), ...namesIn(request)].join(' ');
   return {
     ...{ action, environmentId },
     actor: caller.email,
@@ -70,6 +70,18 @@ function deedOf(request: FastifyRequest, action: string): Deed {
     address: ip,
     spaceId: space?.id,
     spaceName: space?.name,
-    target: [method, path, ...names].join(' '),
+    // Someone may put a token where its id belongs.
+    target: target.replace(/gy_[\w-]{43}/g, 'gy_…'),
   };
+}
+
+/** Only from the parts that the route reads: another may hold anything, and would let the caller word the entry. */
+function namesIn({ routeOptions: { schema }, query, body }: FastifyRequest): string[] {
+  const parts = [schema?.querystring && query, schema?.body && body].filter(isJsonObject);
+  return parts.flatMap((part) =>
+    NAMING.filter((field) => part[field] !== undefined).map((field) => {
+      const text = JSON.stringify(part[field]);
+      return `${field}=${text.length > LONGEST_FIELD ? `${text.slice(0, LONGEST_FIELD).toWellFormed()}…` : text}`;
+    }),
+  );
 }

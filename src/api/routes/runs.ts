@@ -45,6 +45,11 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
     { offset = 0, follow }: z.infer<typeof logQuery>,
   ): FastifyReply {
     const chunks = follow ? followLog(db, runId, offset, waits(reply)) : readLog(db.prisma, runId, offset);
+    // Node holds the headers back until the first byte, which a queued run may not write for long.
+    if (follow)
+      reply.raw.once('pipe', () => {
+        reply.raw.flushHeaders();
+      });
     return reply
       .type('text/plain; charset=utf-8')
       .headers({ 'x-content-type-options': 'nosniff', 'x-accel-buffering': 'no' })

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { recordDeed } from '../../access/audit.ts';
 import { roleIn } from '../../access/people/caller.ts';
 import { logIn, logOut } from '../../access/people/tokens.ts';
-import { changeOwnPassword } from '../../access/people/users.ts';
+import { changeOwnPassword, isUser } from '../../access/people/users.ts';
 import { listSpaces } from '../../access/spaces.ts';
 import type { Store } from '../../environments/yard.ts';
 import { Refusal } from '../../problem.ts';
@@ -52,7 +52,11 @@ export function sessionRoutes(api: Api, { db: { prisma } }: Store): void {
     async ({ body, ip }) => {
       const deed = { actor: body.email, address: ip, action: 'logIn', target: 'POST /api/accounts/login' };
       const issued = await logIn(prisma, body.email, body.password).catch(async (error: unknown) => {
-        if (error instanceof Refusal) await recordDeed(prisma, { ...deed, status: 401 });
+        if (error instanceof Refusal) {
+          // What is no user's address may be a password in the wrong field.
+          const actor = (await isUser(prisma, body.email)) ? body.email : 'unknown';
+          await recordDeed(prisma, { ...deed, actor, status: 401 });
+        }
         throw error;
       });
       await recordDeed(prisma, { ...deed, tokenId: issued.id, status: 200 });

@@ -46,7 +46,9 @@ async function findRepeat(
   if (!first || open(first.requestDigest) === open(requestDigest)) return first?.id;
   throw new Refusal('conflict', {
     code: 'idempotency_key_reused',
-    message: `This Idempotency-Key launched the environment ${first.id} with a different request.`,
+    // The environment is not named, since it may be one that the caller may not see.
+    message:
+      'This Idempotency-Key was already used in this space, for a different request or by someone else.',
     hint: 'Use a new key for each new launch.',
   });
 }
