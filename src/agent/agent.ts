@@ -40,7 +40,7 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
   return {
     async stop() {
       await workers.stop();
-      await Promise.all([rescuing.stop(), tidying.stop()]);
+      await Promise.all([rescuing.stop(), tidying.stop(), site.warmRunners?.stop()]);
     },
   };
 }

@@ -66,6 +66,7 @@ async function work(
     environmentId: claimed.environmentId,
     spaceId: String(claimed.spaceId),
     isolation: site.isolation,
+    warmRunners: site.warmRunners,
     env: site.env,
     signal,
     write,

@@ -4,6 +4,7 @@ import type { Logger } from 'pino';
 import { Refusal } from '../problem.ts';
 import { inheritedEnvironment } from './workspace/environment.ts';
 import { type Isolation, probeIsolation } from './workspace/isolation.ts';
+import { createWarmRunners, type WarmRunners } from './workspace/warm-runners.ts';
 
 export interface SiteSettings {
   dataDir: string;
@@ -14,6 +15,8 @@ export interface SiteSettings {
   /** For a grain with no `timeout`. */
   runTimeoutSeconds: number;
   passEnv: string[];
+  /** Whether kinds may keep warm runners. They may unless this is false. */
+  warm?: boolean;
   env: NodeJS.ProcessEnv;
 }
 
@@ -23,6 +26,7 @@ export interface Site {
   /** The variables that runs inherit. */
   env: Record<string, string>;
   isolation: Isolation;
+  warmRunners: WarmRunners | undefined;
   leaseSeconds: number;
   /** For a grain with no `timeout`. */
   runTimeoutSeconds: number;
@@ -38,6 +42,7 @@ export async function surveySite(settings: SiteSettings, log: Logger): Promise<S
     directory: join(settings.dataDir, 'agent'),
     env,
     isolation: { enabled, hide: [settings.dataDir, ...(settings.hide ?? [])] },
+    warmRunners: settings.warm === false ? undefined : createWarmRunners(join(settings.dataDir, 'agent')),
     leaseSeconds: settings.leaseSeconds,
     runTimeoutSeconds: settings.runTimeoutSeconds,
   };

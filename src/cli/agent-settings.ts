@@ -9,6 +9,7 @@ export const AGENT_FLAGS: (keyof Settings)[] = [
   'runTimeout',
   'isolation',
   'passEnv',
+  'warmAnsible',
   'logLevel',
 ];
 

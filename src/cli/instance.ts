@@ -39,6 +39,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
 
     const server = await startServer({
       ...{ host, port, dataDir, adminToken, secretKey, concurrency, leaseSeconds, isolation, passEnv },
+      warm: settings.warmAnsible,
       runTimeoutSeconds: settings.runTimeout,
       databaseUrl: postgres.url,
       env: process.env,

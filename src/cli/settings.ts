@@ -42,6 +42,7 @@ const settingsSchema = z.object({
       'variable names, separated by commas',
     )
     .default([]),
+  warmAnsible: z.stringbool('true or false').default(true),
   logLevel: z.enum(LOG_LEVELS, `one of ${LOG_LEVELS.join(', ')}`).default('info'),
 });
 
@@ -84,6 +85,11 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_PASS_ENV',
     flag: '--pass-env',
     help: 'further variables that runs inherit',
+  },
+  warmAnsible: {
+    variable: 'GRAINYARD_WARM_ANSIBLE',
+    flag: '--warm-ansible',
+    help: 'false starts every playbook in a new Python; true by default',
   },
   logLevel: { variable: 'GRAINYARD_LOG_LEVEL', flag: '--log-level', help: LOG_LEVELS.join(', ') },
 };

@@ -15,6 +15,11 @@ export interface Workspace {
   env: Readonly<Record<string, string>>;
   /** A fresh, writable copy of the source's repository; the same one each time it is asked. */
   checkout(source: Source): Promise<Checkout>;
+  /**
+   * Lets later commands be `warm`, and gives the reason if they cannot. It comes before any command or overlay.
+   * The agent keeps one process for each different runner.
+   */
+  warmUp(runner: WarmRunner): Promise<string | undefined>;
   /** Runs a supervised process with no terminal and no input. Its output goes to the run's log. */
   run(command: Command): Promise<Exit>;
   /** Adds a line of our own to the run's log. */
@@ -33,6 +38,16 @@ export interface Workspace {
     maxAgeSeconds?: number;
     build: (directory: string) => Promise<void>;
   }): Promise<string>;
+}
+
+/** A Python that loads once what a tool needs at every start, and that runs are forked from. */
+export interface WarmRunner {
+  python: string;
+  /** The folder of a Python package, whose `warm_up(*args)` does the loading and gives the files that outdate it. */
+  preloader: string;
+  args: string[];
+  /** Its whole environment. Every run can read it. */
+  env: Record<string, string>;
 }
 
 export interface Checkout {
@@ -57,6 +72,11 @@ export interface Command {
    * until it has exited or the grace is over. Without it, all get SIGTERM and a short grace.
    */
   stop?: { signal: 'SIGINT'; graceSeconds: number };
+  /**
+   * `file` is the path of a script for the warm runner's Python, and runs in a fork of it unless the run has Python
+   * libraries of its own. The log says which it was.
+   */
+  warm?: true;
 }
 
 export interface Exit {

@@ -3,8 +3,9 @@ import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { create } from 'tar';
-import { onTestFinished } from 'vitest';
+import { afterAll, onTestFinished } from 'vitest';
 import { inheritedEnvironment } from '../../src/agent/workspace/environment.ts';
+import { createWarmRunners } from '../../src/agent/workspace/warm-runners.ts';
 import { openWorkspace } from '../../src/agent/workspace/workspace.ts';
 import { readBlueprint } from '../../src/blueprint/read.ts';
 import { createRenderer } from '../../src/blueprint/renderer.ts';
@@ -45,6 +46,14 @@ export const offline = {
   ANSIBLE_GALAXY_SERVER: 'file:///dev/null',
   PIP_NO_INDEX: 'true',
 };
+
+/** As on an agent, the runs of a test file share them. */
+const warmFolder = join(tmpdir(), `grainyard-warm-${randomUUID()}`);
+const warmRunners = createWarmRunners(warmFolder);
+afterAll(async () => {
+  await warmRunners.stop();
+  await rm(warmFolder, { recursive: true, force: true });
+});
 
 /** Reads a blueprint with one Ansible grain, named `it`. */
 export function readGrain({ path = 'site.yml', spec = '', inputs = {} }: Grain) {
@@ -127,6 +136,7 @@ export async function createWorkspace(options: Place = {}) {
     environmentId: 'environment',
     spaceId: 'space',
     isolation: { enabled: false, hide: [] },
+    warmRunners,
     fetchSource: async ({ store = '', path }) => ({
       archive: await pack(stores[store] ?? files, folder),
       path,

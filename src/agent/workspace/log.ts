@@ -1,3 +1,5 @@
+import { unlessAborted } from './unless-aborted.ts';
+
 export interface Log {
   /** Settles when the sink has taken the chunk, or at once after an abort. */
   write: (chunk: Buffer) => Promise<void>;
@@ -19,21 +21,9 @@ export function openLog(sink: (chunk: Buffer) => Promise<void>, signal: AbortSig
   }
 
   return {
+    // A stalled sink must not hold up a cancel. The supervisor limits what is written after one.
     write: (chunk) => unlessAborted(append(chunk), signal),
     say: (line) => void append(Buffer.from(`${atLineStart ? '' : '\n'}${line}\n`)),
     flush: () => written.catch(() => undefined),
   };
-}
-
-/** A stalled sink must not hold up a cancel. The supervisor limits what is written after one. */
-async function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
-  if (signal.aborted) return;
-  let release = (): void => undefined;
-  const aborted = new Promise<void>((resolve) => (release = resolve));
-  signal.addEventListener('abort', release);
-  try {
-    await Promise.race([work, aborted]);
-  } finally {
-    signal.removeEventListener('abort', release);
-  }
 }

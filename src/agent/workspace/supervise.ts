@@ -1,15 +1,18 @@
 import type { Command, Exit } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
+import { type Launched, launchSupervisor } from './launch.ts';
 import type { Reply } from './messages.ts';
 import { notStarted } from './not-started.ts';
 import { findPython } from './python.ts';
-import { startSupervisor, type Supervision, type SupervisorProcess } from './supervisor-process.ts';
+import { attachSupervisor, type Supervision, type SupervisorProcess } from './supervisor-process.ts';
 import { createTail } from './tail.ts';
 
 /** What an isolated run sees. The rule for the deepest path wins, and other paths stay as they are. */
 export type MountRules = Record<'hidden' | 'readOnly' | 'writable', string[]>;
 
 interface Supervisor {
+  /** Takes a process that a warm runner has forked, in place of starting one. */
+  adopt: (forked: Launched) => Promise<void>;
   /** However it settles, a command that was stopped has no process left. */
   run: (command: Command & { cwd: string }) => Promise<Exit>;
   /** Shows the directory `source` at `path`. */
@@ -30,6 +33,10 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
   }
 
   return {
+    async adopt(forked) {
+      if (started) throw new Error('The run has a supervisor already.');
+      await (started = start(supervision, rules, forked));
+    },
     run: (command) => inTurn((supervisor) => run(supervisor, command, supervision.env)),
     overlay: (path, source) =>
       inTurn(async ({ ask }) => {
@@ -44,15 +51,25 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
   };
 }
 
-async function start(supervision: Supervision, rules: MountRules | undefined): Promise<SupervisorProcess> {
-  const supervisor = startSupervisor(await findPython(supervision.env), supervision);
+async function start(
+  supervision: Supervision,
+  rules: MountRules | undefined,
+  forked?: Launched,
+): Promise<SupervisorProcess> {
+  const supervisor = attachSupervisor(forked ?? (await launch(supervision)), supervision);
   if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', ...rules }));
   return supervisor;
 }
 
+async function launch({ env, signal, directory }: Supervision): Promise<Launched> {
+  const python = await findPython(env);
+  signal.throwIfAborted();
+  return launchSupervisor(python, env, directory);
+}
+
 async function run(
   supervisor: SupervisorProcess,
-  { file, args, env, cwd, stdout, copy, stop }: Command,
+  { file, args, env, cwd, stdout, copy, stop, warm }: Command,
   baseEnv: Record<string, string>,
 ): Promise<Exit> {
   const variables = Object.entries({ ...baseEnv, ...env }).flatMap(([name, value]) => {
@@ -71,6 +88,7 @@ async function run(
       stdout,
       copy,
       graceSeconds: stop?.graceSeconds,
+      warm: warm && 'true',
     },
     tail.add,
   );

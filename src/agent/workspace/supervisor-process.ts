@@ -1,15 +1,11 @@
-import { fileURLToPath } from 'node:url';
-import { execa } from 'execa';
-import { DEFAULT_GRACE_SECONDS } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
 import type { Deadline } from './deadline.ts';
 import { readFrames } from './frames.ts';
+import type { Launched } from './launch.ts';
 import { decodeReply, encodeRequest, type Reply, type Request } from './messages.ts';
 
-const EXIT_DEADLINE_PASSED = 3;
-
-const here = fileURLToPath(new URL('.', import.meta.url));
-const entry = `import sys; sys.path.append(sys.argv[1]); from supervisor.main import main; main(${String(DEFAULT_GRACE_SECONDS)})`;
+/** The last words of a supervisor that stopped its run for that. */
+const DEADLINE_PASSED = 'deadline passed';
 
 export interface SupervisorProcess {
   /** Sends a request, after the last one was answered. When it rejects, the run has no process left. */
@@ -28,30 +24,19 @@ export interface Supervision {
   directory?: string;
 }
 
-/** Starts `supervisor/`, whose `__init__.py` lists the requests. An abort or a failing log stops it. */
-export function startSupervisor(python: string, supervision: Supervision): SupervisorProcess {
-  const { env, signal, write, deadline, directory } = supervision;
-  signal.throwIfAborted();
-  // Detached and never signalled by execa: it has to outlive Node to clean up after it.
-  const child = execa(python, ['-I', '-S', '-c', entry, here], {
-    env,
-    cwd: directory,
-    extendEnv: false,
-    detached: true,
-    cleanup: false,
-    reject: false,
-    buffer: { stdout: false, stderr: true },
-  });
+/** Talks to `supervisor/`, whose `__init__.py` lists the requests. An abort or a failing log stops it. */
+export function attachSupervisor(child: Launched, supervision: Supervision): SupervisorProcess {
+  const { signal, write, deadline } = supervision;
   let asker:
     { resolve: (reply: Reply) => void; onOutput?: ((chunk: Buffer) => void) | undefined } | undefined;
-  const stop = (): void => void child.stdin.end();
+  const stop = (): void => void child.requests.end();
 
   function send(request: Request): void {
-    if (child.stdin.writable) child.stdin.write(encodeRequest(request));
+    if (child.requests.writable) child.requests.write(encodeRequest(request));
   }
 
   async function relay(): Promise<void> {
-    for await (const { kind, data } of readFrames(child.stdout)) {
+    for await (const { kind, data } of readFrames(child.frames)) {
       if (kind === 'o') asker?.onOutput?.(data);
       if (kind !== 'r') await write(data);
       else if (!signal.aborted) asker?.resolve(decodeReply(data));
@@ -61,15 +46,16 @@ export function startSupervisor(python: string, supervision: Supervision): Super
   /** Gives the reason why no further request can be answered. */
   async function watch(): Promise<unknown> {
     signal.addEventListener('abort', stop);
+    if (signal.aborted) stop();
     const failure = await relay().catch((error: unknown) => error);
     signal.removeEventListener('abort', stop);
     stop();
-    const result = await child;
+    const { started, lastWords } = await child.ended;
     if (signal.aborted) return signal.reason;
-    if (result.exitCode === EXIT_DEADLINE_PASSED) return leaseExpired();
+    if (lastWords === DEADLINE_PASSED) return leaseExpired();
     // One that never started has its streams destroyed; its result tells why.
-    if (failure !== undefined && child.pid !== undefined) return failure;
-    const cause = result.stderr || (result.originalMessage ?? '') || 'it was stopped from outside';
+    if (failure !== undefined && started) return failure;
+    const cause = lastWords || 'it was stopped from outside';
     return new Error(`The run's supervisor has ended: ${cause}`);
   }
 

@@ -10,6 +10,7 @@ import { directoryOf, layoutOf, scratchOf } from './layout.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
+import type { WarmRunners } from './warm-runners.ts';
 
 interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
@@ -18,6 +19,8 @@ interface WorkspaceOptions {
   environmentId: string;
   spaceId: string;
   isolation: Isolation;
+  /** Absent when they are turned off. */
+  warmRunners?: WarmRunners | undefined;
   env: Record<string, string>;
   signal: AbortSignal;
   /** The first value for `keepUntil`. Without it, the run has no deadline until that is called. */
@@ -91,6 +94,13 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
         checkouts.get(key) ?? checkOut(source, join(directory, `source-${String(checkouts.size + 1)}`));
       checkouts.set(key, root);
       return { root: await root, path: (await options.fetchSource(source)).path };
+    },
+    async warmUp(runner) {
+      const forked =
+        (await options.warmRunners?.fork(runner, directory, signal)) ?? 'the warm runner is turned off';
+      if (typeof forked === 'string') return forked;
+      await supervisor.adopt(forked);
+      return undefined;
     },
     run: (command) =>
       supervisor.run({ ...command, cwd: command.cwd ?? home, env: { HOME: home, ...command.env } }),

@@ -10,9 +10,11 @@ import { openToInstalls } from '../installs/launcher.ts';
 import { installRequirements } from './requirements/install.ts';
 import { runPlaybook } from './run-playbook.ts';
 import { openSsh, type Ssh } from './ssh.ts';
+import { warmUp, type Warmth } from './warm/runner.ts';
 
 /** Runs the playbooks in order, up to the first that fails. */
 export async function execute({ steps }: AnsibleJob, run: Run): Promise<Outcome> {
+  const warmth = await warmUp(run);
   const overlay = await run.overlay(inputsFolder);
   const ssh = await openSsh(run);
   let outcome: Outcome = { outputs: {}, warnings: [] };
@@ -20,7 +22,7 @@ export async function execute({ steps }: AnsibleJob, run: Run): Promise<Outcome>
     for (const step of steps) {
       const inputsFile = await writeInputs(step, overlay, run);
       const warnings = overlay ? [] : await warnOfMissingInputs(step, run);
-      const next = await runStep(step, inputsFile, run, ssh);
+      const next = await runStep(step, inputsFile, run, ssh, warmth);
       outcome = {
         ...next,
         ...(next.error && { error: hintAtInputs(next.error, warnings) }),
@@ -35,7 +37,7 @@ export async function execute({ steps }: AnsibleJob, run: Run): Promise<Outcome>
   }
 }
 
-async function runStep(step: Step, inputsFile: string, run: Run, ssh: Ssh): Promise<Outcome> {
+async function runStep(step: Step, inputsFile: string, run: Run, ssh: Ssh, warmth: Warmth): Promise<Outcome> {
   const playbook = await findSourceFile(await run.checkout(step.source), 'playbook');
   const shared = await shareInstalls({ ...ssh.env, ...step.env, GRAINYARD_INPUTS_FILE: inputsFile }, run);
 
@@ -51,7 +53,7 @@ async function runStep(step: Step, inputsFile: string, run: Run, ssh: Ssh): Prom
     roles: [...required.roles, shared.roles],
     collections: [...required.collections, shared.collections],
   };
-  return runPlaybook({ step, playbook, env: required.env, installed, ssh }, run);
+  return runPlaybook({ step, playbook, env: required.env, installed, ssh, warmth }, run);
 }
 
 /** A script that failed and counts on the missing file most likely failed for that. */

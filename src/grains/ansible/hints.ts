@@ -46,6 +46,11 @@ const rules: Rule[] = [
       `The bastion or proxy gave no connection to ${targetOf(symptom)}: one of the two is down, or the bastion refused the key, or its host key changed (forget it with ${forgetKey}). To see which, set ANSIBLE_SSH_ARGS to "-o ControlPersist=no" in env-vars.`,
   },
   {
+    signs: [/you must have a tty to run sudo/],
+    hint: (_, symptom) =>
+      `sudo on ${machineOf(symptom)} has "requiretty" set, and pipelining gives it no terminal. Remove that from sudoers, or turn pipelining off: set ansible_pipelining to false for the host, or "pipelining = false" under [connection] in ansible.cfg.`,
+  },
+  {
     signs: [/Failed to create temporary directory/],
     hint: (_, symptom) =>
       `The user cannot write to their home on ${targetOf(symptom)}. Set ansible_remote_tmp to a folder that they can write to.`,

@@ -13,6 +13,7 @@ import { locateArguments, type Playbook } from './playbook.ts';
 import { settingsFor, type Installed } from './settings.ts';
 import type { Ssh } from './ssh.ts';
 import { followTasks } from './tasks.ts';
+import { preferWarm, type Warmth } from './warm/runner.ts';
 
 export interface PlaybookCall {
   step: Step;
@@ -21,6 +22,7 @@ export interface PlaybookCall {
   env: Command['env'];
   installed: Installed;
   ssh: Ssh;
+  warmth: Warmth;
 }
 
 export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome> {
@@ -42,8 +44,9 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
     env: await environmentFor(call, files, run),
   };
   run.say(`Running ${relative(playbook.root, playbook.file)}`);
+  const chosen = await preferWarm(command, call.warmth, run);
   const tasks = followTasks(files.tasks, run);
-  const { exitCode, tail } = await run.run(command).finally(tasks.finish);
+  const { exitCode, tail } = await run.run(chosen).finally(tasks.finish);
 
   const [events, exported] = await Promise.all([
     readEvents(files.events),

@@ -16,6 +16,12 @@ const collectionsPath: Setting = [
 const inventoryPlugins: Setting = ['ANSIBLE_INVENTORY_ENABLED', 'inventory.enable_plugins'];
 const sshArguments: Setting = ['ANSIBLE_SSH_ARGS', 'ssh_connection.ssh_args'];
 const controlPath: Setting = ['ANSIBLE_SSH_CONTROL_PATH', 'ssh_connection.control_path'];
+const pipelining: Setting = [
+  'ANSIBLE_PIPELINING',
+  'defaults.pipelining',
+  'connection.pipelining',
+  'ssh_connection.pipelining',
+];
 
 const stockSshArguments = '-C -o ControlMaster=auto -o ControlPersist=60s';
 
@@ -68,6 +74,8 @@ export function settingsFor(
     ),
     ...(enabled !== undefined && !/\byaml\b/.test(enabled) && { [inventoryPlugins[0]]: `${enabled},yaml` }),
     ...sshSettingsFor(config, ssh),
+    // ANSIBLE_SSH_PIPELINING and a host's variables outrank this by themselves.
+    ...unlessSet(pipelining, 'true'),
     ...unlessSet(['ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED', 'inventory.any_unparsed_is_failed'], 'true'),
     // Having no inventory is ordinary for a grain.
     ...unlessSet(['ANSIBLE_INVENTORY_UNPARSED_WARNING', 'inventory.inventory_unparsed_warning'], 'false'),

@@ -10,11 +10,12 @@ import { readEnd } from '../files.ts';
 const largestLauncher = 256 * 1024;
 
 /** The `ansible-playbook` on PATH. */
-interface Launcher {
+export interface Launcher {
   file: string;
   python: string;
   /** It starts Python with an option that ignores PYTHONPATH or the user's packages. */
   sealed: boolean;
+  hasOptions: boolean;
 }
 
 /** Reads files and starts no process. Undefined when there is none, or a wrapper stands in, as with pyenv. */
@@ -30,7 +31,7 @@ export async function findLauncher(env: EnvChanges, workspace: Workspace): Promi
   if (!basename(program).startsWith('python')) return undefined;
   const python = program.includes('/') ? program : await findProgram(program, PATH);
   const sealed = shebang?.args.some((option) => /^-\w*[EIs]/.test(option)) ?? false;
-  return python ? { file, python, sealed } : undefined;
+  return python ? { file, python, sealed, hasOptions: Boolean(shebang?.args.length) } : undefined;
 }
 
 /** Lets Ansible's Python see the environment's installs. It must also still see Ansible. */
@@ -64,7 +65,7 @@ export async function adoptVirtualenv(
 }
 
 /** After `pip install --user`, Ansible lives apart from its Python, which a run's own HOME keeps from finding it. */
-async function findUserBase({ file, python }: Launcher): Promise<string | null> {
+export async function findUserBase({ file, python }: Launcher): Promise<string | null> {
   const base = dirname(dirname(await realpath(file)));
   const isApart = base !== dirname(dirname(python));
   return isApart && existsSync(join(base, 'lib')) ? base : null;

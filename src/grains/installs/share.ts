@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
 import type { Workspace } from '../workspace.ts';
 
-const hookFolder = fileURLToPath(new URL('./startup', import.meta.url));
+export const hookFolder = fileURLToPath(new URL('./startup', import.meta.url));
 
 /** Asking which Pythons the agent has would cost a process each. The one with no version is for macOS's frameworks. */
 const pythons = ['python', ...Array.from({ length: 16 }, (_, index) => `python3.${String(index + 7)}`)];

@@ -7,13 +7,14 @@ sends the next, except for `keep`, which may come at any time and has none.
     isolate   hidden, readOnly, writable             (only before any command)
     overlay   path, source
     run       argv, env, cwd, stdout, copy,          exitCode
-              graceSeconds
+              graceSeconds, warm
     finish                                           ended: names of background processes
     keep      seconds
 
 A reply may instead be errno, message and path. `messages` has their format, and `channel` that of standard
 output.
 
-Every run waits for this program to start, so it does without json, subprocess, re, typing, contextlib and
-enum, which together take twice as long to load as Python itself.
+A supervisor is started anew, or forked by `zygote`. A run waits for a new one to start, so all but `zygote` and
+`warm` do without json, subprocess, re, typing, contextlib and enum, which together take twice as long to load
+as Python itself.
 """

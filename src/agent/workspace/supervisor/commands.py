@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 
-from .channel import Channel
+from .channel import BACKGROUND_OUTPUT, Channel
 from .messages import Message
 from .outputs import Outputs
 from .spawn import create, spawn
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .warm import Warm
+
 
 class Commands:
-    def __init__(self, channel: Channel, outputs: Outputs) -> None:
+    def __init__(self, channel: Channel, outputs: Outputs, warm: Warm | None) -> None:
         self.running: int | None = None
         # Set when the running command is to be stopped by one SIGINT.
         self.grace_seconds: float | None = None
@@ -19,21 +23,24 @@ class Commands:
         self.is_stopping = False
         self._channel = channel
         self._outputs = outputs
+        self._warm = warm
 
-    def start(self, request: Message) -> None:
+    def start(self, request: Message, isolated: bool) -> None:
         copy = create(request["copy"][0]) if "copy" in request else None
         log = self._outputs.add()
         output = log if copy is None else self._outputs.add(copy)
         try:
-            started = spawn(request, output, log)
+            pid, report = spawn(request, output, log, self._warm, isolated)
         finally:
             for pipe in {output, log}:
                 os.close(pipe)
-        if isinstance(started, int):
-            self.running = started
+        for note in report.pop("note", []):
+            self._channel.send(BACKGROUND_OUTPUT, note)
+        if not report:
+            self.running = pid
             self.grace_seconds = float(request["graceSeconds"][0]) if "graceSeconds" in request else None
         else:
-            self._channel.reply(**started)
+            self._channel.reply(**report)
 
     def reap(self) -> None:
         try:

@@ -28,12 +28,14 @@ def mount(source: str, target: str, flags: int, kind: str = "", options: str = "
     call("mount", os.fsencode(source), os.fsencode(target), kind.encode(), flags, options.encode(), on=target)
 
 
-def clear_inheritable_capabilities() -> None:
+def limit_capabilities(kept: int) -> None:
+    """Leaves this process those whose bits are set in `kept`, and none to inherit."""
     header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0)
     # Effective, permitted and inheritable, for the low half and then for the high half.
     sets = (ctypes.c_uint32 * 6)()
     call("capget", header, sets)
-    sets[2] = sets[5] = 0
+    for start, half in ((0, kept), (3, kept >> 32)):
+        sets[start : start + 3] = [sets[start] & half, sets[start + 1] & half, 0]
     call("capset", header, sets)
 
 

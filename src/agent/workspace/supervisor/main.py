@@ -15,49 +15,55 @@ from .outputs import Outputs
 from .signals import signal, watch_signals
 from .stopping import POLL_SECONDS, stop_processes
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .warm import Warm
+
 LAST_OUTPUT_SECONDS = 5.0
 LONGEST_WAIT_SECONDS = 3600.0
 # The agent knows this one too.
-EXIT_DEADLINE_PASSED = 3
+DEADLINE_PASSED = b"deadline passed"
 
 
-def main(grace_seconds: float) -> None:
+def main(grace_seconds: float, warm: Warm | None = None) -> None:
     # Tells an agent that finds this directory abandoned whether the run may still have processes.
     fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_SH)
-    os._exit(Supervisor(grace_seconds).serve())
+    Supervisor(grace_seconds, warm).serve()
+    os._exit(0)
 
 
 class Supervisor:
-    def __init__(self, grace_seconds: float) -> None:
+    def __init__(self, grace_seconds: float, warm: Warm | None) -> None:
         self.grace_seconds = grace_seconds
         self.channel = Channel()
         self.outputs = Outputs(self.channel)
-        self.commands = Commands(self.channel, self.outputs)
+        self.commands = Commands(self.channel, self.outputs, warm)
         self.deadline = float("inf")
         self.isolated = False
         self.finished = False
         self.signalled = False
         self.signals = watch_signals()
 
-    def serve(self) -> int:
+    def serve(self) -> None:
         processes.adopt_orphans()
         try:
             while self.is_wanted():
                 if self.finished and not self.channel.unsent:
                     self.outputs.discard_from_now_on()
-                    return 0
+                    return
                 for request in self.wait(min(self.deadline - monotonic(), LONGEST_WAIT_SECONDS)):
                     if self.is_wanted():
                         self.answer(request)
         except BaseException:
             self.end_processes()
             raise
-        status = EXIT_DEADLINE_PASSED if monotonic() >= self.deadline else 0
+        is_late = monotonic() >= self.deadline
         self.end_processes()
         give_up = monotonic() + LAST_OUTPUT_SECONDS
         while self.channel.unsent and monotonic() < give_up:
             self.wait(POLL_SECONDS)
-        return status
+        if is_late:
+            os.write(2, DEADLINE_PASSED)
 
     def is_wanted(self) -> bool:
         return self.channel.is_open and not self.signalled and monotonic() < self.deadline
@@ -86,7 +92,7 @@ class Supervisor:
             if kind == b"keep":
                 self.deadline = monotonic() + float(request["seconds"][0])
             elif kind == b"run":
-                self.commands.start(request)
+                self.commands.start(request, self.isolated)
             elif kind == b"isolate":
                 namespaces.isolate({rule: list(map(os.fsdecode, paths)) for rule, paths in request.items()})
                 self.isolated = True

@@ -13,6 +13,7 @@ CLONE_NEWPID = 0x20000000
 PR_SET_PDEATHSIG = 1
 PR_SET_DUMPABLE = 4
 PR_CAPBSET_DROP = 24
+ALL_CAPABILITIES = (1 << 64) - 1
 
 # What could undo a mount, or reach around one through the kernel or another process.
 DROPPED_CAPABILITIES = {
@@ -63,6 +64,12 @@ def limit_commands() -> None:
     for capability in DROPPED_CAPABILITIES.values():
         if capability <= last:
             kernel.prctl(PR_CAPBSET_DROP, capability)
-    kernel.clear_inheritable_capabilities()
+    kernel.limit_capabilities(ALL_CAPABILITIES)
     # Closes its memory and its open files under /proc/1 to everyone without SYS_PTRACE.
     kernel.prctl(PR_SET_DUMPABLE, 0)
+
+
+def give_up_privileges() -> None:
+    """For a command that does not exec: root keeps what `limit_commands` allows, and other users nothing."""
+    dropped = sum(1 << capability for capability in DROPPED_CAPABILITIES.values())
+    kernel.limit_capabilities(ALL_CAPABILITIES & ~dropped if os.geteuid() == 0 else 0)

@@ -1,0 +1,106 @@
+"""Runs a Python script in a fork of the warm runner, and does by hand what an exec and a new Python would."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import signal
+import site
+import sys
+import time
+from importlib.machinery import SourceFileLoader
+from itertools import takewhile
+from types import ModuleType
+from typing import NoReturn
+
+from . import kernel, namespaces
+
+PR_SET_NAME = 15
+# Hooks that Python runs as it starts. They are run again.
+START_UP_MODULES = ("sitecustomize", "usercustomize")
+
+
+class Warm:
+    def __init__(self, sources: list[str]) -> None:
+        """A change to one of `sources`, to Python or to what it has installed outdates what is loaded."""
+        self._stamps = {path: stamp(path) for path in (sys.executable, *sys.path, *sources)}
+
+    def is_outdated(self) -> bool:
+        return any(stamp(path) != known for path, known in self._stamps.items())
+
+    def find_objection(self, env: dict[bytes, bytes]) -> str | None:
+        """Takes on the environment, and says why a new Python could behave differently in it."""
+        os.environb.clear()
+        os.environb.update(env)
+        site.USER_BASE = site.USER_SITE = None
+        libraries = site.getusersitepackages()
+        names = os.listdir(libraries) if os.path.isdir(libraries) else []
+        if set(names) - {"usercustomize.py", "__pycache__"}:
+            return "the environment has installed Python libraries"
+        return "the installation has changed" if self.is_outdated() else None
+
+    def run(self, argv: list[bytes], isolated: bool) -> NoReturn:
+        if isolated:
+            namespaces.give_up_privileges()
+        kernel.call("prctl", PR_SET_NAME, os.path.basename(argv[0]), 0, 0, 0)
+        signal.set_wakeup_fd(-1)
+        for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_IGN)
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
+        # Only now, as it opens this process's files to the run's others.
+        kernel.prctl(namespaces.PR_SET_DUMPABLE, 1)
+        status = 1
+        try:
+            sys.argv = list(map(os.fsdecode, argv))
+            renew_state()
+            restart_site()
+            run_as_main(sys.argv[0])
+            status = 0
+        except SystemExit as stop:
+            if stop.code is None or isinstance(stop.code, int):
+                status = stop.code or 0
+            else:
+                print(stop.code, file=sys.stderr)
+        except BaseException:
+            sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+        # Python's own way out, which joins threads and flushes files, with no return into the supervisor.
+        ctypes.pythonapi.Py_Exit(status)
+        os._exit(status)
+
+
+def stamp(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns
+
+
+def renew_state() -> None:
+    """`random` reseeds itself in a fork. OpenSSL goes by the process id, which namespaces repeat."""
+    time.tzset()
+    if ssl := sys.modules.get("_ssl"):
+        ssl.RAND_add(os.urandom(32), 32)
+    if processes := sys.modules.get("multiprocessing.process"):
+        processes.current_process().authkey = os.urandom(32)
+
+
+def restart_site() -> None:
+    for name in list(sys.modules):
+        if name.partition(".")[0] in (__package__, *START_UP_MODULES):
+            del sys.modules[name]
+    first = os.environ["PYTHONPATH"].split(os.pathsep) if os.environ.get("PYTHONPATH") else []
+    sys.path[:] = [*first, *takewhile(lambda path: not path.endswith("-packages"), sys.path)]
+    site.ENABLE_USER_SITE = None
+    site.main()
+
+
+def run_as_main(script: str) -> None:
+    sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    main.__file__ = script
+    loader = SourceFileLoader("__main__", script)
+    exec(loader.source_to_code(loader.get_data(script), script), vars(main))

@@ -1,0 +1,67 @@
+import { mkdir } from 'node:fs/promises';
+import type { WarmRunner } from '../../grains/workspace.ts';
+import type { Launched } from './launch.ts';
+import { unlessAborted } from './unless-aborted.ts';
+import { startZygote, type Zygote } from './zygote.ts';
+
+/** A runner that cannot warm up must not cost every run the attempt. */
+const RETRY_MS = 60_000;
+
+/** An agent's warm runners, each started when first needed and replaced when it is gone. */
+export interface WarmRunners {
+  /** Gives a run's supervisor, or why there is none. */
+  fork: (runner: WarmRunner, runDirectory: string, signal: AbortSignal) => Promise<Launched | string>;
+  stop: () => Promise<void>;
+}
+
+export function createWarmRunners(agentDirectory: string): WarmRunners {
+  const zygotes = new Map<string, Zygote>();
+  let isStopped = false;
+
+  function forget(key: string, zygote: Zygote): void {
+    if (zygotes.get(key) === zygote) zygotes.delete(key);
+  }
+
+  function obtain(key: string, runner: WarmRunner): Zygote {
+    const known = zygotes.get(key);
+    if (known) return known;
+    const zygote = startZygote(runner, agentDirectory);
+    zygotes.set(key, zygote);
+    void zygote.failure.then((failure) => {
+      if (failure !== undefined) setTimeout(forget, RETRY_MS, key, zygote).unref();
+    });
+    return zygote;
+  }
+
+  async function fork(
+    runner: WarmRunner,
+    runDirectory: string,
+    signal: AbortSignal,
+    isRetry = false,
+  ): Promise<Launched | string> {
+    if (process.platform !== 'linux') return 'a warm runner takes Linux';
+    const key = JSON.stringify(runner);
+    if (!zygotes.has(key)) await mkdir(agentDirectory, { recursive: true, mode: 0o700 });
+    if (isStopped) return 'the agent is stopping';
+    const zygote = obtain(key, runner);
+    await unlessAborted(zygote.failure, signal);
+    signal.throwIfAborted();
+    const launched = (await zygote.failure) ?? (await zygote.fork(runDirectory));
+    if (launched !== undefined) return launched;
+    forget(key, zygote);
+    return isRetry ? 'the warm runner has ended' : fork(runner, runDirectory, signal, true);
+  }
+
+  return {
+    // A file system with no sockets, say, is no reason to fail a run.
+    fork: (runner, runDirectory, signal) =>
+      fork(runner, runDirectory, signal).catch((error: unknown) => {
+        signal.throwIfAborted();
+        return (error as Error).message;
+      }),
+    async stop() {
+      isStopped = true;
+      await Promise.all([...zygotes.values()].map((zygote) => zygote.stop()));
+    },
+  };
+}

@@ -1,0 +1,105 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { open } from 'node:fs/promises';
+import { createServer, type Socket } from 'node:net';
+import { text } from 'node:stream/consumers';
+import type { WarmRunner } from '../../grains/workspace.ts';
+import { entryArgs, type Launched } from './launch.ts';
+import { encodeRequest } from './messages.ts';
+
+/** These two only end a wait for a runner that hangs. */
+const LONGEST_WARM_UP_MS = 120_000;
+const LONGEST_FORK_MS = 20_000;
+
+/** A warm runner's process: see `supervisor/zygote.py`. */
+export interface Zygote {
+  /** Settles with undefined once it is warm, or with why it never will be. */
+  failure: Promise<string | undefined>;
+  /** Undefined when it is gone or outdated. */
+  fork: (runDirectory: string) => Promise<Launched | undefined>;
+  /** The runs that it has forked carry on. */
+  stop: () => Promise<void>;
+}
+
+/** It works in `directory`, where no isolated run can reach what it builds. */
+export function startZygote({ python, preloader, args, env }: WarmRunner, directory: string): Zygote {
+  const child = spawn(python, [...entryArgs('zygote'), preloader, ...args], {
+    env,
+    cwd: directory,
+    // A Ctrl-C is for the agent, which lets its runs finish.
+    detached: true,
+  });
+  child.stdin.on('error', () => undefined);
+  const complaint = text(child.stderr).catch(() => '');
+  const gone = once(child, 'exit').then(
+    () => 'it was stopped',
+    (error: unknown) => (error as Error).message,
+  );
+  const kill = (): void => void child.kill('SIGKILL');
+
+  async function unlessStuck<T>(work: Promise<T>, ms: number): Promise<T | undefined> {
+    const timer = setTimeout(kill, ms);
+    let giveUp = (): void => undefined;
+    const ended = new Promise<undefined>((resolve) =>
+      child.once('exit', (giveUp = () => resolve(undefined))),
+    );
+    try {
+      return child.exitCode === null && child.signalCode === null
+        ? await Promise.race([work, ended])
+        : undefined;
+    } finally {
+      clearTimeout(timer);
+      child.off('exit', giveUp);
+    }
+  }
+
+  async function explain(): Promise<string> {
+    const cause = await gone;
+    return (await complaint).trim().split('\n').at(-1) || cause;
+  }
+
+  return {
+    failure: unlessStuck(once(child.stdout, 'data'), LONGEST_WARM_UP_MS).then((ready) =>
+      ready ? undefined : explain(),
+    ),
+    fork: (runDirectory) =>
+      meet(runDirectory, (connected) => {
+        child.stdin.write(encodeRequest({ directory: runDirectory }));
+        return unlessStuck(connected, LONGEST_FORK_MS);
+      }),
+    async stop() {
+      child.stdin.end();
+      await unlessStuck(gone, LONGEST_FORK_MS);
+    },
+  };
+}
+
+/** Listens in a run's directory, which has no process yet, until its supervisor has connected its three streams. */
+async function meet(
+  runDirectory: string,
+  invite: (connected: Promise<Launched>) => Promise<Launched | undefined>,
+): Promise<Launched | undefined> {
+  const sockets: Socket[] = [];
+  const server = createServer();
+  const connected = new Promise<Launched>((resolve) => {
+    server.on('connection', (socket) => {
+      sockets.push(socket.on('error', () => undefined));
+      const [requests, frames, errors] = sockets;
+      if (!requests || !frames || !errors) return;
+      const lastWords = text(errors).catch(() => '');
+      resolve({ requests, frames, ended: lastWords.then((words) => ({ started: true, lastWords: words })) });
+    });
+  });
+  // A socket's own path fails past about 100 bytes.
+  const folder = await open(runDirectory);
+  let launched: Launched | undefined;
+  try {
+    await once(server.listen(`/proc/self/fd/${String(folder.fd)}/supervisor.socket`), 'listening');
+    launched = await invite(connected);
+    return launched;
+  } finally {
+    server.close();
+    if (!launched) for (const socket of sockets) socket.destroy();
+    await folder.close();
+  }
+}

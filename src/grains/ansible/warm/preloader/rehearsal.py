@@ -1,0 +1,104 @@
+"""Runs a playbook that does nothing, with stock settings, and notes what Ansible loaded for it."""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import re
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from .payloads import Payloads, build_payloads
+
+# The runner leans on private parts of Ansible, so it serves only the releases that the tests run on.
+TESTED_RELEASES = ("2.14.", "2.20.")
+PLAYBOOK = [{"hosts": "localhost", "gather_facts": False, "tasks": [{"debug": {"msg": "{{ 1 | string }}"}}]}]
+PLUGIN_KINDS = ("ACTION", "BECOME", "CACHE", "CONNECTION", "FILTER", "INVENTORY", "STRATEGY", "TEST", "VARS")
+
+# The name of a loader's class, and a text or a file's name.
+DocumentKey = tuple[str, object]
+
+
+class Findings(NamedTuple):
+    release_file: str
+    libraries: list[str]
+    sources: list[str]
+    patterns: list[tuple[str, int]]
+    documents: dict[DocumentKey, bytes]
+    payloads: Payloads
+
+
+def rehearse(plugins: str) -> Findings:
+    from ansible import release
+
+    if not release.__version__.startswith(TESTED_RELEASES):
+        sys.exit(f"the warm runner is not tested with ansible-core {release.__version__}")
+    documents = record_documents()
+    # Not in /tmp, where a run could change what is built.
+    with tempfile.TemporaryDirectory(prefix="rehearsal-", dir=os.getcwd()) as home:
+        move_into(home, plugins)
+        from ansible.cli.playbook import PlaybookCLI
+
+        if PlaybookCLI(["ansible-playbook", "site.yml"]).run() != 0:
+            sys.exit("Ansible failed to run a trial playbook")
+        payloads = build_payloads()
+
+    sources = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
+    return Findings(
+        release_file=release.__file__,
+        libraries=[name for name in sys.modules if not name.startswith(("ansible", "__"))],
+        sources=[path for path in sources if path.startswith((os.path.dirname(release.__file__), plugins))],
+        patterns=[(key[1], key[2]) for key in re._cache],  # type: ignore[attr-defined]
+        documents=documents,
+        payloads=payloads,
+    )
+
+
+def move_into(home: str, plugins: str) -> None:
+    """Leaves out the machine's own configuration and plugins."""
+    os.chdir(home)
+    Path("ansible.cfg").touch()
+    Path("site.yml").write_text(json.dumps(PLAYBOOK))
+    folders = ("LIBRARY", "MODULE_UTILS", *(f"{kind}_PLUGINS" for kind in PLUGIN_KINDS))
+    os.environ.update(
+        {f"ANSIBLE_{name}": os.path.join(home, "none") for name in (*folders, "INVENTORY")},
+        HOME=home,
+        TMPDIR=home,
+        ANSIBLE_CONFIG=os.path.join(home, "ansible.cfg"),
+        ANSIBLE_CALLBACK_PLUGINS=os.path.join(plugins, "callback"),
+        ANSIBLE_COLLECTIONS_PATH=plugins,
+        ANSIBLE_COLLECTIONS_SCAN_SYS_PATH="false",
+    )
+    silence = os.open(os.devnull, os.O_RDWR)
+    for stream in range(3):
+        os.dup2(silence, stream)
+
+
+def record_documents() -> dict[DocumentKey, bytes]:
+    """Those that PyYAML's own loaders read: the definitions of settings, and the routing of plugins."""
+    import yaml
+
+    documents: dict[DocumentKey, bytes] = {}
+    load = yaml.load
+
+    def record(stream: object, Loader: type) -> object:
+        document = load(stream, Loader)
+        if key := key_of(stream, Loader):
+            documents[key] = pickle.dumps(document)
+        return document
+
+    yaml.load = record
+    return documents
+
+
+def key_of(stream: object, loader: type) -> DocumentKey | None:
+    if not loader.__module__.startswith("yaml."):
+        return None
+    if type(stream) is bytes:
+        return loader.__name__, stream
+    name = getattr(stream, "name", None)
+    is_ansibles = isinstance(name, bytes) and name.endswith(b"/ansible/config/base.yml")
+    return (loader.__name__, name) if is_ansibles else None
