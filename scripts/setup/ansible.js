@@ -19,6 +19,18 @@ export const TESTED_ANSIBLES = [
   },
 ];
 
+/**
+ * What AWX runs playbooks with, as a baseline for the benchmark.
+ * @type {import('./tools.js').Tool}
+ */
+export const ANSIBLE_RUNNER = {
+  name: 'python3-ansible-runner',
+  directory: 'ansible-runner',
+  program: 'ansible-runner',
+  without: ['ansible', 'ansible-core'],
+  sources: ['apt'],
+};
+
 /** @type {import('./tools.js').Tool} */
 const ANY_ANSIBLE = { ...ansible, directory: 'ansible', sources: ['pip', 'conda-forge', 'apt'] };
 

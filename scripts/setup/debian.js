@@ -10,12 +10,12 @@ const PYTHON = '/usr/bin/python3';
  * @param {string} prefix
  * @param {import('./tools.js').Tool} tool
  */
-export function installFromDebian(prefix, { name, version, debian }) {
+export function installFromDebian(prefix, { name, version, debian, without }) {
   if (debian) {
     debian.link(prefix, unpack(prefix, debian.packages));
   } else {
     capture(PYTHON, ['-m', 'venv', '--without-pip', '--system-site-packages', prefix]);
-    link(prefix, unpack(prefix, [name], version), name);
+    link(prefix, unpack(prefix, [name], version, without), name);
   }
 }
 
@@ -23,9 +23,10 @@ export function installFromDebian(prefix, { name, version, debian }) {
  * @param {string} prefix
  * @param {string[]} packages
  * @param {string} [version] Of the first package.
+ * @param {string[]} [without]
  * @returns {string} The root of their files, and of what they need that the system lacks.
  */
-function unpack(prefix, packages, version) {
+function unpack(prefix, packages, version, without = []) {
   const [name = ''] = packages;
   const scratch = path.join(prefix, 'downloads');
   mkdirSync(scratch, { recursive: true });
@@ -45,6 +46,7 @@ function unpack(prefix, packages, version) {
   if (version && !offered.get(name)?.startsWith(`${version}.`)) {
     throw new Error(`it has ${name} ${String(offered.get(name))}`);
   }
+  for (const unwanted of without) offered.delete(unwanted);
   capture('apt-get', [...apt, 'download', ...[...offered.keys()].map(String)], { cwd: scratch });
 
   const unpacked = path.join(prefix, 'debian');

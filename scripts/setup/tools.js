@@ -11,6 +11,7 @@ import { installFromDebian } from './debian.js';
  * @property {string} [versionOption] What shows that the program runs, when `--version` does not.
  * @property {string[]} [condaExtras] Further packages to take from conda-forge.
  * @property {{ packages: string[], link: (prefix: string, unpacked: string) => void }} [debian] For a tool that is not in Python.
+ * @property {string[]} [without] Debian packages that it depends on and works without.
  * @property {string} [version] The start of its version, when one is needed.
  * @property {string} [pythonBelow] The first Python that it does not run on.
  * @property {(keyof typeof SOURCES)[]} sources In order of preference.

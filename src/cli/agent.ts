@@ -17,6 +17,7 @@ export async function runAgent(settings: AgentSettings): Promise<void> {
       hide: [readSettings({}, {}).dataDir].filter(
         (directory) => directory !== settings.dataDir && existsSync(directory),
       ),
+      warm: settings.warmAnsible,
       runTimeoutSeconds: settings.runTimeout,
       env: process.env,
     },
