@@ -58,7 +58,7 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
     async stop() {
       draining = true;
       await workers.stop();
-      await Promise.all([heartbeat.stop(), rescuing.stop(), tidying.stop()]);
+      await Promise.all([heartbeat.stop(), rescuing.stop(), tidying.stop(), site.warmRunners?.stop()]);
     },
   };
 }

@@ -10,6 +10,7 @@ export const AGENT_FLAGS: (keyof Settings)[] = [
   'keepCacheDays',
   'isolation',
   'passEnv',
+  'warmAnsible',
   'logLevel',
 ];
 
