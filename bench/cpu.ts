@@ -2,22 +2,28 @@ import { readdirSync, readFileSync } from 'node:fs';
 
 const TICKS_PER_SECOND = 100;
 
+interface Process {
+  pid: number;
+  parent: number;
+  ticks: number;
+}
+
 /** What this process and all under it have used, with their children that have ended. It takes Linux. */
 export function cpuSeconds(): number {
+  return familyOf(process.pid).reduce((sum, { ticks }) => sum + ticks, 0) / TICKS_PER_SECOND;
+}
+
+/** A process and all under it. */
+export function familyOf(pid: number): Process[] {
   const processes = readdirSync('/proc')
     .filter((name) => /^\d+$/.test(name))
     .flatMap(readProcess);
-  const ticksUnder = (pid: number): number =>
-    processes
-      .filter(({ parent }) => parent === pid)
-      .reduce(
-        (sum, child) => sum + ticksUnder(child.pid),
-        processes.find((each) => each.pid === pid)?.ticks ?? 0,
-      );
-  return ticksUnder(process.pid) / TICKS_PER_SECOND;
+  const family = processes.filter((each) => each.pid === pid);
+  for (const member of family) family.push(...processes.filter(({ parent }) => parent === member.pid));
+  return family;
 }
 
-function readProcess(pid: string): { pid: number; parent: number; ticks: number }[] {
+function readProcess(pid: string): Process[] {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     // From the third field on, which follows the name: see proc_pid_stat(5).

@@ -48,21 +48,30 @@ export async function startServer(bench: Bench, bin?: string) {
 export const SPACE = '/api/spaces/default';
 
 /** From the launch request to `Active`. `check` gets the environment's outputs, and then it is ended. */
-export function launching(server: Server, blueprint: string, check: (outputs: unknown) => void): Contender {
+export function launching(
+  server: Server,
+  blueprint: string,
+  check: (outputs: unknown) => unknown,
+): Contender {
   return {
     name: 'Grainyard',
     async run() {
-      const body = { blueprint_name: blueprint };
-      const { id } = await server.call<{ id: string }>('POST', `${SPACE}/environments`, body);
-      const environment = `${SPACE}/environments/${id}`;
-      await settle(server, environment, 'Launching', 'Active');
+      const environment = `${SPACE}/environments/${await launch(server, blueprint)}`;
       return async () => {
-        check(await server.call('GET', `${environment}/outputs`));
+        await check(await server.call('GET', `${environment}/outputs`));
         await server.call('DELETE', environment);
         await settle(server, environment, 'Terminating', 'Ended');
       };
     },
   };
+}
+
+/** Gives the environment's id once it is `Active`. */
+export async function launch(server: Server, blueprint: string): Promise<string> {
+  const body = { blueprint_name: blueprint };
+  const { id } = await server.call<{ id: string }>('POST', `${SPACE}/environments`, body);
+  await settle(server, `${SPACE}/environments/${id}`, 'Launching', 'Active');
+  return id;
 }
 
 async function settle(server: Server, environment: string, from: string, to: string): Promise<void> {

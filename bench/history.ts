@@ -1,0 +1,41 @@
+import type pg from 'pg';
+import type { Server } from './server.ts';
+import { SPACE } from './server.ts';
+
+export const MEMBER = 'member@example.com';
+/** How many environments are the member's, and how many have not ended, however long the history is. */
+export const FEW = 100;
+
+/** Adds a member of the space, and gives their token. */
+export async function addMember(server: Server): Promise<string> {
+  const login = { email: MEMBER, password: 'several unrelated words' };
+  await server.call('POST', '/api/accounts/users', login);
+  await server.call('POST', `${SPACE}/users`, { email: MEMBER });
+  return (await server.call<{ access_token: string }>('POST', '/api/accounts/grainyard/login', login))
+    .access_token;
+}
+
+/**
+ * Copies the one stored environment, with its grains and runs, until there are `total`: `e1` and so on, each a
+ * minute older. The member's and the live ones are spread evenly, so no list finds its page among the newest rows.
+ */
+export async function copyEnvironment(client: pg.Client, total: number): Promise<void> {
+  const copy = (table: string, changes: string): Promise<unknown> =>
+    client.query(`
+      INSERT INTO ${table} SELECT (jsonb_populate_record(original, jsonb_build_object(${changes}))).*
+      FROM ${table} original, generate_series(1, ${total - 1}) n`);
+  const every = total / FEW;
+  const owner = `CASE n % ${every} WHEN 1 THEN '${MEMBER}' ELSE 'user' || n % 50 || '@example.com' END`;
+  const isLive = `n % ${every} = 0`;
+  await copy(
+    'environments',
+    `'id', 'e' || n, 'name', 'copy-' || n, 'started_at', started_at - n * interval '1 minute',
+     'owner_email', ${owner}, 'initiator_email', ${owner}, 'participants', ARRAY[${owner}],
+     'status', CASE WHEN ${isLive} THEN 'active' ELSE 'ended' END,
+     'ended_at', CASE WHEN NOT ${isLive} THEN now() END`,
+  );
+  await copy('grains', `'environment_id', 'e' || n`);
+  await copy('runs', `'environment_id', 'e' || n, 'id', id || n`);
+  // As autovacuum would have, over the time that such a history takes.
+  await client.query('VACUUM ANALYZE');
+}

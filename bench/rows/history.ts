@@ -1,0 +1,67 @@
+import { equal } from 'node:assert/strict';
+import { connectTo } from '../database.ts';
+import { addMember, copyEnvironment, FEW } from '../history.ts';
+import { type Contender, race } from '../race.ts';
+import { addRepository } from '../repository.ts';
+import { requesting } from '../requests.ts';
+import type { Bench, Figure, Row } from '../row.ts';
+import { launch, SPACE, startServer } from '../server.ts';
+import { shellBlueprint } from '../shell-grains.ts';
+
+const PAGE = 50;
+const LOAD = { count: 100, connections: 1 };
+
+export const row: Row = {
+  title: '100,000 stored environments against 1,000',
+  async *measure(bench) {
+    const [small, large] = [await readsOf(bench, 1000), await readsOf(bench, 100_000)];
+    const details: string[] = [];
+    const figures: Figure[] = [];
+    for (const name of Object.keys(small) as (keyof typeof small)[]) {
+      // `race` warms up only the first.
+      await large[name].run();
+      const [baseline, ...others] = await race([small[name], large[name]], bench.rounds);
+      details.push(name, ...[baseline, ...others].map(({ summary }) => `  ${summary}`));
+      figures.push(...others.map(({ wall }) => ({ name, value: wall / baseline.wall, atMost: 1.5 })));
+    }
+    yield { name: `${LOAD.count} requests, one at a time`, details, figures };
+  },
+};
+
+/** The reads that are timed, on a server that has stored that many. */
+async function readsOf(bench: Bench, total: number) {
+  const server = await startServer(bench);
+  await addRepository(bench, server, { 'blueprints/chain.yaml': shellBlueprint(3, 'chain') });
+  await launch(server, 'chain');
+  await copyEnvironment((await connectTo(bench, server)).client, total);
+  const [admin, member] = [server.token, await addMember(server)];
+
+  const read = <Reply>(token: string, path: string, check: (reply: Reply) => void): Contender =>
+    requesting(
+      `${total} stored`,
+      { ...LOAD, token, url: `${server.url}${SPACE}/environments${path}` },
+      check,
+    );
+  const get = (token: string): Contender => read<{ id: string }>(token, '/e1', ({ id }) => equal(id, 'e1'));
+  const list = (token: string, query = ''): Contender =>
+    read<unknown[]>(token, query, ({ length }) => equal(length, PAGE));
+  const page = (token: string, count: number, query = ''): Contender =>
+    read<{ environment_list: unknown[]; paging_info: { full_count: number } }>(
+      token,
+      `/v2${query}`,
+      (reply) => {
+        equal(reply.environment_list.length, PAGE);
+        equal(reply.paging_info.full_count, count);
+      },
+    );
+  return {
+    get: get(admin),
+    list: list(admin),
+    'list, active only': list(admin, '?active_only=true'),
+    'list v2': page(admin, total),
+    'list v2, Active': page(admin, FEW, '?status=Active'),
+    'get as a member': get(member),
+    'list as a member': list(member),
+    'list v2 as a member': page(member, FEW),
+  };
+}
