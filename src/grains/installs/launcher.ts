@@ -1,6 +1,7 @@
-import { constants, existsSync } from 'node:fs';
-import { access, mkdtemp, realpath, writeFile } from 'node:fs/promises';
-import { basename, delimiter, dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { findProgram } from '../programs.ts';
 import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
 import { forceHook } from './share.ts';
 import { parseShebang } from '../shebang.ts';
@@ -21,7 +22,7 @@ export interface Launcher {
 /** Reads files and starts no process. Undefined when there is none, or a wrapper stands in, as with pyenv. */
 export async function findLauncher(env: EnvChanges, workspace: Workspace): Promise<Launcher | undefined> {
   const { PATH = '' } = resolveEnv(workspace, env);
-  const file = await findProgram('ansible-playbook', PATH);
+  const file = findProgram('ansible-playbook', PATH);
   if (!file) return undefined;
   const text = await readText(file);
   // pip writes this second line when Python's path is too long for the first, or has a space.
@@ -29,7 +30,7 @@ export async function findLauncher(env: EnvChanges, workspace: Workspace): Promi
   const shebang = parseShebang(text);
   const program = viaShell?.[1] ?? viaShell?.[2] ?? shebang?.program ?? '';
   if (!basename(program).startsWith('python')) return undefined;
-  const python = program.includes('/') ? program : await findProgram(program, PATH);
+  const python = program.includes('/') ? program : findProgram(program, PATH);
   const sealed = shebang?.args.some((option) => /^-\w*[EIs]/.test(option)) ?? false;
   return python ? { file, python, sealed, hasOptions: Boolean(shebang?.args.length) } : undefined;
 }
@@ -84,12 +85,6 @@ async function unseal({ file, python }: Launcher, { scratch }: Workspace): Promi
       );
   }
   return folder;
-}
-
-async function findProgram(name: string, path: string): Promise<string | undefined> {
-  const candidates = path.split(delimiter).map((folder) => join(folder, name));
-  const checks = await Promise.allSettled(candidates.map((file) => access(file, constants.X_OK)));
-  return candidates.find((_, index) => checks[index]?.status === 'fulfilled');
 }
 
 async function readText(file: string): Promise<string> {

@@ -2,16 +2,18 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { probeIsolation } from '../../../src/agent/workspace/isolation.ts';
+import { createWarmRunners } from '../../../src/agent/workspace/warm-runners.ts';
 import { openWorkspace } from '../../../src/agent/workspace/workspace.ts';
-import type { Command } from '../../../src/grains/workspace.ts';
+import type { Command, WarmRunner } from '../../../src/grains/workspace.ts';
 
-/** A shell script; a cache entry, which becomes `$ENTRY`; or an overlay, whose `file` gets the run's number. */
-type Step = string | { key: string; build: string } | { overlay: string };
+/** A shell script; a program; a cache entry, which becomes `$ENTRY`; or an overlay, whose `file` gets the run's number. */
+type Step = string | Pick<Command, 'file' | 'warm'> | { key: string; build: string } | { overlay: string };
 
 export interface Scenario {
   agentDirectory: string;
   runs: Step[][];
   isolation?: { enabled: boolean; hide: string[] };
+  runner?: WarmRunner;
   uid?: number | undefined;
   /** Renewed for as long as this process is awake. */
   keepSeconds?: number;
@@ -28,6 +30,8 @@ if (scenario.uid !== undefined) {
   process.setuid?.(scenario.uid);
 }
 
+const warmRunners = createWarmRunners(scenario.agentDirectory);
+
 async function play(steps: Step[], index: number) {
   const id = String(index);
   let log = '';
@@ -38,6 +42,7 @@ async function play(steps: Step[], index: number) {
     environmentId: `environment-${id}`,
     spaceId: 'space',
     env,
+    warmRunners,
     signal: new AbortController().signal,
     fetchSource: () => Promise.reject(new Error('There are no sources here.')),
     write(chunk) {
@@ -48,6 +53,7 @@ async function play(steps: Step[], index: number) {
   });
   const { keepSeconds, stop } = scenario;
   if (keepSeconds) setInterval(workspace.keepUntil, 50, keepSeconds).unref();
+  if (scenario.runner) await workspace.warmUp(scenario.runner);
   const variables = { RUN: id, SHARED: workspace.shared, ENTRY: '' };
   const shell = async (script: string, cwd = workspace.home) =>
     void (await workspace.run({
@@ -59,6 +65,7 @@ async function play(steps: Step[], index: number) {
     }));
   for (const step of steps) {
     if (typeof step === 'string') await shell(step);
+    else if ('file' in step) await workspace.run({ ...step, args: [], env: scenario.runner?.env ?? {} });
     else if ('overlay' in step)
       await writeFile(join((await workspace.overlay(step.overlay)) ?? '/nowhere', 'file'), id);
     else
@@ -69,3 +76,4 @@ async function play(steps: Step[], index: number) {
 }
 
 process.send?.({ logs: await Promise.all(scenario.runs.map(play)), probe: await probeIsolation(env) });
+await warmRunners.stop();

@@ -1,5 +1,7 @@
 import { once } from 'node:events';
+import { writeFile } from 'node:fs/promises';
 import { createServer, type AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { makeKey, startSshd, type SshHost } from '../../support/sshd.ts';
 import { ansibleVersions } from '../../support/tools.ts';
@@ -136,6 +138,14 @@ const cases: [RegExp, (web: SshHost) => Grain | Promise<Grain>][] = [
       };
     },
   ],
+  [
+    /^sudo on the managed node web has "requiretty".*ansible_pipelining to false/,
+    async (web) => {
+      const sudo = '#!/bin/sh\n[ -t 0 ] || echo "sudo: sorry, you must have a tty to run sudo" >&2; exit 1';
+      await writeFile(join(web.home, 'sudo'), sudo, { mode: 0o755 });
+      return { tasks: [{ ping: {}, become: true, become_exe: join(web.home, 'sudo') }] };
+    },
+  ],
   [/"hosts" against inventory-file/, () => ({ play: { hosts: 'db' } })],
   [
     /GRAINYARD_INPUTS_FILE/,
@@ -146,7 +156,8 @@ const cases: [RegExp, (web: SshHost) => Grain | Promise<Grain>][] = [
 ];
 
 /** ansible-core 2.19 reworded these. To save time, each of the rest runs on one version. */
-const reworded = /no-such-tool.*managed|no Python|cloudkit.*control node$|collection.*requirements/;
+const reworded =
+  /no-such-tool.*managed|no Python|requiretty|cloudkit.*control node$|collection.*requirements/;
 
 describe.each(ansibleVersions.map((ansible, turn) => ({ ...ansible, turn })))(
   'ansible-core $version',

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import ctypes
 import os
 import signal
@@ -23,6 +24,9 @@ START_UP_MODULES = ("sitecustomize", "usercustomize")
 class Warm:
     def __init__(self, sources: list[str]) -> None:
         """A change to one of `sources`, to Python or to what it has installed outdates what is loaded."""
+        self._modules = dict(sys.modules)
+        # Registered first, it runs last.
+        atexit.register(self._spare_modules)
         self._stamps = {path: stamp(path) for path in (sys.executable, *sys.path, *sources)}
 
     def is_outdated(self) -> bool:
@@ -69,6 +73,11 @@ class Warm:
         # Python's own way out, which joins threads and flushes files, with no return into the supervisor.
         ctypes.pythonapi.Py_Exit(status)
         os._exit(status)
+
+    def _spare_modules(self) -> None:
+        """Taking apart what the runner loaded would copy every page of it, only to throw that away."""
+        for name in self._modules.keys() - {"sys", "builtins", "__main__"}:
+            sys.modules.pop(name, None)
 
 
 def stamp(path: str) -> tuple[int, int] | None:

@@ -1,5 +1,6 @@
-import { access, constants, mkdir, writeFile } from 'node:fs/promises';
-import { delimiter, join, resolve } from 'node:path';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { findProgram } from '../../programs.ts';
 
 /** Each program's options that take a value, for getopts. */
 const valueOptions = {
@@ -34,24 +35,12 @@ export async function writePrograms(parent: string, config: string, path: string
   const folder = join(parent, 'bin');
   await mkdir(folder);
   for (const [name, options] of Object.entries(valueOptions)) {
-    const program = await findProgram(name, path);
+    const program = findProgram(name, path);
     if (!program) continue;
     const variables = `program=${quote(program)} config=${quote(config)} options=${options}`;
     await writeFile(join(folder, name), `#!/bin/sh\n${variables}${script}`, { mode: 0o700 });
   }
   return folder;
-}
-
-async function findProgram(name: string, path: string): Promise<string | undefined> {
-  for (const file of path.split(delimiter).map((folder) => resolve(folder, name))) {
-    try {
-      await access(file, constants.X_OK);
-      return file;
-    } catch {
-      continue;
-    }
-  }
-  return undefined;
 }
 
 function quote(text: string): string {

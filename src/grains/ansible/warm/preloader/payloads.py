@@ -23,9 +23,7 @@ Payloads = dict[tuple[str, bool], tuple[str, bytes]]
 def build_payloads() -> Payloads:
     from ansible.executor import module_common
 
-    # Every module needs much the same files, and reading their imports is most of the work.
-    module_common.compile = functools.cache(compile)
-    module_common.ModuleDepFinder = functools.cache(module_common.ModuleDepFinder)
+    scan_each_file_once(module_common)
     folder = Path(module_common.__file__).parent.with_name("modules")
     paths = [folder / f"{name}.py" for name in MODULES]
     payloads = {(str(path), False): build(module_common, path) for path in paths}
@@ -39,6 +37,22 @@ def build_payloads() -> Payloads:
 
     module_common._add_module_to_zip = add_with_bytecode
     return {**payloads, **{(str(path), True): build(module_common, path) for path in paths}}
+
+
+def scan_each_file_once(module_common: ModuleType) -> None:
+    """Every module needs much the same files, and reading their imports is most of the work."""
+    finder = module_common.ModuleDepFinder
+    scan = finder.__init__
+    scanned: dict[tuple[object, ...], dict[str, object]] = {}
+
+    def recall(self: object, *args: object) -> None:
+        if args not in scanned:
+            scan(self, *args)
+            scanned[args] = vars(self)
+        vars(self).update(scanned[args])
+
+    finder.__init__ = recall
+    module_common.compile = functools.cache(compile)  # type: ignore[attr-defined]
 
 
 def build(module_common: ModuleType, path: Path) -> tuple[str, bytes]:

@@ -11,11 +11,12 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from .options import Options, record_options
 from .payloads import Payloads, build_payloads
 
 # The runner leans on private parts of Ansible, so it serves only the releases that the tests run on.
 TESTED_RELEASES = ("2.14.", "2.20.")
-PLAYBOOK = [{"hosts": "localhost", "gather_facts": False, "tasks": [{"debug": {"msg": "{{ 1 | string }}"}}]}]
+PLAYBOOK = [{"hosts": "{{ 'localhost' | string }}", "gather_facts": False, "tasks": [{"debug": {}}]}]
 PLUGIN_KINDS = ("ACTION", "BECOME", "CACHE", "CONNECTION", "FILTER", "INVENTORY", "STRATEGY", "TEST", "VARS")
 
 # The name of a loader's class, and a text or a file's name.
@@ -28,6 +29,8 @@ class Findings(NamedTuple):
     sources: list[str]
     patterns: list[tuple[str, int]]
     documents: dict[DocumentKey, bytes]
+    templates: list[str]
+    options: Options
     payloads: Payloads
 
 
@@ -37,22 +40,27 @@ def rehearse(plugins: str) -> Findings:
     if not release.__version__.startswith(TESTED_RELEASES):
         sys.exit(f"the warm runner is not tested with ansible-core {release.__version__}")
     documents = record_documents()
+    templates = record_templates()
     # Not in /tmp, where a run could change what is built.
     with tempfile.TemporaryDirectory(prefix="rehearsal-", dir=os.getcwd()) as home:
         move_into(home, plugins)
         from ansible.cli.playbook import PlaybookCLI
 
+        options = record_options(sys.modules["ansible.plugins.loader"])
         if PlaybookCLI(["ansible-playbook", "site.yml"]).run() != 0:
             sys.exit("Ansible failed to run a trial playbook")
         payloads = build_payloads()
 
-    sources = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
+    files = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
+    folders = (os.path.dirname(release.__file__), plugins)
     return Findings(
         release_file=release.__file__,
         libraries=[name for name in sys.modules if not name.startswith(("ansible", "__"))],
-        sources=[path for path in sources if path.startswith((os.path.dirname(release.__file__), plugins))],
+        sources=[file for file in files if file.startswith(folders) and file.endswith(".py")],
         patterns=[(key[1], key[2]) for key in re._cache],  # type: ignore[attr-defined]
         documents=documents,
+        templates=templates,
+        options=options,
         payloads=payloads,
     )
 
@@ -92,6 +100,22 @@ def record_documents() -> dict[DocumentKey, bytes]:
 
     yaml.load = record
     return documents
+
+
+def record_templates() -> list[str]:
+    """The defaults of settings, which alone Ansible renders in Jinja's stock native environment."""
+    from jinja2.nativetypes import NativeEnvironment
+
+    templates: list[str] = []
+    compile_template = NativeEnvironment.compile
+
+    def record(environment: object, source: str, *args: object, **kwargs: object) -> object:
+        if type(environment) is NativeEnvironment:
+            templates.append(str(source))
+        return compile_template(environment, source, *args, **kwargs)
+
+    NativeEnvironment.compile = record
+    return templates
 
 
 def key_of(stream: object, loader: type) -> DocumentKey | None:

@@ -8,14 +8,16 @@ import pickle
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 
-from .payloads import Payloads, offer_payloads
+from .options import offer_options
+from .payloads import offer_payloads
 from .rehearsal import DocumentKey, Findings, key_of
 
 
 def install_shortcuts(findings: Findings) -> None:
     keep_documents(findings.documents)
+    keep_templates(findings.templates)
     keep_code(findings.sources)
-    keep_payloads(findings.payloads)
+    amend_ansible(findings)
     # Nearly all that Ansible allocates as it starts is there to stay.
     gc.set_threshold(100_000)
 
@@ -33,6 +35,19 @@ def keep_documents(pickled: dict[DocumentKey, bytes]) -> None:
     yaml.load = recall
 
 
+def keep_templates(sources: list[str]) -> None:
+    from jinja2.nativetypes import NativeEnvironment
+
+    compile_template = NativeEnvironment.compile
+    kept: dict[object, object] = {source: NativeEnvironment().compile(source) for source in sources}
+
+    def recall(environment: object, source: object, *args: object, **kwargs: object) -> object:
+        is_default = type(environment) is NativeEnvironment and type(source) is str and not (args or kwargs)
+        return (is_default and kept.get(source)) or compile_template(environment, source, *args, **kwargs)
+
+    NativeEnvironment.compile = recall
+
+
 def keep_code(sources: list[str]) -> None:
     get_code = SourceFileLoader.get_code
     kept = {version_of(path): get_code(SourceFileLoader("", path), "") for path in sources}
@@ -47,12 +62,15 @@ def version_of(path: str) -> tuple[str, int]:
     return path, os.stat(path).st_ctime_ns
 
 
-def keep_payloads(payloads: Payloads) -> None:
+def amend_ansible(findings: Findings) -> None:
+    """Each run imports these modules for itself, so they are amended as it does."""
     exec_module = SourceFileLoader.exec_module
 
     def execute(loader: SourceFileLoader, module: ModuleType) -> None:
         exec_module(loader, module)
         if module.__name__ == "ansible.executor.module_common":
-            offer_payloads(module, payloads)
+            offer_payloads(module, findings.payloads)
+        elif module.__name__ == "ansible.plugins.loader":
+            offer_options(module, findings.options)
 
     SourceFileLoader.exec_module = execute  # type: ignore[method-assign,assignment]

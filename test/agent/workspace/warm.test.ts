@@ -1,0 +1,148 @@
+import { randomUUID } from 'node:crypto';
+import { chmod, cp, mkdir, realpath, symlink, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { createWarmRunners } from '../../../src/agent/workspace/warm-runners.ts';
+import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
+import { processesIn } from '../../support/processes.ts';
+import { daemon, processesWith } from './processes.ts';
+import { agentScript, checkout, startAgent } from './start-agent.ts';
+
+const python = '/usr/bin/python3';
+const users = [undefined, ...(process.getuid?.() === 0 ? [54321] : [])];
+
+/** A tool whose runner notes its own process id, and is outdated by a change to `version`. */
+async function createTool(script: string) {
+  const root = await realpath(await temporaryFolder());
+  await chmod(root, 0o777);
+  const preloader = join(root, 'preloader');
+  await mkdir(preloader);
+  await writeFile(
+    join(preloader, '__init__.py'),
+    'import multiprocessing, os, random, ssl, sys\ndef warm_up(version):\n  sys.runner = os.getpid()\n  return [version]',
+  );
+  const [version, file] = [join(root, 'version'), join(root, 'tool')];
+  await writeFile(version, '1');
+  await writeFile(file, `#!${python}\nimport os, sys\n${script}`, { mode: 0o755 });
+  return { root, version, file, runner: { python, preloader, args: [version], env: { LANG: 'C.UTF-8' } } };
+}
+
+async function createAgent(script: string) {
+  const tool = await createTool(script);
+  const warmRunners = createWarmRunners(join(tool.root, 'agent'));
+  onTestFinished(warmRunners.stop);
+  async function run({ env = {}, ...place }: Parameters<typeof createWorkspace>[0] = {}) {
+    const { workspace, log } = await createWorkspace({ warmRunners, ...place });
+    await workspace.warmUp(tool.runner);
+    await workspace.run({ file: tool.file, args: [], env, warm: true }).finally(workspace.close);
+    return log().trim().split('\n');
+  }
+  return { ...tool, warmRunners, run };
+}
+
+test('one runner serves every run, is replaced when it dies or is outdated, and ends with its agent', async () => {
+  const agent = await createAgent('print(sys.runner)');
+  const [first, second] = await Promise.all([agent.run(), agent.run()]);
+  expect(first).toEqual(['Warm start.', expect.stringMatching(/^\d+$/)]);
+  expect(second).toEqual(first);
+
+  process.kill(Number(first[1]), 'SIGKILL');
+  const afterDeath = await agent.run();
+  await writeFile(agent.version, '2');
+  const afterUpgrade = await agent.run();
+  expect(new Set([first, afterDeath, afterUpgrade].flat()).size).toBe(4);
+
+  await agent.warmRunners.stop();
+  expect(await processesIn(agent.root)).toEqual([]);
+});
+
+test('runs share no randomness, though their process ids are the same', async () => {
+  const agent = await createAgent(`import multiprocessing, random, ssl
+print(random.random(), ssl.RAND_bytes(8), bytes(multiprocessing.current_process().authkey), sep="\\n")`);
+  const isolation = { enabled: true, hide: [] };
+  const logs = await Promise.all([agent.run({ isolation }), agent.run({ isolation })]);
+  expect(new Set(logs.flat()).size).toBe(7);
+});
+
+test('a run with Python libraries of its own starts cold, and finds them', async () => {
+  const agent = await createAgent('import own');
+  const env = { PYTHONUSERBASE: agent.root };
+  const { stdout: libraries } = await execa(python, ['-m', 'site', '--user-site'], { env });
+  await mkdir(libraries, { recursive: true });
+  await writeFile(join(libraries, 'own.py'), 'print("found")');
+  expect(await agent.run({ env })).toEqual([
+    'Cold start: the environment has installed Python libraries.',
+    'found',
+  ]);
+});
+
+test('a cancel and a passed deadline each end a warm run, with all its processes', async () => {
+  const marker = randomUUID();
+  const agent = await createAgent(`os.system(${JSON.stringify(`${daemon(marker)}; echo ready; sleep 200`)})`);
+  for (const way of ['cancel', 'deadline']) {
+    const cancel = new AbortController();
+    const { workspace, log } = await createWorkspace({
+      warmRunners: agent.warmRunners,
+      signal: cancel.signal,
+    });
+    await workspace.warmUp(agent.runner);
+    const ending = workspace
+      .run({ file: agent.file, args: [], env: {}, warm: true })
+      .catch((error: unknown) => error);
+    await expect.poll(log).toBe('Warm start.\nready\n');
+    if (way === 'cancel') cancel.abort({ problems: [{ code: 'cancelled' }] });
+    else workspace.keepUntil(0);
+    expect(await ending).toMatchObject({
+      problems: [{ code: way === 'cancel' ? 'cancelled' : 'lease_expired' }],
+    });
+    expect(await processesWith(marker)).toEqual([]);
+  }
+});
+
+describe.each(users)('as the user %s', (uid) => {
+  async function start(script: string, ways: ('warm' | 'cold')[], enabled = true) {
+    const { root, file, runner } = await createTool(script);
+    const installation = join(root, 'app');
+    for (const path of [
+      'src/agent/workspace',
+      'package.json',
+      agentScript,
+      'src/problem.ts',
+      'src/blueprint',
+      'src/grains/workspace.ts',
+    ])
+      await cp(join(checkout, path), join(installation, path), { recursive: true });
+    await symlink(join(checkout, 'node_modules'), join(installation, 'node_modules'));
+    const steps = ways.map((way) => ({ file, ...(way === 'warm' && { warm: true as const }) }));
+    const scenario = { agentDirectory: join(root, 'agent'), isolation: { enabled, hide: [] }, uid, runner };
+    return { root, agent: startAgent({ ...scenario, runs: [steps] }, { installation }) };
+  }
+
+  test('an isolated warm process has the privileges, signals, files and view of one that was started anew', async () => {
+    const { agent } = await start(
+      `print([line for line in open("/proc/self/status") if line.startswith(("Name", "Cap", "SigIgn", "SigCgt", "SigBlk"))])
+print(os.listdir("/proc/self/fd"), os.stat("/proc/self/fd").st_uid, sys.path, sorted(os.environ), os.listdir("../../.."))
+print(os.getsid(0) == os.getpid(), os.access("/proc/1/fd/0", os.F_OK), sum(map(str.isdigit, os.listdir("/proc"))))`,
+      ['warm', 'cold'],
+    );
+    const [note, ...lines] = (await agent.result()).logs.join().trim().split('\n');
+    expect(note).toBe('Warm start.');
+    expect(lines.slice(0, 3)).toEqual(lines.slice(3));
+    expect(lines.at(-1)).toBe('True False 2');
+  });
+
+  test.each([true, false])(
+    'killing the agent leaves neither runner nor run (isolated: %s)',
+    async (enabled) => {
+      const { root, agent } = await start(
+        'os.system("setsid sleep 200 & echo ready; sleep 200")',
+        ['warm'],
+        enabled,
+      );
+      await expect.poll(agent.log).toBe('Warm start.\nready\n');
+      agent.kill();
+      await expect.poll(() => processesIn(root)).toEqual([]);
+    },
+  );
+});
