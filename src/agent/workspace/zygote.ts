@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { open } from 'node:fs/promises';
 import { createServer, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { WarmRunner } from '../../grains/workspace.ts';
 import { entryArgs, type Launched } from './launch.ts';
 import { encodeRequest } from './messages.ts';
+import { unlessAborted } from './unless-aborted.ts';
 
 /** These two only end a wait for a runner that hangs. */
 const LONGEST_WARM_UP_MS = 120_000;
@@ -21,7 +22,7 @@ export interface Zygote {
   stop: () => Promise<void>;
 }
 
-/** It works in `directory`, where no isolated run can reach what it builds. */
+/** It warms up in `directory`, where no isolated run can reach what it builds. */
 export function startZygote({ python, preloader, args, env }: WarmRunner, directory: string): Zygote {
   const child = spawn(python, [...entryArgs('zygote'), preloader, ...args], {
     env,
@@ -35,22 +36,18 @@ export function startZygote({ python, preloader, args, env }: WarmRunner, direct
     () => 'it was stopped',
     (error: unknown) => (error as Error).message,
   );
-  const kill = (): void => void child.kill('SIGKILL');
+  const ended = new AbortController();
+  setMaxListeners(0, ended.signal);
+  void gone.then(() => {
+    ended.abort();
+  });
 
+  /** Undefined when the runner ends first. It is killed if it takes too long. */
   async function unlessStuck<T>(work: Promise<T>, ms: number): Promise<T | undefined> {
-    const timer = setTimeout(kill, ms);
-    let giveUp = (): void => undefined;
-    const ended = new Promise<undefined>((resolve) =>
-      child.once('exit', (giveUp = () => resolve(undefined))),
-    );
-    try {
-      return child.exitCode === null && child.signalCode === null
-        ? await Promise.race([work, ended])
-        : undefined;
-    } finally {
+    const timer = setTimeout(() => child.kill('SIGKILL'), ms);
+    return unlessAborted(work, ended.signal).finally(() => {
       clearTimeout(timer);
-      child.off('exit', giveUp);
-    }
+    });
   }
 
   async function explain(): Promise<string> {

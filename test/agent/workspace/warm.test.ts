@@ -57,6 +57,15 @@ test('one runner serves every run, is replaced when it dies or is outdated, and 
   expect(await processesIn(agent.root)).toEqual([]);
 });
 
+test('a runner that cannot start says why, and the run goes on without it', async () => {
+  const { runner } = await createTool('');
+  const { workspace } = await createWorkspace();
+  expect(await workspace.warmUp({ ...runner, python: '/no/python' })).toMatch(/ENOENT/);
+  expect(await workspace.warmUp({ ...runner, args: [] })).toMatch(/^TypeError: warm_up/);
+  expect(await workspace.run({ file: 'true', args: [], env: {} })).toMatchObject({ exitCode: 0 });
+  await workspace.close();
+});
+
 test('runs share no randomness, though their process ids are the same', async () => {
   const agent = await createAgent(`import multiprocessing, random, ssl
 print(random.random(), ssl.RAND_bytes(8), bytes(multiprocessing.current_process().authkey), sep="\\n")`);
@@ -110,7 +119,7 @@ describe.each(users)('as the user %s', (uid) => {
       agentScript,
       'src/problem.ts',
       'src/blueprint',
-      'src/grains/workspace.ts',
+      'src/grains',
     ])
       await cp(join(checkout, path), join(installation, path), { recursive: true });
     await symlink(join(checkout, 'node_modules'), join(installation, 'node_modules'));
@@ -122,13 +131,17 @@ describe.each(users)('as the user %s', (uid) => {
   test('an isolated warm process has the privileges, signals, files and view of one that was started anew', async () => {
     const { agent } = await start(
       `print([line for line in open("/proc/self/status") if line.startswith(("Name", "Cap", "SigIgn", "SigCgt", "SigBlk"))])
-print(os.listdir("/proc/self/fd"), os.stat("/proc/self/fd").st_uid, sys.path, sorted(os.environ), os.listdir("../../.."))
+print(os.listdir("/proc/self/fd"))
+print(os.stat("/proc/self/fd").st_uid, sys.path, sorted(os.environ), os.listdir("../../.."))
 print(os.getsid(0) == os.getpid(), os.access("/proc/1/fd/0", os.F_OK), sum(map(str.isdigit, os.listdir("/proc"))))`,
       ['warm', 'cold'],
     );
     const [note, ...lines] = (await agent.result()).logs.join().trim().split('\n');
     expect(note).toBe('Warm start.');
-    expect(lines.slice(0, 3)).toEqual(lines.slice(3));
+    const [status, files, ...view] = lines.splice(0, 4);
+    // The fourth is the listing's own. A new process may also inherit files from whatever started the tests.
+    expect(files).toBe("['0', '1', '2', '3']");
+    expect(lines).toEqual([status, expect.any(String), ...view]);
     expect(lines.at(-1)).toBe('True False 2');
   });
 

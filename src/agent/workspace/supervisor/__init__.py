@@ -14,7 +14,7 @@ sends the next, except for `keep`, which may come at any time and has none.
 A reply may instead be errno, message and path. `messages` has their format, and `channel` that of standard
 output.
 
-A supervisor is started anew, or forked by `zygote`. A run waits for a new one to start, so all but `zygote` and
-`warm` do without json, subprocess, re, typing, contextlib and enum, which together take twice as long to load
-as Python itself.
+A supervisor is started anew, or forked by `zygote`. A run waits for a new one to start, so all but `zygote`
+and `warm` do without json, subprocess, re, typing, contextlib and enum, which together take twice as long to
+load as Python itself.
 """

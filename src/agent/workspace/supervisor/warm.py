@@ -69,7 +69,7 @@ class Warm:
             else:
                 print(stop.code, file=sys.stderr)
         except BaseException:
-            sys.excepthook(*sys.exc_info())  # type: ignore[arg-type]
+            sys.excepthook(*sys.exc_info())
         # Python's own way out, which joins threads and flushes files, with no return into the supervisor.
         ctypes.pythonapi.Py_Exit(status)
         os._exit(status)

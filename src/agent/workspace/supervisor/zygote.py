@@ -24,6 +24,7 @@ SOCKET = "supervisor.socket"
 
 def main(grace_seconds: float, package: str, *arguments: str) -> None:
     warm = Warm(load(package).warm_up(*arguments))  # type: ignore[attr-defined]
+    os.chdir("/")
     # The collector would otherwise touch, and so copy, every page in every fork.
     gc.collect()
     gc.freeze()
@@ -38,7 +39,7 @@ def main(grace_seconds: float, package: str, *arguments: str) -> None:
                     connect(decode(line)["directory"][0])
                     supervise(grace_seconds, warm)
                 except BaseException:
-                    sys.__excepthook__(*sys.exc_info())  # type: ignore[arg-type]
+                    sys.__excepthook__(*sys.exc_info())
                 finally:
                     os._exit(1)
     os._exit(0)

@@ -54,7 +54,7 @@ class CallbackModule(CallbackBase):
         command: 'printenv BECAME',
         become: true,
         become_user: 'nobody',
-        become_exe: '{{ playbook_dir }}/bin/sudo',
+        become_exe: '{{ playbook_dir | quote }}/bin/sudo',
         register: 'sudo',
       },
       { block: [{ command: 'false' }], rescue: [{ debug: {}, when: false }] },

@@ -1,4 +1,4 @@
-"""Builds the payloads of the most used builtin modules once, and hands a run its own copy of those it uses."""
+"""Builds the payloads of the most used builtin modules once, and hands a run a copy of those it uses."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def bytecode_of(source: bytes, name: str) -> bytes:
 
 
 def offer_payloads(module_common: ModuleType, payloads: Payloads) -> None:
-    """Ansible keys its cache by name, so a payload goes in only when Ansible is about to build that very one."""
+    """Ansible keys its cache by name, so a payload goes in only when that very one is about to be built."""
     find = module_common._find_module_utils
     signature = inspect.signature(find)
 
