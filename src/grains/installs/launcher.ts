@@ -1,6 +1,7 @@
-import { constants, existsSync } from 'node:fs';
-import { access, mkdtemp, realpath, writeFile } from 'node:fs/promises';
-import { basename, delimiter, dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { findProgram } from '../programs.ts';
 import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
 import { forceHook } from './share.ts';
 import { parseShebang } from '../shebang.ts';
@@ -24,7 +25,7 @@ export function findLauncher(env: EnvChanges, workspace: Workspace): Promise<Lau
 }
 
 export async function readLauncher(PATH: string): Promise<Launcher | undefined> {
-  const file = await findProgram('ansible-playbook', PATH);
+  const file = findProgram('ansible-playbook', PATH);
   if (!file) return undefined;
   const text = await readText(file);
   // pip writes this second line when Python's path is too long for the first, or has a space.
@@ -32,7 +33,7 @@ export async function readLauncher(PATH: string): Promise<Launcher | undefined> 
   const shebang = parseShebang(text);
   const program = viaShell?.[1] ?? viaShell?.[2] ?? shebang?.program ?? '';
   if (!basename(program).startsWith('python')) return undefined;
-  const python = program.includes('/') ? program : await findProgram(program, PATH);
+  const python = program.includes('/') ? program : findProgram(program, PATH);
   const sealed = shebang?.args.some((option) => /^-\w*[EIs]/.test(option)) ?? false;
   return python ? { file, python, sealed, hasOptions: Boolean(shebang?.args.length) } : undefined;
 }
@@ -87,12 +88,6 @@ async function unseal({ file, python }: Launcher, { scratch }: Workspace): Promi
       );
   }
   return folder;
-}
-
-async function findProgram(name: string, path: string): Promise<string | undefined> {
-  const candidates = path.split(delimiter).map((folder) => join(folder, name));
-  const checks = await Promise.allSettled(candidates.map((file) => access(file, constants.X_OK)));
-  return candidates.find((_, index) => checks[index]?.status === 'fulfilled');
 }
 
 async function readText(file: string): Promise<string> {
