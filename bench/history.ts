@@ -36,6 +36,7 @@ export async function copyEnvironment(client: pg.Client, total: number): Promise
   );
   await copy('grains', `'environment_id', 'e' || n`);
   await copy('runs', `'environment_id', 'e' || n, 'id', id || n`);
+  await client.query('INSERT INTO tallies (space_id, change) SELECT id, $1 FROM spaces', [total - 1]);
   // As autovacuum would have, over the time that such a history takes.
   await client.query('VACUUM ANALYZE');
 }

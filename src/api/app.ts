@@ -1,11 +1,12 @@
 import Fastify from 'fastify';
-import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import type { Yard } from '../environments/yard.ts';
 import { replyToError, replyToUnknownRoute } from './errors.ts';
 import { auditRequests } from './guard/audit.ts';
 import { guardRoutes } from './guard/guard.ts';
 import { serveOpenApi } from './openapi.ts';
+import { serializeReplies } from './replies.ts';
 import { logOptions, logRequests } from './request-log.ts';
 import { MAX_BODY_BYTES, readRequests } from './requests.ts';
 import type { Api } from './route.ts';
@@ -52,7 +53,7 @@ export async function buildApp(
     forceCloseConnections: 'idle',
   }) as unknown as Api;
   app.setValidatorCompiler(validatorCompiler);
-  app.setSerializerCompiler(serializerCompiler);
+  app.setSerializerCompiler(serializeReplies);
   app.setErrorHandler(replyToError);
   app.setNotFoundHandler(replyToUnknownRoute);
   logRequests(app);

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { AGENT_FLAGS, readAgentSettings } from './agent-settings.ts';
 import { describeFailure } from './failure.ts';
@@ -9,6 +10,9 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
   version: string;
   description: string;
 };
+
+// Optimizing Prisma's WebAssembly takes 140 MB that are never given back, for code that runs once for each query's shape.
+setFlagsFromString('--liftoff-only');
 
 const program = new Command('grainyard').description(description).version(version);
 

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { openPool } from './connection.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 import { listenForNotifications, type Notifications } from './notifications.ts';
+import { nameStatement } from './prepared.ts';
 
 /** Prisma inside or outside a transaction. */
 export type Queries = Prisma.TransactionClient;
@@ -37,7 +38,7 @@ function openPrisma(...settings: Parameters<typeof openPool>): {
 } {
   const pool = openPool(...settings);
   const client = new PrismaClient({
-    adapter: new PrismaPg(pool),
+    adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }),
     transactionOptions: { maxWait: 10_000, timeout: 120_000 },
   });
   return {

@@ -16,6 +16,7 @@ export async function removeExpired(
 ): Promise<void> {
   if (keepLogDays > 0) await removeLogs(queries, keepLogDays);
   if (keepEnvironmentDays > 0) await removeEnvironments(queries, keepEnvironmentDays);
+  await foldTallies(queries);
 }
 
 /** The last run of a grain that may still exist keeps its log, which tells what is out there. */
@@ -39,10 +40,23 @@ async function removeLogs(queries: Queries, days: number): Promise<void> {
  */
 async function removeEnvironments(queries: Queries, days: number): Promise<void> {
   await queries.$executeRaw`
-    DELETE FROM environments WHERE id IN (
+    WITH removed AS (DELETE FROM environments WHERE id IN (
       SELECT id FROM environments e
       WHERE status = 'ended' AND ended_at < now() - make_interval(days => ${days})
         AND NOT EXISTS (SELECT FROM grains WHERE environment_id = e.id AND started AND status <> 'destroyed')
         AND NOT EXISTS (SELECT FROM runs r JOIN states s ON s.run_id = r.id WHERE r.environment_id = e.id AND s.recovery)
-      LIMIT ${ENVIRONMENTS_A_PASS} FOR UPDATE SKIP LOCKED)`;
+      LIMIT ${ENVIRONMENTS_A_PASS} FOR UPDATE SKIP LOCKED) RETURNING space_id)
+    INSERT INTO tallies (space_id, change) SELECT space_id, -count(*) FROM removed GROUP BY space_id`;
+}
+
+/** Leaves each space one row, so that adding them up stays quick. */
+async function foldTallies(queries: Queries): Promise<void> {
+  await queries.$executeRaw`
+    WITH folded AS (
+      DELETE FROM tallies WHERE id IN (
+        SELECT t.id FROM tallies t JOIN spaces s ON s.id = t.space_id
+        WHERE s.id IN (SELECT space_id FROM tallies GROUP BY space_id HAVING count(*) > 1)
+        FOR KEY SHARE OF s SKIP LOCKED FOR UPDATE OF t SKIP LOCKED)
+      RETURNING space_id, change)
+    INSERT INTO tallies (space_id, change) SELECT space_id, sum(change) FROM folded GROUP BY space_id`;
 }

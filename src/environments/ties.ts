@@ -14,9 +14,7 @@ export async function locateEnvironment(
       CASE
         WHEN ${email} IN (lower(e.owner_email), e.initiator_email) THEN 'owner'
         WHEN e.all_space_members OR ${email} = ANY (e.participants) THEN 'collaborator'
-        WHEN EXISTS (
-          SELECT FROM approvals WHERE environment_id = e.id AND (${email} = ANY (users) OR groups && ${groups}::text[])
-        ) THEN 'approver'
+        WHEN ${email} = ANY (e.approver_users) OR e.approver_groups && ${groups}::text[] THEN 'approver'
         ELSE 'none'
       END AS tie
     FROM environments e JOIN spaces s ON s.id = e.space_id WHERE e.id = ${id}`;
@@ -29,9 +27,13 @@ export async function locateEnvironment(
 export function visibleTo(caller: Caller, spaceId: number): Prisma.EnvironmentWhereInput {
   if (hasRole(caller, spaceId, 'developer')) return {};
   const { email, groups } = caller;
-  const named = { OR: [{ users: { has: email } }, { groups: { hasSome: groups } }] };
   return {
-    OR: [{ allSpaceMembers: true }, { participants: { has: email } }, { approvals: { some: named } }],
+    OR: [
+      { allSpaceMembers: true },
+      { participants: { has: email } },
+      { approverUsers: { has: email } },
+      { approverGroups: { hasSome: groups } },
+    ],
   };
 }
 

@@ -268,6 +268,8 @@ CREATE TABLE "environments" (
     "initiator_email" TEXT NOT NULL,
     "collaborators" TEXT[],
     "participants" TEXT[],
+    "approver_users" TEXT[] DEFAULT ARRAY[]::TEXT[],
+    "approver_groups" TEXT[] DEFAULT ARRAY[]::TEXT[],
     "all_space_members" BOOLEAN NOT NULL DEFAULT false,
     "labels" JSONB NOT NULL,
     "tags" JSONB NOT NULL,
@@ -288,6 +290,15 @@ CREATE TABLE "environments" (
     "ended_at" TIMESTAMPTZ(3),
 
     CONSTRAINT "environments_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "tallies" (
+    "id" BIGSERIAL NOT NULL,
+    "space_id" INTEGER NOT NULL,
+    "change" INTEGER NOT NULL,
+
+    CONSTRAINT "tallies_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -494,7 +505,25 @@ CREATE INDEX "environments_space_id_started_at_idx" ON "environments"("space_id"
 CREATE INDEX "environments_status_scheduled_end_at_idx" ON "environments"("status", "scheduled_end_at");
 
 -- CreateIndex
+CREATE INDEX "environments_space_id_owner_email_started_at_idx" ON "environments"("space_id", "owner_email", "started_at" DESC);
+
+-- CreateIndex
+CREATE INDEX "environments_all_space_members_idx" ON "environments"("all_space_members");
+
+-- CreateIndex
+CREATE INDEX "environments_participants_idx" ON "environments" USING GIN ("participants");
+
+-- CreateIndex
+CREATE INDEX "environments_approver_users_idx" ON "environments" USING GIN ("approver_users");
+
+-- CreateIndex
+CREATE INDEX "environments_approver_groups_idx" ON "environments" USING GIN ("approver_groups");
+
+-- CreateIndex
 CREATE UNIQUE INDEX "environments_space_id_idempotency_key_key" ON "environments"("space_id", "idempotency_key");
+
+-- CreateIndex
+CREATE INDEX "tallies_space_id_idx" ON "tallies"("space_id");
 
 -- CreateIndex
 CREATE INDEX "runs_status_idx" ON "runs"("status");
@@ -573,6 +602,9 @@ ALTER TABLE "pins" ADD CONSTRAINT "pins_tree_id_fkey" FOREIGN KEY ("tree_id") RE
 
 -- AddForeignKey
 ALTER TABLE "environments" ADD CONSTRAINT "environments_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "tallies" ADD CONSTRAINT "tallies_space_id_fkey" FOREIGN KEY ("space_id") REFERENCES "spaces"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "grains" ADD CONSTRAINT "grains_environment_id_fkey" FOREIGN KEY ("environment_id") REFERENCES "environments"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -51,6 +51,7 @@ export async function createEnvironment(
   };
   await db.prisma.$transaction(async (tx) => {
     await tx.environment.create({ data, select: { id: true } });
+    await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
     await requireRoom(tx, space.id, plan);
     await changeEnvironment(tx, keyring, identity.id, (locked) => {
       locked.events.push(

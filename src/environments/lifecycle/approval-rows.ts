@@ -10,6 +10,11 @@ export async function openApprovals(
   if (requests.length === 0) return;
   const data = requests.map((request) => ({ ...request, id: newId(), environmentId: environment.id }));
   await tx.approval.createMany({ data });
+  await tx.$executeRaw`
+    UPDATE environments SET
+      approver_users = ARRAY(SELECT DISTINCT unnest(users) FROM approvals WHERE environment_id = ${environment.id}),
+      approver_groups = ARRAY(SELECT DISTINCT unnest(groups) FROM approvals WHERE environment_id = ${environment.id})
+    WHERE id = ${environment.id}`;
   for (const { id, grainPath: path } of data)
     events.push({ type: 'approval', approvalId: id, path, status: 'pending' });
   environment.awaiting += requests.length;

@@ -91,7 +91,7 @@ export function decide(progress: Progress, graph: Graph, event: Event): Change[]
   }
 }
 
-/** Which grains a decision reads: all, or one grain and its neighbours on one side. */
+/** Which grains a decision reads: all, or one grain and its neighbours on one side, less those neighbours' edges. */
 export function reach(
   progress: Progress,
   event: Event,

@@ -22,14 +22,13 @@ type Row = Prisma.RunCreateManyInput & { notBefore?: Date };
 export async function queueRuns(locked: Locked, planned: Planned[], ahead: number): Promise<void> {
   if (!planned.some(({ plan }) => plan.type === 'run' || plan.type === 'refused')) return;
   const { tx, environment, events } = locked;
-  const pins = await tx.pin.findMany({
-    where: { environmentId: environment.id },
-    select: { key: true, commit: true },
-  });
+  const pins = planned.some(({ plan }) => plan.type === 'run' && plan.spec.sources.length > 0)
+    ? await tx.pin.findMany({ where: { environmentId: environment.id }, select: { key: true, commit: true } })
+    : [];
   const commits = new Map(pins.map(({ key, commit }) => [key, commit]));
 
   const runs = planned.flatMap((each) => rowOf(locked, each, commits) ?? []);
-  await tx.run.createMany({ data: runs });
+  await insertRuns(locked, runs);
   for (const { id: runId, grainPath: path, phase, status = 'queued' } of runs)
     events.push({ type: 'run', runId, path, phase, status });
   // A job's priority is its rank among its environment's runs, so a large environment cannot starve a small one.
@@ -38,6 +37,21 @@ export async function queueRuns(locked: Locked, planned: Planned[], ahead: numbe
     tx,
     queued.map((run, index) => ({ ...jobFor(run), priority: ahead + index })),
   );
+}
+
+/** Prisma would compile a `createMany` anew for each run. */
+async function insertRuns({ tx }: Locked, runs: Row[]): Promise<void> {
+  await tx.$executeRaw`
+    INSERT INTO runs (
+      id, environment_id, grain_path, phase, attempt, status, agent, needs, commit, pinned,
+      retries_left, not_before, grace_seconds, spec, error, warnings, queued_at, finished_at)
+    SELECT id, "environmentId", "grainPath", phase, attempt, coalesce(status, 'queued'), agent, needs, commit,
+      coalesce(pinned, true), coalesce("retriesLeft", 0), "notBefore", coalesce("graceSeconds", 0), spec, error,
+      coalesce(warnings, '[]'), clock_timestamp(), CASE status WHEN 'failed' THEN clock_timestamp() END
+    FROM json_to_recordset(${JSON.stringify(runs)}::json) AS run(
+      id text, "environmentId" text, "grainPath" text, phase run_phase, attempt int, status run_status, agent text,
+      needs text, commit text, pinned boolean, "retriesLeft" int, "notBefore" timestamptz, "graceSeconds" int,
+      spec text, error text, warnings text)`;
 }
 
 function rowOf(
@@ -49,7 +63,7 @@ function rowOf(
   const attempt = grain.earlierRuns.filter((earlier) => earlier === phase).length + 1;
   const run = { id: newId(), environmentId: environment.id, grainPath: grain.path, phase, attempt };
   if (plan.type === 'refused')
-    return { ...run, agent: '', status: 'failed', error: JSON.stringify(plan.error), finishedAt: new Date() };
+    return { ...run, agent: '', status: 'failed', error: JSON.stringify(plan.error) };
   if (plan.type !== 'run') return undefined;
   const pinned = plan.spec.sources.map((source) => commits.get(originKey(source)));
   const kind = executedKind(plan.spec.kind);

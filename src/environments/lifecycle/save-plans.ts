@@ -20,7 +20,8 @@ export async function savePlans({ tx, keyring, environment }: Locked, planned: P
       fingerprint = nullif(coalesce(u.fingerprint, g.fingerprint), ''), pin_keys = coalesce(u."pinKeys", g.pin_keys)
     FROM json_to_recordset(${JSON.stringify(updates)}::json)
       AS u(path text, scope text, shown text, result text, skipped boolean, fingerprint text, error text, "pinKeys" text[])
-    WHERE g.environment_id = ${environment.id} AND g.path = u.path`;
+    WHERE g.environment_id = ${environment.id} AND g.path = ANY (${updates.map(({ path }) => path)}::text[])
+      AND g.path = u.path`;
 }
 
 function columnsOf(keyring: Keyring, { grain, plan }: Planned): Columns {

@@ -1,3 +1,4 @@
+import type { Grain } from '../../db/generated/client.ts';
 import { loadRouter } from '../agents/routing.ts';
 import { readingOf } from '../known.ts';
 import { unseal } from '../sealed.ts';
@@ -8,6 +9,9 @@ import type { Locked } from './lock.ts';
 import { planStart, type StartingGrain } from './plan-start.ts';
 import { type Planned, queueRuns } from './queue-runs.ts';
 import { savePlans } from './save-plans.ts';
+
+type Row = Pick<Grain, 'path' | 'definition' | 'scope' | 'result' | 'fingerprint'> &
+  Pick<Planned['grain'], 'failed' | 'earlierRuns'>;
 
 /**
  * Renders each grain, and queues its run or asks for its approvals. Returns the events of those that are over at once,
@@ -44,19 +48,11 @@ async function loadGrains(
   starts: Start[],
 ): Promise<Planned['grain'][]> {
   const byPath = new Map(starts.map((start) => [start.path, start]));
-  const rows = await tx.grain.findMany({
-    where: { environmentId: environment.id, path: { in: [...byPath.keys()] } },
-    select: {
-      path: true,
-      definition: true,
-      scope: true,
-      result: true,
-      fingerprint: true,
-      error: true,
-      runs: { select: { phase: true } },
-    },
-    orderBy: { position: 'asc' },
-  });
+  const rows = await tx.$queryRaw<Row[]>`
+    SELECT path, definition, scope, result, fingerprint, error IS NOT NULL AS failed,
+      ARRAY(SELECT phase::text FROM runs WHERE environment_id = g.environment_id AND grain_path = g.path) AS "earlierRuns"
+    FROM grains g WHERE environment_id = ${environment.id} AND path = ANY (${[...byPath.keys()]}::text[])
+    ORDER BY position`;
   return rows.flatMap((row) => {
     const start = byPath.get(row.path);
     if (!start) return [];
@@ -67,6 +63,6 @@ async function loadGrains(
       result: row.result === null ? undefined : unseal(keyring, 'result', row.result),
       fingerprint: row.fingerprint === null ? undefined : unseal(keyring, 'fingerprint', row.fingerprint),
     };
-    return [{ ...grain, failed: row.error !== null, earlierRuns: row.runs.map(({ phase }) => phase) }];
+    return [{ ...grain, failed: row.failed, earlierRuns: row.earlierRuns }];
   });
 }

@@ -42,10 +42,9 @@ export async function claimRun(
   id: string,
   { token, seconds }: Claim,
 ): Promise<ClaimedRun | undefined> {
-  const open = await store.db.prisma.run.findUnique({
-    where: { id, OR: [{ status: 'queued' }, { status: 'running', claim: token }] },
-    select: { environmentId: true },
-  });
+  const [open] = await store.db.prisma.$queryRaw<Pick<RunRef, 'environmentId'>[]>`
+    SELECT environment_id AS "environmentId" FROM runs
+    WHERE id = ${id} AND (status = 'queued' OR (status = 'running' AND claim = ${token}))`;
   if (!open) return undefined;
   const { environmentId } = open;
 

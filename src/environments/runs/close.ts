@@ -101,13 +101,11 @@ async function saveGrain(
           commands: { ...kept.commands, ...result.commands },
         }
       : result;
-  await tx.grain.updateMany({
-    where,
-    data: {
-      result: merged && seal(keyring, 'result', merged),
-      error: problem ? JSON.stringify(problem) : null,
-    },
-  });
+  await tx.$executeRaw`
+    UPDATE grains SET
+      result = coalesce(${merged ? seal(keyring, 'result', merged) : null}, result),
+      error = ${problem ? JSON.stringify(problem) : null}
+    WHERE environment_id = ${environment.id} AND path = ${path}`;
 }
 
 function nextFor(

@@ -3,53 +3,26 @@ import type { Problem } from '../../problem.ts';
 import { explainWaits } from '../agents/waiting.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
-import { driftOf, findTracked } from './drift.ts';
-import { aboutGrain, type EnvironmentView, notFound, UNREAD, viewEnvironment } from './environment.ts';
+import { readDetailRows } from './detail-rows.ts';
+import { driftOf } from './drift.ts';
+import { aboutGrain, type EnvironmentView, notFound, viewEnvironment } from './environment.ts';
 import { findBlocked, type GrainView, nestGrains, viewSource } from './grains.ts';
-import { RUN_COLUMNS, type RunView, viewRun } from './runs.ts';
+import { type RunView, viewRun } from './runs.ts';
 
 export interface EnvironmentDetail extends EnvironmentView {
   grains: GrainView[];
 }
-
-const GRAIN_COLUMNS = {
-  position: true,
-  path: true,
-  kind: true,
-  status: true,
-  dependsOn: true,
-  dependents: true,
-  skipped: true,
-  shown: true,
-  error: true,
-} as const;
 
 export async function readEnvironment(
   { db, keyring }: Store,
   space: Space,
   id: string,
 ): Promise<EnvironmentDetail> {
-  // Prisma reads each relation with its own statement; one snapshot keeps them consistent.
-  const [row] = await db.prisma.$transaction(
-    [
-      db.prisma.environment.findUnique({
-        where: { id, spaceId: space.id },
-        omit: UNREAD,
-        include: {
-          grains: { select: GRAIN_COLUMNS, orderBy: { position: 'asc' } },
-          runs: { select: RUN_COLUMNS, orderBy: { serial: 'asc' } },
-          pins: true,
-          approvals: { where: { status: 'pending' }, select: { grainPath: true } },
-        },
-      }),
-    ],
-    { isolationLevel: 'RepeatableRead' },
-  );
-  if (!row) throw notFound(space, id);
+  const rows = await readDetailRows(db.prisma, space.id, id);
+  if (!rows) throw notFound(space, id);
 
-  const { grains, runs: runRows, pins: pinRows, approvals, ...own } = row;
-  const environment = viewEnvironment(keyring, own);
-  const tracked = await findTracked(db.prisma, [id]);
+  const { grains, runs: runRows, pins: pinRows, asking, tracked } = rows;
+  const environment = viewEnvironment(keyring, rows.environment);
   const latest = new Map(tracked.map((each) => [each.key, each.latest]));
   const pins = new Map(pinRows.map((pin) => [pin.key, { ...pin, latest: latest.get(pin.key) }]));
   const runs = new Map(grains.map(({ path }) => [path, [] as RunView[]]));
@@ -58,7 +31,7 @@ export async function readEnvironment(
   const blocked = findBlocked(grains);
   const statusOf = ({ path, status, skipped }: (typeof grains)[number]): GrainView['status'] => {
     if (status === 'pending') return blocked.has(path) ? 'blocked' : status;
-    if (approvals.some(({ grainPath }) => grainPath === path)) return 'awaiting';
+    if (asking.includes(path)) return 'awaiting';
     return skipped ? 'skipped' : status;
   };
 

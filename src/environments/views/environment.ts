@@ -13,13 +13,25 @@ import type { Store } from '../yard.ts';
 import type { Drift } from './drift.ts';
 
 /** What reading an environment never needs. */
-export const UNREAD = { blueprintText: true, requestDigest: true, idempotencyKey: true } as const;
+export const UNREAD = {
+  blueprintText: true,
+  requestDigest: true,
+  idempotencyKey: true,
+  participants: true,
+  approverUsers: true,
+  approverGroups: true,
+  busy: true,
+  failed: true,
+  revision: true,
+  spaceId: true,
+  blueprintBranch: true,
+} as const;
 
-type Row = Omit<Environment, keyof typeof UNREAD>;
+export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD>;
 
 /** An environment as users see it: opened, with sensitive values masked. */
 export interface EnvironmentView extends Omit<
-  Row,
+  EnvironmentRow,
   'declarations' | 'inputs' | 'outputs' | 'errors' | 'warnings' | 'labels' | 'tags'
 > {
   inputDefinitions: InputDefinition[];
@@ -72,7 +84,7 @@ export async function readOutputs(
   return Object.fromEntries(outputs.map(([name, value]) => [name, reveal ? value.data : shown(value).value]));
 }
 
-export function viewEnvironment(keyring: Keyring, { declarations, ...row }: Row): EnvironmentView {
+export function viewEnvironment(keyring: Keyring, { declarations, ...row }: EnvironmentRow): EnvironmentView {
   const declared = unseal(keyring, 'declarations', declarations);
   const outputs = new Map(Object.entries(outputsOf(keyring, row)));
   return {
@@ -102,6 +114,6 @@ function shown({ data, sensitive }: Value): { value: Json; sensitive: boolean } 
   return { value: sensitive ? MASK : data, sensitive };
 }
 
-function outputsOf(keyring: Keyring, { outputs }: Pick<Row, 'outputs'>): Values {
+function outputsOf(keyring: Keyring, { outputs }: Pick<EnvironmentRow, 'outputs'>): Values {
   return outputs === null ? {} : unseal(keyring, 'outputs', outputs);
 }

@@ -1,4 +1,4 @@
-import type { Caller } from '../../access/people/caller.ts';
+import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
 import { visibleTo } from '../ties.ts';
@@ -61,8 +61,20 @@ export async function listEnvironments(
   });
 }
 
-export function countEnvironments({ db }: Store, space: Space, filter: EnvironmentFilter): Promise<number> {
-  return db.prisma.environment.count({ where: matching(space, filter) });
+/** Counting reads every row that matches, so the whole of a space comes from its tally. */
+export async function countEnvironments(
+  { db }: Store,
+  space: Space,
+  filter: EnvironmentFilter,
+): Promise<number> {
+  const { caller, ...conditions } = filter;
+  if (
+    !hasRole(caller, space.id, 'developer') ||
+    Object.values<unknown>(conditions).some((value) => value !== undefined)
+  )
+    return db.prisma.environment.count({ where: matching(space, filter) });
+  const { _sum } = await db.prisma.tally.aggregate({ where: { spaceId: space.id }, _sum: { change: true } });
+  return _sum.change ?? 0;
 }
 
 /** Gives how many environments of a blueprint have not ended. */

@@ -3,7 +3,7 @@ import { type Problem, Refusal } from '../../problem.ts';
 import { explainWaits } from '../agents/waiting.ts';
 import type { Store } from '../yard.ts';
 
-export const RUN_COLUMNS = {
+const RUN_COLUMNS = {
   id: true,
   grainPath: true,
   phase: true,
@@ -19,9 +19,9 @@ export const RUN_COLUMNS = {
   warnings: true,
 } as const;
 
-type Row = Prisma.RunGetPayload<{ select: typeof RUN_COLUMNS }>;
+export type RunRow = Prisma.RunGetPayload<{ select: typeof RUN_COLUMNS }>;
 
-export interface RunView extends Omit<Row, 'error' | 'warnings'> {
+export interface RunView extends Omit<RunRow, 'error' | 'warnings'> {
   error?: Problem;
   /** Why a queued run has not started. */
   waiting?: Problem;
@@ -55,7 +55,7 @@ export async function environmentOfRun({ db }: Store, id: string): Promise<strin
   );
 }
 
-export function viewRun(row: Row, waiting?: Problem): RunView {
+export function viewRun(row: RunRow, waiting?: Problem): RunView {
   return {
     ...row,
     waiting,
