@@ -123,7 +123,7 @@ const cases: [RegExp, (web: SshHost) => Grain | Promise<Grain>][] = [
     /cannot write to their home on web/,
     (web) => ({
       hosts: { web: { ...web.vars, ansible_remote_tmp: '/dev/null/tmp' } },
-      tasks: [{ ping: {} }],
+      tasks: [{ copy: { content: 'text', dest: '~/file' } }],
     }),
   ],
   [
