@@ -32,7 +32,7 @@ export const row: Row = {
       const family = familyOf(server.pid).map(({ pid }) => pid);
       const read = (file: string, pid: number): string => readFileSync(`/proc/${pid}/${file}`, 'utf8');
       ok(
-        family.some((pid) => read('cmdline', pid).includes('ansible-playbook')),
+        family.some((pid) => read('cmdline', pid).includes('preloader')),
         'The warm runner is not there.',
       );
       const sizes = new Map<string, number>();

@@ -61,8 +61,10 @@ async function start(
   return supervisor;
 }
 
-async function launch({ env, signal, directory }: Supervision): Promise<Launched> {
+async function launch({ env, signal, directory, fork }: Supervision): Promise<Launched> {
   const python = await findPython(env);
+  const forked = await fork?.(python);
+  if (typeof forked === 'object') return forked;
   signal.throwIfAborted();
   return launchSupervisor(python, env, directory);
 }

@@ -22,6 +22,8 @@ export interface Supervision {
   deadline?: Deadline;
   /** The supervisor holds a lock on it for as long as it lives. */
   directory?: string;
+  /** Gives a supervisor that is forked from that Python, or why one has to be started. */
+  fork?: (python: string) => Promise<Launched | string>;
 }
 
 /** Talks to `supervisor/`, whose `__init__.py` lists the requests. An abort or a failing log stops it. */

@@ -1,8 +1,7 @@
 import { mkdir } from 'node:fs/promises';
-import type { WarmRunner } from '../../grains/workspace.ts';
 import type { Launched } from './launch.ts';
 import { unlessAborted } from './unless-aborted.ts';
-import { startZygote, type Zygote } from './zygote.ts';
+import { type Runner, startZygote, type Zygote } from './zygote.ts';
 
 /** A runner that cannot warm up must not cost every run the attempt. */
 const RETRY_MS = 60_000;
@@ -10,7 +9,7 @@ const RETRY_MS = 60_000;
 /** An agent's warm runners, each started when first needed and replaced when it is gone. */
 export interface WarmRunners {
   /** Gives a run's supervisor, or why there is none. */
-  fork: (runner: WarmRunner, runDirectory: string, signal: AbortSignal) => Promise<Launched | string>;
+  fork: (runner: Runner, runDirectory: string, signal: AbortSignal) => Promise<Launched | string>;
   stop: () => Promise<void>;
 }
 
@@ -22,7 +21,7 @@ export function createWarmRunners(agentDirectory: string): WarmRunners {
     if (zygotes.get(key) === zygote) zygotes.delete(key);
   }
 
-  function obtain(key: string, runner: WarmRunner): Zygote {
+  function obtain(key: string, runner: Runner): Zygote {
     const known = zygotes.get(key);
     if (known) return known;
     const zygote = startZygote(runner, agentDirectory);
@@ -34,7 +33,7 @@ export function createWarmRunners(agentDirectory: string): WarmRunners {
   }
 
   async function fork(
-    runner: WarmRunner,
+    runner: Runner,
     runDirectory: string,
     signal: AbortSignal,
     isRetry = false,

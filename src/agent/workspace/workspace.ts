@@ -6,11 +6,13 @@ import { openCache } from './cache.ts';
 import { createDeadline } from './deadline.ts';
 import { removeTree } from './housekeeping.ts';
 import { type Isolation, mountRules } from './isolation.ts';
+import type { Launched } from './launch.ts';
 import { directoryOf, layoutOf, scratchOf } from './layout.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
 import type { WarmRunners } from './warm-runners.ts';
+import type { Runner } from './zygote.ts';
 
 interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
@@ -65,7 +67,12 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       })
     : undefined;
   const log = openLog(options.write, signal);
-  const supervisor = supervise({ env, signal, write: log.write, deadline, directory }, rules);
+  const fork = async (runner: Runner): Promise<Launched | string> =>
+    (await options.warmRunners?.fork(runner, directory, signal)) ?? 'the warm runner is turned off';
+  const supervisor = supervise(
+    { env, signal, write: log.write, deadline, directory, fork: (python) => fork({ python, env }) },
+    rules,
+  );
   const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, env, signal });
   const checkouts = new Map<string, Promise<string>>();
   const overlays = new Map<string, Promise<string>>();
@@ -96,8 +103,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       return { root: await root, path: (await options.fetchSource(source)).path };
     },
     async warmUp(runner) {
-      const forked =
-        (await options.warmRunners?.fork(runner, directory, signal)) ?? 'the warm runner is turned off';
+      const forked = await fork(runner);
       if (typeof forked === 'string') return forked;
       await supervisor.adopt(forked);
       return undefined;

@@ -12,6 +12,9 @@ import { unlessAborted } from './unless-aborted.ts';
 const LONGEST_WARM_UP_MS = 120_000;
 const LONGEST_FORK_MS = 20_000;
 
+/** One that loads nothing forks supervisors for the runs of any kind. */
+export type Runner = WarmRunner | Pick<WarmRunner, 'python' | 'env'>;
+
 /** A warm runner's process: see `supervisor/zygote.py`. */
 export interface Zygote {
   /** Settles with undefined once it is warm, or with why it never will be. */
@@ -23,9 +26,11 @@ export interface Zygote {
 }
 
 /** It warms up in `directory`, where no isolated run can reach what it builds. */
-export function startZygote({ python, preloader, args, env }: WarmRunner, directory: string): Zygote {
-  const child = spawn(python, [...entryArgs('zygote'), preloader, ...args], {
-    env,
+export function startZygote(runner: Runner, directory: string): Zygote {
+  const entry = entryArgs('zygote');
+  const args = 'preloader' in runner ? [...entry, runner.preloader, ...runner.args] : ['-I', '-S', ...entry];
+  const child = spawn(runner.python, args, {
+    env: runner.env,
     cwd: directory,
     // A Ctrl-C is for the agent, which lets its runs finish.
     detached: true,

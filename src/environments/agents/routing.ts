@@ -1,7 +1,7 @@
 import { allowing, allows } from '../../access/allowance.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { Queries } from '../../db/database.ts';
-import type { Space } from '../../db/generated/client.ts';
+import type { Agent, Space } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 
 export const DEFAULT_AGENT = 'default';
@@ -15,9 +15,8 @@ export async function loadRouter(
   queries: Queries,
   space: Pick<Space, 'id' | 'fallbackAgent'>,
 ): Promise<Router> {
-  const agents = await queries.agent.findMany({
-    select: { name: true, allSpaces: true, allowedSpaceIds: true },
-  });
+  const agents = await queries.$queryRaw<Pick<Agent, 'name' | 'allSpaces' | 'allowedSpaceIds'>[]>`
+    SELECT name, all_spaces AS "allSpaces", coalesce(allowed_space_ids, '{}') AS "allowedSpaceIds" FROM agents`;
   const usable = agents.filter((agent) => allows(agent, space.id)).map(({ name }) => name);
   const isRegistered = (name: string): boolean => agents.some((agent) => agent.name === name);
   const fallback = space.fallbackAgent;

@@ -1,4 +1,4 @@
-import type { Prisma } from '../../db/generated/client.ts';
+import type { Environment } from '../../db/generated/client.ts';
 import { withdrawApprovals } from './approval-rows.ts';
 import { cancelRuns } from './cancel-runs.ts';
 import { type Change, decide, type Event, hasEnded, type Progress, reach } from './decide.ts';
@@ -42,14 +42,26 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
 async function saveProgress(locked: Locked, progress: Progress, moved: boolean): Promise<void> {
   const { tx, environment, events, topics } = locked;
   const { id, awaiting } = environment;
-  const data = { ...progress, awaiting, ...(moved ? await onEntering(locked, progress) : {}) };
-  const { status } = await tx.environment.update({ where: { id }, data, select: { status: true } });
+  const {
+    status = progress.status,
+    outputs = null,
+    errors = null,
+    endedAt = null,
+  } = moved ? await onEntering(locked, progress) : {};
+  await tx.$executeRaw`
+    UPDATE environments SET
+      status = ${status}::environment_status, busy = ${progress.busy}, failed = ${progress.failed}, awaiting = ${awaiting},
+      outputs = coalesce(${outputs}, outputs), errors = coalesce(${errors}, errors), ended_at = coalesce(${endedAt}, ended_at)
+    WHERE id = ${id}`;
   if (!moved && !events.some(({ type }) => type === 'approval')) return;
   events.push({ type: 'environment', status, awaiting: awaiting > 0 });
   topics.push(`environment:${id}`);
 }
 
-async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.EnvironmentUpdateInput> {
+async function onEntering(
+  locked: Locked,
+  { status }: Progress,
+): Promise<Partial<Pick<Environment, 'status' | 'outputs' | 'errors' | 'endedAt'>>> {
   if (status === 'active' || status === 'active_with_error') {
     const { outputs, errors } = await renderOutputs(locked);
     return {

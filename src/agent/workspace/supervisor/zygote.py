@@ -1,4 +1,5 @@
 """A warm runner: loads what a kind's tool needs, once, and then forks a supervisor for each run.
+With no package to load, it only spares runs the start of a Python.
 
 Each line of standard input names a run's directory, and the input's end means "stop". The new supervisor
 connects to a socket that the agent has there, so this process listens to nobody else and sees no run's data.
@@ -22,8 +23,10 @@ from .warm import Warm
 SOCKET = "supervisor.socket"
 
 
-def main(grace_seconds: float, package: str, *arguments: str) -> None:
-    warm = Warm(load(package).warm_up(*arguments))  # type: ignore[attr-defined]
+def main(grace_seconds: float, package: str | None = None, *arguments: str) -> None:
+    # Imports a module, which every command would otherwise wait for.
+    os.get_exec_path()
+    warm = Warm(load(package).warm_up(*arguments)) if package else None  # type: ignore[attr-defined]
     os.chdir("/")
     # The collector would otherwise touch, and so copy, every page in every fork.
     gc.collect()
@@ -32,7 +35,7 @@ def main(grace_seconds: float, package: str, *arguments: str) -> None:
     os.write(1, b"\n")
     with open(0, "rb", buffering=0, closefd=False) as requests:
         for line in requests:
-            if warm.is_outdated():
+            if warm and warm.is_outdated():
                 break
             if os.fork() == 0:
                 try:
