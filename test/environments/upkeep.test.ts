@@ -211,5 +211,10 @@ test('retention spares what is recent, and the record of whatever may still exis
   expect(await logsAfter(0, 0)).toEqual(['deployed', ...kept]);
   expect(await logsAfter(9, 11)).toEqual([expect.stringContaining('was removed'), ...kept]);
   expect(await server.sql('SELECT FROM log_chunks')).toHaveLength(4);
+  const counted = async () =>
+    (await server.call('GET', `${space.path}/environments/v2`)).paging_info.full_count;
+  expect(await counted()).toBe(5);
   expect(await logsAfter(9, 9)).toEqual([404, ...kept]);
+  expect(await counted()).toBe(4);
+  expect(await server.sql('SELECT FROM tallies GROUP BY space_id HAVING count(*) > 1')).toEqual([]);
 });

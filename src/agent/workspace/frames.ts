@@ -6,7 +6,7 @@ export async function* readFrames(
 ): AsyncGenerator<{ kind: string; data: Buffer }> {
   let unread: Buffer = Buffer.alloc(0);
   for await (const chunk of stream) {
-    unread = Buffer.concat([unread, chunk]);
+    unread = unread.length === 0 ? chunk : Buffer.concat([unread, chunk]);
     while (unread.length >= headerBytes) {
       const end = headerBytes + unread.readUInt32BE(1);
       if (unread.length < end) break;

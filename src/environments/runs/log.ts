@@ -2,7 +2,7 @@ import type { Database, Queries } from '../../db/database.ts';
 import { notification } from '../../db/notifications.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from './log-limits.ts';
 
-const CHUNKS_A_READ = 16;
+const CHUNKS_A_READ = 4;
 
 const FULL = Buffer.from(
   '\ngrainyard: The log is nearly full. Its last 2 MiB follow once the run is over.\n',

@@ -57,6 +57,19 @@ test('one runner serves every run, is replaced when it dies or is outdated, and 
   expect(await processesIn(agent.root)).toEqual([]);
 });
 
+test('the supervisors of runs that warm nothing up are forked from one process too', async () => {
+  const parents = [1, 2].map(async () => {
+    const { workspace, log } = await createWorkspace();
+    await workspace
+      .run({ file: 'sh', args: ['-c', 'cut -d " " -f 4 /proc/$PPID/stat'], env: {} })
+      .finally(workspace.close);
+    return Number(log());
+  });
+  const [first, second] = await Promise.all(parents);
+  expect(first).toBe(second);
+  expect([NaN, 0, process.pid]).not.toContain(first);
+});
+
 test('a runner that cannot start says why, and the run goes on without it', async () => {
   const { runner } = await createTool('');
   const { workspace } = await createWorkspace();
