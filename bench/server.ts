@@ -11,11 +11,15 @@ const main = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 export type Server = Awaited<ReturnType<typeof startServer>>;
 
 /** The built server with its embedded Postgres and default settings. `bin` goes first on its PATH. */
-export async function startServer(bench: Bench, bin?: string) {
+export async function startServer(bench: Bench, bin?: string, settings: Record<string, string> = {}) {
   const token = randomBytes(16).toString('hex');
   const dataDir = await bench.folder();
   const child = execaNode(main, ['serve', '--port', '0', '--data-dir', dataDir], {
-    env: { PATH: [bin, process.env.PATH].filter(Boolean).join(delimiter), GRAINYARD_ADMIN_TOKEN: token },
+    env: {
+      PATH: [bin, process.env.PATH].filter(Boolean).join(delimiter),
+      GRAINYARD_ADMIN_TOKEN: token,
+      ...settings,
+    },
     extendEnv: false,
     nodeOptions: [],
     ipc: false,

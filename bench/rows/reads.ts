@@ -14,7 +14,8 @@ const LOAD = { count: 5000, connections: 32 };
 export const row: Row = {
   title: 'Reading a 10-grain environment under load',
   async *measure(bench) {
-    const server = await startServer(bench);
+    // The limiter still counts each request, but the default would cap what is measured.
+    const server = await startServer(bench, undefined, { GRAINYARD_RATE_LIMIT: '1000000' });
     await addRepository(bench, server, { 'blueprints/chain.yaml': shellBlueprint(GRAINS, 'chain') });
     const id = await launch(server, 'chain');
     const { greeting: bareUrl } = await startBare(bench, 'route.ts', (await connectTo(bench, server)).url);

@@ -1,4 +1,5 @@
 import { PrismaPg } from '@prisma/adapter-pg';
+import type { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { openPool } from './connection.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
@@ -13,6 +14,8 @@ export interface Database {
   prisma: PrismaClient;
   /** For keeping and reaping leases, which must wait neither behind other work nor long for a lock. */
   prompt: PrismaClient;
+  /** Executes a statement that carries much data. Prisma would copy that as text, and keep its last hundred copies. */
+  executeBulky(statement: Prisma.Sql): Promise<unknown>;
   notifications: Notifications;
   close(): Promise<void>;
 }
@@ -25,6 +28,8 @@ export function openDatabase(url: string, log: Logger): Database {
     url,
     prisma: prisma.client,
     prompt: prompt.client,
+    executeBulky: ({ text, values }) =>
+      prisma.pool.query({ name: nameStatement({ sql: text }), text, values }),
     notifications,
     async close() {
       await Promise.all([notifications.close(), prisma.close(), prompt.close()]);
@@ -34,6 +39,7 @@ export function openDatabase(url: string, log: Logger): Database {
 
 function openPrisma(...settings: Parameters<typeof openPool>): {
   client: PrismaClient;
+  pool: Pool;
   close(): Promise<void>;
 } {
   const pool = openPool(...settings);
@@ -43,6 +49,7 @@ function openPrisma(...settings: Parameters<typeof openPool>): {
   });
   return {
     client,
+    pool,
     async close() {
       await client.$disconnect();
       await pool.end();

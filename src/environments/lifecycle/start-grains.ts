@@ -11,7 +11,7 @@ import { type Planned, queueRuns } from './queue-runs.ts';
 import { savePlans } from './save-plans.ts';
 
 type Row = Pick<Grain, 'path' | 'definition' | 'scope' | 'result' | 'fingerprint'> &
-  Pick<Planned['grain'], 'failed' | 'earlierRuns'>;
+  Pick<Planned['grain'], 'failed' | 'earlierRuns' | 'deploys'>;
 
 /**
  * Renders each grain, and queues its run or asks for its approvals. Returns the events of those that are over at once,
@@ -50,7 +50,9 @@ async function loadGrains(
   const byPath = new Map(starts.map((start) => [start.path, start]));
   const rows = await tx.$queryRaw<Row[]>`
     SELECT path, definition, scope, result, fingerprint, error IS NOT NULL AS failed,
-      ARRAY(SELECT phase::text FROM runs WHERE environment_id = g.environment_id AND grain_path = g.path) AS "earlierRuns"
+      ARRAY(SELECT phase::text FROM runs WHERE environment_id = g.environment_id AND grain_path = g.path) AS "earlierRuns",
+      (SELECT count(started_at)::int FROM runs
+       WHERE environment_id = g.environment_id AND grain_path = g.path AND phase = 'deploy') AS deploys
     FROM grains g WHERE environment_id = ${environment.id} AND path = ANY (${[...byPath.keys()]}::text[])
     ORDER BY position`;
   return rows.flatMap((row) => {
@@ -58,6 +60,7 @@ async function loadGrains(
     if (!start) return [];
     const grain: StartingGrain = {
       ...start,
+      deploys: row.deploys,
       role: unseal(keyring, 'definition', row.definition),
       scope: row.scope === null ? undefined : unseal(keyring, 'scope', row.scope),
       result: row.result === null ? undefined : unseal(keyring, 'result', row.result),

@@ -25,6 +25,7 @@ export const UNREAD = {
   revision: true,
   spaceId: true,
   blueprintBranch: true,
+  secrets: true,
 } as const;
 
 export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD>;
