@@ -22,8 +22,10 @@ export async function addMember(server: Server): Promise<string> {
 export async function copyEnvironment(client: pg.Client, total: number): Promise<void> {
   const copy = (table: string, changes: string): Promise<unknown> =>
     client.query(`
-      INSERT INTO ${table} SELECT (jsonb_populate_record(original, jsonb_build_object(${changes}))).*
-      FROM ${table} original, generate_series(1, ${total - 1}) n`);
+      INSERT INTO ${table} SELECT copied.* FROM ${table} original, generate_series(1, ${total - 1}) n,
+        jsonb_populate_record(original, jsonb_build_object(${changes})) copied`);
+  // Skips the checks of foreign keys, which would take most of the time.
+  await client.query('SET session_replication_role = replica');
   const every = total / FEW;
   const owner = `CASE n % ${every} WHEN 1 THEN '${MEMBER}' ELSE 'user' || n % 50 || '@example.com' END`;
   const isLive = `n % ${every} = 0`;

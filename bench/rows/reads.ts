@@ -9,7 +9,7 @@ import { launch, SPACE, startServer } from '../server.ts';
 import { shellBlueprint } from '../shell-grains.ts';
 
 const GRAINS = 10;
-const LOAD = { count: 5000, connections: 32 };
+const LOAD = { count: 3000, connections: 32 };
 
 export const row: Row = {
   title: 'Reading a 10-grain environment under load',

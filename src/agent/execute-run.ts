@@ -15,12 +15,13 @@ import { startTimeLimit } from './time-limit.ts';
 import { cachedTree } from './tree-cache.ts';
 import { openWorkspace } from './workspace/workspace.ts';
 
-/** Does a claimed run's work and stores its log. */
+/** Does a claimed run's work and stores its log. `follow` is given the removal of its files, if that goes on. */
 export async function executeRun(
   gateway: Gateway,
   claimed: ClaimedRun,
   lease: Lease,
   site: Site,
+  follow: (removal: Promise<void>) => void,
 ): Promise<RunResult> {
   const credentials = await lease.persist(() => gateway.credentials(claimed)).catch(failure);
   const { masker, warnings, fresh } = gatherSecrets({
@@ -36,9 +37,14 @@ export async function executeRun(
   const limit = startTimeLimit(seconds);
   const signal = AbortSignal.any([lease.stop, limit.signal]);
   const outcome = Array.isArray(credentials)
-    ? await work({ gateway, claimed, lease, credentials, masker }, fresh, site, signal, output.write).catch(
-        failure,
-      )
+    ? await work(
+        { gateway, claimed, lease, credentials, masker },
+        fresh,
+        site,
+        signal,
+        output.write,
+        follow,
+      ).catch(failure)
     : credentials;
   limit.clear();
 
@@ -62,6 +68,7 @@ async function work(
   site: Site,
   signal: AbortSignal,
   write: (chunk: Buffer) => Promise<void>,
+  follow: (removal: Promise<void>) => void,
 ): Promise<Outcome> {
   const { gateway, claimed, lease } = held;
   if (freshSecrets.length > 0) await lease.persist(() => gateway.addSecrets(claimed, freshSecrets));
@@ -88,14 +95,17 @@ async function work(
     await lease.persist(() => gateway.saveState(claimed.id, state));
     isStateSaved = true;
   }
+  const kind = executedKind(claimed.spec.kind);
   try {
-    return await executedKind(claimed.spec.kind).execute(claimed.spec.job, {
+    return await kind.execute(claimed.spec.job, {
       ...(await equip(workspace, held)),
       saveState,
     });
   } finally {
     // What is kept, or cannot be removed now, is left for `tidy`. That must not cost the run its result.
-    await workspace.close({ keep: lease.lost.aborted || !isStateSaved }).catch(() => undefined);
+    const keep = lease.lost.aborted || !isStateSaved;
+    // State that a crash left beside a stored result would be rescued as if it were newer.
+    await workspace.close({ keep, follow: kind.rescue ? undefined : follow }).catch(() => undefined);
   }
 }
 

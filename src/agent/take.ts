@@ -29,8 +29,11 @@ export async function takeRun(gateway: Gateway, runId: string, site: Site, agent
   const log = agentLog.child({ environment, run: runId, grain, phase });
   const lease = holdLease(gateway, claimed, site.leaseSeconds, askedAt);
   log.info('run started');
+  let removed: Promise<unknown> | undefined;
   try {
-    const result = await executeRun(gateway, claimed, lease, site);
+    const result = await executeRun(gateway, claimed, lease, site, (removal) => {
+      removed = removal.catch(() => undefined);
+    });
     await lease.persist(() => gateway.finish(claimed, result));
     log.info({ status: result.status }, 'run finished');
   } catch (error) {
@@ -42,6 +45,7 @@ export async function takeRun(gateway: Gateway, runId: string, site: Site, agent
     }
   } finally {
     lease.release();
+    await removed;
   }
 }
 

@@ -45,6 +45,8 @@ function openPrisma(...settings: Parameters<typeof openPool>): {
   const pool = openPool(...settings);
   const client = new PrismaClient({
     adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }),
+    // Any other format captures a stack for each query.
+    errorFormat: 'minimal',
     transactionOptions: { maxWait: 10_000, timeout: 120_000 },
   });
   return {

@@ -78,7 +78,9 @@ test('a diamond overlaps in the middle, hands on typed outputs, and is destroyed
   expect((await environment.runs()).map((run) => [run.status, run.commit])).toEqual(
     Array(8).fill(['succeeded', commit]),
   );
-  expect(await readdir(join(server.options.dataDir, 'agent', 'runs'))).toEqual([]);
+  await expect
+    .poll(() => readdir(join(server.options.dataDir, 'agent', 'runs')), { timeout: 20_000 })
+    .toEqual([]);
 });
 
 test('a failed grain blocks only its dependents, and is named with its task, host and message', async () => {

@@ -40,8 +40,11 @@ interface OpenWorkspace extends Workspace {
    * even while this process is frozen, and is final: `run` rejects from then on.
    */
   keepUntil: (seconds: number) => void;
-  /** Ends its processes and removes its files, unless those are to be kept for a later rescue. */
-  close: (options?: { keep: boolean }) => Promise<void>;
+  /**
+   * Ends its processes and removes its files, unless those are to be kept for a later rescue. With `follow`, it
+   * hands that the removal in place of waiting for it.
+   */
+  close: (options?: { keep: boolean; follow?: (removal: Promise<void>) => void }) => Promise<void>;
 }
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWorkspace> {
@@ -134,14 +137,15 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
     },
     cached: cache.cached,
     keepUntil: deadline.keepUntil,
-    async close({ keep } = { keep: false }) {
+    async close({ keep, follow } = { keep: false }) {
       const ended = await supervisor.finish().finally(removeBounds);
       if (ended.length > 0) log.say(describeEnded(ended));
       await Promise.allSettled(checkouts.values());
       await log.flush();
       if (keep) return;
-      await removeTree(directory);
-      await cache.release();
+      const removal = removeTree(directory).then(cache.release);
+      if (follow) follow(removal);
+      else await removal;
     },
   };
 }

@@ -42,17 +42,17 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
 async function saveProgress(locked: Locked, progress: Progress, moved: boolean): Promise<void> {
   const { tx, environment, events, topics } = locked;
   const { id, awaiting } = environment;
-  let { status } = progress;
-  if (moved) {
-    const data = { ...progress, awaiting, ...(await onEntering(locked, progress)) };
-    ({ status } = await tx.environment.update({ where: { id }, data, select: { status: true } }));
-  } else {
-    await tx.$executeRaw`
-      UPDATE environments SET busy = ${progress.busy}, failed = ${progress.failed}, awaiting = ${awaiting} WHERE id = ${id}`;
-    if (!events.some(({ type }) => type === 'approval')) return;
-  }
+  if (!moved && !events.some(({ type }) => type === 'approval')) return saveCounters(locked, progress);
+  const data = { ...progress, awaiting, ...(moved ? await onEntering(locked, progress) : {}) };
+  const { status } = await tx.environment.update({ where: { id }, data, select: { status: true } });
   events.push({ type: 'environment', status, awaiting: awaiting > 0 });
   topics.push(`environment:${id}`);
+}
+
+/** Along a chain, one grain takes the place of another and nothing changes. */
+async function saveCounters({ tx, environment }: Locked, { busy, failed }: Progress): Promise<void> {
+  if (busy === environment.busy && failed === environment.failed) return;
+  await tx.$executeRaw`UPDATE environments SET busy = ${busy}, failed = ${failed} WHERE id = ${environment.id}`;
 }
 
 async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.EnvironmentUpdateInput> {
