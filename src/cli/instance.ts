@@ -42,6 +42,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
     const server = await startServer({
       ...{ host, port, dataDir, adminToken, ...keys, concurrency, leaseSeconds, isolation, passEnv },
       ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays },
+      warm: settings.warmAnsible,
       ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },
       runTimeoutSeconds: settings.runTimeout,
       databaseUrl: postgres.url,

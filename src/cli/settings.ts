@@ -51,6 +51,7 @@ const settingsSchema = z.object({
   corsOrigins: listOf(isOrigin, 'origins such as https://portal.example.com, with no path'),
   rateLimit: wholeNumber(0, 1_000_000).default(1000),
   requestSeconds: wholeNumber(1, 3600).default(120),
+  warmAnsible: z.stringbool('true or false').default(true),
   logLevel: z.enum(LOG_LEVELS, `one of ${LOG_LEVELS.join(', ')}`).default('info'),
 });
 
@@ -114,6 +115,11 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_PASS_ENV',
     flag: '--pass-env',
     help: 'further variables that runs inherit',
+  },
+  warmAnsible: {
+    variable: 'GRAINYARD_WARM_ANSIBLE',
+    flag: '--warm-ansible',
+    help: 'false starts every playbook in a new Python; true by default',
   },
   tlsCert: {
     variable: 'GRAINYARD_TLS_CERT',

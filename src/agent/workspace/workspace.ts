@@ -7,10 +7,13 @@ import { openCache } from './cache.ts';
 import { createDeadline } from './deadline.ts';
 import { removeTree } from './housekeeping.ts';
 import { type Isolation, mountRules } from './isolation.ts';
+import type { Launched } from './launch.ts';
 import { directoryOf, layoutOf, scratchOf } from './layout.ts';
 import { openLog } from './log.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
+import type { WarmRunners } from './warm-runners.ts';
+import type { Runner } from './zygote.ts';
 
 interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
@@ -19,6 +22,8 @@ interface WorkspaceOptions {
   environmentId: string;
   spaceId: string;
   isolation: Isolation;
+  /** Absent when they are turned off. */
+  warmRunners?: WarmRunners | undefined;
   env: Record<string, string>;
   signal: AbortSignal;
   /** The first value for `keepUntil`. Without it, the run has no deadline until that is called. */
@@ -35,8 +40,11 @@ interface OpenWorkspace extends Workspace {
    * even while this process is frozen, and is final: `run` rejects from then on.
    */
   keepUntil: (seconds: number) => void;
-  /** Ends its processes and removes its files, unless those are to be kept for a later rescue. */
-  close: (options?: { keep: boolean }) => Promise<void>;
+  /**
+   * Ends its processes and removes its files, unless those are to be kept for a later rescue. With `follow`, it
+   * hands that the removal in place of waiting for it.
+   */
+  close: (options?: { keep: boolean; follow?: (removal: Promise<void>) => void }) => Promise<void>;
 }
 
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWorkspace> {
@@ -63,7 +71,12 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       })
     : undefined;
   const log = openLog(options.write, signal);
-  const supervisor = supervise({ env, signal, write: log.write, deadline, directory }, rules);
+  const fork = async (runner: Runner): Promise<Launched | string> =>
+    (await options.warmRunners?.fork(runner, directory, signal)) ?? 'the warm runner is turned off';
+  const supervisor = supervise(
+    { env, signal, write: log.write, deadline, directory, fork: (python) => fork({ python, env }) },
+    rules,
+  );
   const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, env, signal });
   const checkouts = new Map<string, Promise<string>>();
   const overlays = new Map<string, Promise<string>>();
@@ -98,6 +111,12 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       checkouts.set(key, root);
       return { root: await root, path: (await options.fetchSource(source)).path };
     },
+    async warmUp(runner) {
+      const forked = await fork(runner);
+      if (typeof forked === 'string') return forked;
+      await supervisor.adopt(forked);
+      return undefined;
+    },
     async run(command) {
       const exit = await supervisor.run({
         ...command,
@@ -118,14 +137,15 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
     },
     cached: cache.cached,
     keepUntil: deadline.keepUntil,
-    async close({ keep } = { keep: false }) {
+    async close({ keep, follow } = { keep: false }) {
       const ended = await supervisor.finish().finally(removeBounds);
       if (ended.length > 0) log.say(describeEnded(ended));
       await Promise.allSettled(checkouts.values());
       await log.flush();
       if (keep) return;
-      await removeTree(directory);
-      await cache.release();
+      const removal = removeTree(directory).then(cache.release);
+      if (follow) follow(removal);
+      else await removal;
     },
   };
 }

@@ -63,7 +63,7 @@ export function createGateway(store: Store): Gateway {
       return row.cancel ? 'cancel_requested' : 'running';
     },
     watch: (run, listener) => notifications.subscribe(`cancel:${run.id}`, listener),
-    log: (run, offset, data) => appendLog(prisma, run.id, offset, data),
+    log: (run, offset, data) => appendLog(store.db, run.id, offset, data),
     addTasks: (run, offset, tasks) => appendTasks(prisma, run.id, offset, tasks),
     credentials: ({ spaceId, spec }) =>
       Promise.all(spec.credentials.map((name) => findCredential(prisma, store.keyring, spaceId, name))),

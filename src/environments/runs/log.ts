@@ -1,8 +1,9 @@
 import type { Database, Queries } from '../../db/database.ts';
+import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from './log-limits.ts';
 
-const CHUNKS_A_READ = 16;
+const CHUNKS_A_READ = 4;
 
 const FULL = Buffer.from(
   '\ngrainyard: The log is nearly full. Its last 2 MiB follow once the run is over.\n',
@@ -21,15 +22,10 @@ interface Layout {
  * `offset` counts all of the run's output. Past the log's head, each chunk pushes out those that are no longer in
  * its tail. Repeating a write is harmless, so an agent may try again when it cannot tell whether the first arrived.
  */
-export async function appendLog(
-  queries: Queries,
-  runId: string,
-  offset: number,
-  data: Buffer,
-): Promise<void> {
+export async function appendLog(db: Database, runId: string, offset: number, data: Buffer): Promise<void> {
   const tailStart = offset + data.length - LOG_TAIL_BYTES;
   // The share lock keeps the run open until the chunk is in: whoever sees it closed has seen its whole log.
-  await queries.$executeRaw`
+  await db.executeBulky(Prisma.sql`
     WITH stored AS (
       INSERT INTO log_chunks (run_id, "offset", data)
       SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
@@ -39,7 +35,7 @@ export async function appendLog(
       DELETE FROM log_chunks
       WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${LOG_HEAD_BYTES} AND "offset" < ${tailStart}
         AND "offset" + length(data) <= ${tailStart})
-    ${notification([`log:${runId}`])}`;
+    ${notification([`log:${runId}`])}`);
 }
 
 /** The log from a byte offset on, as far as it has been written. */

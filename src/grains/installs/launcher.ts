@@ -1,6 +1,7 @@
-import { constants, existsSync } from 'node:fs';
-import { access, mkdtemp, realpath, writeFile } from 'node:fs/promises';
-import { basename, delimiter, dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
+import { findProgram } from '../programs.ts';
 import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
 import { forceHook } from './share.ts';
 import { parseShebang } from '../shebang.ts';
@@ -10,11 +11,12 @@ import { readEnd } from '../files.ts';
 const largestLauncher = 256 * 1024;
 
 /** The `ansible-playbook` on PATH. */
-interface Launcher {
+export interface Launcher {
   file: string;
   python: string;
   /** It starts Python with an option that ignores PYTHONPATH or the user's packages. */
   sealed: boolean;
+  hasOptions: boolean;
 }
 
 /** Reads files and starts no process. Undefined when there is none, or a wrapper stands in, as with pyenv. */
@@ -23,7 +25,7 @@ export function findLauncher(env: EnvChanges, workspace: Workspace): Promise<Lau
 }
 
 export async function readLauncher(PATH: string): Promise<Launcher | undefined> {
-  const file = await findProgram('ansible-playbook', PATH);
+  const file = findProgram('ansible-playbook', PATH);
   if (!file) return undefined;
   const text = await readText(file);
   // pip writes this second line when Python's path is too long for the first, or has a space.
@@ -31,9 +33,9 @@ export async function readLauncher(PATH: string): Promise<Launcher | undefined> 
   const shebang = parseShebang(text);
   const program = viaShell?.[1] ?? viaShell?.[2] ?? shebang?.program ?? '';
   if (!basename(program).startsWith('python')) return undefined;
-  const python = program.includes('/') ? program : await findProgram(program, PATH);
+  const python = program.includes('/') ? program : findProgram(program, PATH);
   const sealed = shebang?.args.some((option) => /^-\w*[EIs]/.test(option)) ?? false;
-  return python ? { file, python, sealed } : undefined;
+  return python ? { file, python, sealed, hasOptions: Boolean(shebang?.args.length) } : undefined;
 }
 
 /** Lets Ansible's Python see the environment's installs. It must also still see Ansible. */
@@ -67,7 +69,7 @@ export async function adoptVirtualenv(
 }
 
 /** After `pip install --user`, Ansible lives apart from its Python, which a run's own HOME keeps from finding it. */
-async function findUserBase({ file, python }: Launcher): Promise<string | null> {
+export async function findUserBase({ file, python }: Launcher): Promise<string | null> {
   const base = dirname(dirname(await realpath(file)));
   const isApart = base !== dirname(dirname(python));
   return isApart && existsSync(join(base, 'lib')) ? base : null;
@@ -86,12 +88,6 @@ async function unseal({ file, python }: Launcher, { scratch }: Workspace): Promi
       );
   }
   return folder;
-}
-
-async function findProgram(name: string, path: string): Promise<string | undefined> {
-  const candidates = path.split(delimiter).map((folder) => join(folder, name));
-  const checks = await Promise.allSettled(candidates.map((file) => access(file, constants.X_OK)));
-  return candidates.find((_, index) => checks[index]?.status === 'fulfilled');
 }
 
 async function readText(file: string): Promise<string> {

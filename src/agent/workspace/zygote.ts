@@ -1,0 +1,107 @@
+import { spawn } from 'node:child_process';
+import { once, setMaxListeners } from 'node:events';
+import { open } from 'node:fs/promises';
+import { createServer, type Socket } from 'node:net';
+import { text } from 'node:stream/consumers';
+import type { WarmRunner } from '../../grains/workspace.ts';
+import { entryArgs, type Launched } from './launch.ts';
+import { encodeRequest } from './messages.ts';
+import { unlessAborted } from './unless-aborted.ts';
+
+/** These two only end a wait for a runner that hangs. */
+const LONGEST_WARM_UP_MS = 120_000;
+const LONGEST_FORK_MS = 20_000;
+
+/** One that loads nothing forks supervisors for the runs of any kind. */
+export type Runner = WarmRunner | Pick<WarmRunner, 'python' | 'env'>;
+
+/** A warm runner's process: see `supervisor/zygote.py`. */
+export interface Zygote {
+  /** Settles with undefined once it is warm, or with why it never will be. */
+  failure: Promise<string | undefined>;
+  /** Undefined when it is gone or outdated. */
+  fork: (runDirectory: string) => Promise<Launched | undefined>;
+  /** The runs that it has forked carry on. */
+  stop: () => Promise<void>;
+}
+
+/** It warms up in `directory`, where no isolated run can reach what it builds. */
+export function startZygote(runner: Runner, directory: string): Zygote {
+  const entry = entryArgs('zygote');
+  const args = 'preloader' in runner ? [...entry, runner.preloader, ...runner.args] : ['-I', '-S', ...entry];
+  const child = spawn(runner.python, args, {
+    env: runner.env,
+    cwd: directory,
+    // A Ctrl-C is for the agent, which lets its runs finish.
+    detached: true,
+  });
+  child.stdin.on('error', () => undefined);
+  const complaint = text(child.stderr).catch(() => '');
+  const gone = once(child, 'exit').then(
+    () => 'it was stopped',
+    (error: unknown) => (error as Error).message,
+  );
+  const ended = new AbortController();
+  setMaxListeners(0, ended.signal);
+  void gone.then(() => {
+    ended.abort();
+  });
+
+  /** Undefined when the runner ends first. It is killed if it takes too long. */
+  async function unlessStuck<T>(work: Promise<T>, ms: number): Promise<T | undefined> {
+    const timer = setTimeout(() => child.kill('SIGKILL'), ms);
+    return unlessAborted(work, ended.signal).finally(() => {
+      clearTimeout(timer);
+    });
+  }
+
+  async function explain(): Promise<string> {
+    const cause = await gone;
+    return (await complaint).trim().split('\n').at(-1) || cause;
+  }
+
+  return {
+    failure: unlessStuck(once(child.stdout, 'data'), LONGEST_WARM_UP_MS).then((ready) =>
+      ready ? undefined : explain(),
+    ),
+    fork: (runDirectory) =>
+      meet(runDirectory, (connected) => {
+        child.stdin.write(encodeRequest({ directory: runDirectory }));
+        return unlessStuck(connected, LONGEST_FORK_MS);
+      }),
+    async stop() {
+      child.stdin.end();
+      await unlessStuck(gone, LONGEST_FORK_MS);
+    },
+  };
+}
+
+/** Listens in a run's directory, which has no process yet, until its supervisor has connected its three streams. */
+async function meet(
+  runDirectory: string,
+  invite: (connected: Promise<Launched>) => Promise<Launched | undefined>,
+): Promise<Launched | undefined> {
+  const sockets: Socket[] = [];
+  const server = createServer();
+  const connected = new Promise<Launched>((resolve) => {
+    server.on('connection', (socket) => {
+      sockets.push(socket.on('error', () => undefined));
+      const [requests, frames, errors] = sockets;
+      if (!requests || !frames || !errors) return;
+      const lastWords = text(errors).catch(() => '');
+      resolve({ requests, frames, ended: lastWords.then((words) => ({ started: true, lastWords: words })) });
+    });
+  });
+  // A socket's own path fails past about 100 bytes.
+  const folder = await open(runDirectory);
+  let launched: Launched | undefined;
+  try {
+    await once(server.listen(`/proc/self/fd/${String(folder.fd)}/supervisor.socket`), 'listening');
+    launched = await invite(connected);
+    return launched;
+  } finally {
+    server.close();
+    if (!launched) for (const socket of sockets) socket.destroy();
+    await folder.close();
+  }
+}
