@@ -5,7 +5,7 @@ import typescript from 'typescript-eslint';
 import { importDirection } from './scripts/import-direction.js';
 
 export default defineConfig(
-  globalIgnores(['dist', '.tools', '.dev-data', 'src/db/generated']),
+  globalIgnores(['dist', '.tools', '.dev-data', 'src/*/generated']),
   {
     extends: [js.configs.recommended, typescript.configs.recommended],
     languageOptions: { globals: globals.node },

@@ -7,7 +7,8 @@ import { root } from './setup/commands.js';
  * @type {Record<string, string[]>}
  */
 const STANDS_ON = {
-  cli: ['server'],
+  cli: ['server', 'client'],
+  client: [],
   server: ['api', 'agent'],
   api: ['environments', 'version.ts'],
   agent: ['environments', 'version.ts'],

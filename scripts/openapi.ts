@@ -1,9 +1,10 @@
-// Writes openapi/openapi.json from the routes.
+// Writes openapi/openapi.json from the routes, and the client's types from that.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { pino } from 'pino';
 import { createKeyring } from '../src/access/keyring.ts';
 import { buildApp } from '../src/api/app.ts';
 import { openDatabase } from '../src/db/database.ts';
+import { ensureClientTypes } from './setup/outputs.js';
 
 const log = pino({ level: 'silent' });
 // No request is served, so this socket, which does not exist, is never needed.
@@ -17,3 +18,4 @@ await writeFile(
   `${JSON.stringify(app.swagger(), null, 2)}\n`,
 );
 await db.close();
+ensureClientTypes();

@@ -13,7 +13,7 @@ import path from 'node:path';
 import { packageBin, root, run } from './commands.js';
 import { ensurePackages } from './packages.js';
 
-/** Makes the sources ready to run: their packages and the Prisma client. */
+/** Makes the sources ready to run: their packages, the Prisma client and the API client's types. */
 export function ensureSources() {
   ensurePackages();
   remakeWhenStale('src/db/generated', ['prisma/schema.prisma', 'package-lock.json'], () => {
@@ -23,6 +23,19 @@ export function ensureSources() {
       PRISMA_SCHEMA_ENGINE_BINARY: process.execPath,
       CHECKPOINT_DISABLE: '1',
     });
+  });
+  ensureClientTypes();
+}
+
+export function ensureClientTypes() {
+  remakeWhenStale('src/client/generated', ['openapi/openapi.json', 'package-lock.json'], () => {
+    console.error("Generating the API client's types");
+    run(packageBin('openapi-typescript'), [
+      'openapi/openapi.json',
+      '--output=src/client/generated/api.ts',
+      // A request may leave out a field that has a default.
+      '--default-non-nullable=false',
+    ]);
   });
 }
 
@@ -34,7 +47,8 @@ export function ensureBuild() {
     console.error('Building into dist');
     rmSync(path.join(root, 'dist'), { recursive: true, force: true });
     run(packageBin('tsc'), ['--noCheck']);
-    for (const file of sources.filter((source) => !source.endsWith('.ts'))) {
+    run(packageBin('tsc'), ['--noCheck', '--project', 'src/client']);
+    for (const file of sources.filter((source) => !/(\.ts|tsconfig\.json)$/.test(source))) {
       cpSync(path.join(root, file), path.join(root, 'dist', path.relative('src', file)));
     }
     chmodSync(path.join(root, 'dist/cli/main.js'), 0o755);

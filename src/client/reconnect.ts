@@ -1,0 +1,74 @@
+import { ApiError, unreachable } from './error.ts';
+
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 3000;
+const PASSING_STATUSES = [0, 502, 503, 504];
+
+export interface FollowOptions {
+  /** Stops it, by throwing the signal's reason. */
+  signal?: AbortSignal;
+  /** How long the server may stay away before its error is thrown. By default, for ever. */
+  patienceMs?: number;
+  /** Called with the error when the server goes away, and with nothing when it is back. */
+  onConnection?: (lost?: ApiError) => void;
+}
+
+interface Reconnection {
+  /** Notes that the server answered. */
+  reached(): void;
+  /** Waits before the next try. Throws an error that trying again will not mend. */
+  pause(error?: unknown): Promise<void>;
+}
+
+export function createReconnection({
+  signal,
+  patienceMs = Infinity,
+  onConnection,
+}: FollowOptions): Reconnection {
+  let lostAt: number | undefined;
+  let pauseMs = FIRST_PAUSE_MS;
+  return {
+    reached() {
+      if (lostAt !== undefined) onConnection?.();
+      lostAt = undefined;
+      pauseMs = FIRST_PAUSE_MS;
+    },
+    async pause(error) {
+      signal?.throwIfAborted();
+      if (error !== undefined) {
+        if (!(error instanceof ApiError && PASSING_STATUSES.includes(error.status))) throw error as Error;
+        if (lostAt === undefined) onConnection?.(error);
+        lostAt ??= Date.now();
+        if (Date.now() - lostAt >= patienceMs) throw error;
+      }
+      await sleep(pauseMs, signal);
+      signal?.throwIfAborted();
+      pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
+    },
+  };
+}
+
+/** A reply's bytes as they come. Not every browser can iterate a stream by itself. */
+export async function* readChunks(response: Response): AsyncGenerator<Uint8Array> {
+  const reader = response.body?.getReader();
+  if (!reader) return;
+  try {
+    for (let read = await reader.read(); !read.done; read = await reader.read()) yield read.value;
+  } catch (error) {
+    throw unreachable(response.url, error);
+  } finally {
+    await reader.cancel().catch(() => undefined);
+  }
+}
+
+function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener('abort', wake);
+    function wake(): void {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    }
+  });
+}
