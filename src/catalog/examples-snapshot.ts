@@ -8,7 +8,7 @@ import { askGit } from './git.ts';
 const EXAMPLES_DIR = fileURLToPath(new URL('../../examples', import.meta.url));
 
 /** Nothing of the machine or the moment goes into the commit, so servers of one version agree on its id. */
-const REPEATABLE = {
+export const REPEATABLE = {
   HOME: '/dev/null',
   XDG_CONFIG_HOME: '/dev/null',
   GIT_CONFIG_NOSYSTEM: '1',

@@ -29,6 +29,6 @@ Launch the example${tokenFile ? '' : ', from a shell that has that variable'}:
 `;
 }
 
-function quote(word: string): string {
+export function quote(word: string): string {
   return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { AGENT_FLAGS, readAgentSettings } from './agent-settings.ts';
+import { addCommands } from './commands/add-commands.ts';
 import { describeFailure } from './failure.ts';
 import { type Flags, listFlags, readSettings } from './settings.ts';
 
@@ -11,6 +12,9 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 };
 
 const program = new Command('grainyard').description(description).version(version);
+
+addCommands(program);
+program.commandsGroup('Hosting:');
 
 const serveCommand = program
   .command('serve')

@@ -6,3 +6,4 @@ export { followLog, type LogOptions } from './log.ts';
 export type { FollowOptions } from './reconnect.ts';
 export type * from './types.ts';
 export { isSettled, waitUntilSettled } from './wait.ts';
+export { watchEnvironment } from './watch.ts';

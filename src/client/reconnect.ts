@@ -61,10 +61,12 @@ export async function* readChunks(response: Response): AsyncGenerator<Uint8Array
   }
 }
 
-function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+/** An abort only cuts it short. */
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(wake, ms);
     signal?.addEventListener('abort', wake);
+    if (signal?.aborted) wake();
     function wake(): void {
       clearTimeout(timer);
       signal?.removeEventListener('abort', wake);

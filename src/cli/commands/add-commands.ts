@@ -1,0 +1,50 @@
+import { constants } from 'node:os';
+import { type Command, Option } from 'commander';
+import { plain } from '../terminal/text.ts';
+import { EXIT, EXIT_HELP } from './exit.ts';
+import type { Options } from './options.ts';
+import { reportError } from './report-error.ts';
+import { AUTHORING, type Definition, OPERATING } from './table.ts';
+
+export function addCommands(program: Command): void {
+  program.commandsGroup('Writing blueprints:');
+  for (const definition of AUTHORING) addCommand(program, definition);
+  program.commandsGroup('Using environments:');
+  for (const definition of OPERATING) addCommand(program, definition);
+}
+
+function addCommand(program: Command, definition: Definition): void {
+  const { usage, summary, flags, examples, notes } = definition;
+  const sections = [notes, ['Examples:', ...examples].join('\n  grainyard '), EXIT_HELP];
+  const command = program
+    .command(usage)
+    .description(summary)
+    .addHelpText('after', `\n${sections.filter(Boolean).join('\n\n')}`)
+    .showHelpAfterError('Add --help to see how it is used.')
+    .configureOutput({ outputError: (text) => process.stderr.write(plain(text)) })
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.ok : EXIT.refused))
+    .action(async () => {
+      const options = command.opts<Options>();
+      for (const stream of [process.stdout, process.stderr]) stream.on('error', leaveOnClosedPipe);
+      const { act } = await definition.load();
+      process.exitCode = await act(command.args, options).catch((error: unknown) =>
+        reportError(error, options),
+      );
+    });
+  for (const [flag, help] of Object.entries({
+    ...flags,
+    '--json': 'print the result or the error as JSON',
+  })) {
+    const option = new Option(flag, help);
+    if (/<(name=\w+|variable)>/.test(flag))
+      option.argParser<string[] | undefined>((value, earlier = []) => [...earlier, value]);
+    if (flag === '--local') option.conflicts(['url', 'space', 'tokenFile']);
+    command.addOption(option);
+  }
+}
+
+/** As other programs do when `head` has read enough. Node ignores the signal. */
+function leaveOnClosedPipe(error: NodeJS.ErrnoException): void {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit(128 + constants.signals.SIGPIPE);
+}

@@ -1,0 +1,34 @@
+import { unwrap } from '../../client/index.ts';
+import { awaitOutcome } from '../progress/change.ts';
+import { exitCodeOf } from '../progress/grains.ts';
+import { readEnvironment, readOutcome } from '../progress/outcome.ts';
+import { openRemote } from '../session/remote.ts';
+import { aside, out, printJson } from '../terminal/screen.ts';
+import { plainLine } from '../terminal/text.ts';
+import { EXIT } from './exit.ts';
+import type { Action } from './options.ts';
+import { readValues } from './values.ts';
+
+export const act: Action = async ([blueprint], options) => {
+  const body = {
+    blueprint_name: blueprint,
+    environment_name: options.name,
+    inputs: await readValues('--input', options.input, options.inputs),
+    duration: options.duration,
+    source: { repository_name: options.repository, branch: options.branch },
+  };
+  const { client, space } = await openRemote(options);
+  const { id } = await unwrap(
+    client.POST('/api/spaces/{space}/environments', { params: { path: { space } }, body }),
+  );
+  const target = { client, path: { space, id } };
+  if (!options.wait) {
+    if (options.json) printJson(await readOutcome(target, await readEnvironment(target), options));
+    else out.say(plainLine(id));
+    return EXIT.ok;
+  }
+  aside.say(plainLine(`Launched ${id}`));
+  const environment = await awaitOutcome(target, options);
+  // Someone has ended it meanwhile.
+  return environment.details.state.current_state === 'inactive' ? EXIT.failed : exitCodeOf(environment);
+};

@@ -1,0 +1,57 @@
+/** A program that `doctor` looks for. */
+export interface Need {
+  program: string;
+  purpose: string;
+  hint: string;
+  optional?: boolean;
+  oldest?: string;
+  /** Makes it print its version, if `--version` does not. */
+  flag?: string;
+}
+
+const isMac = process.platform === 'darwin';
+
+export const NEEDS: Need[] = [
+  { program: 'git', purpose: 'reading blueprints', oldest: '2.28', hint: install('git') },
+  { program: 'python3', purpose: 'every run', hint: install('python3') },
+  ...(isMac
+    ? []
+    : [{ program: 'flock', purpose: 'locking the data directory', hint: install('util-linux') }]),
+  { program: 'bash', purpose: 'shell grains and scripts', hint: install('bash') },
+  {
+    program: 'ansible-playbook',
+    purpose: 'Ansible grains',
+    oldest: '2.14',
+    hint: 'Install it: pipx install ansible-core',
+  },
+  {
+    program: 'ssh',
+    purpose: 'remote hosts',
+    optional: true,
+    flag: '-V',
+    hint: install(isMac ? 'openssh' : 'openssh-client'),
+  },
+  {
+    program: 'sshpass',
+    purpose: 'SSH logins by password',
+    optional: true,
+    flag: '-V',
+    hint: install('sshpass'),
+  },
+  {
+    program: 'terraform',
+    purpose: 'Terraform grains',
+    optional: true,
+    hint: 'Get it from https://developer.hashicorp.com/terraform/install',
+  },
+  {
+    program: 'tofu',
+    purpose: 'OpenTofu grains',
+    optional: true,
+    hint: 'Get it from https://opentofu.org/docs/intro/install/',
+  },
+];
+
+function install(name: string): string {
+  return `Install it: ${isMac ? 'brew' : 'sudo apt'} install ${name}`;
+}

@@ -1,0 +1,35 @@
+/** Every flag of the commands in the table, as commander hands them over. */
+export interface Options {
+  json?: boolean;
+  url?: string;
+  space?: string;
+  tokenFile?: string;
+  local?: boolean;
+  dataDir?: string;
+  passEnv?: string;
+  input?: string[];
+  inputs?: string;
+  name?: string;
+  param?: string[];
+  params?: string;
+  secret?: string[];
+  credentials?: string;
+  store?: string[];
+  root?: string;
+  rm?: boolean;
+  yes?: boolean;
+  reveal?: boolean;
+  strict?: boolean;
+  repository?: string;
+  branch?: string;
+  duration?: string;
+  wait?: boolean;
+  all?: boolean;
+  follow?: boolean;
+  deny?: boolean;
+  comment?: string;
+  force?: boolean;
+}
+
+/** Takes the words after the command's name, and gives the exit code. */
+export type Action = (words: string[], options: Options) => Promise<number>;

@@ -1,0 +1,28 @@
+import { listNames } from '../../blueprint/suggest.ts';
+import { asText, type Json } from '../../json.ts';
+import { Refusal } from '../../problem.ts';
+import { printOutputs, readOutputs } from '../progress/outcome.ts';
+import { withEnvironment } from '../session/open.ts';
+import { aside, out, printJson } from '../terminal/screen.ts';
+import { plain } from '../terminal/text.ts';
+import { EXIT } from './exit.ts';
+import type { Action } from './options.ts';
+
+export const act: Action = async ([idOrName = '', name], options) => {
+  const outputs = await withEnvironment(idOrName, options, 'read', (target) =>
+    readOutputs(target, options.reveal),
+  );
+  const names = Object.keys(outputs);
+  if (name !== undefined && !names.includes(name)) {
+    throw new Refusal('not_found', {
+      code: 'output_not_found',
+      message: `The environment has no output "${name}".`,
+      hint: `Its outputs: ${listNames(names)}.`,
+    });
+  }
+  if (options.json) printJson(name === undefined ? outputs : outputs[name]);
+  else if (name !== undefined) out.say(plain(asText(outputs[name] as Json)));
+  else if (names.length > 0) printOutputs(outputs);
+  else aside.say('The environment has no outputs.');
+  return EXIT.ok;
+};

@@ -1,0 +1,107 @@
+import { realpath } from 'node:fs/promises';
+import path from 'node:path';
+import { GitFailure } from '../../catalog/git.ts';
+import { ApiError } from '../../client/index.ts';
+import { Refusal } from '../../problem.ts';
+import { launchLocally } from '../local/launch.ts';
+import { readFolder, readSupplies } from '../local/supplies.ts';
+import { findRoot } from '../local/working-tree.ts';
+import { claimYard } from '../local/yards.ts';
+import { followProgress } from '../progress/follow.ts';
+import { exitCodeOf } from '../progress/grains.ts';
+import { type Outcome, readEnvironment, showOutcome } from '../progress/outcome.ts';
+import { commandFor, type Target } from '../session/session.ts';
+import { listenForStop } from '../signals.ts';
+import { formatProblem, type SourceFile } from '../terminal/problems.ts';
+import { aside, printJson } from '../terminal/screen.ts';
+import { plainLine } from '../terminal/text.ts';
+import { EXIT } from './exit.ts';
+import type { Action, Options } from './options.ts';
+import { checkFile } from './validate.ts';
+import { readGivenFile, readValues } from './values.ts';
+
+/** The server's own hints are about spaces, which `run` fills from its flags. */
+const HINTS: Record<string, string> = {
+  parameter_not_found: 'Give it with --param NAME=VALUE, --params FILE or --secret NAME.',
+  credential_not_found: 'Give it with --credentials FILE.',
+  ref_not_found: 'For a tag, a commit or another branch, give the repository: --store NAME=file:///PATH.',
+};
+
+export const act: Action = async ([given = ''], options) => {
+  const content = await readGivenFile(given);
+  const { errors, source } = checkFile(given, content);
+  if (errors.length > 0) {
+    report(new Refusal('invalid', errors), source, options);
+    return EXIT.failed;
+  }
+  try {
+    return await run(given, content, { ...options, local: true });
+  } catch (error) {
+    if (error instanceof GitFailure) throw explainGit(error);
+    if (!(error instanceof ApiError && error.status === 422)) throw error;
+    report(error, source, options);
+    return EXIT.refused;
+  }
+};
+
+async function run(given: string, content: Buffer, options: Options): Promise<number> {
+  const inputs = await readValues('--input', options.input, options.inputs);
+  const supplies = await readSupplies(options);
+  const file = path.join(await realpath(path.dirname(given)), path.basename(given));
+  const root = await (options.root === undefined ? findRoot(file) : readFolder('--root', options.root));
+  aside.say(plainLine(`Running ${given} on the files in ${root}`));
+
+  const yard = await claimYard(options);
+  try {
+    const body = { inputs, environment_name: options.name };
+    const id = await launchLocally(yard, { root, blueprint: { file, content }, supplies, body });
+    return await seeThrough({ client: yard.client, path: { space: yard.space, id } }, options);
+  } finally {
+    await yard.close();
+  }
+}
+
+async function seeThrough(target: Target, options: Options): Promise<number> {
+  const signal = listenForStop();
+  const howToEnd = plainLine(`To end it: ${commandFor('end', [target.path.id], options)}`);
+  const environment = await followProgress(target, { yes: options.yes, signal }).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  const outcome = environment && (await showOutcome(target, environment, options));
+  if (!environment) aside.say(`\nCancelling. Another Ctrl-C leaves it as it is. ${howToEnd} `.trimEnd());
+  const teardown = options.rm || !environment ? await tearDown(target, options) : undefined;
+  if (teardown?.status !== 'Ended') aside.say(`\n${howToEnd}`);
+
+  if (options.json) printJson({ ...(outcome ?? teardown), teardown });
+  if (!environment) return EXIT.interrupted;
+  return teardown && teardown.status !== 'Ended' ? EXIT.failed : exitCodeOf(environment);
+}
+
+async function tearDown(target: Target, options: Options): Promise<Outcome> {
+  const before = await readEnvironment(target);
+  aside.say('');
+  await target.client.DELETE('/api/spaces/{space}/environments/{id}', { params: { path: target.path } });
+  return showOutcome(target, await followProgress(target, { before, yes: options.yes }), {
+    ...options,
+    rm: false,
+  });
+}
+
+function report({ message, problems }: Refusal | ApiError, source: SourceFile, { json }: Options): void {
+  const errors = problems.map((problem) => ({ ...problem, hint: HINTS[problem.code] ?? problem.hint }));
+  if (json) printJson({ message, errors });
+  else
+    for (const error of errors)
+      aside.say(formatProblem(aside, 'error', error, error.line ? source : undefined));
+}
+
+function explainGit({ kind, message }: GitFailure): Refusal {
+  return new Refusal('invalid', {
+    code: 'working_tree_unreadable',
+    message: `Cannot read the working tree: ${kind === 'missing' ? 'git is not installed' : message}.`,
+    hint:
+      kind === 'missing'
+        ? '"grainyard doctor" says how to get it.'
+        : 'List what no grain needs in .gitignore.',
+  });
+}

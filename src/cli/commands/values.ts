@@ -1,0 +1,56 @@
+import { readFile } from 'node:fs/promises';
+import { parse } from 'yaml';
+import { Refusal } from '../../problem.ts';
+
+const CAUSES: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'you may not read it',
+};
+
+/** The values in a file, and over them those of a repeated flag. */
+export async function readValues(
+  flag: string,
+  pairs?: string[],
+  file?: string,
+): Promise<Record<string, unknown>> {
+  const filed = (file === undefined ? undefined : await readYaml(file)) ?? {};
+  if (typeof filed !== 'object' || Array.isArray(filed))
+    throw mistake(
+      `${String(file)} must hold names with their values.`,
+      'Write a line such as "size: small".',
+    );
+  return { ...filed, ...Object.fromEntries(readPairs(flag, pairs)) };
+}
+
+export function readPairs(flag: string, pairs: string[] = []): [string, string][] {
+  return pairs.map((pair) => {
+    const at = pair.indexOf('=');
+    if (at < 1) throw mistake(`${flag} takes NAME=VALUE.`, `Write it as ${flag} size=small.`);
+    return [pair.slice(0, at), pair.slice(at + 1)];
+  });
+}
+
+export async function readYaml(file: string): Promise<unknown> {
+  const text = (await readGivenFile(file)).toString();
+  try {
+    return parse(text, { logLevel: 'error' });
+  } catch (error) {
+    // The rest quotes the file, which may hold secrets.
+    throw mistake(`${file} is not YAML or JSON: ${(error as Error).message.replace(/:?\n.*/s, '')}.`);
+  }
+}
+
+export function readGivenFile(file: string): Promise<Buffer> {
+  return readFile(file).catch((error: unknown) => {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw new Refusal('not_found', {
+      code: 'file_unreadable',
+      message: `Cannot read ${file}: ${CAUSES[code] ?? message}.`,
+    });
+  });
+}
+
+export function mistake(message: string, hint?: string): Refusal {
+  return new Refusal('malformed', { code: 'invalid_argument', message, hint });
+}

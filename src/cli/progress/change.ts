@@ -1,0 +1,38 @@
+import type { Environment } from '../../client/index.ts';
+import { EXIT } from '../commands/exit.ts';
+import type { Options } from '../commands/options.ts';
+import { withEnvironment } from '../session/open.ts';
+import type { Target } from '../session/session.ts';
+import { aside, printJson } from '../terminal/screen.ts';
+import { plainLine } from '../terminal/text.ts';
+import { followProgress } from './follow.ts';
+import { exitCodeOf, paintState } from './grains.ts';
+import { readEnvironment, readOutcome, showOutcome } from './outcome.ts';
+
+/** Makes a request of an environment. A local one is always waited for, since its grains run in this process. */
+export function changeEnvironment(
+  idOrName: string,
+  options: Options,
+  request: (target: Target) => Promise<unknown>,
+): Promise<number> {
+  return withEnvironment(idOrName, options, 'execute', async (target) => {
+    const before = await readEnvironment(target);
+    await request(target);
+    if (options.wait ?? options.local) return exitCodeOf(await awaitOutcome(target, options, before));
+    const outcome = await readOutcome(target, await readEnvironment(target), options);
+    if (options.json) printJson(outcome);
+    else aside.say(`${plainLine(outcome.name)} is ${paintState(aside, outcome.status)}.`);
+    return EXIT.ok;
+  });
+}
+
+export async function awaitOutcome(
+  target: Target,
+  options: Options,
+  before?: Environment,
+): Promise<Environment> {
+  const environment = await followProgress(target, { before });
+  const outcome = await showOutcome(target, environment, options);
+  if (options.json) printJson(outcome);
+  return environment;
+}

@@ -1,0 +1,108 @@
+import {
+  type Environment,
+  type FollowOptions,
+  type Grain,
+  isSettled,
+  watchEnvironment,
+} from '../../client/index.ts';
+import type { Target } from '../session/session.ts';
+import { type Board, createBoard } from '../terminal/board.ts';
+import { aside } from '../terminal/screen.ts';
+import { plainLine } from '../terminal/text.ts';
+import { askApproval, listPending } from './approvals.ts';
+import { grainsOf, isBusy, paintState, timeOf } from './grains.ts';
+
+const PATIENCE_MS = 5 * 60_000;
+
+interface Following {
+  /** As it was before the request, whose states are no news. */
+  before?: Environment;
+  yes?: boolean;
+  signal?: AbortSignal;
+}
+
+/** Shows each grain's progress and asks for approvals, until the environment can go no further. */
+export async function followProgress(
+  target: Target,
+  { before, yes, signal }: Following,
+): Promise<Environment> {
+  const board = createBoard();
+  const shown = new Map(before && grainsOf(before).map((grain) => [grain.path, newsOf(grain)]));
+  const asked = new Set<string>();
+  const canAsk = yes ?? (process.stdin.isTTY && process.stderr.isTTY);
+
+  async function askNewApprovals(): Promise<boolean> {
+    const pending = await listPending(target);
+    const next = canAsk ? pending.find(({ id }) => !asked.has(id)) : undefined;
+    if (!next) return pending.length === 0;
+    asked.add(next.id);
+    board.clear();
+    await askApproval(target, next, { yes, signal });
+    await askNewApprovals();
+    return true;
+  }
+
+  try {
+    const options = {
+      ...patiently((text) => {
+        board.say(text);
+      }),
+      signal,
+    };
+    for await (const environment of watchEnvironment(target.client, target.path, options)) {
+      showChanges(board, grainsOf(environment), shown);
+      if (environment.details.computed_status === 'Awaiting' && (await askNewApprovals())) continue;
+      if (isAtRest(environment)) return environment;
+    }
+    throw new Error('The environment has ended without settling.');
+  } finally {
+    board.clear();
+  }
+}
+
+/** While one grain awaits an approval, others may still be at work. */
+export function isAtRest(environment: Environment): boolean {
+  const status = environment.details.computed_status;
+  return isSettled(status) && !(status === 'Awaiting' && grainsOf(environment).some(isBusy));
+}
+
+export function patiently(say: (text: string) => void): FollowOptions {
+  return {
+    patienceMs: PATIENCE_MS,
+    onConnection(lost) {
+      say(lost ? `${plainLine(lost.message)} Trying again.` : 'The server is back.');
+    },
+  };
+}
+
+function showChanges(board: Board, grains: Grain[], shown: Map<string, string>): void {
+  const width = Math.max(...grains.map(({ path }) => plainLine(path).length));
+  const describe = (grain: Grain, mark = ' '): string => {
+    const time = aside.fancy || !isBusy(grain) ? timeOf(grain) : '';
+    const notes = [time, grain.waiting && plainLine(grain.waiting.message)].filter(Boolean).join('  ');
+    const state = paintState(aside, grain.state.current_state);
+    return `${mark} ${plainLine(grain.path).padEnd(width)}  ${state}${notes && `  ${aside.paint('dim', notes)}`}`;
+  };
+  const busy = grains.filter(isBusy);
+  // What has finished comes before what that has let start.
+  for (const grain of [...grains.filter((grain) => !isBusy(grain)), ...(aside.fancy ? [] : busy)]) {
+    const isNews = shown.get(grain.path) !== newsOf(grain) && grain.state.current_state !== 'Pending';
+    if (isNews) board.say(describe(grain));
+  }
+  for (const grain of grains) shown.set(grain.path, newsOf(grain));
+  const pending = grains.filter(({ state }) => state.current_state === 'Pending').length;
+  board.show((spinner) => [
+    ...busy.map((grain) => describe(grain, aside.paint('cyan', spinner))),
+    ...(pending > 0 ? [aside.paint('dim', `  ${String(pending)} more to come`)] : []),
+  ]);
+}
+
+/** A retry can end in the state that it began from, but with another run. */
+function newsOf(grain: Grain): string {
+  const { state, waiting } = grain;
+  return [
+    state.current_state,
+    waiting?.code,
+    ...state.stages.map(({ activities }) => activities[0]?.id),
+  ].join();
+}

@@ -1,0 +1,66 @@
+import type { Environment, EnvironmentStatus, Grain } from '../../client/index.ts';
+import { EXIT } from '../commands/exit.ts';
+import type { Colour, Screen } from '../terminal/screen.ts';
+
+type State = EnvironmentStatus | Grain['state']['current_state'];
+
+const COLOURS: Partial<Record<State, Colour>> = {
+  Active: 'green',
+  Deployed: 'green',
+  Ended: 'green',
+  Terminated: 'green',
+  'Active With Error': 'red',
+  Failed: 'red',
+  'Terminating Failed': 'red',
+  Awaiting: 'yellow',
+  Blocked: 'yellow',
+  Cancelled: 'yellow',
+  'Force Ended': 'yellow',
+  Launching: 'cyan',
+  Updating: 'cyan',
+  Deploying: 'cyan',
+  Terminating: 'cyan',
+};
+
+export function paintState({ paint }: Screen, state: State): string {
+  return paint(COLOURS[state] ?? 'dim', state);
+}
+
+/** Each nested blueprint is followed by its own. */
+export function grainsOf({ details }: Environment): Grain[] {
+  const flatten = (grain: Grain): Grain[] => [grain, ...(grain.grains ?? []).flatMap(flatten)];
+  return details.state.grains.flatMap(flatten);
+}
+
+export function isBusy({ state, grains }: Grain): boolean {
+  return !grains && (state.current_state === 'Deploying' || state.current_state === 'Terminating');
+}
+
+export function hasFailed({ state }: Grain): boolean {
+  return state.current_state === 'Failed' || state.current_state === 'Terminating Failed';
+}
+
+export function latestRunOf({
+  state,
+}: Grain): Grain['state']['stages'][number]['activities'][number] | undefined {
+  const runs = state.stages.flatMap(({ activities }) => activities);
+  const startOf = ({ execution, status }: (typeof runs)[number]): string =>
+    execution.start ?? (status === 'Cancelled' ? '' : 'later');
+  return runs.toSorted((a, b) => startOf(a).localeCompare(startOf(b))).at(-1);
+}
+
+/** How long its latest run took, or has taken so far. */
+export function timeOf(grain: Grain): string {
+  const { start, duration } = latestRunOf(grain)?.execution ?? {};
+  if (!start || ['Pending', 'Blocked', 'Awaiting'].includes(grain.state.current_state)) return '';
+  const seconds = duration
+    ? Number(duration.slice(2, -1))
+    : Math.max(0, Date.now() - Date.parse(start)) / 1000;
+  if (seconds < 60) return `${seconds.toFixed(1)} s`;
+  return `${String(Math.floor(seconds / 60))} min ${String(Math.floor(seconds % 60))} s`;
+}
+
+export function exitCodeOf({ details: { computed_status: status } }: Environment): number {
+  if (status === 'Awaiting') return EXIT.awaiting;
+  return COLOURS[status] === 'red' ? EXIT.failed : EXIT.ok;
+}

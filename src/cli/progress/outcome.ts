@@ -1,0 +1,102 @@
+import { type Environment, followLog, type Problem, unwrap } from '../../client/index.ts';
+import { asText, type Json } from '../../json.ts';
+import type { Options } from '../commands/options.ts';
+import { commandFor, type Target } from '../session/session.ts';
+import { readLines } from '../terminal/log-lines.ts';
+import { formatProblem } from '../terminal/problems.ts';
+import { aside, out } from '../terminal/screen.ts';
+import { colouredLine, indent, plain, plainLine } from '../terminal/text.ts';
+import { type Approval, formatApproval, listPending } from './approvals.ts';
+import { grainsOf, hasFailed, latestRunOf, paintState } from './grains.ts';
+
+const TAIL_LINES = 20;
+const MOST_TAILS = 5;
+
+/** What `--json` prints of an environment. */
+export interface Outcome {
+  id: string;
+  name: string;
+  blueprint: string;
+  status: Environment['details']['computed_status'];
+  grains: { path: string; kind: string; status: string }[];
+  outputs: Record<string, unknown>;
+  errors: Problem[];
+  warnings: Problem[];
+  approvals: Approval[];
+}
+
+export function readEnvironment({ client, path }: Target): Promise<Environment> {
+  return unwrap(client.GET('/api/spaces/{space}/environments/{id}', { params: { path } }));
+}
+
+export function readOutputs({ client, path }: Target, reveal?: boolean): Promise<Record<string, unknown>> {
+  return unwrap(
+    client.GET('/api/spaces/{space}/environments/{id}/outputs', { params: { path, query: { reveal } } }),
+  );
+}
+
+export async function readOutcome(
+  target: Target,
+  environment: Environment,
+  { reveal }: Options,
+): Promise<Outcome> {
+  const { id, computed_status: status, definition, state } = environment.details;
+  return {
+    id,
+    name: definition.metadata.name,
+    blueprint: definition.metadata.blueprint_name,
+    status,
+    grains: grainsOf(environment).map(({ path, kind, state }) => ({
+      path,
+      kind,
+      status: state.current_state,
+    })),
+    outputs: await readOutputs(target, reveal),
+    errors: state.errors,
+    warnings: state.warnings,
+    approvals: status === 'Awaiting' ? await listPending(target) : [],
+  };
+}
+
+/** Tells how a wait has turned out: what failed and why, what is awaited, and the outputs. */
+export async function showOutcome(
+  target: Target,
+  environment: Environment,
+  options: Options,
+): Promise<Outcome> {
+  const outcome = await readOutcome(target, environment, options);
+  const { id, name, status, outputs, errors, warnings, approvals } = outcome;
+  const isTeardown = /^(Terminating|Ended|Force)/.test(status);
+  if (!isTeardown) for (const warning of warnings) aside.say(formatProblem(aside, 'warning', warning));
+  if (status !== 'Ended') for (const error of errors) aside.say(`\n${formatProblem(aside, 'error', error)}`);
+  for (const grain of grainsOf(environment).filter(hasFailed).slice(0, MOST_TAILS)) {
+    const run = latestRunOf(grain);
+    const tail = run?.status === 'Error' ? await readTail(target, run.id) : [];
+    if (tail.length === 0) continue;
+    aside.say(`\nThe end of the log of ${aside.paint('bold', plainLine(grain.path))}:`);
+    aside.say(indent(tail.map(aside.fancy ? colouredLine : plain).join('\n'), aside.paint('dim', '  | ')));
+    if (!options.rm) aside.say(plainLine(`All of it: ${commandFor('logs', [id, grain.path], options)}`));
+  }
+  for (const approval of approvals) aside.say(`\n${formatApproval(aside, approval)}`);
+  aside.say(`\n${aside.paint('bold', plainLine(name))} is ${paintState(aside, status)}.`);
+  if (approvals.length > 0 && !options.rm)
+    aside.say(plainLine(`To go on: ${commandFor('approve', [id], options)}`));
+  if (!options.json && status.startsWith('Active')) printOutputs(outputs);
+  return outcome;
+}
+
+export function printOutputs(outputs: Record<string, unknown>): void {
+  for (const [name, value] of Object.entries(outputs)) {
+    const text = plain(asText(value as Json)).trimEnd();
+    out.say(
+      `${out.paint('bold', plainLine(name))}:${text.includes('\n') ? `\n${indent(text)}` : ` ${text}`}`,
+    );
+  }
+}
+
+async function readTail({ client, path }: Target, run: string): Promise<string[]> {
+  let tail: string[] = [];
+  for await (const lines of readLines(followLog(client, { ...path, run }, { patienceMs: 0 })))
+    tail = [...tail, ...lines.filter((line) => line.trim())].slice(-TAIL_LINES);
+  return tail;
+}
