@@ -18,23 +18,46 @@ export async function checkInputs(
   given: JsonObject,
   earlier: Values = {},
 ): Promise<Values> {
-  const names = definitions.flatMap(({ parameterName }) => parameterName ?? []);
-  const parameters = new Map(Object.entries(await loadParameters(queries, keyring, spaceId, names)));
-  const behind = ({ parameterName }: InputDefinition): Value | undefined =>
-    parameters.get(parameterName?.toLowerCase() ?? '');
-
+  const behind = await loadParametersBehind(queries, keyring, spaceId, definitions);
   return resolveInputs(
     definitions.map((input) => (behind(input)?.sensitive ? { ...input, sensitive: true } : input)),
     given,
-    (input) => {
-      const parameter = behind(input);
-      return (
-        parameter &&
-        asText(parameter.data)
-          .split(',')
-          .map((choice) => choice.trim())
-      );
-    },
+    (input) => choicesIn(behind(input)),
     earlier,
+  );
+}
+
+/** The inputs as a form needs them: one of type `parameter` with its choices and its sensitivity. */
+export async function describeInputs(
+  queries: Queries,
+  keyring: Keyring,
+  spaceId: number,
+  definitions: InputDefinition[],
+): Promise<InputDefinition[]> {
+  const behind = await loadParametersBehind(queries, keyring, spaceId, definitions);
+  return definitions.map((input) => ({
+    ...input,
+    sensitive: input.sensitive || behind(input)?.sensitive === true,
+    allowedValues: choicesIn(behind(input)) ?? input.allowedValues,
+  }));
+}
+
+async function loadParametersBehind(
+  queries: Queries,
+  keyring: Keyring,
+  spaceId: number,
+  definitions: InputDefinition[],
+): Promise<(input: InputDefinition) => Value | undefined> {
+  const names = definitions.flatMap(({ parameterName }) => parameterName ?? []);
+  const parameters = new Map(Object.entries(await loadParameters(queries, keyring, spaceId, names)));
+  return ({ parameterName }) => parameters.get(parameterName?.toLowerCase() ?? '');
+}
+
+function choicesIn(parameter: Value | undefined): string[] | undefined {
+  return (
+    parameter &&
+    asText(parameter.data)
+      .split(',')
+      .map((choice) => choice.trim())
   );
 }

@@ -9,6 +9,7 @@ import {
   setPublished,
 } from '../../catalog/blueprints.ts';
 import { loadPolicy } from '../../catalog/policies.ts';
+import { describeInputs } from '../../environments/inputs.ts';
 import { countLiveEnvironments } from '../../environments/views/list.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
@@ -86,8 +87,12 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         name: params.name,
         repository: query.repository_name,
       });
+      const inputs = await describeInputs(db.prisma, yard.keyring, space.id, listing.outline.inputs);
       return {
-        details: presentBlueprint(listing, await countLiveEnvironments(yard, space)),
+        details: presentBlueprint(
+          { ...listing, outline: { ...listing.outline, inputs } },
+          await countLiveEnvironments(yard, space),
+        ),
         tags: [],
         policies: presentPolicies(
           await loadPolicy(db.prisma, space.id, { name: listing.name, repository: listing.repositoryName }),
