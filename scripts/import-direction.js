@@ -8,6 +8,7 @@ import { root } from './setup/commands.js';
  */
 const STANDS_ON = {
   cli: ['server', 'client'],
+  portal: ['client'],
   client: [],
   server: ['api', 'agent'],
   api: ['environments', 'version.ts'],

@@ -1,12 +1,14 @@
 import { ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
+import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
-import { ensureSources } from './setup/outputs.js';
+import { ensurePortal, ensureSources } from './setup/outputs.js';
 import { POSTGRES_CLIENT } from './setup/postgres.js';
 import { SSH_SERVER } from './setup/sshd.js';
 import { TESTED_TERRAFORMS } from './setup/terraform.js';
 import { ensureTool } from './setup/tools.js';
 
 ensureSources();
+ensurePortal();
 const missing = TESTED_ANSIBLES.filter((tool) => !ensureTool(tool));
 if (missing.length > 0) {
   const versions = missing.map(({ version }) => version).join(' and ');
@@ -23,6 +25,12 @@ if (!ensureTool(SSH_SERVER)) {
 }
 for (const tool of [...TESTED_TERRAFORMS, POSTGRES_CLIENT].filter((tool) => !ensureTool(tool))) {
   console.error(`The tests of ${tool.name} cannot run: it could not be installed from conda-forge.`);
+  if (process.env.CI) process.exit(1);
+}
+if (!ensureChromium()) {
+  console.error(
+    "The portal's browser tests cannot run: Chromium is not on PATH, and could not be installed with apt.",
+  );
   if (process.env.CI) process.exit(1);
 }
 await become(packageBin('vitest'), ['run', ...process.argv.slice(2)]);

@@ -4,4 +4,5 @@ import { ensureSources } from './setup/outputs.js';
 ensureSources();
 run(packageBin('tsc'), ['--noEmit']);
 run(packageBin('tsc'), ['--project', 'src/client', '--noEmit']);
+run(packageBin('tsc'), ['--project', 'src/portal']);
 run(packageBin('tsc'), ['--project', 'scripts']);

@@ -42,16 +42,27 @@ export function ensureClientTypes() {
 /** Brings dist/ up to date. Checking types is left to `npm run typecheck`, as it takes several times as long. */
 export function ensureBuild() {
   ensureSources();
-  const sources = listFiles('src');
+  ensurePortal();
+  const sources = listFiles('src').filter((file) => !file.startsWith('src/portal/'));
   remakeWhenStale('dist', [...sources, 'tsconfig.json'], () => {
     console.error('Building into dist');
-    rmSync(path.join(root, 'dist'), { recursive: true, force: true });
+    for (const name of readdirSync(path.join(root, 'dist')).filter((entry) => entry !== 'portal')) {
+      rmSync(path.join(root, 'dist', name), { recursive: true });
+    }
     run(packageBin('tsc'), ['--noCheck']);
     run(packageBin('tsc'), ['--noCheck', '--project', 'src/client']);
     for (const file of sources.filter((source) => !/(\.ts|tsconfig\.json)$/.test(source))) {
       cpSync(path.join(root, file), path.join(root, 'dist', path.relative('src', file)));
     }
     chmodSync(path.join(root, 'dist/cli/main.js'), 0o755);
+  });
+}
+
+export function ensurePortal() {
+  const sources = [...listFiles('src/portal'), ...listFiles('src/client')];
+  remakeWhenStale('dist/portal', [...sources, 'vite.config.js', 'package-lock.json'], () => {
+    console.error('Building the portal');
+    run(packageBin('vite'), ['build'], { NODE_ENV: 'production' });
   });
 }
 

@@ -26,6 +26,7 @@ import { memberRoutes } from './routes/members.ts';
 import { metricRoutes } from './routes/metrics.ts';
 import { parameterRoutes } from './routes/parameters.ts';
 import { planRoutes } from './routes/plans.ts';
+import { portalRoutes } from './routes/portal.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { runRoutes } from './routes/runs.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
@@ -65,6 +66,7 @@ export async function buildApp(
   metricRoutes(app, yard);
   healthRoutes(app, yard, closing);
   editorSchemaRoutes(app);
+  await app.register(portalRoutes);
   await app.register(
     async (api: Api) => {
       sessionRoutes(api, yard);

@@ -12,7 +12,8 @@ export const EVERYONE = [...SIGNED_IN, 'no token', 'wrong token'];
 export const TABLE: [string[], string][] = [
   [
     EVERYONE,
-    `GET /healthz; GET /readyz; GET /openapi.json; GET /blueprint.schema.json; POST /api/accounts/:account/login`,
+    `GET /healthz; GET /readyz; GET /openapi.json; GET /blueprint.schema.json; POST /api/accounts/:account/login;
+     GET /; GET /spaces/*; GET /assets/:file`,
   ],
   [
     SIGNED_IN,

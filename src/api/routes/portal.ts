@@ -1,0 +1,23 @@
+import { fileURLToPath } from 'node:url';
+import fastifyStatic from '@fastify/static';
+import type { Api } from '../route.ts';
+
+// The same place from src/ and from dist/.
+const BUILT = fileURLToPath(new URL('../../../dist/portal/', import.meta.url));
+
+export async function portalRoutes(app: Api): Promise<void> {
+  await app.register(fastifyStatic, { root: BUILT, serve: false });
+  const options = { config: { permission: 'public' }, schema: { hide: true } } as const;
+
+  for (const page of ['/', '/spaces/*']) {
+    app.get(page, options, (_request, reply) =>
+      reply
+        .header('cache-control', 'no-cache')
+        .sendFile('index.html', { cacheControl: false, lastModified: false, etag: false }),
+    );
+  }
+  // An asset's name holds the hash of its content.
+  app.get<{ Params: { file: string } }>('/assets/:file', options, ({ params }, reply) =>
+    reply.sendFile(params.file, `${BUILT}assets`, { maxAge: '1y', immutable: true }),
+  );
+}

@@ -1,0 +1,58 @@
+import { Power, RotateCw } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Environment } from '../../client/index.ts';
+import { api } from '../session/session.ts';
+import { useAccess } from '../session/use-access.ts';
+import { DialogButton } from '../ui/dialog-button.tsx';
+import { ExtendButton } from './extend-button.tsx';
+import { isIn, leavesOf } from './grains.ts';
+import { useEnvironmentRef } from './queries.ts';
+
+export function Actions({ environment }: { environment: Environment }): ReactNode {
+  const { isDeveloper } = useAccess();
+  const params = { path: useEnvironmentRef() };
+  const { computed_status: status, state, definition } = environment.details;
+  const { name } = definition.metadata;
+  const failed = leavesOf(state.grains).filter((grain) => isIn(grain, 'Failed', 'Cancelled'));
+  const isEnding = status === 'Terminating' || status === 'Terminating Failed';
+  return (
+    <>
+      {status === 'Active With Error' && (
+        <DialogButton
+          verb="Retry"
+          icon={RotateCw}
+          look="primary"
+          title="Retry what failed?"
+          action={() => api().POST('/api/spaces/{space}/environments/{id}/reconcile', { params, body: {} })}
+        >
+          <p>
+            This deploys {failed.map(({ path }) => path).join(', ') || 'what failed'} again, and then whatever
+            was blocked.
+          </p>
+        </DialogButton>
+      )}
+      {!isEnding && state.execution.retention.time && <ExtendButton environment={environment} />}
+      {status !== 'Terminating' && (
+        <DialogButton
+          verb={isEnding ? 'Retry teardown' : 'End'}
+          icon={Power}
+          destroys
+          title={`End ${name}?`}
+          action={() => api().DELETE('/api/spaces/{space}/environments/{id}', { params })}
+        >
+          <p>What runs is cancelled, and the grains are destroyed in reverse order. This cannot be undone.</p>
+        </DialogButton>
+      )}
+      {status === 'Terminating Failed' && isDeveloper && (
+        <DialogButton
+          verb="Force end"
+          destroys
+          title={`Give up on tearing down ${name}?`}
+          action={() => api().DELETE('/api/spaces/{space}/environments/force/{id}', { params })}
+        >
+          <p>Nothing more is destroyed. What is left must be removed by hand.</p>
+        </DialogButton>
+      )}
+    </>
+  );
+}

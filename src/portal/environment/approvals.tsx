@@ -1,0 +1,70 @@
+import type { ReactNode } from 'react';
+import type { Schemas } from '../../client/index.ts';
+import { mayDecide } from '../session/access.ts';
+import { api } from '../session/session.ts';
+import { useAccess } from '../session/use-access.ts';
+import { DialogButton } from '../ui/dialog-button.tsx';
+import { TextField } from '../ui/field.tsx';
+import { Notice } from '../ui/notice.tsx';
+import { type Snapshot, useEnvironmentRef } from './queries.ts';
+
+type Approval = Schemas['Approval'];
+
+export function Approvals({ environment, approvals }: Omit<Snapshot, 'runs'>): ReactNode {
+  const access = useAccess();
+  return approvals
+    .filter(({ status }) => status === 'pending')
+    .map((approval) => (
+      <Notice
+        key={approval.id}
+        tone="warn"
+        actions={
+          mayDecide(access, environment, approval) && (
+            <>
+              <Decide approval={approval} decision="deny" />
+              <Decide approval={approval} decision="approve" />
+            </>
+          )
+        }
+      >
+        <p>
+          <strong>{approval.grain}</strong> waits for the approval “{approval.name}” from{' '}
+          {nameDeciders(approval)}.
+        </p>
+        {approval.run === null ? (
+          <p className="message">{approval.message}</p>
+        ) : (
+          <pre className="code" tabIndex={0}>
+            {approval.message}
+          </pre>
+        )}
+      </Notice>
+    ));
+}
+
+function Decide({ approval, decision }: { approval: Approval; decision: 'approve' | 'deny' }): ReactNode {
+  const path = { ...useEnvironmentRef(), approval: approval.id };
+  const denies = decision === 'deny';
+  const verb = denies ? 'Deny' : 'Approve';
+  return (
+    <DialogButton
+      verb={verb}
+      look={denies ? undefined : 'primary'}
+      destroys={denies}
+      title={`${verb} “${approval.name}” for ${approval.grain}?`}
+      action={({ comment }) =>
+        api().POST('/api/spaces/{space}/environments/{id}/approvals/{approval}', {
+          params: { path },
+          body: { decision, comment },
+        })
+      }
+    >
+      <TextField label="Comment" note="Optional" name="comment" />
+    </DialogButton>
+  );
+}
+
+function nameDeciders({ run, users, groups }: Approval): string {
+  if (run !== null) return 'the owner or a developer';
+  return [...users, ...groups.map((group) => `the group ${group}`)].join(' or ') || "the space's admins";
+}

@@ -1,0 +1,45 @@
+import type { Grain, Run } from '../../client/index.ts';
+
+type State = Grain['state']['current_state'];
+
+export function flatten(grains: Grain[]): Grain[] {
+  return grains.flatMap((grain) => [grain, ...flatten(grain.grains ?? [])]);
+}
+
+export function leavesOf(grains: Grain[]): Grain[] {
+  return flatten(grains).filter((grain) => !grain.grains);
+}
+
+export function isIn(grain: Grain, ...states: State[]): boolean {
+  return states.includes(grain.state.current_state);
+}
+
+/** The grain to show until one is chosen: a failed one, else the longest running, else the last that ran. */
+export function findNotable(grains: Grain[], runs: Run[]): Grain | undefined {
+  const leaves = leavesOf(grains);
+  const run = runs.find(({ status }) => status === 'running') ?? runs.at(-1);
+  return (
+    leaves.find((grain) => isIn(grain, 'Failed', 'Terminating Failed')) ??
+    leaves.find(({ path }) => path === run?.grain) ??
+    leaves[0]
+  );
+}
+
+/** Why a grain has not started. */
+export function explainWait(grain: Grain, all: Grain[]): string | undefined {
+  if (grain.waiting) return grain.waiting.message;
+  if (isIn(grain, 'Awaiting')) return 'Waits for an approval.';
+  if (isIn(grain, 'Skipped')) return 'Its condition is false.';
+  if (!isIn(grain, 'Pending', 'Blocked')) return undefined;
+  const unmet = all.filter(
+    (other) => grain.depends_on.includes(other.path) && !isIn(other, 'Deployed', 'Skipped'),
+  );
+  const names = unmet.map(({ name }) => name).join(', ');
+  if (isIn(grain, 'Blocked'))
+    return names ? `Blocked until ${names} can deploy.` : 'Blocked by a grain that failed.';
+  return names ? `Waits for ${names}.` : 'Waits for its turn.';
+}
+
+export function isOpen({ status }: Run): boolean {
+  return status === 'queued' || status === 'running';
+}

@@ -1,0 +1,44 @@
+import { Layers } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Grain, Run } from '../../../client/index.ts';
+import { lookOf, Status } from '../../ui/status.tsx';
+import { describeSpan } from '../../ui/time.ts';
+import { lengthOf } from '../runs/place-runs.ts';
+import type { Box } from './lay-out.ts';
+
+interface Props {
+  grain: Grain;
+  box: Box;
+  run: Run | undefined;
+  wait: string | undefined;
+  isSelected: boolean;
+  onSelect: () => void;
+}
+
+export function GrainNode({ grain, box, run, wait, isSelected, onSelect }: Props): ReactNode {
+  const state = grain.waiting ? 'queued' : grain.state.current_state;
+  const isGroup = Boolean(grain.grains?.length);
+  const length = run?.finished_at ? lengthOf(run, 0) : undefined;
+  return (
+    <div
+      className={isGroup ? 'graph-group' : 'graph-node'}
+      style={{ left: box.x, top: box.y, width: box.width, height: box.height }}
+    >
+      <button
+        className={lookOf(state)[0]}
+        data-path={grain.path}
+        aria-pressed={isSelected}
+        tabIndex={isSelected ? 0 : -1}
+        title={[`${grain.path} (${grain.kind})`, wait].filter(Boolean).join('\n')}
+        onClick={onSelect}
+      >
+        {isGroup && <Layers />}
+        <strong className="cut">{grain.name}</strong>{' '}
+        <span className="node-state">
+          <Status plain state={state} />{' '}
+          {length !== undefined && <span className="muted cut">{describeSpan(length)}</span>}
+        </span>
+      </button>
+    </div>
+  );
+}

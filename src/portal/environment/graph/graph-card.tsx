@@ -1,0 +1,100 @@
+import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
+import type { Grain, Run } from '../../../client/index.ts';
+import { Card } from '../../ui/card.tsx';
+import { explainWait, flatten } from '../grains.ts';
+import { Edges } from './edges.tsx';
+import { findNeighbour } from './find-neighbour.ts';
+import { GrainNode } from './grain-node.tsx';
+import { layOut } from './lay-out.ts';
+import { Tally, Waits } from './summary.tsx';
+import { useViewport } from './use-viewport.ts';
+
+interface Props {
+  grains: Grain[];
+  runs: Run[];
+  selected: string;
+  onSelect: (path: string) => void;
+}
+
+export function GraphCard({ grains, runs, selected, onSelect }: Props): ReactNode {
+  // An environment's set of grains never changes.
+  const [layout] = useState(() => layOut(grains));
+  const frame = useRef<HTMLDivElement>(null);
+  const { scale, zoomBy, fit, drag } = useViewport(frame, layout);
+  const all = flatten(grains);
+  const byPath = new Map(all.map((grain) => [grain.path, grain]));
+  const lastRuns = new Map(runs.map((run) => [run.grain, run]));
+  useEffect(() => bringIntoView(frame.current, selected), [selected, scale]);
+
+  function move(event: KeyboardEvent): void {
+    const next = findNeighbour(layout.boxes, (event.target as HTMLElement).dataset.path ?? '', event.key);
+    if (!next) return;
+    event.preventDefault();
+    onSelect(next.path);
+    findNode(frame.current, next.path)?.focus();
+  }
+
+  const tools = (
+    <div className="row tight">
+      <button className="button quiet icon" aria-label="Zoom out" onClick={() => zoomBy(0.8)}>
+        <ZoomOut />
+      </button>
+      <button className="button quiet icon" aria-label="Zoom in" onClick={() => zoomBy(1.25)}>
+        <ZoomIn />
+      </button>
+      <button className="button quiet icon" aria-label="Fit the whole graph" onClick={fit}>
+        <Maximize />
+      </button>
+    </div>
+  );
+  return (
+    <Card title="Grains" badge={<Tally grains={grains} />} tools={tools}>
+      <div
+        ref={frame}
+        className="graph"
+        role="group"
+        aria-label="Dependency graph. Arrow keys move between grains."
+        onPointerMove={drag}
+        onKeyDown={move}
+      >
+        <div className="graph-size" style={{ width: layout.width * scale, height: layout.height * scale }}>
+          <div className="graph-canvas" style={{ scale }}>
+            <Edges layout={layout} selected={selected} />
+            {layout.boxes.map((box) => {
+              const grain = byPath.get(box.path);
+              return (
+                grain && (
+                  <GrainNode
+                    key={box.path}
+                    {...{ grain, box }}
+                    run={lastRuns.get(box.path)}
+                    wait={explainWait(grain, all)}
+                    isSelected={box.path === selected}
+                    onSelect={() => onSelect(box.path)}
+                  />
+                )
+              );
+            })}
+          </div>
+        </div>
+      </div>
+      <Waits grains={all} />
+    </Card>
+  );
+}
+
+function findNode(frame: HTMLElement | null, path: string): HTMLElement | null | undefined {
+  return frame?.querySelector<HTMLElement>(`[data-path="${CSS.escape(path)}"]`);
+}
+
+/** `scrollIntoView` would move the page as well. */
+function bringIntoView(frame: HTMLElement | null, path: string): void {
+  const node = findNode(frame, path)?.getBoundingClientRect();
+  if (!frame || !node) return;
+  const { left, right, top, bottom } = frame.getBoundingClientRect();
+  frame.scrollBy(
+    node.left < left || node.right > right ? (node.left + node.right - left - right) / 2 : 0,
+    node.top < top || node.bottom > bottom ? (node.top + node.bottom - top - bottom) / 2 : 0,
+  );
+}

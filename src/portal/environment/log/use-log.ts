@@ -1,0 +1,41 @@
+import { useEffect, useState } from 'react';
+import { followLog } from '../../../client/index.ts';
+import { api } from '../../session/session.ts';
+import { useEnvironmentRef } from '../queries.ts';
+import { createLines } from './lines.ts';
+
+const DRAW_MS = 80;
+
+export interface Log {
+  /** Grows in place. Each new `Log` around it says that it has. */
+  lines: string[];
+  isWhole: boolean;
+  error: Error | null;
+}
+
+export function useLog(run: string): Log {
+  const environment = useEnvironmentRef();
+  const [log, setLog] = useState<Log>({ lines: [], isWhole: false, error: null });
+  useEffect(() => {
+    const stop = new AbortController();
+    const lines = createLines();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    function draw(isWhole: boolean, error: Error | null = null): void {
+      clearTimeout(timer);
+      timer = undefined;
+      if (!stop.signal.aborted) setLog({ lines: lines.all, isWhole, error });
+    }
+    async function follow(): Promise<void> {
+      for await (const chunk of followLog(api(), { ...environment, run }, { signal: stop.signal })) {
+        lines.push(chunk);
+        timer ??= setTimeout(() => draw(false), DRAW_MS);
+      }
+    }
+    follow().then(
+      () => draw(true),
+      (error: unknown) => draw(true, error as Error),
+    );
+    return () => stop.abort();
+  }, [environment, run]);
+  return log;
+}

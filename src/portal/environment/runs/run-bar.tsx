@@ -1,0 +1,64 @@
+import { Square } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Environment, Run } from '../../../client/index.ts';
+import { mayOperate } from '../../session/access.ts';
+import { api } from '../../session/session.ts';
+import { useAccess } from '../../session/use-access.ts';
+import { DialogButton } from '../../ui/dialog-button.tsx';
+import { Problems } from '../../ui/notice.tsx';
+import { Status } from '../../ui/status.tsx';
+import { IN_VIEW } from '../failures.tsx';
+import { isOpen } from '../grains.ts';
+import { useEnvironmentRef } from '../queries.ts';
+
+interface Props {
+  environment: Environment;
+  runs: Run[];
+  run: Run;
+  onSelect: (grain: string, run: string) => void;
+}
+
+export function RunBar({ environment, runs, run, onSelect }: Props): ReactNode {
+  const access = useAccess();
+  const path = { ...useEnvironmentRef(), run: run.id };
+  const { error, waiting } = run;
+  const isAtTop = environment.details.state.errors
+    .slice(0, IN_VIEW)
+    .some(({ message }) => error && message.includes(error.message));
+  return (
+    <div className="run-bar stack tight">
+      <div className="row">
+        <select aria-label="Run" value={run.id} onChange={({ target }) => onSelect(run.grain, target.value)}>
+          {runs.map(({ id, phase, attempt }) => (
+            <option key={id} value={id}>
+              {phase}, attempt {attempt}
+            </option>
+          ))}
+        </select>
+        <Status plain state={run.status} />
+        <span className="muted small grow">
+          {[run.agent && `on agent ${run.agent}`, run.exit_code && `exit code ${run.exit_code}`]
+            .filter(Boolean)
+            .join(' · ')}
+        </span>
+        {isOpen(run) && mayOperate(access, environment) && (
+          <DialogButton
+            key={run.id}
+            verb="Cancel run"
+            icon={Square}
+            destroys
+            title={`Cancel this run of ${run.grain}?`}
+            action={() =>
+              api().POST('/api/spaces/{space}/environments/{id}/runs/{run}/cancel', { params: { path } })
+            }
+          >
+            <p>What depends on it is blocked until you retry. Other branches go on.</p>
+          </DialogButton>
+        )}
+      </div>
+      <Problems tone="info" problems={waiting ? [waiting] : []} />
+      <Problems tone="bad" problems={error && !isAtTop ? [error] : []} />
+      <Problems tone="warn" problems={run.warnings} />
+    </div>
+  );
+}

@@ -1,0 +1,36 @@
+import { focusManager, useQueryClient } from '@tanstack/react-query';
+import { useEffect, useSyncExternalStore } from 'react';
+import { type EnvironmentRef, streamEvents } from '../../client/index.ts';
+import { api } from '../session/session.ts';
+import { keyOf } from './queries.ts';
+
+const PAUSE_MS = 150;
+
+/** Reads the environment again after its events, one read at a time however many come. */
+export function useLiveUpdates(path: EnvironmentRef, isLive: boolean): void {
+  const cache = useQueryClient();
+  // A browser has six connections to a server, which hidden tabs must not hold.
+  const inView = useSyncExternalStore(focusManager.subscribe, () => focusManager.isFocused());
+
+  useEffect(() => {
+    if (!isLive || !inView) return;
+    const stop = new AbortController();
+    let reading = Promise.resolve();
+    let isQueued = false;
+    async function read(): Promise<void> {
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+      isQueued = false;
+      await cache.invalidateQueries({ queryKey: keyOf(path) });
+    }
+    async function follow(): Promise<void> {
+      const events = streamEvents(api(), path, { signal: stop.signal });
+      while (!(await events.next()).done) {
+        if (!isQueued) reading = reading.then(read);
+        isQueued = true;
+      }
+    }
+    // The page's own reads go on, and show whatever refused the stream.
+    follow().catch(() => undefined);
+    return () => stop.abort();
+  }, [cache, path, isLive, inView]);
+}

@@ -1,0 +1,30 @@
+import { ExternalLink } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Schemas } from '../../client/index.ts';
+import { CopyButton } from '../ui/copy-button.tsx';
+import { findWebAddress } from './web-address.ts';
+
+export function Values({ values }: { values: Schemas['Value'][] }): ReactNode {
+  return (
+    <dl className="values">
+      {values.map(({ name, value, sensitive }, index) => {
+        const address = findWebAddress(value);
+        return (
+          <div key={index}>
+            <dt>{name}</dt>
+            <dd>
+              {address ? (
+                <a href={address} target="_blank" rel="noreferrer">
+                  {value} <ExternalLink />
+                </a>
+              ) : (
+                <span>{value || <i className="muted">empty</i>}</span>
+              )}
+              {!sensitive && value && <CopyButton iconOnly label={`Copy ${name}`} text={value} />}
+            </dd>
+          </div>
+        );
+      })}
+    </dl>
+  );
+}

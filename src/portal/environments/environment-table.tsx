@@ -1,0 +1,42 @@
+import type { ReactNode } from 'react';
+import { Link } from 'react-router';
+import type { Schemas } from '../../client/index.ts';
+import { useAccess } from '../session/use-access.ts';
+import { pathTo } from '../shell/paths.ts';
+import { Status } from '../ui/status.tsx';
+import { Table } from '../ui/table.tsx';
+import { When } from '../ui/when.tsx';
+
+export function EnvironmentTable({
+  environments,
+}: {
+  environments: Omit<Schemas['EnvironmentListItem'], 'cost'>[];
+}): ReactNode {
+  const { space } = useAccess();
+  return (
+    <Table label="Environments" columns={['Name', 'Status', 'Blueprint', 'Owner', 'Launched', 'End']}>
+      {environments.map(({ id, owner, details: { definition, computed_status, state } }) => {
+        const end = state.execution.end_time ?? state.execution.retention.time;
+        return (
+          <tr key={id}>
+            <th scope="row">
+              <Link to={pathTo(space, 'environments', id)}>{definition.metadata.name}</Link>
+            </th>
+            <td>
+              <Status state={computed_status} />
+            </td>
+            <td>
+              {definition.metadata.blueprint_name}{' '}
+              {state.drift.asset.detected && <span className="tag">newer commit</span>}
+            </td>
+            <td className="muted">{owner.email}</td>
+            <td className="muted">
+              <When time={state.execution.start_time} />
+            </td>
+            <td className="muted">{end ? <When time={end} /> : 'Not scheduled'}</td>
+          </tr>
+        );
+      })}
+    </Table>
+  );
+}

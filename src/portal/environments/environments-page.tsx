@@ -1,0 +1,103 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { Boxes, Plus } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'react-router';
+import { type EnvironmentStatus, unwrap } from '../../client/index.ts';
+import { api } from '../session/session.ts';
+import { useAccess } from '../session/use-access.ts';
+import { pathTo } from '../shell/paths.ts';
+import { Empty } from '../ui/empty.tsx';
+import { Loaded } from '../ui/loaded.tsx';
+import { PageHead } from '../ui/page-head.tsx';
+import { Pager } from '../ui/pager.tsx';
+import { SearchBox } from '../ui/search-box.tsx';
+import { Segments } from '../ui/segments.tsx';
+import { useSettled } from '../ui/use-settled.ts';
+import { EnvironmentTable } from './environment-table.tsx';
+
+const PAGE = 25;
+const VIEWS = {
+  Live: [
+    'Launching',
+    'Awaiting',
+    'Active',
+    'Active With Error',
+    'Updating',
+    'Terminating',
+    'Terminating Failed',
+  ],
+  'Needs attention': ['Awaiting', 'Active With Error', 'Terminating Failed'],
+  Ended: ['Ended', 'Force Ended'],
+} satisfies Record<string, EnvironmentStatus[]>;
+type View = keyof typeof VIEWS;
+
+export function EnvironmentsPage(): ReactNode {
+  const { space, caller } = useAccess();
+  const [filter, setFilter] = useState({ view: 'Live' as View, search: '', mine: false, page: 0 });
+  const change = (changes: Partial<typeof filter>): void => setFilter({ ...filter, page: 0, ...changes });
+  const query = {
+    status: VIEWS[filter.view],
+    name: useSettled(filter.search),
+    owner_email: filter.mine ? caller.email : undefined,
+    'paging_info.skip': filter.page * PAGE,
+    'paging_info.take': PAGE,
+  };
+  const list = useQuery({
+    queryKey: ['environments', space, query],
+    queryFn: () =>
+      unwrap(api().GET('/api/spaces/{space}/environments/v2', { params: { path: { space }, query } })),
+    placeholderData: keepPreviousData,
+    refetchInterval: 3000,
+  });
+  const isNarrowed = filter.view !== 'Live' || filter.mine || query.name !== '';
+  return (
+    <>
+      <PageHead title="Environments" about="What has been launched in this space.">
+        <Link className="button primary" to={pathTo(space, 'catalog')}>
+          <Plus /> New environment
+        </Link>
+      </PageHead>
+      <div className="row spread">
+        <div className="row">
+          <Segments
+            label="Show"
+            options={Object.keys(VIEWS) as View[]}
+            value={filter.view}
+            onChange={(view) => change({ view })}
+          />
+          <label className="choice">
+            <input
+              type="checkbox"
+              checked={filter.mine}
+              onChange={({ target }) => change({ mine: target.checked })}
+            />{' '}
+            Only mine
+          </label>
+        </div>
+        <SearchBox label="Search by name" value={filter.search} onChange={(search) => change({ search })} />
+      </div>
+      <Loaded query={list}>
+        {({ environment_list: environments, paging_info: paging }) => (
+          <div className="card">
+            {environments.length > 0 ? (
+              <EnvironmentTable environments={environments} />
+            ) : (
+              <Empty icon={Boxes} title={isNarrowed ? 'No environment matches' : 'Nothing is live'}>
+                <p>
+                  {isNarrowed
+                    ? 'Try another view or name.'
+                    : 'Launch a blueprint from the catalog, and it shows here.'}
+                </p>
+              </Empty>
+            )}
+            <Pager
+              page={filter.page}
+              hasMore={filter.page + 1 < paging.total_pages}
+              onChange={(page) => change({ page })}
+            />
+          </div>
+        )}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,41 @@
+import { Plus } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { type Schemas, unwrap } from '../../client/index.ts';
+import { api } from '../session/session.ts';
+import { useAccess } from '../session/use-access.ts';
+import { DialogButton } from '../ui/dialog-button.tsx';
+import { describeDuration } from '../ui/duration.ts';
+import { Field, TextField } from '../ui/field.tsx';
+
+export function CreateToken({ onIssued }: { onIssued: (token: Schemas['IssuedToken']) => void }): ReactNode {
+  const { space } = useAccess();
+  return (
+    <DialogButton
+      label="Create token"
+      verb="Create"
+      title="Create a token"
+      icon={Plus}
+      look="primary"
+      action={({ title, duration }) =>
+        unwrap(
+          api().POST('/api/long-token/{space}/longtoken', {
+            params: { path: { space }, query: { title, duration } },
+          }),
+        ).then(onIssued)
+      }
+    >
+      <TextField label="Title" name="title" required hint="What will use it." />
+      <Field label="Lasts">
+        {(control) => (
+          <select {...control} name="duration" defaultValue="P90D">
+            {['P7D', 'P30D', 'P90D', 'P1Y'].map((duration) => (
+              <option key={duration} value={duration}>
+                {describeDuration(duration)}
+              </option>
+            ))}
+          </select>
+        )}
+      </Field>
+    </DialogButton>
+  );
+}

@@ -1,0 +1,43 @@
+import { BookOpen, LogOut } from 'lucide-react';
+import { type ReactNode, useState } from 'react';
+import { signOut } from '../session/session.ts';
+import { useAccess } from '../session/use-access.ts';
+import { Segments } from '../ui/segments.tsx';
+import { applyTheme, readTheme } from './theme.ts';
+
+export function AccountMenu(): ReactNode {
+  const { caller, role, isAccountAdmin } = useAccess();
+  const [theme, setTheme] = useState(readTheme);
+  return (
+    <>
+      <button className="avatar" popoverTarget="account" aria-label="Account">
+        {caller.email.charAt(0)}
+      </button>
+      <div id="account" popover="auto" className="card menu">
+        <div className="stack">
+          <div>
+            <strong>{caller.email}</strong>
+            <p className="muted small">{isAccountAdmin ? 'Account admin' : role}</p>
+          </div>
+          <Segments
+            label="Theme"
+            options={['system', 'light', 'dark']}
+            value={theme}
+            onChange={(next) => {
+              applyTheme(next);
+              setTheme(next);
+            }}
+          />
+          <div className="row">
+            <a className="button" href="/docs">
+              <BookOpen /> API docs
+            </a>
+            <button className="button" onClick={() => void signOut()}>
+              <LogOut /> Sign out
+            </button>
+          </div>
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,34 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { Failure } from './failure.tsx';
+
+interface Props<Data> {
+  query: UseQueryResult<Data>;
+  children: (data: Data) => ReactNode;
+}
+
+/** What was read before stays in view under an error. */
+export function Loaded<Data>({ query, children }: Props<Data>): ReactNode {
+  if (query.isPending) return <Loading />;
+  const again = (
+    <button className="button" onClick={() => void query.refetch()}>
+      Try again
+    </button>
+  );
+  return (
+    <>
+      <Failure error={query.error} actions={again} />
+      {query.data !== undefined && children(query.data)}
+    </>
+  );
+}
+
+export function Loading(): ReactNode {
+  return (
+    <div className="loading" role="status" aria-label="Loading">
+      <span />
+      <span />
+      <span />
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+import { CircleAlert, Info, TriangleAlert } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { Problem } from '../../client/index.ts';
+
+const ICONS = { bad: CircleAlert, warn: TriangleAlert, info: Info };
+
+interface Props {
+  tone: keyof typeof ICONS;
+  actions?: ReactNode;
+  children: ReactNode;
+}
+
+export function Notice({ tone, actions, children }: Props): ReactNode {
+  const Icon = ICONS[tone];
+  return (
+    <div className={`notice ${tone}`}>
+      <Icon />
+      <div className="notice-text">{children}</div>
+      {actions && <div className="row">{actions}</div>}
+    </div>
+  );
+}
+
+export function ProblemText({ problem }: { problem: Omit<Problem, 'name' | 'code'> }): ReactNode {
+  const { message, hint, line, column } = problem;
+  return (
+    <>
+      <p className="message">
+        {line !== undefined && <code className="tag">line {[line, column].filter(Boolean).join(':')}</code>}{' '}
+        {message}
+      </p>
+      {hint && (
+        <p className="message">
+          <strong>Hint:</strong> {hint}
+        </p>
+      )}
+    </>
+  );
+}
+
+export function Problems({ tone, problems }: { tone: Props['tone']; problems: Problem[] }): ReactNode {
+  return problems.map((problem, index) => (
+    <Notice key={index} tone={tone}>
+      <ProblemText problem={problem} />
+    </Notice>
+  ));
+}
