@@ -1,87 +1,37 @@
+import { type Client, type Environment, unwrap } from '../../src/client/index.ts';
+import { followProgress } from '../../src/cli/progress/follow.ts';
+import { readEnvironment, readOutputs } from '../../src/cli/progress/outcome.ts';
 import { Refusal } from '../../src/problem.ts';
 
-const ENVIRONMENTS = '/api/spaces/default/environments';
-const BLUEPRINT = 'static-site';
-
-interface Server {
-  url: string;
-  token: string;
-}
-
-interface Environment {
-  details: { computed_status: string; state: { errors: { message: string }[] } };
-}
-
-interface Run {
-  id: string;
-  grain: string;
-  phase: string;
-  status: string;
-  started_at?: string;
-  finished_at?: string;
-}
+const space = 'default';
+const ENVIRONMENTS = `/api/spaces/${space}/environments`;
 
 /** Launches the bundled example over HTTP, shows what it does, and ends it whatever happened. */
-export async function showExample(server: Server, interrupted: AbortSignal): Promise<void> {
-  const body = { blueprint_name: BLUEPRINT };
+export async function showExample(client: Client, interrupted: AbortSignal): Promise<void> {
+  const body = { blueprint_name: 'static-site' };
   console.log(`\nPOST ${ENVIRONMENTS} ${JSON.stringify(body)}`);
-  const { id } = await call<{ id: string }>(server, 'POST', ENVIRONMENTS, body);
-  const environment = `${ENVIRONMENTS}/${id}`;
-  const shown = new Set<string>();
+  const { id } = await unwrap(
+    client.POST('/api/spaces/{space}/environments', { params: { path: { space } }, body }),
+  );
+  const target = { client, path: { space, id } };
   try {
-    await follow(server, environment, { from: 'Launching', to: 'Active' }, shown, interrupted);
-    console.log(`\nGET ${environment}/outputs`);
-    console.log(JSON.stringify(await call(server, 'GET', `${environment}/outputs`), null, 2));
+    requireStatus(await followProgress(target, { signal: interrupted }), 'Active');
+    console.log(`\nGET ${ENVIRONMENTS}/${id}/outputs`);
+    console.log(JSON.stringify(await readOutputs(target), null, 2));
+  } catch (error) {
+    throw interrupted.aborted ? failure('It was interrupted.') : error;
   } finally {
-    console.log(`\nDELETE ${environment}`);
-    await call(server, 'DELETE', environment);
-    await follow(server, environment, { from: 'Terminating', to: 'Ended' }, shown);
+    const before = await readEnvironment(target);
+    console.log(`\nDELETE ${ENVIRONMENTS}/${id}`);
+    await client.DELETE('/api/spaces/{space}/environments/{id}', { params: { path: target.path } });
+    requireStatus(await followProgress(target, { before }), 'Ended');
   }
 }
 
-async function follow(
-  server: Server,
-  environment: string,
-  { from, to }: { from: string; to: string },
-  shown: Set<string>,
-  interrupted?: AbortSignal,
-): Promise<void> {
-  for (;;) {
-    if (interrupted?.aborted) throw failure('It was interrupted.');
-    const { details } = await call<Environment>(server, 'GET', `${environment}?wait=1`);
-    const { runs } = await call<{ runs: Run[] }>(server, 'GET', `${environment}/runs`);
-    showProgress(runs, shown);
-    if (details.computed_status === from) continue;
-    console.log(`The environment is ${details.computed_status}.`);
-    if (details.computed_status === to) return;
+function requireStatus({ details }: Environment, wanted: string): void {
+  console.log(`The environment is ${details.computed_status}.`);
+  if (details.computed_status !== wanted)
     throw failure(details.state.errors.map(({ message }) => message).join('\n'));
-  }
-}
-
-function showProgress(runs: Run[], shown: Set<string>): void {
-  const events = runs.flatMap(({ id, grain, phase, status, started_at: start, finished_at: end }) => {
-    const label = `${phase.padEnd(8)} ${grain.padEnd(12)}`;
-    const took = start && end ? ` in ${((Date.parse(end) - Date.parse(start)) / 1000).toFixed(1)} s` : '';
-    return [
-      ...(start ? [{ key: `${id} start`, at: start, text: `${label} started` }] : []),
-      ...(end ? [{ key: `${id} end`, at: end, text: `${label} ${status}${took}` }] : []),
-    ];
-  });
-  for (const { key, text } of events.sort((a, b) => a.at.localeCompare(b.at))) {
-    if (!shown.has(key)) console.log(`  ${text}`);
-    shown.add(key);
-  }
-}
-
-async function call<Reply>(server: Server, method: string, route: string, body?: object): Promise<Reply> {
-  const response = await fetch(new URL(route, server.url), {
-    method,
-    headers: { authorization: `Bearer ${server.token}`, ...(body && { 'content-type': 'application/json' }) },
-    body: body && JSON.stringify(body),
-  });
-  const text = await response.text();
-  if (!response.ok) throw failure(`${method} ${route} answered ${String(response.status)}: ${text}`);
-  return JSON.parse(text || 'null') as Reply;
 }
 
 function failure(message: string): Refusal {

@@ -5,6 +5,7 @@ import { describeFailure } from '../../src/cli/failure.ts';
 import { startInstance } from '../../src/cli/instance.ts';
 import { readSettings } from '../../src/cli/settings.ts';
 import { listenForStop } from '../../src/cli/signals.ts';
+import { createClient } from '../../src/client/index.ts';
 import { showExample } from './example.ts';
 
 const interrupted = listenForStop();
@@ -15,7 +16,7 @@ try {
   try {
     console.log(`Started a server at ${instance.url}, on a temporary Postgres.`);
     const token = await readFile(String(instance.tokenFile), 'utf8');
-    await showExample({ url: instance.url, token: token.trim() }, interrupted);
+    await showExample(createClient({ url: instance.url, token: token.trim() }), interrupted);
   } finally {
     await instance.close();
   }

@@ -39,7 +39,7 @@ export async function readFolder(flag: string, folder: string): Promise<string> 
   throw mistake(`${flag} names "${folder}", which is no folder.`);
 }
 
-/** An earlier run's parameters go. Its credentials stay unless they are given again, since its teardown reads them. */
+/** Replaces those of the space's last run. */
 export async function setSupplies(
   { client, space }: Session,
   { parameters, credentials }: Supplies,
@@ -52,13 +52,12 @@ export async function setSupplies(
   for (const body of parameters)
     await client.POST('/api/spaces/{space}/settings/parameters', { params, body });
 
-  const stored = await unwrap(client.GET('/api/spaces/{space}/settings/credentialstore', { params }));
-  for (const body of credentials) {
-    const named = { path: { space, name: body.name } };
-    await (stored.some(({ name }) => name === body.name)
-      ? client.PUT('/api/spaces/{space}/settings/credentialstore/{name}', { params: named, body })
-      : client.POST('/api/spaces/{space}/settings/credentialstore', { params, body }));
-  }
+  for (const { name } of await unwrap(client.GET('/api/spaces/{space}/settings/credentialstore', { params })))
+    await client.DELETE('/api/spaces/{space}/settings/credentialstore/{name}', {
+      params: { path: { space, name } },
+    });
+  for (const body of credentials)
+    await client.POST('/api/spaces/{space}/settings/credentialstore', { params, body });
 }
 
 /** The server checks their fields. */

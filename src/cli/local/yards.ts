@@ -8,10 +8,10 @@ import { prepareDataDirectory } from '../data-directory.ts';
 import { tryLock } from '../lock.ts';
 import type { Session } from '../session/session.ts';
 import { readSettings, type Settings } from '../settings.ts';
+import { chooseFreeSpace, listSpaces } from './spaces.ts';
 
 // A yard is a data directory under `local/`, with a Postgres of its own. One process at a time serves it.
 
-const SPACE = 'default';
 const POLL_MS = 100;
 
 /** A server that only reads has no agent, so that it starts no run that an earlier one left queued. */
@@ -22,36 +22,40 @@ interface Host {
   close: () => Promise<void>;
 }
 
-/** Serves the first yard that is free, so that runs at once share no stores, parameters or variables. */
+/** Serves the first yard that is free, so that runs at once keep their own PATH and variables. */
 export async function claimYard(options: Options): Promise<Session & { directory: string }> {
   for (let number = 1; ; number++) {
     const directory = path.join(yardsDirectory(options), String(number));
     const host = await tryHosting(directory, options, 'execute');
-    if (host)
-      return { client: await connect(directory, host.url), space: SPACE, close: host.close, directory };
+    if (!host) continue;
+    return closingOnFailure(host.close, async () => {
+      const client = await connect(directory, host.url);
+      return { client, space: await chooseFreeSpace(client), close: host.close, directory };
+    });
   }
 }
 
+/** A session for each space of each yard. Closing one closes its yard. */
 export async function openYards(options: Options, purpose: Purpose): Promise<Session[]> {
   const parent = yardsDirectory(options);
   const names = (await readdir(parent).catch(() => [])).filter((name) => /^\d+$/.test(name));
   const opened = await Promise.allSettled(
     names.map((name) => openYard(path.join(parent, name), options, purpose)),
   );
-  const sessions = opened.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []));
+  const sessions = opened.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const failure = opened.find((result) => result.status === 'rejected');
   if (!failure) return sessions;
   await Promise.all(sessions.map((session) => session.close()));
   throw failure.reason;
 }
 
-export function yardsDirectory({ dataDir }: Options): string {
+function yardsDirectory({ dataDir }: Options): string {
   const settings = readSettings({ dataDir }, { GRAINYARD_DATA_DIR: process.env.GRAINYARD_DATA_DIR });
   return path.join(settings.dataDir, 'local');
 }
 
 /** Talks to the process that serves the yard, and takes its place whenever there is none. */
-async function openYard(directory: string, options: Options, purpose: Purpose): Promise<Session> {
+async function openYard(directory: string, options: Options, purpose: Purpose): Promise<Session[]> {
   let host: Host | undefined;
   let locating: Promise<string> | undefined;
   async function locate(): Promise<string> {
@@ -77,7 +81,16 @@ async function openYard(directory: string, options: Options, purpose: Purpose): 
     host = undefined;
     await own?.close();
   }
-  return { client, space: SPACE, close };
+  return closingOnFailure(close, async () =>
+    (await listSpaces(client)).map((space) => ({ client, space, close })),
+  );
+}
+
+function closingOnFailure<T>(close: () => Promise<void>, work: () => Promise<T>): Promise<T> {
+  return work().catch(async (error: unknown) => {
+    await close();
+    throw error;
+  });
 }
 
 async function tryHosting(directory: string, options: Options, purpose: Purpose): Promise<Host | undefined> {

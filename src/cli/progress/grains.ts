@@ -51,8 +51,12 @@ export function latestRunOf({
 
 /** How long its latest run took, or has taken so far. */
 export function timeOf(grain: Grain): string {
-  const { start, duration } = latestRunOf(grain)?.execution ?? {};
-  if (!start || ['Pending', 'Blocked', 'Awaiting'].includes(grain.state.current_state)) return '';
+  const run = latestRunOf(grain);
+  const { start, duration } = run?.execution ?? {};
+  const state = grain.state.current_state;
+  // A grain with nothing to destroy has only its deploy to show.
+  const isOfThisStep = state.startsWith('Terminat') === (run?.name === 'Destroy');
+  if (!start || !isOfThisStep || ['Pending', 'Blocked', 'Awaiting'].includes(state)) return '';
   const seconds = duration
     ? Number(duration.slice(2, -1))
     : Math.max(0, Date.now() - Date.parse(start)) / 1000;

@@ -38,7 +38,7 @@ export function readOutputs({ client, path }: Target, reveal?: boolean): Promise
 export async function readOutcome(
   target: Target,
   environment: Environment,
-  { reveal }: Options,
+  { reveal, local }: Options,
 ): Promise<Outcome> {
   const { id, computed_status: status, definition, state } = environment.details;
   return {
@@ -53,7 +53,8 @@ export async function readOutcome(
     })),
     outputs: await readOutputs(target, reveal),
     errors: state.errors,
-    warnings: state.warnings,
+    // Locally there is one agent, whatever the blueprint calls it.
+    warnings: state.warnings.filter(({ code }) => !(local && code === 'fallback_agent')),
     approvals: status === 'Awaiting' ? await listPending(target) : [],
   };
 }

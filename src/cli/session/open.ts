@@ -35,7 +35,9 @@ export function withEnvironment<T>(
       ),
     );
     const { id, session } = pick(found.flat(), idOrName, options);
-    await Promise.all(sessions.filter((other) => other !== session).map((other) => other.close()));
+    await Promise.all(
+      sessions.filter((other) => other.client !== session.client).map((other) => other.close()),
+    );
     return work({ client: session.client, path: { space: session.space, id } });
   });
 }
