@@ -15,7 +15,8 @@ export function Values({ values }: { values: Schemas['Value'][] }): ReactNode {
             <dd>
               {address ? (
                 <a href={address} target="_blank" rel="noreferrer">
-                  {value} <ExternalLink />
+                  {value}
+                  <ExternalLink />
                 </a>
               ) : (
                 <span>{value || <i className="muted">empty</i>}</span>

@@ -13,7 +13,7 @@ export interface Box extends Point {
   height: number;
 }
 
-/** Its points come in pairs: a level stretch through each column. */
+/** Its points come in pairs: a level stretch through each column, with room for an arrowhead. */
 export interface Edge {
   from: string;
   to: string;
@@ -29,6 +29,7 @@ export interface Layout {
 }
 
 const NODE = { width: 152, height: 48 };
+const ARROW = 8;
 const GROUP = { padding: 10, title: 32 };
 
 /** dagre cannot join an edge to a cluster, so a nested blueprint is laid out first and then placed as one node. */
@@ -43,7 +44,7 @@ export function layOut(grains: Grain[]): Layout {
     depends_on.filter((from) => names.has(from)).map((from) => ({ from, to: path })),
   );
 
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 14, edgesep: 8, ranksep: 40 });
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 14, edgesep: 8, ranksep: 48 });
   for (const { path } of grains) graph.setNode(nameOf(path), sizeAround(nested.get(path)));
   for (const { from, to } of links) graph.setEdge(nameOf(from), nameOf(to), {});
   dagre.layout(graph);
@@ -84,7 +85,7 @@ function route(
   const stretches = [from, ...via.filter(({ x }) => columns.has(x)), to].flatMap(({ x, y }) => {
     const half = (columns.get(x) ?? 0) / 2;
     return [
-      { x: x - half, y },
+      { x: x - half - ARROW, y },
       { x: x + half, y },
     ];
   });

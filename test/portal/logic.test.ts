@@ -1,0 +1,92 @@
+import { execa } from 'execa';
+import { expect, test } from 'vitest';
+import { layOut } from '../../src/portal/environment/graph/lay-out.ts';
+import { createLines } from '../../src/portal/environment/log/lines.ts';
+import { paint } from '../../src/portal/environment/log/paint.ts';
+import { placeRuns } from '../../src/portal/environment/runs/place-runs.ts';
+import { findWebAddress } from '../../src/portal/environment/web-address.ts';
+import { writeCurl } from '../../src/portal/launch/curl.ts';
+import { listDurations } from '../../src/portal/ui/duration.ts';
+import { describeSpan } from '../../src/portal/ui/time.ts';
+
+test('a shell hands curl exactly what was typed, without the secrets', async () => {
+  const text = `it's "$(echo x)" \`echo y\` \\ !! \n ü`;
+  const secret = (name: string, has_default_value: boolean) => ({ name, sensitive: true, has_default_value });
+  const command = writeCurl('http://127.0.0.1:8080', "o'dd space", { inputs: { text, typed: 'hunter2' } }, [
+    secret('typed', true),
+    secret('needed', false),
+    secret('untouched', true),
+  ]);
+  const { stdout } = await execa('sh', ['-c', `curl() { printf '%s\\0' "$@"; }; ${command}`], {
+    env: { GRAINYARD_TOKEN: 'mine' },
+  });
+  const [url, , authorization, , , , body] = stdout.split('\0');
+  expect(url).toBe("http://127.0.0.1:8080/api/spaces/o'dd%20space/environments");
+  expect(authorization).toBe('Authorization: Bearer mine');
+  expect(JSON.parse(body)).toEqual({ inputs: { text, typed: null, needed: null } });
+});
+
+test('only http and https become links', () => {
+  const others = [
+    'javascript:alert(1)',
+    ' javascript://https://a',
+    'data:text/html,x',
+    'file:///a',
+    '//a',
+    'http://',
+    'http://[',
+    'http://a b',
+  ];
+  expect(others.filter(findWebAddress)).toEqual([]);
+  expect(findWebAddress('HTTPS://example.com/a?b')).toBe('https://example.com/a?b');
+});
+
+test('a log reads the same however it is cut, with colours carried over lines', () => {
+  const bytes = Buffer.from('ü\r\n\x1b[31mred\nstill\x1b[0m\n1%\r100%\nok: [host]');
+  for (const size of [1, 3, bytes.length]) {
+    const lines = createLines();
+    for (let at = 0; at < bytes.length; at += size) lines.push(bytes.subarray(at, at + size));
+    expect(lines.all.flatMap(paint).map(({ text, className }) => `${text}|${className}`)).toEqual([
+      'ü|',
+      'red|ansi-red',
+      'still|ansi-red',
+      '100%|',
+      'ok: [host]|ansi-green',
+    ]);
+  }
+});
+
+test('a grain lies right of what it depends on, and inside its nested blueprint', () => {
+  const grain = (path: string, depends_on: string[] = [], grains?: object[]) => ({
+    path,
+    depends_on,
+    grains,
+  });
+  const { boxes, edges } = layOut([
+    grain('constructor'),
+    grain('group', ['constructor'], [grain('group/a'), grain('group/b', ['group/a'])]),
+    grain('__proto__', ['constructor', 'group']),
+  ]);
+  const box = (path: string) => boxes.find((other) => other.path === path);
+  expect(edges).toHaveLength(4);
+  for (const { from, to } of edges) expect(box(from).x + box(from).width).toBeLessThan(box(to).x);
+  const [outer, inner] = [box('group'), box('group/b')];
+  expect(inner.x + inner.width).toBeLessThan(outer.x + outer.width);
+  expect(inner.y).toBeGreaterThan(outer.y);
+});
+
+test('a timeline cuts a day without runs down to a second', () => {
+  const run = (day: number, seconds: number) => {
+    const at = (second: number) => new Date(Date.UTC(2030, 0, day, 0, 0, second)).toISOString();
+    return { queued_at: at(0), started_at: at(0), finished_at: at(seconds) };
+  };
+  expect(placeRuns([run(2, 5), run(1, 4)], 0)).toMatchObject([
+    { started: 0, finished: 0.4 },
+    { started: 0.5, finished: 1 },
+  ]);
+});
+
+test("the durations on offer keep to a policy, and include the policy's own", () => {
+  expect(listDurations('PT3H', 'PT60M')).toEqual(['PT30M', 'PT60M', 'PT2H', 'PT3H']);
+  expect([40, 2500, 60_000, 3_725_000].map(describeSpan)).toEqual(['40 ms', '2.5 s', '1 min', '1 h 2 min']);
+});
