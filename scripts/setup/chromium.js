@@ -14,7 +14,7 @@ const HEADLESS_CHROMIUM = {
   directory: 'chromium',
   program: 'chromium',
   sources: ['apt'],
-  debian: { packages: ['chromium-headless-shell', 'fonts-dejavu-core'], link },
+  debian: { packages: ['chromium-headless-shell', 'chromium-common', 'fonts-dejavu-core'], link },
 };
 
 /**

@@ -45,7 +45,7 @@ function Content({ environment, runs, approvals }: Snapshot): ReactNode {
           <Timeline runs={runs} selected={run?.id} onSelect={select} />
         </div>
         <div className="stack">
-          <Outputs environment={environment} />
+          <Outputs key={environment.details.computed_status} environment={environment} />
           {definition.inputs.length > 0 && (
             <Card title="Inputs">
               <Values values={definition.inputs} />

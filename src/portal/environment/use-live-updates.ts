@@ -1,16 +1,16 @@
-import { focusManager, useQueryClient } from '@tanstack/react-query';
-import { useEffect, useSyncExternalStore } from 'react';
+import { useQueryClient } from '@tanstack/react-query';
+import { useEffect } from 'react';
 import { type EnvironmentRef, streamEvents } from '../../client/index.ts';
 import { api } from '../session/session.ts';
 import { keyOf } from './queries.ts';
+import { useInView } from './use-in-view.ts';
 
 const PAUSE_MS = 150;
 
 /** Reads the environment again after its events, one read at a time however many come. */
 export function useLiveUpdates(path: EnvironmentRef, isLive: boolean): void {
   const cache = useQueryClient();
-  // A browser has six connections to a server, which hidden tabs must not hold.
-  const inView = useSyncExternalStore(focusManager.subscribe, () => focusManager.isFocused());
+  const inView = useInView();
 
   useEffect(() => {
     if (!isLive || !inView) return;

@@ -24,9 +24,10 @@ export function LogLines({ lines, only, placeholder }: Props): ReactNode {
     estimateSize: () => LINE_HEIGHT,
     overscan: 20,
   });
+  const height = rows.getTotalSize();
   useLayoutEffect(() => {
     if (follows) frame.current?.scrollTo({ top: frame.current.scrollHeight });
-  }, [follows, length]);
+  }, [follows, height]);
 
   function noteScroll({ scrollTop, scrollHeight, clientHeight }: Element): void {
     if (scrollHeight - scrollTop - clientHeight < LINE_HEIGHT) setFollows(true);
@@ -45,10 +46,21 @@ export function LogLines({ lines, only, placeholder }: Props): ReactNode {
         onScroll={({ currentTarget }) => noteScroll(currentTarget)}
       >
         {length === 0 && <p className="log-placeholder">{placeholder}</p>}
-        <div style={{ height: rows.getTotalSize() }}>
+        <div style={{ height }}>
           {rows.getVirtualItems().map(({ index, start }) => {
             const at = only?.[index] ?? index;
-            return <Line key={at} number={at + 1} text={lines[at] ?? ''} top={start} />;
+            return (
+              <div
+                key={index}
+                ref={rows.measureElement}
+                className="log-line"
+                data-index={index}
+                data-number={at + 1}
+                style={{ top: start }}
+              >
+                <Painted line={lines[at] ?? ''} />
+              </div>
+            );
           })}
         </div>
       </div>
@@ -61,14 +73,10 @@ export function LogLines({ lines, only, placeholder }: Props): ReactNode {
   );
 }
 
-const Line = memo(function Line({ number, text, top }: { number: number; text: string; top: number }) {
-  return (
-    <div className="log-line" data-number={number} style={{ top }}>
-      {paint(text).map((piece, index) => (
-        <span key={index} className={piece.className}>
-          {piece.text}
-        </span>
-      ))}
-    </div>
-  );
+const Painted = memo(function Painted({ line }: { line: string }) {
+  return paint(line).map(({ text, className }, index) => (
+    <span key={index} className={className}>
+      {text}
+    </span>
+  ));
 });

@@ -1,7 +1,8 @@
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { followLog } from '../../../client/index.ts';
 import { api } from '../../session/session.ts';
 import { useEnvironmentRef } from '../queries.ts';
+import { useInView } from '../use-in-view.ts';
 import { createLines } from './lines.ts';
 
 const DRAW_MS = 80;
@@ -13,12 +14,16 @@ export interface Log {
   error: Error | null;
 }
 
+/** The component that uses it must have the run as its key. */
 export function useLog(run: string): Log {
   const environment = useEnvironmentRef();
   const [log, setLog] = useState<Log>({ lines: [], isWhole: false, error: null });
+  const [lines] = useState(createLines);
+  const offset = useRef(0);
+  const inView = useInView();
   useEffect(() => {
+    if (!inView) return;
     const stop = new AbortController();
-    const lines = createLines();
     let timer: ReturnType<typeof setTimeout> | undefined;
     function draw(isWhole: boolean, error: Error | null = null): void {
       clearTimeout(timer);
@@ -26,7 +31,10 @@ export function useLog(run: string): Log {
       if (!stop.signal.aborted) setLog({ lines: lines.all, isWhole, error });
     }
     async function follow(): Promise<void> {
-      for await (const chunk of followLog(api(), { ...environment, run }, { signal: stop.signal })) {
+      const options = { signal: stop.signal, offset: offset.current };
+      for await (const chunk of followLog(api(), { ...environment, run }, options)) {
+        if (stop.signal.aborted) return;
+        offset.current += chunk.length;
         lines.push(chunk);
         timer ??= setTimeout(() => draw(false), DRAW_MS);
       }
@@ -36,6 +44,6 @@ export function useLog(run: string): Log {
       (error: unknown) => draw(true, error as Error),
     );
     return () => stop.abort();
-  }, [environment, run]);
+  }, [environment, run, lines, inView]);
   return log;
 }

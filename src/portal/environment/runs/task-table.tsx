@@ -71,7 +71,7 @@ function Row({ task }: { task: Schemas['Task'] }): ReactNode {
         {task.delegated_to && <p className="detail">delegated to {task.delegated_to}</p>}
       </td>
       <td>
-        {PLACES[task.ran_on]}
+        {task.status === 'skipped' ? '–' : PLACES[task.ran_on]}
         <p className="detail" title={task.interpreter ?? undefined}>
           {task.connection}
         </p>
