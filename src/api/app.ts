@@ -36,6 +36,7 @@ import { stateRoutes } from './routes/states.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { userRoutes } from './routes/users.ts';
 import { validationRoutes } from './routes/validations.ts';
+import { closeSpareConnections } from './connections.ts';
 import { createWaits } from './waits.ts';
 
 /** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
@@ -59,6 +60,7 @@ export async function buildApp(
   logRequests(app);
   readRequests(app);
   const waits = createWaits(app);
+  closeSpareConnections(app);
 
   await serveOpenApi(app);
   guardRoutes(app, yard.db.prisma, adminToken);

@@ -84,8 +84,10 @@ function showChanges(board: Board, grains: Grain[], shown: Map<string, string>):
     return `${mark} ${plainLine(grain.path).padEnd(width)}  ${state}${notes && `  ${aside.paint('dim', notes)}`}`;
   };
   const busy = grains.filter(isBusy);
+  const resting = grains.filter((grain) => !grain.grains && !isBusy(grain));
+  const nesting = grains.filter((grain) => grain.grains).reverse();
   // What has finished comes before what that has let start.
-  for (const grain of [...grains.filter((grain) => !isBusy(grain)), ...(aside.fancy ? [] : busy)]) {
+  for (const grain of [...resting, ...nesting, ...(aside.fancy ? [] : busy)]) {
     const isNews = shown.get(grain.path) !== newsOf(grain) && grain.state.current_state !== 'Pending';
     if (isNews) board.say(describe(grain));
   }
