@@ -30,6 +30,19 @@ export async function loadPolicy(
   return row ?? NO_POLICY;
 }
 
+/** Gives the policy of any of a space's blueprints. */
+export async function loadPolicies(
+  queries: Queries,
+  spaceId: number,
+): Promise<(repository: string, blueprint: string) => Policy> {
+  const rows = await queries.policy.findMany({
+    where: { repository: { spaceId } },
+    include: { repository: { select: { name: true } } },
+  });
+  return (repository, blueprint) =>
+    rows.find((row) => row.repository.name === repository && row.blueprintName === blueprint) ?? NO_POLICY;
+}
+
 /** Replaces the whole policy. Durations mean nothing for what is always on, and are dropped. */
 export async function setPolicy(
   catalog: Catalog,

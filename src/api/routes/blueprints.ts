@@ -8,7 +8,7 @@ import {
   listBlueprints,
   setPublished,
 } from '../../catalog/blueprints.ts';
-import { loadPolicy } from '../../catalog/policies.ts';
+import { loadPolicies, loadPolicy } from '../../catalog/policies.ts';
 import { describeInputs } from '../../environments/inputs.ts';
 import { countLiveEnvironments } from '../../environments/views/list.ts';
 import type { Yard } from '../../environments/yard.ts';
@@ -21,7 +21,6 @@ import {
   presentBlueprint,
 } from '../wire/blueprints.ts';
 import { done, name } from '../wire/fields.ts';
-import { presentPolicies } from '../wire/policies.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Blueprints'];
@@ -63,7 +62,10 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
           publishedOnly: publishedOnly || !may(caller, 'developer', place),
         });
         const live = await countLiveEnvironments(yard, space);
-        return listings.map((listing) => presentBlueprint(listing, live));
+        const policyOf = await loadPolicies(db.prisma, space.id);
+        return listings.map((listing) =>
+          presentBlueprint(listing, live, policyOf(listing.repositoryName, listing.name)),
+        );
       },
     );
   }
@@ -88,16 +90,12 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         repository: query.repository_name,
       });
       const inputs = await describeInputs(db.prisma, yard.keyring, space.id, listing.outline.inputs);
-      return {
-        details: presentBlueprint(
-          { ...listing, outline: { ...listing.outline, inputs } },
-          await countLiveEnvironments(yard, space),
-        ),
-        tags: [],
-        policies: presentPolicies(
-          await loadPolicy(db.prisma, space.id, { name: listing.name, repository: listing.repositoryName }),
-        ),
-      };
+      const details = presentBlueprint(
+        { ...listing, outline: { ...listing.outline, inputs } },
+        await countLiveEnvironments(yard, space),
+        await loadPolicy(db.prisma, space.id, { name: listing.name, repository: listing.repositoryName }),
+      );
+      return { details, tags: [], policies: details.policies };
     },
   );
 

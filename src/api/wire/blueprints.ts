@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import type { InputDefinition } from '../../blueprint/model.ts';
 import type { AssetListing, BlueprintListing } from '../../catalog/blueprints.ts';
+import type { Policy } from '../../catalog/policies.ts';
 import { asText } from '../../json.ts';
 import { time } from './fields.ts';
-import { policiesSchema } from './policies.ts';
+import { policiesSchema, presentPolicies } from './policies.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 export const inputSchema = z
@@ -50,6 +51,7 @@ export const blueprintSchema = z
     grains: z.array(z.object({ name: z.string(), kind: z.string() })),
     inputs: z.array(inputSchema),
     outputs: z.array(outputSchema),
+    policies: policiesSchema,
     num_of_active_environments: z.number().int(),
   })
   .meta({ id: 'Blueprint' });
@@ -79,6 +81,7 @@ export function presentAsset({ kind, path, blueprintName }: AssetListing): z.inf
 export function presentBlueprint(
   listing: BlueprintListing,
   live: (repository: string, blueprint: string) => number,
+  policy: Policy,
 ): z.infer<typeof blueprintSchema> {
   const { name, outline } = listing;
   return {
@@ -103,6 +106,7 @@ export function presentBlueprint(
       value: asText(output.value),
       kind: output.kind ?? null,
     })),
+    policies: presentPolicies(policy),
     num_of_active_environments: live(listing.repositoryName, name),
   };
 }

@@ -9,14 +9,15 @@ import { name, text } from './fields.ts';
 const MOST = 1000;
 const path = text(4000);
 
-const inputs = z.union(
-  [
-    z.record(z.string(), z.unknown()),
-    z
-      .array(z.object({ name: z.string(), value: z.unknown() }))
-      .transform((list) => Object.fromEntries(list.map((input) => [input.name, input.value ?? null]))),
-  ],
-  'must be an object, such as {"size": "small"}',
+const pairs = z.array(z.object({ name: z.string(), value: z.unknown() }));
+
+/** Clients also send them as a list of names and values. */
+const inputs = z.preprocess(
+  (given) => {
+    const list = pairs.safeParse(given).data;
+    return list ? Object.fromEntries(list.map((input) => [input.name, input.value ?? null])) : given;
+  },
+  z.record(z.string(), z.unknown(), 'must be an object, such as {"size": "small"}'),
 );
 
 export const reconcileBody = z

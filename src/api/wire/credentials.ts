@@ -7,7 +7,7 @@ import { name, pathName, text } from './fields.ts';
 
 const word = text(10_000).trim().optional();
 const variables = z
-  .record(z.string().regex(/^[a-z_]\w*$/i, 'must be the name of a variable'), text(2 ** 20))
+  .record(z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable'), text(2 ** 20))
   .optional();
 
 const credentialData = z
@@ -47,7 +47,7 @@ export const newCredential = fields
     ],
   });
 
-export const credentialChanges = fields.meta({
+export const credentialChanges = fields.transform(unswap).meta({
   id: 'CredentialChanges',
   description: 'credential_data replaces the whole secret.',
   examples: [{ credential_data: { env: { CMDB_TOKEN: 'another-example' } } }],
@@ -130,6 +130,21 @@ export function presentCredential(credential: CredentialView): z.infer<typeof cr
     credential_data: { type: credential.type },
     allowed_space_names: credential.allowedSpaces,
     all_spaces_allowed: credential.allSpaces,
+  };
+}
+
+/**
+ * When Torque's Terraform provider changes a git credential of the account, it swaps two fields, and sends
+ * all_spaces_allowed as false whatever its user wrote.
+ */
+function unswap(body: z.infer<typeof fields>): z.infer<typeof fields> {
+  const { cloud_type: type = '', cloud_identifier: identifier } = body;
+  if (identifier !== 'sourceControl' || type !== body.credential_data?.type) return body;
+  return {
+    ...body,
+    cloud_type: identifier,
+    cloud_identifier: type,
+    all_spaces_allowed: !body.allowed_space_names?.length,
   };
 }
 

@@ -98,16 +98,16 @@ export function presentListItem(
   environment: EnvironmentView,
   spaceName: string,
 ): z.infer<typeof listItemSchema> {
-  const { id, ownerEmail: email } = environment;
+  const { id, ownerEmail: email, owner: user } = environment;
   return {
     id,
     owner: {
       email,
-      first_name: null,
-      last_name: null,
-      join_date: null,
-      display_first_name: email,
-      display_last_name: null,
+      first_name: user?.firstName ?? null,
+      last_name: user?.lastName ?? null,
+      join_date: user?.createdAt.toISOString() ?? null,
+      display_first_name: user?.firstName ?? email,
+      display_last_name: user?.lastName ?? null,
     },
     initiator: { email: environment.initiatorEmail },
     collaborators_info: {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { GroupFields, GroupView } from '../../access/people/groups.ts';
 import { emailSchema, type UserFields, type UserView } from '../../access/people/users.ts';
 import { SpaceRole } from '../../db/generated/enums.ts';
+import { isJsonObject } from '../../json.ts';
 import { name, oneOf, pathName, text, time } from './fields.ts';
 
 export const SPACE_ROLE = {
@@ -63,7 +64,7 @@ export function presentUser(user: UserView): z.infer<typeof userSchema> {
   };
 }
 
-export const groupChanges = z
+const groupFields = z
   .object({
     group_name: pathName,
     description: text(10_000),
@@ -71,14 +72,15 @@ export const groupChanges = z
     users: z.array(email).max(10_000),
     space_roles: z.array(z.object({ space_name: name, space_role: spaceRole })).max(1000),
   })
-  .partial()
-  .meta({
-    id: 'GroupChanges',
-    description: "A list that is given replaces the group's.",
-    examples: [{ users: [] }],
-  });
+  .partial();
 
-export const newGroup = groupChanges.extend({ group_name: pathName }).meta({
+export const groupChanges = z.preprocess(withGroupName, groupFields).meta({
+  id: 'GroupChanges',
+  description: "A list that is given replaces the group's.",
+  examples: [{ users: [] }],
+});
+
+export const newGroup = z.preprocess(withGroupName, groupFields.extend({ group_name: pathName })).meta({
   id: 'NewGroup',
   examples: [{ group_name: 'finance', space_roles: [{ space_name: 'default', space_role: 'Space Member' }] }],
 });
@@ -96,6 +98,7 @@ export function readGroup(body: z.infer<typeof groupChanges>): GroupFields {
 export const groupSchema = z
   .object({
     group_name: z.string(),
+    name: z.string().describe('The same as group_name, also in a request.'),
     description: z.string().nullable(),
     account_role: z.enum(ACCOUNT_ROLES),
     users: z.array(z.string()),
@@ -106,6 +109,7 @@ export const groupSchema = z
 export function presentGroup(group: GroupView): z.infer<typeof groupSchema> {
   return {
     group_name: group.name,
+    name: group.name,
     description: group.description,
     account_role: group.isAdmin ? 'Admin' : 'Member',
     users: group.memberships.map(({ user }) => user.email),
@@ -114,6 +118,11 @@ export function presentGroup(group: GroupView): z.infer<typeof groupSchema> {
       space_role: SPACE_ROLE[role],
     })),
   };
+}
+
+/** Torque's Terraform provider calls it `name`. */
+function withGroupName(body: unknown): unknown {
+  return isJsonObject(body) && 'name' in body ? { group_name: body.name, ...body } : body;
 }
 
 function isAdminRole(role: string | undefined): boolean | undefined {

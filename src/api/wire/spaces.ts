@@ -31,7 +31,7 @@ export function readSpace<T extends z.infer<typeof spaceChanges>>({
   fallback_agent,
   ...rest
 }: T): Omit<T, 'fallback_agent'> & { fallbackAgent?: string | null } {
-  return { ...rest, fallbackAgent: fallback_agent === false ? null : fallback_agent };
+  return { ...rest, fallbackAgent: String(fallback_agent) === 'false' ? null : fallback_agent };
 }
 
 export function presentSpace(space: Space): z.infer<typeof spaceSchema> {

@@ -6,6 +6,7 @@ import type { Store } from '../yard.ts';
 import { driftOf, findTracked } from './drift.ts';
 import { aboutGrain, type EnvironmentView, notFound, UNREAD, viewEnvironment } from './environment.ts';
 import { findBlocked, type GrainView, nestGrains, viewSource } from './grains.ts';
+import { findOwners } from './owners.ts';
 import { RUN_COLUMNS, type RunView, viewRun } from './runs.ts';
 
 export interface EnvironmentDetail extends EnvironmentView {
@@ -50,6 +51,7 @@ export async function readEnvironment(
   const { grains, runs: runRows, pins: pinRows, approvals, ...own } = row;
   const environment = viewEnvironment(keyring, own);
   const tracked = await findTracked(db.prisma, [id]);
+  const ownerOf = await findOwners(db.prisma, [own]);
   const latest = new Map(tracked.map((each) => [each.key, each.latest]));
   const pins = new Map(pinRows.map((pin) => [pin.key, { ...pin, latest: latest.get(pin.key) }]));
   const runs = new Map(grains.map(({ path }) => [path, [] as RunView[]]));
@@ -64,6 +66,7 @@ export async function readEnvironment(
 
   return {
     ...environment,
+    owner: ownerOf(own.ownerEmail),
     drift: driftOf(tracked, id),
     errors: [
       ...grains.flatMap(({ path, error }) =>

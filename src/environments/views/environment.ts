@@ -11,6 +11,7 @@ import { hasSettled } from '../lifecycle/decide.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import type { Drift } from './drift.ts';
+import type { Owner } from './owners.ts';
 
 /** What reading an environment never needs. */
 export const UNREAD = { blueprintText: true, requestDigest: true, idempotencyKey: true } as const;
@@ -30,6 +31,7 @@ export interface EnvironmentView extends Omit<
   labels: Label[];
   tags: Tag[];
   drift?: Drift;
+  owner?: Owner;
 }
 
 export function notFound(space: Space, id: string): Refusal {

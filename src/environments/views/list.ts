@@ -5,6 +5,7 @@ import { visibleTo } from '../ties.ts';
 import type { Store } from '../yard.ts';
 import { driftOf, findTracked } from './drift.ts';
 import { aboutGrain, type EnvironmentView, UNREAD, viewEnvironment } from './environment.ts';
+import { findOwners } from './owners.ts';
 
 export interface EnvironmentFilter {
   /** Only what they may see is listed. */
@@ -52,12 +53,18 @@ export async function listEnvironments(
     db.prisma,
     rows.map(({ id }) => id),
   );
+  const ownerOf = await findOwners(db.prisma, rows);
   return rows.map(({ grains, ...row }) => {
     const view = viewEnvironment(keyring, row);
     const failures = grains.flatMap(({ path, error }) =>
       error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],
     );
-    return { ...view, drift: driftOf(tracked, row.id), errors: [...failures, ...view.errors] };
+    return {
+      ...view,
+      owner: ownerOf(row.ownerEmail),
+      drift: driftOf(tracked, row.id),
+      errors: [...failures, ...view.errors],
+    };
   });
 }
 
@@ -94,16 +101,20 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
   return {
     spaceId: space.id,
     AND: [visibleTo(filter.caller, space.id), inStatus(filter)],
-    // Prisma passes LIKE's wildcards through.
-    name:
-      filter.name === undefined
-        ? undefined
-        : { contains: filter.name.replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' },
+    name: filter.name === undefined ? undefined : { contains: escapeLike(filter.name), mode: 'insensitive' },
     blueprintName: filter.blueprintName,
-    ownerEmail: filter.ownerEmail,
+    ownerEmail:
+      filter.ownerEmail === undefined
+        ? undefined
+        : { equals: escapeLike(filter.ownerEmail), mode: 'insensitive' },
     automation: filter.automation,
     labels: filter.labels && { array_contains: filter.labels },
   };
+}
+
+/** Prisma passes LIKE's wildcards through. */
+function escapeLike(text: string): string {
+  return text.replace(/[\\%_]/g, '\\$&');
 }
 
 function inStatus({ statuses, awaiting }: EnvironmentFilter): Prisma.EnvironmentWhereInput {
