@@ -1,9 +1,10 @@
-// Writes openapi/openapi.json from the routes, and the client's types from that.
+// Writes openapi/openapi.json from the routes, and from that the Postman collection and the client's types.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { pino } from 'pino';
 import { createKeyring } from '../src/access/keyring.ts';
 import { buildApp } from '../src/api/app.ts';
 import { openDatabase } from '../src/db/database.ts';
+import { composeCollection } from './postman/collection.ts';
 import { ensureClientTypes } from './setup/outputs.js';
 
 const log = pino({ level: 'silent' });
@@ -16,6 +17,10 @@ await mkdir(new URL('../openapi/', import.meta.url), { recursive: true });
 await writeFile(
   new URL('../openapi/openapi.json', import.meta.url),
   `${JSON.stringify(app.swagger(), null, 2)}\n`,
+);
+await writeFile(
+  new URL('../openapi/postman-collection.json', import.meta.url),
+  `${JSON.stringify(composeCollection(app.swagger()), null, 2)}\n`,
 );
 await db.close();
 ensureClientTypes();

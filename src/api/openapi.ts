@@ -1,6 +1,7 @@
 import swagger, { type SwaggerTransformObject } from '@fastify/swagger';
 import swaggerUi from '@fastify/swagger-ui';
 import { jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
+import { z } from 'zod';
 import { VERSION } from '../version.ts';
 import type { Api } from './route.ts';
 
@@ -33,7 +34,8 @@ export async function serveOpenApi(app: Api): Promise<void> {
       ],
     },
     transform: jsonSchemaTransform,
-    transformObject: (document) => withoutUnusedSchemas(offeringYaml(jsonSchemaTransformObject(document))),
+    transformObject: (document) =>
+      withExamples(withoutUnusedSchemas(offeringYaml(jsonSchemaTransformObject(document)))),
   });
   await app.register(swaggerUi, { routePrefix: '/docs', staticCSP: true, theme: { title: 'Grainyard API' } });
   app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
@@ -46,6 +48,16 @@ function offeringYaml(document: Document): Document {
   const operation = document.paths?.['/api/spaces/{space}/validations/blueprints']?.post;
   const { content } = (operation as { requestBody: { content: Record<string, unknown> } }).requestBody;
   content['application/yaml'] = { schema: { type: 'string', examples: ['spec_version: 2\ngrains: {}\n'] } };
+  return document;
+}
+
+/** Zod leaves out the examples of a schema that transforms, taking them for results. Ours are requests. */
+function withExamples(document: Document): Document {
+  const { components } = document as { components: { schemas: Record<string, { examples?: unknown }> } };
+  for (const [id, schema] of z.globalRegistry._idmap) {
+    const input = components.schemas[`${id}Input`];
+    if (input) input.examples = z.globalRegistry.get(schema)?.examples;
+  }
   return document;
 }
 
