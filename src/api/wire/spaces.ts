@@ -31,7 +31,10 @@ export function readSpace<T extends z.infer<typeof spaceChanges>>({
   fallback_agent,
   ...rest
 }: T): Omit<T, 'fallback_agent'> & { fallbackAgent?: string | null } {
-  return { ...rest, fallbackAgent: String(fallback_agent) === 'false' ? null : fallback_agent };
+  return {
+    ...rest,
+    fallbackAgent: fallback_agent === false || fallback_agent === 'false' ? null : fallback_agent,
+  };
 }
 
 export function presentSpace(space: Space): z.infer<typeof spaceSchema> {
