@@ -7,7 +7,9 @@ import { root } from './setup/commands.js';
  * @type {Record<string, string[]>}
  */
 const STANDS_ON = {
-  cli: ['server'],
+  cli: ['server', 'client'],
+  portal: ['client'],
+  client: [],
   server: ['api', 'agent'],
   api: ['environments', 'version.ts'],
   agent: ['environments', 'version.ts'],

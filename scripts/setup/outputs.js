@@ -13,7 +13,7 @@ import path from 'node:path';
 import { packageBin, root, run } from './commands.js';
 import { ensurePackages } from './packages.js';
 
-/** Makes the sources ready to run: their packages and the Prisma client. */
+/** Makes the sources ready to run: their packages, the Prisma client and the API client's types. */
 export function ensureSources() {
   ensurePackages();
   remakeWhenStale('src/db/generated', ['prisma/schema.prisma', 'package-lock.json'], () => {
@@ -24,20 +24,45 @@ export function ensureSources() {
       CHECKPOINT_DISABLE: '1',
     });
   });
+  ensureClientTypes();
+}
+
+export function ensureClientTypes() {
+  remakeWhenStale('src/client/generated', ['openapi/openapi.json', 'package-lock.json'], () => {
+    console.error("Generating the API client's types");
+    run(packageBin('openapi-typescript'), [
+      'openapi/openapi.json',
+      '--output=src/client/generated/api.ts',
+      // A request may leave out a field that has a default.
+      '--default-non-nullable=false',
+    ]);
+  });
 }
 
 /** Brings dist/ up to date. Checking types is left to `npm run typecheck`, as it takes several times as long. */
 export function ensureBuild() {
   ensureSources();
-  const sources = listFiles('src');
+  ensurePortal();
+  const sources = listFiles('src').filter((file) => !file.startsWith('src/portal/'));
   remakeWhenStale('dist', [...sources, 'tsconfig.json'], () => {
     console.error('Building into dist');
-    rmSync(path.join(root, 'dist'), { recursive: true, force: true });
+    for (const name of readdirSync(path.join(root, 'dist')).filter((entry) => entry !== 'portal')) {
+      rmSync(path.join(root, 'dist', name), { recursive: true });
+    }
     run(packageBin('tsc'), ['--noCheck']);
-    for (const file of sources.filter((source) => !source.endsWith('.ts'))) {
+    run(packageBin('tsc'), ['--noCheck', '--project', 'src/client']);
+    for (const file of sources.filter((source) => !/(\.ts|tsconfig\.json)$/.test(source))) {
       cpSync(path.join(root, file), path.join(root, 'dist', path.relative('src', file)));
     }
     chmodSync(path.join(root, 'dist/cli/main.js'), 0o755);
+  });
+}
+
+export function ensurePortal() {
+  const sources = [...listFiles('src/portal'), ...listFiles('src/client')];
+  remakeWhenStale('dist/portal', [...sources, 'vite.config.js', 'package-lock.json'], () => {
+    console.error('Building the portal');
+    run(packageBin('vite'), ['build'], { NODE_ENV: 'production' });
   });
 }
 

@@ -2,6 +2,7 @@ import Fastify from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import type { Yard } from '../environments/yard.ts';
+import { closeSpareConnections } from './connections.ts';
 import { type EdgeSettings, protectEdge } from './edge/edge.ts';
 import { listenerOptions } from './edge/listener.ts';
 import { replyToError, replyToUnknownRoute } from './errors.ts';
@@ -30,6 +31,7 @@ import { memberRoutes } from './routes/members.ts';
 import { metricRoutes } from './routes/metrics.ts';
 import { parameterRoutes } from './routes/parameters.ts';
 import { planRoutes } from './routes/plans.ts';
+import { portalRoutes } from './routes/portal.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { runRoutes } from './routes/runs.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
@@ -65,6 +67,7 @@ export async function buildApp(
   await protectEdge(app, settings);
   readRequests(app);
   const waits = createWaits(app);
+  closeSpareConnections(app);
 
   await serveOpenApi(app);
   guardRoutes(app, yard.db.prisma, settings.adminToken);
@@ -72,6 +75,7 @@ export async function buildApp(
   metricRoutes(app, yard);
   healthRoutes(app, yard, closing);
   editorSchemaRoutes(app);
+  await app.register(portalRoutes);
   await app.register(
     async (api: Api) => {
       sessionRoutes(api, yard);

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { AGENT_FLAGS, readAgentSettings } from './agent-settings.ts';
+import { addCommands } from './commands/add-commands.ts';
 import { describeFailure } from './failure.ts';
 import { type Flags, listFlags, readSettings } from './settings.ts';
 
@@ -17,6 +18,9 @@ setFlagsFromString('--liftoff-only');
 setFlagsFromString('--heap-growing-percent=40');
 
 const program = new Command('grainyard').description(description).version(version);
+
+addCommands(program);
+program.commandsGroup('Hosting:');
 
 const serveCommand = program
   .command('serve')

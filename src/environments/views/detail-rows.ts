@@ -2,10 +2,12 @@ import type { Queries } from '../../db/database.ts';
 import type { Grain, Pin } from '../../db/generated/client.ts';
 import { TRACKED, type Tracked } from './drift.ts';
 import type { EnvironmentRow } from './environment.ts';
+import type { Owner } from './owners.ts';
 import type { RunRow } from './runs.ts';
 
 export interface DetailRows {
   environment: EnvironmentRow;
+  owner: Owner | null;
   grains: Pick<
     Grain,
     'position' | 'path' | 'kind' | 'status' | 'dependsOn' | 'dependents' | 'skipped' | 'shown' | 'error'
@@ -31,6 +33,9 @@ export async function readDetailRows(
           owner_email AS "ownerEmail", initiator_email AS "initiatorEmail", repository_name AS "repositoryName",
           blueprint_name AS "blueprintName", blueprint_commit AS "blueprintCommit",
           started_at AS "startedAt", scheduled_end_at AS "scheduledEndAt", ended_at AS "endedAt") own),
+      'owner', (SELECT row_to_json(u) FROM (
+        SELECT first_name AS "firstName", last_name AS "lastName", created_at AS "createdAt"
+        FROM users WHERE email = lower(e.owner_email)) u),
       'grains', ARRAY(SELECT row_to_json(g) FROM (
         SELECT position, path, kind, status, depends_on AS "dependsOn", dependents, skipped, shown, error
         FROM grains WHERE environment_id = e.id ORDER BY position) g),
@@ -46,6 +51,7 @@ export async function readDetailRows(
   if (!row) return undefined;
   const rows = JSON.parse(row.text) as DetailRows;
   reviveTimes(rows.environment, ['startedAt', 'scheduledEndAt', 'endedAt']);
+  if (rows.owner) reviveTimes(rows.owner, ['createdAt']);
   for (const run of rows.runs) reviveTimes(run, ['queuedAt', 'startedAt', 'finishedAt']);
   return rows;
 }

@@ -37,6 +37,7 @@ export async function readEnvironment(
 
   return {
     ...environment,
+    owner: rows.owner ?? undefined,
     drift: driftOf(tracked, id),
     errors: [
       ...grains.flatMap(({ path, error }) =>
