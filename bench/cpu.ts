@@ -20,6 +20,8 @@ export function cpuSeconds(): number {
 function readProcess(pid: string): { pid: number; parent: number; ticks: number }[] {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    // A managed host's share would count only while its connection is open.
+    if (stat.includes('(sshd)')) return [];
     // From the third field on, which follows the name: see proc_pid_stat(5).
     const fields = stat
       .slice(stat.lastIndexOf(')') + 2)
