@@ -26,6 +26,8 @@ export function familyOf(pid: number): Process[] {
 function readProcess(pid: string): Process[] {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    // A managed host's share would count only while its connection is open.
+    if (stat.includes('(sshd)')) return [];
     // From the third field on, which follows the name: see proc_pid_stat(5).
     const fields = stat
       .slice(stat.lastIndexOf(')') + 2)
