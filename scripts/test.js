@@ -1,14 +1,14 @@
 import { ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
 import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
-import { ensurePortal, ensureSources } from './setup/outputs.js';
+import { ensureBuild } from './setup/outputs.js';
 import { POSTGRES_CLIENT } from './setup/postgres.js';
 import { SSH_SERVER } from './setup/sshd.js';
 import { TESTED_TERRAFORMS } from './setup/terraform.js';
 import { ensureTool } from './setup/tools.js';
 
-ensureSources();
-ensurePortal();
+// Tests that start the command line use the build, which loads several times faster.
+ensureBuild();
 const missing = TESTED_ANSIBLES.filter((tool) => !ensureTool(tool));
 if (missing.length > 0) {
   const versions = missing.map(({ version }) => version).join(' and ');

@@ -26,7 +26,7 @@ afterEach(async () => {
 /** With no agent, a launch is stored and no playbook runs. */
 function spawnServe(flags: string[] = [], env = {}) {
   const serve = ['serve', '--data-dir', dataDir, '--port', '0', '--concurrency', '0', ...flags];
-  const child = execa(process.execPath, ['--import', 'tsx', 'src/cli/main.ts', ...serve], {
+  const child = execa(process.execPath, ['dist/cli/main.js', ...serve], {
     env: { PATH: process.env.PATH, ...env },
     extendEnv: false,
     detached: true,

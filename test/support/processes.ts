@@ -4,12 +4,9 @@ import { execa } from 'execa';
 import { afterFile } from './cleanup.ts';
 import { connectTo } from './client.ts';
 
-/** `npm run faults` starts so many processes that it uses the build. */
-const MAIN = process.env.FAULTS === 'long' ? ['dist/cli/main.js'] : ['--import', 'tsx', 'src/cli/main.ts'];
-
 /** The real command line in a process of its own, which is killed when the test file ends. */
 export function spawnGrainyard(args: string[], env: Record<string, string> = {}) {
-  const child = execa(process.execPath, [...MAIN, ...args], {
+  const child = execa(process.execPath, ['dist/cli/main.js', ...args], {
     env: { PATH: process.env.PATH, ...env },
     extendEnv: false,
     detached: true,
