@@ -58,7 +58,7 @@ export function ensureBuild() {
   });
 }
 
-export function ensurePortal() {
+function ensurePortal() {
   const sources = [...listFiles('src/portal'), ...listFiles('src/client')];
   remakeWhenStale('dist/portal', [...sources, 'vite.config.js', 'package-lock.json'], () => {
     console.error('Building the portal');

@@ -19,6 +19,7 @@ export function composeBanner(
   return `
 Grainyard is listening on ${address.origin}
 
+  Portal         ${address.origin}
   API reference  ${address.origin}/docs
   Admin token    ${tokenFile ?? 'in GRAINYARD_ADMIN_TOKEN'}
   Data           ${dataDir}
