@@ -19,12 +19,10 @@ const bodyLimit = 16 * 1024;
 const login = z
   .object({ email, password })
   .meta({ id: 'Login', examples: [{ email: 'dev@example.com', password: 'several unrelated words' }] });
-const passwordChange = z
-  .object({ current_password: password, password })
-  .meta({
-    id: 'PasswordChange',
-    examples: [{ current_password: 'several unrelated words', password: 'some other unrelated words' }],
-  });
+const passwordChange = z.object({ current_password: password, password }).meta({
+  id: 'PasswordChange',
+  examples: [{ current_password: 'several unrelated words', password: 'some other unrelated words' }],
+});
 const callerSchema = z
   .object({
     email: z.string(),
