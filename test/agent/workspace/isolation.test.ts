@@ -30,6 +30,7 @@ async function createMachine(uid: number | undefined, { app = 'app', data = 'dat
     'src/agent/workspace',
     'src/blueprint',
     'src/grains/bounds.ts',
+    'src/grains/workspace.ts',
     'src/problem.ts',
     'package.json',
     agentScript,
