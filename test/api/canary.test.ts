@@ -123,6 +123,8 @@ test.runIf(process.env.CI ?? (terraforms.length > 0 && postgresClient))(
       dataDir,
       env: { ...process.env, TMPDIR, PATH: [bin, process.env.PATH].join(delimiter) },
       passEnv: ['TMPDIR'],
+      // A warm playbook's arguments are on no command line.
+      warm: false,
       log: pino({ level: 'debug' }, { write: (line) => logged.push(line) }),
     });
     const space = await server.createSpace(filesFor(kind, outside));

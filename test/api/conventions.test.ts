@@ -36,9 +36,9 @@ test('every operation has its own id, and never answers 201 or 204', () => {
   expect(operations().filter(({ responses }) => '201' in responses || '204' in responses)).toEqual([]);
 });
 
-test('every route under /api refuses a missing or wrong token, and says so in the document', async () => {
-  for (const { method, path, responses } of operations().filter((operation) =>
-    operation.path.startsWith('/api'),
+test('every route under /api but the login refuses a missing or wrong token, and says so in the document', async () => {
+  for (const { method, path, responses } of operations().filter(
+    (operation) => operation.path.startsWith('/api') && !operation.path.endsWith('/login'),
   )) {
     for (const authorization of ['', `Bearer ${server.token}x`]) {
       expect((await server.request(method, path, undefined, { authorization })).status, path).toBe(401);
@@ -77,7 +77,7 @@ test.each([
   ['GET', '/api/spaces/%E0%A4%A', undefined, 400, 'invalid_request'],
   ['GET', '/api/spaces/default/environments?count=1e99', undefined, 400, 'invalid_request'],
   ['GET', '/api/spaces/defualt', undefined, 404, 'space_not_found'],
-  ['GET', '/api/environment/logs/none', undefined, 404, 'run_not_found'],
+  ['GET', '/api/environment/logs/none', undefined, 404, 'environment_not_found'],
   ['GET', '/api/nothing', undefined, 404, 'route_not_found'],
 ])('bad request %# gets the standard error reply', async (method, path, body, status, code) => {
   const reply = await server.request(method, path, body);

@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import {
   describeBlueprint,
   findBlueprint,
@@ -9,7 +9,7 @@ import { connectRepository } from '../../src/catalog/repositories.ts';
 import { createRepository } from '../support/git.ts';
 import { blueprint, hideGit, refusal, setUp, setUpCatalogs } from './setup.ts';
 
-beforeAll(setUpCatalogs);
+setUpCatalogs();
 
 test('finds the bytes of the last synced commit without git', async () => {
   const { catalog, space, connect } = await setUp();

@@ -1,13 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { listBlueprints } from '../../src/catalog/blueprints.ts';
 import { connectExamples } from '../../src/catalog/examples.ts';
 import { pinOrigin } from '../../src/catalog/pins.ts';
 import { listRepositories, removeRepository } from '../../src/catalog/repositories.ts';
 import { newCatalog, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
 
-beforeAll(setUpCatalogs);
+setUpCatalogs();
 
 async function firstStart() {
   const context = await setUp();

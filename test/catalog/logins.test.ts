@@ -1,7 +1,7 @@
 import { readdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { beforeAll, expect, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { createCredential, editCredential } from '../../src/access/credentials.ts';
 import { removeIdleMirrors } from '../../src/catalog/mirror.ts';
 import { pinOrigin } from '../../src/catalog/pins.ts';
@@ -11,7 +11,7 @@ import { createRepository } from '../support/git.ts';
 import { makeKey, startSshd } from '../support/sshd.ts';
 import { refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
 
-beforeAll(setUpCatalogs);
+setUpCatalogs();
 
 const TOKEN = 's3cret $(token) %s';
 const unreadable = refusal('invalid', { code: 'repository_unreadable' });

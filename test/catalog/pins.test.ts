@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { readdir, readFile, readlink, rm, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { type Origin, originKey } from '../../src/blueprint/source.ts';
 import type { Catalog, SpaceRef } from '../../src/catalog/catalog.ts';
 import { type PinnedOrigin, pinOrigin, readTree, removeUnusedTrees } from '../../src/catalog/pins.ts';
@@ -10,7 +10,7 @@ import { connectRepository } from '../../src/catalog/repositories.ts';
 import { createRepository, type Files } from '../support/git.ts';
 import { hideGit, newCatalog, refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
 
-beforeAll(setUpCatalogs);
+setUpCatalogs();
 
 /** Trees are stored by content, so each repository gets a file that no other test has. */
 async function connected(files: Files = {}) {
@@ -26,6 +26,7 @@ async function hold({ db }: Catalog, space: SpaceRef, pin: PinnedOrigin) {
   const texts = {
     name: '',
     ownerEmail: '',
+    initiatorEmail: '',
     blueprintName: '',
     blueprintText: '',
     declarations: '',

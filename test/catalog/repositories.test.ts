@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { listBlueprints } from '../../src/catalog/blueprints.ts';
 import {
   connectRepository,
@@ -10,7 +10,7 @@ import {
 import { createRepository } from '../support/git.ts';
 import { blueprint, refusal, setUp, setUpCatalogs } from './setup.ts';
 
-beforeAll(setUpCatalogs);
+setUpCatalogs();
 
 test('of two connects with one name, one is a conflict', async () => {
   const { catalog, space } = await setUp();

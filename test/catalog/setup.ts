@@ -3,7 +3,7 @@ import { mkdtemp, readdir, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { vi } from 'vitest';
+import { afterEach, beforeAll, vi } from 'vitest';
 import { createKeyring } from '../../src/access/keyring.ts';
 import type { Catalog, SpaceRef } from '../../src/catalog/catalog.ts';
 import { connectRepository, listRepositories, requestSync } from '../../src/catalog/repositories.ts';
@@ -15,8 +15,15 @@ import { createTestDatabase } from '../support/database.ts';
 let db: Database;
 let root: string;
 
-/** For a test file's `beforeAll`. */
-export async function setUpCatalogs() {
+/** Adds a test file's hooks. */
+export function setUpCatalogs() {
+  beforeAll(open);
+  afterEach(() => {
+    vi.unstubAllEnvs();
+  });
+}
+
+async function open() {
   db = openDatabase(await createTestDatabase(), pino({ level: 'silent' }));
   root = await mkdtemp(join(tmpdir(), 'grainyard-catalog-'));
   afterFile(async () => {

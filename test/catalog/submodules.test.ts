@@ -1,4 +1,4 @@
-import { beforeAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { pinOrigin } from '../../src/catalog/pins.ts';
 import type { Remote } from '../../src/catalog/remotes.ts';
 import { inheritLogin, resolveSubmoduleUrl } from '../../src/catalog/submodule-url.ts';
@@ -7,7 +7,7 @@ import { addSubmodules, startGitServer } from '../support/git-server.ts';
 import { createRepository } from '../support/git.ts';
 import { refusal, setUp, setUpCatalogs } from './setup.ts';
 
-beforeAll(setUpCatalogs);
+setUpCatalogs();
 
 test.each([
   ['https://example.com/o/r.git', '../s.git', 'https://example.com/o/s.git'],

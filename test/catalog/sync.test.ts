@@ -4,7 +4,7 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { findBlueprint, listBlueprints, setPublished } from '../../src/catalog/blueprints.ts';
 import { connectRepository, editRepository, removeRepository } from '../../src/catalog/repositories.ts';
 import { resumeSyncs, SYNC_TASK, syncRepository } from '../../src/catalog/sync.ts';
@@ -12,7 +12,7 @@ import { query } from '../support/database.ts';
 import { createRepository, type TestRepository } from '../support/git.ts';
 import { blueprint, hideGit, refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
 
-beforeAll(setUpCatalogs);
+setUpCatalogs();
 
 async function serve(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1');

@@ -9,7 +9,7 @@ import type { GrainDefinition } from '../../src/blueprint/model.ts';
 import { readBlueprint } from '../../src/blueprint/read.ts';
 import { createRenderer } from '../../src/blueprint/renderer.ts';
 import type { Phase } from '../../src/grains/kind.ts';
-import { kindNamed, kinds } from '../../src/grains/kinds.ts';
+import { executedKind, kinds } from '../../src/grains/kinds.ts';
 import { runJob, scopeOf, supplied, temporaryFolder } from '../support/grain.ts';
 import { ansibleVersions } from '../support/tools.ts';
 
@@ -28,7 +28,7 @@ test.each(ansibleVersions)(
     const env = { TMPDIR: await temporaryFolder() };
 
     async function run({ name, kind, spec }: GrainDefinition, phase: Phase) {
-      const prepared = kindNamed(kind).prepare(spec, phase, createRenderer(scope));
+      const prepared = executedKind(kind).prepare(spec, phase, createRenderer(scope));
       if (!prepared) return;
       const { outcome, log } = await runJob(prepared.job, { files: examples, bin, env });
       expect(outcome.error).toBeUndefined();
@@ -66,7 +66,8 @@ describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
     expect([...errors, ...warnings]).toEqual([]);
     const render = createRenderer(scopeOf({ inputs: resolveInputs(blueprint?.inputs ?? [], given) }));
     const [job] =
-      blueprint?.grains.map(({ kind, spec }) => kindNamed(kind).prepare(spec, 'deploy', render)?.job) ?? [];
+      blueprint?.grains.map(({ kind, spec }) => executedKind(kind).prepare(spec, 'deploy', render)?.job) ??
+      [];
     const { outcome, log } = await runJob(job, { files: examples, bin });
     expect(outcome).toEqual({ exitCode: 0, outputs, warnings: [] });
     expect(log).not.toContain('WARNING');

@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import axe from 'axe-core';
 import { type Browser, chromium, type Page } from 'playwright-core';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import { BROWSERS } from '../../scripts/setup/chromium.js';
+import { afterFile } from '../support/cleanup.ts';
 
 const executablePath = (process.env.PATH ?? '')
   .split(path.delimiter)
@@ -13,11 +14,14 @@ const executablePath = (process.env.PATH ?? '')
 export const skipsBrowser = !executablePath && !process.env.CI;
 
 let browser: Promise<Browser> | undefined;
-afterAll(async () => (await browser)?.close());
 
 /** A page with storage of its own, and whatever its console has complained of. */
 export async function openPage(url: string) {
   if (!executablePath) throw new Error('Chromium is not on PATH. `npm test` installs it.');
+  afterFile(async () => {
+    await (await browser)?.close();
+    browser = undefined;
+  });
   browser ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
   const page = await (await browser).newPage({ reducedMotion: 'reduce' });
   page.setDefaultTimeout(60_000);

@@ -183,7 +183,7 @@ describe.skipIf(skipsBrowser)('in a browser', () => {
 
     await visit('Parameters');
     await confirm('Edit', { Value: 'north, east' });
-    await page.getByText('north, east').waitFor();
+    await page.getByRole('cell', { name: 'north, east' }).waitFor();
     await visit('Credentials');
     await button('Add credential').click();
     await page.getByLabel('Name', { exact: true }).fill('git');

@@ -1,7 +1,7 @@
-import { afterAll, afterEach, vi } from 'vitest';
+import { afterAll, vi } from 'vitest';
 import { cleanUp } from './cleanup.ts';
 
-afterEach(() => {
+afterAll(async () => {
   vi.unstubAllEnvs();
+  await cleanUp();
 });
-afterAll(cleanUp);

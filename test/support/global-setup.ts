@@ -9,16 +9,20 @@ import { migrate } from '../../src/db/migrate.ts';
 declare module 'vitest' {
   interface ProvidedContext {
     postgresUrl: string;
+    /** A directory that lasts as long as the test run. */
+    scratch: string;
   }
 }
 
 /** Starts the Postgres that all test files share, with a database named `migrated` for them to clone. */
 export default async function setUp(project: TestProject) {
   const directory = await mkdtemp(path.join(tmpdir(), 'grainyard-test-postgres-'));
+  const scratch = await mkdtemp(path.join(tmpdir(), 'grainyard-test-'));
+  project.provide('scratch', scratch);
   let postgres = await startEmbeddedPostgres(directory);
   const tearDown = async () => {
     await postgres.stop();
-    await rm(directory, { recursive: true });
+    await Promise.all([directory, scratch].map((each) => rm(each, { recursive: true })));
   };
   try {
     const client = new pg.Client(postgres.url);

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { create } from 'tar';
-import { afterAll, onTestFinished } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
 import { inheritedEnvironment } from '../../src/agent/workspace/environment.ts';
 import { createWarmRunners } from '../../src/agent/workspace/warm-runners.ts';
 import { openWorkspace } from '../../src/agent/workspace/workspace.ts';
@@ -48,12 +48,8 @@ export const offline = {
 };
 
 /** As on an agent, the runs of a test file share them. */
-const warmFolder = join(tmpdir(), `grainyard-warm-${randomUUID()}`);
-const warmRunners = createWarmRunners(warmFolder);
-afterAll(async () => {
-  await warmRunners.stop();
-  await rm(warmFolder, { recursive: true, force: true });
-});
+/** They serve all of a worker's files, and end with it. */
+const warmRunners = createWarmRunners(join(inject('scratch'), randomUUID()));
 
 /** Reads a blueprint with one Ansible grain, named `it`. */
 export function readGrain({ path = 'site.yml', spec = '', inputs = {} }: Grain) {

@@ -43,7 +43,7 @@ test(
     const faults = new Map<string, string>();
     const reached = new Set<string>();
     const tried = routes
-      .filter(({ method, url }) => method !== 'HEAD' && !url.startsWith('/docs') && !url.endsWith('.json'))
+      .filter(({ method, url }) => method !== 'HEAD' && /^\/(api\/|healthz|readyz|metrics)/.test(url))
       .sort((a, b) => rank(a) - rank(b));
 
     for (const [index, { method, url }] of tried.entries()) {

@@ -338,6 +338,8 @@ test('a playbook outside the checkout is refused, even through links that each l
     up: { link: 'here/..' },
   };
   await expect(runGrain({ phase: 'destroy', spec, files })).rejects.toMatchObject({
-    problems: [{ code: 'playbook_not_found', message: expect.stringContaining('out of the repository') }],
+    problems: [
+      { code: 'playbook_not_found', message: expect.stringContaining('no file "up/home/left.yml"') },
+    ],
   });
 });

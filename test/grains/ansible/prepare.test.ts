@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { createRenderer } from '../../../src/blueprint/renderer.ts';
 import { prepareRun } from '../../../src/environments/prepare.ts';
 import { prepareGrain, readGrain, scopeOf } from '../../support/grain.ts';
 
@@ -185,7 +186,10 @@ on-destroy:
   env-vars: { CHANGED: c }
   scripts: { pre-ansible-run: { source: { store: tools, path: down.sh } } }`,
     });
-    const [run] = blueprint?.grains.map((grain) => prepareRun(grain, 'destroy', scopeOf({}))) ?? [];
+    const [run] =
+      blueprint?.grains.map((definition) =>
+        prepareRun({ type: 'grain', definition }, 'destroy', createRenderer(scopeOf({}))),
+      ) ?? [];
     const [source, script] = [{ path: 'down.yml' }, { store: 'tools', path: 'down.sh' }];
     expect(run).toMatchObject({
       agent: 'lab',

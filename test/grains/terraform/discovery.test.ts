@@ -106,7 +106,7 @@ test.runIf(terraforms.length > 0)(
     const launch = async (inputs: object) => {
       const environment = await space.launch('root', inputs);
       expect((await environment.settled()).state.errors).toEqual([]);
-      const { all: encoded, ...others } = await environment.outputs();
+      const { all: encoded, ...others } = await server.call('GET', `${environment.path}/outputs?reveal=true`);
       return { values: JSON.parse(atob(encoded)), others };
     };
     const own = Object.fromEntries(Object.entries(variables).map(([name, [, value]]) => [name, value]));
