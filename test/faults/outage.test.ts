@@ -2,23 +2,22 @@ import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pino } from 'pino';
-import { afterAll, describe, test } from 'vitest';
+import { describe, test } from 'vitest';
 import { openPool } from '../../src/db/connection.ts';
 import { openDatabase } from '../../src/db/database.ts';
 import { enqueue, startWorkers } from '../../src/db/queue.ts';
+import { afterFile } from '../support/cleanup.ts';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { createTestDatabase, query } from '../support/database.ts';
 import { type DatabaseProxy, startProxy } from '../support/proxy.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
 
 const log = pino({ level: 'silent' });
-const proxies: DatabaseProxy[] = [];
-afterAll(() => Promise.all(proxies.map((proxy) => proxy.close())));
 
 async function proxiedDatabase() {
   const direct = await createTestDatabase();
   const proxy = await startProxy(() => direct);
-  proxies.push(proxy);
+  afterFile(() => proxy.close());
   return { direct, proxy };
 }
 

@@ -34,12 +34,12 @@ export async function startProxy(target: () => string) {
     let isMarked = false;
     client.on('data', (data) => {
       isMarked ||= loseCommitWhen?.test(data.toString()) ?? false;
+    });
+    // A prepared COMMIT is sent by its name, so it is known by its reply.
+    upstream.prependListener('data', (data) => {
       if (!isMarked || !loseCommitWhen || !data.includes('COMMIT')) return;
       loseCommitWhen = undefined;
-      upstream
-        .unpipe()
-        .once('data', () => client.resetAndDestroy())
-        .resume();
+      client.resetAndDestroy();
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -60,7 +60,8 @@ describe.each([true, false])('isolated: %s', (enabled) => {
     await expect(running).rejects.toThrow('cancelled');
     await workspace.close();
     expect(await state()).toBe(savedState);
-    expect(log() === `ready\n${'winding down\n'.repeat(100_000)}saved\n`).toBe(true);
+    // The daemon's shell may go on to say that its child was terminated.
+    expect(log().startsWith(`ready\n${'winding down\n'.repeat(100_000)}saved\n`)).toBe(true);
     expect(await processesWith(marker)).toEqual([]);
   });
 
