@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { AGENT_FLAGS, readAgentSettings } from './agent-settings.ts';
+import { withCloneAnsible } from './clone-ansible.ts';
 import { addCommands } from './commands/add-commands.ts';
 import { describeFailure } from './failure.ts';
 import { type Flags, listFlags, readSettings } from './settings.ts';
@@ -16,6 +17,8 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 setFlagsFromString('--liftoff-only');
 // By default the heap may grow to four times what is in use before it is collected.
 setFlagsFromString('--heap-growing-percent=40');
+
+if (process.env.PATH) process.env.PATH = await withCloneAnsible(process.env.PATH);
 
 const program = new Command('grainyard').description(description).version(version);
 

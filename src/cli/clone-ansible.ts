@@ -1,0 +1,22 @@
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { findInstalled } from '../grains/tool.ts';
+
+const CLONE_TOOLS = fileURLToPath(new URL('../../.tools', import.meta.url));
+/** In the order that scripts/setup/ansible.js prefers them. */
+const FOLDERS = ['ansible-2.20', 'ansible-2.14', 'ansible'];
+
+/** A PATH with no Ansible gains the one that the npm scripts installed, so that `npm link` gives a working command. */
+export async function withCloneAnsible(path: string, tools = CLONE_TOOLS): Promise<string> {
+  if (await hasAnsible(path)) return path;
+  for (const folder of FOLDERS) {
+    const bin = join(tools, folder, 'bin');
+    // Last, so that the Python and other programs beside it hide none of the machine's.
+    if (await hasAnsible(bin)) return [path, bin].join(delimiter);
+  }
+  return path;
+}
+
+async function hasAnsible(path: string): Promise<boolean> {
+  return (await findInstalled({ program: 'ansible-playbook' }, path)).length > 0;
+}
