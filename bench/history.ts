@@ -2,7 +2,7 @@ import type pg from 'pg';
 import type { Server } from './server.ts';
 import { SPACE } from './server.ts';
 
-export const MEMBER = 'member@example.com';
+const MEMBER = 'member@example.com';
 /** How many environments are the member's, and how many have not ended, however long the history is. */
 export const FEW = 100;
 

@@ -5,7 +5,7 @@ import { Refusal } from '../../problem.ts';
 import { type Caller, hasRole } from './caller.ts';
 import { isPassword } from './passwords.ts';
 
-export const SESSION_SECONDS = 12 * 60 * 60;
+const SESSION_SECONDS = 12 * 60 * 60;
 export const SPACE_TOKEN_SECONDS = 365 * 24 * 60 * 60;
 
 export interface Issued {
