@@ -91,6 +91,11 @@ function showChanges(board: Board, grains: Grain[], shown: Map<string, string>):
     const isNews = shown.get(grain.path) !== newsOf(grain) && grain.state.current_state !== 'Pending';
     if (isNews) board.say(describe(grain));
   }
+  // Of all waits, this one never ends by itself.
+  const stuck = busy.find(
+    (grain) => grain.waiting?.code === 'tool_missing' && shown.get(grain.path) !== newsOf(grain),
+  );
+  if (stuck?.waiting?.hint) board.say(`  hint: ${plainLine(stuck.waiting.hint)}`);
   for (const grain of grains) shown.set(grain.path, newsOf(grain));
   const pending = grains.filter(({ state }) => state.current_state === 'Pending').length;
   board.show((spinner) => [
