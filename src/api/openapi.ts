@@ -38,7 +38,12 @@ export async function serveOpenApi(app: Api): Promise<void> {
     transformObject: (document) =>
       withExamples(withoutUnusedSchemas(offeringYaml(jsonSchemaTransformObject(document)))),
   });
-  await app.register(swaggerUi, { routePrefix: '/docs', theme: { title: 'Grainyard API' } });
+  await app.register(swaggerUi, {
+    routePrefix: '/docs',
+    // The other layout's logo breaks the content security policy.
+    uiConfig: { layout: 'BaseLayout' },
+    theme: { title: 'Grainyard API' },
+  });
   app.get('/openapi.json', { schema: { hide: true } }, () => app.swagger());
 }
 
