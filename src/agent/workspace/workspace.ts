@@ -1,4 +1,5 @@
-import { mkdir, realpath } from 'node:fs/promises';
+import { mkdirSync, realpathSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { addBounds, requireNoLinks } from '../../grains/bounds.ts';
@@ -50,8 +51,9 @@ interface OpenWorkspace extends Workspace {
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWorkspace> {
   const { runId, isolation, env, signal } = options;
   const deadline = createDeadline(options.keepSeconds);
-  await mkdir(options.agentDirectory, { recursive: true, mode: 0o700 });
-  const agentDirectory = await realpath(options.agentDirectory);
+  // Each of these calls takes less time than a trip to the thread pool would.
+  mkdirSync(options.agentDirectory, { recursive: true, mode: 0o700 });
+  const agentDirectory = realpathSync.native(options.agentDirectory);
   const { runs, environments, cache: caches } = layoutOf(agentDirectory);
   const directory = directoryOf(runs, runId);
   const home = join(directory, 'home');
@@ -59,9 +61,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
   const shared = directoryOf(environments, options.environmentId);
   const space = directoryOf(caches, options.spaceId);
   const entries = join(space, 'entries');
-  await Promise.all(
-    [home, scratch, shared, entries].map((path) => mkdir(path, { recursive: true, mode: 0o700 })),
-  );
+  for (const path of [home, scratch, shared, entries]) mkdirSync(path, { recursive: true, mode: 0o700 });
 
   const rules = isolation.enabled
     ? await mountRules({

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once, setMaxListeners } from 'node:events';
-import { open } from 'node:fs/promises';
+import { closeSync, openSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { WarmRunner } from '../../grains/workspace.ts';
@@ -93,15 +93,15 @@ async function meet(
     });
   });
   // A socket's own path fails past about 100 bytes.
-  const folder = await open(runDirectory);
+  const folder = openSync(runDirectory, 'r');
   let launched: Launched | undefined;
   try {
-    await once(server.listen(`/proc/self/fd/${String(folder.fd)}/supervisor.socket`), 'listening');
+    await once(server.listen(`/proc/self/fd/${String(folder)}/supervisor.socket`), 'listening');
     launched = await invite(connected);
     return launched;
   } finally {
     server.close();
     if (!launched) for (const socket of sockets) socket.destroy();
-    await folder.close();
+    closeSync(folder);
   }
 }

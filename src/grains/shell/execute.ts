@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Problem } from '../../problem.ts';
 import { openToInstalls } from '../installs/launcher.ts';
@@ -42,7 +42,7 @@ export async function execute(job: ShellJob, workspace: Workspace): Promise<Outc
 
 async function prepareEnv(job: ShellJob, workspace: Workspace): Promise<EnvChanges> {
   const inputsFile = join(workspace.scratch, 'inputs.json');
-  await writeFile(inputsFile, JSON.stringify(job.inputs), { mode: 0o600 });
+  writeFileSync(inputsFile, JSON.stringify(job.inputs), { mode: 0o600 });
   const shared = await shareInstalls({ ...job.env, GRAINYARD_INPUTS_FILE: inputsFile }, workspace);
   const env = await openToInstalls(shared.env, workspace);
   // Last, so that a file can be run by its name but hides no program.

@@ -1,4 +1,4 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JsonObject } from '../../json.ts';
 import { readEnd } from '../files.ts';
@@ -22,13 +22,13 @@ export async function runCommand(
   env: EnvChanges,
   workspace: Workspace,
 ): Promise<CommandResult> {
-  const folder = await mkdtemp(join(workspace.scratch, 'command-'));
-  const script = await writeFiles(command, folder);
+  const folder = mkdtempSync(join(workspace.scratch, 'command-'));
+  const script = writeFiles(command, folder);
   const copy = command.name === undefined ? undefined : join(folder, 'stdout');
   const args = command.outputs.length > 0 ? recordingArgs(script, folder) : [script];
   const exit = await workspace.run({ file: 'bash', args, env, copy });
 
-  const exported = await readExported(folder);
+  const exported = command.outputs.length > 0 ? await readExported(folder) : undefined;
   const outputs = command.outputs.flatMap((name) => {
     const value = exported?.get(name);
     return value === undefined ? [] : [[name, value] as const];
@@ -36,15 +36,15 @@ export async function runCommand(
   return { exit, outputs: Object.fromEntries(outputs), output: copy && (await readOutput(copy, workspace)) };
 }
 
-async function writeFiles({ code, values }: ShellCommand, folder: string): Promise<string> {
+function writeFiles({ code, values }: ShellCommand, folder: string): string {
   const script = join(folder, 'command.sh');
   const assignments = Object.entries(values).map(
     ([name, text]) => `${name}='${text.replaceAll("'", "'\\''")}'\n`,
   );
-  if (assignments.length > 0) await writeFile(join(folder, 'values'), assignments, { mode: 0o600 });
+  if (assignments.length > 0) writeFileSync(join(folder, 'values'), assignments.join(''), { mode: 0o600 });
   // On the command's first line, so that bash's line numbers are the author's.
   const start = assignments.length > 0 ? '. "${0%/*}/values"; ' : '';
-  await writeFile(script, `${start}${code}\n`, { mode: 0o600 });
+  writeFileSync(script, `${start}${code}\n`, { mode: 0o600 });
   return script;
 }
 
