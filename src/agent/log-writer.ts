@@ -62,14 +62,19 @@ export function createLogWriter(
   return {
     async write(chunk) {
       add(masking.push(chunk));
-      const inHead = offset < LOG_HEAD_BYTES;
-      if (inHead && batchBytes >= BATCH_BYTES) await flush();
+      if (offset < LOG_HEAD_BYTES && batchBytes >= BATCH_BYTES) await flush();
       // A failure stays in `stored`, where the next awaited flush finds it.
-      else timer ??= setTimeout(() => void flush().catch(() => undefined), inHead ? BATCH_MS : TAIL_MS);
+      else timer ??= setTimeout(() => void flush().catch(() => undefined), pauseAt(offset));
     },
     async close() {
       add(masking.end());
       await flush();
     },
   };
+}
+
+/** The first line is stored while the command starts, so a short, silent run has nothing to wait for at its end. */
+function pauseAt(offset: number): number {
+  if (offset === 0) return 0;
+  return offset < LOG_HEAD_BYTES ? BATCH_MS : TAIL_MS;
 }
