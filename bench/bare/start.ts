@@ -10,7 +10,7 @@ export async function startBare(
 ): Promise<{ child: ChildProcess; greeting: string }> {
   const child = fork(new URL(file, import.meta.url), {
     env: { PATH: process.env.PATH, DATABASE_URL: databaseUrl },
-    execArgv: file.endsWith('.ts') ? process.execArgv : [],
+    execArgv: file.endsWith('.ts') ? ['--import', 'tsx'] : [],
   });
   const gone = once(child, 'exit');
   bench.defer(() => (child.kill(), gone));
