@@ -8,7 +8,14 @@ import type { Store } from '../../environments/yard.ts';
 import { Refusal } from '../../problem.ts';
 import type { Api } from '../route.ts';
 import { done } from '../wire/fields.ts';
-import { email, password, shownSpaceRole, SPACE_ROLE } from '../wire/people.ts';
+import {
+  email,
+  password,
+  presentAccountRole,
+  shownAccountRole,
+  shownSpaceRole,
+  SPACE_ROLE,
+} from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
 import { issuedSchema, presentIssued } from '../wire/tokens.ts';
 
@@ -26,7 +33,7 @@ const passwordChange = z.object({ current_password: password, password }).meta({
 const callerSchema = z
   .object({
     email: z.string(),
-    account_role: z.enum(['Admin', 'Member']),
+    account_role: shownAccountRole,
     groups: z.array(z.string()),
     space_roles: z.array(z.object({ space_name: z.string(), space_role: shownSpaceRole })),
   })
@@ -97,7 +104,7 @@ export function sessionRoutes(api: Api, { db: { prisma } }: Store): void {
     },
     async ({ caller }) => ({
       email: caller.email,
-      account_role: caller.isAdmin ? ('Admin' as const) : ('Member' as const),
+      account_role: presentAccountRole(caller),
       groups: caller.groups,
       space_roles: (await listSpaces(prisma)).flatMap(({ id, name }) => {
         const role = roleIn(caller, id);

@@ -18,6 +18,7 @@ export const spaceRole = oneOf(Object.values(SPACE_ROLE)).transform(
   (shown) => Object.values(SpaceRole).find((role) => SPACE_ROLE[role] === shown) ?? 'member',
 );
 const ACCOUNT_ROLES = ['Admin', 'Member'] as const;
+export const shownAccountRole = z.enum(ACCOUNT_ROLES);
 
 export const userChanges = z
   .object({
@@ -47,7 +48,7 @@ export const userSchema = z
     email: z.string(),
     first_name: z.string().nullable(),
     last_name: z.string().nullable(),
-    account_role: z.enum(ACCOUNT_ROLES),
+    account_role: shownAccountRole,
     groups: z.array(z.string()),
     join_date: time,
   })
@@ -58,7 +59,7 @@ export function presentUser(user: UserView): z.infer<typeof userSchema> {
     email: user.email,
     first_name: user.firstName,
     last_name: user.lastName,
-    account_role: user.isAdmin ? 'Admin' : 'Member',
+    account_role: presentAccountRole(user),
     groups: user.memberships.map(({ group }) => group.name),
     join_date: user.createdAt.toISOString(),
   };
@@ -100,7 +101,7 @@ export const groupSchema = z
     group_name: z.string(),
     name: z.string().describe('The same as group_name, also in a request.'),
     description: z.string().nullable(),
-    account_role: z.enum(ACCOUNT_ROLES),
+    account_role: shownAccountRole,
     users: z.array(z.string()),
     space_roles: z.array(z.object({ space_name: z.string(), space_role: shownSpaceRole })),
   })
@@ -111,7 +112,7 @@ export function presentGroup(group: GroupView): z.infer<typeof groupSchema> {
     group_name: group.name,
     name: group.name,
     description: group.description,
-    account_role: group.isAdmin ? 'Admin' : 'Member',
+    account_role: presentAccountRole(group),
     users: group.memberships.map(({ user }) => user.email),
     space_roles: group.grants.map(({ space, role }) => ({
       space_name: space.name,
@@ -123,6 +124,10 @@ export function presentGroup(group: GroupView): z.infer<typeof groupSchema> {
 /** Torque's Terraform provider calls it `name`. */
 function withGroupName(body: unknown): unknown {
   return isJsonObject(body) && 'name' in body ? { group_name: body.name, ...body } : body;
+}
+
+export function presentAccountRole({ isAdmin }: { isAdmin: boolean }): z.infer<typeof shownAccountRole> {
+  return isAdmin ? 'Admin' : 'Member';
 }
 
 function isAdminRole(role: string | undefined): boolean | undefined {
