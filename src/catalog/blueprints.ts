@@ -8,27 +8,7 @@ import { generateBlueprints } from './generate.ts';
 import { noteHead } from './heads.ts';
 import { withMirror } from './mirror.ts';
 import { listAfterSyncs, pickRepository, syncTrouble } from './repositories.ts';
-import { type Findings, parseSummary } from './summary.ts';
-
-export interface BlueprintListing extends Findings {
-  name: string;
-  path: string;
-  /** For a generated blueprint, the grain kind of the asset at `path`. */
-  assetKind?: string;
-  repositoryName: string;
-  repositoryUrl: string;
-  branch?: string;
-  commit: string;
-  published: boolean;
-  /** When a sync last found the file new or changed. */
-  modifiedAt: Date;
-}
-
-export interface AssetListing {
-  kind: string;
-  path: string;
-  blueprintName: string;
-}
+import { parseSummary } from './summary.ts';
 
 export interface BlueprintRef {
   name: string;
@@ -53,68 +33,10 @@ export interface FoundBlueprint {
 }
 
 type Match = Omit<BlueprintFile, 'blobId'> & { home: Home };
-type Stored = Blueprint & { repository: Repository };
+export type Stored = Blueprint & { repository: Repository };
 
 /** A sync that commits between two queries must not pair one commit's id with another's files. */
-const ONE_SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
-
-export async function listBlueprints(
-  catalog: Catalog,
-  space: SpaceRef,
-  { publishedOnly = false }: { publishedOnly?: boolean } = {},
-): Promise<BlueprintListing[]> {
-  await listAfterSyncs(catalog, space);
-  const stored = await catalog.db.prisma.$transaction(
-    (queries) =>
-      queries.blueprint.findMany({
-        where: { repository: { spaceId: space.id }, ...(publishedOnly && { published: true }) },
-        omit: { content: true },
-        include: { repository: true },
-        orderBy: [{ name: 'asc' }, { repositoryId: 'asc' }, { path: 'asc' }],
-      }),
-    ONE_SNAPSHOT,
-  );
-  return stored.map(listingOf);
-}
-
-/** What discovery found at the repository's last sync. */
-export async function listAssets(
-  catalog: Catalog,
-  space: SpaceRef,
-  repository: string,
-): Promise<AssetListing[]> {
-  const { id } = pickRepository(await listAfterSyncs(catalog, space, repository), space, repository);
-  const stored = await catalog.db.prisma.blueprint.findMany({
-    where: { repositoryId: id },
-    select: { assetKind: true, path: true, name: true },
-    orderBy: { path: 'asc' },
-  });
-  return stored.flatMap(({ assetKind: kind, path, name }) =>
-    kind === null ? [] : [{ kind, path, blueprintName: name }],
-  );
-}
-
-export async function describeBlueprint(
-  catalog: Catalog,
-  space: SpaceRef,
-  ref: BlueprintRef,
-): Promise<BlueprintListing> {
-  return listingOf(await findStored(catalog, space, ref));
-}
-
-export async function setPublished(
-  catalog: Catalog,
-  space: SpaceRef,
-  ref: BlueprintRef,
-  published: boolean,
-): Promise<void> {
-  const { repositoryId, name } = await findStored(catalog, space, ref);
-  await catalog.db.prisma.$transaction(async (queries) => {
-    // A sync replaces the rows while it holds this lock, and would otherwise undo the change.
-    await queries.$executeRaw`SELECT 1 FROM repositories WHERE id = ${repositoryId} FOR SHARE`;
-    await queries.blueprint.updateMany({ where: { repositoryId, name }, data: { published } });
-  });
-}
+export const ONE_SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
 
 /** Reads the last synced commit, without git, unless a branch or commit is given. A commit outranks a branch. */
 export async function findBlueprint(
@@ -255,28 +177,12 @@ function within(repositories: Repository[]): Prisma.BlueprintWhereInput {
   return { repositoryId: { in: repositories.map(({ id }) => id) } };
 }
 
-function listingOf({
-  name,
-  path,
-  assetKind,
-  published,
-  modifiedAt,
-  summary,
-  repository,
-}: Omit<Stored, 'content'>): BlueprintListing {
-  const { outline, errors, warnings } = parseSummary(summary);
-  const { store, branch, commit } = homeOf(repository);
-  const source = { repositoryName: store, repositoryUrl: repository.url, branch, commit };
-  const findings = { outline, errors, warnings };
-  return { name, path, assetKind: assetKind ?? undefined, ...source, published, modifiedAt, ...findings };
-}
-
 function matchOf({ name, path, assetKind, content, summary, repository }: Stored): Match {
   const { unread } = parseSummary(summary);
   return { name, path, assetKind: assetKind ?? undefined, content, home: homeOf(repository), unread };
 }
 
-function homeOf({ name, syncedBranch, syncedCommit }: Repository): Home {
+export function homeOf({ name, syncedBranch, syncedCommit }: Repository): Home {
   if (syncedCommit === null) throw new Error(`Repository "${name}" has blueprints but no synced commit.`);
   return { store: name, branch: syncedBranch ?? undefined, commit: syncedCommit };
 }

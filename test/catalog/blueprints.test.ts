@@ -1,10 +1,6 @@
 import { expect, test } from 'vitest';
-import {
-  describeBlueprint,
-  findBlueprint,
-  listBlueprints,
-  setPublished,
-} from '../../src/catalog/blueprints.ts';
+import { findBlueprint } from '../../src/catalog/blueprints.ts';
+import { describeBlueprint, listBlueprints, setPublished } from '../../src/catalog/listings.ts';
 import { connectRepository } from '../../src/catalog/repositories.ts';
 import { createRepository } from '../support/git.ts';
 import { blueprint, hideGit, refusal, setUp, setUpCatalogs } from './setup.ts';

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { listBlueprints } from '../../src/catalog/blueprints.ts';
+import { listBlueprints } from '../../src/catalog/listings.ts';
 import { connectExamples } from '../../src/catalog/examples.ts';
 import { pinOrigin } from '../../src/catalog/pins.ts';
 import { listRepositories, removeRepository } from '../../src/catalog/repositories.ts';

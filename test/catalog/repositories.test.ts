@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { listBlueprints } from '../../src/catalog/blueprints.ts';
+import { listBlueprints } from '../../src/catalog/listings.ts';
 import {
   connectRepository,
   editRepository,

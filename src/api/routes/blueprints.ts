@@ -1,13 +1,8 @@
 import { z } from 'zod';
 import { may } from '../../access/people/permissions.ts';
 import { decodeText } from '../../blueprint/decode.ts';
-import {
-  describeBlueprint,
-  findBlueprint,
-  listAssets,
-  listBlueprints,
-  setPublished,
-} from '../../catalog/blueprints.ts';
+import { findBlueprint } from '../../catalog/blueprints.ts';
+import { describeBlueprint, listAssets, listBlueprints, setPublished } from '../../catalog/listings.ts';
 import { loadPolicies, loadPolicy } from '../../catalog/policies.ts';
 import { describeInputs } from '../../environments/inputs.ts';
 import { countLiveEnvironments } from '../../environments/views/list.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { InputDefinition } from '../../blueprint/model.ts';
-import type { AssetListing, BlueprintListing } from '../../catalog/blueprints.ts';
+import type { AssetListing, BlueprintListing } from '../../catalog/listings.ts';
 import type { Policy } from '../../catalog/policies.ts';
 import { asText } from '../../json.ts';
 import { time } from './fields.ts';

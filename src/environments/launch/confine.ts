@@ -1,6 +1,6 @@
 import type { Caller } from '../../access/people/caller.ts';
 import { forbidden, may } from '../../access/people/permissions.ts';
-import { describeBlueprint } from '../../catalog/blueprints.ts';
+import { describeBlueprint } from '../../catalog/listings.ts';
 import type { Catalog, SpaceRef } from '../../catalog/catalog.ts';
 import type { LaunchRequest } from './request.ts';
 
