@@ -1,5 +1,6 @@
 import type { Values } from '../blueprint/scope.ts';
 import type { Queries } from '../db/database.ts';
+import type { RawQueries } from '../db/direct.ts';
 import type { Parameter } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import type { Keyring } from './keyring.ts';
@@ -17,16 +18,15 @@ export type ParameterView = Pick<Parameter, 'name' | 'sensitive' | 'description'
 
 /** The values that a space's templates read, by lower-case name. The space's own outrank the account's. */
 export async function loadParameters(
-  queries: Queries,
+  queries: RawQueries,
   keyring: Keyring,
   spaceId: number,
   names: string[],
 ): Promise<Values> {
   if (names.length === 0) return {};
-  const rows = await queries.parameter.findMany({
-    where: { level: { in: [ACCOUNT, spaceId] }, key: { in: [...new Set(names.map(keyOf))] } },
-    orderBy: { level: 'asc' },
-  });
+  const rows = await queries.$queryRaw<Pick<Parameter, 'key' | 'value' | 'sensitive'>[]>`
+    SELECT key, value, sensitive FROM parameters
+    WHERE level IN (${ACCOUNT}, ${spaceId}) AND key = ANY (${[...new Set(names.map(keyOf))]}::text[]) ORDER BY level`;
   return Object.fromEntries(
     rows.map((row) => [row.key, { data: valueOf(keyring, row), supplied: true, sensitive: row.sensitive }]),
   );
@@ -119,7 +119,7 @@ function keyOf(name: string): string {
   return name.toLowerCase();
 }
 
-function valueOf(keyring: Keyring, row: Parameter): string {
+function valueOf(keyring: Keyring, row: Pick<Parameter, 'value'>): string {
   return keyring.open('parameter', row.value) as string;
 }
 

@@ -4,13 +4,13 @@ import type { Logger } from 'pino';
 import { startWorkers, type Workers } from '../db/queue.ts';
 import type { Report } from '../environments/agents/processes.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
-import { agentTask } from '../environments/runs/jobs.ts';
+import { agentTask, type Taker } from '../environments/runs/jobs.ts';
 import { repeat } from '../repeat.ts';
 import { VERSION } from '../version.ts';
 import { startHeartbeat } from './heartbeat.ts';
 import { rescueAbandoned } from './rescue.ts';
 import { type SiteSettings, surveySite } from './site.ts';
-import { takeRun } from './take.ts';
+import { createSlots } from './slots.ts';
 import { tidy } from './tidy.ts';
 import { createToolbox } from './toolbox.ts';
 
@@ -27,32 +27,26 @@ export interface AgentOptions extends SiteSettings {
 export async function startAgent(gateway: Gateway, options: AgentOptions, log: Logger): Promise<Workers> {
   const site = await surveySite(options, log);
   const toolbox = createToolbox(site.env);
-  const inHand = new Set<string>();
   const own = { id: randomUUID(), agent: options.name, host: hostname(), pid: process.pid, version: VERSION };
   const queueIds: string[] = [];
   let draining = false;
+  const taker = (): Taker | undefined =>
+    draining ? undefined : { agent: options.name, lacking: toolbox.lacking() };
+  const slots = createSlots(gateway, site, options.concurrency, taker, log.child({ agent: options.name }));
   const describe = (): Report => ({
-    ...{ ...own, queueIds, draining, slots: options.concurrency, busy: inHand.size },
+    ...{ ...own, queueIds, draining, slots: options.concurrency, busy: slots.busy() },
     ...{ isolated: site.isolation.enabled, tools: toolbox.tools(), lacking: toolbox.lacking() },
   });
   const heartbeat = await startHeartbeat(gateway, describe, toolbox, site.leaseSeconds, log);
 
-  async function take(runId: string): Promise<void> {
-    if (inHand.has(runId)) return;
-    inHand.add(runId);
-    await takeRun(gateway, runId, site, log.child({ agent: options.name })).finally(() =>
-      inHand.delete(runId),
-    );
-  }
-
   const workers = startWorkers(
     options.databaseUrl,
-    { [agentTask(options.name)]: take },
+    { [agentTask(options.name)]: slots.occupy },
     options.concurrency,
     log,
     { lacking: () => toolbox.lacking(), onStart: (id) => queueIds.push(id) },
   );
-  const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, site, inHand), log);
+  const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, site, slots.inHand), log);
   const tidying = repeat(TIDY_MS, () => tidy(gateway, site, options.keepCacheDays), log);
   return {
     async stop() {

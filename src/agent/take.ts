@@ -5,6 +5,7 @@ import { isDatabaseAway } from '../db/errors.ts';
 import type { ClaimedRun } from '../environments/runs/claim.ts';
 import type { RunResult } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
+import type { Taker } from '../environments/runs/jobs.ts';
 import { executeRun } from './execute-run.ts';
 import { holdLease, termOf } from './lease.ts';
 import type { Site } from './site.ts';
@@ -21,21 +22,33 @@ const UNRECORDED: RunResult = {
   },
 };
 
-/** Claims a run and, unless someone else has it, sees it through to its stored result. */
-export async function takeRun(gateway: Gateway, runId: string, site: Site, agentLog: Logger): Promise<void> {
+/** The place that a run has in its agent. */
+export interface Slot {
+  /** Undefined while other work may be waiting, which must then have its turn. */
+  taker: () => Taker | undefined;
+  /** Is given the removal of the run's files, if that goes on. */
+  follow: (removal: Promise<void>) => void;
+}
+
+/** Claims a run and, unless someone else has it, sees it through to its stored result. Gives the run to take next. */
+export async function takeRun(
+  gateway: Gateway,
+  runId: string,
+  site: Site,
+  slot: Slot,
+  agentLog: Logger,
+): Promise<string | undefined> {
   const { claimed, askedAt } = await claim(gateway, runId, termOf(site.leaseSeconds));
-  if (!claimed) return;
+  if (!claimed) return undefined;
   const { environmentId: environment, grain, phase } = claimed;
   const log = agentLog.child({ environment, run: runId, grain, phase });
   const lease = holdLease(gateway, claimed, site.leaseSeconds, askedAt);
   log.info('run started');
-  let removed: Promise<unknown> | undefined;
   try {
-    const result = await executeRun(gateway, claimed, lease, site, (removal) => {
-      removed = removal.catch(() => undefined);
-    });
-    await lease.persist(() => gateway.finish(claimed, result));
+    const result = await executeRun(gateway, claimed, lease, site, slot.follow);
+    const next = await lease.persist(() => gateway.finish(claimed, result, slot.taker()));
     log.info({ status: result.status }, 'run finished');
+    return next;
   } catch (error) {
     if (lease.lost.aborted) {
       log.warn('run given up: it was closed, or its lease ran out');
@@ -43,9 +56,9 @@ export async function takeRun(gateway: Gateway, runId: string, site: Site, agent
       log.error({ err: error }, 'the run could not be recorded');
       await lease.persist(() => gateway.finish(claimed, UNRECORDED));
     }
+    return undefined;
   } finally {
     lease.release();
-    await removed;
   }
 }
 

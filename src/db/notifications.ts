@@ -11,8 +11,9 @@ const RECONNECT_MS = 1000;
 const RECHECK_MS = 3000;
 
 /** What changed: an environment's status or events, a space's repositories, a run's log or its wish to be cancelled, or webhooks' deliveries. */
-export type Topic =
-  `${'environment' | 'events' | 'repositories' | 'log' | 'cancel' | 'deliveries'}:${string}`;
+type Subject = 'environment' | 'events' | 'repositories' | 'log' | 'cancel' | 'deliveries';
+
+export type Topic = `${Subject}:${string}`;
 
 export interface Notifications {
   /** Returns the function that unsubscribes. */
@@ -30,6 +31,11 @@ export async function notify(queries: Queries, ...topics: Topic[]): Promise<void
 /** The same as a SELECT, to end a statement that makes the change. */
 export function notification(topics: Topic[]): Prisma.Sql {
   return Prisma.sql`SELECT pg_notify(${CHANNEL}, topic) FROM unnest(${topics}::text[]) AS topic`;
+}
+
+/** The same as an expression, for an id that only the statement knows. */
+export function notificationOf(subject: Subject, id: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`pg_notify(${CHANNEL}, ${`${subject}:`} || ${id})`;
 }
 
 export function listenForNotifications(url: string, log: Logger): Notifications {

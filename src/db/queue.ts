@@ -4,6 +4,7 @@ import { Logger as QueueLogger, run, type TaskList, type WorkerEvents } from 'gr
 import type { Logger } from 'pino';
 import { openPool } from './connection.ts';
 import type { Queries } from './database.ts';
+import type { RawQueries } from './direct.ts';
 
 const RESTART_MS = 1000;
 const STOP_MS = 2000;
@@ -19,7 +20,7 @@ export interface Job {
   needs?: string | null;
 }
 
-export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
+export async function enqueue(queries: RawQueries, jobs: Job[]): Promise<void> {
   if (jobs.length === 0) return;
   const rows = JSON.stringify(jobs.map((job) => ({ ...job, key: jobKey(job) })));
   await queries.$executeRaw`

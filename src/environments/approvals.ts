@@ -1,5 +1,6 @@
 import type { Caller } from '../access/people/caller.ts';
 import type { Tie } from '../access/people/permissions.ts';
+import type { Queries } from '../db/database.ts';
 import type { Approval } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import { advance } from './lifecycle/advance.ts';
@@ -50,7 +51,7 @@ export function decideApproval(
   });
 }
 
-async function requirePending({ tx, environment }: Locked, id: string): Promise<Approval> {
+async function requirePending({ tx, environment }: Locked<Queries>, id: string): Promise<Approval> {
   const approval = await tx.approval.findUnique({ where: { id, environmentId: environment.id } });
   if (!approval)
     throw new Refusal('not_found', {
@@ -76,7 +77,10 @@ function notTheirs({ users, groups, runId }: Approval): Refusal {
   });
 }
 
-async function goOn(locked: Locked, { environmentId, grainPath: path, runId }: Approval): Promise<void> {
+async function goOn(
+  locked: Locked<Queries>,
+  { environmentId, grainPath: path, runId }: Approval,
+): Promise<void> {
   const { tx, environment } = locked;
   if ((await tx.approval.count({ where: { environmentId, grainPath: path, status: 'pending' } })) > 0) {
     await tx.environment.update({
@@ -95,7 +99,7 @@ async function goOn(locked: Locked, { environmentId, grainPath: path, runId }: A
 }
 
 async function fail(
-  locked: Locked,
+  locked: Locked<Queries>,
   { environmentId, grainPath: path, name, decidedBy, comment }: Approval,
 ): Promise<void> {
   const message = `${String(decidedBy)} denied "${name}"${comment === null ? '.' : `: ${comment}`}`;

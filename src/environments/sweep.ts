@@ -20,10 +20,10 @@ export async function sweep(yard: Yard, log: Logger): Promise<void> {
     });
 
   // Nor must an environment whose lock a frozen process holds. It gets its turn in a later sweep.
-  const { prompt } = yard.db;
-  const impatient = { ...yard, db: { ...yard.db, prisma: prompt } };
+  const { prisma: prompt } = yard.db.prompt;
+  const impatient = { ...yard, db: { ...yard.db, ...yard.db.prompt } };
   const passedOver = new Set<string>();
-  async function change(environmentId: string, work: () => Promise<void>): Promise<void> {
+  async function change(environmentId: string, work: () => Promise<unknown>): Promise<void> {
     if (passedOver.has(environmentId)) return;
     await attempt(
       work().catch((error: unknown) => {

@@ -109,6 +109,37 @@ test('a run whose lease runs out is interrupted, and its late writes are refused
   expect(await environment.log('a')).toBe('early');
 });
 
+test.each([
+  [{ agent: 'default', lacking: [] }, true],
+  [{ agent: 'default', lacking: ['ansible'] }, false],
+  [{ agent: 'other', lacking: [] }, false],
+])('the next run is handed to %j: %s, and has a job if it is never claimed', async (taker, isHanded) => {
+  const environment = await launch(CHAIN);
+  const handed = await gateway.finish(
+    await claim((await environment.runs())[0].id),
+    { status: 'succeeded' },
+    taker,
+  );
+  const [, next] = await environment.runs();
+  expect([handed, next.status]).toEqual([isHanded ? next.id : undefined, 'queued']);
+  await expect
+    .poll(() => server.sql(`SELECT FROM graphile_worker.jobs WHERE key = 'run:default:${next.id}'`))
+    .toHaveLength(1);
+  await server.call('DELETE', `${space.path}/environments/force/${environment.id}`);
+});
+
+test('claims with one token all get the run, and it starts once in the events', async () => {
+  const environment = await launch(CHAIN);
+  const [{ id }] = await environment.runs();
+  const claimed = await Promise.all([1, 2, 3].map(() => gateway.claim(id, { token: 'same', seconds: 30 })));
+  expect(claimed.map((run) => run?.grain)).toEqual(['a', 'a', 'a']);
+  const events = await server.sql(`SELECT data::json FROM events WHERE data LIKE '%${id}%' ORDER BY id`);
+  expect(events.map(({ data }) => data)).toEqual(
+    ['queued', 'running'].map((status) => ({ type: 'run', runId: id, path: 'a', phase: 'deploy', status })),
+  );
+  await gateway.finish(claimed[0], { status: 'failed' });
+});
+
 test('an accepted launch is carried out after a restart, even when its job was lost', async () => {
   const environment = await launch([{ name: 'only', dependsOn: [] }]);
   await server.sql('DELETE FROM graphile_worker._private_jobs');

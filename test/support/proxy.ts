@@ -4,6 +4,9 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 /** About when Postgres's keepalives would find a silent client gone. The proxy's own kernel answers those. */
 const LINGER_MS = 20_000;
 
+/** What Postgres ends a reply with once no transaction is open. */
+const IDLE = 'Z\0\0\0\x05I';
+
 export type DatabaseProxy = Awaited<ReturnType<typeof startProxy>>;
 
 /** Stands between a process and a Postgres on loopback, to cut its connections. */
@@ -35,9 +38,8 @@ export async function startProxy(target: () => string) {
     client.on('data', (data) => {
       isMarked ||= loseCommitWhen?.test(data.toString()) ?? false;
     });
-    // A prepared COMMIT is sent by its name, so it is known by its reply.
     upstream.prependListener('data', (data) => {
-      if (!isMarked || !loseCommitWhen || !data.includes('COMMIT')) return;
+      if (!isMarked || !loseCommitWhen || !data.includes(IDLE)) return;
       loseCommitWhen = undefined;
       client.resetAndDestroy();
     });

@@ -1,7 +1,7 @@
 import { allowing, allows } from '../../access/allowance.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { Queries } from '../../db/database.ts';
-import type { Agent, Space } from '../../db/generated/client.ts';
+import { type Agent, Prisma, type Space } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 
 export const DEFAULT_AGENT = 'default';
@@ -11,12 +11,22 @@ export type Routing = { agent: string; warning?: Problem } | { agent?: undefined
 /** Gives the agent that takes the runs meant for a name. */
 export type Router = (name: string) => Routing;
 
-export async function loadRouter(
-  queries: Queries,
-  space: Pick<Space, 'id' | 'fallbackAgent'>,
-): Promise<Router> {
-  const agents = await queries.$queryRaw<Pick<Agent, 'name' | 'allSpaces' | 'allowedSpaceIds'>[]>`
-    SELECT name, all_spaces AS "allSpaces", coalesce(allowed_space_ids, '{}') AS "allowedSpaceIds" FROM agents`;
+export type KnownAgent = Pick<Agent, 'name' | 'allSpaces' | 'allowedSpaceIds'>;
+
+type RoutedSpace = Pick<Space, 'id' | 'fallbackAgent'>;
+
+/** A column that holds them all. */
+export const KNOWN_AGENTS = Prisma.sql`(
+  SELECT coalesce(json_agg(json_build_object(
+    'name', name, 'allSpaces', all_spaces, 'allowedSpaceIds', coalesce(allowed_space_ids, '{}'))), '[]')
+  FROM agents)`;
+
+export async function loadRouter(queries: Queries, space: RoutedSpace): Promise<Router> {
+  const [{ agents }] = await queries.$queryRaw<[{ agents: KnownAgent[] }]>`SELECT ${KNOWN_AGENTS} AS agents`;
+  return createRouter(space, agents);
+}
+
+export function createRouter(space: RoutedSpace, agents: KnownAgent[]): Router {
   const usable = agents.filter((agent) => allows(agent, space.id)).map(({ name }) => name);
   const isRegistered = (name: string): boolean => agents.some((agent) => agent.name === name);
   const fallback = space.fallbackAgent;

@@ -1,8 +1,9 @@
-import type { Prisma } from '../../db/generated/client.ts';
+import { Prisma } from '../../db/generated/client.ts';
 import { withdrawApprovals } from './approval-rows.ts';
 import { cancelRuns } from './cancel-runs.ts';
 import { type Change, decide, type Event, hasEnded, type Progress, reach } from './decide.ts';
 import { graphRows } from './graph-rows.ts';
+import { sendWrites } from './held-writes.ts';
 import type { Locked } from './lock.ts';
 import { renderOutputs } from './render-outputs.ts';
 import { rereadInputs } from './reread-inputs.ts';
@@ -18,6 +19,7 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
   let progress: Progress = { status, busy, failed };
 
   for (let events = [first]; events.length > 0;) {
+    await sendWrites(locked);
     const before = progress.status;
     const changes: Change[] = [];
     for (const event of events) {
@@ -31,32 +33,46 @@ export async function advance(locked: Locked, first: Event): Promise<void> {
     const cancels = changes.some(({ type }) => type === 'cancel_runs');
     const cancelled = cancels ? [...(await cancelRuns(locked)), ...(await withdrawApprovals(locked))] : [];
     const starts = changes.filter((change) => change.type === 'start');
-    events = [...cancelled, ...(await startGrains(locked, starts, progress.busy - starts.length))];
+    events = [...cancelled, ...(await startGrains(locked, rows, starts, progress.busy - starts.length))];
+    rows.save();
   }
 
-  await rows.save();
+  for (const event of locked.events)
+    if (event.type === 'grain' && rows.isSkipped(event.path)) event.skipped = true;
   // A rerun in which nothing had to run comes back to the same status, and its outputs may still have changed.
   await saveProgress(locked, progress, progress.status !== status || first.type === 'rerun');
 }
 
+/** What the environment's row gets as it enters a status. */
+interface Entry {
+  status: Progress['status'];
+  outputs?: string;
+  errors?: string;
+}
+
 async function saveProgress(locked: Locked, progress: Progress, moved: boolean): Promise<void> {
-  const { tx, environment, events, topics } = locked;
+  const { environment, events, topics, writes } = locked;
   const { id, awaiting } = environment;
-  if (!moved && !events.some(({ type }) => type === 'approval')) return saveCounters(locked, progress);
-  const data = { ...progress, awaiting, ...(moved ? await onEntering(locked, progress) : {}) };
-  const { status } = await tx.environment.update({ where: { id }, data, select: { status: true } });
+  const { busy, failed } = progress;
+  const isNews = moved || events.some(({ type }) => type === 'approval');
+  // Along a chain, one grain takes the place of another and nothing changes.
+  if (!isNews && busy === environment.busy && failed === environment.failed) return;
+
+  const { status, outputs, errors }: Entry = moved ? await enter(locked, progress) : progress;
+  writes.push(Prisma.sql`
+    UPDATE environments SET
+      status = ${status}::environment_status, busy = ${busy}, failed = ${failed}, awaiting = ${awaiting},
+      outputs = coalesce(${outputs ?? null}, outputs), errors = coalesce(${errors ?? null}, errors)
+    WHERE id = ${id}`);
+  if (!isNews) return;
   events.push({ type: 'environment', status, awaiting: awaiting > 0 });
   topics.push(`environment:${id}`);
 }
 
-/** Along a chain, one grain takes the place of another and nothing changes. */
-async function saveCounters({ tx, environment }: Locked, { busy, failed }: Progress): Promise<void> {
-  if (busy === environment.busy && failed === environment.failed) return;
-  await tx.$executeRaw`UPDATE environments SET busy = ${busy}, failed = ${failed} WHERE id = ${environment.id}`;
-}
-
-async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.EnvironmentUpdateInput> {
+async function enter(locked: Locked, { status }: Progress): Promise<Entry> {
+  const { tx, environment } = locked;
   if (status === 'active' || status === 'active_with_error') {
+    await sendWrites(locked);
     const { outputs, errors } = await renderOutputs(locked);
     return {
       outputs,
@@ -64,7 +80,10 @@ async function onEntering(locked: Locked, { status }: Progress): Promise<Prisma.
       status: errors.length > 0 ? 'active_with_error' : status,
     };
   }
-  if (!hasEnded(status)) return {};
-  await locked.tx.pin.updateMany({ where: { environmentId: locked.environment.id }, data: { treeId: null } });
-  return { endedAt: new Date(), secrets: null };
+  if (hasEnded(status)) {
+    await tx.$executeRaw`
+      WITH released AS (UPDATE pins SET tree_id = NULL WHERE environment_id = ${environment.id})
+      UPDATE environments SET ended_at = clock_timestamp(), secrets = NULL WHERE id = ${environment.id}`;
+  }
+  return { status };
 }

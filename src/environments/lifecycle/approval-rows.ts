@@ -8,15 +8,19 @@ export async function openApprovals(
   requests: (ApprovalRequest & { grainPath: string })[],
 ): Promise<void> {
   if (requests.length === 0) return;
-  const data = requests.map((request) => ({ ...request, id: newId(), environmentId: environment.id }));
-  await tx.approval.createMany({ data });
+  const now = new Date().toISOString();
+  for (const { grainPath: path, name, message = null, users, groups, runId = null } of requests) {
+    const id = newId();
+    await tx.$executeRaw`
+      INSERT INTO approvals (id, environment_id, grain_path, name, message, users, groups, run_id, requested_at)
+      VALUES (${id}, ${environment.id}, ${path}, ${name}, ${message}, ${users}, ${groups}, ${runId}, ${now})`;
+    events.push({ type: 'approval', approvalId: id, path, status: 'pending' });
+  }
   await tx.$executeRaw`
     UPDATE environments SET
       approver_users = ARRAY(SELECT DISTINCT unnest(users) FROM approvals WHERE environment_id = ${environment.id}),
       approver_groups = ARRAY(SELECT DISTINCT unnest(groups) FROM approvals WHERE environment_id = ${environment.id})
     WHERE id = ${environment.id}`;
-  for (const { id, grainPath: path } of data)
-    events.push({ type: 'approval', approvalId: id, path, status: 'pending' });
   environment.awaiting += requests.length;
 }
 
@@ -26,11 +30,10 @@ export async function withdrawApprovals(
   grainPath?: string,
 ): Promise<Finished[]> {
   if (environment.awaiting === 0) return [];
-  const withdrawn = await tx.approval.updateManyAndReturn({
-    where: { environmentId: environment.id, grainPath, status: 'pending' },
-    data: { status: 'cancelled', decidedAt: new Date() },
-    select: { id: true, grainPath: true },
-  });
+  const withdrawn = await tx.$queryRaw<{ id: string; grainPath: string }[]>`
+    UPDATE approvals SET status = 'cancelled', decided_at = clock_timestamp()
+    WHERE environment_id = ${environment.id} AND status = 'pending' AND grain_path = coalesce(${grainPath ?? null}, grain_path)
+    RETURNING id, grain_path AS "grainPath"`;
   for (const { id, grainPath: path } of withdrawn)
     events.push({ type: 'approval', approvalId: id, path, status: 'cancelled' });
   environment.awaiting -= withdrawn.length;

@@ -12,10 +12,9 @@ export async function loadKnown(
   const grains =
     paths.length === 0
       ? []
-      : await tx.grain.findMany({
-          where: { environmentId: environment.id, path: { in: paths }, error: null },
-          select: { path: true, result: true },
-        });
+      : await tx.$queryRaw<{ path: string; result: string }[]>`
+          SELECT path, result FROM grains
+          WHERE environment_id = ${environment.id} AND path = ANY (${paths}::text[]) AND error IS NULL AND result IS NOT NULL`;
   return {
     inputs: unseal(keyring, 'inputs', environment.inputs),
     params: await loadParameters(
@@ -24,11 +23,7 @@ export async function loadKnown(
       space.id,
       readings.flatMap(({ reads }) => reads.params),
     ),
-    results: new Map(
-      grains.flatMap(({ path, result }) =>
-        result === null ? [] : [[path, unseal(keyring, 'result', result)]],
-      ),
-    ),
+    results: new Map(grains.map(({ path, result }) => [path, unseal(keyring, 'result', result)])),
     attributes: attributesOf(environment, space),
     now: new Date().toISOString(),
   };

@@ -1,7 +1,10 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Queries } from '../../db/database.ts';
-import type { Environment, Space } from '../../db/generated/client.ts';
+import type { RawQueries } from '../../db/direct.ts';
+import type { Environment, Prisma, Space } from '../../db/generated/client.ts';
 import type { Topic } from '../../db/notifications.ts';
+import type { Job } from '../../db/queue.ts';
+import { KNOWN_AGENTS, type KnownAgent } from '../agents/routing.ts';
 import type { Happening } from '../happening.ts';
 import type { Store } from '../yard.ts';
 import { publish } from './publish.ts';
@@ -9,9 +12,10 @@ import { publish } from './publish.ts';
 /**
  * An environment whose row this transaction has locked. Every change to its grains, runs and approvals is made under
  * one. Whoever opens or closes approvals counts them in `awaiting`, which `advance` then stores.
+ * All in this folder is SQL, so that closing a run can do without Prisma: see `Direct`.
  */
-export interface Locked {
-  tx: Queries;
+export interface Locked<Tx extends RawQueries = RawQueries> {
+  tx: Tx;
   keyring: Keyring;
   environment: Pick<
     Environment,
@@ -26,37 +30,49 @@ export interface Locked {
     | 'ownerEmail'
     | 'inputs'
   >;
-  space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & { hasWebhooks: boolean };
+  space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & { hasWebhooks: boolean; agents: KnownAgent[] };
   /** Stored, and sent, with the transaction. */
   events: Happening[];
   topics: Topic[];
+  jobs: Job[];
+  /** Held back to go in one statement: see `sendWrites`. No two may change the same row. */
+  writes: Prisma.Sql[];
 }
 
 export function withEnvironment<T>(
   { db, keyring }: Store,
   id: string,
-  change: (locked: Locked) => Promise<T>,
+  change: (locked: Locked<Queries>) => Promise<T>,
 ): Promise<T> {
   return db.prisma.$transaction((tx) => changeEnvironment(tx, keyring, id, change));
 }
 
-export async function changeEnvironment<T>(
-  tx: Queries,
+export async function changeEnvironment<Tx extends RawQueries, T>(
+  tx: Tx,
   keyring: Keyring,
   id: string,
-  change: (locked: Locked) => Promise<T>,
+  change: (locked: Locked<Tx>) => Promise<T>,
 ): Promise<T> {
   const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
     SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail",
            json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent,
-             'hasWebhooks', EXISTS (SELECT FROM webhooks WHERE space_id = s.id)) AS space
+             'hasWebhooks', EXISTS (SELECT FROM webhooks WHERE space_id = s.id), 'agents', ${KNOWN_AGENTS}) AS space
     FROM environments e JOIN spaces s ON s.id = e.space_id
     WHERE e.id = ${id}
     FOR NO KEY UPDATE OF e`;
   if (!row) throw new Error(`The environment ${id} is gone.`);
   const { space, ...environment } = row;
-  const locked: Locked = { tx, keyring, environment, space, events: [], topics: [] };
+  const locked: Locked<Tx> = {
+    tx,
+    keyring,
+    environment,
+    space,
+    events: [],
+    topics: [],
+    jobs: [],
+    writes: [],
+  };
   const result = await change(locked);
   await publish(locked);
   return result;

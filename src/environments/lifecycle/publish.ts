@@ -1,16 +1,19 @@
+import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
+import { enqueue } from '../../db/queue.ts';
 import { queueDeliveries } from '../webhooks/queue.ts';
+import { sendWrites } from './held-writes.ts';
 import type { Locked } from './lock.ts';
 
-/** Stores a transaction's events and wakes whoever waits for them, in one statement unless webhooks want them. */
+/** Stores all that a transaction has held back, and wakes whoever waits for that. */
 export async function publish(locked: Locked): Promise<void> {
-  const { tx, environment, events, topics } = locked;
+  const { tx, environment, events, topics, jobs, writes } = locked;
   const { id } = environment;
-  if (events.length + topics.length === 0) return;
+  await enqueue(tx, jobs);
+  if (events.length + topics.length === 0) return sendWrites(locked);
   await queueDeliveries(locked);
-  await tx.$executeRaw`
-    WITH stored AS (
-      INSERT INTO events (environment_id, at, data)
-      SELECT ${id}, clock_timestamp(), data FROM unnest(${events.map((event) => JSON.stringify(event))}::text[]) AS data)
-    ${notification([`events:${id}`, ...topics])}`;
+  writes.push(Prisma.sql`
+    INSERT INTO events (environment_id, at, data)
+    SELECT ${id}, clock_timestamp(), data FROM unnest(${events.map((event) => JSON.stringify(event))}::text[]) AS data`);
+  await sendWrites(locked, notification([`events:${id}`, ...topics]));
 }

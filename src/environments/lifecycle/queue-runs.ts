@@ -1,6 +1,5 @@
 import { originKey } from '../../blueprint/source.ts';
-import type { Prisma, RunPhase } from '../../db/generated/client.ts';
-import { enqueue } from '../../db/queue.ts';
+import { type Pin, Prisma, type RunPhase } from '../../db/generated/client.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import { DEFAULT_GRACE_SECONDS } from '../../grains/workspace.ts';
 import { newId } from '../ids.ts';
@@ -21,27 +20,26 @@ type Row = Prisma.RunCreateManyInput & { notBefore?: Date };
 /** Stores a run for each grain that needs an agent, and a failed one for each that could not be rendered. */
 export async function queueRuns(locked: Locked, planned: Planned[], ahead: number): Promise<void> {
   if (!planned.some(({ plan }) => plan.type === 'run' || plan.type === 'refused')) return;
-  const { tx, environment, events } = locked;
+  const { tx, environment, events, jobs } = locked;
   const pins = planned.some(({ plan }) => plan.type === 'run' && plan.spec.sources.length > 0)
-    ? await tx.pin.findMany({ where: { environmentId: environment.id }, select: { key: true, commit: true } })
+    ? await tx.$queryRaw<
+        Pick<Pin, 'key' | 'commit'>[]
+      >`SELECT key, commit FROM pins WHERE environment_id = ${environment.id}`
     : [];
   const commits = new Map(pins.map(({ key, commit }) => [key, commit]));
 
   const runs = planned.flatMap((each) => rowOf(locked, each, commits) ?? []);
-  await insertRuns(locked, runs);
+  locked.writes.push(insertionOf(runs));
   for (const { id: runId, grainPath: path, phase, status = 'queued' } of runs)
     events.push({ type: 'run', runId, path, phase, status });
   // A job's priority is its rank among its environment's runs, so a large environment cannot starve a small one.
   const queued = runs.filter((run) => run.status !== 'failed');
-  await enqueue(
-    tx,
-    queued.map((run, index) => ({ ...jobFor(run), priority: ahead + index })),
-  );
+  for (const [index, run] of queued.entries()) jobs.push({ ...jobFor(run), priority: ahead + index });
 }
 
 /** Prisma would compile a `createMany` anew for each run. */
-async function insertRuns({ tx }: Locked, runs: Row[]): Promise<void> {
-  await tx.$executeRaw`
+function insertionOf(runs: Row[]): Prisma.Sql {
+  return Prisma.sql`
     INSERT INTO runs (
       id, environment_id, grain_path, phase, attempt, status, agent, needs, commit, pinned,
       retries_left, not_before, grace_seconds, spec, error, warnings, queued_at, finished_at)

@@ -12,10 +12,9 @@ import { renderOutput } from './nesting.ts';
 /** Renders the blueprint's outputs and seals them. One that reads a grain which did not deploy is left out. */
 export async function renderOutputs(locked: Locked): Promise<{ outputs: string; errors: Problem[] }> {
   const { tx, keyring, environment } = locked;
-  const row = await tx.environment.findUniqueOrThrow({
-    where: { id: environment.id },
-    select: { declarations: true },
-  });
+  const [row] = await tx.$queryRaw<
+    [{ declarations: string }]
+  >`SELECT declarations FROM environments WHERE id = ${environment.id}`;
   const definitions = unseal(keyring, 'declarations', row.declarations).outputs;
   const known = await loadKnown(
     locked,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { loadParameters } from '../../access/parameters.ts';
 import type { Scope, Values } from '../../blueprint/scope.ts';
+import type { Grain } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { enclosingEntry, type Role } from '../graph.ts';
@@ -25,11 +26,9 @@ export interface Corrections {
 export async function rereadInputs(locked: Locked, { inputs, grains }: Corrections): Promise<void> {
   const { tx, keyring, environment } = locked;
   const environmentId = environment.id;
-  const rows = await tx.grain.findMany({
-    where: { environmentId, ...(!inputs && !grains && { path: { contains: '/' } }) },
-    select: { path: true, definition: true, scope: true, result: true },
-    orderBy: { position: 'asc' },
-  });
+  const rows = await tx.$queryRaw<Pick<Grain, 'path' | 'definition' | 'scope' | 'result'>[]>`
+    SELECT path, definition, scope, result FROM grains
+    WHERE environment_id = ${environmentId} AND (${Boolean(inputs ?? grains)} OR path LIKE '%/%') ORDER BY position`;
   const changes = new Map([['', inputs ?? {}]]);
 
   for (const { path, definition, scope: stored, result } of rows) {
@@ -50,7 +49,11 @@ export async function rereadInputs(locked: Locked, { inputs, grains }: Correctio
       changes.set(path, Object.fromEntries(newer));
       if (newer.length > 0) data.result = seal(keyring, 'result', { outputs: again });
     }
-    if (data.scope ?? data.result) await tx.grain.updateMany({ where: { environmentId, path }, data });
+    if (data.scope ?? data.result) {
+      await tx.$executeRaw`
+        UPDATE grains SET scope = ${data.scope ?? stored}, result = ${data.result ?? result}
+        WHERE environment_id = ${environmentId} AND path = ${path}`;
+    }
   }
 }
 

@@ -1,14 +1,15 @@
 import type { Grain } from '../../db/generated/client.ts';
-import { loadRouter } from '../agents/routing.ts';
+import { createRouter } from '../agents/routing.ts';
 import { readingOf } from '../known.ts';
 import { unseal } from '../sealed.ts';
 import { openApprovals } from './approval-rows.ts';
 import type { Finished, Start } from './decide.ts';
+import type { GraphRows } from './graph-rows.ts';
 import { loadKnown } from './load-known.ts';
 import type { Locked } from './lock.ts';
+import { columnsOf } from './plan-columns.ts';
 import { planStart, type StartingGrain } from './plan-start.ts';
 import { type Planned, queueRuns } from './queue-runs.ts';
-import { savePlans } from './save-plans.ts';
 
 type Row = Pick<Grain, 'path' | 'definition' | 'scope' | 'result' | 'fingerprint'> &
   Pick<Planned['grain'], 'failed' | 'earlierRuns' | 'deploys'>;
@@ -17,17 +18,22 @@ type Row = Pick<Grain, 'path' | 'definition' | 'scope' | 'result' | 'fingerprint
  * Renders each grain, and queues its run or asks for its approvals. Returns the events of those that are over at once,
  * because they need no agent or cannot be rendered. `ahead` is how many of the environment's runs are already open.
  */
-export async function startGrains(locked: Locked, starts: Start[], ahead: number): Promise<Finished[]> {
+export async function startGrains(
+  locked: Locked,
+  rows: GraphRows,
+  starts: Start[],
+  ahead: number,
+): Promise<Finished[]> {
   if (starts.length === 0) return [];
   const grains = await loadGrains(locked, starts);
   const known = await loadKnown(
     locked,
     grains.map(({ path, role }) => readingOf(path, role)),
   );
-  const router = await loadRouter(locked.tx, locked.space);
+  const router = createRouter(locked.space, locked.space.agents);
   const planned = grains.map((grain) => ({ grain, plan: planStart(grain, known, router) }));
 
-  await savePlans(locked, planned);
+  for (const each of planned) rows.amend(each.grain.path, columnsOf(locked.keyring, each));
   await queueRuns(locked, planned, ahead);
   await openApprovals(
     locked,

@@ -1,6 +1,6 @@
 import { Prisma, type RunPhase } from '../../db/generated/client.ts';
+import { notificationOf } from '../../db/notifications.ts';
 import type { Problem } from '../../problem.ts';
-import { withEnvironment } from '../lifecycle/lock.ts';
 import { type RunSpec, unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import type { RunRef } from './close.ts';
@@ -24,14 +24,11 @@ export interface Claim {
   seconds: number;
 }
 
-interface Row {
-  grain: string;
-  phase: RunPhase;
+interface Row extends Pick<ClaimedRun, 'environmentId' | 'spaceId' | 'grain' | 'phase'> {
   spec: string;
   definition: string;
   warnings: string;
   secrets: string | null;
-  isNew: boolean;
 }
 
 /** Holds for a run `r` while an interrupted run's processes may still be at work on its grain or, for a destroy, on any. */
@@ -39,42 +36,48 @@ export const AWAITS_QUIET = Prisma.sql`EXISTS (
   SELECT FROM runs o WHERE o.environment_id = r.environment_id AND o.quiet_at > clock_timestamp()
     AND (o.grain_path = r.grain_path OR r.phase = 'destroy'))`;
 
-/** Starts a queued run's lease. Repeating it with the same token is harmless, and gives the run again. */
+/**
+ * Starts a queued run's lease. Repeating it with the same token is harmless, and gives the run again. Every run waits
+ * for this, so it is one statement, which takes the environment's lock and publishes the event by itself.
+ */
 export async function claimRun(
-  store: Store,
+  { db, keyring }: Store,
   id: string,
   { token, seconds }: Claim,
 ): Promise<ClaimedRun | undefined> {
-  const [open] = await store.db.prisma.$queryRaw<Pick<RunRef, 'environmentId'>[]>`
-    SELECT environment_id AS "environmentId" FROM runs
-    WHERE id = ${id} AND (status = 'queued' OR (status = 'running' AND claim = ${token}))`;
-  if (!open) return undefined;
-  const { environmentId } = open;
-
-  return withEnvironment(store, environmentId, async ({ tx, keyring, space, events }) => {
-    const [row] = await tx.$queryRaw<Row[]>`
+  const isOpen = Prisma.sql`r.id = ${id} AND (r.status = 'queued' OR (r.status = 'running' AND r.claim = ${token}))`;
+  const [row] = await db.direct.$queryRaw<Row[]>`
+    WITH locked AS (
+      SELECT id, space_id, secrets FROM environments
+      WHERE id = (SELECT environment_id FROM runs r WHERE ${isOpen}) FOR NO KEY UPDATE),
+    was AS (
+      SELECT id, status FROM runs r WHERE ${isOpen} AND EXISTS (SELECT FROM locked) FOR NO KEY UPDATE),
+    claimed AS (
       UPDATE runs r SET
         status = 'running', claim = ${token}, started_at = clock_timestamp(),
         lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
-      FROM runs was JOIN grains g ON g.environment_id = was.environment_id AND g.path = was.grain_path
-      WHERE r.id = ${id} AND was.id = r.id AND (
-        (r.status = 'running' AND r.claim = ${token}) OR
-        (r.status = 'queued' AND r.pinned AND coalesce(r.not_before <= clock_timestamp(), true) AND NOT ${AWAITS_QUIET}))
-      RETURNING r.grain_path AS grain, r.phase::text, r.spec, r.warnings, g.definition, was.status = 'queued' AS "isNew",
-        (SELECT secrets FROM environments WHERE id = r.environment_id)`;
-    if (!row) return undefined;
-    const { grain, phase } = row;
-    if (row.isNew) events.push({ type: 'run', runId: id, path: grain, phase, status: 'running' });
-    return {
-      ...{ id, environmentId, grain, phase },
-      spaceId: space.id,
-      spec: unseal(keyring, 'spec', row.spec),
-      expected:
-        phase === 'deploy'
-          ? unseal(keyring, 'definition', row.definition).definition
-          : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
-      warnings: JSON.parse(row.warnings) as Problem[],
-      earlierSecrets: row.secrets === null ? [] : unseal(keyring, 'secrets', row.secrets),
-    };
-  });
+      FROM was WHERE r.id = was.id AND (was.status = 'running' OR
+        (r.pinned AND coalesce(r.not_before <= clock_timestamp(), true) AND NOT ${AWAITS_QUIET}))
+      RETURNING r.grain_path AS grain, r.phase::text, r.spec, r.warnings),
+    published AS (
+      INSERT INTO events (environment_id, at, data)
+      SELECT locked.id, clock_timestamp(),
+        json_build_object('type', 'run', 'runId', was.id, 'path', grain, 'phase', phase, 'status', 'running')
+      FROM locked, was, claimed WHERE was.status = 'queued'
+      RETURNING ${notificationOf('events', Prisma.sql`environment_id`)})
+    SELECT claimed.*, locked.id AS "environmentId", space_id AS "spaceId", secrets,
+      (SELECT definition FROM grains WHERE environment_id = locked.id AND path = grain)
+    FROM locked, claimed`;
+  if (!row) return undefined;
+  const { environmentId, spaceId, grain, phase } = row;
+  return {
+    ...{ id, environmentId, spaceId, grain, phase },
+    spec: unseal(keyring, 'spec', row.spec),
+    expected:
+      phase === 'deploy'
+        ? unseal(keyring, 'definition', row.definition).definition
+        : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
+    warnings: JSON.parse(row.warnings) as Problem[],
+    earlierSecrets: row.secrets === null ? [] : unseal(keyring, 'secrets', row.secrets),
+  };
 }

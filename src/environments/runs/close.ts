@@ -4,9 +4,10 @@ import type { Outcome } from '../../grains/kind.ts';
 import type { Problem } from '../../problem.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { type Continue, type Finished, isEnding } from '../lifecycle/decide.ts';
-import { type Locked, withEnvironment } from '../lifecycle/lock.ts';
+import { changeEnvironment, type Locked } from '../lifecycle/lock.ts';
 import { seal, unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
+import { handOver, type Taker } from './jobs.ts';
 import { rememberSecrets } from './secrets.ts';
 
 export interface RunRef {
@@ -47,69 +48,75 @@ const EXPECTED = {
   expired: Prisma.sql`status = 'running' AND lease_expires_at < clock_timestamp()`,
 };
 
-/** Commits a run's status, its outputs and the next runs together. */
-export async function closeRun(
-  store: Store,
+/**
+ * Commits a run's status, its outputs and the next runs together. One of those may be left to `taker`, with no job.
+ * This gives its id; if the taker never claims it, the sweep gives it a job.
+ */
+export function closeRun(
+  { db, keyring }: Store,
   run: RunRef,
   expected: keyof typeof EXPECTED,
   result: RunResult,
-): Promise<void> {
-  await withEnvironment(store, run.environmentId, async (locked) => {
-    const { tx, keyring, events, topics } = locked;
-    const { status } = result;
-    const plan = status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
-    // The supervisor tells the processes to end before the lease is over. Killing the rest takes a moment more.
-    const [closed] = await tx.$queryRaw<Closed[]>`
-      UPDATE runs SET
-        status = ${status}::run_status, exit_code = ${result.exitCode ?? null},
-        error = ${result.error ? JSON.stringify(result.error) : null},
-        warnings = coalesce(${result.warnings ? JSON.stringify(result.warnings) : null}, warnings),
-        quiet_at = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => grace_seconds + 1) END,
-        finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
-      WHERE id = ${run.id} AND ${EXPECTED[expected]}
-      RETURNING grain_path AS path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`;
-    if (!closed) return;
+  taker?: Taker,
+): Promise<string | undefined> {
+  async function close(locked: Locked): Promise<string | undefined> {
+    const closed = await saveResult(locked, run, expected, result);
+    if (!closed) return undefined;
 
     const { path, phase } = closed;
-    events.push({ type: 'run', runId: run.id, path, phase, status });
-    topics.push(`log:${run.id}`);
-    await saveGrain(locked, closed, result);
+    locked.events.push({ type: 'run', runId: run.id, path, phase, status: result.status });
+    locked.topics.push(`log:${run.id}`);
     await rememberSecrets(locked, result.secrets ?? []);
     await advance(locked, {
       ...nextFor(run, closed, result),
       path,
       started: expected !== 'queued' && phase !== 'plan',
     });
-  });
+    return taker && handOver(locked.jobs, taker);
+  }
+  return db.direct.$transaction((tx) => changeEnvironment(tx, keyring, run.environmentId, close));
 }
 
-async function saveGrain(
+/** Stores it with the run and with its grain. Undefined when the run is not as expected. */
+async function saveResult(
   locked: Locked,
-  { path, phase }: Closed,
-  { status, error, left }: RunResult,
-): Promise<void> {
+  run: RunRef,
+  expected: keyof typeof EXPECTED,
+  result: RunResult,
+): Promise<Closed | undefined> {
   const { tx, keyring, environment } = locked;
-  const where = { environmentId: environment.id, path };
+  const { status, error, warnings } = result;
+  const plan = status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
   const problem = status === 'cancelled' && !isEnding(environment.status) ? CANCELLED : error;
-  const result = phase === 'deploy' && left ? left : undefined;
-  // Destroy still needs the outputs that an earlier deploy gave and this one did not get to.
-  const earlier =
-    result && status !== 'succeeded'
-      ? (await tx.grain.findFirst({ where, select: { result: true } }))?.result
-      : undefined;
-  const kept = earlier ? unseal(keyring, 'result', earlier) : undefined;
-  const merged =
-    result && kept
-      ? {
-          outputs: { ...kept.outputs, ...result.outputs },
-          commands: { ...kept.commands, ...result.commands },
-        }
-      : result;
-  await tx.$executeRaw`
+  const left =
+    result.left && (status === 'succeeded' ? result.left : await withEarlier(locked, run, result.left));
+  // The supervisor tells the processes to end before the lease is over. Killing the rest takes a moment more.
+  const [closed] = await tx.$queryRaw<Closed[]>`
+    WITH closed AS (
+      UPDATE runs SET
+        status = ${status}::run_status, exit_code = ${result.exitCode ?? null},
+        error = ${error ? JSON.stringify(error) : null},
+        warnings = coalesce(${warnings ? JSON.stringify(warnings) : null}, warnings),
+        quiet_at = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => grace_seconds + 1) END,
+        finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
+      WHERE id = ${run.id} AND ${EXPECTED[expected]}
+      RETURNING grain_path, phase, retries_left, cancel_requested)
     UPDATE grains SET
-      result = coalesce(${merged ? seal(keyring, 'result', merged) : null}, result),
+      result = coalesce(CASE phase WHEN 'deploy' THEN ${left ? seal(keyring, 'result', left) : null} END, result),
       error = ${problem ? JSON.stringify(problem) : null}
-    WHERE environment_id = ${environment.id} AND path = ${path}`;
+    FROM closed WHERE environment_id = ${environment.id} AND path = (SELECT grain_path FROM closed)
+    RETURNING path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`;
+  return closed;
+}
+
+/** Destroy still needs the outputs that an earlier deploy gave and this one did not get to. */
+async function withEarlier({ tx, keyring }: Locked, { id }: RunRef, left: GrainResult): Promise<GrainResult> {
+  const [earlier] = await tx.$queryRaw<{ result: string }[]>`
+    SELECT g.result FROM runs r JOIN grains g ON g.environment_id = r.environment_id AND g.path = r.grain_path
+    WHERE r.id = ${id} AND g.result IS NOT NULL`;
+  if (!earlier) return left;
+  const kept = unseal(keyring, 'result', earlier.result);
+  return { outputs: { ...kept.outputs, ...left.outputs }, commands: { ...kept.commands, ...left.commands } };
 }
 
 function nextFor(

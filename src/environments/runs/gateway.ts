@@ -11,6 +11,7 @@ import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import { type Claim, type ClaimedRun, claimRun } from './claim.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
+import type { Taker } from './jobs.ts';
 import { appendLog } from './log.ts';
 import { rememberSecrets } from './secrets.ts';
 import { loadState, saveState } from './state.ts';
@@ -42,7 +43,8 @@ export interface Gateway {
   saveState(runId: string, state: string): Promise<void>;
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
-  finish(run: RunRef, result: RunResult): Promise<void>;
+  /** May give the id of a run that this made ready, and that is left for `taker` to claim. */
+  finish(run: RunRef, result: RunResult, taker?: Taker): Promise<string | undefined>;
   /** A closed run has no process left, so nothing need wait out its grace. */
   reportQuiet(runId: string): Promise<void>;
   /** Which of these runs have closed and environments have ended. */
@@ -55,7 +57,7 @@ export function createGateway(store: Store): Gateway {
     register: (report, seconds) => registerProcess(prisma, report, seconds),
     claim: (runId, claim) => claimRun(store, runId, claim),
     async renew(run, seconds) {
-      const [row] = await store.db.prompt.$queryRaw<{ cancel: boolean }[]>`
+      const [row] = await store.db.prompt.direct.$queryRaw<{ cancel: boolean }[]>`
         UPDATE runs SET lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
         WHERE id = ${run.id} AND status = 'running'
         RETURNING cancel_requested AS cancel`;
@@ -94,7 +96,7 @@ export function createGateway(store: Store): Gateway {
       });
     },
     fetchTree: (treeId) => readTree(prisma, treeId),
-    finish: (run, result) => closeRun(store, run, 'running', result),
+    finish: (run, result, taker) => closeRun(store, run, 'running', result, taker),
     async reportQuiet(id) {
       await prisma.run.updateMany({
         where: { id, quietAt: { not: null } },

@@ -1,5 +1,4 @@
 import type { Database, Queries } from '../../db/database.ts';
-import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from './log-limits.ts';
 
@@ -25,7 +24,7 @@ interface Layout {
 export async function appendLog(db: Database, runId: string, offset: number, data: Buffer): Promise<void> {
   const tailStart = offset + data.length - LOG_TAIL_BYTES;
   // The share lock keeps the run open until the chunk is in: whoever sees it closed has seen its whole log.
-  await db.executeBulky(Prisma.sql`
+  await db.direct.$executeRaw`
     WITH stored AS (
       INSERT INTO log_chunks (run_id, "offset", data)
       SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
@@ -35,7 +34,7 @@ export async function appendLog(db: Database, runId: string, offset: number, dat
       DELETE FROM log_chunks
       WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${LOG_HEAD_BYTES} AND "offset" < ${tailStart}
         AND "offset" + length(data) <= ${tailStart})
-    ${notification([`log:${runId}`])}`);
+    ${notification([`log:${runId}`])}`;
 }
 
 /** The log from a byte offset on, as far as it has been written. */

@@ -1,6 +1,6 @@
 import type { Keyring } from '../../access/keyring.ts';
 import { MASK } from '../../access/masking.ts';
-import type { InputDefinition } from '../../blueprint/model.ts';
+import type { InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
@@ -89,7 +89,6 @@ export async function readOutputs(
 
 export function viewEnvironment(keyring: Keyring, { declarations, ...row }: EnvironmentRow): EnvironmentView {
   const declared = unseal(keyring, 'declarations', declarations);
-  const outputs = new Map(Object.entries(outputsOf(keyring, row)));
   return {
     ...row,
     inputDefinitions: declared.inputs,
@@ -97,15 +96,24 @@ export function viewEnvironment(keyring: Keyring, { declarations, ...row }: Envi
       name,
       ...shown(value),
     })),
-    outputs: declared.outputs.flatMap(({ name, kind, quick }) => {
-      const value = outputs.get(name);
-      return value ? [{ name, kind, quick, ...shown(value) }] : [];
-    }),
+    outputs: viewOutputs(keyring, declared.outputs, row),
     errors: JSON.parse(row.errors) as Problem[],
     warnings: JSON.parse(row.warnings) as Problem[],
     labels: row.labels as Label[],
     tags: row.tags as Tag[],
   };
+}
+
+export function viewOutputs(
+  keyring: Keyring,
+  declared: OutputDefinition[],
+  row: Pick<EnvironmentRow, 'outputs'>,
+): EnvironmentView['outputs'] {
+  const outputs = new Map(Object.entries(outputsOf(keyring, row)));
+  return declared.flatMap(({ name, kind, quick }) => {
+    const value = outputs.get(name);
+    return value ? [{ name, kind, quick, ...shown(value) }] : [];
+  });
 }
 
 export function aboutGrain(stored: string, problem: Problem): Problem {

@@ -1,9 +1,12 @@
 import { randomUUID } from 'node:crypto';
+import { sendWrites } from '../lifecycle/held-writes.ts';
 import type { Locked } from '../lifecycle/lock.ts';
-import { seal } from '../sealed.ts';
-import { UNREAD, viewEnvironment } from '../views/environment.ts';
+import { seal, unseal } from '../sealed.ts';
+import { type EnvironmentRow, viewOutputs } from '../views/environment.ts';
 import { DUE } from './deliveries.ts';
 import { requesterOf, type Snapshot, webhookEventsOf } from './notices.ts';
+
+type Row = Pick<EnvironmentRow, 'automation' | 'status' | 'awaiting' | 'declarations' | 'outputs'>;
 
 /** Queues a transaction's lifecycle events for the space's webhooks, in that transaction. */
 export async function queueDeliveries(locked: Locked): Promise<void> {
@@ -28,12 +31,16 @@ export async function queueDeliveries(locked: Locked): Promise<void> {
   topics.push(DUE);
 }
 
-async function takeSnapshot({ tx, keyring, environment: { id } }: Locked): Promise<Snapshot> {
-  const row = await tx.environment.findUniqueOrThrow({ where: { id }, omit: UNREAD });
-  const { name, blueprintName, ownerEmail, automation, status, awaiting } = row;
+async function takeSnapshot(locked: Locked): Promise<Snapshot> {
+  const { tx, keyring, environment } = locked;
+  const { id, name, blueprintName, ownerEmail } = environment;
+  await sendWrites(locked);
+  const [row] = await tx.$queryRaw<[Row]>`
+    SELECT automation, status::text, awaiting, declarations, outputs FROM environments WHERE id = ${id}`;
+  const outputs = viewOutputs(keyring, unseal(keyring, 'declarations', row.declarations).outputs, row);
   return {
-    ...{ id, name, blueprintName, ownerEmail, automation, status },
-    awaiting: awaiting > 0,
-    outputs: viewEnvironment(keyring, row).outputs.map(({ name, value, kind }) => ({ name, value, kind })),
+    ...{ id, name, blueprintName, ownerEmail, automation: row.automation, status: row.status },
+    awaiting: row.awaiting > 0,
+    outputs: outputs.map(({ name, value, kind }) => ({ name, value, kind })),
   };
 }

@@ -1,0 +1,39 @@
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { blueprint, shellGrain } from '../support/client.ts';
+import { startTestServer, temporaryDirectory } from '../support/server.ts';
+
+/** Launches a chain, whose first grain is under way until `release`. */
+async function startChain(concurrency: number) {
+  const server = await startTestServer({ concurrency });
+  const gate = join(await temporaryDirectory(), 'open');
+  const grains = {
+    a: shellGrain(`until test -e ${gate}; do sleep 0.02; done`),
+    b: shellGrain('true', { dependsOn: 'a' }),
+    c: shellGrain('true', { dependsOn: 'b' }),
+  };
+  const space = await server.createSpace({
+    'blueprints/chain.yaml': blueprint({ grains }),
+    'blueprints/single.yaml': blueprint({ grains: { only: shellGrain('true') } }),
+  });
+  const chain = await space.launch('chain');
+  await expect.poll(chain.runs).toMatchObject([{ status: 'running' }]);
+  return { server, space, chain, release: () => writeFile(gate, '') };
+}
+
+test('with a slot to spare, a chain needs no job after its first', async () => {
+  const { server, chain, release } = await startChain(2);
+  await server.sql('ALTER TABLE graphile_worker._private_jobs ADD CHECK (false) NOT VALID');
+  await release();
+  expect((await chain.settled()).computed_status).toBe('Active');
+});
+
+test('with none, a run that was waiting goes before the next of the chain', async () => {
+  const { space, chain, release } = await startChain(1);
+  const single = await space.launch('single');
+  await release();
+  await Promise.all([chain.settled(), single.settled()]);
+  const [[only], [, b]] = await Promise.all([single.runs(), chain.runs()]);
+  expect(Date.parse(only.finished_at)).toBeLessThanOrEqual(Date.parse(b.started_at));
+});
