@@ -44,7 +44,8 @@ export async function surveySite(settings: SiteSettings, log: Logger): Promise<S
     directory: join(settings.dataDir, 'agent'),
     env,
     isolation: { enabled, hide: [settings.dataDir, ...(settings.hide ?? [])] },
-    warmRunners: settings.warm === false ? undefined : createWarmRunners(join(settings.dataDir, 'agent')),
+    warmRunners:
+      settings.warm === false ? undefined : createWarmRunners(join(settings.dataDir, 'agent'), enabled),
     leaseSeconds: settings.leaseSeconds,
     runTimeoutSeconds: settings.runTimeoutSeconds,
   };

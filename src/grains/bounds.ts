@@ -1,4 +1,5 @@
-import { lstat, realpath } from 'node:fs/promises';
+import { lstatSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
 import { basename, resolve, sep } from 'node:path';
 import { Refusal } from '../problem.ts';
 
@@ -28,14 +29,21 @@ export async function requireInBounds(path: string): Promise<void> {
 }
 
 /** For the folders that the agent made for a run, and goes on using between its commands. */
-export async function requireNoLinks(folders: string[]): Promise<void> {
-  const stats = await Promise.all(folders.map((folder) => lstat(folder).catch(() => undefined)));
-  const link = folders.find((_, index) => stats[index]?.isSymbolicLink());
+export function requireNoLinks(folders: string[]): void {
+  const link = folders.find(isLink);
   if (link !== undefined) throw linkedOut(link);
 }
 
 export function isWithin(folder: string, path: string): boolean {
   return `${path}${sep}`.startsWith(`${folder}${sep}`);
+}
+
+function isLink(path: string): boolean {
+  try {
+    return lstatSync(path).isSymbolicLink();
+  } catch {
+    return false;
+  }
 }
 
 function linkedOut(path: string): Refusal {

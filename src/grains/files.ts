@@ -1,5 +1,4 @@
 import { open, stat } from 'node:fs/promises';
-import { buffer } from 'node:stream/consumers';
 import { leadsOut } from './bounds.ts';
 
 /**
@@ -16,13 +15,17 @@ export async function readEnd(
   if (size <= start) return { text: '', whole: true };
   const from = Math.max(start, size - limit);
   const file = await open(path);
-  // A background process may have swapped it for a link since.
-  if (await leadsOut(path, `/proc/self/fd/${String(file.fd)}`)) {
+  try {
+    // A background process may have swapped it for a link since.
+    if (await leadsOut(path, `/proc/self/fd/${String(file.fd)}`)) return undefined;
+    const { buffer, bytesRead } = await file.read({
+      buffer: Buffer.allocUnsafe(size - from),
+      position: from,
+    });
+    return { text: buffer.toString('utf8', 0, bytesRead), whole: from === start };
+  } finally {
     await file.close();
-    return undefined;
   }
-  const bytes = await buffer(file.createReadStream({ start: from, end: size - 1 }));
-  return { text: bytes.toString(), whole: from === start };
 }
 
 /** Undefined for anything but a regular file, since opening a named pipe would block for ever, and for a link out of its run. */

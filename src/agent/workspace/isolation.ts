@@ -1,4 +1,4 @@
-import { realpath } from 'node:fs/promises';
+import { existsSync, realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -20,10 +20,11 @@ const dependencies = createRequire(import.meta.url)
 const installation = dependencies.startsWith(`${packageRoot}/`) ? [packageRoot] : [packageRoot, dependencies];
 
 /** Adds what holds for every run to a run's own rules. */
-export async function mountRules(own: MountRules): Promise<MountRules> {
-  const hidden = [...own.hidden, ...homes().map((home) => join(home, '.ssh'))].map((path) => resolve(path));
-  const realPaths = await Promise.all(hidden.map((path) => realpath(path).catch(() => path)));
-  const clash = realPaths.find((path) => installation.includes(path));
+export function mountRules(own: MountRules): MountRules {
+  const hidden = [...own.hidden, ...sshFolders()].map((path) => resolve(path));
+  const clash = hidden
+    .map((path) => (existsSync(path) ? realpathSync.native(path) : path))
+    .find((path) => installation.includes(path));
   if (clash !== undefined) {
     throw new Refusal('invalid', {
       code: 'isolation_failed',
@@ -48,17 +49,18 @@ export async function probeIsolation(
   } catch (error) {
     return { available: false, reason: (error as Error).message };
   } finally {
-    await supervisor.finish();
+    await supervisor.finish().then(supervisor.gone);
   }
 }
 
 /** OpenSSH goes by the user database and other tools by `HOME`. A container's user may have neither. */
-function homes(): string[] {
-  return [homedir, (): string => userInfo().homedir].flatMap((find) => {
+function sshFolders(): Set<string> {
+  const folders = [homedir, (): string => userInfo().homedir].flatMap((find) => {
     try {
-      return [find()];
+      return [join(find(), '.ssh')];
     } catch {
       return [];
     }
   });
+  return new Set(folders);
 }

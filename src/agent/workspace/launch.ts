@@ -13,11 +13,10 @@ export interface Launched {
   ended: Promise<{ started: boolean; lastWords: string }>;
 }
 
-export function launchSupervisor(python: string, env: Record<string, string>, directory?: string): Launched {
+export function launchSupervisor(python: string, env: Record<string, string>): Launched {
   // Detached and never signalled by execa: it has to outlive Node to clean up after it.
   const child = execa(python, ['-I', '-S', ...entryArgs('main')], {
     env,
-    cwd: directory,
     extendEnv: false,
     detached: true,
     cleanup: false,

@@ -13,12 +13,16 @@ export type MountRules = Record<'hidden' | 'readOnly' | 'writable', string[]>;
 interface Supervisor {
   /** Takes a process that a warm runner has forked, in place of starting one. */
   adopt: (forked: Launched) => Promise<void>;
+  /** Starts it now. A failure is told to the first command. */
+  getReady: () => void;
   /** However it settles, a command that was stopped has no process left. */
   run: (command: Command & { cwd: string }) => Promise<Exit>;
   /** Shows the directory `source` at `path`. */
   overlay: (path: string, source: string) => Promise<void>;
   /** Ends an isolated run's background processes, and gives their names. */
   finish: () => Promise<string[]>;
+  /** Settles once the supervisor itself has exited, a moment after `finish`. */
+  gone: () => Promise<unknown>;
 }
 
 /** One run's supervisor, which starts when first needed, and isolates the run if there are `rules`. */
@@ -37,6 +41,7 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
       if (started) throw new Error('The run has a supervisor already.');
       await (started = start(supervision, rules, forked));
     },
+    getReady: () => void inTurn(() => Promise.resolve()).catch(() => undefined),
     run: (command) => inTurn((supervisor) => run(supervisor, command, supervision.env)),
     overlay: (path, source) =>
       inTurn(async ({ ask }) => {
@@ -48,6 +53,7 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
       // One that has failed or was stopped has nothing left to end, and its commands were told why.
       return inTurn(finish).catch(() => []);
     },
+    gone: async () => (await started?.catch(() => undefined))?.gone,
   };
 }
 
@@ -61,12 +67,12 @@ async function start(
   return supervisor;
 }
 
-async function launch({ env, signal, directory, fork }: Supervision): Promise<Launched> {
+async function launch({ env, signal, fork }: Supervision): Promise<Launched> {
   const python = await findPython(env);
   const forked = await fork?.(python);
   if (typeof forked === 'object') return forked;
   signal.throwIfAborted();
-  return launchSupervisor(python, env, directory);
+  return launchSupervisor(python, env);
 }
 
 async function run(
@@ -101,7 +107,7 @@ async function run(
 
 async function finish(supervisor: SupervisorProcess): Promise<string[]> {
   const reply = await supervisor.ask({ type: 'finish' });
-  await supervisor.gone;
+  if (reply.ended) await supervisor.gone;
   return reply.ended ?? [];
 }
 

@@ -28,7 +28,7 @@ export interface Supervision {
 
 /** Talks to `supervisor/`, whose `__init__.py` lists the requests. An abort or a failing log stops it. */
 export function attachSupervisor(child: Launched, supervision: Supervision): SupervisorProcess {
-  const { signal, write, deadline } = supervision;
+  const { signal, write, deadline, directory } = supervision;
   let asker:
     { resolve: (reply: Reply) => void; onOutput?: ((chunk: Buffer) => void) | undefined } | undefined;
   const stop = (): void => void child.requests.end();
@@ -62,6 +62,7 @@ export function attachSupervisor(child: Launched, supervision: Supervision): Sup
   }
 
   const gone = watch();
+  if (directory !== undefined) send({ type: 'occupy', directory });
   deadline?.follow((seconds) => {
     send({ type: 'keep', seconds });
   });

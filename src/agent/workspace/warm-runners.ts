@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import type { Launched } from './launch.ts';
+import { withSpare } from './spare.ts';
 import { unlessAborted } from './unless-aborted.ts';
 import { type Runner, startZygote, type Zygote } from './zygote.ts';
 
@@ -9,11 +10,12 @@ const RETRY_MS = 60_000;
 /** An agent's warm runners, each started when first needed and replaced when it is gone. */
 export interface WarmRunners {
   /** Gives a run's supervisor, or why there is none. */
-  fork: (runner: Runner, runDirectory: string, signal: AbortSignal) => Promise<Launched | string>;
+  fork: (runner: Runner, signal: AbortSignal) => Promise<Launched | string>;
   stop: () => Promise<void>;
 }
 
-export function createWarmRunners(agentDirectory: string): WarmRunners {
+/** With `isolated`, every run that they serve must be. */
+export function createWarmRunners(agentDirectory: string, isolated = false): WarmRunners {
   const zygotes = new Map<string, Zygote>();
   let isStopped = false;
 
@@ -24,7 +26,9 @@ export function createWarmRunners(agentDirectory: string): WarmRunners {
   function obtain(key: string, runner: Runner): Zygote {
     const known = zygotes.get(key);
     if (known) return known;
-    const zygote = startZygote(runner, agentDirectory);
+    const started = startZygote(runner, agentDirectory, isolated);
+    // One that has loaded something must see, as it forks, whether that is still up to date.
+    const zygote = 'preloader' in runner ? started : withSpare(started);
     zygotes.set(key, zygote);
     void zygote.failure.then((failure) => {
       if (failure !== undefined) setTimeout(forget, RETRY_MS, key, zygote).unref();
@@ -32,12 +36,7 @@ export function createWarmRunners(agentDirectory: string): WarmRunners {
     return zygote;
   }
 
-  async function fork(
-    runner: Runner,
-    runDirectory: string,
-    signal: AbortSignal,
-    isRetry = false,
-  ): Promise<Launched | string> {
+  async function fork(runner: Runner, signal: AbortSignal, isRetry = false): Promise<Launched | string> {
     if (process.platform !== 'linux') return 'a warm runner takes Linux';
     const key = JSON.stringify(runner);
     if (!zygotes.has(key)) await mkdir(agentDirectory, { recursive: true, mode: 0o700 });
@@ -45,16 +44,16 @@ export function createWarmRunners(agentDirectory: string): WarmRunners {
     const zygote = obtain(key, runner);
     await unlessAborted(zygote.failure, signal);
     signal.throwIfAborted();
-    const launched = (await zygote.failure) ?? (await zygote.fork(runDirectory));
+    const launched = (await zygote.failure) ?? (await zygote.fork());
     if (launched !== undefined) return launched;
     forget(key, zygote);
-    return isRetry ? 'the warm runner has ended' : fork(runner, runDirectory, signal, true);
+    return isRetry ? 'the warm runner has ended' : fork(runner, signal, true);
   }
 
   return {
     // A file system with no sockets, say, is no reason to fail a run.
-    fork: (runner, runDirectory, signal) =>
-      fork(runner, runDirectory, signal).catch((error: unknown) => {
+    fork: (runner, signal) =>
+      fork(runner, signal).catch((error: unknown) => {
         signal.throwIfAborted();
         return (error as Error).message;
       }),

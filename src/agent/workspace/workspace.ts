@@ -64,7 +64,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
   for (const path of [home, scratch, shared, entries]) mkdirSync(path, { recursive: true, mode: 0o700 });
 
   const rules = isolation.enabled
-    ? await mountRules({
+    ? mountRules({
         hidden: [agentDirectory, ...isolation.hide],
         readOnly: [entries],
         writable: [directory, shared],
@@ -72,7 +72,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
     : undefined;
   const log = openLog(options.write, signal);
   const fork = async (runner: Runner): Promise<Launched | string> =>
-    (await options.warmRunners?.fork(runner, directory, signal)) ?? 'the warm runner is turned off';
+    (await options.warmRunners?.fork(runner, signal)) ?? 'the warm runner is turned off';
   const supervisor = supervise(
     { env, signal, write: log.write, deadline, directory, fork: (python) => fork({ python, env }) },
     rules,
@@ -117,13 +117,14 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       await supervisor.adopt(forked);
       return undefined;
     },
+    getReady: supervisor.getReady,
     async run(command) {
       const exit = await supervisor.run({
         ...command,
         cwd: command.cwd ?? home,
         env: { HOME: home, ...command.env },
       });
-      await requireNoLinks(folders);
+      requireNoLinks(folders);
       return exit;
     },
     say: log.say,
@@ -143,7 +144,10 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWork
       await Promise.allSettled(checkouts.values());
       await log.flush();
       if (keep) return;
-      const removal = removeTree(directory).then(cache.release);
+      const removal = supervisor
+        .gone()
+        .then(() => removeTree(directory))
+        .then(cache.release);
       if (follow) follow(removal);
       else await removal;
     },

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
@@ -20,13 +21,13 @@ export interface Zygote {
   /** Settles with undefined once it is warm, or with why it never will be. */
   failure: Promise<string | undefined>;
   /** Undefined when it is gone or outdated. */
-  fork: (runDirectory: string) => Promise<Launched | undefined>;
+  fork: () => Promise<Launched | undefined>;
   /** The runs that it has forked carry on. */
   stop: () => Promise<void>;
 }
 
-/** It warms up in `directory`, where no isolated run can reach what it builds. */
-export function startZygote(runner: Runner, directory: string): Zygote {
+/** It warms up, and meets the agent, in `directory`, which no isolated run can reach. */
+export function startZygote(runner: Runner, directory: string, isolated: boolean): Zygote {
   const entry = entryArgs('zygote');
   const args = 'preloader' in runner ? [...entry, runner.preloader, ...runner.args] : ['-I', '-S', ...entry];
   const child = spawn(runner.python, args, {
@@ -64,9 +65,9 @@ export function startZygote(runner: Runner, directory: string): Zygote {
     failure: unlessStuck(once(child.stdout, 'data'), LONGEST_WARM_UP_MS).then((ready) =>
       ready ? undefined : explain(),
     ),
-    fork: (runDirectory) =>
-      meet(runDirectory, (connected) => {
-        child.stdin.write(encodeRequest({ directory: runDirectory }));
+    fork: () =>
+      meet(directory, (socket, connected) => {
+        child.stdin.write(encodeRequest({ directory, socket, isolated: isolated ? 'true' : undefined }));
         return unlessStuck(connected, LONGEST_FORK_MS);
       }),
     async stop() {
@@ -76,10 +77,10 @@ export function startZygote(runner: Runner, directory: string): Zygote {
   };
 }
 
-/** Listens in a run's directory, which has no process yet, until its supervisor has connected its three streams. */
+/** Listens in the directory until a new supervisor has connected its three streams. */
 async function meet(
-  runDirectory: string,
-  invite: (connected: Promise<Launched>) => Promise<Launched | undefined>,
+  directory: string,
+  invite: (socket: string, connected: Promise<Launched>) => Promise<Launched | undefined>,
 ): Promise<Launched | undefined> {
   const sockets: Socket[] = [];
   const server = createServer();
@@ -93,11 +94,12 @@ async function meet(
     });
   });
   // A socket's own path fails past about 100 bytes.
-  const folder = openSync(runDirectory, 'r');
+  const folder = openSync(directory, 'r');
+  const name = `${randomUUID()}.socket`;
   let launched: Launched | undefined;
   try {
-    await once(server.listen(`/proc/self/fd/${String(folder)}/supervisor.socket`), 'listening');
-    launched = await invite(connected);
+    await once(server.listen(`/proc/self/fd/${String(folder)}/${name}`), 'listening');
+    launched = await invite(name, connected);
     return launched;
   } finally {
     server.close();

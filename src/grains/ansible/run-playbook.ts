@@ -44,7 +44,7 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
     env: await environmentFor(call, files, run),
   };
   run.say(`Running ${relative(playbook.root, playbook.file)}`);
-  const chosen = await preferWarm(command, call.warmth, run);
+  const chosen = preferWarm(command, call.warmth, run);
   const tasks = followTasks(files.tasks, run);
   const { exitCode, tail } = await run.run(chosen).finally(tasks.finish);
 

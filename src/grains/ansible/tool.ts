@@ -7,7 +7,7 @@ export const ansiblePlaybook: Tool = {
   program: 'ansible-playbook',
   async askVersion(file, ask, path) {
     // `--version` loads most of Ansible, so its Python is asked first.
-    const launcher = await readLauncher(path);
+    const launcher = readLauncher(path);
     const version = launcher ? await ask(launcher.python, ['-c', PRINT_VERSION]) : '';
     return version || ask(file, ['--version']);
   },

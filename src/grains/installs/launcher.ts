@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, realpathSync } from 'node:fs';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { findProgram } from '../programs.ts';
 import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
@@ -20,14 +20,14 @@ export interface Launcher {
 }
 
 /** Reads files and starts no process. Undefined when there is none, or a wrapper stands in, as with pyenv. */
-export function findLauncher(env: EnvChanges, workspace: Workspace): Promise<Launcher | undefined> {
+export function findLauncher(env: EnvChanges, workspace: Workspace): Launcher | undefined {
   return readLauncher(resolveEnv(workspace, env).PATH ?? '');
 }
 
-export async function readLauncher(PATH: string): Promise<Launcher | undefined> {
+export function readLauncher(PATH: string): Launcher | undefined {
   const file = findProgram('ansible-playbook', PATH);
   if (!file) return undefined;
-  const text = await readText(file);
+  const text = peek(file);
   // pip writes this second line when Python's path is too long for the first, or has a space.
   const viaShell = /^#!\/bin\/sh\n'''exec' (?:"([^"$]+)"|(\/\S+))/.exec(text);
   const shebang = parseShebang(text);
@@ -40,11 +40,11 @@ export async function readLauncher(PATH: string): Promise<Launcher | undefined> 
 
 /** Lets Ansible's Python see the environment's installs. It must also still see Ansible. */
 export async function openToInstalls(env: EnvChanges, workspace: Workspace): Promise<EnvChanges> {
-  const launcher = await findLauncher(env, workspace);
+  const launcher = findLauncher(env, workspace);
   if (!launcher) return env;
   const adopted = {
-    ...(await adoptVirtualenv(launcher.python, env, workspace)),
-    GRAINYARD_TOOL_USERBASE: await findUserBase(launcher),
+    ...adoptVirtualenv(launcher.python, env, workspace),
+    GRAINYARD_TOOL_USERBASE: findUserBase(launcher),
   };
   if (!launcher.sealed) return adopted;
   return {
@@ -54,23 +54,19 @@ export async function openToInstalls(env: EnvChanges, workspace: Workspace): Pro
 }
 
 /** The hook leaves virtualenvs alone, as the playbook's own, except the one that Ansible is installed in. */
-export async function adoptVirtualenv(
-  python: string,
-  env: EnvChanges,
-  workspace: Workspace,
-): Promise<EnvChanges> {
+export function adoptVirtualenv(python: string, env: EnvChanges, workspace: Workspace): EnvChanges {
   const prefix = dirname(dirname(python));
-  const settings = await readText(join(prefix, 'pyvenv.cfg'));
+  const settings = peek(join(prefix, 'pyvenv.cfg'));
   if (settings === '') return env;
-  const adopted = { ...env, GRAINYARD_TOOL_VIRTUALENV: await realpath(prefix) };
+  const adopted = { ...env, GRAINYARD_TOOL_VIRTUALENV: realpathSync.native(prefix) };
   return /^include-system-site-packages\s*=\s*true/im.test(settings)
     ? adopted
     : forceHook(adopted, workspace);
 }
 
 /** After `pip install --user`, Ansible lives apart from its Python, which a run's own HOME keeps from finding it. */
-export async function findUserBase({ file, python }: Launcher): Promise<string | null> {
-  const base = dirname(dirname(await realpath(file)));
+export function findUserBase({ file, python }: Launcher): string | null {
+  const base = dirname(dirname(realpathSync.native(file)));
   const isApart = base !== dirname(dirname(python));
   return isApart && existsSync(join(base, 'lib')) ? base : null;
 }
@@ -79,18 +75,26 @@ export async function findUserBase({ file, python }: Launcher): Promise<string |
 async function unseal({ file, python }: Launcher, { scratch }: Workspace): Promise<string> {
   const folder = await mkdtemp(join(scratch, 'launchers-'));
   for (const name of ['ansible-playbook', 'ansible-galaxy']) {
-    const text = await readText(join(dirname(file), name));
-    if (text)
+    const launcher = await readEnd(join(dirname(file), name), largestLauncher);
+    if (launcher?.whole)
       await writeFile(
         join(folder, name),
-        text.replace(/.*/, () => `#!${python}`),
+        launcher.text.replace(/.*/, () => `#!${python}`),
         { mode: 0o755 },
       );
   }
   return folder;
 }
 
-async function readText(file: string): Promise<string> {
-  const content = await readEnd(file, largestLauncher);
-  return content?.whole ? content.text : '';
+/** For a file whose text no run gets to see. Every run asks, and five trips to the thread pool take far longer than this. */
+function peek(path: string): string {
+  if (!existsSync(path)) return '';
+  // A named pipe would block.
+  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(file);
+    return stats.isFile() && stats.size <= largestLauncher ? readFileSync(file, 'utf8') : '';
+  } finally {
+    closeSync(file);
+  }
 }

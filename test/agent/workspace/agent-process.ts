@@ -30,7 +30,7 @@ if (scenario.uid !== undefined) {
   process.setuid?.(scenario.uid);
 }
 
-const warmRunners = createWarmRunners(scenario.agentDirectory);
+const warmRunners = createWarmRunners(scenario.agentDirectory, scenario.isolation?.enabled);
 
 async function play(steps: Step[], index: number) {
   const id = String(index);

@@ -70,6 +70,34 @@ test('the supervisors of runs that warm nothing up are forked from one process t
   expect([NaN, 0, process.pid]).not.toContain(first);
 });
 
+test('a supervisor waits for the next run, is passed over if it was killed, and ends with its agent', async () => {
+  const root = await realpath(await temporaryFolder());
+  const warmRunners = createWarmRunners(root);
+  onTestFinished(warmRunners.stop);
+  async function run() {
+    const { workspace, log } = await createWorkspace({ warmRunners });
+    const args = ['-c', 'cut -d " " -f 1,4 /proc/$PPID/stat'];
+    await workspace.run({ file: 'sh', args, env: {} }).finally(workspace.close);
+    return log().trim().split(' ');
+  }
+  const [used, runner] = await run();
+  const children = async () => (await execa({ reject: false })`ps -o pid= --ppid ${runner}`).stdout.trim();
+  async function findSpare(other: string) {
+    await expect.poll(children).toMatch(new RegExp(`^(?!${other}$)\\d+$`));
+    return children();
+  }
+
+  const spare = await findSpare(used);
+  expect(await run()).toEqual([spare, runner]);
+
+  process.kill(Number(await findSpare(spare)), 'SIGKILL');
+  await expect.poll(children).toBe('');
+  const [afterKill] = await run();
+  await findSpare(afterKill);
+  await warmRunners.stop();
+  await expect.poll(() => processesIn(root)).toEqual([]);
+});
+
 test('a runner that cannot start says why, and the run goes on without it', async () => {
   const { runner } = await createTool('');
   const { workspace } = await createWorkspace();
@@ -143,7 +171,8 @@ describe.each(users)('as the user %s', (uid) => {
 
   test('an isolated warm process has the privileges, signals, files and view of one that was started anew', async () => {
     const { agent } = await start(
-      `print([line for line in open("/proc/self/status") if line.startswith(("Name", "Cap", "SigIgn", "SigCgt", "SigBlk"))])
+      `import signal
+print([line for line in open("/proc/self/status") if line.startswith(("Name", "Cap", "SigCgt", "SigBlk"))], [n for n in sorted(signal.valid_signals()) if signal.getsignal(n) == signal.SIG_IGN])
 print(os.listdir("/proc/self/fd"))
 print(os.stat("/proc/self/fd").st_uid, sys.path, sorted(os.environ), os.listdir("../../.."))
 print(os.getsid(0) == os.getpid(), os.access("/proc/1/fd/0", os.F_OK), sum(map(str.isdigit, os.listdir("/proc"))))`,

@@ -1,7 +1,7 @@
 """Runs the commands of one run, and ends all their processes when the agent asks, dies or falls silent.
 
 Standard input carries requests, and its end means "stop". The agent waits for a request's reply before it
-sends the next, except for `keep`, which may come at any time and has none.
+sends the next. The last two have none, and `keep` may come at any time.
 
     type      fields                                 reply
     isolate   hidden, readOnly, writable             (only before any command)
@@ -9,12 +9,13 @@ sends the next, except for `keep`, which may come at any time and has none.
     run       argv, env, cwd, stdout, copy,          exitCode
               graceSeconds, warm
     finish                                           ended: names of background processes
+    occupy    directory
     keep      seconds
 
 A reply may instead be errno, message and path. `messages` has their format, and `channel` that of standard
 output.
 
-A supervisor is started anew, or forked by `zygote`. A run waits for a new one to start, so all but `zygote`
-and `warm` do without json, subprocess, re, typing, contextlib and enum, which together take twice as long to
+A supervisor is started anew, or forked by `zygote`. Both cost more with every module that is loaded, so all
+but `warm` do without json, subprocess, re, typing, contextlib and enum, which together take twice as long to
 load as Python itself.
 """

@@ -27,13 +27,16 @@ class Commands:
 
     def start(self, request: Message, isolated: bool) -> None:
         copy = create(request["copy"][0]) if "copy" in request else None
-        log = self._outputs.add()
-        output = log if copy is None else self._outputs.add(copy)
+        output = log = self._outputs.add()
         try:
+            if "stdout" in request:
+                output = create(request["stdout"][0])
+            elif copy is not None:
+                output = self._outputs.add(copy)
             pid, report = spawn(request, output, log, self._warm, isolated)
         finally:
-            for pipe in {output, log}:
-                os.close(pipe)
+            for file in {output, log}:
+                os.close(file)
         for note in report.pop("note", []):
             self._channel.send(BACKGROUND_OUTPUT, note)
         if not report:
@@ -42,13 +45,15 @@ class Commands:
         else:
             self._channel.reply(**report)
 
-    def reap(self) -> None:
+    def reap(self) -> bool:
+        """Gives whether any child is left."""
         try:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if ended[0] == self.running:
                     self._report(os.waitstatus_to_exitcode(ended[1]))
         except ChildProcessError:
-            pass
+            return False
+        return True
 
     def _report(self, code: int) -> None:
         self.running = self.grace_seconds = None

@@ -26,8 +26,6 @@ DEADLINE_PASSED = b"deadline passed"
 
 
 def main(grace_seconds: float, warm: Warm | None = None) -> None:
-    # Tells an agent that finds this directory abandoned whether the run may still have processes.
-    fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_SH)
     Supervisor(grace_seconds, warm).serve()
     os._exit(0)
 
@@ -91,6 +89,8 @@ class Supervisor:
         try:
             if kind == b"keep":
                 self.deadline = monotonic() + float(request["seconds"][0])
+            elif kind == b"occupy":
+                occupy(request["directory"][0])
             elif kind == b"run":
                 self.commands.start(request, self.isolated)
             elif kind == b"isolate":
@@ -106,6 +106,8 @@ class Supervisor:
                 self.channel.reply(ended=ended)
                 self.finished = True
         except (OSError, ValueError) as error:
+            if kind == b"occupy":
+                raise
             self.channel.reply(**describe(error))
             if kind == b"isolate":
                 self.finished = True
@@ -116,3 +118,9 @@ class Supervisor:
         ended = stop_processes(self.commands, self.grace_seconds, self.wait)
         self.outputs.drain()
         return ended
+
+
+def occupy(directory: bytes) -> None:
+    """The lock tells an agent that finds the directory abandoned whether the run may still have processes."""
+    os.chdir(directory)
+    fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_SH)

@@ -22,31 +22,41 @@ def arrange(rules: dict[str, list[str]]) -> None:
     """Takes the paths that are `hidden`, `readOnly` and `writable`. The rule for the deepest path wins."""
     mount("", "/", MS_REC | MS_SLAVE)
     mount("proc", "/proc", RESTRICTIONS, "proc")
-    # Sorted, a directory comes before its content. A path that we cannot reach, no command can.
-    steps = sorted(
-        (os.path.realpath(path), access)
-        for access, paths in rules.items()
-        for path in paths
-        if access == "writable" or os.path.exists(path)
-    )
+    # Sorted, a directory comes before its content.
+    steps = sorted(reach(rules))
+    mounted = mount_points()
     covers = []
-    originals = {path: os.open(path, os.O_PATH) for path in {path for path, _ in steps}}
-    for path, access in steps:
+    for path, access, original in steps:
         if access != "hidden":
-            bind(name_of(originals[path]), path)
+            bind(name_of(original), path)
             if access == "readOnly":
-                make_tree_read_only(path)
+                make_tree_read_only(path, mounted)
         elif os.path.isdir(path):
             cover(path, 0o755)
             covers.append(path)
         elif os.path.exists(path):
             bind(os.devnull, path)
-    for descriptor in originals.values():
-        os.close(descriptor)
+        os.close(original)
     for path in covers:
         make_read_only(path)
     # The old working directory could lie under a cover.
     os.chdir("/")
+
+
+def reach(rules: dict[str, list[str]]) -> list[tuple[str, str, int]]:
+    """Gives each rule with its real path, and with the file there opened before anything covers it."""
+    reached = []
+    for access, paths in rules.items():
+        for path in paths:
+            try:
+                original = os.open(path, os.O_PATH)
+            except OSError:
+                # A path that we cannot reach, no command can.
+                if access == "writable":
+                    raise
+            else:
+                reached.append((os.readlink(name_of(original)), access, original))
+    return reached
 
 
 def overlay(path: str, source: str) -> None:
@@ -101,9 +111,9 @@ def bind(source: str, target: str) -> None:
     mount(source, target, MS_BIND | MS_REC)
 
 
-def make_tree_read_only(root: str) -> None:
+def make_tree_read_only(root: str, mounted: set[str]) -> None:
     make_read_only(root)
-    for path in mount_points():
+    for path in mounted:
         if path.startswith(f"{root}/"):
             try:
                 make_read_only(path)

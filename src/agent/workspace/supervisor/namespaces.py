@@ -33,6 +33,23 @@ DROPPED_CAPABILITIES = {
 
 def isolate(rules: dict[str, list[str]]) -> None:
     """Returns in a child that is process 1 of the new namespace: when it ends, the kernel ends the rest."""
+    if os.getpid() != 1:
+        become_first_process()
+        limit_commands()
+    kernel.unshare(CLONE_NEWNS)
+    mounts.arrange(rules)
+
+
+def prepare() -> None:
+    """Does the part of `isolate` that is the same for any run at any time. A failure is for that to report."""
+    try:
+        become_first_process()
+    except OSError:
+        return
+    limit_commands()
+
+
+def become_first_process() -> None:
     # Root takes no user namespace, in which it could no longer act as, or for, other users.
     if os.geteuid() != 0:
         enter_user_namespace()
@@ -43,9 +60,6 @@ def isolate(rules: dict[str, list[str]]) -> None:
         status = os.waitpid(child, 0)[1]
         os._exit(os.WEXITSTATUS(status) if os.WIFEXITED(status) else 1)
     kernel.prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-    kernel.unshare(CLONE_NEWNS)
-    mounts.arrange(rules)
-    limit_commands()
 
 
 def enter_user_namespace() -> None:

@@ -20,6 +20,9 @@ KILLING_SECONDS = 5.0
 
 def stop_processes(commands: Commands, grace_seconds: float, wait: Callable[[float], object]) -> list[bytes]:
     """`wait` has to reap children. Gives the names of the processes found."""
+    # This also covers a supervisor that is only prepared, whose /proc is still that of another namespace.
+    if not commands.reap():
+        return []
     known = descendants({os.getpid()})
     names = sorted(known.values())
     kill_at = monotonic() + grace_seconds

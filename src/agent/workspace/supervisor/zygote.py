@@ -1,45 +1,46 @@
 """A warm runner: loads what a kind's tool needs, once, and then forks a supervisor for each run.
 With no package to load, it only spares runs the start of a Python.
 
-Each line of standard input names a run's directory, and the input's end means "stop". The new supervisor
-connects to a socket that the agent has there, so this process listens to nobody else and sees no run's data.
+Each line of standard input names a directory and a socket in it, and the input's end means "stop". The new
+supervisor connects to the agent there, so this process listens to nobody else and sees no run's data.
 """
 
 from __future__ import annotations
 
-import contextlib
+import _socket
 import gc
 import os
-import signal
-import socket
 import sys
-from importlib.util import module_from_spec, spec_from_file_location
 
+from . import namespaces
 from .main import main as supervise
-from .messages import decode
-from .warm import Warm
+from .messages import Message, decode
+from .signals import signal
 
-# The agent knows this one too.
-SOCKET = "supervisor.socket"
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .warm import Warm
 
 
 def main(grace_seconds: float, package: str | None = None, *arguments: str) -> None:
-    # Imports a module, which every command would otherwise wait for.
-    os.get_exec_path()
-    warm = Warm(load(package).warm_up(*arguments)) if package else None  # type: ignore[attr-defined]
+    warm = warm_up(package, arguments) if package else None
     os.chdir("/")
     # The collector would otherwise touch, and so copy, every page in every fork.
     gc.collect()
     gc.freeze()
     signal.signal(signal.SIGCHLD, reap)
     os.write(1, b"\n")
-    with open(0, "rb", buffering=0, closefd=False) as requests:
+    with open(0, "rb", closefd=False) as requests:
         for line in requests:
             if warm and warm.is_outdated():
                 break
+            request = decode(line)
             if os.fork() == 0:
                 try:
-                    connect(decode(line)["directory"][0])
+                    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                    connect(request)
+                    if "isolated" in request:
+                        namespaces.prepare()
                     supervise(grace_seconds, warm)
                 except BaseException:
                     sys.__excepthook__(*sys.exc_info())
@@ -49,24 +50,31 @@ def main(grace_seconds: float, package: str | None = None, *arguments: str) -> N
 
 
 def reap(*_: object) -> None:
-    with contextlib.suppress(ChildProcessError):
+    try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass
+    except ChildProcessError:
+        return
 
 
-def load(package: str) -> object:
+def warm_up(package: str, arguments: tuple[str, ...]) -> Warm:
+    from importlib.util import module_from_spec, spec_from_file_location
+
+    from .warm import Warm
+
     spec = spec_from_file_location("grainyard_warm", os.path.join(package, "__init__.py"))
     assert spec and spec.loader
     module = sys.modules[spec.name] = module_from_spec(spec)
     spec.loader.exec_module(module)
-    return module
+    return Warm(module.warm_up(*arguments))
 
 
-def connect(directory: bytes) -> None:
-    """Gives this process the session, directory and standard streams that the agent gives one it starts."""
+def connect(request: Message) -> None:
+    """Gives this process the session and standard streams that the agent gives one it starts."""
     os.setsid()
-    os.chdir(directory)
+    os.chdir(request["directory"][0])
     for stream in range(3):
-        with socket.socket(socket.AF_UNIX) as line:
-            line.connect(SOCKET)
-            os.dup2(line.fileno(), stream)
+        line = _socket.socket(_socket.AF_UNIX)
+        line.connect(request["socket"][0])
+        os.dup2(line.fileno(), stream)
+        line.close()

@@ -48,7 +48,7 @@ export async function installRequirements(call: InstallCall, run: Run): Promise<
     const directory = await install({ ...libraries, toolchain }, call, run);
     // Not on PYTHONPATH, where a virtualenv's pip would count them as installed and another Python would load them.
     installed.env = {
-      ...forceHook(await adoptVirtualenv(toolchain.python, call.env, run), run),
+      ...forceHook(adoptVirtualenv(toolchain.python, call.env, run), run),
       GRAINYARD_PYTHON_LIBRARIES: directory,
       PATH: prependPath(join(directory, toolchain.pythonName, 'bin'), resolveEnv(run, call.env).PATH),
     };

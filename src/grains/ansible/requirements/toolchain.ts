@@ -22,7 +22,7 @@ export interface Toolchain {
 }
 
 export async function findToolchain(env: EnvChanges, workspace: Workspace): Promise<Toolchain> {
-  const python = (await findLauncher(env, workspace))?.python ?? (await askForPython(env, workspace));
+  const python = findLauncher(env, workspace)?.python ?? (await askForPython(env, workspace));
   const answer = await readOutput({ file: python, args: ['-c', probe], env }, workspace);
   return {
     python,

@@ -16,20 +16,20 @@ export type Warmth = Launcher | string;
 
 /** Comes before the run's first command. */
 export async function warmUp(workspace: Workspace): Promise<Warmth> {
-  const launcher = await findLauncher({}, workspace);
+  const launcher = findLauncher({}, workspace);
   if (!launcher) return 'ansible-playbook is not a Python script';
   const env = {
     // Not the rest: a proxy's address, or a variable that the agent passes on, may be a secret.
     ...Object.fromEntries(Object.entries(workspace.env).filter(([name]) => locale.test(name))),
-    PYTHONUSERBASE: (await findUserBase(launcher)) ?? '/dev/null',
+    PYTHONUSERBASE: findUserBase(launcher) ?? '/dev/null',
   };
   const args = [launcher.file, plugins];
   return (await workspace.warmUp({ python: launcher.python, preloader, args, env })) ?? launcher;
 }
 
 /** Gives the command in its warm form, unless that could behave differently. The log tells which it was. */
-export async function preferWarm(command: Command, warmth: Warmth, workspace: Workspace): Promise<Command> {
-  const launcher = await findLauncher(command.env, workspace);
+export function preferWarm(command: Command, warmth: Warmth, workspace: Workspace): Command {
+  const launcher = findLauncher(command.env, workspace);
   const objection =
     typeof warmth === 'string'
       ? warmth
