@@ -1,15 +1,17 @@
 import { deepEqual } from 'node:assert/strict';
 
+/**
+ * A task that registers `sum`. With `expr` or `grep` in place of the shell, stock Ansible often idles for a second,
+ * which the warm runner does not. That would flatter it, and by a different amount in each round.
+ */
+export const adding = { command: "sh -c 'echo $(({{ number }} + 1))'", register: 'sum' };
+
 /** Three tasks on the control node, which export `result`: one more than `number`. */
 export const countingPlaybook = [
   {
     hosts: 'localhost',
     gather_facts: false,
-    tasks: [
-      { command: 'expr {{ number }} + 1', register: 'sum' },
-      { set_fact: { result: '{{ sum.stdout }}' } },
-      exportingResult('{{ result }}'),
-    ],
+    tasks: [adding, { set_fact: { result: '{{ sum.stdout }}' } }, exportingResult('{{ result }}')],
   },
 ];
 

@@ -2,7 +2,7 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { bareAnsible } from '../bare-ansible.ts';
-import { checkResults, countingBlueprint, exportingResult } from '../counting.ts';
+import { adding, checkResults, countingBlueprint, exportingResult } from '../counting.ts';
 import { type Contender, race, ratios } from '../race.ts';
 import { addRepository } from '../repository.ts';
 import type { Row } from '../row.ts';
@@ -16,11 +16,10 @@ const errands = [
   { copy: { dest: '~/work/settings', content: 'number={{ number }}\n' } },
   { lineinfile: { path: '~/work/settings', line: 'ready=true' } },
   { stat: { path: '~/work/settings' } },
-  { command: 'grep ready ~/work/settings' },
+  { command: "sh -c 'test -s ~/work/settings'" },
   { file: { path: '~/work', state: 'absent' } },
 ];
-const sum = { command: 'expr {{ number }} + 1', register: 'sum' };
-const tasks = [...errands, ...errands, ...errands, sum, exportingResult('{{ sum.stdout }}')];
+const tasks = [...errands, ...errands, ...errands, adding, exportingResult('{{ sum.stdout }}')];
 
 export const row: Row = {
   title: '3 grains of 20 tasks on 3 SSH hosts',

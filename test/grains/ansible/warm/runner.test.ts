@@ -23,11 +23,11 @@ test('a playbook starts cold, and says why, wherever a new Python could differ',
   const warmth = await warmUp(spy);
   const other = await temporaryFolder();
   await writeFile(join(other, 'ansible-playbook'), '#!/usr/bin/python3\n', { mode: 0o755 });
-  const isWarm = async (env: Record<string, string | null>) =>
-    (await preferWarm({ file: 'ansible-playbook', args: [], env }, warmth, spy)).warm === true;
+  const isWarm = (env: Record<string, string | null>) =>
+    preferWarm({ file: 'ansible-playbook', args: [], env }, warmth, spy).warm === true;
 
   expect(given.filter((name) => !/^(LANG|LC_)/.test(name))).toEqual(['PYTHONUSERBASE']);
-  expect(await isWarm({ PYTHONPATH: hookFolder, TZ: 'Asia/Tokyo', ANSIBLE_FORKS: '1' })).toBe(true);
+  expect(isWarm({ PYTHONPATH: hookFolder, TZ: 'Asia/Tokyo', ANSIBLE_FORKS: '1' })).toBe(true);
   const path = `${other}:${resolveEnv(workspace, {}).PATH}`;
   for (const env of [
     { PYTHONPATH: '/lib' },
@@ -36,7 +36,7 @@ test('a playbook starts cold, and says why, wherever a new Python could differ',
     { PATH: path },
     { GRAINYARD_PYTHON_LIBRARIES: '/lib' },
   ])
-    expect(await isWarm(env)).toBe(false);
+    expect(isWarm(env)).toBe(false);
   expect(said).toEqual([
     'Cold start: the run sets PYTHONPATH.',
     'Cold start: the run sets LD_PRELOAD.',
@@ -81,5 +81,30 @@ test.each(ansibleVersions)(
     expect([ours.outcome.outputs.pipelined, theirs.outcome.outputs.pipelined]).toEqual([true, false]);
     // Only the ready one has bytecode beside its sources.
     expect(Number(ours.outcome.outputs.bytes)).toBeGreaterThan(1.5 * Number(theirs.outcome.outputs.bytes));
+  },
+);
+
+/** Has a command end between Ansible's two looks at it, and fails where Ansible would then sleep. */
+const LATE_EXIT = `import os, selectors, subprocess
+answers = [None]
+subprocess.Popen.poll = lambda process: answers.pop() if answers else process.wait()
+for kind in {selectors.PollSelector, selectors.DefaultSelector}:
+    kind.select = lambda self, timeout=None, select=kind.select: select(self) if self.get_map() else os._exit(1)
+`;
+
+test.each(ansibleVersions)(
+  'on $version a warm playbook does not idle after a command, and still notices a dead worker',
+  async ({ bin }) => {
+    const site = play(
+      { command: 'true', environment: { PYTHONPATH: '{{ playbook_dir }}/late' } },
+      { debug: { msg: '{{ lookup("pipe", "kill -9 $PPID") }}' } },
+    );
+    const files = { 'site.yml': site, 'late/sitecustomize.py': LATE_EXIT };
+    const [warm, cold] = await Promise.all([
+      runGrain({ bin, files }),
+      runGrain({ bin, files, warmRunners: undefined }),
+    ]);
+    expect([warm, cold].map(({ tasks }) => tasks[0]?.status)).toEqual(['ok', 'failed']);
+    expect(warm.log).toContain('worker was found in a dead state');
   },
 );

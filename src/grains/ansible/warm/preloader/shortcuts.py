@@ -11,6 +11,7 @@ from types import CodeType, ModuleType
 from .options import offer_options
 from .payloads import offer_payloads
 from .rehearsal import DocumentKey, Findings, key_of
+from .waiting import wake_on_results
 
 
 def install_shortcuts(findings: Findings) -> None:
@@ -72,5 +73,7 @@ def amend_ansible(findings: Findings) -> None:
             offer_payloads(module, findings.payloads)
         elif module.__name__ == "ansible.plugins.loader":
             offer_options(module, findings.options)
+        elif module.__name__ == "ansible.plugins.strategy":
+            wake_on_results(module)
 
     SourceFileLoader.exec_module = execute  # type: ignore[method-assign,assignment]
