@@ -92,19 +92,40 @@ for kind in {selectors.PollSelector, selectors.DefaultSelector}:
     kind.select = lambda self, timeout=None, select=kind.select: select(self) if self.get_map() else os._exit(1)
 `;
 
+/** Notes each time that the largest file of its payload is compiled. */
+const COUNT_COMPILES = `import os, sys
+def note(event, args):
+    if event == "compile" and str(args[1]).endswith("module_utils/basic.py"):
+        os.environ["COMPILED"] += "x"
+sys.addaudithook(note)
+`;
+
 test.each(ansibleVersions)(
-  'on $version a warm playbook does not idle after a command, and still notices a dead worker',
+  'on $version a warm playbook compiles a module once, does not idle after a command, and still notices a dead worker',
   async ({ bin }) => {
     const site = play(
+      {
+        shell: 'test "$COMPILED" = x',
+        vars: { ansible_python_interpreter: '/usr/bin/python3' },
+        environment: { PYTHONPATH: '{{ playbook_dir }}/count', COMPILED: '' },
+        ignore_errors: true,
+      },
       { command: 'true', environment: { PYTHONPATH: '{{ playbook_dir }}/late' } },
       { debug: { msg: '{{ lookup("pipe", "kill -9 $PPID") }}' } },
     );
-    const files = { 'site.yml': site, 'late/sitecustomize.py': LATE_EXIT };
+    const files = {
+      'site.yml': site,
+      'late/sitecustomize.py': LATE_EXIT,
+      'count/sitecustomize.py': COUNT_COMPILES,
+    };
     const [warm, cold] = await Promise.all([
       runGrain({ bin, files }),
       runGrain({ bin, files, warmRunners: undefined }),
     ]);
-    expect([warm, cold].map(({ tasks }) => tasks[0]?.status)).toEqual(['ok', 'failed']);
+    expect([warm, cold].map(({ tasks }) => tasks.map(({ status }) => status).join())).toEqual([
+      'ok,ok',
+      'ignored,failed',
+    ]);
     expect(warm.log).toContain('worker was found in a dead state');
   },
 );

@@ -13,6 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from zipfile import ZipFile
 
+from .mends import mend_what_is_zipped
+
 MODULES = ("command", "copy", "file", "lineinfile", "setup", "stat", "uri")
 UNCHECKED_BYTECODE = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 
@@ -24,7 +26,7 @@ def build_payloads() -> Payloads:
     from ansible.executor import module_common
 
     scan_each_file_once(module_common)
-    mend_late_exit()
+    mend_what_is_zipped()
     folder = Path(module_common.__file__).parent.with_name("modules")
     paths = [folder / f"{name}.py" for name in MODULES]
     payloads = {(str(path), False): build(module_common, path) for path in paths}
@@ -54,18 +56,6 @@ def scan_each_file_once(module_common: ModuleType) -> None:
 
     finder.__init__ = recall
     module_common.compile = functools.cache(compile)  # type: ignore[attr-defined]
-
-
-def mend_late_exit() -> None:
-    """`run_command` asks twice whether its process has ended, and idles for a second if it ends in between."""
-    write = ZipFile.writestr
-    condition = b"elif not selector.get_map()"
-
-    def write_mended(archive: ZipFile, name: str, data: bytes, compresslevel: int | None = None) -> None:
-        mended = data.replace(condition + b" and cmd.poll() is None:", condition + b":")
-        write(archive, name, mended, compresslevel=compresslevel)
-
-    ZipFile.writestr = write_mended  # type: ignore[method-assign,assignment]
 
 
 def build(module_common: ModuleType, path: Path) -> tuple[str, bytes]:
