@@ -1,14 +1,14 @@
 import { credentialNames, missingCredential } from '../access/credentials.ts';
 import { parameterNames } from '../access/parameters.ts';
-import { type Mention, readBlueprint } from '../blueprint/read.ts';
+import type { Mention } from '../blueprint/read.ts';
 import type { Blueprint } from '../blueprint/model.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
 import { findBlueprint, type Home } from '../catalog/blueprints.ts';
 import { listRepositories } from '../catalog/repositories.ts';
 import type { Space } from '../db/generated/client.ts';
-import { kinds } from '../grains/kinds.ts';
 import type { Problem } from '../problem.ts';
 import { loadRouter } from './agents/routing.ts';
+import { readOnce } from './read-once.ts';
 import type { Yard } from './yard.ts';
 
 /** A blueprint in one of the space's repositories, or given inline. */
@@ -37,7 +37,7 @@ export async function checkBlueprint(yard: Yard, space: Space, choice: Blueprint
 }
 
 export async function checkContent(yard: Yard, space: Space, content: Uint8Array): Promise<Verdict> {
-  const { blueprint, errors, warnings, mentions } = readBlueprint(content, kinds);
+  const { blueprint, errors, warnings, mentions } = readOnce(content);
   return { blueprint, errors, warnings, missing: await findMissing(yard, space, mentions) };
 }
 

@@ -47,10 +47,15 @@ export async function createEnvironment(
     inputs: seal(keyring, 'inputs', plan.known.inputs),
     warnings: JSON.stringify(plan.warnings),
     pins: { createMany: { data: plan.pins } },
-    grains: { createMany: { data: grainRows(keyring, plan.members) } },
   };
+  const grains = JSON.stringify(grainRows(keyring, plan.members));
   await db.prisma.$transaction(async (tx) => {
     await tx.environment.create({ data, select: { id: true } });
+    // Prisma would compile a `createMany` anew for each launch.
+    await tx.$executeRaw`
+      INSERT INTO grains (environment_id, path, position, kind, depends_on, dependents, waiting_for, definition)
+      SELECT ${identity.id}, grain.* FROM json_to_recordset(${grains}::json) AS grain(
+        path text, position int, kind text, "dependsOn" text[], dependents text[], "waitingFor" int, definition text)`;
     await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
     await requireRoom(tx, space.id, plan);
     await changeEnvironment(tx, keyring, identity.id, (locked) => {
