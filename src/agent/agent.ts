@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { startWorkers, type Workers } from '../db/queue.ts';
 import type { Report } from '../environments/agents/processes.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
-import { agentTask, type Taker } from '../environments/runs/jobs.ts';
+import { agentTask } from '../environments/runs/jobs.ts';
 import { repeat } from '../repeat.ts';
 import { VERSION } from '../version.ts';
 import { startHeartbeat } from './heartbeat.ts';
@@ -30,9 +30,13 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
   const own = { id: randomUUID(), agent: options.name, host: hostname(), pid: process.pid, version: VERSION };
   const queueIds: string[] = [];
   let draining = false;
-  const taker = (): Taker | undefined =>
-    draining ? undefined : { agent: options.name, lacking: toolbox.lacking() };
-  const slots = createSlots(gateway, site, options.concurrency, taker, log.child({ agent: options.name }));
+  const slots = createSlots(
+    gateway,
+    site,
+    options.concurrency,
+    () => (draining ? undefined : { agent: options.name, lacking: toolbox.lacking() }),
+    log.child({ agent: options.name }),
+  );
   const describe = (): Report => ({
     ...{ ...own, queueIds, draining, slots: options.concurrency, busy: slots.busy() },
     ...{ isolated: site.isolation.enabled, tools: toolbox.tools(), lacking: toolbox.lacking() },

@@ -58,8 +58,7 @@ export async function executeRun(
   for (const { message } of result.warnings ?? []) await say(`warning: ${message}`);
   if (result.status !== 'succeeded') await say(result.error?.message ?? 'cancelled');
   if (result.error?.hint) await say(`hint: ${result.error.hint}`);
-  await output.close();
-  return result;
+  return { ...result, logEnd: await output.close() };
 }
 
 async function work(

@@ -1,5 +1,6 @@
 import type { Masker } from '../access/masking.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../environments/runs/log-limits.ts';
+import type { LogEnd } from '../environments/runs/log.ts';
 
 const BATCH_MS = 100;
 const BATCH_BYTES = 256 * 1024;
@@ -9,7 +10,8 @@ const TAIL_MS = 1000;
 export interface LogWriter {
   /** Resolves late when the database lags, which slows the process that writes. */
   write: (chunk: Buffer) => Promise<void>;
-  close(): Promise<void>;
+  /** Gives the last batch unstored, if it is in the log's head, so that it can go with the run's result. */
+  close(): Promise<LogEnd | undefined>;
 }
 
 /** Masks a run's output and stores it in batches, in order. Past the log's head, only what may be its tail is sent. */
@@ -64,17 +66,18 @@ export function createLogWriter(
       add(masking.push(chunk));
       if (offset < LOG_HEAD_BYTES && batchBytes >= BATCH_BYTES) await flush();
       // A failure stays in `stored`, where the next awaited flush finds it.
-      else timer ??= setTimeout(() => void flush().catch(() => undefined), pauseAt(offset));
+      else
+        timer ??= setTimeout(
+          () => void flush().catch(() => undefined),
+          offset < LOG_HEAD_BYTES ? BATCH_MS : TAIL_MS,
+        );
     },
     async close() {
       add(masking.end());
-      await flush();
+      if (offset + batchBytes > LOG_HEAD_BYTES) return flush().then(() => undefined);
+      clearTimeout(timer);
+      await stored;
+      return batchBytes > 0 ? { offset, data: take(batchBytes) } : undefined;
     },
   };
-}
-
-/** The first line is stored while the command starts, so a short, silent run has nothing to wait for at its end. */
-function pauseAt(offset: number): number {
-  if (offset === 0) return 0;
-  return offset < LOG_HEAD_BYTES ? BATCH_MS : TAIL_MS;
 }

@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
+import type { Taker } from '../environments/lifecycle/hand-over.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
-import type { Taker } from '../environments/runs/jobs.ts';
+import { claimPatiently, newClaim, type Taken } from './claim.ts';
 import type { Site } from './site.ts';
-import { takeRun } from './take.ts';
+import { seeThrough, type Slot } from './take.ts';
 
 export interface Slots {
   /** Does a run, and then each that is handed on from the one before. */
@@ -17,24 +18,26 @@ export function createSlots(
   gateway: Gateway,
   site: Site,
   count: number,
-  taker: () => Taker | undefined,
+  willing: () => Pick<Taker, 'agent' | 'lacking'> | undefined,
   log: Logger,
 ): Slots {
   const inHand = new Set<string>();
   let busy = 0;
 
-  async function take(runId: string, removals: Promise<unknown>[]): Promise<string | undefined> {
-    if (inHand.has(runId)) return undefined;
-    inHand.add(runId);
+  function taker(): Taker | undefined {
+    const self = busy < count ? willing() : undefined;
+    return self && { ...self, ...newClaim(site.leaseSeconds) };
+  }
+
+  async function take(taken: Taken, removals: Promise<unknown>[]): Promise<Taken | undefined> {
+    const { id } = taken.claimed;
+    inHand.add(id);
     let removal = Promise.resolve();
-    const slot = {
-      taker: () => (busy < count ? taker() : undefined),
-      follow: (work: Promise<void>) => (removal = work.catch(() => undefined)),
-    };
+    const slot: Slot = { taker, follow: (work) => void (removal = work.catch(() => undefined)) };
     try {
-      return await takeRun(gateway, runId, site, slot, log);
+      return await seeThrough(gateway, taken, site, slot, log);
     } finally {
-      removals.push(removal.then(() => inHand.delete(runId)));
+      removals.push(removal.then(() => inHand.delete(id)));
     }
   }
 
@@ -45,7 +48,9 @@ export function createSlots(
       const removals: Promise<unknown>[] = [];
       busy += 1;
       try {
-        for (let next: string | undefined = runId; next !== undefined;) next = await take(next, removals);
+        const claim = newClaim(site.leaseSeconds);
+        let next = await claimPatiently(claim, () => gateway.claim(runId, claim));
+        while (next) next = await take(next, removals);
       } finally {
         await Promise.all(removals);
         busy -= 1;

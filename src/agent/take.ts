@@ -1,16 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { isDatabaseAway } from '../db/errors.ts';
-import type { ClaimedRun } from '../environments/runs/claim.ts';
+import type { Taker } from '../environments/lifecycle/hand-over.ts';
 import type { RunResult } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
-import type { Taker } from '../environments/runs/jobs.ts';
+import { claimPatiently, isStale, type Taken } from './claim.ts';
 import { executeRun } from './execute-run.ts';
-import { holdLease, termOf } from './lease.ts';
+import { holdLease } from './lease.ts';
 import type { Site } from './site.ts';
-
-const RETRY_MS = 250;
 
 /** Without the cause, which is not masked and may be the very thing that cannot be stored. */
 const UNRECORDED: RunResult = {
@@ -30,25 +25,31 @@ export interface Slot {
   follow: (removal: Promise<void>) => void;
 }
 
-/** Claims a run and, unless someone else has it, sees it through to its stored result. Gives the run to take next. */
-export async function takeRun(
+/** Sees a run through to its stored result. Gives the run that was handed on from it, if any. */
+export async function seeThrough(
   gateway: Gateway,
-  runId: string,
+  taken: Taken,
   site: Site,
   slot: Slot,
   agentLog: Logger,
-): Promise<string | undefined> {
-  const { claimed, askedAt } = await claim(gateway, runId, termOf(site.leaseSeconds));
-  if (!claimed) return undefined;
-  const { environmentId: environment, grain, phase } = claimed;
-  const log = agentLog.child({ environment, run: runId, grain, phase });
-  const lease = holdLease(gateway, claimed, site.leaseSeconds, askedAt);
+): Promise<Taken | undefined> {
+  const { claimed } = taken;
+  const { environmentId: environment, id: run, grain, phase } = claimed;
+  const log = agentLog.child({ environment, run, grain, phase });
+  const lease = holdLease(gateway, claimed, site.leaseSeconds, taken.askedAt);
   log.info('run started');
+  let offer: { taker: Taker; askedAt: number } | undefined;
   try {
     const result = await executeRun(gateway, claimed, lease, site, slot.follow);
-    const next = await lease.persist(() => gateway.finish(claimed, result, slot.taker()));
+    const taker = slot.taker();
+    offer = taker && { taker, askedAt: performance.now() };
+    let tries = 0;
+    const next = await lease.persist(() =>
+      gateway.finish(claimed, result, ++tries === 1 ? taker : undefined),
+    );
     log.info({ status: result.status }, 'run finished');
-    return next;
+    if (offer && tries === 1 && !isStale(offer.askedAt, offer.taker))
+      return next && { claimed: next, askedAt: offer.askedAt };
   } catch (error) {
     if (lease.lost.aborted) {
       log.warn('run given up: it was closed, or its lease ran out');
@@ -56,30 +57,11 @@ export async function takeRun(
       log.error({ err: error }, 'the run could not be recorded');
       await lease.persist(() => gateway.finish(claimed, UNRECORDED));
     }
-    return undefined;
   } finally {
     lease.release();
   }
-}
-
-/** A claim whose reply was lost may have gone through, so it is repeated for as long as its lease would last. */
-async function claim(
-  gateway: Gateway,
-  runId: string,
-  seconds: number,
-): Promise<{ claimed?: ClaimedRun; askedAt: number }> {
-  const token = randomUUID();
-  for (const giveUpAt = performance.now() + seconds * 1000; ;) {
-    const askedAt = performance.now();
-    try {
-      const claimed = await gateway.claim(runId, { token, seconds });
-      // A wait for the environment's lock uses up the lease as the agent counts it. Asking again starts it afresh.
-      const isStale = performance.now() - askedAt > (seconds * 1000) / 2;
-      if (!claimed || !isStale || askedAt > giveUpAt) return { claimed, askedAt };
-    } catch (error) {
-      if (!isDatabaseAway(error)) throw error;
-      if (askedAt > giveUpAt) return { askedAt };
-      await delay(RETRY_MS);
-    }
-  }
+  if (!offer) return undefined;
+  // The offer may have been taken up with no reply, or with a late one.
+  const { taker, askedAt } = offer;
+  return claimPatiently(taker, () => gateway.claimHandedOn(claimed, taker), askedAt);
 }

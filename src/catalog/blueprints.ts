@@ -197,10 +197,7 @@ function ambiguous(name: string, matches: Match[]): Refusal {
   const paths = matches.map(({ path }) => path);
   const [places, hint] =
     stores.length > 1
-      ? [
-          `the repositories ${listNames(stores)}`,
-          'Give "repository_name"; a launch takes it inside "source".',
-        ]
+      ? [`the repositories ${listNames(stores)}`, 'Give "repository_name".']
       : [`the files ${listNames(paths)} of ${listNames(stores)}`, 'Rename all but one of the files.'];
   const message = `Several blueprints are named "${name}", in ${places}.`;
   return new Refusal('conflict', { code: 'ambiguous_blueprint', message, hint });

@@ -21,7 +21,7 @@ export interface Workspace {
    */
   warmUp(runner: WarmRunner): Promise<string | undefined>;
   /** In place of `warmUp`: has the run isolated while the caller prepares its first command. */
-  getReady(): void;
+  getReady(): Promise<void>;
   /** Runs a supervised process with no terminal and no input. Its output goes to the run's log. */
   run(command: Command): Promise<Exit>;
   /** Adds a line of our own to the run's log. */

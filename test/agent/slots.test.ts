@@ -1,8 +1,13 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pino } from 'pino';
 import { expect, test } from 'vitest';
+import { surveySite } from '../../src/agent/site.ts';
+import { createSlots } from '../../src/agent/slots.ts';
+import type { Gateway } from '../../src/environments/runs/gateway.ts';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
+import { standInFor } from '../support/stand-in.ts';
 
 /** Launches a chain, whose first grain is under way until `release`. */
 async function startChain(concurrency: number) {
@@ -36,4 +41,30 @@ test('with none, a run that was waiting goes before the next of the chain', asyn
   await Promise.all([chain.settled(), single.settled()]);
   const [[only], [, b]] = await Promise.all([single.runs(), chain.runs()]);
   expect(Date.parse(only.finished_at)).toBeLessThanOrEqual(Date.parse(b.started_at));
+});
+
+test('a run that was handed on with no reply is found again, even after the lease of the one before is lost', async () => {
+  const server = await startTestServer({ concurrency: 0 });
+  const grains = { a: shellGrain('true'), b: shellGrain('true', { dependsOn: 'a' }) };
+  const space = await server.createSpace({ 'blueprints/chain.yaml': blueprint({ grains }) });
+  const chain = await space.launch('chain');
+  const { gateway } = standInFor(server);
+  let renew: () => void;
+  const lossy: Gateway = {
+    ...gateway,
+    watch(run, listener) {
+      renew = listener;
+      return gateway.watch(run, listener);
+    },
+    async finish(run, result, taker) {
+      if (!(await gateway.finish(run, result, taker))) return undefined;
+      renew();
+      throw new Error('Connection terminated');
+    },
+  };
+  const log = pino({ level: 'silent' });
+  const site = await surveySite({ ...server.options, warm: false }, log);
+  const slots = createSlots(lossy, site, 2, () => ({ agent: 'default', lacking: [] }), log);
+  await slots.occupy((await chain.runs())[0].id);
+  expect(await chain.runs()).toMatchObject([{ status: 'succeeded' }, { status: 'succeeded' }]);
 });

@@ -109,22 +109,47 @@ test('a run whose lease runs out is interrupted, and its late writes are refused
   expect(await environment.log('a')).toBe('early');
 });
 
-test.each([
-  [{ agent: 'default', lacking: [] }, true],
-  [{ agent: 'default', lacking: ['ansible'] }, false],
-  [{ agent: 'other', lacking: [] }, false],
-])('the next run is handed to %j: %s, and has a job if it is never claimed', async (taker, isHanded) => {
-  const environment = await launch(CHAIN);
-  const handed = await gateway.finish(
-    await claim((await environment.runs())[0].id),
-    { status: 'succeeded' },
-    taker,
+const TAKER = { agent: 'default', lacking: [], token: 'taker', seconds: 30 };
+const eventsOf = async (id: string) =>
+  (await server.sql(`SELECT data::json FROM events WHERE data LIKE '%${id}%' ORDER BY id`)).map(
+    ({ data }) => data,
   );
-  const [, next] = await environment.runs();
-  expect([handed, next.status]).toEqual([isHanded ? next.id : undefined, 'queued']);
-  await expect
-    .poll(() => server.sql(`SELECT FROM graphile_worker.jobs WHERE key = 'run:default:${next.id}'`))
-    .toHaveLength(1);
+const startOf = (runId: string, path: string) =>
+  ['queued', 'running'].map((status) => ({ type: 'run', runId, path, phase: 'deploy', status }));
+
+test('one of the next runs is handed on, just as a claim would give it, and the rest are queued', async () => {
+  const environment = await launch([...CHAIN, { name: 'c', dependsOn: ['a'] }]);
+  const run = await claim((await environment.runs())[0].id);
+  const handed = await gateway.finish(run, { status: 'succeeded', secrets: ['just learned'] }, TAKER);
+  expect(await environment.runs()).toMatchObject([
+    { status: 'succeeded' },
+    { id: handed.id, status: 'running', started_at: expect.any(String) },
+    { status: 'queued' },
+  ]);
+  const left = await server.sql(
+    `SELECT FROM runs WHERE lease_expires_at > now() + '20 s' AND id = '${handed.id}'`,
+  );
+  expect(left).toHaveLength(1);
+  expect(handed.earlierSecrets).toEqual(['just learned']);
+  expect(await gateway.claimHandedOn(run, TAKER)).toEqual(handed);
+  expect(await eventsOf(handed.id)).toEqual(startOf(handed.id, 'b'));
+
+  await server.call('DELETE', `${space.path}/environments/force/${environment.id}`);
+  await gateway.finish(handed, { status: 'cancelled' });
+});
+
+test.each([
+  ['lacks its tool', { lacking: ['ansible'] }, ''],
+  ['has another name', { agent: 'other' }, ''],
+  ['may have to wait out an interrupted run', {}, "quiet_at = now() + '1 minute'"],
+  ['would skip the back-off of a retry', {}, 'retries_left = 1'],
+])('no run is handed to an agent that %s', async (_, change, setting) => {
+  const environment = await launch([...CHAIN, { name: 'aside', dependsOn: [] }]);
+  const run = await claim((await environment.runs())[0].id);
+  if (setting) await server.sql(`UPDATE runs SET ${setting} WHERE environment_id = '${environment.id}'`);
+  const status = setting.startsWith('retries') ? 'failed' : 'succeeded';
+  expect(await gateway.finish(run, { status }, { ...TAKER, ...change })).toBeUndefined();
+  expect(await environment.runs()).toMatchObject([{ status }, { status: 'queued' }, { status: 'queued' }]);
   await server.call('DELETE', `${space.path}/environments/force/${environment.id}`);
 });
 
@@ -133,10 +158,7 @@ test('claims with one token all get the run, and it starts once in the events', 
   const [{ id }] = await environment.runs();
   const claimed = await Promise.all([1, 2, 3].map(() => gateway.claim(id, { token: 'same', seconds: 30 })));
   expect(claimed.map((run) => run?.grain)).toEqual(['a', 'a', 'a']);
-  const events = await server.sql(`SELECT data::json FROM events WHERE data LIKE '%${id}%' ORDER BY id`);
-  expect(events.map(({ data }) => data)).toEqual(
-    ['queued', 'running'].map((status) => ({ type: 'run', runId: id, path: 'a', phase: 'deploy', status })),
-  );
+  expect(await eventsOf(id)).toEqual(startOf(id, 'a'));
   await gateway.finish(claimed[0], { status: 'failed' });
 });
 

@@ -83,7 +83,13 @@ test(
     }
 
     expect.soft(findBreaches(evidence)).toEqual([]);
-    expect.soft(await processesIn(join(directory, 'members'))).toEqual([]);
+    for (const { dataDir } of cluster.members) {
+      // An agent keeps one supervisor ready, which is two processes when it is isolated.
+      const left = await processesIn(dataDir);
+      expect
+        .soft(left.filter((command, index) => index > 1 || !command.includes('supervisor.zygote')))
+        .toEqual([]);
+    }
     expect.soft({ surprises, exits: cluster.exits }).toEqual({ surprises: [], exits: [] });
     expect(stories.length).toBeGreaterThanOrEqual(size.environments);
     expect(runs.succeeded).toBeGreaterThan(0);

@@ -13,8 +13,8 @@ export type MountRules = Record<'hidden' | 'readOnly' | 'writable', string[]>;
 interface Supervisor {
   /** Takes a process that a warm runner has forked, in place of starting one. */
   adopt: (forked: Launched) => Promise<void>;
-  /** Starts it now. A failure is told to the first command. */
-  getReady: () => void;
+  /** Settles once it is at work on the isolation. A failure is told to the first command. */
+  getReady: () => Promise<void>;
   /** However it settles, a command that was stopped has no process left. */
   run: (command: Command & { cwd: string }) => Promise<Exit>;
   /** Shows the directory `source` at `path`. */
@@ -30,8 +30,16 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
   let started: Promise<SupervisorProcess> | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
+  function start(launched: Promise<Launched>): Promise<SupervisorProcess> {
+    return launched.then(async (child) => {
+      const supervisor = attachSupervisor(child, supervision);
+      if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', ...rules }));
+      return supervisor;
+    });
+  }
+
   function inTurn<T>(work: (supervisor: SupervisorProcess) => Promise<T>): Promise<T> {
-    const result = queue.then(() => (started ??= start(supervision, rules))).then(work);
+    const result = queue.then(() => (started ??= start(launch(supervision)))).then(work);
     queue = result.catch(() => undefined);
     return result;
   }
@@ -39,9 +47,15 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
   return {
     async adopt(forked) {
       if (started) throw new Error('The run has a supervisor already.');
-      await (started = start(supervision, rules, forked));
+      await (started = start(Promise.resolve(forked)));
     },
-    getReady: () => void inTurn(() => Promise.resolve()).catch(() => undefined),
+    async getReady() {
+      if (started) return;
+      const launched = launch(supervision);
+      started = start(launched);
+      started.catch(() => undefined);
+      await launched.catch(() => undefined);
+    },
     run: (command) => inTurn((supervisor) => run(supervisor, command, supervision.env)),
     overlay: (path, source) =>
       inTurn(async ({ ask }) => {
@@ -55,16 +69,6 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
     },
     gone: async () => (await started?.catch(() => undefined))?.gone,
   };
-}
-
-async function start(
-  supervision: Supervision,
-  rules: MountRules | undefined,
-  forked?: Launched,
-): Promise<SupervisorProcess> {
-  const supervisor = attachSupervisor(forked ?? (await launch(supervision)), supervision);
-  if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', ...rules }));
-  return supervisor;
 }
 
 async function launch({ env, signal, fork }: Supervision): Promise<Launched> {

@@ -3,10 +3,10 @@ import type { Queries } from '../../db/database.ts';
 import type { RawQueries } from '../../db/direct.ts';
 import type { Environment, Prisma, Space } from '../../db/generated/client.ts';
 import type { Topic } from '../../db/notifications.ts';
-import type { Job } from '../../db/queue.ts';
 import { KNOWN_AGENTS, type KnownAgent } from '../agents/routing.ts';
 import type { Happening } from '../happening.ts';
 import type { Store } from '../yard.ts';
+import type { Offer } from './hand-over.ts';
 import { publish } from './publish.ts';
 
 /**
@@ -29,14 +29,15 @@ export interface Locked<Tx extends RawQueries = RawQueries> {
     | 'blueprintName'
     | 'ownerEmail'
     | 'inputs'
+    | 'secrets'
   >;
   space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & { hasWebhooks: boolean; agents: KnownAgent[] };
   /** Stored, and sent, with the transaction. */
   events: Happening[];
   topics: Topic[];
-  jobs: Job[];
   /** Held back to go in one statement: see `sendWrites`. No two may change the same row. */
   writes: Prisma.Sql[];
+  offer?: Offer;
 }
 
 export function withEnvironment<T>(
@@ -54,7 +55,7 @@ export async function changeEnvironment<Tx extends RawQueries, T>(
   change: (locked: Locked<Tx>) => Promise<T>,
 ): Promise<T> {
   const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
-    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs,
+    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs, e.secrets,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail",
            json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent,
              'hasWebhooks', EXISTS (SELECT FROM webhooks WHERE space_id = s.id), 'agents', ${KNOWN_AGENTS}) AS space
@@ -70,7 +71,7 @@ export async function changeEnvironment<Tx extends RawQueries, T>(
     space,
     events: [],
     topics: [],
-    jobs: [],
+
     writes: [],
   };
   const result = await change(locked);

@@ -1,15 +1,13 @@
 import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
-import { enqueue } from '../../db/queue.ts';
 import { queueDeliveries } from '../webhooks/queue.ts';
 import { sendWrites } from './held-writes.ts';
 import type { Locked } from './lock.ts';
 
 /** Stores all that a transaction has held back, and wakes whoever waits for that. */
 export async function publish(locked: Locked): Promise<void> {
-  const { tx, environment, events, topics, jobs, writes } = locked;
+  const { environment, events, topics, writes } = locked;
   const { id } = environment;
-  await enqueue(tx, jobs);
   if (events.length + topics.length === 0) return sendWrites(locked);
   await queueDeliveries(locked);
   writes.push(Prisma.sql`

@@ -1,6 +1,8 @@
+import type { Keyring } from '../../access/keyring.ts';
 import { Prisma, type RunPhase } from '../../db/generated/client.ts';
 import { notificationOf } from '../../db/notifications.ts';
 import type { Problem } from '../../problem.ts';
+import type { Role } from '../graph.ts';
 import { type RunSpec, unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import type { RunRef } from './close.ts';
@@ -24,9 +26,9 @@ export interface Claim {
   seconds: number;
 }
 
-interface Row extends Pick<ClaimedRun, 'environmentId' | 'spaceId' | 'grain' | 'phase'> {
+/** What a claimed run is made from. */
+interface Stored extends Pick<ClaimedRun, 'id' | 'environmentId' | 'spaceId' | 'grain' | 'phase'> {
   spec: string;
-  definition: string;
   warnings: string;
   secrets: string | null;
 }
@@ -37,7 +39,7 @@ export const AWAITS_QUIET = Prisma.sql`EXISTS (
     AND (o.grain_path = r.grain_path OR r.phase = 'destroy'))`;
 
 /**
- * Starts a queued run's lease. Repeating it with the same token is harmless, and gives the run again. Every run waits
+ * Starts a queued run's lease. Repeating it with the same token is harmless, and gives the run again. A run waits
  * for this, so it is one statement, which takes the environment's lock and publishes the event by itself.
  */
 export async function claimRun(
@@ -46,7 +48,7 @@ export async function claimRun(
   { token, seconds }: Claim,
 ): Promise<ClaimedRun | undefined> {
   const isOpen = Prisma.sql`r.id = ${id} AND (r.status = 'queued' OR (r.status = 'running' AND r.claim = ${token}))`;
-  const [row] = await db.direct.$queryRaw<Row[]>`
+  const [row] = await db.direct.$queryRaw<(Stored & { definition: string })[]>`
     WITH locked AS (
       SELECT id, space_id, secrets FROM environments
       WHERE id = (SELECT environment_id FROM runs r WHERE ${isOpen}) FOR NO KEY UPDATE),
@@ -58,7 +60,7 @@ export async function claimRun(
         lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
       FROM was WHERE r.id = was.id AND (was.status = 'running' OR
         (r.pinned AND coalesce(r.not_before <= clock_timestamp(), true) AND NOT ${AWAITS_QUIET}))
-      RETURNING r.grain_path AS grain, r.phase::text, r.spec, r.warnings),
+      RETURNING r.id, r.grain_path AS grain, r.phase::text, r.spec, r.warnings),
     published AS (
       INSERT INTO events (environment_id, at, data)
       SELECT locked.id, clock_timestamp(),
@@ -66,18 +68,19 @@ export async function claimRun(
       FROM locked, was, claimed WHERE was.status = 'queued'
       RETURNING ${notificationOf('events', Prisma.sql`environment_id`)})
     SELECT claimed.*, locked.id AS "environmentId", space_id AS "spaceId", secrets,
-      (SELECT definition FROM grains WHERE environment_id = locked.id AND path = grain)
+      (SELECT definition FROM grains WHERE environment_id = locked.id AND path = claimed.grain)
     FROM locked, claimed`;
-  if (!row) return undefined;
-  const { environmentId, spaceId, grain, phase } = row;
+  return row && openClaimed(keyring, row, unseal(keyring, 'definition', row.definition));
+}
+
+export function openClaimed(keyring: Keyring, stored: Stored, { definition }: Role): ClaimedRun {
+  const { id, environmentId, spaceId, grain, phase, secrets } = stored;
   return {
     ...{ id, environmentId, spaceId, grain, phase },
-    spec: unseal(keyring, 'spec', row.spec),
+    spec: unseal(keyring, 'spec', stored.spec),
     expected:
-      phase === 'deploy'
-        ? unseal(keyring, 'definition', row.definition).definition
-        : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
-    warnings: JSON.parse(row.warnings) as Problem[],
-    earlierSecrets: row.secrets === null ? [] : unseal(keyring, 'secrets', row.secrets),
+      phase === 'deploy' ? definition : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
+    warnings: JSON.parse(stored.warnings) as Problem[],
+    earlierSecrets: secrets === null ? [] : unseal(keyring, 'secrets', secrets),
   };
 }

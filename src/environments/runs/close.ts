@@ -4,10 +4,12 @@ import type { Outcome } from '../../grains/kind.ts';
 import type { Problem } from '../../problem.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { type Continue, type Finished, isEnding } from '../lifecycle/decide.ts';
+import type { Taker } from '../lifecycle/hand-over.ts';
 import { changeEnvironment, type Locked } from '../lifecycle/lock.ts';
 import { seal, unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
-import { handOver, type Taker } from './jobs.ts';
+import type { ClaimedRun } from './claim.ts';
+import { insertionOfEnd, type LogEnd } from './log.ts';
 import { rememberSecrets } from './secrets.ts';
 
 export interface RunRef {
@@ -26,6 +28,7 @@ export interface RunResult {
   secrets?: string[];
   plan?: Outcome['plan'];
   stale?: boolean;
+  logEnd?: LogEnd;
 }
 
 interface Closed {
@@ -33,6 +36,8 @@ interface Closed {
   phase: RunPhase;
   retriesLeft: number;
   cancelRequested: boolean;
+  /** No interrupted run of the environment may still have processes. */
+  isQuiet: boolean;
 }
 
 export const CANCELLED: Problem = {
@@ -48,32 +53,32 @@ const EXPECTED = {
   expired: Prisma.sql`status = 'running' AND lease_expires_at < clock_timestamp()`,
 };
 
-/**
- * Commits a run's status, its outputs and the next runs together. One of those may be left to `taker`, with no job.
- * This gives its id; if the taker never claims it, the sweep gives it a job.
- */
+/** Commits a run's status, its outputs and the next runs together. One of those may be claimed for `taker`. */
 export function closeRun(
   { db, keyring }: Store,
   run: RunRef,
   expected: keyof typeof EXPECTED,
   result: RunResult,
   taker?: Taker,
-): Promise<string | undefined> {
-  async function close(locked: Locked): Promise<string | undefined> {
+): Promise<ClaimedRun | undefined> {
+  async function close(locked: Locked): Promise<ClaimedRun | undefined> {
     const closed = await saveResult(locked, run, expected, result);
     if (!closed) return undefined;
 
     const { path, phase } = closed;
     locked.events.push({ type: 'run', runId: run.id, path, phase, status: result.status });
     locked.topics.push(`log:${run.id}`);
+    if (taker && closed.isQuiet) locked.offer = { taker };
     await rememberSecrets(locked, result.secrets ?? []);
     await advance(locked, {
       ...nextFor(run, closed, result),
       path,
       started: expected !== 'queued' && phase !== 'plan',
     });
-    return taker && handOver(locked.jobs, taker);
+    if (result.logEnd) locked.writes.push(insertionOfEnd(run.id, result.logEnd));
+    return locked.offer?.taken;
   }
+
   return db.direct.$transaction((tx) => changeEnvironment(tx, keyring, run.environmentId, close));
 }
 
@@ -105,7 +110,8 @@ async function saveResult(
       result = coalesce(CASE phase WHEN 'deploy' THEN ${left ? seal(keyring, 'result', left) : null} END, result),
       error = ${problem ? JSON.stringify(problem) : null}
     FROM closed WHERE environment_id = ${environment.id} AND path = (SELECT grain_path FROM closed)
-    RETURNING path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`;
+    RETURNING path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested",
+      NOT EXISTS (SELECT FROM runs WHERE environment_id = ${environment.id} AND quiet_at > clock_timestamp()) AS "isQuiet"`;
   return closed;
 }
 

@@ -6,12 +6,12 @@ import type { HostKey, TaskResult } from '../../grains/run.ts';
 import { Refusal } from '../../problem.ts';
 import { registerProcess, type Report } from '../agents/processes.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
+import type { Taker } from '../lifecycle/hand-over.ts';
 import { withEnvironment } from '../lifecycle/lock.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import { type Claim, type ClaimedRun, claimRun } from './claim.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
-import type { Taker } from './jobs.ts';
 import { appendLog } from './log.ts';
 import { rememberSecrets } from './secrets.ts';
 import { loadState, saveState } from './state.ts';
@@ -43,8 +43,10 @@ export interface Gateway {
   saveState(runId: string, state: string): Promise<void>;
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
-  /** May give the id of a run that this made ready, and that is left for `taker` to claim. */
-  finish(run: RunRef, result: RunResult, taker?: Taker): Promise<string | undefined>;
+  /** May give a run that this has made ready, claimed for `taker`. */
+  finish(run: RunRef, result: RunResult, taker?: Taker): Promise<ClaimedRun | undefined>;
+  /** Claims again the run that `finish` gave to that token, if it gave one. */
+  claimHandedOn(finished: RunRef, claim: Claim): Promise<ClaimedRun | undefined>;
   /** A closed run has no process left, so nothing need wait out its grace. */
   reportQuiet(runId: string): Promise<void>;
   /** Which of these runs have closed and environments have ended. */
@@ -97,6 +99,13 @@ export function createGateway(store: Store): Gateway {
     },
     fetchTree: (treeId) => readTree(prisma, treeId),
     finish: (run, result, taker) => closeRun(store, run, 'running', result, taker),
+    async claimHandedOn({ environmentId }, claim) {
+      const run = await prisma.run.findFirst({
+        where: { environmentId, claim: claim.token },
+        select: { id: true },
+      });
+      return run ? claimRun(store, run.id, claim) : undefined;
+    },
     async reportQuiet(id) {
       await prisma.run.updateMany({
         where: { id, quietAt: { not: null } },

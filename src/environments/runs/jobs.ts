@@ -24,22 +24,6 @@ export function jobFor(run: {
   };
 }
 
-/** An agent's process with nothing else waiting for it, which a run can reach sooner than through the queue. */
-export interface Taker {
-  agent: string;
-  /** The kinds for which it has no tool. */
-  lacking: string[];
-}
-
-/** Removes the first job that the taker could have had from the queue now, and gives its run's id. */
-export function handOver(jobs: Job[], { agent, lacking }: Taker): string | undefined {
-  const index = jobs.findIndex(
-    ({ task, needs, notBefore }) =>
-      task === agentTask(agent) && !notBefore && !(needs && lacking.includes(needs)),
-  );
-  return index === -1 ? undefined : jobs.splice(index, 1)[0]?.id;
-}
-
 /** Gives a new job to each queued run whose job went down with a process. */
 export async function replaceLostJobs(queries: Queries): Promise<void> {
   const queued = await queries.run.findMany({

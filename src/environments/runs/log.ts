@@ -1,4 +1,5 @@
 import type { Database, Queries } from '../../db/database.ts';
+import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from './log-limits.ts';
 
@@ -35,6 +36,17 @@ export async function appendLog(db: Database, runId: string, offset: number, dat
       WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${LOG_HEAD_BYTES} AND "offset" < ${tailStart}
         AND "offset" + length(data) <= ${tailStart})
     ${notification([`log:${runId}`])}`;
+}
+
+/** The last output of a run whose log fits in the head. */
+export interface LogEnd {
+  offset: number;
+  data: Buffer;
+}
+
+/** For the transaction that closes the run. */
+export function insertionOfEnd(runId: string, { offset, data }: LogEnd): Prisma.Sql {
+  return Prisma.sql`INSERT INTO log_chunks (run_id, "offset", data) VALUES (${runId}, ${offset}, ${data})`;
 }
 
 /** The log from a byte offset on, as far as it has been written. */

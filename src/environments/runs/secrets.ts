@@ -7,13 +7,11 @@ const MOST_CHARACTERS = 4 * 1024 * 1024;
 /** A grain may leave a secret on a host, where a later one finds it with no template in between. */
 export async function rememberSecrets({ tx, keyring, environment }: Locked, texts: string[]): Promise<void> {
   if (texts.length === 0) return;
-  const [row] = await tx.$queryRaw<
-    [{ secrets: string | null }]
-  >`SELECT secrets FROM environments WHERE id = ${environment.id}`;
-  const earlier = row.secrets === null ? [] : unseal(keyring, 'secrets', row.secrets);
+  const earlier = environment.secrets === null ? [] : unseal(keyring, 'secrets', environment.secrets);
   let characters = 0;
   const kept = [...new Set([...texts, ...earlier])].filter(
     (text) => (characters += text.length) <= MOST_CHARACTERS,
   );
-  await tx.$executeRaw`UPDATE environments SET secrets = ${seal(keyring, 'secrets', kept)} WHERE id = ${environment.id}`;
+  environment.secrets = seal(keyring, 'secrets', kept);
+  await tx.$executeRaw`UPDATE environments SET secrets = ${environment.secrets} WHERE id = ${environment.id}`;
 }

@@ -12,7 +12,7 @@ import { runCommand } from './run-command.ts';
 
 /** Runs every command, whatever the earlier ones did. As in Torque, the last one's exit code is the grain's. */
 export async function execute(job: ShellJob, workspace: Workspace): Promise<Outcome> {
-  workspace.getReady();
+  await workspace.getReady();
   await placeFiles(job.files, workspace);
   const env = await prepareEnv(job, workspace);
   const outcome: Outcome = { outputs: {}, warnings: [] };
