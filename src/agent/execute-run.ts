@@ -71,7 +71,7 @@ async function work(
 ): Promise<Outcome> {
   const { gateway, claimed, lease } = held;
   if (freshSecrets.length > 0) await lease.persist(() => gateway.addSecrets(claimed, freshSecrets));
-  const workspace = await openWorkspace({
+  const workspace = openWorkspace({
     agentDirectory: site.directory,
     runId: claimed.id,
     environmentId: claimed.environmentId,

@@ -2,8 +2,9 @@ import type { Logger } from 'pino';
 import type { Taker } from '../environments/lifecycle/hand-over.ts';
 import type { RunResult } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
-import { claimPatiently, isStale, type Taken } from './claim.ts';
+import type { Taken } from './claim.ts';
 import { executeRun } from './execute-run.ts';
+import { createFinisher } from './finisher.ts';
 import { holdLease } from './lease.ts';
 import type { Site } from './site.ts';
 
@@ -38,30 +39,20 @@ export async function seeThrough(
   const log = agentLog.child({ environment, run, grain, phase });
   const lease = holdLease(gateway, claimed, site.leaseSeconds, taken.askedAt);
   log.info('run started');
-  let offer: { taker: Taker; askedAt: number } | undefined;
+  const finisher = createFinisher(gateway, claimed, slot.taker);
   try {
     const result = await executeRun(gateway, claimed, lease, site, slot.follow);
-    const taker = slot.taker();
-    offer = taker && { taker, askedAt: performance.now() };
-    let tries = 0;
-    const next = await lease.persist(() =>
-      gateway.finish(claimed, result, ++tries === 1 ? taker : undefined),
-    );
+    await lease.persist(() => finisher.finish(result));
     log.info({ status: result.status }, 'run finished');
-    if (offer && tries === 1 && !isStale(offer.askedAt, offer.taker))
-      return next && { claimed: next, askedAt: offer.askedAt };
   } catch (error) {
     if (lease.lost.aborted) {
       log.warn('run given up: it was closed, or its lease ran out');
     } else {
       log.error({ err: error }, 'the run could not be recorded');
-      await lease.persist(() => gateway.finish(claimed, UNRECORDED));
+      await lease.persist(() => finisher.finish(UNRECORDED));
     }
   } finally {
     lease.release();
   }
-  if (!offer) return undefined;
-  // The offer may have been taken up with no reply, or with a late one.
-  const { taker, askedAt } = offer;
-  return claimPatiently(taker, () => gateway.claimHandedOn(claimed, taker), askedAt);
+  return finisher.next();
 }

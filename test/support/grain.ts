@@ -126,7 +126,7 @@ export async function createWorkspace(options: Place = {}) {
   onTestFinished(() => {
     testEnded.abort();
   });
-  const workspace = await openWorkspace({
+  const workspace = openWorkspace({
     agentDirectory: join(folder, 'an agent'),
     runId: randomUUID(),
     environmentId: 'environment',

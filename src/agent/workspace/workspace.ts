@@ -48,7 +48,7 @@ interface OpenWorkspace extends Workspace {
   close: (options?: { keep: boolean; follow?: (removal: Promise<void>) => void }) => Promise<void>;
 }
 
-export async function openWorkspace(options: WorkspaceOptions): Promise<OpenWorkspace> {
+export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
   const { runId, isolation, env, signal } = options;
   const deadline = createDeadline(options.keepSeconds);
   // Each of these calls takes less time than a trip to the thread pool would.

@@ -35,7 +35,7 @@ const warmRunners = createWarmRunners(scenario.agentDirectory, scenario.isolatio
 async function play(steps: Step[], index: number) {
   const id = String(index);
   let log = '';
-  const workspace = await openWorkspace({
+  const workspace = openWorkspace({
     isolation: { enabled: false, hide: [] },
     ...scenario,
     runId: `run-${id}`,
