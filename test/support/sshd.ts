@@ -1,14 +1,10 @@
-import { once } from 'node:events';
 import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
-import { createServer, type AddressInfo } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
 import type { HostKey } from '../../src/grains/run.ts';
 import { temporaryFolder } from './grain.ts';
-
-const tools = fileURLToPath(new URL('../../.tools/sshd', import.meta.url));
+import { freePort, prepareSshd, tools } from './sshd-command.ts';
 
 /** Of both users, for logging in and for sudo. */
 export const password = 'open sesame';
@@ -51,31 +47,18 @@ export async function startSshd(name: string, ...keys: { publicKey: string }[]) 
   const folder = await temporaryFolder();
   const home = join(folder, 'home');
   const hostKey = await makeKey();
-  // As root, sshd insists on the system's /run/sshd and on changing users.
-  const isRoot = process.getuid?.() === 0;
-  const [uid, gid] = isRoot ? ['1000', '1000'] : [String(process.getuid?.()), String(process.getgid?.())];
-  const unprivileged = isRoot ? ['unshare', '--user', `--map-user=${uid}`, `--map-group=${gid}`] : [];
-  const files = {
-    passwd: ['deploy', 'other']
-      .map((user) => `${user}:${passwordHash}:${uid}:${gid}::${home}:/bin/sh\n`)
-      .join(''),
-    group: `deploy:x:${gid}:\n`,
-    authorized_keys: keys.map(({ publicKey }) => publicKey).join(''),
-    sudo,
-  };
+  const authorizedKeys = join(folder, 'authorized_keys');
   await mkdir(home);
-  for (const [file, text] of Object.entries(files))
-    await writeFile(join(folder, file), text, { mode: 0o700 });
-
-  const accounts = Object.entries(accountsIn(folder)).map((entry) => entry.join('='));
-  const settings = [
-    `HostKey=${hostKey.path}`,
-    `AuthorizedKeysFile=${join(folder, 'authorized_keys')}`,
-    `SetEnv=MACHINE=${name} PATH=${folder}:/usr/bin:/bin ${accounts.map((each) => `"${each}"`).join(' ')}`,
-    ...['ListenAddress=127.0.0.1', 'PidFile=none', 'StrictModes=no', 'Subsystem=sftp internal-sftp'],
-  ].flatMap((setting) => ['-o', setting]);
-  const sshd = [join(tools, 'bin/sshd'), '-D', '-e', '-f', '/dev/null', ...settings];
-  const { port, log, reload } = await listen([...unprivileged, 'env', ...accounts, ...sshd]);
+  await writeFile(authorizedKeys, keys.map(({ publicKey }) => publicKey).join(''));
+  await writeFile(join(folder, 'sudo'), sudo, { mode: 0o700 });
+  const { port, log, reload } = await listen(
+    await prepareSshd({
+      ...{ folder, home, passwordHash, authorizedKeys },
+      users: ['deploy', 'other'],
+      hostKey: hostKey.path,
+      variables: [`MACHINE=${name}`, `PATH=${folder}:/usr/bin:/bin`],
+    }),
+  );
 
   const known = ({ publicKey }: typeof hostKey): HostKey => {
     const [type = '', key = ''] = publicKey.split(' ');
@@ -96,15 +79,6 @@ export async function startSshd(name: string, ...keys: { publicKey: string }[]) 
     connections: () => countConnections(port),
     /** For an inventory. */
     vars: { ansible_host: '127.0.0.1', ansible_port: port },
-  };
-}
-
-/** The variables with which a program takes `passwd` and `group` in the folder for the machine's accounts. */
-export function accountsIn(folder: string): Record<string, string> {
-  return {
-    LD_PRELOAD: join(tools, 'lib/libnss_wrapper.so'),
-    NSS_WRAPPER_PASSWD: join(folder, 'passwd'),
-    NSS_WRAPPER_GROUP: join(folder, 'group'),
   };
 }
 
@@ -142,12 +116,4 @@ async function listen(command: string[]): Promise<Listener> {
   // Another process may have taken the port in between.
   if (log.includes('Address already in use')) return listen(command);
   throw new Error(`sshd did not start; "npm test" installs it. ${log}`);
-}
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
 }

@@ -6,7 +6,8 @@ import { ansible } from '../../../src/grains/ansible/index.ts';
 import { followTasks } from '../../../src/grains/ansible/tasks.ts';
 import type { HostKey, TaskResult } from '../../../src/grains/run.ts';
 import { createWorkspace, prepareGrain, runGrain, temporaryFolder } from '../../support/grain.ts';
-import { accountsIn, makeKey, startSshd } from '../../support/sshd.ts';
+import { accountsIn } from '../../support/sshd-command.ts';
+import { makeKey, startSshd } from '../../support/sshd.ts';
 import { ansibleVersions } from '../../support/tools.ts';
 import { exporting, runRemote } from './remote.ts';
 
