@@ -6,6 +6,7 @@ import type { Blueprint, Mention, Outline } from './model.ts';
 import { Findings } from './reading/findings.ts';
 import { readDocument } from './reading/read-document.ts';
 import { parseYaml } from './yaml/parse.ts';
+import { reportPasted } from './yaml/pasted.ts';
 
 export type { Mention, Outline };
 
@@ -50,6 +51,7 @@ function read(content: Uint8Array | string, kinds: ReadonlyMap<string, KindSynta
   const document = tree && readDocument(tree, kinds, findings);
   // The round trip drops absent fields, so a blueprint is the same before and after it is stored.
   const blueprint = document && (JSON.parse(JSON.stringify(document)) as Blueprint);
+  reportPasted(text, findings);
   const found = findings.summarise();
   return { ...(found.errors.length === 0 && { blueprint }), ...found, outline: outlineOf(blueprint) };
 }

@@ -245,7 +245,21 @@ test.each([
 });
 
 test.each([
+  ['1:1', 'Markdown fence', `\`\`\`yaml\n${withSpec()}\`\`\`\n`],
+  ['1:14', 'U+00A0', withSpec().replace('spec_version: ', 'spec_version:\u00a0')],
+  ['3:1', 'U+00A0', withSpec().replaceAll(/^ +/gm, (indent) => '\u00a0'.repeat(indent.length))],
+  ['7:10', 'U+202F', withSpec('inputs:', '  -\u202fa')],
+])('pasted text is named at %s as %s', (position, words, content) => {
+  expect(read(content).errors.map(summary)).toContainEqual([
+    'pasted_text',
+    position,
+    expect.stringContaining(words),
+  ]);
+});
+
+test.each([
   ['missing_spec_version', '1:1', 'version 2', 'grains: { a: { kind: task } }'],
+  ['pasted_text', '7:8', 'U+00A0', `${withSpec()}description: |\n  Note:\u00a0a`],
   ['unknown_key', '6:1', 'mean "outputs"', `${withSpec()}ouputs: {}`],
   ['unknown_key', '6:7', 'mean "outputs"', withSpec('ouputs: [a]')],
   ['unknown_key', '6:41', 'mean "branch"', withSpec('on-destroy: [{ source: { path: a, brnch: b } }]')],

@@ -36,6 +36,10 @@ export class Findings {
     this.mentioned.set(`${String(place.offset)} ${type} ${name}`, { type, name, ...this.locate(place) });
   }
 
+  hasErrors(): boolean {
+    return this.lists.errors.size > 0;
+  }
+
   locate({ offset }: Place): { line: number; column: number } {
     const { line, col } = this.lines.linePos(offset);
     return { line, column: col };
