@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Taker } from '../environments/lifecycle/hand-over.ts';
 import type { RunResult } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
+import type { LogEnd } from '../environments/runs/log.ts';
 import type { Taken } from './claim.ts';
 import { executeRun } from './execute-run.ts';
 import { createFinisher } from './finisher.ts';
@@ -40,8 +41,16 @@ export async function seeThrough(
   const lease = holdLease(gateway, claimed, site.leaseSeconds, taken.askedAt);
   log.info('run started');
   const finisher = createFinisher(gateway, claimed, slot.taker);
+  let logEnd: LogEnd | undefined;
+
+  async function finishUnrecorded(end: LogEnd | undefined): Promise<void> {
+    if (end) await lease.persist(() => gateway.log(claimed, end.offset, end.data)).catch(() => undefined);
+    await lease.persist(() => finisher.finish(UNRECORDED));
+  }
+
   try {
     const result = await executeRun(gateway, claimed, lease, site, slot.follow);
+    logEnd = result.logEnd;
     await lease.persist(() => finisher.finish(result));
     log.info({ status: result.status }, 'run finished');
   } catch (error) {
@@ -49,7 +58,9 @@ export async function seeThrough(
       log.warn('run given up: it was closed, or its lease ran out');
     } else {
       log.error({ err: error }, 'the run could not be recorded');
-      await lease.persist(() => finisher.finish(UNRECORDED));
+      await finishUnrecorded(logEnd).catch((err: unknown) => {
+        log.error({ err }, 'run given up: it could not be closed');
+      });
     }
   } finally {
     lease.release();

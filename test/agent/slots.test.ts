@@ -43,15 +43,24 @@ test('with none, a run that was waiting goes before the next of the chain', asyn
   expect(Date.parse(only.finished_at)).toBeLessThanOrEqual(Date.parse(b.started_at));
 });
 
-test('a run that was handed on with no reply is found again, even after the lease of the one before is lost', async () => {
+/** Gives a launched chain of two to an agent whose gateway has these faults. */
+async function runChainThrough(faults: (gateway: Gateway) => Partial<Gateway>) {
   const server = await startTestServer({ concurrency: 0 });
-  const grains = { a: shellGrain('true'), b: shellGrain('true', { dependsOn: 'a' }) };
+  const grains = { a: shellGrain('echo printed'), b: shellGrain('true', { dependsOn: 'a' }) };
   const space = await server.createSpace({ 'blueprints/chain.yaml': blueprint({ grains }) });
   const chain = await space.launch('chain');
   const { gateway } = standInFor(server);
+  const log = pino({ level: 'silent' });
+  const site = await surveySite({ ...server.options, warm: false }, log);
+  const faulty = { ...gateway, ...faults(gateway) };
+  const slots = createSlots(faulty, site, 2, () => ({ agent: 'default', lacking: [] }), log);
+  await slots.occupy((await chain.runs())[0].id);
+  return chain;
+}
+
+test('a run that was handed on with no reply is found again, even after the lease of the one before is lost', async () => {
   let renew: () => void;
-  const lossy: Gateway = {
-    ...gateway,
+  const chain = await runChainThrough((gateway) => ({
     watch(run, listener) {
       renew = listener;
       return gateway.watch(run, listener);
@@ -61,10 +70,28 @@ test('a run that was handed on with no reply is found again, even after the leas
       renew();
       throw new Error('Connection terminated');
     },
-  };
-  const log = pino({ level: 'silent' });
-  const site = await surveySite({ ...server.options, warm: false }, log);
-  const slots = createSlots(lossy, site, 2, () => ({ agent: 'default', lacking: [] }), log);
-  await slots.occupy((await chain.runs())[0].id);
+  }));
   expect(await chain.runs()).toMatchObject([{ status: 'succeeded' }, { status: 'succeeded' }]);
+});
+
+test('it is also found when every attempt to close the one before seems to fail', async () => {
+  const chain = await runChainThrough((gateway) => ({
+    async finish(run, result, taker) {
+      await gateway.finish(run, result, taker);
+      throw new Error('unforeseen');
+    },
+  }));
+  expect(await chain.runs()).toMatchObject([{ status: 'succeeded' }, { status: 'succeeded' }]);
+});
+
+test('a run whose result cannot be stored keeps its log', async () => {
+  const chain = await runChainThrough((gateway) => ({
+    finish: (run, result, taker) =>
+      result.status === 'succeeded'
+        ? Promise.reject(new Error('unforeseen'))
+        : gateway.finish(run, result, taker),
+  }));
+  const [run] = await chain.runs();
+  expect(run).toMatchObject({ status: 'failed', error: { code: 'internal_error' } });
+  expect(await chain.log('a')).toMatch(/^printed$/m);
 });
