@@ -1,8 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { mkdir, rename, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-
-const KEEP_UNUSED_MS = 24 * 60 * 60 * 1000;
 
 /** The path of a tree's archive, fetched on first use. Its modification time says when it was last used. */
 export async function cachedTree(
@@ -21,11 +19,4 @@ export async function cachedTree(
     await rename(partial, path);
   }
   return path;
-}
-
-export async function removeStaleTrees(directory: string): Promise<void> {
-  for (const name of await readdir(directory).catch(() => [])) {
-    const usedAt = (await stat(join(directory, name)).catch(() => undefined))?.mtimeMs ?? Infinity;
-    if (usedAt < Date.now() - KEEP_UNUSED_MS) await rm(join(directory, name), { force: true });
-  }
 }

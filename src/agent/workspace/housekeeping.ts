@@ -25,6 +25,14 @@ export async function removeKept(agentDirectory: string, kept: Kept): Promise<vo
   await Promise.all(removals);
 }
 
+/** Removes the files in a folder whose names end so, if they were last changed before that time. */
+export async function removeOldFiles(folder: string, ending: string, before: number): Promise<void> {
+  for (const name of (await namesIn(folder)).filter((name) => name.endsWith(ending))) {
+    const changedAt = (await lstat(join(folder, name)).catch(() => undefined))?.mtimeMs ?? Infinity;
+    if (changedAt < before) await rm(join(folder, name), { force: true });
+  }
+}
+
 export async function namesIn(folder: string): Promise<string[]> {
   try {
     return await readdir(folder);

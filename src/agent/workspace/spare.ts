@@ -1,10 +1,12 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Launched } from './launch.ts';
+import type { Forked } from './meet.ts';
 import type { Zygote } from './zygote.ts';
+
+const LONGEST_END_MS = 2000;
 
 /** Keeps a supervisor forked ahead, so that a run need not wait for that. */
 export function withSpare(zygote: Zygote): Zygote {
-  let spare: Promise<Launched | undefined> | undefined;
+  let spare: Promise<Forked | undefined> | undefined;
 
   return {
     failure: zygote.failure,
@@ -20,6 +22,7 @@ export function withSpare(zygote: Zygote): Zygote {
     async stop() {
       const unused = await spare;
       unused?.requests.end();
+      if (unused) setTimeout(unused.hangUp, LONGEST_END_MS).unref();
       await Promise.all([unused?.ended, zygote.stop()]);
     },
   };

@@ -1,11 +1,9 @@
 import { spawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
 import { once, setMaxListeners } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
-import { createServer, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { WarmRunner } from '../../grains/workspace.ts';
-import { entryArgs, type Launched } from './launch.ts';
+import { entryArgs } from './launch.ts';
+import { type Forked, meet } from './meet.ts';
 import { encodeRequest } from './messages.ts';
 import { unlessAborted } from './unless-aborted.ts';
 
@@ -21,7 +19,7 @@ export interface Zygote {
   /** Settles with undefined once it is warm, or with why it never will be. */
   failure: Promise<string | undefined>;
   /** Undefined when it is gone or outdated. */
-  fork: () => Promise<Launched | undefined>;
+  fork: () => Promise<Forked | undefined>;
   /** The runs that it has forked carry on. */
   stop: () => Promise<void>;
 }
@@ -75,35 +73,4 @@ export function startZygote(runner: Runner, directory: string, isolated: boolean
       await unlessStuck(gone, LONGEST_FORK_MS);
     },
   };
-}
-
-/** Listens in the directory until a new supervisor has connected its three streams. */
-async function meet(
-  directory: string,
-  invite: (socket: string, connected: Promise<Launched>) => Promise<Launched | undefined>,
-): Promise<Launched | undefined> {
-  const sockets: Socket[] = [];
-  const server = createServer();
-  const connected = new Promise<Launched>((resolve) => {
-    server.on('connection', (socket) => {
-      sockets.push(socket.on('error', () => undefined));
-      const [requests, frames, errors] = sockets;
-      if (!requests || !frames || !errors) return;
-      const lastWords = text(errors).catch(() => '');
-      resolve({ requests, frames, ended: lastWords.then((words) => ({ started: true, lastWords: words })) });
-    });
-  });
-  // A socket's own path fails past about 100 bytes.
-  const folder = openSync(directory, 'r');
-  const name = `${randomUUID()}.socket`;
-  let launched: Launched | undefined;
-  try {
-    await once(server.listen(`/proc/self/fd/${String(folder)}/${name}`), 'listening');
-    launched = await invite(name, connected);
-    return launched;
-  } finally {
-    server.close();
-    if (!launched) for (const socket of sockets) socket.destroy();
-    closeSync(folder);
-  }
 }

@@ -70,7 +70,8 @@ test('the supervisors of runs that warm nothing up are forked from one process t
   expect([NaN, 0, process.pid]).not.toContain(first);
 });
 
-test('a supervisor waits for the next run, is passed over if it was killed, and ends with its agent', async () => {
+/** An agent that has done one run. `run` gives the process ids of its supervisor and of their runner. */
+async function startWithSpare() {
   const root = await realpath(await temporaryFolder());
   const warmRunners = createWarmRunners(root);
   onTestFinished(warmRunners.stop);
@@ -86,8 +87,11 @@ test('a supervisor waits for the next run, is passed over if it was killed, and 
     await expect.poll(children).toMatch(new RegExp(`^(?!${other}$)\\d+$`));
     return children();
   }
+  return { root, warmRunners, run, runner, children, findSpare, spare: await findSpare(used) };
+}
 
-  const spare = await findSpare(used);
+test('a supervisor waits for the next run, is passed over if it was killed, and ends with its agent', async () => {
+  const { root, warmRunners, run, runner, children, findSpare, spare } = await startWithSpare();
   expect(await run()).toEqual([spare, runner]);
 
   process.kill(Number(await findSpare(spare)), 'SIGKILL');
@@ -95,6 +99,14 @@ test('a supervisor waits for the next run, is passed over if it was killed, and 
   const [afterKill] = await run();
   await findSpare(afterKill);
   await warmRunners.stop();
+  await expect.poll(() => processesIn(root)).toEqual([]);
+});
+
+test('one that is frozen does not keep its agent from stopping', async () => {
+  const { root, warmRunners, spare } = await startWithSpare();
+  process.kill(Number(spare), 'SIGSTOP');
+  await warmRunners.stop();
+  process.kill(Number(spare), 'SIGCONT');
   await expect.poll(() => processesIn(root)).toEqual([]);
 });
 

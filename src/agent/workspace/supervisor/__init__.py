@@ -1,7 +1,7 @@
 """Runs the commands of one run, and ends all their processes when the agent asks, dies or falls silent.
 
 Standard input carries requests, and its end means "stop". The agent waits for a request's reply before it
-sends the next. The last two have none, and `keep` may come at any time.
+sends the next. `occupy` and `keep` have none, and `keep` may come at any time.
 
     type      fields                                 reply
     isolate   hidden, readOnly, writable             (only before any command)

@@ -41,7 +41,7 @@ def isolate(rules: dict[str, list[str]]) -> None:
 
 
 def prepare() -> None:
-    """Does the part of `isolate` that is the same for any run at any time. A failure is for that to report."""
+    """Does the part of `isolate` that is the same for every run. A failure is for `isolate` to report."""
     try:
         become_first_process()
     except OSError:
