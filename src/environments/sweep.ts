@@ -55,6 +55,6 @@ const INTERRUPTED = {
   error: {
     code: 'interrupted',
     message: 'The agent stopped answering while this run was under way, so its effects are unknown.',
-    hint: 'Its log shows how far it got. Reconcile the environment to run it again; "retries" does so unasked.',
+    hint: 'It may have got further than its log shows. Reconcile the environment to run it again; "retries" does so unasked.',
   },
 } as const;

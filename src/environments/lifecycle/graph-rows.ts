@@ -70,7 +70,7 @@ export function graphRows({ tx, environment, events, writes }: Locked): GraphRow
       changed.set(path, changed.get(path) ?? {});
     },
     amend(path, columns) {
-      changed.set(path, columns);
+      changed.set(path, { ...changed.get(path), ...columns });
       if (columns.skipped !== undefined) skipped.set(path, columns.skipped);
     },
     save() {

@@ -64,16 +64,7 @@ export async function changeEnvironment<Tx extends RawQueries, T>(
     FOR NO KEY UPDATE OF e`;
   if (!row) throw new Error(`The environment ${id} is gone.`);
   const { space, ...environment } = row;
-  const locked: Locked<Tx> = {
-    tx,
-    keyring,
-    environment,
-    space,
-    events: [],
-    topics: [],
-
-    writes: [],
-  };
+  const locked: Locked<Tx> = { tx, keyring, environment, space, events: [], topics: [], writes: [] };
   const result = await change(locked);
   await publish(locked);
   return result;

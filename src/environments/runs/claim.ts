@@ -41,6 +41,7 @@ export const AWAITS_QUIET = Prisma.sql`EXISTS (
 /**
  * Starts a queued run's lease. Repeating it with the same token is harmless, and gives the run again. A run waits
  * for this, so it is one statement, which takes the environment's lock and publishes the event by itself.
+ * A run that is handed on never comes here, so `lifecycle/hand-over.ts` must hold back all that this does.
  */
 export async function claimRun(
   { db, keyring }: Store,

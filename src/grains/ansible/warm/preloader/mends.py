@@ -21,7 +21,9 @@ except AttributeError:
 def mend_what_is_zipped() -> None:
     write = ZipFile.writestr
 
-    def write_mended(archive: ZipFile, file: str | ZipInfo, data: bytes, compresslevel: int | None = None) -> None:
+    def write_mended(
+        archive: ZipFile, file: str | ZipInfo, data: bytes, compresslevel: int | None = None
+    ) -> None:
         name = file if isinstance(file, str) else file.filename
         write(archive, file, mend(name, data), compresslevel=compresslevel)
 
