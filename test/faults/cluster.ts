@@ -27,6 +27,7 @@ export async function startCluster(directory: string, leaseSeconds: number) {
   async function startMember(name: string, args: string[]) {
     const proxy = await startProxy(postgres.url);
     let child: ReturnType<typeof spawnGrainyard>;
+    let killed: unknown;
     const dataDir = join(directory, 'members', name);
     let banner = '';
     /** A process refuses to start while its database is away, so this tries again, as a service manager does. */
@@ -39,16 +40,18 @@ export async function startCluster(directory: string, leaseSeconds: number) {
         await delay(500);
         return start(tries - 1);
       }
-      void child.then(({ signal, stderr }) => {
-        if (signal !== 'SIGKILL') exits.push(`${name}: ${String(stderr).slice(-2000)}`);
+      const started = child;
+      void started.then(({ shortMessage, stderr }) => {
+        if (started !== killed) exits.push(`${name}: ${shortMessage}: ${String(stderr).slice(-2000)}`);
       });
     }
     await start();
     return {
       ...connectTo(() => /listening on (\S+)/.exec(banner)![1], TOKEN),
       ...{ name, dataDir, proxy, start },
-      signal: (signal: NodeJS.Signals) => process.kill(child.pid!, signal),
+      signal: (signal: NodeJS.Signals) => child.kill(signal),
       async kill() {
+        killed = child;
         child.kill('SIGKILL');
         await child;
       },
