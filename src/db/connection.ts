@@ -62,8 +62,31 @@ export class Connection extends pg.Client {
   }
 }
 
+type Borrower = (error: Error | undefined, client: pg.PoolClient | undefined, release: Release) => void;
+type Release = (error?: Error | boolean) => void;
+
+/**
+ * Overlooks a second release. graphile-worker makes one if its LISTEN fails while it stops, and
+ * the error that pg throws for that would end the process.
+ */
+class Pool extends pg.Pool {
+  override connect(): Promise<pg.PoolClient>;
+  override connect(borrower: Borrower): void;
+  override connect(borrower?: Borrower): Promise<pg.PoolClient> | undefined {
+    if (!borrower) return super.connect();
+    super.connect((error, client, release: Release) => {
+      let isReleased = false;
+      borrower(error, client, (fault) => {
+        if (!isReleased) release(fault);
+        isReleased = true;
+      });
+    });
+    return undefined;
+  }
+}
+
 export function openPool(url: string, limits: Pick<pg.PoolConfig, 'max' | 'lock_timeout'>): pg.Pool {
-  const pool = new pg.Pool({
+  const pool = new Pool({
     ...limits,
     connectionString: url,
     Client: Connection,

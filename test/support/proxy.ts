@@ -15,6 +15,7 @@ export async function startProxy(target: () => string) {
   const links = new Set<{ client: Socket; upstream: Socket }>();
   let state: 'open' | 'refusing' | 'silent' = 'open';
   let loseCommitWhen: RegExp | undefined;
+  let onSent: ((sql: string) => void) | undefined;
 
   function track(socket: Socket) {
     sockets.add(socket);
@@ -36,6 +37,7 @@ export async function startProxy(target: () => string) {
 
     let isMarked = false;
     client.on('data', (data) => {
+      onSent?.(data.toString());
       isMarked ||= loseCommitWhen?.test(data.toString()) ?? false;
     });
     upstream.prependListener('data', (data) => {
@@ -68,6 +70,12 @@ export async function startProxy(target: () => string) {
         setTimeout(() => upstream.destroy(), LINGER_MS).unref();
       }
       links.clear();
+    },
+    /** The same, from the moment that such SQL is sent. */
+    silenceAt(sql: RegExp) {
+      return new Promise<void>((resolve) => {
+        onSent = (sent) => sql.test(sent) && resolve(this.silence());
+      });
     },
     mend() {
       state = 'open';
