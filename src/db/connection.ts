@@ -74,10 +74,11 @@ class Pool extends pg.Pool {
   override connect(borrower: Borrower): void;
   override connect(borrower?: Borrower): Promise<pg.PoolClient> | undefined {
     if (!borrower) return super.connect();
-    super.connect((error, client, release: Release) => {
+    // Despite pg's types, a pool that has ended, or was waited for too long, gives nothing to release with.
+    super.connect((error, client, release?: Release) => {
       let isReleased = false;
       borrower(error, client, (fault) => {
-        if (!isReleased) release(fault);
+        if (!isReleased) release?.(fault);
         isReleased = true;
       });
     });
