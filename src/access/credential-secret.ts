@@ -9,7 +9,7 @@ export type CredentialSecret =
   | { type: 'sourceControl'; token: string; username?: string };
 
 /** The parts that must be masked. Ids, user names and regions are left readable. */
-export function secretTexts(secret: CredentialSecret): string[] {
+export function credentialTexts(secret: CredentialSecret): string[] {
   switch (secret.type) {
     case 'ssh':
       return [secret.privateKey, secret.passphrase ?? ''];

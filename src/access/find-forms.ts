@@ -1,7 +1,8 @@
 export interface Form {
-  /** At least `START` characters. */
+  /** At least `START` characters, unless it is a word. */
   text: string;
-  isBase64: boolean;
+  /** A word counts only where no letter or digit adjoins it. */
+  kind: 'text' | 'base64' | 'word';
 }
 
 export interface Span {
@@ -28,14 +29,20 @@ const FULL_LINE_END = new RegExp(AFTER_FULL_LINE, 'y');
 const LONGEST_GAP = 300;
 const WRAP = /\r?\n {0,80}|\r$/y;
 
+/** A colour code or an escaped separator ends in a letter or digit, and still parts two words. */
+const WORD_START = String.raw`(?<![A-Za-z\d])|(?![A-Za-z\d])|(?<=\\[nrt]|\\u[\da-f]{4}|%[\dA-Fa-f]{2}|\x1b\[[\d;]{0,20}m)`;
+const WORD_END = String.raw`(?<![A-Za-z\d])|(?![A-Za-z\d])`;
+
 const ABSENT = -1;
 const UNFINISHED = -2;
 
 /** Gives a search for all the forms at once. It finds those that start at `from` or later. */
 export function createFinder(forms: Form[]): (text: string, from?: number) => Found {
-  const byStart = groupByStart(forms, START);
-  const byFirst = groupByStart(forms, 1);
-  const base64 = forms.filter(({ isBase64 }) => isBase64);
+  const findWords = createWordFinder(forms.filter(({ kind }) => kind === 'word').map(({ text }) => text));
+  const long = forms.filter(({ kind }) => kind !== 'word');
+  const byStart = groupByStart(long, START);
+  const byFirst = groupByStart(long, 1);
+  const base64 = forms.filter(({ kind }) => kind === 'base64');
   const byPart = new Map(PARTS.flatMap((length) => [...groupByStart(base64, length)]));
   const mayStart = new Uint8Array(2 ** 16);
   for (const start of byStart.keys()) {
@@ -45,8 +52,9 @@ export function createFinder(forms: Form[]): (text: string, from?: number) => Fo
   }
 
   return (text, from = 0) => {
-    const spans: Span[] = [];
-    let unfinishedAt = text.length;
+    const words = findWords(text, from);
+    const { spans } = words;
+    let { unfinishedAt } = words;
     const tryAt = (start: number, candidates: Form[] = []): void => {
       for (const form of candidates) {
         const end = endOf(form, text, start);
@@ -71,6 +79,26 @@ export function createFinder(forms: Form[]): (text: string, from?: number) => Fo
   };
 }
 
+function createWordFinder(words: string[]): (text: string, from: number) => Found {
+  if (words.length === 0) return (text) => ({ spans: [], unfinishedAt: text.length });
+  const longestFirst = words.toSorted((a, b) => b.length - a.length);
+  const anyWord = longestFirst.map((word) => word.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')).join('|');
+  const pattern = new RegExp(`(?=(${anyWord})(?:${WORD_END}))(?:${WORD_START})`, 'g');
+  const longest = longestFirst[0]?.length ?? 0;
+
+  return (text, from) => {
+    pattern.lastIndex = from;
+    const spans = [...text.matchAll(pattern)].map(({ index: start, 1: word = '' }) => ({
+      start,
+      end: start + word.length,
+    }));
+    // Even a whole word at the text's end is unfinished, as the next character decides.
+    let unfinishedAt = Math.max(from, text.length - longest);
+    while (!words.some((word) => word.startsWith(text.slice(unfinishedAt)))) unfinishedAt++;
+    return { spans, unfinishedAt };
+  };
+}
+
 /** Depends on the last `START` characters alone: earlier ones have been shifted out. */
 function roll(hash: number, code: number): number {
   return ((hash << 3) ^ code) & 0xffff;
@@ -86,14 +114,14 @@ function groupByStart(forms: Form[], length: number): Map<string, Form[]> {
 }
 
 /** Follows the form across the line breaks that a tool has put into it. */
-function endOf({ text: form, isBase64 }: Form, text: string, start: number): number {
+function endOf({ text: form, kind }: Form, text: string, start: number): number {
   let at = start;
   for (let seen = 0; seen < form.length;) {
     if (at >= text.length) return UNFINISHED;
     if (text.charCodeAt(at) === form.charCodeAt(seen)) {
       at++;
       seen++;
-    } else if (isBase64) {
+    } else if (kind === 'base64') {
       at = findNextLine(text, at, form.slice(seen, seen + FULL_LINE));
       if (at < 0) return at;
     } else {

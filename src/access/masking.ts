@@ -1,10 +1,13 @@
+import { partsInText } from '../blueprint/secret-texts.ts';
 import { isJsonObject, type Json } from '../json.ts';
-import { createFinder, FULL_LINE, type Span } from './find-forms.ts';
+import { createFinder, type Form, FULL_LINE, type Span } from './find-forms.ts';
 import { asBytes, formsOf } from './secret-forms.ts';
 
 export const MASK = '******';
 
 export interface Masker {
+  /** From now on these are masked too, in streams that are already open as well. */
+  add(secrets: readonly string[]): void;
   text(text: string): string;
   /** Whether a value is a secret or holds one. */
   finds(value: Json): boolean;
@@ -12,19 +15,40 @@ export interface Masker {
   stream(): { push(chunk: Buffer): Buffer; end(): Buffer };
 }
 
+type Finder = ReturnType<typeof createFinder>;
+
+/** Masks each secret and its parts, in all the forms in which tools print them. */
 export function createMasker(secrets: readonly string[]): Masker {
-  const whole = new Set(secrets.filter((secret) => secret !== ''));
-  const forms = [...whole].flatMap(formsOf);
-  const find = forms.length > 0 ? createFinder(forms) : undefined;
-  const spansIn = (text: string): Span[] => find?.(text).spans ?? [];
+  const known = new Set<string>();
+  let forms: Form[] = [];
+  /** Made when they are first needed. Logs need not be valid UTF-8, so they are searched as bytes. */
+  let finders: { text?: Finder; bytes?: Finder } = {};
+
+  function add(more: readonly string[]): void {
+    const texts = new Set(
+      more.flatMap((secret) => (known.has(secret) ? [] : [secret, ...partsInText(secret)])),
+    );
+    const fresh = [...texts].filter((text) => text !== '' && !known.has(text));
+    if (fresh.length === 0) return;
+    for (const text of fresh) known.add(text);
+    forms = forms.concat(fresh.flatMap(formsOf));
+    finders = {};
+  }
+  add(secrets);
+
+  const spansIn = (text: string): Span[] =>
+    forms.length > 0 ? (finders.text ??= createFinder(forms))(text).spans : [];
+  const findBytes: Finder = (text, from) =>
+    (finders.bytes ??= createFinder(forms.map((form) => ({ ...form, text: asBytes(form.text) }))))(
+      text,
+      from,
+    );
 
   return {
-    text: (text) => (whole.has(text) ? MASK : blank(text, spansIn(text), 0, text.length)),
-    finds: (value) => textsIn(value).some((text) => whole.has(text) || spansIn(text).length > 0),
+    add,
+    text: (text) => (known.has(text) ? MASK : blank(text, spansIn(text), 0, text.length)),
+    finds: (value) => textsIn(value).some((text) => known.has(text) || spansIn(text).length > 0),
     stream() {
-      if (!find) return { push: (chunk) => chunk, end: () => Buffer.alloc(0) };
-      // Logs need not be valid UTF-8, so they are searched as bytes.
-      const findBytes = createFinder(forms.map((form) => ({ ...form, text: asBytes(form.text) })));
       let text = '';
       /** What comes before this has been released, and is kept for the search to look back at. */
       let from = 0;
@@ -40,17 +64,18 @@ export function createMasker(secrets: readonly string[]): Masker {
       };
       return {
         push(chunk) {
+          if (forms.length === 0) return chunk;
           text += chunk.toString('latin1');
           return release(false);
         },
-        end: () => release(true),
+        end: () => (forms.length === 0 ? Buffer.alloc(0) : release(true)),
       };
     },
   };
 }
 
 /** The strings and numbers in a value, at any depth. */
-export function textsIn(value: Json): string[] {
+function textsIn(value: Json): string[] {
   if (Array.isArray(value)) return value.flatMap(textsIn);
   if (isJsonObject(value)) return Object.values(value).flatMap(textsIn);
   return typeof value === 'string' || typeof value === 'number' ? [String(value)] : [];

@@ -1,7 +1,8 @@
+import { isBooleanText, LONG_SECRET } from '../blueprint/secret-texts.ts';
 import type { Form } from './find-forms.ts';
 
-/** Masking anything shorter inside other text would garble it, and show where the secret's letters are. */
-export const SHORTEST_MASKED = 6;
+/** Masking a shorter secret within other text would garble the text, and so give the secret away. */
+export const SHORTEST_MASKED = 3;
 
 /** Ansible quotes a variable for the remote shell, for `sh -c` and for ssh, and may print that as JSON. */
 const DEEPEST_QUOTING = 4;
@@ -47,15 +48,22 @@ const URL_SAFE = ['~', '~/', "~!*'()", "~!*'();/?:@&=+$,#", '*', ''];
 
 /** The ways in which tools print a secret. */
 export function formsOf(secret: string): Form[] {
-  if (secret.length < SHORTEST_MASKED) return [];
+  if (secret.trim().length < LONG_SECRET) return wordForms(secret.trim());
   const wholes = [...new Set([secret, secret.trim()])].filter(isLongEnough);
   const lines = secret.split(/\r?\n/).map((line) => line.trim());
   const texts = [...new Set([...wholes, ...lines])].filter(isLongEnough);
   const plain = [...quotedForms(texts), ...texts.flatMap(urlForms), ...wholes.flatMap(brokenEarly)];
   return [
-    ...[...new Set(plain)].map((text) => ({ text, isBase64: false })),
-    ...[...new Set(wholes.flatMap(base64Forms))].map((text) => ({ text, isBase64: true })),
+    ...[...new Set(plain)].map((text) => ({ text, kind: 'text' as const })),
+    ...[...new Set(wholes.flatMap(base64Forms))].map((text) => ({ text, kind: 'base64' as const })),
   ];
+}
+
+function wordForms(secret: string): Form[] {
+  if (secret.length < SHORTEST_MASKED || isBooleanText(secret)) return [];
+  const base64 = [secret, `${secret}\n`].map((text) => Buffer.from(text).toString('base64'));
+  const texts = new Set([...quotedForms([secret]), ...urlForms(secret), ...base64]);
+  return [...texts].map((text) => ({ text, kind: 'word' }));
 }
 
 /** As Latin-1 each byte is one character, and survives the round trip. */
@@ -64,7 +72,7 @@ export function asBytes(text: string): string {
 }
 
 function isLongEnough(text: string): boolean {
-  return text.length >= SHORTEST_MASKED;
+  return text.length >= LONG_SECRET;
 }
 
 function quotedForms(texts: string[]): string[] {
@@ -90,7 +98,7 @@ function urlForms(text: string): string[] {
 
 /** The search follows a wrapped line only once it has seen a form's start. */
 function brokenEarly(text: string): string[] {
-  return [...text.slice(0, SHORTEST_MASKED).matchAll(/ /g)].map(
+  return [...text.slice(0, LONG_SECRET).matchAll(/ /g)].map(
     ({ index }) => `${text.slice(0, index)}\n${text.slice(index + 1)}`,
   );
 }

@@ -40,6 +40,12 @@ export async function equip(
     phase: claimed.phase,
     approvedPlan: await lease.persist(() => gateway.approvedPlan(claimed)),
     loadState: () => lease.persist(() => gateway.loadState(claimed)),
+    loadDeployment: () => lease.persist(() => gateway.loadDeployment(claimed)),
+    saveDeployment: (record) => lease.persist(() => gateway.saveDeployment(claimed, record)),
+    addSecrets(texts) {
+      masker.add(texts);
+      return lease.persist(() => gateway.addSecrets(claimed, texts));
+    },
     logins: credentials.flatMap((credential, index) =>
       credential.type === 'ssh' ? [{ ...credential, name: claimed.spec.credentials[index] }] : [],
     ),

@@ -1,4 +1,4 @@
-import { secretTexts } from '../access/credential-secret.ts';
+import { credentialTexts } from '../access/credential-secret.ts';
 import { createMasker, type Masker } from '../access/masking.ts';
 import { SHORTEST_MASKED } from '../access/secret-forms.ts';
 import type { Problem } from '../problem.ts';
@@ -19,7 +19,9 @@ interface Guarded {
 
 /** What to mask in a run: its own secrets, and those of the environment's earlier runs. */
 export function gatherSecrets({ claimed, credentials }: Pick<Held, 'claimed' | 'credentials'>): Guarded {
-  const own = [...new Set([...claimed.spec.secrets, ...credentials.flatMap(secretTexts)])].filter(Boolean);
+  const own = [...new Set([...claimed.spec.secrets, ...credentials.flatMap(credentialTexts)])].filter(
+    Boolean,
+  );
   const earlier = new Set(claimed.earlierSecrets);
   const long = own.filter((secret) => secret.length >= SHORTEST_MASKED);
   return {

@@ -1,6 +1,6 @@
-import { textsIn } from '../access/masking.ts';
 import type { Reads } from '../blueprint/model.ts';
 import type { Attributes, GrainResult, Scope, Values } from '../blueprint/scope.ts';
+import { secretTexts } from '../blueprint/secret-texts.ts';
 import { enclosingEntry, entryOf, type Role } from './graph.ts';
 
 /** An environment's values, as far as they exist and have been loaded. */
@@ -75,7 +75,7 @@ export function attributesOf(
 
 export function secretsIn({ inputs, params }: Pick<Scope, 'inputs' | 'params'>): string[] {
   return [...Object.values(inputs), ...Object.values(params)].flatMap(({ data, sensitive }) =>
-    sensitive ? textsIn(data) : [],
+    sensitive ? secretTexts(data) : [],
   );
 }
 

@@ -2,6 +2,7 @@ import type { Keyring } from '../access/keyring.ts';
 import type { Blueprint } from '../blueprint/model.ts';
 import type { GrainResult, Scope, Values } from '../blueprint/scope.ts';
 import type { Source } from '../blueprint/source.ts';
+import type { Json } from '../json.ts';
 import type { Role } from './graph.ts';
 import type { Notice } from './webhooks/notices.ts';
 import type { Target } from './webhooks/webhooks.ts';
@@ -41,6 +42,7 @@ interface Columns {
   definition: Role;
   result: GrainResult;
   fingerprint: string;
+  deployment: Json;
   plan: string;
   state: string;
   scope: Scope;

@@ -1,3 +1,4 @@
+import type { Json } from '../json.ts';
 import type { Workspace } from './workspace.ts';
 
 /** What a kind is given to execute a job. The workspace's environment holds the grain's credentials and directories. */
@@ -12,6 +13,15 @@ export interface Run extends Workspace {
   loadState(): Promise<string | undefined>;
   /** Stored encrypted. If it fails, what the kind's `rescue` finds is stored later. */
   saveState(state: string): Promise<void>;
+  /** What the grain's deploys resolved to, as its kind last saved it. Updates and teardown act on that. */
+  loadDeployment(): Promise<Json | undefined>;
+  /** Stored encrypted, in place of the earlier record. Its shape is stored data, which later releases must read. */
+  saveDeployment(record: Json): Promise<void>;
+  /**
+   * Masks these in all that the run writes after the call, and, once the promise resolves, in the environment's later
+   * runs. For a structured value, pass its `secretParts` (`src/blueprint/secret-texts.ts`).
+   */
+  addSecrets(texts: string[]): Promise<void>;
   /** From the grain's `ssh` credentials, in order. */
   logins: (SshLogin & { name?: string })[];
   /** The SSH host keys that the environment has seen, on any agent. */

@@ -13,13 +13,26 @@ test.each([
   [['hunter22'], 'Basic aHVudGVyMjI= ok', 'Basic ****** ok'],
   [['1234'], 'port 12345', 'port 12345'],
   [['1234'], '1234', '******'],
+  [['48151'], 'pin=48151, "48151" 148151 48151a', 'pin=******, "******" 148151 48151a'],
+  [['48151'], '\x1b[0;32m48151 a\\n48151 %3D48151 NDgxNTE=', '\x1b[0;32m****** a\\n****** %3D****** ******'],
+  [['a"b!'], 'x "a\\"b!"', 'x "******"'],
+  [['42'], 'ok=42', 'ok=42'],
+  [
+    ['{"user":"app","port":22,"tls":true,"password":"hunter22"}'],
+    'app:hunter22@db:22 true',
+    'app:******@db:22 true',
+  ],
+  [['\ufeff[{"pin":4815,"inner":"{\\"a\\":\\"hunter22\\"}"}]\r\n'], '4815 hunter22', '****** ******'],
+  [['postgres://app:hun%40ter22@db/shop'], 'app hun@ter22 db', 'app ****** db'],
+  [['Server=db;User=app;Password=hunter22;'], 'app hunter22 db', 'app ****** db'],
+  [['user: app\ntoken: "hunter 22"\n'], 'app, hunter 22', 'app, ******'],
 ])('secrets %j are masked in %j', (secrets, text, masked) => {
   expect(createMasker(secrets).text(text)).toBe(masked);
 });
 
 test('a stream is masked like the whole text, wherever its chunks are cut', () => {
-  const secrets = ['aabaab', 'grüße!', 'abaabba'];
-  const parts = fc.array(fc.constantFrom(...secrets, 'a', 'b', 'aab', 'grü', '\n'), { maxLength: 12 });
+  const secrets = ['aabaab', 'grüße!', 'abaabba', 'aab', 'b.ü'];
+  const parts = fc.array(fc.constantFrom(...secrets, 'a', 'b', 'aab', 'grü', '\n', ' '), { maxLength: 12 });
   fc.assert(
     fc.property(parts, fc.integer({ min: 1, max: 9 }), (texts, size) => {
       const text = `>${texts.join('')}`;
@@ -38,6 +51,15 @@ test('a stream is masked like the whole text, wherever its chunks are cut', () =
 test('a stream holds back nothing that cannot start a secret, and keeps bytes that are not UTF-8', () => {
   const bytes = Buffer.from([0, 0xff, 0xfe, 10]);
   expect(createMasker(['hunter22']).stream().push(bytes)).toEqual(bytes);
+});
+
+test('a secret that is added while a stream is open is masked from then on', () => {
+  const masker = createMasker([]);
+  const stream = masker.stream();
+  const before = stream.push(Buffer.from('decrypting\n'));
+  masker.add(['hunter22']);
+  const after = [stream.push(Buffer.from('is hunt')), stream.push(Buffer.from('er22')), stream.end()];
+  expect(Buffer.concat([before, ...after]).toString()).toBe('decrypting\nis ******');
 });
 
 function maskInChunks(secrets: string[], text: string, sizes: number[]) {

@@ -28,6 +28,8 @@ interface Place extends Partial<Parameters<typeof openWorkspace>[0]> {
   bin?: string;
   logins?: (SshLogin & { name?: string })[];
   hostKeys?: HostKey[];
+  /** What an earlier run of the grain saved. */
+  deployment?: Json;
 }
 
 interface Grain {
@@ -77,15 +79,20 @@ export async function runJob(job: unknown, place: Place) {
   const { workspace, log } = await createWorkspace(place);
   const hostKeys = [...(place.hostKeys ?? [])];
   const tasks: TaskResult[] = [];
+  const secrets: string[] = [];
+  let { deployment } = place;
   const run: Run = {
     ...workspace,
+    loadDeployment: () => Promise.resolve(deployment),
+    saveDeployment: (record) => Promise.resolve(void (deployment = record)),
+    addSecrets: (texts) => Promise.resolve(void secrets.push(...texts)),
     logins: place.logins ?? [],
     hostKeys: () => Promise.resolve(place.hostKeys ?? []),
     addHostKeys: (keys) => Promise.resolve(void hostKeys.push(...keys)),
     addTasks: (more) => Promise.resolve(void tasks.push(...more)),
   };
   const outcome = await ansible.execute(stored, run).finally(workspace.close);
-  return { outcome, log: log(), tasks, hostKeys };
+  return { outcome, log: log(), tasks, hostKeys, secrets, deployment };
 }
 
 export function scopeOf(parts: Partial<Scope>): Scope {

@@ -4,6 +4,7 @@ import { Refusal } from '../../problem.ts';
 import { LIMITS } from '../limits.ts';
 import type { Piece } from '../rendered.ts';
 import type { Scope, Value, Values } from '../scope.ts';
+import { LONG_SECRET, secretTexts } from '../secret-texts.ts';
 import { isStorable } from '../text-checks.ts';
 import { withinTime } from '../time-limit.ts';
 import {
@@ -17,7 +18,6 @@ import {
 import { liquid } from './liquid.ts';
 import { findNamespaces, findSources, findUnknownGrain } from './provenance.ts';
 import { explainFailure, quote, tooLarge, tooSlow, undefinedValue } from './render-errors.ts';
-import { secretTexts } from './secrets.ts';
 import { Variables } from './variables.ts';
 
 export interface Segment {
@@ -83,6 +83,13 @@ export class Evaluator {
     for (const text of secretTexts(data)) this.secrets.add(text);
   }
 
+  /** A short text that is taken from a longer secret, such as its user name, stays readable in logs. */
+  private rememberDerived(texts: string[]): void {
+    const isSecret = ({ length }: string): boolean =>
+      length >= LONG_SECRET || [...this.secrets].some((secret) => secret.length === length);
+    for (const text of texts.filter(isSecret)) this.secrets.add(text);
+  }
+
   private run(template: CompiledTemplate, budget: Budget): Evaluation {
     const evaluation: Evaluation = { segments: [], sensitive: false };
     const charge = (text: string): string => {
@@ -105,8 +112,7 @@ export class Evaluator {
       const { supplied, sensitive } = carried ?? combine(findSources(expression.references, this.scope));
       const text = charge(asText(data));
       if (!isStorable(text)) throw new Error('it gives a NUL or a broken Unicode character');
-      if (sensitive) this.secrets.add(text);
-      if (sensitive && (carried || expression.value.filters.length > 0)) this.remember(data);
+      if (sensitive) this.rememberDerived([text, ...secretTexts(data)]);
       evaluation.sensitive ||= sensitive;
       if (template.whole) evaluation.whole = { data, supplied, sensitive };
       // Any other emitter is that of a `capture`.

@@ -3,6 +3,7 @@ import { findCredential } from '../../access/credentials.ts';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
 import type { HostKey, TaskResult } from '../../grains/run.ts';
+import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { registerProcess, type Report } from '../agents/processes.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
@@ -12,6 +13,7 @@ import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import { type Claim, type ClaimedRun, claimRun } from './claim.ts';
 import { closeRun, type RunRef, type RunResult } from './close.ts';
+import { loadDeployment, saveDeployment } from './deployment.ts';
 import { appendLog } from './log.ts';
 import { rememberSecrets } from './secrets.ts';
 import { loadState, saveState } from './state.ts';
@@ -41,6 +43,8 @@ export interface Gateway {
   loadState(run: ClaimedRun): Promise<string | undefined>;
   /** The one write that a closed run may still make. It is kept as a recovery version. */
   saveState(runId: string, state: string): Promise<void>;
+  loadDeployment(run: ClaimedRun): Promise<Json | undefined>;
+  saveDeployment(run: RunRef, record: Json): Promise<void>;
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
   /** May give a run that this has made ready, claimed for `taker`. */
@@ -87,6 +91,8 @@ export function createGateway(store: Store): Gateway {
     },
     loadState: (run) => loadState(store, run.environmentId, run.grain),
     saveState: (runId, state) => saveState(store, runId, state),
+    loadDeployment: (run) => loadDeployment(store, run.environmentId, run.grain),
+    saveDeployment: (run, record) => saveDeployment(store, run.id, record),
     async locate({ environmentId }, source) {
       const pin = await prisma.pin.findUnique({
         where: { environmentId_key: { environmentId, key: originKey(source) } },

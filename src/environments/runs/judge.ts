@@ -1,7 +1,8 @@
-import { createMasker, type Masker, textsIn } from '../../access/masking.ts';
+import { createMasker, type Masker } from '../../access/masking.ts';
 import { SHORTEST_MASKED } from '../../access/secret-forms.ts';
 import type { GrainDefinition } from '../../blueprint/model.ts';
 import type { GrainResult, Value, Values } from '../../blueprint/scope.ts';
+import { secretTexts } from '../../blueprint/secret-texts.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { Outcome } from '../../grains/kind.ts';
 import type { Json, JsonObject } from '../../json.ts';
@@ -65,7 +66,9 @@ function declaredNames(outcome: Outcome, expected: ExpectedOutputs): Set<string>
 
 function declaredTexts(outcome: Outcome, expected: ExpectedOutputs): string[] {
   const declared = declaredNames(outcome, expected);
-  return Object.entries(outcome.outputs).flatMap(([name, data]) => (declared.has(name) ? textsIn(data) : []));
+  return Object.entries(outcome.outputs).flatMap(([name, data]) =>
+    declared.has(name) ? secretTexts(data) : [],
+  );
 }
 
 function fitSummary(summary: string): string {

@@ -23,6 +23,7 @@ const PURPOSES = {
     shown: 'shown',
     result: 'result',
     fingerprint: 'fingerprint',
+    deployment: 'deployment',
   },
   runs: { spec: 'spec', plan: 'plan' },
   states: { data: 'state' },

@@ -1,0 +1,2 @@
+-- AlterTable
+ALTER TABLE "grains" ADD COLUMN     "deployment" TEXT;
