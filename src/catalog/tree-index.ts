@@ -1,11 +1,11 @@
-import { once } from 'node:events';
 import { posix } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
 import { Parser, type ReadEntry } from 'tar';
 import type { Queries } from '../db/database.ts';
 import { readTree } from './trees.ts';
 
 const MOST_REMEMBERED = 20;
-const SLICE_BYTES = 64 * 1024;
 
 export interface TreeIndex {
   /** Of files, folders and links. */
@@ -69,14 +69,8 @@ async function walk(archive: Uint8Array, visit: (path: string, entry: ReadEntry)
       entry.resume();
     },
   });
-  const ended = once(parser, 'end');
-  for (let start = 0; start < archive.length; start += SLICE_BYTES) {
-    parser.write(Buffer.from(archive.subarray(start, start + SLICE_BYTES)));
-    // The parser inflates as it is written to, without yielding.
-    await new Promise(setImmediate);
-  }
-  parser.end();
-  await ended;
+  // The parser would inflate without yielding, and refuse a file that compresses well. `storeTree` limits the size.
+  await pipeline([archive], createGunzip(), parser);
 }
 
 /** `a/b/c` gives `a`, `a/b` and `a/b/c`. */

@@ -2,12 +2,10 @@ import { destination, type DestinationStream, type Logger, pino } from 'pino';
 import { isDatabaseAway } from '../db/errors.ts';
 
 const OUTAGE_NOTE_MS = 10_000;
+const MOST_UNWRITTEN_BYTES = 16 * 2 ** 20;
 
 /** While the database is away everything fails alike, so those failures become one short line now and then. */
-export function createLog(
-  level: string,
-  stream: DestinationStream = destination({ dest: 2, sync: true }),
-): Logger {
+export function createLog(level: string, stream: DestinationStream = openStandardError()): Logger {
   let notedAt = -Infinity;
   const log: Logger = pino(
     {
@@ -30,4 +28,16 @@ export function createLog(
     stream,
   );
   return log;
+}
+
+/** Node would end the process for such a promise, and with it every run under way. */
+export function logUnhandledRejections(log: Logger): void {
+  process.on('unhandledRejection', (err) => {
+    log.error({ err }, 'a promise was rejected, and nothing awaited it');
+  });
+}
+
+/** On a full disk, lines wait for room and the process carries on. */
+function openStandardError(): DestinationStream {
+  return destination({ dest: 2, sync: true, maxLength: MOST_UNWRITTEN_BYTES }).on('error', () => undefined);
 }

@@ -22,7 +22,8 @@ export async function meet(
   function hangUp(): void {
     for (const socket of sockets) socket.destroy();
   }
-  const server = createServer();
+  // A connection that cannot be accepted is one that never came.
+  const server = createServer().on('error', () => undefined);
   const connected = new Promise<Forked>((resolve) => {
     server.on('connection', (socket) => {
       sockets.push(socket.on('error', () => undefined));

@@ -12,6 +12,10 @@ export async function unpack(file: string, root: string): Promise<string[]> {
     cwd: root,
     strict: true,
     preserveOwner: false,
+    // The server limits the size of a tree's files, however well they compress.
+    maxDecompressionRatio: Infinity,
+    // tar inflates all that it reads in one piece, without yielding.
+    maxReadSize: 16 * 1024,
     filter(path, entry) {
       if (!('type' in entry) || entry.type !== 'SymbolicLink') return true;
       links.push({ path, target: entry.linkpath ?? '' });

@@ -34,12 +34,13 @@ export function startZygote(runner: Runner, directory: string, isolated: boolean
     // A Ctrl-C is for the agent, which lets its runs finish.
     detached: true,
   });
-  child.stdin.on('error', () => undefined);
-  const complaint = text(child.stderr).catch(() => '');
+  // This comes first: with no file descriptor to spare, the child has no streams and reports an error later.
   const gone = once(child, 'exit').then(
     () => 'it was stopped',
     (error: unknown) => (error as Error).message,
   );
+  for (const stream of [child.stdin, child.stdout]) stream.on('error', () => undefined);
+  const complaint = text(child.stderr).catch(() => '');
   const ended = new AbortController();
   setMaxListeners(0, ended.signal);
   void gone.then(() => {
