@@ -10,6 +10,7 @@ import { auditRequests } from './guard/audit.ts';
 import { guardRoutes } from './guard/guard.ts';
 import { serveOpenApi } from './openapi.ts';
 import { serializeReplies } from './replies.ts';
+import { checkRequestFields } from './request-fields/check.ts';
 import { logOptions, logRequests } from './request-log.ts';
 import { MAX_BODY_BYTES, readRequests } from './requests.ts';
 import type { Api } from './route.ts';
@@ -78,6 +79,7 @@ export async function buildApp(
   await app.register(portalRoutes);
   await app.register(
     async (api: Api) => {
+      checkRequestFields(api);
       sessionRoutes(api, yard);
       tokenRoutes(api, yard);
       userRoutes(api, yard);

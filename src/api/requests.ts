@@ -1,15 +1,10 @@
-import type { FastifyRequest } from 'fastify';
 import { decodeText } from '../blueprint/decode.ts';
-import { isJsonObject } from '../json.ts';
 import { Refusal } from '../problem.ts';
 import type { Api } from './route.ts';
 
 /** Room for the largest blueprint in base64, and its inputs. */
 export const MAX_BODY_BYTES = 4 * 2 ** 20;
 const MAX_DEPTH = 64;
-
-/** Fields whose content is the user's own, where "" and null are values like any other. */
-const VERBATIM = new Set(['inputs', 'env', 'files']);
 
 /** Reads requests the way clients really send them, before any route's schema sees them. */
 export function readRequests(app: Api): void {
@@ -32,12 +27,6 @@ export function readRequests(app: Api): void {
         }),
       );
     } else done();
-  });
-
-  app.addHook('preValidation', (request: FastifyRequest, _reply, done) => {
-    request.query = dropUnset(request.query);
-    if (request.routeOptions.schema?.body) request.body = dropUnset(request.body ?? {});
-    done();
   });
 }
 
@@ -80,15 +69,4 @@ function decode(body: Buffer): string {
 function isDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
-}
-
-/** Clients send "" and null for a field that they do not give. */
-function dropUnset(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(dropUnset);
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value)
-      .filter(([, inner]) => inner !== '' && inner !== null)
-      .map(([key, inner]) => [key, VERBATIM.has(key) ? inner : dropUnset(inner)]),
-  );
 }

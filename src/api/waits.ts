@@ -1,9 +1,14 @@
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Refusal } from '../problem.ts';
 import type { Api } from './route.ts';
 
 const LAST_WRITES_MS = 5000;
+const ACCESS_CHECK_MS = 2000;
 
-/** Gives a signal for a reply that is held open. It aborts when the client leaves, the time is up or the server closes. */
+/**
+ * Gives a signal for a reply that is held open. It aborts when the client leaves or loses access, the time is up or
+ * the server closes.
+ */
 export type Waits = (reply: FastifyReply, seconds?: number) => AbortSignal;
 
 export function createWaits(app: Api): Waits {
@@ -26,12 +31,43 @@ export function createWaits(app: Api): Waits {
       wait.abort();
     };
     const timer = seconds === undefined ? undefined : setTimeout(abort, seconds * 1000);
+    const checks = setInterval(() => {
+      // When the database is away, the next check decides.
+      hasAccess(reply.request).then(
+        (has) => {
+          if (!has) abort();
+        },
+        () => undefined,
+      );
+    }, ACCESS_CHECK_MS).unref();
     open.set(reply, wait);
-    reply.raw.once('close', () => {
+    const release = (): void => {
       clearTimeout(timer);
+      clearInterval(checks);
       open.delete(reply);
       abort();
-    });
+    };
+    if (reply.raw.closed) release();
+    else reply.raw.once('close', release);
     return wait.signal;
   };
+}
+
+/** Ends a stream before the first item that was read after its caller lost access. */
+export async function* whileAllowed<T>(request: FastifyRequest, items: AsyncIterable<T>): AsyncGenerator<T> {
+  for await (const item of items) {
+    if (!(await hasAccess(request))) return;
+    yield item;
+  }
+}
+
+async function hasAccess(request: FastifyRequest): Promise<boolean> {
+  try {
+    // The admin token holds for as long as the server runs.
+    if (request.caller.token) await request.authorize();
+    return true;
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
 }

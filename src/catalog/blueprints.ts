@@ -18,6 +18,12 @@ export interface BlueprintRef {
   publishedOnly?: boolean;
 }
 
+/** A commit outranks a branch or a tag. */
+export type BlueprintAtRef = BlueprintRef & Partial<Record<RefType, string>>;
+
+const REF_TYPES = ['commit', 'branch', 'tag'] as const;
+type RefType = (typeof REF_TYPES)[number];
+
 /** Where a blueprint was read from, which is what its sources mean when they name no repository. */
 export interface Home {
   store: string;
@@ -38,13 +44,13 @@ export type Stored = Blueprint & { repository: Repository };
 /** A sync that commits between two queries must not pair one commit's id with another's files. */
 export const ONE_SNAPSHOT = { isolationLevel: 'RepeatableRead' } as const;
 
-/** Reads the last synced commit, without git, unless a branch or commit is given. A commit outranks a branch. */
+/** Reads the last synced commit, without git, unless a branch, tag or commit is given. */
 export async function findBlueprint(
   catalog: Catalog,
   space: SpaceRef,
-  ref: BlueprintRef & { branch?: string; commit?: string },
+  ref: BlueprintAtRef,
 ): Promise<FoundBlueprint> {
-  const revision = ref.commit ?? ref.branch;
+  const [revision] = REF_TYPES.flatMap((type) => (ref[type] === undefined ? [] : { type, name: ref[type] }));
   const { name, path, content, home, unread } =
     revision === undefined
       ? matchOf(await findStored(catalog, space, ref))
@@ -96,8 +102,8 @@ function suggestBlueprint(
 async function findAtRevision(
   catalog: Catalog,
   space: SpaceRef,
-  ref: BlueprintRef & { branch?: string; commit?: string },
-  revision: string,
+  ref: BlueprintAtRef,
+  revision: { type: RefType; name: string },
 ): Promise<Match> {
   const all = await repositoriesToSearch(catalog, space, ref);
   const stored = await storedNamed(catalog, all, ref.name);
@@ -105,14 +111,13 @@ async function findAtRevision(
   const written = stored.filter(({ assetKind }) => assetKind === null);
   const known = all.filter(({ id }) => written.some(({ repositoryId }) => repositoryId === id));
   const repositories = known.length > 0 ? known : all;
-  const type = ref.commit === undefined ? 'branch' : 'commit';
 
   const found: Match[] = [];
   const refusals: Refusal[] = [];
   for (const repository of repositories) {
     await withMirror(catalog, repository, async (mirror) => {
       const askedAt = new Date();
-      const { branch, commit } = await fetchRevision(mirror, { type, name: revision });
+      const { branch, commit } = await fetchRevision(mirror, revision);
       await noteHead(catalog.db.prisma, repository.id, { branch, commit }, askedAt);
       const home = { store: repository.name, branch: ref.branch, commit };
       const own = stored.filter(({ repositoryId }) => repositoryId === repository.id);
@@ -136,7 +141,10 @@ async function findAtRevision(
   const problems = refusals.flatMap((refusal) => refusal.problems);
   if (refusals.length > 0 && refusals.length === repositories.length) throw new Refusal('invalid', problems);
   throw new Refusal('not_found', [
-    { code: 'blueprint_not_found', message: `${noSuchBlueprint(space, ref)} at ${type} "${revision}".` },
+    {
+      code: 'blueprint_not_found',
+      message: `${noSuchBlueprint(space, ref)} at ${revision.type} "${revision.name}".`,
+    },
     ...problems.filter(({ code }) => code !== 'ref_not_found'),
   ]);
 }

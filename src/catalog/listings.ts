@@ -23,23 +23,33 @@ export interface AssetListing {
   blueprintName: string;
 }
 
+interface BlueprintFilter {
+  publishedOnly?: boolean;
+  repository?: string;
+  /** Part of the name, in any letter case. */
+  search?: string;
+}
+
 export async function listBlueprints(
   catalog: Catalog,
   space: SpaceRef,
-  { publishedOnly = false }: { publishedOnly?: boolean } = {},
+  { publishedOnly, repository, search = '' }: BlueprintFilter = {},
 ): Promise<BlueprintListing[]> {
-  await listAfterSyncs(catalog, space);
+  await listAfterSyncs(catalog, space, repository);
   const stored = await catalog.db.prisma.$transaction(
     (queries) =>
       queries.blueprint.findMany({
-        where: { repository: { spaceId: space.id }, ...(publishedOnly && { published: true }) },
+        where: {
+          repository: { spaceId: space.id, name: repository },
+          ...(publishedOnly && { published: true }),
+        },
         omit: { content: true },
         include: { repository: true },
         orderBy: [{ name: 'asc' }, { repositoryId: 'asc' }, { path: 'asc' }],
       }),
     ONE_SNAPSHOT,
   );
-  return stored.map(listingOf);
+  return stored.filter(({ name }) => name.toLowerCase().includes(search.toLowerCase())).map(listingOf);
 }
 
 /** What discovery found at the repository's last sync. */

@@ -13,7 +13,7 @@ import type { Yard } from './yard.ts';
 
 /** A blueprint in one of the space's repositories, or given inline. */
 export type BlueprintChoice =
-  | { name: string; repository?: string; branch?: string; commit?: string; content?: undefined }
+  | { name: string; repository?: string; branch?: string; tag?: string; commit?: string; content?: undefined }
   | { name: string; content: Uint8Array };
 
 export interface Checked extends Verdict {

@@ -56,3 +56,52 @@ test('a page says where it is, and its items have an id and no grains', async ()
   expect(page.environment_list).toMatchObject([{ id: page.environment_list[0].details.id, cost: null }]);
   expect(page.environment_list[0].details.state).not.toHaveProperty('grains');
 });
+
+test.each([
+  ['labels=url:a:b', ['100% web']],
+  ['Labels=url', ['100% web']],
+  ['labels=url:&_=1700000000', []],
+  ['labels=pr:7', []],
+])('the paged list applies ?%s', async (query, expected) => {
+  const page = await server.call('GET', `${environments}/v2?${query}`);
+  expect([names(page.environment_list), page.paging_info.full_count]).toEqual([expected, expected.length]);
+});
+
+test.each([
+  ['/v2?label=pr:7', 'unknown_filter'],
+  ['/v2?automation=false', 'unknown_filter'],
+  ['?status=Ended', 'unknown_filter'],
+  ['?labels=', 'empty_filter'],
+  ['/v2?labels=url&labels=', 'empty_filter'],
+  ['/v2?owner_email=', 'empty_filter'],
+  ['/v2?status=', 'empty_filter'],
+  ['/v2?blueprint_name', 'empty_filter'],
+  ['/v2?labels=:7', 'invalid_request'],
+])('the list refuses %s', async (query, code) => {
+  expect(await server.request('GET', environments + query)).toMatchObject({
+    status: 400,
+    body: { errors: [{ code }] },
+  });
+});
+
+test('every list refuses a filter that it does not have', async () => {
+  const { paths } = await server.call('GET', '/openapi.json');
+  const [{ id }] = await server.call('GET', '/api/spaces/default/environments');
+  const lists = Object.keys(paths).filter((path) =>
+    /^(list|page|read.*Log)/.test(paths[path].get?.operationId),
+  );
+  expect(lists.length).toBeGreaterThan(20);
+  for (const path of lists.filter((list) => !list.endsWith('launch_details'))) {
+    const url = `${path.replace('{space}', 'default').replace('{id}', id)}?flavour=mint`;
+    expect((await server.request('GET', url)).body.errors, path).toMatchObject([{ code: 'unknown_filter' }]);
+  }
+});
+
+test.each([
+  ['search=WE&only_favorites=false', ['web']],
+  ['repository_name=other', []],
+  ['sub_type=workflow', []],
+])('the list of blueprints answers ?%s', async (query, expected) => {
+  const listed = await server.call('GET', `${environments.replace(/environments$/, 'blueprints')}?${query}`);
+  expect(listed.map(({ name }) => name)).toEqual(expected);
+});

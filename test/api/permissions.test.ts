@@ -57,7 +57,7 @@ test('every route lets in exactly those whom the table names', async () => {
 
   /** A body that is not JSON stops whoever is let in before anything changes. */
   async function isLetIn(who: string, method: string, url: string) {
-    const path = `${url.replace(/:(\w+)/g, (_, name) => params[name] ?? 'app')}?sandbox_id=${id}`;
+    const path = `${url.replace(/:(\w+)/g, (_, name) => params[name] ?? 'app')}${url.endsWith('feed') ? `?sandbox_id=${id}` : ''}`;
     const { status, body } = await callers[who].request(method, path, method === 'GET' ? undefined : '{');
     expect(status, `${who}: ${method} ${url}`).toBeLessThan(500);
     if (method !== 'GET') expect(status).toBeGreaterThanOrEqual(400);

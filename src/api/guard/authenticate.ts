@@ -18,7 +18,7 @@ export async function authenticate(
     const caller = await findCaller(queries, hash);
     if (caller) return caller;
   }
-  reply.header('www-authenticate', 'Bearer');
+  if (!reply.raw.headersSent) reply.header('www-authenticate', 'Bearer');
   throw new Refusal('unauthorized', {
     code: token === undefined ? 'missing_token' : 'invalid_token',
     message:

@@ -31,21 +31,26 @@ declare module 'fastify' {
     /** For a route in a space, or about an environment. */
     space: Space;
     environmentId?: string;
+    /** Reads `caller` and `place` afresh, and throws the refusal that a new request would get. */
+    authorize(): Promise<void>;
   }
 }
 
 /** Holds every route that is added from now on to its permission, before its body is read. */
 export function guardRoutes(app: Api, queries: Queries, adminToken: string): void {
-  for (const name of ['caller', 'place', 'space', 'environmentId']) app.decorateRequest(name);
+  for (const name of ['caller', 'place', 'space', 'environmentId', 'authorize']) app.decorateRequest(name);
   app.addHook('onRoute', describePermission);
   app.addHook('onRequest', async (request, reply) => {
     // That a route is unknown is told only to those with a token.
     const { permission = request.url.startsWith('/api/') ? 'signed_in' : 'public' } =
       request.routeOptions.config;
     if (permission === 'public') return;
-    request.caller = await authenticate(queries, adminToken, request, reply);
-    request.place = request.is404 ? {} : await locate(queries, request);
-    demand(request.caller, permission, request.place);
+    request.authorize = async () => {
+      request.caller = await authenticate(queries, adminToken, request, reply);
+      request.place = request.is404 ? {} : await locate(queries, request);
+      demand(request.caller, permission, request.place);
+    };
+    await request.authorize();
   });
 }
 

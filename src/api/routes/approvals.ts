@@ -5,7 +5,7 @@ import { shownPath } from '../../environments/graph.ts';
 import type { Store } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { oneOf, text, time } from '../wire/fields.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { errorReplies, warningsField } from '../wire/problems.ts';
 
 const tags = ['Environments'];
 
@@ -27,6 +27,8 @@ const approvalSchema = z
   .meta({ id: 'Approval' });
 
 const approvalList = z.object({ approvals: z.array(approvalSchema) }).meta({ id: 'ApprovalList' });
+
+const decided = approvalSchema.extend({ warnings: warningsField }).meta({ id: 'DecidedApproval' });
 
 const decisionBody = z
   .object({ decision: oneOf(['approve', 'deny']), comment: text(2000).optional() })
@@ -53,14 +55,14 @@ export function approvalRoutes(api: Api, store: Store): void {
   api.post(
     `${ENVIRONMENT}/approvals/:approval`,
     {
-      config: { permission: 'viewer' },
+      config: { permission: 'viewer', deployment: 'changes' },
       schema: {
         operationId: 'decideApproval',
         summary: 'Approve or deny',
         tags,
         params: inEnvironment.extend({ approval: z.string() }),
         body: decisionBody,
-        response: { 200: approvalSchema, ...errorReplies(404, 409) },
+        response: { 200: decided, ...errorReplies(404, 409) },
       },
     },
     async ({ params, body: { decision, comment }, caller, place }) => {

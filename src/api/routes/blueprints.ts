@@ -15,7 +15,7 @@ import {
   presentAsset,
   presentBlueprint,
 } from '../wire/blueprints.ts';
-import { done, name } from '../wire/fields.ts';
+import { done, flag, name, oneOf } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Blueprints'];
@@ -26,6 +26,13 @@ const publication = whichRepository
   .extend({ blueprint_name: name })
   .meta({ id: 'Publication', examples: [{ blueprint_name: 'static-site' }] });
 const blueprintText = z.object({ content: z.string() }).meta({ id: 'BlueprintText' });
+
+const listQuery = z.object({
+  repository_name: name.optional(),
+  search: name.optional().describe('Part of the name.'),
+  sub_type: oneOf(['blueprint', 'workflow']).optional().describe('Grainyard has no workflows.'),
+  only_favorites: flag.optional().describe('Grainyard has no favorites.'),
+});
 
 const LISTS = [
   {
@@ -49,12 +56,16 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
           ...about,
           tags,
           params: inSpace,
+          querystring: listQuery,
           response: { 200: z.array(blueprintSchema), ...errorReplies(404) },
         },
       },
-      async ({ caller, place, space }) => {
+      async ({ query, caller, place, space }) => {
+        if (query.sub_type === 'workflow' || query.only_favorites) return [];
         const listings = await listBlueprints(catalog, space, {
           publishedOnly: publishedOnly || !may(caller, 'developer', place),
+          repository: query.repository_name,
+          search: query.search,
         });
         const live = await countLiveEnvironments(yard, space);
         const policyOf = await loadPolicies(db.prisma, space.id);
@@ -170,10 +181,8 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         response: { 200: done, ...errorReplies(404, 409) },
       },
     },
-    async ({ params, query, body, space }) => {
-      // Torque's clients name the repository in the body of this DELETE.
-      const repository = query.repository_name ?? whichRepository.safeParse(body).data?.repository_name;
-      await setPublished(catalog, space, { name: params.name, repository }, false);
+    async ({ params, query, space }) => {
+      await setPublished(catalog, space, { name: params.name, repository: query.repository_name }, false);
       return {};
     },
   );

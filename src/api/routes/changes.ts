@@ -4,20 +4,20 @@ import { updateEnvironment } from '../../environments/change/update.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { readReconcile, readUpdate, reconcileBody, updateBody } from '../wire/changes.ts';
-import { done } from '../wire/fields.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { acceptedSchema, errorReplies } from '../wire/problems.ts';
 
+const config = { permission: 'operator', deployment: 'changes' } as const;
 const shared = {
   tags: ['Environments'],
   params: inEnvironment,
-  response: { 200: done, ...errorReplies(404, 409, 422) },
+  response: { 200: acceptedSchema, ...errorReplies(404, 409, 422) },
 };
 
 export function changeRoutes(api: Api, yard: Yard): void {
   api.post(
     `${ENVIRONMENT}/reconcile`,
     {
-      config: { permission: 'operator' },
+      config,
       schema: {
         ...shared,
         operationId: 'reconcileEnvironment',
@@ -39,7 +39,7 @@ export function changeRoutes(api: Api, yard: Yard): void {
     api.route({
       method,
       url: `${ENVIRONMENT}/${path}`,
-      config: { permission: 'operator' },
+      config,
       schema: {
         ...shared,
         operationId: 'updateEnvironment',

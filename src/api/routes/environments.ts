@@ -1,21 +1,31 @@
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { demand } from '../../access/people/permissions.ts';
 import { endEnvironment } from '../../environments/end.ts';
 import { confineLaunch } from '../../environments/launch/confine.ts';
 import { launch } from '../../environments/launch/launch.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
-import { readOutputs, waitUntilSettled } from '../../environments/views/environment.ts';
+import { waitUntilSettled } from '../../environments/views/environment.ts';
+import { readOutputs } from '../../environments/views/outputs.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentListItem } from '../wire/environments.ts';
-import { done, flag } from '../wire/fields.ts';
+import { flag } from '../wire/fields.ts';
 import { presentGrain } from '../wire/grains.ts';
 import { launchBody, launchReply, readLaunch } from '../wire/launch.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { acceptedSchema, errorReplies } from '../wire/problems.ts';
 
 const tags = ['Environments'];
 const LONGEST_WAIT_SECONDS = 3600;
+
+const wait = z.coerce
+  .number('must be a number of seconds')
+  .min(0)
+  .optional()
+  .describe(
+    'Hold the reply until the environment has settled, for at most this many seconds (up to an hour).',
+  );
 
 const outputsSchema = z
   .record(z.string(), z.unknown())
@@ -48,11 +58,18 @@ const ENDINGS = [
 ] as const;
 
 export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
+  async function holdUntilSettled(reply: FastifyReply, id: string, seconds = 0): Promise<void> {
+    if (seconds === 0) return;
+    const { request } = reply;
+    await waitUntilSettled(yard, request.space, id, waits(reply, Math.min(seconds, LONGEST_WAIT_SECONDS)));
+    await request.authorize();
+  }
+
   for (const path of ['environments', 'sandbox']) {
     api.post(
       `${SPACE}/${path}`,
       {
-        config: { permission: 'member' },
+        config: { permission: 'member', deployment: 'changes' },
         schema: {
           operationId: 'launchEnvironment',
           summary: 'Launch an environment',
@@ -91,26 +108,12 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         summary: 'Read an environment',
         tags,
         params: inEnvironment,
-        querystring: z.object({
-          wait: z.coerce
-            .number('must be a number of seconds')
-            .min(0)
-            .optional()
-            .describe(
-              'Hold the reply until the environment has settled, for at most this many seconds (up to an hour).',
-            ),
-        }),
+        querystring: z.object({ wait }),
         response: { 200: environmentSchema, ...errorReplies(404) },
       },
     },
     async ({ params, query, space }, reply) => {
-      if (query.wait)
-        await waitUntilSettled(
-          yard,
-          space,
-          params.id,
-          waits(reply, Math.min(query.wait, LONGEST_WAIT_SECONDS)),
-        );
+      await holdUntilSettled(reply, params.id, query.wait);
       const environment = await readEnvironment(yard, space, params.id);
       const { details, ...item } = presentListItem(environment, space.name);
       const grains = environment.grains.map((grain) => presentGrain(environment.id, grain));
@@ -129,14 +132,19 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
       schema: {
         operationId: 'getOutputs',
         summary: "Read an environment's outputs, with their real types",
+        description:
+          'The reply is 409 until the environment has settled, and when a failure has left it with no outputs.',
         tags,
         params: inEnvironment,
-        querystring: z.object({ reveal: flag.optional().describe('Show sensitive values too.') }),
-        response: { 200: outputsSchema, ...errorReplies(404) },
+        querystring: z.object({ wait, reveal: flag.optional().describe('Show sensitive values too.') }),
+        response: { 200: outputsSchema, ...errorReplies(404, 409) },
       },
     },
-    async ({ params, query: { reveal = false }, caller, place, space }) => {
-      if (reveal) demand(caller, 'owner', place, 'Revealing sensitive outputs');
+    async (request, reply) => {
+      const { params, query, space } = request;
+      const { reveal = false } = query;
+      await holdUntilSettled(reply, params.id, query.wait);
+      if (reveal) demand(request.caller, 'owner', request.place, 'Revealing sensitive outputs');
       return readOutputs(yard, space, params.id, reveal);
     },
   );
@@ -151,6 +159,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         description: "Torque's command line asks before each launch. Grainyard has no workflows.",
         tags,
         params: inSpace,
+        querystring: z.looseObject({}),
         response: { 200: z.array(z.object({})), ...errorReplies(404) },
       },
     },
@@ -161,8 +170,13 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
     api.delete(
       url,
       {
-        config: { permission },
-        schema: { ...about, tags, params: inEnvironment, response: { 202: done, ...errorReplies(404) } },
+        config: { permission, deployment: 'changes' },
+        schema: {
+          ...about,
+          tags,
+          params: inEnvironment,
+          response: { 202: acceptedSchema, ...errorReplies(404) },
+        },
       },
       async ({ params, caller }, reply) => {
         await endEnvironment(yard, params.id, action, caller.email);

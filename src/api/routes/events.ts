@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { followEvents, listEvents } from '../../environments/views/events.ts';
 import type { Store } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
-import type { Waits } from '../waits.ts';
+import { type Waits, whileAllowed } from '../waits.ts';
 import { eventId, eventSchema, feedItemSchema, presentFeedItem, presentStream } from '../wire/events.ts';
 import { count } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -15,7 +15,8 @@ const after = eventId.optional().describe('The id of the last event that was rea
 
 export function eventRoutes(api: Api, store: Store, waits: Waits): void {
   function sendEvents(reply: FastifyReply, environmentId: string, lastId: string): FastifyReply {
-    const frames = presentStream(followEvents(store, environmentId, BigInt(lastId), waits(reply)));
+    const events = followEvents(store, environmentId, BigInt(lastId), waits(reply));
+    const frames = presentStream(whileAllowed(reply.request, events));
     return reply
       .type('text/event-stream; charset=utf-8')
       .headers({ 'cache-control': 'no-store', 'x-accel-buffering': 'no' })

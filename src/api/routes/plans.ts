@@ -40,7 +40,7 @@ export function planRoutes(api: Api, yard: Yard): void {
   api.post(
     `${SPACE}/plans`,
     {
-      config: { permission: 'member', audit: () => undefined },
+      config: { permission: 'member', deployment: 'previews', audit: () => undefined },
       schema: {
         operationId: 'planLaunch',
         summary: 'See what a launch would do',

@@ -7,9 +7,9 @@ import { HEAD_TASKS, readTasks } from '../../environments/runs/tasks.ts';
 import { environmentOfRun, listRuns, requireRun } from '../../environments/views/runs.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
-import type { Waits } from '../waits.ts';
-import { count, done, flag } from '../wire/fields.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { type Waits, whileAllowed } from '../waits.ts';
+import { count, flag } from '../wire/fields.ts';
+import { acceptedSchema, errorReplies } from '../wire/problems.ts';
 import { presentRun, presentTask, runSchema, taskSchema } from '../wire/runs.ts';
 
 const tags = ['Runs'];
@@ -44,7 +44,9 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
     runId: string,
     { offset = 0, follow }: z.infer<typeof logQuery>,
   ): FastifyReply {
-    const chunks = follow ? followLog(db, runId, offset, waits(reply)) : readLog(db.prisma, runId, offset);
+    const chunks = follow
+      ? whileAllowed(reply.request, followLog(db, runId, offset, waits(reply)))
+      : readLog(db.prisma, runId, offset);
     // Node holds the headers back until the first byte, which a queued run may not write for long.
     if (follow)
       reply.raw.once('pipe', () => {
@@ -119,14 +121,14 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
   api.post(
     `${ENVIRONMENT}/runs/:run/cancel`,
     {
-      config: { permission: 'operator' },
+      config: { permission: 'operator', deployment: 'changes' },
       schema: {
         operationId: 'cancelRun',
         summary: 'Cancel a run',
         description: "Its grain fails and is not retried. The environment's other branches go on.",
         tags,
         params: inEnvironment.extend(whichRun.shape),
-        response: { 202: done, ...errorReplies(404, 409) },
+        response: { 202: acceptedSchema, ...errorReplies(404, 409) },
       },
     },
     async ({ params, caller }, reply) => {

@@ -6,13 +6,14 @@ import type { Yard } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment, namedInSpace, SPACE } from '../route.ts';
 import { givenTime, text, time } from '../wire/fields.ts';
 import { policiesBody, policiesSchema, presentPolicies, readPolicies } from '../wire/policies.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { errorReplies, warningsField } from '../wire/problems.ts';
 
-const newEnd = z.object({ scheduled_end_time: time }).meta({ id: 'ScheduledEnd' });
+const newEnd = z.object({ scheduled_end_time: time, warnings: warningsField }).meta({ id: 'ScheduledEnd' });
 const extension = z
   .object({ duration: text(100).optional().describe("ISO 8601. Left out, the blueprint's default_extend.") })
   .meta({ id: 'Extension', examples: [{ duration: 'PT2H' }] });
 
+const config = { permission: 'operator', deployment: 'changes' } as const;
 const shared = {
   tags: ['Environments'],
   params: inEnvironment,
@@ -27,7 +28,7 @@ export function scheduleRoutes(api: Api, yard: Yard): void {
   api.put(
     `${ENVIRONMENT}/extend`,
     {
-      config: { permission: 'operator' },
+      config,
       schema: {
         ...shared,
         operationId: 'extendEnvironment',
@@ -41,7 +42,7 @@ export function scheduleRoutes(api: Api, yard: Yard): void {
   api.put(
     `${ENVIRONMENT}/scheduled_end_time`,
     {
-      config: { permission: 'operator' },
+      config,
       schema: {
         ...shared,
         operationId: 'scheduleEnd',

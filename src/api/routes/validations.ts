@@ -13,6 +13,7 @@ const body = z
     blueprint_raw_64: base64.optional(),
     blueprint_name: name.optional(),
     source: sourceSchema.optional(),
+    type: z.unknown().optional().describe("Ignored. Torque's command line sends it."),
   })
   .meta({ id: 'Validation', examples: [{ blueprint_name: 'static-site' }] });
 
@@ -31,7 +32,7 @@ export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
     api.post(
       `${SPACE}/validations/blueprints`,
       {
-        config: { permission: 'developer', audit: () => undefined },
+        config: { permission: 'developer', deployment: 'previews', audit: () => undefined },
         schema: {
           operationId: 'validateBlueprint',
           summary: 'Check a blueprint',

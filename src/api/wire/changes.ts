@@ -3,8 +3,7 @@ import type { GrainUpdate } from '../../environments/change/amend-grain.ts';
 import type { GrainRef } from '../../environments/change/choose-grains.ts';
 import type { UpdateRequest } from '../../environments/change/plan-update.ts';
 import type { JsonObject } from '../../json.ts';
-import { Refusal } from '../../problem.ts';
-import { name, text } from './fields.ts';
+import { agreed, malformed, name, text } from './fields.ts';
 
 const MOST = 1000;
 const path = text(4000);
@@ -20,8 +19,14 @@ const inputs = z.preprocess(
   z.record(z.string(), z.unknown(), 'must be an object, such as {"size": "small"}'),
 );
 
+const grainRef = z.object({ id: name, path }).partial();
+
 export const reconcileBody = z
-  .object({ grain_paths: z.array(path).max(MOST).optional(), grain_ids: z.array(name).max(MOST).optional() })
+  .object({
+    grain_paths: z.array(path).max(MOST).optional(),
+    grain_ids: z.array(name).max(MOST).optional(),
+    grains: z.array(grainRef).max(MOST).optional().describe('The same, as an update names them.'),
+  })
   .meta({
     id: 'Reconcile',
     description: 'With no grain named, all that failed.',
@@ -31,14 +36,23 @@ export const reconcileBody = z
 export function readReconcile({
   grain_paths = [],
   grain_ids = [],
+  grains = [],
 }: z.infer<typeof reconcileBody>): GrainRef[] {
-  return [...grain_paths.map((path) => ({ path })), ...grain_ids.map((id) => ({ id }))];
+  return [
+    ...grain_paths.map((path) => ({ path })),
+    ...grain_ids.map((id) => ({ id })),
+    ...grains.map(readGrainRef),
+  ];
 }
 
-const grainUpdate = z
-  .object({
-    id: name,
-    path,
+function readGrainRef({ id, path }: z.infer<typeof grainRef>, index: number): GrainRef {
+  if (id !== undefined) return { id };
+  if (path !== undefined) return { path };
+  throw malformed(`grains.${String(index)}`, `"grains.${String(index)}" needs an id or a path.`);
+}
+
+const grainUpdate = grainRef
+  .extend({
     commit_hash: name,
     commit: name.describe('The same as commit_hash, which outranks a branch or a tag.'),
     branch: name,
@@ -65,19 +79,13 @@ export function readUpdate({ inputs = {}, grains = [] }: z.infer<typeof updateBo
 }
 
 function readGrainUpdate(update: z.infer<typeof grainUpdate>, index: number): GrainUpdate {
-  const { id, path, branch, tag, inputs = {} } = update;
+  const { branch, tag, inputs = {} } = update;
   const field = `grains.${String(index)}`;
-  const ref = id !== undefined ? { id } : path !== undefined && { path };
-  if (!ref) throw malformed(field, `"${field}" needs an id or a path.`);
   if (branch !== undefined && tag !== undefined)
     throw malformed(field, `"${field}" has both a branch and a tag.`);
-  const names = { commit: update.commit_hash ?? update.commit, branch, tag };
+  const names = { commit: agreed(`${field}.commit`, update.commit_hash, update.commit), branch, tag };
   const [revision] = (['commit', 'branch', 'tag'] as const).flatMap((type) =>
     names[type] === undefined ? [] : [{ type, name: names[type] }],
   );
-  return { ref, revision, inputs: inputs as JsonObject };
-}
-
-function malformed(path: string, message: string): Refusal {
-  return new Refusal('malformed', { code: 'invalid_request', path, message });
+  return { ref: readGrainRef(update, index), revision, inputs: inputs as JsonObject };
 }

@@ -3,7 +3,7 @@ import type { Caller } from '../../access/people/caller.ts';
 import { EnvironmentStatus } from '../../db/generated/enums.ts';
 import { type EnvironmentFilter, LIVE, type Page } from '../../environments/views/list.ts';
 import { COMPUTED_STATUS } from './environments.ts';
-import { count, flag, oneOf, repeatable } from './fields.ts';
+import { agreed, count, flag, oneOf, repeatable } from './fields.ts';
 
 const DEFAULT_PAGE = 50;
 const LARGEST_PAGE = 500;
@@ -12,6 +12,10 @@ const pageSize = count
   .optional()
   .describe(`${String(DEFAULT_PAGE)} by default, ${String(LARGEST_PAGE)} at most.`);
 
+const labels = repeatable(z.string().regex(/^[^:]/, 'must be key:value, or a key'))
+  .optional()
+  .describe('`key:value`, or `key` for any value. When repeated, all must match.');
+
 export const listQuery = z.object({
   filter: oneOf(['my', 'all', 'automation']).optional(),
   count: pageSize,
@@ -19,7 +23,7 @@ export const listQuery = z.object({
   active_only: flag.optional(),
   environment_name: z.string().optional().describe('Part of the name.'),
   sandbox_name: z.string().optional().meta({ deprecated: true }),
-  labels: repeatable(z.string()).optional().describe('`key:value`, or `key` for any value.'),
+  labels,
 });
 
 export function readListQuery(query: z.infer<typeof listQuery>, caller: Caller): [EnvironmentFilter, Page] {
@@ -28,11 +32,8 @@ export function readListQuery(query: z.infer<typeof listQuery>, caller: Caller):
     ownerEmail: query.filter === 'my' ? caller.email : undefined,
     automation: query.filter === 'automation' ? true : undefined,
     statuses: query.active_only ? LIVE : undefined,
-    name: query.environment_name ?? query.sandbox_name,
-    labels: query.labels?.map((label) => {
-      const [key = '', ...value] = label.split(':');
-      return value.length > 0 ? { key, value: value.join(':') } : { key };
-    }),
+    name: agreed('environment_name', query.environment_name, query.sandbox_name),
+    labels: query.labels?.map(readLabel),
   };
   return [
     filter,
@@ -54,6 +55,7 @@ export const pagedQuery = z.object({
   name: z.string().optional().describe('Part of the name.'),
   blueprint_name: z.string().optional(),
   owner_email: z.string().optional(),
+  labels,
   'paging_info.skip': count.optional(),
   'paging_info.take': pageSize,
   sort_by: oneOf(Object.keys(SORT_BY) as (keyof typeof SORT_BY)[]).optional(),
@@ -74,6 +76,7 @@ export function readPagedQuery(query: z.infer<typeof pagedQuery>, caller: Caller
       name: query.name,
       blueprintName: query.blueprint_name,
       ownerEmail: query.owner_email,
+      labels: query.labels?.map(readLabel),
     },
     {
       skip: query['paging_info.skip'] ?? 0,
@@ -82,6 +85,11 @@ export function readPagedQuery(query: z.infer<typeof pagedQuery>, caller: Caller
       direction: direction.startsWith('asc') || direction === '0' ? 'asc' : 'desc',
     },
   ];
+}
+
+function readLabel(label: string): { key: string; value?: string } {
+  const [key = '', ...value] = label.split(':');
+  return value.length > 0 ? { key, value: value.join(':') } : { key };
 }
 
 /** Typed clients send 0 for a size that they do not give. */

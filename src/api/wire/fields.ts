@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Refusal } from '../../problem.ts';
 
 /** Text that Postgres can store. */
 export function text(longest: number): z.ZodString {
@@ -52,4 +53,15 @@ export function oneOf<const T extends string>(choices: readonly T[]): z.ZodType<
     (given) => choices.find((choice) => typeof given === 'string' && plain(choice) === plain(given)) ?? given,
     z.enum(choices),
   );
+}
+
+/** The value of a field that has several spellings. Taking one of two different values would be a guess. */
+export function agreed(field: string, ...spellings: (string | undefined)[]): string | undefined {
+  const values = new Set(spellings.filter((value) => value !== undefined));
+  if (values.size > 1) throw malformed(field, `"${field}" is given twice, with different values.`);
+  return [...values][0];
+}
+
+export function malformed(path: string, message: string): Refusal {
+  return new Refusal('malformed', { code: 'invalid_request', path, message });
 }

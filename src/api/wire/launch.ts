@@ -3,7 +3,8 @@ import type { BlueprintChoice } from '../../environments/check.ts';
 import type { LaunchRequest } from '../../environments/launch/request.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
-import { base64, flag, givenTime, name, text } from './fields.ts';
+import { agreed, base64, flag, givenTime, malformed, name, text } from './fields.ts';
+import { warningsField } from './problems.ts';
 
 const MOST = 200;
 
@@ -11,13 +12,14 @@ export const sourceSchema = z
   .object({
     repository_name: name.optional(),
     branch: name.optional(),
-    commit: name.optional(),
+    tag: name.optional(),
+    commit: name.optional().describe('Outranks a branch or a tag.'),
     blueprint_name: name.optional(),
   })
   .meta({
     id: 'BlueprintSource',
     description:
-      'Without a repository, the space is searched. Without a branch or commit, the last sync counts.',
+      'Without a repository, the space is searched. Without a branch, tag or commit, the last sync counts.',
   });
 
 export const launchBody = z
@@ -38,7 +40,7 @@ export const launchBody = z
     scheduled_end_time: givenTime.optional(),
     owner_email: name.optional(),
     automation: flag.optional(),
-    tags: z.record(name, z.union([text(1000), z.number(), z.boolean()])).optional(),
+    tags: z.record(name, z.union([text(1000), z.number(), z.boolean(), z.null()])).optional(),
     labels: z
       .array(z.object({ key: name, value: text(1000).optional() }))
       .max(MOST)
@@ -66,22 +68,12 @@ export const launchBody = z
   });
 
 export const launchReply = z
-  .object({ ticket_id: z.string(), id: z.string() })
+  .object({ ticket_id: z.string(), id: z.string(), warnings: warningsField })
   .meta({ id: 'Launched', examples: [{ ticket_id: 'k3x9w2m7q1za', id: 'k3x9w2m7q1za' }] });
 
 export function readLaunch(body: z.infer<typeof launchBody>, caller: string): LaunchRequest {
-  const older = body.blueprint_source;
-  const source = body.source ?? {
-    repository_name: older?.RepositoryName,
-    branch: older?.Branch,
-    commit: older?.Commit,
-  };
   return {
-    blueprint: chooseBlueprint(
-      body.blueprint_name ?? older?.BlueprintName,
-      { ...source, repository_name: source.repository_name ?? body.repository_name },
-      body.base64_standalone_blueprint,
-    ),
+    blueprint: chooseBlueprint(body.blueprint_name, readSource(body), body.base64_standalone_blueprint),
     name: body.environment_name ?? body.sandbox_name,
     description: body.description,
     inputs: (body.inputs ?? {}) as JsonObject,
@@ -93,7 +85,34 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
     collaborators: body.collaborators?.collaborators_emails ?? [],
     allSpaceMembers: body.collaborators?.all_space_members ?? false,
     labels: (body.labels ?? []).map(({ key, value = '' }) => ({ key, value })),
-    tags: Object.entries(body.tags ?? {}).map(([tag, value]) => ({ name: tag, value: String(value) })),
+    tags: Object.entries(body.tags ?? {}).flatMap(([tag, value]) =>
+      value === null || value === '' ? [] : [{ name: tag, value: String(value) }],
+    ),
+  };
+}
+
+/** A launch may give each part of its source in several places. */
+function readSource(body: z.infer<typeof launchBody>): z.infer<typeof sourceSchema> {
+  const { source = {}, blueprint_source: older = {} } = body;
+  const ref = {
+    branch: agreed('branch', source.branch, older.Branch),
+    tag: source.tag,
+    commit: agreed('commit', source.commit, older.Commit),
+  };
+  if (body.base64_standalone_blueprint && (ref.branch ?? ref.tag ?? ref.commit) !== undefined)
+    throw malformed(
+      'source',
+      "An inline blueprint has no branch, tag or commit. Give it in each grain's source.",
+    );
+  return {
+    ...ref,
+    blueprint_name: agreed('blueprint_name', source.blueprint_name, older.BlueprintName),
+    repository_name: agreed(
+      'repository_name',
+      source.repository_name,
+      older.RepositoryName,
+      body.repository_name,
+    ),
   };
 }
 
@@ -102,10 +121,12 @@ export function chooseBlueprint(
   source: z.infer<typeof sourceSchema> = {},
   content?: Uint8Array,
 ): BlueprintChoice {
-  const named = given ?? source.blueprint_name;
-  if (content) return { name: named ?? 'inline', content };
-  if (named !== undefined)
-    return { name: named, repository: source.repository_name, branch: source.branch, commit: source.commit };
+  if (content) return { name: given ?? source.blueprint_name ?? 'inline', content };
+  const { repository_name: repository, branch, tag, commit } = source;
+  if (branch !== undefined && tag !== undefined)
+    throw malformed('source', '"source" has both a branch and a tag.');
+  const named = agreed('blueprint_name', given, source.blueprint_name);
+  if (named !== undefined) return { name: named, repository, branch, tag, commit };
   throw new Refusal('malformed', {
     code: 'invalid_request',
     path: 'blueprint_name',

@@ -13,6 +13,16 @@ export const problemSchema = z
   })
   .meta({ id: 'Problem' });
 
+/** For the reply of a route that changes what is deployed. */
+export const warningsField = z
+  .array(problemSchema)
+  .optional()
+  .describe('What the caller should know, such as a field that was ignored. Absent when there is nothing.');
+
+export const acceptedSchema = z
+  .object({ warnings: warningsField })
+  .meta({ id: 'Accepted', description: 'Done, or under way.' });
+
 const errorSchema = z.object({ message: z.string(), errors: z.array(problemSchema) }).meta({
   id: 'Error',
   examples: [

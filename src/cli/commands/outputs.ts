@@ -1,6 +1,8 @@
 import { listNames } from '../../blueprint/suggest.ts';
+import { waitUntilSettled } from '../../client/index.ts';
 import { asText, type Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
+import { PATIENCE_MS } from '../progress/follow.ts';
 import { printOutputs, readOutputs } from '../progress/outcome.ts';
 import { withEnvironment } from '../session/open.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
@@ -9,9 +11,10 @@ import { EXIT } from './exit.ts';
 import type { Action } from './options.ts';
 
 export const act: Action = async ([idOrName = '', name], options) => {
-  const outputs = await withEnvironment(idOrName, options, 'read', (target) =>
-    readOutputs(target, options.reveal),
-  );
+  const outputs = await withEnvironment(idOrName, options, 'read', async (target) => {
+    if (options.wait) await waitUntilSettled(target.client, target.path, { patienceMs: PATIENCE_MS });
+    return readOutputs(target, options.reveal);
+  });
   const names = Object.keys(outputs);
   if (name !== undefined && !names.includes(name)) {
     throw new Refusal('not_found', {

@@ -115,7 +115,7 @@ export const OPERATING: Definition[] = [
   {
     usage: 'outputs <environment> [name]',
     summary: 'print the outputs, or the value of one',
-    flags: { ...REVEAL, ...ANYWHERE },
+    flags: { '-w, --wait': 'wait until it has settled', ...REVEAL, ...ANYWHERE },
     examples: ['outputs first', 'outputs first password --reveal'],
     notes: NAMING,
     load: () => import('./outputs.ts'),

@@ -12,7 +12,7 @@ import { plainLine } from '../terminal/text.ts';
 import { askApproval, listPending } from './approvals.ts';
 import { grainsOf, isBusy, paintState, timeOf } from './grains.ts';
 
-const PATIENCE_MS = 5 * 60_000;
+export const PATIENCE_MS = 5 * 60_000;
 
 interface Following {
   /** As it was before the request, whose states are no news. */

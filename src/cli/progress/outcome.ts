@@ -1,4 +1,4 @@
-import { type Environment, followLog, type Problem, unwrap } from '../../client/index.ts';
+import { ApiError, type Environment, followLog, type Problem, unwrap } from '../../client/index.ts';
 import { asText, type Json } from '../../json.ts';
 import type { Options } from '../commands/options.ts';
 import { commandFor, type Target } from '../session/session.ts';
@@ -51,12 +51,17 @@ export async function readOutcome(
       kind,
       status: state.current_state,
     })),
-    outputs: await readOutputs(target, reveal),
+    outputs: await readOutputs(target, reveal).catch(noneYet),
     errors: state.errors,
     // Locally there is one agent, whatever the blueprint calls it.
     warnings: state.warnings.filter(({ code }) => !(local && code === 'fallback_agent')),
     approvals: status === 'Awaiting' ? await listPending(target) : [],
   };
+}
+
+function noneYet(error: unknown): Record<string, unknown> {
+  if (error instanceof ApiError && error.status === 409) return {};
+  throw error;
 }
 
 /** Tells how a wait has turned out: what failed and why, what is awaited, and the outputs. */

@@ -18,8 +18,12 @@ export async function confineLaunch(
     ...choice,
     publishedOnly: true,
   });
-  if ((choice.branch ?? branch) !== branch || (choice.commit ?? commit) !== commit) {
-    throw forbidden(caller, 'developer', 'Launching from another branch or commit');
+  if (
+    choice.tag !== undefined ||
+    (choice.branch ?? branch) !== branch ||
+    (choice.commit ?? commit) !== commit
+  ) {
+    throw forbidden(caller, 'developer', 'Launching from another branch, a tag or another commit');
   }
   return { ...request, blueprint: { name, repository: repositoryName } };
 }

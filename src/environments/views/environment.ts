@@ -72,21 +72,6 @@ export async function waitUntilSettled(
   await db.notifications.until(`environment:${id}`, settled, signal);
 }
 
-export async function readOutputs(
-  { db, keyring }: Store,
-  space: Space,
-  id: string,
-  reveal: boolean,
-): Promise<Record<string, Json>> {
-  const row = await db.prisma.environment.findUnique({
-    where: { id, spaceId: space.id },
-    select: { outputs: true },
-  });
-  if (!row) throw notFound(space, id);
-  const outputs = Object.entries(outputsOf(keyring, row));
-  return Object.fromEntries(outputs.map(([name, value]) => [name, reveal ? value.data : shown(value).value]));
-}
-
 export function viewEnvironment(keyring: Keyring, { declarations, ...row }: EnvironmentRow): EnvironmentView {
   const declared = unseal(keyring, 'declarations', declarations);
   return {
@@ -121,10 +106,10 @@ export function aboutGrain(stored: string, problem: Problem): Problem {
   return { ...problem, path, message: `Grain "${path}": ${problem.message}` };
 }
 
-function shown({ data, sensitive }: Value): { value: Json; sensitive: boolean } {
+export function shown({ data, sensitive }: Value): { value: Json; sensitive: boolean } {
   return { value: sensitive ? MASK : data, sensitive };
 }
 
-function outputsOf(keyring: Keyring, { outputs }: Pick<EnvironmentRow, 'outputs'>): Values {
+export function outputsOf(keyring: Keyring, { outputs }: Pick<EnvironmentRow, 'outputs'>): Values {
   return outputs === null ? {} : unseal(keyring, 'outputs', outputs);
 }

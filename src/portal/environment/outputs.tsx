@@ -1,7 +1,7 @@
 import { useMutation } from '@tanstack/react-query';
 import { Eye, EyeOff } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Environment, unwrap } from '../../client/index.ts';
+import { type Environment, isSettled, unwrap } from '../../client/index.ts';
 import { mayReveal } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { useAccess } from '../session/use-access.ts';
@@ -34,11 +34,14 @@ export function Outputs({ environment }: { environment: Environment }): ReactNod
         value: typeof value === 'string' ? value : JSON.stringify(value),
       };
     });
-  const toggle = state.outputs.some(({ sensitive }) => sensitive) && mayReveal(access, environment) && (
-    <button className="button" onClick={() => (reveal.data ? reveal.reset() : reveal.mutate())}>
-      {reveal.data ? <EyeOff /> : <Eye />} {reveal.data ? 'Hide' : 'Reveal'}
-    </button>
-  );
+  const toggle = state.outputs.some(({ sensitive }) => sensitive) &&
+    mayReveal(access, environment) &&
+    isSettled(status) &&
+    status !== 'Awaiting' && (
+      <button className="button" onClick={() => (reveal.data ? reveal.reset() : reveal.mutate())}>
+        {reveal.data ? <EyeOff /> : <Eye />} {reveal.data ? 'Hide' : 'Reveal'}
+      </button>
+    );
   return (
     <Card title="Outputs" tools={toggle}>
       <Failure error={reveal.error} />

@@ -1,0 +1,42 @@
+import type { Space } from '../../db/generated/client.ts';
+import type { Json } from '../../json.ts';
+import { Refusal } from '../../problem.ts';
+import { hasSettled } from '../lifecycle/decide.ts';
+import { unseal } from '../sealed.ts';
+import type { Store } from '../yard.ts';
+import { notFound, outputsOf, shown } from './environment.ts';
+
+/** Refuses where a script would take missing or outdated values for the result. */
+export async function readOutputs(
+  { db, keyring }: Store,
+  space: Space,
+  id: string,
+  reveal: boolean,
+): Promise<Record<string, Json>> {
+  const row = await db.prisma.environment.findUnique({
+    where: { id, spaceId: space.id },
+    select: { status: true, awaiting: true, declarations: true, outputs: true },
+  });
+  if (!row) throw notFound(space, id);
+  if (!hasSettled(row.status)) throw notSettled(row.awaiting > 0);
+  const outputs = Object.entries(outputsOf(keyring, row));
+  const declared = unseal(keyring, 'declarations', row.declarations).outputs;
+  if (outputs.length === 0 && declared.length > 0 && row.status !== 'active') {
+    throw new Refusal('conflict', {
+      code: 'no_outputs',
+      message: 'The environment has none of its outputs, because its deploy failed or was cut short.',
+      hint: 'Read the environment for its errors.',
+    });
+  }
+  return Object.fromEntries(outputs.map(([name, value]) => [name, reveal ? value.data : shown(value).value]));
+}
+
+function notSettled(isAwaiting: boolean): Refusal {
+  return new Refusal('conflict', {
+    code: 'not_settled',
+    message: `The outputs cannot be read while the environment ${isAwaiting ? 'awaits an approval' : 'is changing'}.`,
+    hint: isAwaiting
+      ? 'Decide the approval, then ask again.'
+      : 'Wait until it has settled: add ?wait=SECONDS, or on the command line --wait.',
+  });
+}

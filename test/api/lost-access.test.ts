@@ -1,0 +1,83 @@
+import { beforeAll, expect, test } from 'vitest';
+import { ansibleGrain, blueprint } from '../support/client.ts';
+import { addUser, spaceTokenOf } from '../support/people.ts';
+import { startTestServer, type TestServer } from '../support/server.ts';
+import { standInFor } from '../support/stand-in.ts';
+
+const files = {
+  'blueprints/app.yaml': blueprint({ grains: { web: ansibleGrain('site.yaml') } }),
+  'site.yaml': '',
+};
+
+let server: TestServer;
+let other: TestServer;
+let space: Awaited<ReturnType<TestServer['createSpace']>>;
+
+beforeAll(async () => {
+  server = await startTestServer({ concurrency: 0 });
+  const { databaseUrl, secretKey } = server.options;
+  other = await startTestServer({ concurrency: 0, databaseUrl, secretKey });
+  space = await server.createSpace(files);
+});
+
+const addDeveloper = () => addUser(server, { [space.name]: 'Space Developer' });
+
+/** Resolves once the stream is open. It is on another server than the one that takes the access away. */
+const open = (path: string, token: string) =>
+  fetch(other.url() + path, { headers: { authorization: `Bearer ${token}` } });
+
+const LOSSES = {
+  async 'is deleted'() {
+    const { email, token } = await addDeveloper();
+    return { token, lose: () => server.call('DELETE', `/api/accounts/users/${email}`) };
+  },
+  async 'logs out'() {
+    const { call, token } = await addDeveloper();
+    return { token, lose: () => call('POST', '/api/accounts/logout') };
+  },
+  async 'has the token revoked'() {
+    const { id, token } = await spaceTokenOf(await addDeveloper(), space.name);
+    return { token, lose: () => server.call('DELETE', `/api/long-token/${space.name}/${id}`) };
+  },
+  async 'has the token expire'() {
+    const { email, token } = await addDeveloper();
+    return { token, lose: () => server.sql(`UPDATE tokens SET expires_at = now() WHERE id = '${email}'`) };
+  },
+  async 'gets a lower role'() {
+    const { email, token } = await addDeveloper();
+    return {
+      token,
+      lose: () => server.call('POST', `${space.path}/users`, { email, space_role: 'Space Member' }),
+    };
+  },
+  async 'leaves the group'() {
+    const { email, token } = await addUser(server);
+    const roles = [{ space_name: space.name, space_role: 'Space Developer' }];
+    await server.call('POST', '/api/groups', { group_name: 'team', users: [email], space_roles: roles });
+    return { token, lose: () => server.call('PUT', '/api/groups/team', { users: [] }) };
+  },
+};
+
+test.concurrent.each(Object.keys(LOSSES))('quiet streams and waits end when their user %s', async (loss) => {
+  const { token, lose } = await LOSSES[loss]();
+  const { path, runs } = await space.launch('app');
+  const [{ id: run }] = await runs();
+  const waits = [path, `${path}/outputs`].map((url) => open(`${url}?wait=3600`, token));
+  const streams = await Promise.all(
+    [`${path}/events`, `${path}/runs/${run}/log?follow=true`].map((url) => open(url, token)),
+  );
+  expect(streams).toMatchObject([{ status: 200 }, { status: 200 }]);
+  await lose();
+  await Promise.all(streams.map((stream) => stream.text()));
+  for (const { status } of await Promise.all(waits)) expect([401, 403, 404]).toContain(status);
+});
+
+test('a stream gives nothing that happened after its user was deleted', async () => {
+  const { token, lose } = await LOSSES['is deleted']();
+  const environment = await space.launch('app');
+  const stream = await open(`${environment.path}/events`, token);
+  await lose();
+  await standInFor(server).work(environment);
+  await environment.end();
+  expect(await stream.text()).not.toMatch(/running|Deployed|Ended/);
+});
