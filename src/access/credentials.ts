@@ -30,12 +30,27 @@ export async function findCredential(
   spaceId: number,
   name: string,
 ): Promise<CredentialSecret> {
-  const row = await queries.credential.findFirst({
-    where: { ...usableIn(spaceId), name },
-    orderBy: { level: 'desc' },
-  });
-  if (row) return keyring.open('credential', row.secret) as CredentialSecret;
+  const found = (await usableCredentials(queries, keyring, spaceId, [name])).at(-1);
+  if (found) return found.secret;
   throw new Refusal('invalid', missingCredential(name, await credentialNames(queries, spaceId)));
+}
+
+/** Of these names, the credentials that the space may use: its own after the account's. */
+export async function usableCredentials(
+  queries: Queries,
+  keyring: Keyring,
+  spaceId: number,
+  names: string[],
+): Promise<{ name: string; level: number; secret: CredentialSecret }[]> {
+  const rows = await queries.credential.findMany({
+    where: { ...usableIn(spaceId), name: { in: names } },
+    orderBy: { level: 'asc' },
+  });
+  return rows.map(({ name, level, secret }) => ({
+    name,
+    level,
+    secret: keyring.open('credential', secret) as CredentialSecret,
+  }));
 }
 
 export async function credentialNames(queries: Queries, spaceId: number): Promise<string[]> {

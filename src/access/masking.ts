@@ -11,6 +11,8 @@ export interface Masker {
   text(text: string): string;
   /** Whether a value is a secret or holds one. */
   finds(value: Json): boolean;
+  /** Masks bytes and keeps their length, for a stored log, whose readers hold offsets. */
+  overwrite(data: Buffer): Buffer;
   /** Masks a stream, holding back only an end that may prove to be the start of a secret. */
   stream(): { push(chunk: Buffer): Buffer; end(): Buffer };
 }
@@ -48,6 +50,11 @@ export function createMasker(secrets: readonly string[]): Masker {
     add,
     text: (text) => (known.has(text) ? MASK : blank(text, spansIn(text), 0, text.length)),
     finds: (value) => textsIn(value).some((text) => known.has(text) || spansIn(text).length > 0),
+    overwrite(data) {
+      const masked = Buffer.from(data);
+      for (const { start, end } of findBytes(data.toString('latin1'), 0).spans) masked.fill('*', start, end);
+      return masked;
+    },
     stream() {
       let text = '';
       /** What comes before this has been released, and is kept for the search to look back at. */

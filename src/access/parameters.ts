@@ -16,17 +16,24 @@ export interface ParameterFields {
 /** A sensitive parameter's value is never shown. */
 export type ParameterView = Pick<Parameter, 'name' | 'sensitive' | 'description'> & { value: string | null };
 
-/** The values that a space's templates read, by lower-case name. The space's own outrank the account's. */
+/**
+ * The values that a space's templates read, by lower-case name. The space's own outrank the account's, except where
+ * the environment is bound to one of the two.
+ */
 export async function loadParameters(
   queries: RawQueries,
   keyring: Keyring,
   spaceId: number,
   names: string[],
+  environmentId?: string,
 ): Promise<Values> {
   if (names.length === 0) return {};
   const rows = await queries.$queryRaw<Pick<Parameter, 'key' | 'value' | 'sensitive'>[]>`
-    SELECT key, value, sensitive FROM parameters
-    WHERE level IN (${ACCOUNT}, ${spaceId}) AND key = ANY (${[...new Set(names.map(keyOf))]}::text[]) ORDER BY level`;
+    SELECT key, value, sensitive FROM parameters p
+    WHERE level IN (${ACCOUNT}, ${spaceId}) AND key = ANY (${[...new Set(names.map(keyOf))]}::text[]) AND NOT EXISTS (
+      SELECT FROM bindings
+      WHERE environment_id = ${environmentId ?? null} AND type = 'parameter' AND name = p.key AND level <> p.level)
+    ORDER BY level`;
   return Object.fromEntries(
     rows.map((row) => [row.key, { data: valueOf(keyring, row), supplied: true, sensitive: row.sensitive }]),
   );
@@ -97,7 +104,7 @@ export async function editParameter(
   const value = changes.value === undefined ? undefined : keyring.seal('parameter', changes.value);
   await queries.parameter.updateMany({
     where: { level: row.level, key: row.key },
-    data: { ...changes, value },
+    data: { ...changes, value, exposedUntil: changes.sensitive && !row.sensitive ? new Date() : undefined },
   });
 }
 
@@ -115,11 +122,11 @@ async function find(queries: Queries, level: Level, name: string): Promise<Param
   });
 }
 
-function keyOf(name: string): string {
+export function keyOf(name: string): string {
   return name.toLowerCase();
 }
 
-function valueOf(keyring: Keyring, row: Pick<Parameter, 'value'>): string {
+export function valueOf(keyring: Keyring, row: Pick<Parameter, 'value'>): string {
   return keyring.open('parameter', row.value) as string;
 }
 

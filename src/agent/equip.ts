@@ -3,12 +3,11 @@ import type { CredentialSecret } from '../access/credential-secret.ts';
 import type { Masker } from '../access/masking.ts';
 import type { ClaimedRun } from '../environments/runs/claim.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
+import { maskTask } from '../environments/runs/tasks.ts';
 import type { Run, TaskResult } from '../grains/run.ts';
 import type { Workspace } from '../grains/workspace.ts';
 import { credentialVariables } from './credentials.ts';
 import type { Lease } from './lease.ts';
-
-const LONGEST_TASK_TEXT = 1000;
 
 /** A run that this agent has taken, and its line to the rest. */
 export interface Held {
@@ -57,20 +56,5 @@ export async function equip(
       // Only now, so that a batch that is tried again leaves no gap.
       tasksStored += tasks.length;
     },
-  };
-}
-
-function maskTask(masker: Masker, task: TaskResult): TaskResult {
-  const clean = (text: string): string => masker.text(text).slice(0, LONGEST_TASK_TEXT).toWellFormed();
-  const mask = (text: string | null): string | null => text && clean(text);
-  return {
-    ...task,
-    play: clean(task.play),
-    task: clean(task.task),
-    action: clean(task.action),
-    host: clean(task.host),
-    connection: mask(task.connection),
-    delegatedTo: mask(task.delegatedTo),
-    interpreter: mask(task.interpreter),
   };
 }

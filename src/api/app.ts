@@ -34,6 +34,7 @@ import { parameterRoutes } from './routes/parameters.ts';
 import { planRoutes } from './routes/plans.ts';
 import { portalRoutes } from './routes/portal.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
+import { restoreRoutes } from './routes/restore.ts';
 import { runRoutes } from './routes/runs.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
 import { sessionRoutes } from './routes/sessions.ts';
@@ -104,6 +105,7 @@ export async function buildApp(
       credentialRoutes(api, yard);
       webhookRoutes(api, yard);
       deliveryRoutes(api, yard);
+      restoreRoutes(api, yard);
       await validationRoutes(api, yard);
     },
     { prefix: '/api' },

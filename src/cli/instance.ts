@@ -34,7 +34,12 @@ export async function startInstance(settings: Settings): Promise<Instance> {
     const keys = await loadKeys(settings);
 
     const postgres = settings.databaseUrl
-      ? { url: settings.databaseUrl, failure: new Promise<never>(() => undefined), stop: () => undefined }
+      ? {
+          url: settings.databaseUrl,
+          filesId: undefined,
+          failure: new Promise<never>(() => undefined),
+          stop: () => undefined,
+        }
       : await startEmbeddedPostgres(path.join(dataDir, 'postgres'));
     undo.push(() => postgres.stop());
     await migrate(postgres.url);
@@ -46,6 +51,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
       ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },
       runTimeoutSeconds: settings.runTimeout,
       databaseUrl: postgres.url,
+      databaseFilesId: postgres.filesId,
       env: process.env,
       log: createLog(settings.logLevel),
     });

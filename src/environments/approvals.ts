@@ -90,11 +90,12 @@ async function goOn(
     });
     return;
   }
+  const plan = runId && (await tx.run.findUnique({ where: { id: runId }, select: { retriesLeft: true } }));
   await advance(locked, {
     type: 'continue',
     path,
     started: false,
-    step: runId === null ? { name: 'run' } : { name: 'apply', runId },
+    step: plan ? { name: 'apply', runId, ...plan } : { name: 'run' },
   });
 }
 

@@ -21,7 +21,8 @@ export type Ending = keyof typeof ENDINGS;
 /** Repeating it changes nothing. */
 export function endEnvironment(store: Store, id: string, action: Ending, actor: string): Promise<void> {
   return withEnvironment(store, id, async (locked) => {
-    const { status } = locked.environment;
+    const { status, runsHeld } = locked.environment;
+    if (runsHeld) await locked.tx.environment.updateMany({ where: { id }, data: { runsHeld: false } });
     const isUnderWay = action === 'end' && (status === 'cancelling' || status === 'terminating');
     if (isUnderWay || hasEnded(status)) return;
     locked.events.push({ type: 'request', action, actor });
@@ -34,7 +35,7 @@ export function endIfDue(store: Store, id: string): Promise<void> {
   return withEnvironment(store, id, async (locked) => {
     if (!NOT_ENDING.includes(locked.environment.status)) return;
     const due = await locked.tx.$queryRaw<unknown[]>`
-      SELECT id FROM environments WHERE id = ${id} AND scheduled_end_at <= clock_timestamp()`;
+      SELECT id FROM environments WHERE id = ${id} AND scheduled_end_at <= clock_timestamp() AND NOT end_held`;
     if (due.length === 0) return;
     locked.events.push({ type: 'request', action: 'end', actor: SYSTEM });
     await advance(locked, ENDINGS.end);

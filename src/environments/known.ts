@@ -53,9 +53,7 @@ export function unknownValues(names: string[]): Values {
 export function withRotatedParameters(stored: Scope, current: Scope): Scope {
   const wasSensitive = (name: string): boolean =>
     Object.hasOwn(stored.params, name) && stored.params[name]?.sensitive === true;
-  const rotated = Object.entries(current.params).filter(
-    ([name, { sensitive }]) => sensitive || wasSensitive(name),
-  );
+  const rotated = Object.entries(current.params).filter(([name]) => wasSensitive(name));
   return { ...stored, params: { ...stored.params, ...Object.fromEntries(rotated) } };
 }
 

@@ -4,6 +4,24 @@ import type { Catalog, SpaceRef } from '../catalog/catalog.ts';
 import { type PinnedOrigin, pinOrigin } from '../catalog/pins.ts';
 import type { Environment } from '../db/generated/client.ts';
 import { type Problem, Refusal } from '../problem.ts';
+import type { Rehearsed } from './launch/rehearse.ts';
+import { withSecretsMasked } from './runs/mask-problem.ts';
+
+/** Pins the grains' sources that are known and have no pin yet. */
+export function pinRehearsed(
+  catalog: Catalog,
+  space: SpaceRef,
+  grains: Rehearsed[],
+  pinned: { key: string }[],
+  home: Home | undefined,
+): Promise<PinnedOrigin[]> {
+  const keys = new Set(pinned.map(({ key }) => key));
+  const sources = grains.flatMap((grain) => grain.sources).filter((source) => !keys.has(originKey(source)));
+  return withSecretsMasked(
+    grains.flatMap(({ secrets }) => secrets),
+    pinSources(catalog, space, sources, home),
+  );
+}
 
 /** Finds the commit of each distinct origin and stores its tree. Reports every origin that cannot be found. */
 export async function pinSources(

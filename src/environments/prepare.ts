@@ -34,10 +34,7 @@ export function prepareRun({ definition }: Role, phase: Phase, render: Renderer)
   const directories = definition.shared['workspace-directories']
     .filter(({ source }) => isKnown(source))
     .map(({ name, source }) => ({ name, source: render.source(source) }));
-  const credentials = definition.shared.authentication
-    .filter((name) => render.knows(name))
-    .map((name) => render.text(name).trim())
-    .filter((name) => name !== '');
+  const credentials = credentialsOf({ definition }, render);
   const sources = [...knownSources(phase), ...directories.map(({ source }) => source)];
   // Teardown's sources are pinned as early as they are known, while their repository is still there.
   const later = phase === 'deploy' ? knownSources('destroy') : [];
@@ -57,16 +54,38 @@ export function prepareRun({ definition }: Role, phase: Phase, render: Renderer)
       secrets: render.secrets(),
       timeoutSeconds: timeout === undefined ? undefined : secondsOf(timeout),
     },
-    shown: { inputs: showInputs(prepared.inputs), sources },
+    shown: show(prepared.inputs, sources, render),
   };
 }
 
-export function showInputs(inputs: RenderedEntry[]): Shown['inputs'] {
-  return inputs.map(({ name, value, sensitive }) => ({
-    name,
-    value: sensitive ? MASK : stringOf(value),
-    sensitive,
-  }));
+export function credentialsOf({ definition }: Pick<Role, 'definition'>, render: Renderer): string[] {
+  return definition.shared.authentication
+    .filter((name) => render.knows(name))
+    .map((name) => render.text(name).trim())
+    .filter((name) => name !== '');
+}
+
+export function show(inputs: RenderedEntry[], sources: Source[], render: Renderer): Shown {
+  return {
+    sources,
+    secrets: secretsAmong(sources, render.secrets()),
+    inputs: inputs.map(({ name, value, sensitive }) => ({
+      name,
+      value: sensitive ? MASK : stringOf(value),
+      sensitive,
+    })),
+  };
+}
+
+export function secretsAmong(sources: Source[], secrets: string[]): string[] {
+  const texts = sources.flatMap(({ path, store, url, ref, refAndPath }) => [
+    path,
+    store,
+    url,
+    ref?.name,
+    refAndPath,
+  ]);
+  return [...new Set(secrets)].filter((secret) => texts.some((text) => text?.includes(secret.trim())));
 }
 
 /** Renders a grain's templates, with what nesting and updates make of them. */

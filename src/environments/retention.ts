@@ -1,4 +1,5 @@
 import type { Queries } from '../db/database.ts';
+import { MAY_REMAIN, TORN_DOWN } from './remains.ts';
 
 const LOGS_A_PASS = 100;
 const ENVIRONMENTS_A_PASS = 20;
@@ -25,7 +26,7 @@ async function removeLogs(queries: Queries, days: number): Promise<void> {
     WITH expired AS (
       SELECT r.id FROM runs r JOIN grains g ON g.environment_id = r.environment_id AND g.path = r.grain_path
       WHERE NOT r.log_removed AND r.finished_at < now() - make_interval(days => ${days})
-        AND (g.status = 'destroyed' OR EXISTS (
+        AND ((g.status = 'destroyed' AND NOT ${MAY_REMAIN}) OR EXISTS (
           SELECT FROM runs later
           WHERE later.environment_id = r.environment_id AND later.grain_path = r.grain_path AND later.serial > r.serial))
       LIMIT ${LOGS_A_PASS} FOR NO KEY UPDATE OF r SKIP LOCKED),
@@ -34,17 +35,11 @@ async function removeLogs(queries: Queries, days: number): Promise<void> {
     UPDATE runs SET log_removed = true WHERE id IN (SELECT id FROM expired)`;
 }
 
-/**
- * Only those that were torn down completely. One that was released or force-ended, or has state that came after
- * its run had closed, may hold the only record of things that still exist.
- */
 async function removeEnvironments(queries: Queries, days: number): Promise<void> {
   await queries.$executeRaw`
     WITH removed AS (DELETE FROM environments WHERE id IN (
       SELECT id FROM environments e
-      WHERE status = 'ended' AND ended_at < now() - make_interval(days => ${days})
-        AND NOT EXISTS (SELECT FROM grains WHERE environment_id = e.id AND started AND status <> 'destroyed')
-        AND NOT EXISTS (SELECT FROM runs r JOIN states s ON s.run_id = r.id WHERE r.environment_id = e.id AND s.recovery)
+      WHERE status = 'ended' AND ended_at < now() - make_interval(days => ${days}) AND ${TORN_DOWN}
       LIMIT ${ENVIRONMENTS_A_PASS} FOR UPDATE SKIP LOCKED) RETURNING space_id)
     INSERT INTO tallies (space_id, change) SELECT space_id, -count(*) FROM removed GROUP BY space_id`;
 }

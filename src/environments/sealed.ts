@@ -25,10 +25,12 @@ export interface RunSpec {
   planRunId?: string;
 }
 
-/** A grain as it was rendered for deploy, with sensitive values already masked. */
+/** A grain as it was rendered for deploy, with sensitive inputs already masked. */
 export interface Shown {
   inputs: { name: string; value: string; sensitive: boolean }[];
   sources: Source[];
+  /** Those that the sources hold. They are masked when shown, since a source is also the key of its pin. */
+  secrets?: string[];
 }
 
 /** What each sealed column holds. These shapes are stored data: a change needs a migration. */
@@ -58,4 +60,13 @@ export function seal<C extends keyof Columns>(keyring: Keyring, column: C, value
 
 export function unseal<C extends keyof Columns>(keyring: Keyring, column: C, sealed: string): Columns[C] {
   return keyring.open(column, sealed) as Columns[C];
+}
+
+export function reseal<C extends keyof Columns>(
+  keyring: Keyring,
+  column: C,
+  sealed: string,
+  change: (value: Columns[C]) => Columns[C],
+): string {
+  return seal(keyring, column, change(unseal(keyring, column, sealed)));
 }

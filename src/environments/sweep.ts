@@ -40,7 +40,8 @@ export async function sweep(yard: Yard, log: Logger): Promise<void> {
     await change(run.environmentId, () => closeRun(impatient, run, 'expired', INTERRUPTED));
 
   const overdue = await attempt(prompt.$queryRaw<{ id: string }[]>`
-    SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error', 'updating') AND scheduled_end_at <= now()`);
+    SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error', 'updating')
+      AND scheduled_end_at <= now() AND NOT end_held`);
   for (const { id } of overdue ?? []) await change(id, () => endIfDue(impatient, id));
 
   await attempt(replaceLostJobs(prompt));

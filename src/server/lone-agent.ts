@@ -7,6 +7,7 @@ import type { Workers } from '../db/queue.ts';
 import { createGateway } from '../environments/runs/gateway.ts';
 import { joinInstallation } from './installation.ts';
 import { announceKeys } from './keys/holders.ts';
+import { watchForRestore } from './restore.ts';
 
 /** Starts an agent with no server around it, on a database that a server has set up. */
 export async function startLoneAgent(options: AgentOptions & KeySettings, log: Logger): Promise<Workers> {
@@ -15,6 +16,8 @@ export async function startLoneAgent(options: AgentOptions & KeySettings, log: L
   const store = { db: openDatabase(announceKeys(options.databaseUrl, keyring), log), keyring };
   try {
     await joinInstallation(store);
+    const checkForRestore = await watchForRestore(store, options, log);
+    await checkForRestore();
     const agent = await startAgent(createGateway(store), options, log);
     return { stop: () => agent.stop().finally(() => store.db.close()) };
   } catch (error) {

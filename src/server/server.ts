@@ -20,12 +20,14 @@ import type { Yard } from '../environments/yard.ts';
 import { repeat } from '../repeat.ts';
 import { setUpInstallation } from './installation.ts';
 import { announceKeys } from './keys/holders.ts';
+import { type RestoreSettings, watchForRestore } from './restore.ts';
 import { startUpkeep, type UpkeepSettings } from './upkeep.ts';
 
 const GIT_JOBS_AT_ONCE = 4;
 const SWEEP_MS = 2000;
 
-export interface ServerOptions extends EdgeSettings, KeySettings, SiteSettings, UpkeepSettings {
+export interface ServerOptions
+  extends EdgeSettings, KeySettings, RestoreSettings, SiteSettings, UpkeepSettings {
   host: string;
   port: number;
   databaseUrl: string;
@@ -57,6 +59,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const catalog = { db, keyring, mirrorsDir: join(dataDir, 'mirrors') };
     const yard: Yard = { db, keyring, catalog };
     await setUpInstallation(yard);
+    const checkForRestore = await watchForRestore(yard, options, log);
+    await checkForRestore();
 
     const app = await buildApp(yard, options, log, closing.signal);
     stops.push(() => app.close());
@@ -69,7 +73,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
     stops.push(() => gitWorkers.stop());
 
-    stops.push(repeat(SWEEP_MS, () => sweep(yard, log), log).stop);
+    stops.push(repeat(SWEEP_MS, () => checkForRestore().then(() => sweep(yard, log)), log).stop);
     stops.push(startUpkeep(yard, options, log).stop);
     stops.push(startSender(yard, composeMessage, log).stop);
 

@@ -1,11 +1,13 @@
 import type { Logger } from 'pino';
 import { pollRepositories } from '../catalog/poll.ts';
+import { concealParameters } from '../environments/conceal/conceal.ts';
 import { removeExpired, type Retention } from '../environments/retention.ts';
 import { removeOldDeliveries } from '../environments/webhooks/deliveries.ts';
 import type { Yard } from '../environments/yard.ts';
 import { repeat } from '../repeat.ts';
 
 const RETENTION_MS = 60_000;
+const CONCEAL_MS = 5000;
 const POLL_MS = 1000;
 
 export interface UpkeepSettings extends Retention {
@@ -22,6 +24,7 @@ export function startUpkeep(
   const { syncSeconds } = settings;
   const loops = [
     repeat(RETENTION_MS, () => removeExpired(yard.db.prisma, settings), log),
+    repeat(CONCEAL_MS, () => concealParameters(yard), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(yard.db.prisma), log),
   ];
   if (syncSeconds > 0) loops.push(repeat(POLL_MS, () => pollRepositories(yard.catalog, syncSeconds), log));

@@ -60,6 +60,7 @@ export const TABLE: [string[], string][] = [
     ADMINS,
     `GET /metrics; POST /api/spaces; DELETE S; GET /api/settings/audit;
      GET /api/settings/webhooks; PUT /api/settings/webhooks;
+    GET /api/settings/restore; POST /api/settings/restore/resume;
      GET /api/accounts/users; POST /api/accounts/users;
      GET /api/accounts/users/:email; PUT /api/accounts/users/:email; DELETE /api/accounts/users/:email;
      GET /api/groups; POST /api/groups; PUT /api/groups/:name; DELETE /api/groups/:name;

@@ -23,6 +23,8 @@ export const terraforms = (
   .map((tool) => ({ ...tool, bin: path.join(tools, tool.kind, 'bin') }))
   .filter(({ bin, program }) => existsSync(path.join(bin, program)));
 
+export const pathWithTerraform = [...terraforms.map(({ bin }) => bin), process.env.PATH].join(path.delimiter);
+
 /** Holds `VERSION/PLATFORM/` with the provider's program. */
 export const localProvider = path.join(tools, 'terraform/plugins/registry.terraform.io/hashicorp/local');
 

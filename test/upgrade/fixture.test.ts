@@ -1,11 +1,9 @@
-import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
 import { grainStates } from '../support/client.ts';
-import { terraforms } from '../support/tools.ts';
+import { pathWithTerraform, terraforms } from '../support/tools.ts';
 import { FIXTURE_SPACE, openFixture } from './open-fixture.ts';
 
-const PATH = [...terraforms.map(({ bin }) => bin), process.env.PATH].join(delimiter);
-const { server, named } = await openFixture('0498cac', { env: { ...process.env, PATH } });
+const { server, named } = await openFixture('0498cac', { env: { ...process.env, PATH: pathWithTerraform } });
 
 async function endAndExpectRemoval(environment, thing = 'thing-one') {
   const { computed_status, state } = await environment.end();
@@ -22,7 +20,7 @@ async function approve(environment) {
 const update = (environment, inputs) => server.call('POST', `${environment.path}/update_v2`, { inputs });
 
 test('every environment is listed, with its runs and their logs', async () => {
-  const listed = await server.call('GET', `${FIXTURE_SPACE}/environments/v2?active_only=false`);
+  const listed = await server.call('GET', `${FIXTURE_SPACE}/environments/v2`);
   expect(listed.environment_list).toHaveLength(11);
   expect(await named('ended').details()).toMatchObject({ computed_status: 'Ended' });
   expect(await named('ended').log('thing')).toContain('removed thing-one');
@@ -57,12 +55,15 @@ test('an environment that awaits an approval goes on and ends', async () => {
   await endAndExpectRemoval(environment);
 });
 
-test.skipIf(terraforms.length === 0)('the plan that an environment awaits is applied, and it ends', async () => {
-  const environment = named('awaiting a plan');
-  expect(await approve(environment)).toMatchObject({ computed_status: 'Active' });
-  await endAndExpectRemoval(environment);
-  expect(await environment.log('network')).toContain('removed the network one');
-});
+test.skipIf(terraforms.length === 0)(
+  'the plan that an environment awaits is applied, and it ends',
+  async () => {
+    const environment = named('awaiting a plan');
+    expect(await approve(environment)).toMatchObject({ computed_status: 'Active' });
+    await endAndExpectRemoval(environment);
+    expect(await environment.log('network')).toContain('removed the network one');
+  },
+);
 
 test('a queued run is carried out, and its environment ends', async () => {
   const environment = named('queued');
@@ -75,4 +76,32 @@ test('a failed teardown is mended and finishes', async () => {
   expect(grainStates(await environment.details())).toMatchObject({ thing: 'Deployed' });
   await update(environment, { works: 'yes' });
   await endAndExpectRemoval(environment);
+});
+
+test('an environment keeps the credential and the parameter that it resolved to, and hides one made sensitive', async () => {
+  const environment = named('secretive');
+  await expect.poll(async () => JSON.stringify(await environment.details())).not.toContain('canary');
+  expect(await environment.log('last')).not.toContain('canary');
+  for (const setting of ['credentialstore/cloud', 'parameters/token']) {
+    const { status, body } = await server.request('DELETE', `${FIXTURE_SPACE}/settings/${setting}`);
+    expect([status, body.errors[0].message]).toEqual([
+      409,
+      expect.stringMatching(/: "secretive" \(\S+\)\.$/),
+    ]);
+    await server.call('DELETE', `/api/settings/${setting}`);
+  }
+  await endAndExpectRemoval(environment);
+  expect(await environment.log('last')).toContain(
+    `removed with s and ${String('token-of-the-space'.length)}`,
+  );
+});
+
+test('retention keeps the state of an environment that ended without termination', async () => {
+  await server.sql(
+    `UPDATE environments SET ended_at = ended_at - interval '10 days' WHERE name LIKE 'ended%'`,
+  );
+  await server.restart({ keepEnvironmentDays: 5 });
+  await expect.poll(async () => (await server.request('GET', named('ended').path)).status).toBe(404);
+  const { states } = await server.call('GET', `${named('ended without termination').path}/states`);
+  expect(states).toMatchObject([{ grain: 'network' }]);
 });

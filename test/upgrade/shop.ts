@@ -63,7 +63,10 @@ export async function shopFiles() {
       inputs: { release: { default: 'v1' } },
       outputs: { network: { value: '{{ .grains.network.outputs.id }}' } },
       grains: {
-        network: { kind: 'terraform', spec: { source: { path: 'modules/network' }, inputs: { name: 'shop' } } },
+        network: {
+          kind: 'terraform',
+          spec: { source: { path: 'modules/network' }, inputs: { name: 'shop' } },
+        },
         web: ansibleGrain('playbooks/app.yml', web, 'network'),
       },
     }),

@@ -4,8 +4,8 @@ import {
   editCredential,
   listCredentials,
   readCredential,
-  removeCredential,
 } from '../../access/credentials.ts';
+import { removeUnlessInUse } from '../../environments/bindings/in-use.ts';
 import type { Store } from '../../environments/yard.ts';
 import { levelOf, LEVELS } from '../levels.ts';
 import type { Api } from '../route.ts';
@@ -17,12 +17,14 @@ import {
   readCredentialFields,
   readSecret,
 } from '../wire/credentials.ts';
-import { done } from '../wire/fields.ts';
+import { done, forced } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Credentials'];
 
-export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): void {
+export function credentialRoutes(api: Api, store: Store): void {
+  const { prisma } = store.db;
+  const { keyring } = store;
   for (const { settings, title, owner, params: atLevel, read, manage } of LEVELS) {
     const all = `${settings}/credentialstore`;
     const one = `${all}/:name`;
@@ -119,11 +121,12 @@ export function credentialRoutes(api: Api, { db: { prisma }, keyring }: Store): 
           summary: `Remove one of ${owner} credentials`,
           tags,
           params: named,
-          response: { 200: done, ...errorReplies(404) },
+          querystring: forced,
+          response: { 200: done, ...errorReplies(404, 409) },
         },
       },
-      async ({ params, space }) => {
-        await removeCredential(prisma, levelOf(space), params.name);
+      async ({ params, query, space }) => {
+        await removeUnlessInUse(store, 'credential', levelOf(space), params.name, query.force);
         return {};
       },
     );

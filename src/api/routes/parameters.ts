@@ -1,21 +1,19 @@
 import { z } from 'zod';
-import {
-  createParameter,
-  editParameter,
-  listParameters,
-  readParameter,
-  removeParameter,
-} from '../../access/parameters.ts';
+import { createParameter, editParameter, listParameters, readParameter } from '../../access/parameters.ts';
+import { removeUnlessInUse } from '../../environments/bindings/in-use.ts';
+import { concealParameters } from '../../environments/conceal/conceal.ts';
 import type { Store } from '../../environments/yard.ts';
 import { levelOf, LEVELS } from '../levels.ts';
 import type { Api } from '../route.ts';
-import { done } from '../wire/fields.ts';
+import { done, forced } from '../wire/fields.ts';
 import { newParameter, parameterChanges, parameterSchema } from '../wire/parameters.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Parameters'];
 
-export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): void {
+export function parameterRoutes(api: Api, store: Store): void {
+  const { prisma } = store.db;
+  const { keyring } = store;
   for (const { settings, title, owner, params: atLevel, read, manage } of LEVELS) {
     const all = `${settings}/parameters`;
     const one = `${all}/:name`;
@@ -89,6 +87,7 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
       },
       async ({ params, body, space }) => {
         await editParameter(prisma, keyring, levelOf(space), params.name, body);
+        if (body.sensitive) await concealParameters(store);
         return {};
       },
     );
@@ -102,11 +101,12 @@ export function parameterRoutes(api: Api, { db: { prisma }, keyring }: Store): v
           summary: `Remove one of ${owner} parameters`,
           tags,
           params: named,
-          response: { 200: done, ...errorReplies(404) },
+          querystring: forced,
+          response: { 200: done, ...errorReplies(404, 409) },
         },
       },
-      async ({ params, space }) => {
-        await removeParameter(prisma, levelOf(space), params.name);
+      async ({ params, query, space }) => {
+        await removeUnlessInUse(store, 'parameter', levelOf(space), params.name, query.force);
         return {};
       },
     );

@@ -5,7 +5,7 @@ import { createSpace, editSpace, listSpaces } from '../../access/spaces.ts';
 import { removeSpace } from '../../environments/remove-space.ts';
 import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
-import { done } from '../wire/fields.ts';
+import { done, forced } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 import { newSpace, presentSpace, readSpace, spaceChanges, spaceSchema } from '../wire/spaces.ts';
 
@@ -95,11 +95,12 @@ export function spaceRoutes(api: Api, yard: Yard): void {
         summary: 'Remove a space whose environments have all ended',
         tags,
         params: inSpace,
+        querystring: forced,
         response: { 200: done, ...errorReplies(404, 409) },
       },
     },
-    async ({ space }) => {
-      await removeSpace(yard, space);
+    async ({ query, space }) => {
+      await removeSpace(yard, space, query.force);
       return {};
     },
   );

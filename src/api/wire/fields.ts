@@ -25,6 +25,10 @@ export const pathName = name.refine(
 
 export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
 
+export const forced = z.object({
+  force: flag.optional().describe('Remove it although environments need it.'),
+});
+
 export const count = z.coerce.number('must be a whole number').int().min(0).max(2e9);
 
 /** A query parameter that may be repeated. */

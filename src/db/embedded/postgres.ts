@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { type Account, chooseAccount } from './account.ts';
 import { locateBinaries } from './binaries.ts';
@@ -16,7 +16,9 @@ const DRAFT_PREFIX = 'draft-';
  * Runs Postgres on a random loopback port, making the cluster on first use. It stops when this process ends,
  * however it ends. The caller sees to it that no other live process uses the directory.
  */
-export async function startEmbeddedPostgres(requested: string): Promise<EmbeddedPostgres> {
+export async function startEmbeddedPostgres(
+  requested: string,
+): Promise<EmbeddedPostgres & { /** A copy of its files has another. */ filesId: string }> {
   await mkdir(requested, { recursive: true, mode: 0o700 });
   const directory = await realpath(requested);
   await stopLeftover(path.join(directory, 'data'));
@@ -24,9 +26,11 @@ export async function startEmbeddedPostgres(requested: string): Promise<Embedded
   try {
     if (!existsSync(path.join(directory, 'data'))) await createCluster(directory, account);
     const password = await readFile(path.join(directory, 'password'), 'utf8');
+    const { birthtimeMs } = await stat(path.join(directory, 'data/PG_VERSION'));
     const postgres = await startPostmaster(directory, account, `${USER}:${password}`);
     return {
       ...postgres,
+      filesId: String(birthtimeMs),
       async stop() {
         await postgres.stop();
         await account.release();

@@ -1,6 +1,7 @@
 import type { Queries } from '../../db/database.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import type { Problem } from '../../problem.ts';
+import { RUNS_HELD } from '../holds.ts';
 import { AWAITS_QUIET } from '../runs/claim.ts';
 import { listProcesses, type LiveProcess } from './processes.ts';
 
@@ -11,6 +12,7 @@ export interface QueuedRun {
   /** Null once the back-off is over. */
   notBefore: Date | null;
   awaitsQuiet: boolean;
+  isHeld?: boolean;
 }
 
 /** Why each queued run waits, by its id. One that is about to start has no reason. */
@@ -22,7 +24,7 @@ export async function explainWaits(
   if (ids.length === 0) return new Map();
   const queued = await queries.$queryRaw<(QueuedRun & { id: string })[]>`
     SELECT id, agent, needs, pinned, CASE WHEN not_before > now() THEN not_before END AS "notBefore",
-      ${AWAITS_QUIET} AS "awaitsQuiet"
+      ${AWAITS_QUIET} AS "awaitsQuiet", (SELECT runs_held FROM environments WHERE id = r.environment_id) AS "isHeld"
     FROM runs r WHERE id = ANY(${ids}::text[]) AND status = 'queued'`;
   const processes = await listProcesses(queries);
   return new Map(queued.map((run) => [run.id, explainWait(run, processes)]));
@@ -37,6 +39,7 @@ export function explainWait(run: QueuedRun, processes: Capacity[]): Problem | un
   const taking = named.filter(({ draining }) => !draining);
   const able = taking.filter(({ lacking }) => needs === null || !lacking.includes(needs));
 
+  if (run.isHeld) return RUNS_HELD;
   if (taking.length === 0) return describeAbsence(agent, named.length > 0);
   if (able.length === 0 && needs !== null) {
     const programs = executedKind(needs).tools.map(({ program }) => program);

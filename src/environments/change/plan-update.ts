@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import { credentialNames } from '../../access/credentials.ts';
 import { loadParameters } from '../../access/parameters.ts';
 import type { Values } from '../../blueprint/scope.ts';
-import { originKey } from '../../blueprint/source.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
 import { loadRouter } from '../agents/routing.ts';
 import { enclosingEntry, type Member } from '../graph.ts';
 import { checkInputs } from '../inputs.ts';
-import { attributesOf, type Known, readingOf } from '../known.ts';
+import { attributesOf, type Known, readingOf, secretsIn } from '../known.ts';
 import { checkPaths } from '../launch/check-paths.ts';
 import { inGrain, refuseIfAny, rehearse, type Rehearsed } from '../launch/rehearse.ts';
 import type { Corrections } from '../lifecycle/reread-inputs.ts';
-import { homeOf, pinSources } from '../pin-sources.ts';
+import { homeOf, pinRehearsed } from '../pin-sources.ts';
+import { withSecretsMasked } from '../runs/mask-problem.ts';
 import { unseal } from '../sealed.ts';
 import { notFound } from '../views/environment.ts';
 import type { Yard } from '../yard.ts';
@@ -79,7 +79,7 @@ export async function planUpdate(
   const parameters = members.flatMap(({ path, role }) => readingOf(path, role).reads.params);
   const known: Known = {
     inputs: given,
-    params: await loadParameters(prisma, keyring, space.id, parameters),
+    params: await loadParameters(prisma, keyring, space.id, parameters, id),
     results: new Map(),
     attributes: attributesOf(environment, space),
     now: new Date().toISOString(),
@@ -90,7 +90,10 @@ export async function planUpdate(
   const pins: PinnedOrigin[] = [];
   for (const update of request.grains) {
     const member = chooseGrain(id, members, update.ref);
-    const amendment = await amendGrain(catalog, space, { ...environment, known }, member, update);
+    const amendment = await withSecretsMasked(
+      [...secretsIn(known), ...(member.shown?.secrets ?? [])],
+      amendGrain(catalog, space, { ...environment, known }, member, update),
+    );
     member.role = amendment.role;
     pins.push(...amendment.pins);
     amended.add(member);
@@ -107,11 +110,9 @@ export async function planUpdate(
     ),
     known,
   );
-  const held = new Set([...environment.pins, ...pins].map(({ key }) => key));
-  const unpinned = rehearsed
-    .flatMap(({ sources }) => sources)
-    .filter((source) => !held.has(originKey(source)));
-  pins.push(...(await pinSources(catalog, space, unpinned, homeOf(environment))));
+  pins.push(
+    ...(await pinRehearsed(catalog, space, rehearsed, [...environment.pins, ...pins], homeOf(environment))),
+  );
   await checkPaths(prisma, rehearsed, pins, known);
 
   const readsChange = ({ path, role }: Member): boolean =>

@@ -15,7 +15,7 @@ export function reschedule(store: Store, id: string, schedule: Schedule, actor: 
     });
     const blueprint = { name: environment.blueprintName, repository: row.repositoryName ?? undefined };
     const scheduledEndAt = movedEnd(schedule, row, await loadPolicy(tx, space.id, blueprint), new Date());
-    await tx.environment.updateMany({ where: { id }, data: { scheduledEndAt } });
+    await tx.environment.updateMany({ where: { id }, data: { scheduledEndAt, endHeld: false } });
     events.push({ type: 'request', action: 'reschedule', actor, extended: !schedule.endAt });
     return scheduledEndAt;
   });

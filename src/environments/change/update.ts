@@ -1,5 +1,6 @@
 import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
+import { dropUnusedBindings } from '../bindings/in-use.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { withEnvironment } from '../lifecycle/lock.ts';
 import { rereadInputs } from '../lifecycle/reread-inputs.ts';
@@ -32,6 +33,7 @@ export async function updateEnvironment(
         hint: 'Read the environment, and send this one again if it still applies.',
       });
     }
+    await dropUnusedBindings(tx, keyring, environmentId);
     environment.inputs = seal(keyring, 'inputs', plan.inputs);
     await tx.environment.updateMany({
       where: { id: environmentId },

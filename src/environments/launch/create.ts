@@ -1,5 +1,6 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Prisma, Space } from '../../db/generated/client.ts';
+import { bindCredentials, bindParameters } from '../bindings/bind.ts';
 import type { Member } from '../graph.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { changeEnvironment } from '../lifecycle/lock.ts';
@@ -58,6 +59,14 @@ export async function createEnvironment(
         path text, position int, kind text, "dependsOn" text[], dependents text[], "waitingFor" int, definition text)`;
     await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
     await requireRoom(tx, space.id, plan);
+    const binder = { id: identity.id, spaceId: space.id };
+    await bindParameters(tx, binder, plan.known.params);
+    await bindCredentials(
+      tx,
+      keyring,
+      binder,
+      plan.rehearsed.flatMap(({ credentials }) => credentials),
+    );
     await changeEnvironment(tx, keyring, identity.id, (locked) => {
       locked.events.push(
         { type: 'request', action: 'launch', actor: request.actor },

@@ -5,7 +5,6 @@ import { decodeText } from '../../blueprint/decode.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import type { Scope } from '../../blueprint/scope.ts';
-import { originKey } from '../../blueprint/source.ts';
 import type { Home } from '../../catalog/blueprints.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import { loadPolicy, type Policy } from '../../catalog/policies.ts';
@@ -18,7 +17,7 @@ import type { Member } from '../graph.ts';
 import { newId } from '../ids.ts';
 import { checkInputs } from '../inputs.ts';
 import { attributesOf, type Known } from '../known.ts';
-import { pinSources } from '../pin-sources.ts';
+import { pinRehearsed } from '../pin-sources.ts';
 import { scheduledEnd } from '../schedule.ts';
 import type { Yard } from '../yard.ts';
 import { checkPaths } from './check-paths.ts';
@@ -81,11 +80,7 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
     credentials: await credentialNames(prisma, space.id),
   };
   const rehearsed = rehearse(expanded.members, expanded.known, available);
-  const held = new Set(expanded.pins.map(({ key }) => key));
-  const sources = rehearsed
-    .flatMap((grain) => grain.sources)
-    .filter((source) => !held.has(originKey(source)));
-  const pins = [...expanded.pins, ...(await pinSources(catalog, space, sources, home))];
+  const pins = [...expanded.pins, ...(await pinRehearsed(catalog, space, rehearsed, expanded.pins, home))];
   await checkPaths(prisma, rehearsed, pins, expanded.known);
   return {
     ...{ identity, blueprint, home, labels, pins, rehearsed, policy, startedAt, scheduledEndAt },

@@ -7,7 +7,7 @@ import { enclosingEntry, shownPath } from '../graph.ts';
 import { scopeFor, secretsIn } from '../known.ts';
 import { renderOutput } from '../lifecycle/nesting.ts';
 import type { Shown } from '../sealed.ts';
-import { type GrainView, viewSource } from '../views/grains.ts';
+import { type GrainView, viewSources } from '../views/grains.ts';
 import type { Plan } from './plan.ts';
 
 export interface Preview {
@@ -42,7 +42,7 @@ export function previewOf({ blueprint, known, rehearsed, pins }: Plan): Preview 
         agent,
         approvals: [...approvals.map(({ name }) => name), ...(review ? ['plan'] : [])],
         inputs: shown?.inputs ?? [],
-        sources: shown?.sources.map((source) => viewSource(source, byKey)) ?? [],
+        sources: shown ? viewSources(shown, byKey) : [],
       })),
     outputs: blueprint.outputs.flatMap((output) => {
       try {

@@ -22,6 +22,8 @@ export interface Rehearsed {
   review: boolean;
   agent?: string;
   shown?: Shown;
+  credentials: string[];
+  secrets: string[];
   /** Those that are already known, for deploy and destroy. */
   sources: Source[];
 }
@@ -55,7 +57,8 @@ export function rehearse(members: Member[], start: Known, available: Available):
       if (plan.type === 'run') checkRun(member, plan, available);
       const run = plan.type === 'run' ? plan : undefined;
       rehearsed.set(member.path, {
-        ...{ member, depth, wanted, approvals, shown: plan.shown },
+        ...{ member, depth, wanted, approvals, shown: plan.shown, credentials: run?.spec.credentials ?? [] },
+        secrets: run?.spec.secrets ?? [],
         ...{ review: run?.phase === 'plan', agent: run?.agent, sources: run?.spec.sources ?? [] },
       });
     } catch (error) {

@@ -62,7 +62,8 @@ async function saveProgress(locked: Locked, progress: Progress, moved: boolean):
   writes.push(Prisma.sql`
     UPDATE environments SET
       status = ${status}::environment_status, busy = ${busy}, failed = ${failed}, awaiting = ${awaiting},
-      outputs = coalesce(${outputs ?? null}, outputs), errors = coalesce(${errors ?? null}, errors)
+      outputs = coalesce(${outputs ?? null}, outputs), errors = coalesce(${errors ?? null}, errors),
+      runs_held = runs_held AND ${busy > 0}
     WHERE id = ${id}`);
   if (!isNews) return;
   events.push({ type: 'environment', status, awaiting: awaiting > 0 });
@@ -82,7 +83,8 @@ async function enter(locked: Locked, { status }: Progress): Promise<Entry> {
   }
   if (hasEnded(status)) {
     await tx.$executeRaw`
-      WITH released AS (UPDATE pins SET tree_id = NULL WHERE environment_id = ${environment.id})
+      WITH released AS (UPDATE pins SET tree_id = NULL WHERE environment_id = ${environment.id}),
+      unbound AS (DELETE FROM bindings WHERE environment_id = ${environment.id})
       UPDATE environments SET ended_at = clock_timestamp(), secrets = NULL WHERE id = ${environment.id}`;
   }
   return { status };

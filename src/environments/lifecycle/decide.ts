@@ -35,7 +35,7 @@ export type Step =
   | { name: 'begin' }
   | { name: 'run'; /** Given for a retry. */ retriesLeft?: number }
   | { name: 'review'; runId: string; summary: string }
-  | { name: 'apply'; runId: string };
+  | { name: 'apply'; runId: string; /** The plan run's. */ retriesLeft: number };
 
 /** A grain that is being deployed or destroyed goes on to a further step. */
 export interface Continue extends Pick<Finished, 'path' | 'started'> {

@@ -21,7 +21,7 @@ export function handOver({ offer, keyring, environment, space }: Locked, run: Ne
   if (!offer || offer.taken) return run;
   const { agent, lacking, token, seconds } = offer.taker;
   const { id, environmentId, grainPath: grain, phase, spec, needs, warnings = '[]' } = run;
-  const isReady = spec && run.pinned && !run.notBefore;
+  const isReady = spec && run.pinned && !run.notBefore && !environment.runsHeld;
   if (!isReady || run.agent !== agent || (needs && lacking.includes(needs))) return run;
 
   const stored = {

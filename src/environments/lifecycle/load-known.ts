@@ -1,4 +1,5 @@
 import { loadParameters } from '../../access/parameters.ts';
+import { bindParameters } from '../bindings/bind.ts';
 import { attributesOf, type Known, type Reading, resultsRead } from '../known.ts';
 import { unseal } from '../sealed.ts';
 import type { Locked } from './lock.ts';
@@ -15,14 +16,12 @@ export async function loadKnown(
       : await tx.$queryRaw<{ path: string; result: string }[]>`
           SELECT path, result FROM grains
           WHERE environment_id = ${environment.id} AND path = ANY (${paths}::text[]) AND error IS NULL AND result IS NOT NULL`;
+  const names = readings.flatMap(({ reads }) => reads.params);
+  const params = await loadParameters(tx, keyring, space.id, names, environment.id);
+  await bindParameters(tx, { id: environment.id, spaceId: space.id }, params);
   return {
+    params,
     inputs: unseal(keyring, 'inputs', environment.inputs),
-    params: await loadParameters(
-      tx,
-      keyring,
-      space.id,
-      readings.flatMap(({ reads }) => reads.params),
-    ),
     results: new Map(grains.map(({ path, result }) => [path, unseal(keyring, 'result', result)])),
     attributes: attributesOf(environment, space),
     now: new Date().toISOString(),

@@ -1,7 +1,7 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Queries } from '../../db/database.ts';
 import type { RawQueries } from '../../db/direct.ts';
-import type { Environment, Prisma, Space } from '../../db/generated/client.ts';
+import type { Binding, Environment, Prisma, Space } from '../../db/generated/client.ts';
 import type { Topic } from '../../db/notifications.ts';
 import { KNOWN_AGENTS, type KnownAgent } from '../agents/routing.ts';
 import type { Happening } from '../happening.ts';
@@ -30,7 +30,11 @@ export interface Locked<Tx extends RawQueries = RawQueries> {
     | 'ownerEmail'
     | 'inputs'
     | 'secrets'
-  >;
+    | 'runsHeld'
+  > & {
+    /** The parameters that it is bound to and that have been removed. */
+    removedParameters: Pick<Binding, 'name' | 'level'>[];
+  };
   space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & { hasWebhooks: boolean; agents: KnownAgent[] };
   /** Stored, and sent, with the transaction. */
   events: Happening[];
@@ -56,7 +60,10 @@ export async function changeEnvironment<Tx extends RawQueries, T>(
 ): Promise<T> {
   const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
     SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs, e.secrets,
-           e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail",
+           e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail", e.runs_held AS "runsHeld",
+           to_json(ARRAY(SELECT json_build_object('name', name, 'level', level) FROM bindings b
+             WHERE environment_id = e.id AND type = 'parameter'
+               AND NOT EXISTS (SELECT FROM parameters WHERE level = b.level AND key = b.name))) AS "removedParameters",
            json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent,
              'hasWebhooks', EXISTS (SELECT FROM webhooks WHERE space_id = s.id), 'agents', ${KNOWN_AGENTS}) AS space
     FROM environments e JOIN spaces s ON s.id = e.space_id

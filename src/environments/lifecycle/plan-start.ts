@@ -9,7 +9,7 @@ import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import { DEFAULT_AGENT, type Router } from '../agents/routing.ts';
 import type { Role } from '../graph.ts';
 import { type Known, readingOf, scopeFor, secretsIn, withRotatedParameters } from '../known.ts';
-import { prepareRun, rendererFor, showInputs } from '../prepare.ts';
+import { prepareRun, rendererFor, show } from '../prepare.ts';
 import { maskProblem } from '../runs/mask-problem.ts';
 import type { RunSpec, Shown } from '../sealed.ts';
 import type { Step } from './decide.ts';
@@ -129,7 +129,7 @@ export function planEntry(
   return {
     type: 'done',
     result: { outputs: values },
-    shown: { inputs: showInputs(given), sources: [render.source(nested.source)] },
+    shown: show(given, [render.source(nested.source)], render),
     scope,
     fingerprint: digest(values),
   };

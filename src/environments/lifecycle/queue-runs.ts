@@ -92,6 +92,7 @@ function rowOf(
 /** The first retry waits a second, and each further one twice as long. */
 function retryOf({ role, step }: StartingGrain): Pick<NewRun, 'retriesLeft' | 'notBefore'> {
   const { retries = 0 } = role.definition.shared;
+  if (step.name === 'apply') return { retriesLeft: step.retriesLeft };
   if (step.name !== 'run' || step.retriesLeft === undefined) return { retriesLeft: retries };
   const seconds = Math.min(2 ** (retries - step.retriesLeft - 1), LONGEST_BACK_OFF_SECONDS);
   return { retriesLeft: step.retriesLeft, notBefore: new Date(Date.now() + seconds * 1000) };

@@ -69,11 +69,11 @@ function correct(scope: GrainScope, inputs: Values, own: JsonObject | undefined)
 }
 
 async function enterAgain(
-  { tx, keyring, space }: Locked,
+  { tx, keyring, environment, space }: Locked,
   role: Extract<Role, { type: 'entry' }>,
   stored: Scope,
 ): Promise<Values> {
-  const params = await loadParameters(tx, keyring, space.id, role.definition.reads.params);
+  const params = await loadParameters(tx, keyring, space.id, role.definition.reads.params, environment.id);
   const scope = withRotatedParameters(stored, { ...stored, params });
   try {
     return planEntry(role, scope, rendererFor(role, scope)).result?.outputs ?? {};

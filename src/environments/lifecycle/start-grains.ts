@@ -1,5 +1,6 @@
 import type { Grain } from '../../db/generated/client.ts';
 import { createRouter } from '../agents/routing.ts';
+import { findMissedParameters } from '../bindings/removed.ts';
 import { readingOf } from '../known.ts';
 import { unseal } from '../sealed.ts';
 import { openApprovals } from './approval-rows.ts';
@@ -31,7 +32,12 @@ export async function startGrains(
     grains.map(({ path, role }) => readingOf(path, role)),
   );
   const router = createRouter(locked.space, locked.space.agents);
-  const planned = grains.map((grain) => ({ grain, plan: planStart(grain, known, router) }));
+  const missedBy = await findMissedParameters(locked);
+  const planned = grains.map((grain): Planned => {
+    const plan = planStart(grain, known, router);
+    const error = plan.type === 'run' || plan.type === 'refused' ? missedBy(grain.path) : undefined;
+    return { grain, plan: error ? { type: 'refused', error } : plan };
+  });
 
   for (const each of planned) rows.amend(each.grain.path, columnsOf(locked.keyring, each));
   await queueRuns(locked, planned, ahead);

@@ -52,7 +52,7 @@ export async function claimRun(
   const [row] = await db.direct.$queryRaw<(Stored & { definition: string })[]>`
     WITH locked AS (
       SELECT id, space_id, secrets FROM environments
-      WHERE id = (SELECT environment_id FROM runs r WHERE ${isOpen}) FOR NO KEY UPDATE),
+      WHERE id = (SELECT environment_id FROM runs r WHERE ${isOpen}) AND NOT runs_held FOR NO KEY UPDATE),
     was AS (
       SELECT id, status FROM runs r WHERE ${isOpen} AND EXISTS (SELECT FROM locked) FOR NO KEY UPDATE),
     claimed AS (

@@ -133,7 +133,7 @@ function nextFor(
   if (status === 'succeeded' && plan)
     return { type: 'continue', step: { name: 'review', runId: run.id, summary: plan.summary } };
   if (status === 'succeeded' || status === 'cancelled') return { type: 'finished', result: status };
-  if (!cancelRequested && stale) return { type: 'continue', step: { name: 'run' } };
+  if (!cancelRequested && stale) return { type: 'continue', step: { name: 'run', retriesLeft } };
   if (!cancelRequested && retriesLeft > 0)
     return { type: 'continue', step: { name: 'run', retriesLeft: retriesLeft - 1 } };
   return { type: 'finished', result: 'failed' };

@@ -1,11 +1,11 @@
 import type { CredentialSecret } from '../../access/credential-secret.ts';
-import { findCredential } from '../../access/credentials.ts';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
 import type { HostKey, TaskResult } from '../../grains/run.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { registerProcess, type Report } from '../agents/processes.ts';
+import { bindCredentials } from '../bindings/bind.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
 import type { Taker } from '../lifecycle/hand-over.ts';
 import { withEnvironment } from '../lifecycle/lock.ts';
@@ -73,8 +73,8 @@ export function createGateway(store: Store): Gateway {
     watch: (run, listener) => notifications.subscribe(`cancel:${run.id}`, listener),
     log: (run, offset, data) => appendLog(store.db, run.id, offset, data),
     addTasks: (run, offset, tasks) => appendTasks(prisma, run.id, offset, tasks),
-    credentials: ({ spaceId, spec }) =>
-      Promise.all(spec.credentials.map((name) => findCredential(prisma, store.keyring, spaceId, name))),
+    credentials: ({ environmentId: id, spaceId, spec }) =>
+      bindCredentials(prisma, store.keyring, { id, spaceId }, spec.credentials),
     addSecrets: ({ id, environmentId }, secrets) =>
       withEnvironment(store, environmentId, async (locked) => {
         if ((await locked.tx.run.count({ where: { id, status: 'running' } })) > 0)

@@ -27,7 +27,7 @@ export function jobFor(run: {
 /** Gives a new job to each queued run whose job went down with a process. */
 export async function replaceLostJobs(queries: Queries): Promise<void> {
   const queued = await queries.run.findMany({
-    where: { status: 'queued' },
+    where: { status: 'queued', environment: { runsHeld: false } },
     select: { id: true, agent: true, needs: true, pinned: true, notBefore: true, environmentId: true },
     orderBy: { serial: 'asc' },
   });

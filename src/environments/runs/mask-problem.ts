@@ -1,5 +1,5 @@
-import type { Masker } from '../../access/masking.ts';
-import type { Problem } from '../../problem.ts';
+import { createMasker, type Masker } from '../../access/masking.ts';
+import { type Problem, Refusal } from '../../problem.ts';
 
 const LONGEST_MESSAGE = 4000;
 
@@ -14,4 +14,26 @@ export function maskProblem(masker: Masker, problem: Problem): Problem {
     message: fit(problem.message),
     hint: problem.hint === undefined ? undefined : fit(problem.hint),
   };
+}
+
+/** The same for the JSON text of one problem, or of a list. */
+export function maskStoredProblems(masker: Masker, text: string): string {
+  const stored = JSON.parse(text) as Problem | Problem[];
+  return JSON.stringify(
+    Array.isArray(stored) ? stored.map((each) => maskProblem(masker, each)) : maskProblem(masker, stored),
+  );
+}
+
+/** For work whose refusal may quote a secret, such as a branch that is not found. */
+export async function withSecretsMasked<T>(secrets: string[], work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const masker = createMasker(secrets);
+    throw new Refusal(
+      error.reason,
+      error.problems.map((problem) => maskProblem(masker, problem)),
+    );
+  }
 }

@@ -1,3 +1,4 @@
+import { hasEnded } from '../lifecycle/decide.ts';
 import type { Locked } from '../lifecycle/lock.ts';
 import { seal, unseal } from '../sealed.ts';
 
@@ -6,7 +7,7 @@ const MOST_CHARACTERS = 4 * 1024 * 1024;
 
 /** A grain may leave a secret on a host, where a later one finds it with no template in between. */
 export async function rememberSecrets({ tx, keyring, environment }: Locked, texts: string[]): Promise<void> {
-  if (texts.length === 0) return;
+  if (texts.length === 0 || hasEnded(environment.status)) return;
   const earlier = environment.secrets === null ? [] : unseal(keyring, 'secrets', environment.secrets);
   let characters = 0;
   const kept = [...new Set([...texts, ...earlier])].filter(

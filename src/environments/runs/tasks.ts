@@ -1,9 +1,26 @@
+import type { Masker } from '../../access/masking.ts';
 import type { Queries } from '../../db/database.ts';
 import type { TaskResult } from '../../grains/run.ts';
 
 /** Like its log, a run's list of tasks keeps its start and its end. */
 export const HEAD_TASKS = 90_000;
 export const TAIL_TASKS = 10_000;
+const LONGEST_TASK_TEXT = 1000;
+
+export function maskTask(masker: Masker, task: TaskResult): TaskResult {
+  const clean = (text: string): string => masker.text(text).slice(0, LONGEST_TASK_TEXT).toWellFormed();
+  const mask = (text: string | null): string | null => text && clean(text);
+  return {
+    ...task,
+    play: clean(task.play),
+    task: clean(task.task),
+    action: clean(task.action),
+    host: clean(task.host),
+    connection: mask(task.connection),
+    delegatedTo: mask(task.delegatedTo),
+    interpreter: mask(task.interpreter),
+  };
+}
 
 /** `offset` is how many of the run's tasks come before these, which makes repeating a write harmless. */
 export async function appendTasks(

@@ -7,6 +7,7 @@ import type { RunRow } from './runs.ts';
 
 export interface DetailRows {
   environment: EnvironmentRow;
+  endHeld: boolean;
   owner: Owner | null;
   grains: Pick<
     Grain,
@@ -33,6 +34,7 @@ export async function readDetailRows(
           owner_email AS "ownerEmail", initiator_email AS "initiatorEmail", repository_name AS "repositoryName",
           blueprint_name AS "blueprintName", blueprint_commit AS "blueprintCommit",
           started_at AS "startedAt", scheduled_end_at AS "scheduledEndAt", ended_at AS "endedAt") own),
+      'endHeld', end_held AND ended_at IS NULL,
       'owner', (SELECT row_to_json(u) FROM (
         SELECT first_name AS "firstName", last_name AS "lastName", created_at AS "createdAt"
         FROM users WHERE email = lower(e.owner_email)) u),

@@ -1,12 +1,15 @@
 import type { Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
 import { explainWaits } from '../agents/waiting.ts';
+import { END_HELD } from '../holds.ts';
+import { secretsIn } from '../known.ts';
+import { secretsAmong } from '../prepare.ts';
 import { unseal } from '../sealed.ts';
 import type { Store } from '../yard.ts';
 import { readDetailRows } from './detail-rows.ts';
 import { driftOf } from './drift.ts';
 import { aboutGrain, type EnvironmentView, notFound, viewEnvironment } from './environment.ts';
-import { findBlocked, type GrainView, nestGrains, viewSource } from './grains.ts';
+import { findBlocked, type GrainView, nestGrains, viewSources } from './grains.ts';
 import { type RunView, viewRun } from './runs.ts';
 
 export interface EnvironmentDetail extends EnvironmentView {
@@ -28,6 +31,7 @@ export async function readEnvironment(
   const runs = new Map(grains.map(({ path }) => [path, [] as RunView[]]));
   const waits = await explainWaits(db.prisma, runRows);
   for (const run of runRows) runs.get(run.grainPath)?.push(viewRun(run, waits.get(run.id)));
+  const secretInputs = secretsIn({ inputs: unseal(keyring, 'inputs', rows.environment.inputs), params: {} });
   const blocked = findBlocked(grains);
   const statusOf = ({ path, status, skipped }: (typeof grains)[number]): GrainView['status'] => {
     if (status === 'pending') return blocked.has(path) ? 'blocked' : status;
@@ -47,6 +51,7 @@ export async function readEnvironment(
     ],
     warnings: [
       ...environment.warnings,
+      ...(rows.endHeld ? [END_HELD] : []),
       ...[...runs].flatMap(
         ([path, all]) => all.at(-1)?.warnings.map((warning) => aboutGrain(path, warning)) ?? [],
       ),
@@ -54,15 +59,22 @@ export async function readEnvironment(
     grains: nestGrains(
       grains.map((grain) => {
         const { position, path, kind, dependsOn, shown: sealed } = grain;
-        const shown = sealed === null ? { inputs: [], sources: [] } : unseal(keyring, 'shown', sealed);
+        const {
+          inputs = [],
+          sources = [],
+          secrets = [],
+        } = sealed === null ? {} : unseal(keyring, 'shown', sealed);
         return {
           position,
           path,
           kind,
           status: statusOf(grain),
           dependsOn,
-          inputs: shown.inputs,
-          sources: shown.sources.map((source) => viewSource(source, pins)),
+          inputs,
+          sources: viewSources(
+            { sources, secrets: secretsAmong(sources, [...secrets, ...secretInputs]) },
+            pins,
+          ),
           runs: runs.get(path) ?? [],
         };
       }),

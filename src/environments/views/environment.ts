@@ -22,6 +22,8 @@ export const UNREAD = {
   approverUsers: true,
   approverGroups: true,
   busy: true,
+  runsHeld: true,
+  endHeld: true,
   failed: true,
   revision: true,
   spaceId: true,

@@ -1,4 +1,5 @@
-import { originKey, type Source } from '../../blueprint/source.ts';
+import { createMasker } from '../../access/masking.ts';
+import { originKey } from '../../blueprint/source.ts';
 import type { GrainStatus } from '../../db/generated/client.ts';
 import { enclosingEntry, entryOf, shownPath } from '../graph.ts';
 import { hasFailed } from '../lifecycle/decide.ts';
@@ -27,15 +28,22 @@ export interface GrainView {
 
 type PinView = Partial<Record<'path' | 'store' | 'branch' | 'commit' | 'latest', string | null>>;
 
-export function viewSource(source: Source, pins: ReadonlyMap<string, PinView>): GrainView['sources'][number] {
-  const {
-    path,
-    store = null,
-    branch = null,
-    commit = null,
-    latest = null,
-  } = pins.get(originKey(source)) ?? {};
-  return { path: path ?? source.path, store, branch, commit, latest };
+export function viewSources(
+  { sources, secrets = [] }: Omit<Shown, 'inputs'>,
+  pins: ReadonlyMap<string, PinView>,
+): GrainView['sources'] {
+  const masker = createMasker(secrets);
+  const mask = (text: string | null | undefined): string | null => (text ? masker.text(text) : null);
+  return sources.map((source) => {
+    const { path, store, branch, commit, latest = null } = pins.get(originKey(source)) ?? {};
+    return {
+      path: masker.text(path ?? source.path),
+      store: mask(store),
+      branch: mask(branch),
+      commit: mask(commit),
+      latest,
+    };
+  });
 }
 
 /** The paths of the grains that failed, and of all that wait for them. */
