@@ -41,6 +41,7 @@ export async function equip(
     loadState: () => lease.persist(() => gateway.loadState(claimed)),
     loadDeployment: () => lease.persist(() => gateway.loadDeployment(claimed)),
     saveDeployment: (record) => lease.persist(() => gateway.saveDeployment(claimed, record)),
+    deployedHosts: () => lease.persist(() => gateway.deployedHosts(claimed)),
     addSecrets(texts) {
       masker.add(texts);
       return lease.persist(() => gateway.addSecrets(claimed, texts));

@@ -60,7 +60,7 @@ export interface Outcome {
   commands?: Record<string, { outputs: JsonObject; output?: string }>;
   /** What a `plan` run is for. People read `summary`; the deploy that they approve is handed `saved`. */
   plan?: { summary: string; saved: string };
-  /** The approved plan no longer holds and nothing was changed, so a new one must be made and approved. */
+  /** The job or its approved plan no longer holds, and nothing was changed. So the run is prepared anew. */
   stale?: boolean;
   warnings: Problem[];
 }

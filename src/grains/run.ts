@@ -17,6 +17,8 @@ export interface Run extends Workspace {
   loadDeployment(): Promise<Json | undefined>;
   /** Stored encrypted, in place of the earlier record. Its shape is stored data, which later releases must read. */
   saveDeployment(record: Json): Promise<void>;
+  /** The hosts in the task lists of the grain's deploys, since the last that succeeded. */
+  deployedHosts(): Promise<DeployedHost[]>;
   /**
    * Masks these in all that the run writes after the call, and, once the promise resolves, in the environment's later
    * runs. For a structured value, pass its `secretParts` (`src/blueprint/secret-texts.ts`).
@@ -30,6 +32,12 @@ export interface Run extends Workspace {
   addHostKeys(keys: HostKey[]): Promise<void>;
   /** Appends to the run's task list, which users can read while it goes on. Secrets are masked on the way. */
   addTasks(tasks: TaskResult[]): Promise<void>;
+}
+
+export interface DeployedHost {
+  name: string;
+  /** It is `localhost`, and no task went over the network. */
+  isAgent: boolean;
 }
 
 export interface SshLogin {

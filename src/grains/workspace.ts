@@ -69,6 +69,8 @@ export interface Command {
   stdout?: string;
   /** A file that takes a copy of the standard output as it goes to the log. The copy stops soon after 1 MiB. */
   copy?: string;
+  /** Is given each chunk of output, and gives what the log and the exit's `tail` get in its place. */
+  filter?: (chunk: Buffer) => Buffer | Promise<Buffer>;
   /**
    * When the run is stopped, this process alone gets the signal, once. The run's other processes are left alone
    * until it has exited or the grace is over. Without it, all get SIGTERM and a short grace.

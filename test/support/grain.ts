@@ -71,10 +71,10 @@ export function prepareGrain(grain: Grain) {
 
 /** From YAML to a finished run, the way the server and an agent go. */
 export async function runGrain({ path, spec, inputs, phase, ...place }: Grain & Place) {
-  return runJob(prepareGrain({ path, spec, inputs, phase })?.job, place);
+  return runJob(prepareGrain({ path, spec, inputs, phase })?.job, place, phase);
 }
 
-export async function runJob(job: unknown, place: Place) {
+export async function runJob(job: unknown, place: Place, phase: Phase = 'deploy') {
   const stored = JSON.parse(JSON.stringify(job)) as Parameters<typeof ansible.execute>[0];
   const { workspace, log } = await createWorkspace(place);
   const hostKeys = [...(place.hostKeys ?? [])];
@@ -83,8 +83,10 @@ export async function runJob(job: unknown, place: Place) {
   let { deployment } = place;
   const run: Run = {
     ...workspace,
+    phase,
     loadDeployment: () => Promise.resolve(deployment),
     saveDeployment: (record) => Promise.resolve(void (deployment = record)),
+    deployedHosts: () => Promise.resolve([]),
     addSecrets: (texts) => Promise.resolve(void secrets.push(...texts)),
     logins: place.logins ?? [],
     hostKeys: () => Promise.resolve(place.hostKeys ?? []),

@@ -81,7 +81,7 @@ async function launch({ env, signal, fork }: Supervision): Promise<Launched> {
 
 async function run(
   supervisor: SupervisorProcess,
-  { file, args, env, cwd, stdout, copy, stop, warm }: Command,
+  { file, args, env, cwd, stdout, copy, stop, warm, filter }: Command,
   baseEnv: Record<string, string>,
 ): Promise<Exit> {
   const variables = Object.entries({ ...baseEnv, ...env }).flatMap(([name, value]) => {
@@ -102,7 +102,11 @@ async function run(
       graceSeconds: stop?.graceSeconds,
       warm: warm && 'true',
     },
-    tail.add,
+    async (chunk) => {
+      const shown = filter ? await filter(chunk) : chunk;
+      tail.add(shown);
+      return shown;
+    },
   );
   const failure = failureIn(reply);
   if (failure) throw notStarted(file, failure);

@@ -7,9 +7,12 @@ import { decodeReply, encodeRequest, type Reply, type Request } from './messages
 /** The last words of a supervisor that stopped its run for that. */
 const DEADLINE_PASSED = 'deadline passed';
 
+/** Gives what goes to the log in place of the chunk. */
+type OnOutput = (chunk: Buffer) => Promise<Buffer>;
+
 export interface SupervisorProcess {
   /** Sends a request, after the last one was answered. When it rejects, the run has no process left. */
-  ask: (request: Request, onOutput?: (chunk: Buffer) => void) => Promise<Reply>;
+  ask: (request: Request, onOutput?: OnOutput) => Promise<Reply>;
   /** Settles once the supervisor is gone and its output is through. */
   gone: Promise<unknown>;
 }
@@ -29,8 +32,7 @@ export interface Supervision {
 /** Talks to `supervisor/`, whose `__init__.py` lists the requests. An abort or a failing log stops it. */
 export function attachSupervisor(child: Launched, supervision: Supervision): SupervisorProcess {
   const { signal, write, deadline, directory } = supervision;
-  let asker:
-    { resolve: (reply: Reply) => void; onOutput?: ((chunk: Buffer) => void) | undefined } | undefined;
+  let asker: { resolve: (reply: Reply) => void; onOutput?: OnOutput | undefined } | undefined;
   const stop = (): void => void child.requests.end();
 
   function send(request: Request): void {
@@ -39,9 +41,12 @@ export function attachSupervisor(child: Launched, supervision: Supervision): Sup
 
   async function relay(): Promise<void> {
     for await (const { kind, data } of readFrames(child.frames)) {
-      if (kind === 'o') asker?.onOutput?.(data);
-      if (kind !== 'r') await write(data);
-      else if (!signal.aborted) asker?.resolve(decodeReply(data));
+      if (kind === 'r') {
+        if (!signal.aborted) asker?.resolve(decodeReply(data));
+        continue;
+      }
+      const shown = kind === 'o' && asker?.onOutput ? await asker.onOutput(data) : data;
+      if (shown.length > 0) await write(shown);
     }
   }
 

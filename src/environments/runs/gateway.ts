@@ -1,7 +1,7 @@
 import type { CredentialSecret } from '../../access/credential-secret.ts';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
-import type { HostKey, TaskResult } from '../../grains/run.ts';
+import type { DeployedHost, HostKey, TaskResult } from '../../grains/run.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { registerProcess, type Report } from '../agents/processes.ts';
@@ -17,7 +17,7 @@ import { loadDeployment, saveDeployment } from './deployment.ts';
 import { appendLog } from './log.ts';
 import { rememberSecrets } from './secrets.ts';
 import { loadState, saveState } from './state.ts';
-import { appendTasks } from './tasks.ts';
+import { appendTasks, listDeployedHosts } from './tasks.ts';
 
 export type Ids = Record<'runs' | 'environments', string[]>;
 
@@ -45,6 +45,7 @@ export interface Gateway {
   saveState(runId: string, state: string): Promise<void>;
   loadDeployment(run: ClaimedRun): Promise<Json | undefined>;
   saveDeployment(run: RunRef, record: Json): Promise<void>;
+  deployedHosts(run: ClaimedRun): Promise<DeployedHost[]>;
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
   /** May give a run that this has made ready, claimed for `taker`. */
@@ -93,6 +94,7 @@ export function createGateway(store: Store): Gateway {
     saveState: (runId, state) => saveState(store, runId, state),
     loadDeployment: (run) => loadDeployment(store, run.environmentId, run.grain),
     saveDeployment: (run, record) => saveDeployment(store, run.id, record),
+    deployedHosts: (run) => listDeployedHosts(store.db.direct, run.environmentId, run.grain),
     async locate({ environmentId }, source) {
       const pin = await prisma.pin.findUnique({
         where: { environmentId_key: { environmentId, key: originKey(source) } },

@@ -1,6 +1,7 @@
 import type { Masker } from '../../access/masking.ts';
 import type { Queries } from '../../db/database.ts';
-import type { TaskResult } from '../../grains/run.ts';
+import type { RawQueries } from '../../db/direct.ts';
+import type { DeployedHost, TaskResult } from '../../grains/run.ts';
 
 /** Like its log, a run's list of tasks keeps its start and its end. */
 export const HEAD_TASKS = 90_000;
@@ -56,6 +57,29 @@ export async function readTasks(
   const head = await readRange(queries, runId, skip, Math.min(end, HEAD_TASKS));
   const tail = await readRange(queries, runId, Math.max(skip, HEAD_TASKS) + leftOut, end + leftOut);
   return { tasks: [...head, ...tail], leftOut };
+}
+
+/** The hosts on which a grain's deploys ran a task, since the last deploy that succeeded. */
+export async function listDeployedHosts(
+  queries: RawQueries,
+  environmentId: string,
+  path: string,
+): Promise<DeployedHost[]> {
+  const batches = await queries.$queryRaw<{ tasks: string }[]>`
+    WITH deploys AS (
+      SELECT id, serial, status FROM runs WHERE environment_id = ${environmentId} AND grain_path = ${path} AND phase = 'deploy')
+    SELECT tasks FROM deploys JOIN task_batches ON run_id = id
+    WHERE serial >= (SELECT coalesce(max(serial), 0) FROM deploys WHERE status = 'succeeded')`;
+  const hosts = new Map<string, boolean>();
+  for (const batch of batches) {
+    for (const { host, status, action, ranOn, delegatedTo } of parse(batch)) {
+      if (status === 'skipped' || /(^|\.)(gather_facts|setup)$/.test(action)) continue;
+      const staysHere =
+        /^(localhost|127\.0\.0\.1|::1)$/.test(host) && (ranOn !== 'managed_node' || delegatedTo !== null);
+      hosts.set(host, staysHere && hosts.get(host) !== false);
+    }
+  }
+  return [...hosts].map(([name, isAgent]) => ({ name, isAgent }));
 }
 
 async function readRange(queries: Queries, runId: string, from: number, to: number): Promise<TaskResult[]> {

@@ -1,5 +1,5 @@
 import { textOf, type Piece } from '../../blueprint/rendered.ts';
-import type { Refusal } from '../../problem.ts';
+import { Refusal } from '../../problem.ts';
 import { hasJinja, isNumber } from './jinja.ts';
 import { findValues, type OptionValue } from './options.ts';
 import { isSuppliedPiece, unsafeValue, type SuppliedPiece } from './supplied.ts';
@@ -14,6 +14,27 @@ export function prepareWords(words: Piece[][]): string[][] {
     if (textOf(word) === '' && !values[index]) return [];
     checkWord(word, values[index]);
     return [splitAtHome(word)];
+  });
+}
+
+/** Ansible takes any unambiguous start of an option's name, and switches that share a dash. */
+const checkMode = /^(?:--ch(?:e(?:ck?)?)?$|-[bvDkKJ]*C)/;
+const informing = /^(?:--(?:list-|sy|vers|he)|-[bvDkKJ]*h)/;
+
+/** A run that changes nothing must not count as a deploy or a teardown. A grain with no teardown may only inform. */
+export function refuseDryRun(parts: string[][], mustAct: boolean): void {
+  const words = parts.map((word) => word.join('~'));
+  const values = findValues(words);
+  const word = words.find(
+    (each, index) =>
+      values[index]?.start !== 0 && (checkMode.test(each) || (mustAct && informing.test(each))),
+  );
+  if (word === undefined) return;
+  throw new Refusal('invalid', {
+    code: 'dry_run_not_supported',
+    message: `With "${word}" in command-arguments the playbook would change nothing, and still count as done.`,
+    hint: 'Remove it. For a grain that only checks, set "check_mode: true" on its plays.',
+    path: 'command-arguments',
   });
 }
 

@@ -13,6 +13,8 @@ export interface Config {
   get: (setting: Setting) => string | undefined;
   /** The same for a list of paths, in a form that means the same in an environment variable. */
   paths: (setting: Setting) => string[] | undefined;
+  /** The same for one with commas. */
+  list: (setting: Setting) => string[] | undefined;
   /** Finds a file that a setting names as it would from inside the repository. */
   locate: (name: string) => string | undefined;
 }
@@ -21,23 +23,32 @@ export async function readConfig(
   playbook: Playbook,
   home: string,
   env: Record<string, string>,
+  /** Used if the playbook's repository has none. */
+  fallback?: string,
 ): Promise<Config> {
   const locate: Config['locate'] = (name) => findFile(name.replace(/^~(?=\/)/, '.'), playbook, home);
-  const file = await findConfig(playbook, home, locate(env.ANSIBLE_CONFIG ?? ''));
+  const file = await findConfig(playbook, home, locate(env.ANSIBLE_CONFIG ?? ''), fallback);
   const values = parseIni((file && (await readEnd(file, largestConfig))?.text) ?? '');
   const get = ([variable, ...keys]: Setting): string | undefined =>
     env[variable] ?? keys.map((key) => values.get(key)).find((value) => value !== undefined);
+
+  function split(setting: Setting, separator: string): string[] | undefined {
+    const base = setting[0] in env || !file ? home : dirname(file);
+    // Ansible expands "~", "$NAME" and "{{CWD}}" by itself.
+    const anchor = (path: string): string => (/^[~${]/.test(path) ? path : resolve(base, path));
+    return get(setting)
+      ?.split(separator)
+      .map((path) => path.trim())
+      .filter(Boolean)
+      .map(anchor);
+  }
 
   return {
     file,
     get,
     locate,
-    paths(setting) {
-      const base = setting[0] in env || !file ? home : dirname(file);
-      // Ansible expands "~", "$NAME" and "{{CWD}}" by itself.
-      const anchor = (path: string): string => (/^[~${]/.test(path) ? path : resolve(base, path));
-      return get(setting)?.split(':').filter(Boolean).map(anchor);
-    },
+    paths: (setting) => split(setting, ':'),
+    list: (setting) => split(setting, ','),
   };
 }
 
@@ -45,11 +56,13 @@ async function findConfig(
   playbook: Playbook,
   home: string,
   chosen: string | undefined,
+  fallback: string | undefined,
 ): Promise<string | undefined> {
   const candidates = [
     ...(chosen ? [chosen, join(chosen, 'ansible.cfg')] : []),
     join(playbook.folder, 'ansible.cfg'),
     join(playbook.root, 'ansible.cfg'),
+    ...(fallback ? [fallback] : []),
     join(home, 'ansible.cfg'),
     join(home, '.ansible.cfg'),
     '/etc/ansible/ansible.cfg',

@@ -1,28 +1,44 @@
 import type { Problem } from '../../problem.ts';
 import { shareInstalls } from '../installs/share.ts';
+import type { EnvChanges } from '../commands.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
 import { runScript } from '../scripts.ts';
 import { findSourceFile } from '../source-file.ts';
+import { inheritFrom, scriptsToRepeat } from './inherit.ts';
 import { inputsFolder, warnOfMissingInputs, writeInputs } from './inputs-file.ts';
 import type { AnsibleJob, Step } from './job.ts';
 import { openToInstalls } from '../installs/launcher.ts';
 import { installRequirements } from './requirements/install.ts';
-import { runPlaybook } from './run-playbook.ts';
-import { openSsh, type Ssh } from './ssh.ts';
-import { warmUp, type Warmth } from './warm/runner.ts';
+import { type PlaybookCall, runPlaybook } from './run-playbook.ts';
+import { openSsh } from './ssh.ts';
+import { openTargets } from './targets.ts';
+import { warmUp } from './warm/runner.ts';
+
+/** What the steps of a run share. */
+type Shared = Pick<PlaybookCall, 'ssh' | 'warmth' | 'targets'> &
+  Pick<AnsibleJob, 'deploy'> & { overlay: string | undefined };
+
+const QUEUED_BEFORE_UPGRADE: Problem = {
+  code: 'queued_before_upgrade',
+  message: "This teardown was queued without the deploy's hosts, so it is queued again.",
+};
+
+/** What kept a deploy from its first task must not keep its environment from ending. */
+const NOTHING_DEPLOYED: Outcome = { outputs: {}, warnings: [] };
 
 /** Runs the playbooks in order, up to the first that fails. */
-export async function execute({ steps }: AnsibleJob, run: Run): Promise<Outcome> {
-  const warmth = await warmUp(run);
+export async function execute({ steps, deploy }: AnsibleJob, run: Run): Promise<Outcome> {
+  if (run.phase === 'destroy' && deploy === undefined)
+    return { error: QUEUED_BEFORE_UPGRADE, stale: true, outputs: {}, warnings: [] };
+  const [warmth, targets] = await Promise.all([warmUp(run), openTargets(run)]);
   const overlay = await run.overlay(inputsFolder);
   const ssh = await openSsh(run);
   let outcome: Outcome = { outputs: {}, warnings: [] };
   try {
     for (const step of steps) {
-      const inputsFile = await writeInputs(step, overlay, run);
       const warnings = overlay ? [] : await warnOfMissingInputs(step, run);
-      const next = await runStep(step, inputsFile, run, ssh, warmth);
+      const next = await runStep(step, { ssh, warmth, targets, deploy, overlay }, run);
       outcome = {
         ...next,
         ...(next.error && { error: hintAtInputs(next.error, warnings) }),
@@ -31,29 +47,50 @@ export async function execute({ steps }: AnsibleJob, run: Run): Promise<Outcome>
       };
       if (outcome.error) break;
     }
-    return outcome;
+    return { ...outcome, warnings: [...outcome.warnings, ...(await targets.finish(!outcome.error))] };
   } finally {
     await ssh.close();
   }
 }
 
-async function runStep(step: Step, inputsFile: string, run: Run, ssh: Ssh, warmth: Warmth): Promise<Outcome> {
+async function runStep(step: Step, { deploy, overlay, ...shared }: Shared, run: Run): Promise<Outcome> {
+  const { ssh, targets } = shared;
   const playbook = await findSourceFile(await run.checkout(step.source), 'playbook');
-  const shared = await shareInstalls({ ...ssh.env, ...step.env, GRAINYARD_INPUTS_FILE: inputsFile }, run);
+  const installs = await shareInstalls({ ...ssh.env, ...step.env }, run);
+  let env = await openToInstalls(installs.env, run);
 
-  let env = await openToInstalls(shared.env, run);
-  for (const script of step.scripts) {
-    const result = await runScript(script, env, run);
-    if (result.failure) return { ...result.failure, outputs: {}, warnings: [] };
-    env = result.env;
+  async function runScripts(of: Step, scripts: Step['scripts']): Promise<Outcome | undefined> {
+    env = { ...env, GRAINYARD_INPUTS_FILE: await writeInputs(of, overlay, run) };
+    for (const script of scripts) {
+      const result = await runScript(script, env, run);
+      if (result.failure) return { ...result.failure, outputs: {}, warnings: [] };
+      env = result.env;
+    }
+    return undefined;
   }
+
+  let inheritance = step.inherits && deploy ? await inheritFrom(deploy, targets.deployed, run) : undefined;
+  const repeated = inheritance && (await scriptsToRepeat(inheritance, step, run));
+  const earlyFailure = deploy && repeated?.length ? await runScripts(deploy, repeated) : undefined;
+  if (earlyFailure) return targets.isUnused ? NOTHING_DEPLOYED : earlyFailure;
+  const { ANSIBLE_INVENTORY: inventory }: EnvChanges = env;
+  const failure = await runScripts(step, step.scripts);
+  if (failure) return failure;
+  if (env.ANSIBLE_INVENTORY !== inventory) inheritance = undefined;
 
   const required = await installRequirements({ playbook, env, ssh }, run);
   const installed = {
-    roles: [...required.roles, shared.roles],
-    collections: [...required.collections, shared.collections],
+    roles: [...required.roles, installs.roles],
+    collections: [...required.collections, installs.collections],
   };
-  return runPlaybook({ step, playbook, env: required.env, installed, ssh, warmth }, run);
+  const outcome = await runPlaybook(
+    { ...shared, step, playbook, env: required.env, installed, inheritance },
+    run,
+  );
+  const didNotStart = ['no_hosts_matched', 'invalid_inventory', 'playbook_error'].includes(
+    outcome.error?.code ?? '',
+  );
+  return inheritance && targets.isUnused && didNotStart ? NOTHING_DEPLOYED : outcome;
 }
 
 /** A script that failed and counts on the missing file most likely failed for that. */

@@ -4,6 +4,8 @@ import type { Script } from '../script-spec.ts';
 
 export interface AnsibleJob {
   steps: Step[];
+  /** For a teardown: the deploy, or null if each step names its own inventory. */
+  deploy?: Step | null;
 }
 
 /** One call of `ansible-playbook`. */
@@ -19,4 +21,6 @@ export interface Step {
   words: string[][];
   /** `pre-ansible-run`, in order. */
   scripts: Script[];
+  /** A teardown step that names no inventory. */
+  inherits?: true;
 }

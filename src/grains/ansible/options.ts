@@ -23,6 +23,27 @@ export const longFileOptions = [
   '--conn-pass-file',
 ];
 
+export const loginOptions = [
+  '-u',
+  '-c',
+  '--private-key',
+  '--key-file',
+  '--connection-password-file',
+  '--conn-pass-file',
+  '--ssh-common-args',
+  '--ssh-extra-args',
+  '--scp-extra-args',
+  '--sftp-extra-args',
+];
+
+/** What stands before the file's name in an option's value. */
+const beforeFile = new Map<string, RegExp>([
+  ...['-i', '-M', ...longFileOptions].map((option) => [option, /^/] as const),
+  ['-e', /^@/],
+  ['-l', /^@/],
+  ['--vault-id', /^([^@]*@)?/],
+]);
+
 const longNames = [
   ...shortNames.keys(),
   ...longFileOptions,
@@ -56,6 +77,24 @@ export function findValues(words: string[]): (OptionValue | undefined)[] {
     awaited = found.option;
     return undefined;
   });
+}
+
+export interface Option {
+  option: string;
+  value: string;
+}
+
+/** The options that have a value, in order. */
+export function listOptions(words: string[]): Option[] {
+  return findValues(words).flatMap((found, index) =>
+    found ? [{ option: found.option, value: words[index]?.slice(found.start) ?? '' }] : [],
+  );
+}
+
+/** The end of an option's value, where that names a file. */
+export function fileIn({ option, value }: Option): string | undefined {
+  const lead = beforeFile.get(option)?.exec(value)?.[0];
+  return lead === undefined ? undefined : value.slice(lead.length);
 }
 
 function readOption(word: string): OptionValue | undefined {

@@ -3,23 +3,46 @@ import type { Renderer } from '../../blueprint/renderer.ts';
 import { envVarsOf } from '../env-vars.ts';
 import type { Phase, Prepared } from '../kind.ts';
 import { prepareScript } from '../script-spec.ts';
-import { prepareWords } from './command-arguments.ts';
+import { prepareWords, refuseDryRun } from './command-arguments.ts';
 import { checkInventory } from './inventory.ts';
 import { hasJinja } from './jinja.ts';
 import type { AnsibleJob, Step } from './job.ts';
+import { listOptions } from './options.ts';
 import { scriptsOf, stepsOf, type AnsibleSpec, type StepSpec } from './spec.ts';
 import { checkVariableName, isSupplied, unsafeValue } from './supplied.ts';
 import { createVariableWriter } from './variables.ts';
 
 export function prepare(spec: AnsibleSpec, phase: Phase, render: Renderer): Prepared<AnsibleJob> | undefined {
-  const prepared = stepsOf(spec, phase).map((step) => prepareStep(step, render));
+  const prepared = stepsOf(spec, phase).map((step) => prepareStep(step, render, 'grainyard_text'));
   if (prepared.length === 0) return undefined;
+  const steps = prepared.map(({ step }) => step);
+  const mustAct = phase === 'destroy' || stepsOf(spec, 'destroy').length > 0;
+  for (const { words } of steps) refuseDryRun(words, mustAct);
   const inputs = new Map(prepared.flatMap(({ inputs }) => inputs).map((entry) => [entry.name, entry]));
-  return { job: { steps: prepared.map(({ step }) => step) }, inputs: [...inputs.values()] };
+  return {
+    job: phase === 'deploy' ? { steps } : withDeploy(steps, spec, render),
+    inputs: [...inputs.values()],
+  };
 }
 
-function prepareStep(spec: StepSpec, render: Renderer): { step: Step; inputs: RenderedEntry[] } {
-  const writer = createVariableWriter();
+function withDeploy(teardown: Step[], spec: AnsibleSpec, render: Renderer): AnsibleJob {
+  const steps = teardown.map((step, index): Step => {
+    const namesInventory =
+      step.inventory !== undefined ||
+      listOptions(step.words.map((word) => word.join('~'))).some(({ option }) => option === '-i') ||
+      spec['on-destroy']?.[index]?.['env-vars'].some(({ name }) => name === 'ANSIBLE_INVENTORY');
+    return namesInventory ? step : { ...step, inherits: true };
+  });
+  const isNeeded = steps.some(({ inherits }) => inherits);
+  return { steps, deploy: isNeeded ? prepareStep(spec, render, 'grainyard_deploy_text').step : null };
+}
+
+function prepareStep(
+  spec: StepSpec,
+  render: Renderer,
+  prefix: string,
+): { step: Step; inputs: RenderedEntry[] } {
+  const writer = createVariableWriter(prefix);
   const inputs = render.inputs(spec.inputs);
   const extraVars = inputs.map(({ name, suppliedName, value }) => {
     if (suppliedName) checkVariableName(name, 'inputs');

@@ -1,18 +1,21 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { delimiter, join, relative, sep } from 'node:path';
 import type { JsonObject } from '../../json.ts';
+import { resolveEnv } from '../commands.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
 import type { Command } from '../workspace.ts';
 import { readConfig } from './config.ts';
 import { readEvents } from './events.ts';
 import { explainFailure } from './failure.ts';
+import { type Inheritance, inheritedArguments, inheritedExtraVars, optionsOf } from './inherit.ts';
 import type { Step } from './job.ts';
 import { readOutputs } from './outputs.ts';
 import { locateArguments, type Playbook } from './playbook.ts';
-import { settingsFor, type Installed } from './settings.ts';
+import { followProgress } from './progress.ts';
+import { saysHowToConnect, settingsFor, type Installed } from './settings.ts';
 import type { Ssh } from './ssh.ts';
-import { followTasks } from './tasks.ts';
+import type { Targets } from './targets.ts';
 import { preferWarm, type Warmth } from './warm/runner.ts';
 
 export interface PlaybookCall {
@@ -23,30 +26,25 @@ export interface PlaybookCall {
   installed: Installed;
   ssh: Ssh;
   warmth: Warmth;
+  targets: Targets;
+  inheritance?: Inheritance;
 }
 
 export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome> {
-  const { step, playbook, ssh } = call;
-  const files = await writeFiles(step, run);
+  const { playbook, ssh } = call;
+  const files = await writeFiles(call, run);
 
   // Quali's module writes this file. One that is there already was committed by mistake.
   const moduleOutputs = join(playbook.folder, 'torque-outputs.json');
   await rm(moduleOutputs, { force: true, recursive: true });
 
-  const command: Command = {
-    file: 'ansible-playbook',
-    args: [
-      playbook.file,
-      ...(step.inventory ? ['--inventory', files.inventory] : []),
-      ...['--extra-vars', `@${files.extraVars}`],
-      ...locateArguments(step.words, playbook, run.home),
-    ],
-    env: await environmentFor(call, files, run),
-  };
+  const command = await commandFor(call, files, run);
   run.say(`Running ${relative(playbook.root, playbook.file)}`);
   const chosen = preferWarm(command, call.warmth, run);
-  const tasks = followTasks(files.tasks, run);
-  const { exitCode, tail } = await run.run(chosen).finally(tasks.finish);
+  const progress = followProgress(files.progress, run, call.targets.see);
+  const { exitCode, tail } = await run
+    .run({ ...chosen, filter: (chunk) => progress.catchUp().then(() => chunk) })
+    .finally(progress.finish);
 
   const [events, exported] = await Promise.all([
     readEvents(files.events),
@@ -57,49 +55,78 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
   return { ...(error && { error }), exitCode, outputs: exported.outputs, warnings: [] };
 }
 
-async function environmentFor(
-  { playbook, env, installed, ssh }: PlaybookCall,
-  files: StepFiles,
-  run: Run,
-): Promise<Command['env']> {
-  const theirs = Object.fromEntries(
-    Object.entries({ ...run.env, ...env }).filter((entry): entry is [string, string] => entry[1] !== null),
-  );
-  const config = await readConfig(playbook, run.home, theirs);
+async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promise<Command> {
+  const { step, playbook, installed, ssh, inheritance } = call;
+  const inherited = inheritance && (await inheritedArguments(inheritance, call.env, run));
+  const args = [
+    playbook.file,
+    ...(inventoryOf(call) ? ['--inventory', files.inventory] : []),
+    ...['--extra-vars', `@${files.extraVars}`],
+    ...(inherited?.args ?? []),
+    ...locateArguments(step.words, playbook, run.home),
+  ];
+  const theirs = resolveEnv(run, call.env);
+  const config = await readConfig(playbook, run.home, theirs, inherited?.config);
   const path = theirs.PATH?.split(delimiter);
-  return {
-    ...env,
+  const env = {
+    ...call.env,
+    ...inherited?.env,
     ...(path && !path.includes(ssh.programs) && { PATH: [ssh.programs, ...path].join(delimiter) }),
     ...settingsFor(config, { root: playbook.root, installed, ssh, userHome: run.env.GRAINYARD_SSH_HOME }),
     GRAINYARD_OUTPUTS_FILE: files.outputs,
     GRAINYARD_EVENTS_FILE: files.events,
-    GRAINYARD_TASKS_FILE: files.tasks,
+    // Each callback has a variable of its own, since most take theirs out of the environment.
+    GRAINYARD_TASKS_FILE: files.progress,
+    GRAINYARD_TARGETS_FILE: files.progress,
+    GRAINYARD_SECRETS_FILE: files.progress,
     GRAINYARD_PLACES_FOLDER: files.places,
     GRAINYARD_HOME_LINK: join(ssh.sockets, 'home'),
-    GRAINYARD_HOST_DEFAULTS: 'on',
+    GRAINYARD_LOCALHOST: saysHowToConnect(config, args) ? 'remote' : 'local',
+    ...(inheritance && { GRAINYARD_DEPLOYED_FILE: files.deployed, GRAINYARD_INVENTORY_INHERITED: 'yes' }),
   };
+  return { file: 'ansible-playbook', args, env };
 }
 
-type StepFiles = Record<'extraVars' | 'inventory' | 'outputs' | 'events' | 'tasks' | 'places', string>;
+function inventoryOf({ step, inheritance }: PlaybookCall): JsonObject | undefined {
+  return (inheritance?.deploy ?? step).inventory;
+}
 
-async function writeFiles(step: Step, { scratch }: Run): Promise<StepFiles> {
-  const folder = await mkdtemp(join(scratch, 'playbook-'));
+type StepFiles = Record<
+  'extraVars' | 'inventory' | 'deployed' | 'outputs' | 'events' | 'progress' | 'places',
+  string
+>;
+
+async function writeFiles(call: PlaybookCall, run: Run): Promise<StepFiles> {
+  const { step, inheritance } = call;
+  const folder = await mkdtemp(join(run.scratch, 'playbook-'));
   const files: StepFiles = {
     extraVars: join(folder, 'extra-vars.json'),
     // With no ending it is read whatever `yaml_valid_extensions` says.
     inventory: join(folder, 'inventory'),
+    deployed: join(folder, 'deployed.json'),
     outputs: join(folder, 'outputs.json'),
     events: join(folder, 'events.jsonl'),
-    tasks: join(folder, 'tasks.jsonl'),
-    // The callback looks for it beside the tasks.
+    progress: join(folder, 'progress.jsonl'),
+    // The callback looks for it beside the progress.
     places: join(folder, 'places'),
   };
   const write = (path: string, text: string): Promise<void> => writeFile(path, text, { mode: 0o600 });
+  const inventory = inventoryOf(call);
   await Promise.all([
     mkdir(files.places),
-    write(files.extraVars, JSON.stringify(step.extraVars)),
-    step.inventory && write(files.inventory, inventoryText(step.inventory)),
+    write(
+      files.extraVars,
+      JSON.stringify({ ...(inheritance && inheritedExtraVars(inheritance)), ...step.extraVars }),
+    ),
+    inventory && write(files.inventory, inventoryText(inventory)),
   ]);
+  if (inheritance) {
+    const inputs = join(folder, 'deploy-extra-vars.json');
+    const given = optionsOf(inheritance, run).filter(({ option }) => option === '-e');
+    const extraVars = [`@${inputs}`, ...given.map(({ value }) => value)];
+    await write(inputs, JSON.stringify(inheritance.deploy.extraVars));
+    await write(files.deployed, JSON.stringify({ hosts: inheritance.hosts, extraVars }));
+  }
   return files;
 }
 

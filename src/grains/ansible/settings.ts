@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Config, Setting } from './config.ts';
+import { listOptions, loginOptions } from './options.ts';
 import type { Ssh } from './ssh.ts';
 
 const plugins = fileURLToPath(new URL('./plugins', import.meta.url));
@@ -22,6 +23,16 @@ const pipelining: Setting = [
   'connection.pipelining',
   'ssh_connection.pipelining',
 ];
+
+const loginSettings: Setting[] = [
+  ['ANSIBLE_TRANSPORT', 'defaults.transport'],
+  ['ANSIBLE_REMOTE_PORT', 'defaults.remote_port'],
+  ['ANSIBLE_REMOTE_USER', 'defaults.remote_user'],
+  ['ANSIBLE_PRIVATE_KEY_FILE', 'defaults.private_key_file'],
+  ['ANSIBLE_SSH_COMMON_ARGS', 'ssh_connection.ssh_common_args'],
+  ['ANSIBLE_SSH_EXTRA_ARGS', 'ssh_connection.ssh_extra_args'],
+];
+const redirectsSsh = /(?:^|\s)-[FpJl]|\b(?:Port|HostName|User|Proxy(?:Jump|Command))[= ]/i;
 
 const stockSshArguments = '-C -o ControlMaster=auto -o ControlPersist=60s';
 
@@ -81,6 +92,15 @@ export function settingsFor(
     ...unlessSet(['ANSIBLE_INVENTORY_UNPARSED_WARNING', 'inventory.inventory_unparsed_warning'], 'false'),
     ...unlessSet(['ANSIBLE_LOCALHOST_WARNING', 'defaults.localhost_warning'], 'false'),
   };
+}
+
+/** Whether the author has said how to log in. Then an inventory's `localhost` is reached that way, as through a tunnel. */
+export function saysHowToConnect(config: Config, args: string[]): boolean {
+  return (
+    listOptions(args).some(({ option }) => loginOptions.includes(option)) ||
+    loginSettings.some((setting) => config.get(setting)) ||
+    redirectsSsh.test(config.get(sshArguments) ?? '')
+  );
 }
 
 /** The place of control sockets is not the author's to choose: any run that finds one is logged in. */

@@ -45,5 +45,8 @@ export function scriptsOf(step: StepSpec): ScriptSpec[] {
 }
 
 export function sourcesOf(spec: AnsibleSpec, phase: Phase): SourceSpec[] {
-  return stepsOf(spec, phase).flatMap((step) => [step, ...scriptsOf(step)].map(({ source }) => source));
+  const steps = stepsOf(spec, phase);
+  // A teardown may need the deploy's inventory.
+  if (phase === 'destroy' && steps.length > 0) steps.push(spec);
+  return steps.flatMap((step) => [step, ...scriptsOf(step)].map(({ source }) => source));
 }

@@ -11,12 +11,12 @@ interface VariableWriter {
 }
 
 /** Turns rendered YAML into JSON for Ansible in which the author's Jinja is live and supplied text is not. */
-export function createVariableWriter(): VariableWriter {
+export function createVariableWriter(prefix: string): VariableWriter {
   const held: JsonObject = {};
   let count = 0;
 
   function hold(text: string): string {
-    const name = `grainyard_text_${String(++count)}`;
+    const name = `${prefix}_${String(++count)}`;
     held[name] = markAsText(text);
     return `{{ ${name} }}`;
   }

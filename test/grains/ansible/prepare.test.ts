@@ -104,8 +104,8 @@ describe('command-arguments', () => {
     [`-e "v='X'"`, 'a b=c', ['-e', "v='a b=c'"]],
     [`-e '{"v": "X"}'`, 'a, b', ['-e', '{"v": "a, b"}']],
     ['-e @vars/X.yml', 'test', ['-e', '@vars/test.yml']],
-    ['--check X', '', ['--check']],
-    ['{{ .inputs.x | raw }}', '--check -e a=b', ['--check', '-e', 'a=b']],
+    ['--diff X', '', ['--diff']],
+    ['{{ .inputs.x | raw }}', '--diff -e a=b', ['--diff', '-e', 'a=b']],
     [
       '--key-file ~/k -e@~/v -l ~web -e v=X',
       '~/x',
@@ -171,7 +171,7 @@ describe('the spec', () => {
     expect(() => stepOf(spec, 'a\0b')).toThrow(refusal('invalid_template', 'NUL'));
   });
 
-  test('on-destroy inherits the agent, credentials and env-vars, and nothing else', () => {
+  test('on-destroy inherits the agent, credentials and env-vars, and has inputs, arguments and scripts of its own', () => {
     const { blueprint } = readGrain({
       spec: `
 agent: { name: lab }
@@ -179,7 +179,7 @@ authentication: [deploy-key]
 env-vars: { KEPT: a, CHANGED: b }
 inputs: { a: 1 }
 inventory-file: { all: { hosts: { web: } } }
-command-arguments: --check
+command-arguments: --diff
 scripts: { pre-ansible-run: { source: { path: up.sh } } }
 on-destroy:
   source: { path: down.yml }
@@ -193,9 +193,40 @@ on-destroy:
     const [source, script] = [{ path: 'down.yml' }, { store: 'tools', path: 'down.sh' }];
     expect(run).toMatchObject({
       agent: 'lab',
-      spec: { credentials: ['deploy-key'], sources: [source, script] },
+      spec: {
+        credentials: ['deploy-key'],
+        sources: [source, script, { path: 'site.yml' }, { path: 'up.sh' }],
+      },
     });
     const own = { source, inputs: {}, extraVars: {}, words: [], scripts: [{ source: script, args: [] }] };
-    expect(run?.spec.job).toEqual({ steps: [{ ...own, env: { KEPT: 'a', CHANGED: 'c' } }] });
+    expect(run?.spec.job).toEqual({
+      steps: [{ ...own, env: { KEPT: 'a', CHANGED: 'c' }, inherits: true }],
+      deploy: expect.objectContaining({ words: [['--diff']] }),
+    });
+  });
+});
+
+describe('a run that changes nothing does not count', () => {
+  const teardown = 'on-destroy: { source: { path: down.yml } }';
+
+  test.each(['--check', '--chec', '-C', '-vC', '-DC --tags a'])('%s is refused', (words) => {
+    expect(() => prepareGrain({ spec: `command-arguments: ${words}` })).toThrow(
+      refusal('dry_run_not_supported', 'change nothing'),
+    );
+  });
+
+  test.each(['--syntax-check', '--list-hosts', '--version'])(
+    '%s is refused where there is a teardown',
+    (words) => {
+      expect(() => prepareGrain({ spec: `command-arguments: ${words}\n${teardown}` })).toThrow(
+        refusal('dry_run_not_supported', words),
+      );
+      const spec = `on-destroy: { source: { path: down.yml }, command-arguments: ${words} }`;
+      expect(() => prepareGrain({ spec, phase: 'destroy' })).toThrow(refusal('dry_run_not_supported', words));
+    },
+  );
+
+  test("an option's value is no switch", () => {
+    expect(prepareGrain({ spec: `command-arguments: -tC -e a=-C --limit=-C\n${teardown}` })).toBeDefined();
   });
 });

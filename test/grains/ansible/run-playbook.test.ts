@@ -3,7 +3,7 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ansible } from '../../../src/grains/ansible/index.ts';
-import { followTasks } from '../../../src/grains/ansible/tasks.ts';
+import { followProgress } from '../../../src/grains/ansible/progress.ts';
 import type { HostKey, TaskResult } from '../../../src/grains/run.ts';
 import { createWorkspace, prepareGrain, runGrain, temporaryFolder } from '../../support/grain.ts';
 import { accountsIn } from '../../support/sshd-command.ts';
@@ -134,16 +134,21 @@ test('a long task list arrives whole and in order, in small batches, past junk a
   const place = { ranOn: 'unknown', connection: null, delegatedTo: null, interpreter: null };
   const base = { play: '', task: '', action: '', host: '', status: 'ok', changed: false, ...place };
   const all = Array.from({ length: 10_000 }, (_, durationMs) => ({ ...base, durationMs }));
-  const text = `${'x'.repeat(600_000)}\n${all.map((task) => `${JSON.stringify(task)}\n`).join('')}`;
+  const text = `${'x'.repeat(5_000_000)}\n${all.map((task) => `${JSON.stringify(task)}\n`).join('')}`;
   await writeFile(file, text.slice(0, -20));
 
   const batches: TaskResult[][] = [];
   let calls = 0;
-  const { finish } = followTasks(file, {
-    addTasks: (tasks) =>
-      ++calls === 2 ? Promise.reject(new Error('down')) : Promise.resolve(void batches.push(tasks)),
-    say: () => undefined,
-  });
+  const { finish } = followProgress(
+    file,
+    {
+      addSecrets: () => Promise.resolve(),
+      addTasks: (tasks) =>
+        ++calls === 2 ? Promise.reject(new Error('down')) : Promise.resolve(void batches.push(tasks)),
+      say: () => undefined,
+    },
+    () => Promise.resolve(),
+  );
   await expect.poll(() => batches.flat().length).toBe(all.length - 1);
   await appendFile(file, text.slice(-20));
   await finish();

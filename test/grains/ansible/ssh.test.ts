@@ -176,3 +176,22 @@ test.each([
     problems: [{ code: 'invalid_credential', message: expect.stringMatching(`credential "lab" .*${cause}`) }],
   });
 });
+
+test.each([
+  ['remote_port in ansible.cfg', '127.0.0.1', (port) => `remote_port = ${port}`, ''],
+  ['-c ssh and an SSH option', 'localhost', () => '', '-c ssh --ssh-common-args="-4 -p PORT"'],
+])('%s makes a local name remote, as through a tunnel', async (_, name, setting, words) => {
+  const key = await makeKey();
+  const host = await startSshd('tunnel', key);
+  const { outcome } = await runRemote({
+    hosts: { [name]: {} },
+    logins: [{ ...key, username: 'deploy' }],
+    spec: `command-arguments: '${words.replace('PORT', String(host.port))}'`,
+    files: { 'ansible.cfg': `[defaults]\n${setting(host.port)}\n` },
+    tasks: [
+      { raw: 'printf %s "$MACHINE"', register: 'machine' },
+      exporting({ machine: '{{ machine.stdout }}' }),
+    ],
+  });
+  expect(outcome.outputs, outcome.error?.message).toEqual({ machine: 'tunnel' });
+});

@@ -1,4 +1,4 @@
-"""Tells Grainyard, in lines of JSON, what the exit code cannot. `events.ts` and `tasks.ts` read them."""
+"""Tells Grainyard, in lines of JSON, what the exit code cannot. `events.ts` and `progress.ts` read them."""
 
 from __future__ import annotations
 

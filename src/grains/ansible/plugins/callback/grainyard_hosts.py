@@ -25,7 +25,14 @@ if TYPE_CHECKING:
 
 LOCAL_NAMES = ("localhost", "127.0.0.1")
 REMOTE_KEYWORDS = {"connection", "port", "remote_user"}
-REMOTE_VARIABLES = {f"ansible_{ssh}{name}" for ssh in ("", "ssh_") for name in ("host", "port", "user")}
+REMOTE_VARIABLES = {
+    *(
+        f"ansible_{ssh}{name}"
+        for ssh in ("", "ssh_")
+        for name in ("host", "port", "user", "private_key_file")
+    ),
+    *("ansible_password", "ansible_ssh_pass", "ansible_ssh_common_args", "ansible_ssh_extra_args"),
+}
 ONE_VARIABLE = re.compile(r"\s*\{\{\s*(\w+).*\}\}\s*", re.DOTALL)
 # Leaves out patterns, Jinja, and whatever ssh would take for an option.
 PLAIN_ADDRESS = re.compile(r"[\w:][\w.:-]*")
@@ -40,12 +47,15 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         # Taken out of the environment, so that an Ansible that a task starts behaves as it would anywhere.
-        self.disabled = not os.environ.pop("GRAINYARD_HOST_DEFAULTS", "")
+        localhost = os.environ.pop("GRAINYARD_LOCALHOST", "")
+        self.disabled = not localhost
+        self._is_remote = localhost == "remote"
+        self._is_inherited = bool(os.environ.pop("GRAINYARD_INVENTORY_INHERITED", ""))
         self._defaults: list[tuple[Host, str, str]] = []
 
     def v2_playbook_on_start(self, playbook: Playbook) -> None:
         for play in playbook.get_plays():
-            if not play.get_variable_manager()._inventory._inventory.processed_sources:
+            if self._is_inherited or not play.get_variable_manager()._inventory._inventory.processed_sources:
                 add_hosts_from_input(play)
 
     def v2_playbook_on_play_start(self, play: Play) -> None:
@@ -59,7 +69,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         in_play = set(inventory.get_hosts(play.hosts))
         delegates = {inventory.hosts[name] for name in LOCAL_NAMES if name in inventory.hosts}
         for host in in_play | delegates:
-            for name, value in local_defaults(play, host, host in in_play).items():
+            for name, value in local_defaults(play, host, host in in_play, self._is_remote).items():
                 host.set_variable(name, value)
                 self._defaults.append((host, name, value))
 
@@ -72,7 +82,8 @@ def add_hosts_from_input(play: Play) -> None:
             continue
         templar = Templar(loader=play.get_loader(), variables=manager.get_vars(play=play))
         for name in split_host_pattern(templar.template(template)):
-            if PLAIN_ADDRESS.fullmatch(name) and name not in (*LOCAL_NAMES, *manager._inventory.groups):
+            known = (LOCAL_NAMES, manager._inventory.groups, manager._inventory.hosts)
+            if PLAIN_ADDRESS.fullmatch(name) and not any(name in names for names in known):
                 add_host(play, name)
 
 
@@ -88,11 +99,11 @@ def add_host(play: Play, name: str) -> None:
     inventory.reconcile_inventory()
 
 
-def local_defaults(play: Play, host: Host, in_play: bool) -> dict[str, str]:
+def local_defaults(play: Play, host: Host, in_play: bool, is_remote: bool) -> dict[str, str]:
     variables = play.get_variable_manager().get_vars(play=play, host=host)
     connection = variables.get("ansible_connection")
     defaults = {}
-    is_elsewhere = REMOTE_VARIABLES & variables.keys() or (in_play and says_how_to_connect(play))
+    is_elsewhere = is_remote or REMOTE_VARIABLES & variables.keys() or (in_play and says_how_to_connect(play))
     if connection is None and host.name in LOCAL_NAMES and not is_elsewhere:
         connection = defaults["ansible_connection"] = "local"
     if connection is None and in_play:

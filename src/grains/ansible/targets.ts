@@ -1,0 +1,135 @@
+import { z } from 'zod';
+import type { Problem } from '../../problem.ts';
+import type { Run } from '../run.ts';
+
+const MOST_NAMED = 50;
+
+/** A host that a deploy has acted on. It is stored data. */
+const targetSchema = z.object({
+  name: z.string(),
+  /** Absent for one that is known only from a task list. */
+  location: z.object({ address: z.string(), port: z.string(), connection: z.string() }).partial().optional(),
+  /** Its groups, if no inventory lists it: `add_host` or an input brought it. */
+  addedTo: z.array(z.string()).optional(),
+});
+
+const recordSchema = z.object({
+  hosts: z.array(targetSchema),
+  /** An earlier deploy acted on these, and a later one no longer did. */
+  leftBehind: z.array(targetSchema),
+});
+
+/** What `plugins/callback/grainyard_targets.py` writes. */
+export const targetEventSchema = z.discriminatedUnion('event', [
+  z.object({ event: z.literal('target'), target: targetSchema }),
+  /** All of its tasks were skipped. */
+  z.object({ event: z.literal('untouched'), name: z.string() }),
+  z.object({
+    event: z.literal('teardown'),
+    /** Of the plays that have only hosts that the deploy did not act on. */
+    passedOver: z.array(z.string()),
+    /** The deploy's hosts that its inventory no longer lists. */
+    unlisted: z.array(z.string()),
+  }),
+]);
+
+export type Target = z.infer<typeof targetSchema>;
+export type TargetEvent = z.infer<typeof targetEventSchema>;
+
+/** The hosts of a grain's deploys, as one run changes them. */
+export interface Targets {
+  /** As they were when the run began. */
+  deployed: Target[];
+  /** No deploy has run a task, not even on the agent. */
+  isUnused: boolean;
+  see: (events: TargetEvent[]) => Promise<void>;
+  /** Gives the run's warnings. */
+  finish: (succeeded: boolean) => Promise<Problem[]>;
+}
+
+export async function openTargets(run: Run): Promise<Targets> {
+  const stored = await run.loadDeployment();
+  const listed = stored === undefined ? await run.deployedHosts() : [];
+  const before = recordSchema.parse(
+    stored ?? {
+      hosts: listed.filter(({ isAgent }) => !isAgent).map(({ name }) => ({ name })),
+      leftBehind: [],
+    },
+  );
+  const seen = new Map<string, Target>();
+  const untouched = new Set<string>();
+  const teardowns: Extract<TargetEvent, { event: 'teardown' }>[] = [];
+  const isSeen = (host: Target): boolean => isSame(host, seen.get(host.name));
+
+  /** Until a deploy has succeeded, a host that it has not come to may still be one of its own. */
+  function current(isComplete: boolean): z.infer<typeof recordSchema> {
+    const earlier = [...before.hosts, ...before.leftBehind];
+    const deployedTo = new Set(earlier.filter(isSeen).map(({ name }) => name));
+    const unseen = before.hosts.filter((host) => !isSeen(host));
+    const isGone = ({ name }: Target): boolean => isComplete || seen.has(name);
+    return {
+      hosts: [
+        ...[...seen.values()].filter(({ name }) => !untouched.has(name) || deployedTo.has(name)),
+        ...unseen.filter((host) => !isGone(host)),
+      ],
+      leftBehind: [...before.leftBehind.filter((host) => !isSeen(host)), ...unseen.filter(isGone)],
+    };
+  }
+
+  return {
+    deployed: before.hosts,
+    isUnused: stored === undefined ? listed.length === 0 : before.hosts.length === 0,
+    async see(events) {
+      for (const event of events) {
+        if (event.event === 'target') seen.set(event.target.name, event.target);
+        else if (event.event === 'untouched') untouched.add(event.name);
+        else teardowns.push(event);
+      }
+      if (run.phase === 'deploy') await run.saveDeployment(current(false));
+    },
+    async finish(succeeded) {
+      const record = current(succeeded && run.phase === 'deploy');
+      if (run.phase === 'deploy' && succeeded && before.hosts.length > 0) await run.saveDeployment(record);
+      const unlisted = new Set(teardowns.flatMap((each) => each.unlisted));
+      const left = [
+        ...record.leftBehind,
+        ...before.hosts.filter((host) => unlisted.has(host.name) && !isSeen(host)),
+      ];
+      const passedOver = [...new Set(teardowns.flatMap((each) => each.passedOver))];
+      return [
+        ...(left.length > 0 ? [leftBehind(left)] : []),
+        ...(passedOver.length > 0 ? [notDeployed(passedOver)] : []),
+      ];
+    },
+  };
+}
+
+function isSame(one: Target, other: Target | undefined): boolean {
+  if (!other) return false;
+  const [here, there] = [one.location, other.location];
+  return !here || !there || (here.address === there.address && (here.port ?? '22') === (there.port ?? '22'));
+}
+
+function leftBehind(hosts: Target[]): Problem {
+  const names = hosts.map(({ name, location: { address = name, port } = {} }) =>
+    address === name && !port ? name : `${name} (${[address, port].filter(Boolean).join(':')})`,
+  );
+  return {
+    code: 'hosts_left_behind',
+    message: `What an earlier deploy did is left behind on ${listOf(names)}.`,
+    hint: 'A host that the grain no longer targets may serve something else by now, so clean it up by hand.',
+  };
+}
+
+function notDeployed(names: string[]): Problem {
+  return {
+    code: 'hosts_not_deployed',
+    message: `The teardown left out ${listOf(names)}, which the deploy did not act on.`,
+    hint: 'To reach other hosts, give the playbook under on-destroy an inventory of its own.',
+  };
+}
+
+function listOf(names: string[]): string {
+  const more = names.length - MOST_NAMED;
+  return names.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${String(more)} more` : '');
+}
