@@ -39,6 +39,7 @@ export async function equip(
     phase: claimed.phase,
     approvedPlan: await lease.persist(() => gateway.approvedPlan(claimed)),
     loadState: () => lease.persist(() => gateway.loadState(claimed)),
+    claimState: (claim) => lease.persist(() => gateway.claimState(claimed, claim)),
     loadDeployment: () => lease.persist(() => gateway.loadDeployment(claimed)),
     saveDeployment: (record) => lease.persist(() => gateway.saveDeployment(claimed, record)),
     deployedHosts: () => lease.persist(() => gateway.deployedHosts(claimed)),

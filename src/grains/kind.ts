@@ -62,5 +62,7 @@ export interface Outcome {
   plan?: { summary: string; saved: string };
   /** The job or its approved plan no longer holds, and nothing was changed. So the run is prepared anew. */
   stale?: boolean;
+  /** The deploy was refused before it could change anything, so teardown keeps the inputs of the one before. */
+  changedNothing?: boolean;
   warnings: Problem[];
 }

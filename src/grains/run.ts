@@ -1,4 +1,4 @@
-import type { Json } from '../json.ts';
+import type { Json, JsonObject } from '../json.ts';
 import type { Workspace } from './workspace.ts';
 
 /** What a kind is given to execute a job. The workspace's environment holds the grain's credentials and directories. */
@@ -13,6 +13,8 @@ export interface Run extends Workspace {
   loadState(): Promise<string | undefined>;
   /** Stored encrypted. If it fails, what the kind's `rescue` finds is stored later. */
   saveState(state: string): Promise<void>;
+  /** Reserves a state that a backend keeps. Throws a `Refusal` if another grain uses it, unless the claim is shared. */
+  claimState(claim: StateClaim): Promise<void>;
   /** What the grain's deploys resolved to, as its kind last saved it. Updates and teardown act on that. */
   loadDeployment(): Promise<Json | undefined>;
   /** Stored encrypted, in place of the earlier record. Its shape is stored data, which later releases must read. */
@@ -32,6 +34,14 @@ export interface Run extends Workspace {
   addHostKeys(keys: HostKey[]): Promise<void>;
   /** Appends to the run's task list, which users can read while it goes on. Secrets are masked on the way. */
   addTasks(tasks: TaskResult[]): Promise<void>;
+}
+
+export interface StateClaim {
+  /** Digests of what identifies the state. Claims that have one in common are on the same state. */
+  keys: string[];
+  isShared: boolean;
+  /** What the backend holds; absent if nothing was ever applied there. */
+  found?: { hasResources: boolean; outputs: JsonObject };
 }
 
 export interface DeployedHost {

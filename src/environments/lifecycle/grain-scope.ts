@@ -16,6 +16,12 @@ export function deployedScope(stored: GrainScope | undefined, deploys: number): 
   return stored && { ...stored, earlier: undefined };
 }
 
+/** For a deploy that began and changed nothing: what was deployed before it still is. */
+export function withoutLastDeploy(stored: GrainScope): GrainScope {
+  const { earlier } = stored;
+  return earlier ? { ...stored, earlier: { ...earlier, deploys: earlier.deploys + 1 } } : stored;
+}
+
 /** The grain without the inputs that an update gave it and no deploy has had. */
 export function asDeployed<R extends Role>(role: R, { updatedInputs = {} }: GrainScope): R {
   return { ...role, amendments: { commits: role.amendments?.commits ?? {}, inputs: updatedInputs } };

@@ -4,6 +4,7 @@ import type { Outcome } from '../../grains/kind.ts';
 import type { Problem } from '../../problem.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { type Continue, type Finished, isEnding } from '../lifecycle/decide.ts';
+import { withoutLastDeploy } from '../lifecycle/grain-scope.ts';
 import type { Taker } from '../lifecycle/hand-over.ts';
 import { changeEnvironment, type Locked } from '../lifecycle/lock.ts';
 import { seal, unseal } from '../sealed.ts';
@@ -28,6 +29,7 @@ export interface RunResult {
   secrets?: string[];
   plan?: Outcome['plan'];
   stale?: boolean;
+  changedNothing?: boolean;
   logEnd?: LogEnd;
 }
 
@@ -70,6 +72,7 @@ export function closeRun(
     locked.topics.push(`log:${run.id}`);
     if (taker && closed.isQuiet) locked.offer = { taker };
     await rememberSecrets(locked, result.secrets ?? []);
+    if (phase === 'deploy' && result.changedNothing) await discountDeploy(locked, path);
     await advance(locked, {
       ...nextFor(run, closed, result),
       path,
@@ -113,6 +116,14 @@ async function saveResult(
     RETURNING path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested",
       NOT EXISTS (SELECT FROM runs WHERE environment_id = ${environment.id} AND quiet_at > clock_timestamp()) AS "isQuiet"`;
   return closed;
+}
+
+async function discountDeploy({ tx, keyring, environment }: Locked, path: string): Promise<void> {
+  const [grain] = await tx.$queryRaw<{ scope: string }[]>`
+    SELECT scope FROM grains WHERE environment_id = ${environment.id} AND path = ${path} AND scope IS NOT NULL`;
+  if (!grain) return;
+  const scope = seal(keyring, 'scope', withoutLastDeploy(unseal(keyring, 'scope', grain.scope)));
+  await tx.$executeRaw`UPDATE grains SET scope = ${scope} WHERE environment_id = ${environment.id} AND path = ${path}`;
 }
 
 /** Destroy still needs the outputs that an earlier deploy gave and this one did not get to. */

@@ -1,7 +1,7 @@
 import type { CredentialSecret } from '../../access/credential-secret.ts';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { readTree } from '../../catalog/pins.ts';
-import type { DeployedHost, HostKey, TaskResult } from '../../grains/run.ts';
+import type { DeployedHost, HostKey, StateClaim, TaskResult } from '../../grains/run.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { registerProcess, type Report } from '../agents/processes.ts';
@@ -16,6 +16,7 @@ import { closeRun, type RunRef, type RunResult } from './close.ts';
 import { loadDeployment, saveDeployment } from './deployment.ts';
 import { appendLog } from './log.ts';
 import { rememberSecrets } from './secrets.ts';
+import { claimState } from './state-claims.ts';
 import { loadState, saveState } from './state.ts';
 import { appendTasks, listDeployedHosts } from './tasks.ts';
 
@@ -43,6 +44,7 @@ export interface Gateway {
   loadState(run: ClaimedRun): Promise<string | undefined>;
   /** The one write that a closed run may still make. It is kept as a recovery version. */
   saveState(runId: string, state: string): Promise<void>;
+  claimState(run: ClaimedRun, claim: StateClaim): Promise<void>;
   loadDeployment(run: ClaimedRun): Promise<Json | undefined>;
   saveDeployment(run: RunRef, record: Json): Promise<void>;
   deployedHosts(run: ClaimedRun): Promise<DeployedHost[]>;
@@ -92,6 +94,7 @@ export function createGateway(store: Store): Gateway {
     },
     loadState: (run) => loadState(store, run.environmentId, run.grain),
     saveState: (runId, state) => saveState(store, runId, state),
+    claimState: (run, claim) => claimState(store, run, claim),
     loadDeployment: (run) => loadDeployment(store, run.environmentId, run.grain),
     saveDeployment: (run, record) => saveDeployment(store, run.id, record),
     deployedHosts: (run) => listDeployedHosts(store.db.direct, run.environmentId, run.grain),

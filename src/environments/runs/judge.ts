@@ -37,6 +37,7 @@ export function judge(outcome: Outcome, expected: ExpectedOutputs, masker: Maske
     secrets: fits ? declaredTexts(outcome, expected).filter((text) => text.length >= SHORTEST_MASKED) : [],
     plan: outcome.plan && { ...outcome.plan, summary: fitSummary(masker.text(outcome.plan.summary)) },
     stale: outcome.stale,
+    changedNothing: outcome.changedNothing,
   };
 }
 

@@ -1,10 +1,11 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { Refusal, type Problem } from '../../problem.ts';
 import { resolveEnv, type EnvChanges } from '../commands.ts';
 import { findInstalled, type Installed, type Tool } from '../tool.ts';
 import type { Workspace } from '../workspace.ts';
 import { readText } from './files.ts';
 import type { Program, TerraformJob } from './job.ts';
+import type { Deployment } from './record.ts';
 
 const TITLES = { terraform: 'Terraform', tofu: 'OpenTofu' };
 
@@ -17,14 +18,36 @@ export interface Binary {
   warnings: Problem[];
 }
 
-/** Starts a program to ask its version only when the grain wants one that no file's name gives. */
+/** A grain stays with the file that it was deployed with, while that is installed and the grain asks for the same. */
 export async function chooseBinary(
+  job: TerraformJob,
+  earlier: Deployment['binary'],
+  env: EnvChanges,
+  workspace: Workspace,
+): Promise<Binary & { choice: Deployment['binary'] }> {
+  const path = resolveEnv(workspace, env).PATH ?? '';
+  const [terraform, tofu] = await Promise.all([
+    findInstalled(TOOLS.terraform, path),
+    findInstalled(TOOLS.tofu, path),
+  ]);
+  const wanted = `${job.program} ${job.version ?? ''}`;
+  const isEarlier = ({ file }: Installed): boolean =>
+    earlier?.wanted === wanted && basename(file) === earlier.name;
+  const installed = [...terraform, ...tofu].some(isEarlier)
+    ? { terraform: terraform.filter(isEarlier), tofu: tofu.filter(isEarlier) }
+    : { terraform, tofu };
+  const binary = await chooseAmong(installed, job, env, workspace);
+  return { ...binary, choice: { wanted, name: basename(binary.file) } };
+}
+
+/** Starts a program to ask its version only when the grain wants one that no file's name gives. */
+async function chooseAmong(
+  installed: Record<Program, Installed[]>,
   { program, version: wanted }: TerraformJob,
   env: EnvChanges,
   workspace: Workspace,
 ): Promise<Binary> {
-  const path = resolveEnv(workspace, env).PATH ?? '';
-  const own = await findInstalled(TOOLS[program], path);
+  const own = installed[program];
   const plain = own.find(({ version }) => version === undefined);
   const isNamed = own.some(({ version }) => version === wanted);
   if (plain && wanted !== undefined && !isNamed) plain.version = await askVersion(plain.file, env, workspace);
@@ -39,8 +62,7 @@ export async function chooseBinary(
     return { program, title, file, warnings: [{ code: 'version_not_installed', message, hint }] };
   }
 
-  const fallback =
-    program === 'terraform' ? pick(await findInstalled(TOOLS.tofu, path), undefined) : undefined;
+  const fallback = program === 'terraform' ? pick(installed.tofu, undefined) : undefined;
   if (fallback) {
     const message = 'Terraform is not installed on this agent, so OpenTofu ran instead.';
     return {

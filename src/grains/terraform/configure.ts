@@ -1,15 +1,22 @@
-import { join, resolve } from 'node:path';
+import { join, relative } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import { resolveEnv } from '../commands.ts';
 import { backendBlock, writeBlock } from './backend.ts';
-import { readText, replaceFile } from './files.ts';
+import { replaceFile } from './files.ts';
 import { loadModule } from './folder.ts';
 import type { TerraformJob } from './job.ts';
+import { findWorkspace, readLocation, returnTo } from './location.ts';
 import type { Module } from './module.ts';
 import { providerFiles } from './providers.ts';
+import type { Deployment } from './record.ts';
 import type { Session } from './session.ts';
 import { expectErroredState, KEPT_ELSEWHERE, restoreState } from './state.ts';
 import { writeVariables } from './variables.ts';
+
+const BACKEND_MISSING = {
+  code: 'backend_missing',
+  message: 'The grain was deployed with a backend of its own, and the module now has none.',
+  hint: 'Update back to the earlier commit. A pre-tf-init script that writes the backend must do so in every run.',
+};
 
 export interface Configured {
   module: Module;
@@ -23,18 +30,20 @@ export interface Configured {
 export async function configure(
   job: TerraformJob,
   stored: string | undefined,
+  { backend: recorded }: Deployment,
   session: Session,
 ): Promise<Configured> {
   const { run, folder } = session;
   const module = await loadModule(folder, job.source.path, session.binary.program === 'tofu');
-  const isLocal = !job.backend && !module.hasBackend;
-  if (isLocal && stored === KEPT_ELSEWHERE) {
-    throw new Refusal('invalid', {
-      code: 'backend_missing',
-      message: 'The grain was deployed with a backend of its own, and the module now has none.',
-      hint: 'A pre-tf-init script that writes the backend must do so in every run.',
-    });
+  const hasBackend = Boolean(job.backend) || module.hasBackend;
+  const wasElsewhere = stored === KEPT_ELSEWHERE || (stored !== undefined && recorded !== undefined);
+  // An update that changed where the state goes was refused, and teardown goes by where it is.
+  const isLocal = run.phase === 'destroy' ? !wasElsewhere : !hasBackend;
+  if (!hasBackend && wasElsewhere) {
+    if (!recorded || run.phase !== 'destroy') throw new Refusal('conflict', BACKEND_MISSING);
+    await returnTo(recorded, session);
   }
+  if (isLocal && hasBackend) session.env = { ...session.env, TF_CLI_ARGS_init: null };
 
   const files = providerFiles(job.providers, module);
   const backend = isLocal
@@ -54,9 +63,14 @@ export async function configure(
   return { module, isLocal, variables: await writeVariables(job, module, run) };
 }
 
-/** Each of Terraform's workspaces has its own state file. */
-async function findWorkspace({ run, env, folder }: Session): Promise<string> {
-  const { TF_WORKSPACE: named, TF_DATA_DIR: data = '.terraform' } = resolveEnv(run, env);
-  const selected = await readText(resolve(folder, data, 'environment'));
-  return [named, selected?.trim()].find(Boolean) ?? 'default';
+/** After `init`: a `-backend-config` must not have moved the state to a file that no later run has. */
+export async function requireOwnState(session: Session): Promise<void> {
+  const { path } = (await readLocation(session)).config;
+  if (typeof path === 'string' && path.startsWith(relative(session.folder, session.run.scratch))) return;
+  throw new Refusal('invalid', {
+    code: 'invalid_value',
+    message: 'TF_CLI_ARGS_init moves the state to a file, which would not outlast the run.',
+    hint: 'Remove its -backend-config. Grainyard keeps the state of a module that has no backend.',
+    path: 'env-vars',
+  });
 }

@@ -1,51 +1,75 @@
-import type { Problem } from '../../problem.ts';
+import { type Problem, problemOf, Refusal } from '../../problem.ts';
+import { resolveEnv } from '../commands.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
 import { chooseBinary } from './binary.ts';
-import { configure, type Configured } from './configure.ts';
+import { checkCliArguments } from './cli-args.ts';
+import { configure, type Configured, requireOwnState } from './configure.ts';
 import { findModuleFolder, removeCommittedState } from './folder.ts';
+import { init } from './init.ts';
 import type { TerraformJob } from './job.ts';
 import { outputsInState, readOutputs } from './outputs.ts';
 import { collectPlanFiles, restorePlanFiles } from './plan-files.ts';
-import { withProviderCache } from './provider-cache.ts';
+import { openRecord, type Recorder } from './record.ts';
+import { addressesIn, attachToBackend, noteBackend, pullState } from './remote-state.ts';
 import { isStale, restorePlan, savePlan } from './saved-plan.ts';
 import { Session, StepFailure } from './session.ts';
-import { KEPT_ELSEWHERE, keepingState } from './state.ts';
+import { isWholeState, KEPT_ELSEWHERE, keepingState } from './state.ts';
 
 const UNATTENDED = { CHECKPOINT_DISABLE: '1', TF_IN_AUTOMATION: '1', TF_INPUT: '0' };
 
+const STATE_LOST: Problem = {
+  code: 'state_lost',
+  message:
+    'All that the stored state lists is destroyed. An earlier run could not save its state, so more may exist.',
+  hint: "Look in that run's log for what it created, remove that by hand, and force-end the environment.",
+};
+
 type Result = Omit<Outcome, 'warnings'>;
 
+interface Work extends Configured {
+  job: TerraformJob;
+  session: Session;
+  record: Recorder;
+  /** Of the checkout. */
+  root: string;
+}
+
 export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
-  const stored = await run.loadState();
+  const [stored, record] = await Promise.all([run.loadState(), openRecord(run)]);
   if (run.phase === 'destroy' && stored === undefined) {
     run.say('Nothing was applied, so there is nothing to destroy.');
-    return { outputs: {}, warnings: [] };
+    return { outputs: {}, warnings: [], ...(record.current.isStateLost && { error: STATE_LOST }) };
   }
   const env = { ...UNATTENDED, ...job.env };
   const checkout = await run.checkout(job.source);
   const folder = await findModuleFolder(checkout);
-  const binary = await chooseBinary(job, env, run);
+  const binary = await chooseBinary(job, record.current.binary, env, run);
   const session = new Session(run, binary, folder, env);
   await removeCommittedState(folder);
 
   try {
     await session.scripts(job.hooks.preInit);
-    const configured = await configure(job, stored, session);
+    if (run.phase !== 'destroy') checkCliArguments(resolveEnv(run, session.env));
+    const configured = await configure(job, stored, record.current, session);
     const planFiles = run.approvedPlan === undefined ? [] : await restorePlan(run.approvedPlan, session);
-    const result = await keepingState(run, stored, async () => {
-      await withProviderCache(session, run, (cache) =>
-        session.command('init', configured.variables, { env: cache }),
-      );
-      await restorePlanFiles(planFiles, checkout.root);
-      return carryOut(job, configured, session, checkout.root);
-    });
+    const installed = await init(record.current, configured.variables, session);
+    if (!configured.isLocal) await attachToBackend(job, stored, record, session);
+    else if (run.phase !== 'destroy') await requireOwnState(session);
+    const wentLocal = configured.isLocal && { backend: undefined, adopted: undefined };
+    if (run.phase === 'deploy') await record.save({ ...installed, ...wentLocal, binary: binary.choice });
+    await restorePlanFiles(planFiles, checkout.root);
+
+    const work = { ...configured, job, session, record, root: checkout.root };
+    const result = await keepingState(run, stored, session.dump.text, () => carryOut(work));
     return {
       ...result,
       exitCode: 0,
       warnings: [...binary.warnings, ...configured.module.unreadable.map(notRead)],
     };
   } catch (error) {
+    const isWrongState = error instanceof Refusal && error.reason === 'conflict';
+    if (isWrongState) return { error: problemOf(error), changedNothing: true, outputs: {}, warnings: [] };
     if (!(error instanceof StepFailure)) throw error;
     return {
       outputs: {},
@@ -55,46 +79,72 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
       exitCode: error.exitCode,
       warnings: binary.warnings,
     };
+  } finally {
+    const dump = session.dump.text();
+    if (dump !== undefined && !isWholeState(dump)) await record.save({ isStateLost: true });
   }
 }
 
-async function carryOut(
-  job: TerraformJob,
-  configured: Configured,
-  session: Session,
-  root: string,
+async function carryOut(work: Work): Promise<Result> {
+  const { job, session, variables, root } = work;
+  const options = [...variables, ...job.targets.map(asTarget)];
+  switch (session.run.phase) {
+    case 'plan':
+      return {
+        outputs: {},
+        plan: await savePlan(session, await collectPlanFiles(root, () => plan(job, options, session))),
+      };
+    case 'deploy':
+      return apply(work, options);
+    case 'destroy':
+      await session.scripts(job.hooks.preDestroy);
+      await session.change('destroy', [
+        '-auto-approve',
+        ...options,
+        ...(await listCreated(work)).map(asTarget),
+      ]);
+      return { outputs: {}, ...(work.record.current.isStateLost && { error: STATE_LOST }) };
+  }
+}
+
+async function apply(
+  { job, session, record, module, variables, isLocal }: Work,
+  options: string[],
 ): Promise<Result> {
   const { run, planFile } = session;
-  const { variables, module } = configured;
-  const options = [...variables, ...job.targets.map((target) => `-target=${target}`)];
-
-  if (run.phase === 'destroy') {
-    await session.scripts(job.hooks.preDestroy);
-    await session.command('destroy', ['-auto-approve', ...options]);
-    return { outputs: {} };
-  }
-  if (run.phase === 'plan') {
-    const files = await collectPlanFiles(root, () => plan(job, options, session));
-    return { outputs: {}, plan: await savePlan(session, files) };
-  }
-
   // When nothing looks at the plan, `apply` makes its own, which saves a start of every provider.
   const mustPlan = run.approvedPlan === undefined && job.hooks.postPlan.length > 0;
   if (mustPlan) await plan(job, options, session);
-  const planned = [...(module.variables.some(({ ephemeral }) => ephemeral) ? variables : []), planFile];
-  if (!configured.isLocal) await run.saveState(KEPT_ELSEWHERE);
-  await session.command(
-    'apply',
-    mustPlan || run.approvedPlan !== undefined ? planned : ['-auto-approve', ...options],
-  );
+  if (!isLocal) await run.saveState(KEPT_ELSEWHERE);
+  try {
+    if (mustPlan || run.approvedPlan !== undefined) {
+      const ephemeral = module.variables.some((variable) => variable.ephemeral) ? variables : [];
+      await session.change('apply plan', [...ephemeral, planFile]);
+    } else await session.change('apply', ['-auto-approve', ...options]);
+  } finally {
+    // Without this note, later runs go by the backend's address.
+    if (!isLocal) await noteBackend(job, record, session).catch(() => undefined);
+  }
   return readOutputs(session);
 }
 
 async function plan({ hooks }: TerraformJob, options: string[], session: Session): Promise<void> {
-  await session.command('plan', [`-out=${session.planFile}`, ...options]);
+  await session.change('plan', [`-out=${session.planFile}`, ...options]);
   if (hooks.postPlan.length === 0) return;
   await session.command('show', ['-json', session.planFile], { stdout: session.planJsonFile });
   await session.scripts(hooks.postPlan);
+}
+
+/** An apply creates what its targets need, and a destroy of the same targets would leave that behind. */
+async function listCreated({ job, session, record, isLocal }: Work): Promise<string[]> {
+  const adopted = isLocal || job.backend ? (record.current.adopted ?? []) : record.current.adopted;
+  if (job.targets.length === 0 || job.isStateShared || !adopted) return [];
+  const spared = new Set(adopted);
+  return addressesIn(await pullState(session)).filter((address) => !spared.has(address));
+}
+
+function asTarget(address: string): string {
+  return `-target=${address}`;
 }
 
 /** For syntax that is newer than our parser. When Terraform cannot read a file either, its own diagnostic says why. */

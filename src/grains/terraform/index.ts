@@ -14,7 +14,7 @@ export const opentofu = kindFor('tofu');
 function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
   return {
     schema: specSchema,
-    yaml11Keys: ['auto-approve'],
+    yaml11Keys: ['auto-approve', 'shared-state'],
     destroyPaths: [
       ['scripts', 'pre-tf-destroy'],
       ['scripts', 'pre-tofu-destroy'],

@@ -19,6 +19,7 @@ export interface TerraformJob {
   targets: string[];
   providers: ProviderOverride[];
   backend?: Backend;
+  isStateShared?: true;
 }
 
 export interface ProviderOverride {

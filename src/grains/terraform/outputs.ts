@@ -19,7 +19,7 @@ export async function outputsInState(scratch: string): Promise<Outputs | undefin
   return isJsonObject(state) && isJsonObject(state.outputs) ? outputsOf(state.outputs) : undefined;
 }
 
-function outputsOf(listed: Json | undefined): Outputs {
+export function outputsOf(listed: Json | undefined): Outputs {
   const entries = Object.entries(isJsonObject(listed) ? listed : {}).flatMap(([name, output]) =>
     isJsonObject(output) ? [{ name, value: output.value ?? null, sensitive: output.sensitive === true }] : [],
   );

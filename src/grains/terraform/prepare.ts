@@ -24,6 +24,8 @@ export function prepare(
   const { preInit, postPlan, preDestroy } = hooksOf(spec, phase);
   const scripts = (hook: ScriptSpec[]): Script[] => hook.map((script) => prepareScript(script, render));
   const version = render.text(spec.version ?? '').trim();
+  const isStateShared =
+    choose('shared-state', spec['shared-state'] ?? 'false', ['true', 'false'], render) === 'true';
 
   const job: TerraformJob = {
     program,
@@ -36,6 +38,7 @@ export function prepare(
     targets: (spec['target-resource'] ?? []).map((target) => prepareTarget(target, render)),
     providers: (spec['provider-overrides'] ?? []).map((provider) => prepareProvider(provider, render)),
     ...(spec.backend && { backend: prepareBackend(spec.backend, render) }),
+    ...(isStateShared && { isStateShared }),
   };
   const review =
     choose('auto-approve', spec['auto-approve'] ?? 'true', ['true', 'false'], render) === 'false';

@@ -1,12 +1,15 @@
-import { join } from 'node:path';
+import { rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { Refusal, type Problem } from '../../problem.ts';
-import { describeExit, type EnvChanges } from '../commands.ts';
+import { describeExit, type EnvChanges, resolveEnv } from '../commands.ts';
 import type { Run } from '../run.ts';
 import type { Script } from '../script-spec.ts';
 import { runScript } from '../scripts.ts';
 import type { Exit } from '../workspace.ts';
 import type { Binary } from './binary.ts';
+import { cliArgumentsFor, type Verb } from './cli-args.ts';
 import { readText } from './files.ts';
+import { catchStateDump } from './state-dump.ts';
 
 /** A second interrupt would make Terraform quit without recording what it was creating. */
 export const STOP = { signal: 'SIGINT', graceSeconds: 600 } as const;
@@ -25,6 +28,7 @@ export class StepFailure extends Refusal {
 export class Session {
   readonly planFile: string;
   readonly planJsonFile: string;
+  readonly dump = catchStateDump();
   /** With what the scripts so far have exported. */
   env: EnvChanges;
 
@@ -45,6 +49,17 @@ export class Session {
     };
   }
 
+  /** Where `init` keeps what it has installed and resolved. */
+  get dataFolder(): string {
+    return resolve(this.folder, resolveEnv(this.run, this.env).TF_DATA_DIR ?? '.terraform');
+  }
+
+  /** Plans, applies or destroys, with the options that the environment has for that. */
+  change(verb: Verb, args: string[]): Promise<void> {
+    const env = cliArgumentsFor(verb, resolveEnv(this.run, this.env));
+    return this.command(verb === 'apply plan' ? 'apply' : verb, args, { env });
+  }
+
   async command(
     verb: string,
     args: string[],
@@ -52,10 +67,11 @@ export class Session {
   ): Promise<void> {
     const exit = await this.run.run({
       file: this.binary.file,
-      args: [verb, '-no-color', ...args],
+      args: [...verb.split(' '), '-no-color', ...args],
       env: { ...this.env, ...more.env },
       cwd: this.folder,
       stdout: more.stdout,
+      filter: this.dump.filter,
       stop: STOP,
     });
     if (exit.exitCode === 0) return;
@@ -65,8 +81,9 @@ export class Session {
 
   /** The command's standard output, which stays out of the log. */
   async capture(verb: string, args: string[]): Promise<string> {
-    const stdout = join(this.run.scratch, `${verb}.out`);
-    await this.command(verb, args, { stdout });
+    const stdout = join(this.run.scratch, 'captured.out');
+    await rm(stdout, { force: true });
+    await this.command(verb, args, { stdout, env: { TF_CLI_ARGS: null } });
     return (await readText(stdout)) ?? '';
   }
 

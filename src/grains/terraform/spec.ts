@@ -47,6 +47,7 @@ export const specSchema = z.strictObject({
   'auto-approve': choiceOf(['true', 'false']).optional(),
   'provider-overrides': oneOrList(providerSchema).optional(),
   backend: backendSchema.optional(),
+  'shared-state': choiceOf(['true', 'false']).optional(),
 });
 
 export type TerraformSpec = z.infer<typeof specSchema>;

@@ -24,10 +24,14 @@ export async function findState(scratch: string): Promise<string | undefined> {
     // A link to another run's state would hand it to this environment.
     if (file === undefined || !isWithin(await realpath(dirname(scratch)), file)) continue;
     const text = await readText(file);
-    const state = parseJson(text ?? '');
-    if (isJsonObject(state) && typeof state.serial === 'number' && 'lineage' in state) return text;
+    if (isWholeState(text)) return text;
   }
   return undefined;
+}
+
+export function isWholeState(text = ''): boolean {
+  const state = parseJson(text);
+  return isJsonObject(state) && typeof state.serial === 'number' && 'lineage' in state;
 }
 
 /** Terraform writes this file beside the module when its backend fails, whichever that is. */
@@ -53,10 +57,11 @@ export async function restoreState(
   return { path: relative(folder, fileOf('default')), workspace_dir: relative(folder, states) };
 }
 
-/** Stores each new whole state while `work` goes on, and the last one however it ends. */
+/** Stores each new whole state while `work` goes on, and the last one however it ends. One that was printed is the newest. */
 export async function keepingState<T>(
   run: Run,
   stored: string | undefined,
+  printed: () => string | undefined,
   work: () => Promise<T>,
 ): Promise<T> {
   let saved = stored;
@@ -64,7 +69,7 @@ export async function keepingState<T>(
   const done = new AbortController();
 
   async function save(): Promise<void> {
-    const state = await findState(run.scratch);
+    const state = isWholeState(printed()) ? printed() : await findState(run.scratch);
     if (state === undefined || state === saved) return;
     // A full disk must not keep the state from the database.
     await keepCopy(state, run.scratch).catch(() => undefined);

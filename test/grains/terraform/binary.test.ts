@@ -11,7 +11,7 @@ async function choose(names: string[], program: string, version?: string) {
     await writeFile(join(PATH, name), '#!/bin/sh\necho Terraform v1.9.0', { mode: 0o755 });
   const { workspace } = await createWorkspace();
   const job = { program, version } as TerraformJob;
-  const { file, warnings } = await chooseBinary(job, { PATH }, workspace).finally(workspace.close);
+  const { file, warnings } = await chooseBinary(job, undefined, { PATH }, workspace).finally(workspace.close);
   return [basename(file), ...warnings.map(({ message }) => message)];
 }
 

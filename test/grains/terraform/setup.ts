@@ -30,7 +30,7 @@ export function prepareGrain(grain: Grain, phase: Phase = 'deploy') {
   return executedKind(grain.kind ?? 'terraform').prepare(read.grains[0]?.spec, phase, render);
 }
 
-/** A grain whose runs share nothing but its stored state. Providers come from `mirror` or from nowhere. */
+/** A grain whose runs share nothing but its stored state and record. Providers come from `mirror` or from nowhere. */
 export async function createGrain(grain: Grain & { files: Tree; bin?: string; mirror?: string }) {
   const folder = await temporaryFolder();
   const config = join(folder, 'terraformrc');
@@ -39,6 +39,7 @@ export async function createGrain(grain: Grain & { files: Tree; bin?: string; mi
     `provider_installation {\n filesystem_mirror { path = "${grain.mirror ?? folder}" }\n}\n`,
   );
   const states: string[] = [];
+  let deployment: unknown;
 
   async function start(
     phase: Run['phase'],
@@ -57,6 +58,9 @@ export async function createGrain(grain: Grain & { files: Tree; bin?: string; mi
       grain: 'data/my db',
       phase,
       approvedPlan,
+      claimState: () => Promise.resolve(),
+      loadDeployment: () => Promise.resolve(deployment),
+      saveDeployment: (record) => Promise.resolve(void (deployment = JSON.parse(JSON.stringify(record)))),
       loadState: () => Promise.resolve(states.at(-1)),
       saveState: (state: string) => Promise.resolve(void states.push(state)),
     } as unknown as Run;

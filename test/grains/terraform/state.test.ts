@@ -1,12 +1,10 @@
-import { once } from 'node:events';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { catchStateDump } from '../../../src/grains/terraform/state-dump.ts';
 import { findState, KEPT_ELSEWHERE } from '../../../src/grains/terraform/state.ts';
 import { temporaryFolder } from '../../support/grain.ts';
+import { startBackend } from '../../support/state-backend.ts';
 import { terraforms } from '../../support/tools.ts';
 import { createGrain, resourcesIn } from './setup.ts';
 
@@ -17,22 +15,6 @@ const twoSteps = (command: string) => `
     provisioner "local-exec" { command = "${command}" }
   }
   output "first" { value = terraform_data.first.output }`;
-
-/** Terraform's `http` backend. */
-async function startBackend(refusesWrites = false) {
-  const held = new Map<string, string>();
-  const server = createServer((request, response) => {
-    void text(request).then((body) => {
-      const path = request.url ?? '';
-      if (request.method === 'GET') return response.writeHead(held.has(path) ? 200 : 404).end(held.get(path));
-      if (!refusesWrites) held.set(path, body);
-      return response.writeHead(refusesWrites ? 403 : 200).end();
-    });
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => void server.close());
-  return { held, url: `http://127.0.0.1:${String((server.address() as AddressInfo).port)}` };
-}
 
 describe.each(terraforms)('$kind', (tool) => {
   test('a failed apply keeps its state and outputs, and another agent destroys what it made', async () => {
@@ -83,13 +65,57 @@ describe.each(terraforms)('$kind', (tool) => {
     expect([...held.values()].map((state) => resourcesIn(state))).toEqual([[]]);
   });
 
-  test("when the module's own backend refuses the state, errored.tfstate is stored", async () => {
-    const { url } = await startBackend(true);
+  test("when the module's own backend refuses the state, errored.tfstate is stored and pushed later", async () => {
+    const backend = Object.assign(await startBackend(), { refusesWrites: true });
+    const { url } = backend;
     const main = `terraform {\n backend "http" { address = "${url}" }\n}\n${twoSteps('true')}`;
     const grain = await createGrain({ ...tool, files: { 'module/main.tf': main } });
     expect((await grain.run('deploy')).error?.message).toContain('errored.tfstate');
     expect(resourcesIn(grain.states.at(-1))).toEqual(['first', 'second']);
+    backend.refusesWrites = false;
+    expect((await grain.run('destroy')).log).toContain('2 destroyed');
   });
+
+  test('a state that does not fit on the disk is stored, stays out of the log, and is destroyed', async () => {
+    const bin = await temporaryFolder();
+    const limited = `#!/bin/sh\n[ "$1" = apply ] && ulimit -f 20\nexec '${join(tool.bin, tool.program)}' "$@"\n`;
+    await writeFile(join(bin, tool.program), limited, { mode: 0o755 });
+    const main = `resource "terraform_data" "first" { triggers_replace = sensitive([for i in range(999) : "canary-\${i}"]) }`;
+    const grain = await createGrain({ ...tool, bin, files: { 'module/main.tf': main } });
+    const { error, log } = await grain.run('deploy');
+    expect(error?.code).toBe('terraform_failed');
+    expect(log + String(error?.message)).not.toContain('canary');
+    expect((await grain.run('destroy')).log).toContain('1 destroyed');
+  });
+
+  test('a destroy of targets takes what they needed too, and spares what the backend had before', async () => {
+    const { url, held } = await startBackend();
+    const main = `${twoSteps('true')}\nresource "terraform_data" "theirs" {}`;
+    const targeting = (name: string, backend = '') =>
+      createGrain({
+        ...tool,
+        files: { 'module/main.tf': main + backend },
+        spec: { 'target-resource': [`terraform_data.${name}`] },
+      });
+    const backend = `\nterraform {\n backend "http" { address = "${url}" }\n}`;
+    await (await targeting('theirs', backend)).run('deploy');
+    const [local, remote] = [await targeting('second'), await targeting('second', backend)];
+    for (const grain of [local, remote]) await grain.run('deploy').then(() => grain.run('destroy'));
+    expect([resourcesIn(local.states.at(-1)), resourcesIn(held.get('/'))]).toEqual([[], ['theirs']]);
+  });
+});
+
+test.each([1, 7, 1000])('a printed state is caught in chunks of %i bytes', (size) => {
+  const state = `${JSON.stringify({ version: 4, serial: 1, outputs: { a: { value: 'é' } } }, null, 2)}\n`;
+  const output = Buffer.from(`before é\n{\n  "other": 1\n}\n${state}after\n`);
+  const { filter, text } = catchStateDump();
+  const chunks = Array.from({ length: output.length / size + 1 }, (_, at) =>
+    filter(output.subarray(at * size, (at + 1) * size)),
+  );
+  expect(Buffer.concat(chunks).toString()).toMatch(
+    /^before é\n\{\n {2}"other": 1\n\}\n\(The state .*\)\nafter\n$/,
+  );
+  expect(text()).toBe(state);
 });
 
 test('rescue passes over a torn state, and over a link that leaves the run', async () => {
