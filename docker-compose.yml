@@ -51,12 +51,6 @@ services:
         condition: service_healthy
     environment:
       <<: *shared
-      GRAINYARD_ISOLATION: required
-    # Each run gets its own namespaces, which Docker's defaults forbid: see docs/isolation.md.
-    security_opt:
-      - seccomp=unconfined
-      - apparmor=unconfined
-      - systempaths=unconfined
     # The image's check asks a server.
     healthcheck:
       disable: true

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import type { IsolationMode } from '../db/generated/enums.ts';
 import { startWorkers, type Workers } from '../db/queue.ts';
 import type { Report } from '../environments/agents/processes.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
@@ -23,8 +24,16 @@ export interface AgentOptions extends SiteSettings {
   concurrency: number;
 }
 
+export interface RunningAgent extends Workers {
+  isolation: IsolationMode;
+}
+
 /** Takes the runs queued for a name. Stopping it lets those under way finish. */
-export async function startAgent(gateway: Gateway, options: AgentOptions, log: Logger): Promise<Workers> {
+export async function startAgent(
+  gateway: Gateway,
+  options: AgentOptions,
+  log: Logger,
+): Promise<RunningAgent> {
   const site = await surveySite(options, log);
   const toolbox = createToolbox(site.env);
   const own = { id: randomUUID(), agent: options.name, host: hostname(), pid: process.pid, version: VERSION };
@@ -39,7 +48,7 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
   );
   const describe = (): Report => ({
     ...{ ...own, queueIds, draining, slots: options.concurrency, busy: slots.busy() },
-    ...{ isolated: site.isolation.enabled, tools: toolbox.tools(), lacking: toolbox.lacking() },
+    ...{ isolation: site.isolationMode, tools: toolbox.tools(), lacking: toolbox.lacking() },
   });
   const heartbeat = await startHeartbeat(gateway, describe, toolbox, site.leaseSeconds, log);
 
@@ -53,6 +62,7 @@ export async function startAgent(gateway: Gateway, options: AgentOptions, log: L
   const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, site, slots.inHand), log);
   const tidying = repeat(TIDY_MS, () => tidy(gateway, site, options.keepCacheDays), log);
   return {
+    isolation: site.isolationMode,
     async stop() {
       draining = true;
       await workers.stop();

@@ -1,4 +1,4 @@
-import { mkdtemp, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CredentialSecret } from '../access/credential-secret.ts';
 import { Refusal } from '../problem.ts';
@@ -8,11 +8,15 @@ export async function credentialVariables(
   credentials: CredentialSecret[],
   directory: string,
 ): Promise<Record<string, string>> {
-  const sets = await Promise.all(credentials.map((credential) => variablesOf(credential, directory)));
+  const sets = await Promise.all(
+    credentials.map((credential, index) =>
+      variablesOf(credential, join(directory, `credential-${String(index + 1)}`)),
+    ),
+  );
   return Object.fromEntries(sets.flatMap((set) => Object.entries(set)));
 }
 
-async function variablesOf(credential: CredentialSecret, directory: string): Promise<Record<string, string>> {
+async function variablesOf(credential: CredentialSecret, folder: string): Promise<Record<string, string>> {
   switch (credential.type) {
     case 'ssh':
       return {};
@@ -41,7 +45,7 @@ async function variablesOf(credential: CredentialSecret, directory: string): Pro
         AZURE_SECRET: credential.clientSecret,
       };
     case 'generic':
-      return { ...credential.env, ...(await writeFiles(credential.files, directory)) };
+      return { ...credential.env, ...(await writeFiles(credential.files, folder)) };
     case 'sourceControl':
       throw new Refusal('invalid', {
         code: 'invalid_credential',
@@ -52,8 +56,8 @@ async function variablesOf(credential: CredentialSecret, directory: string): Pro
   }
 }
 
-async function writeFiles(files: Record<string, string>, directory: string): Promise<Record<string, string>> {
-  const folder = await mkdtemp(join(directory, 'credential-'));
+async function writeFiles(files: Record<string, string>, folder: string): Promise<Record<string, string>> {
+  await mkdir(folder, { mode: 0o700 });
   for (const [name, content] of Object.entries(files))
     await writeFile(join(folder, name), content, { mode: 0o600 });
   return Object.fromEntries(Object.keys(files).map((name) => [name, join(folder, name)]));

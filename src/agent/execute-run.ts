@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { ClaimedRun } from '../environments/runs/claim.ts';
 import type { RunResult } from '../environments/runs/close.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
@@ -7,8 +7,10 @@ import type { Outcome } from '../grains/kind.ts';
 import { executedKind } from '../grains/kinds.ts';
 import { problemOf } from '../problem.ts';
 import { equip, type Held } from './equip.ts';
+import { findGrainPath, keepGrainPath } from './grain-path.ts';
 import type { Lease } from './lease.ts';
 import { createLogWriter } from './log-writer.ts';
+import { clearWorkspace } from './rescue.ts';
 import { gatherSecrets } from './secrets.ts';
 import type { Site } from './site.ts';
 import { startTimeLimit } from './time-limit.ts';
@@ -71,9 +73,13 @@ async function work(
 ): Promise<Outcome> {
   const { gateway, claimed, lease } = held;
   if (freshSecrets.length > 0) await lease.persist(() => gateway.addSecrets(claimed, freshSecrets));
+  const kind = executedKind(claimed.spec.kind);
+  const path = await findGrainPath(held, site, kind.rescue !== undefined);
+  await lease.persist(() => clearWorkspace(gateway, site, basename(path), signal));
   const workspace = openWorkspace({
     agentDirectory: site.directory,
     runId: claimed.id,
+    name: basename(path),
     environmentId: claimed.environmentId,
     spaceId: String(claimed.spaceId),
     isolation: site.isolation,
@@ -94,8 +100,8 @@ async function work(
     await lease.persist(() => gateway.saveState(claimed.id, state));
     isStateSaved = true;
   }
-  const kind = executedKind(claimed.spec.kind);
   try {
+    await keepGrainPath(held, workspace, path);
     return await kind.execute(claimed.spec.job, {
       ...(await equip(workspace, held)),
       saveState,

@@ -1,14 +1,15 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import type { IsolationMode } from '../db/generated/enums.ts';
 import { Refusal } from '../problem.ts';
 import { inheritedEnvironment } from './workspace/environment.ts';
-import { type Isolation, probeIsolation } from './workspace/isolation.ts';
+import { type Isolation, type IsolationSupport, probeIsolation } from './workspace/isolation.ts';
 import { createWarmRunners, type WarmRunners } from './workspace/warm-runners.ts';
 
 export interface SiteSettings {
   dataDir: string;
-  /** Further directories that isolated runs must not see. */
+  /** Further paths that isolated runs must not see. */
   hide?: string[];
   isolation: 'auto' | 'required' | 'off';
   leaseSeconds: number;
@@ -27,6 +28,7 @@ export interface Site {
   directory: string;
   /** The variables that runs inherit. */
   env: Record<string, string>;
+  isolationMode: IsolationMode;
   isolation: Isolation;
   warmRunners: WarmRunners | undefined;
   leaseSeconds: number;
@@ -39,13 +41,20 @@ export async function surveySite(settings: SiteSettings, log: Logger): Promise<S
     ...inheritedEnvironment(settings.env, settings.passEnv),
     ...(settings.isolation === 'off' && ownSetUp(settings.env)),
   };
-  const enabled = settings.isolation !== 'off' && (await canIsolate(env, settings.isolation, log));
+  const support = settings.isolation === 'off' ? undefined : await findSupport(env, settings.isolation, log);
+  const isolationMode = support?.mechanism ?? 'off';
+  const directory = join(settings.dataDir, 'agent');
   return {
-    directory: join(settings.dataDir, 'agent'),
+    directory,
     env,
-    isolation: { enabled, hide: [settings.dataDir, ...(settings.hide ?? [])] },
+    isolationMode,
+    isolation: {
+      enabled: isolationMode === 'namespaces' || isolationMode === 'landlock',
+      landlockAbi: support?.mechanism === 'landlock' ? support.abi : undefined,
+      hide: [settings.dataDir, ...(settings.hide ?? [])],
+    },
     warmRunners:
-      settings.warm === false ? undefined : createWarmRunners(join(settings.dataDir, 'agent'), enabled),
+      settings.warm === false ? undefined : createWarmRunners(directory, isolationMode === 'namespaces'),
     leaseSeconds: settings.leaseSeconds,
     runTimeoutSeconds: settings.runTimeoutSeconds,
   };
@@ -56,20 +65,21 @@ function ownSetUp({ HOME = homedir(), SSH_AUTH_SOCK }: NodeJS.ProcessEnv): Recor
   return { GRAINYARD_SSH_HOME: HOME, ...(SSH_AUTH_SOCK !== undefined && { SSH_AUTH_SOCK }) };
 }
 
-async function canIsolate(
+async function findSupport(
   env: Record<string, string>,
   setting: 'auto' | 'required',
   log: Logger,
-): Promise<boolean> {
-  const probe = await probeIsolation(env);
-  if (probe.available) return true;
+): Promise<IsolationSupport> {
+  const support = await probeIsolation(env);
+  if (support.mechanism === 'landlock') log.info(`Landlock isolates runs. ${support.reason}`);
+  if (support.mechanism !== 'none') return support;
   if (setting === 'auto') {
-    log.warn(`Runs are not isolated from each other or from the data directory: ${probe.reason}`);
-    return false;
+    log.warn(`Runs cannot be isolated, so only account admins may deploy on this agent. ${support.reason}`);
+    return support;
   }
   throw new Refusal('invalid', {
     code: 'isolation_unavailable',
-    message: `GRAINYARD_ISOLATION is "required", but runs cannot be isolated here: ${probe.reason}`,
-    hint: 'Allow Linux namespaces, or set it to "auto".',
+    message: `GRAINYARD_ISOLATION is "required", but runs cannot be isolated here: ${support.reason}`,
+    hint: 'Allow Linux namespaces or Landlock, or set it to "auto".',
   });
 }

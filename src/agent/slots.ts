@@ -22,10 +22,12 @@ export function createSlots(
   log: Logger,
 ): Slots {
   const inHand = new Set<string>();
+  const mustAsk = site.isolationMode === 'none';
   let busy = 0;
 
   function taker(): Taker | undefined {
-    const self = busy < count ? willing() : undefined;
+    // A run that is handed on would pass by `admitUnisolated`.
+    const self = busy < count && !mustAsk ? willing() : undefined;
     return self && { ...self, ...newClaim(site.leaseSeconds) };
   }
 
@@ -49,7 +51,9 @@ export function createSlots(
       busy += 1;
       try {
         const claim = newClaim(site.leaseSeconds);
-        let next = await claimPatiently(claim, () => gateway.claim(runId, claim));
+        let next = await claimPatiently(claim, async () =>
+          mustAsk && !(await gateway.admitUnisolated(runId)) ? undefined : gateway.claim(runId, claim),
+        );
         while (next) next = await take(next, removals);
       } finally {
         await Promise.all(removals);

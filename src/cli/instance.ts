@@ -2,17 +2,17 @@ import path from 'node:path';
 import { startEmbeddedPostgres } from '../db/embedded/postgres.ts';
 import { migrate } from '../db/migrate.ts';
 import type { Refusal } from '../problem.ts';
-import { startServer } from '../server/server.ts';
+import { type Server, startServer } from '../server/server.ts';
 import { claimDataDirectory } from './data-directory.ts';
 import { loadKeys } from './key-files.ts';
 import { createLog } from './log.ts';
 import { requireFreePort } from './port.ts';
 import { loadSecret } from './secrets.ts';
+import { secretPaths } from './secret-paths.ts';
 import { adminTokenSchema, type Settings } from './settings.ts';
 
 /** A server together with its data directory and its database. */
-export interface Instance {
-  url: string;
+export interface Instance extends Pick<Server, 'url' | 'isolation'> {
   /** Absent when the token was given as a setting. */
   tokenFile?: string;
   /** Resolves if the embedded Postgres ends by itself. */
@@ -47,6 +47,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
     const server = await startServer({
       ...{ host, port, dataDir, adminToken, ...keys, concurrency, leaseSeconds, isolation, passEnv },
       ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays },
+      hide: secretPaths(settings),
       warm: settings.warmAnsible,
       ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },
       runTimeoutSeconds: settings.runTimeout,
@@ -58,6 +59,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
     undo.push(() => server.close());
     return {
       url: server.url,
+      isolation: server.isolation,
       tokenFile: settings.adminToken ? undefined : tokenFile,
       failure: postgres.failure,
       close: () => unwind(undo),

@@ -1,4 +1,5 @@
 import { open, stat } from 'node:fs/promises';
+import { Refusal } from '../problem.ts';
 import { leadsOut } from './bounds.ts';
 
 /**
@@ -40,4 +41,13 @@ export function parseJson(text: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** For a file that a command was to write in full, and did not. */
+export function unwritten(what: string): Refusal {
+  return new Refusal('invalid', {
+    code: 'outputs_not_written',
+    message: `The run could not write ${what} to the agent's disk.`,
+    hint: "Free space in the agent's data directory, and reconcile the environment.",
+  });
 }

@@ -2,7 +2,7 @@ import { chmod, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Problem } from '../problem.ts';
-import { readEnd } from './files.ts';
+import { readEnd, unwritten } from './files.ts';
 import { describeExit, type EnvChanges } from './commands.ts';
 import type { Script } from './script-spec.ts';
 import { parseShebang } from './shebang.ts';
@@ -89,6 +89,7 @@ async function readSnapshot(file: string): Promise<Map<string, string> | undefin
   const snapshot = await readEnd(file, largestEnvironment);
   if (!snapshot) return undefined;
   if (!snapshot.whole) throw new Error('a script exported more than a process can be given');
+  if (!`\0${snapshot.text}`.endsWith('\0\0')) throw unwritten('the exported variables');
   const entries = snapshot.text.split('\0').filter(Boolean);
   return new Map(
     entries.map((entry) => [entry.slice(0, entry.indexOf('=')), entry.slice(entry.indexOf('=') + 1)]),

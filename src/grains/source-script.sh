@@ -11,11 +11,13 @@ shift 2
 
 __grainyard_record() (
   set +eux
-  builtin compgen -e | while IFS= builtin read -r __grainyard_name; do
-    # `set -a` exports our own variables as well.
-    [[ $__grainyard_name == __grainyard_* ]] ||
-      builtin printf '%s=%s\0' "$__grainyard_name" "${!__grainyard_name}"
-  done >|"$__grainyard_snapshots/$1"
+  {
+    builtin compgen -e | while IFS= builtin read -r __grainyard_name; do
+      # `set -a` exports our own variables as well.
+      [[ $__grainyard_name == __grainyard_* ]] ||
+        builtin printf '%s=%s\0' "$__grainyard_name" "${!__grainyard_name}" || builtin exit
+    done && builtin printf '\0' # Tells a whole record from one that a full disk cut short.
+  } >|"$__grainyard_snapshots/$1"
 )
 
 exit() {

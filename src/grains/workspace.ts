@@ -3,8 +3,10 @@ import type { Source } from '../blueprint/source.ts';
 /** From asking a run's processes to end until killing them, unless the command has a `stop` of its own. */
 export const DEFAULT_GRACE_SECONDS = 3;
 
-/** One run's place to work. It is removed when the run ends. */
+/** One run's place to work. It is removed when the run ends, and has the same paths in the grain's next run. */
 export interface Workspace {
+  /** Whether other runs are kept out of it, and its processes end with the run. */
+  isolated: boolean;
   /** An empty directory that is both `HOME` and the working directory of commands. */
   home: string;
   /** An empty directory for the kind's own files. */
@@ -28,7 +30,7 @@ export interface Workspace {
   say(line: string): void;
   /**
    * Makes an empty directory appear at an absolute path under `/var/run`, for this run's later commands alone.
-   * Gives the path by which the agent writes to it, or undefined when the run is not isolated.
+   * Gives the path by which the agent writes to it, or undefined when the run has no namespaces.
    */
   overlay(path: string): Promise<string | undefined>;
   /**

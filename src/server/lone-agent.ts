@@ -1,16 +1,18 @@
 import type { Logger } from 'pino';
 import { createKeyring, type KeySettings } from '../access/keyring.ts';
-import { type AgentOptions, startAgent } from '../agent/agent.ts';
+import { type AgentOptions, type RunningAgent, startAgent } from '../agent/agent.ts';
 import { openDatabase } from '../db/database.ts';
 import { requireMigrated } from '../db/migrate.ts';
-import type { Workers } from '../db/queue.ts';
 import { createGateway } from '../environments/runs/gateway.ts';
 import { joinInstallation } from './installation.ts';
 import { announceKeys } from './keys/holders.ts';
 import { watchForRestore } from './restore.ts';
 
 /** Starts an agent with no server around it, on a database that a server has set up. */
-export async function startLoneAgent(options: AgentOptions & KeySettings, log: Logger): Promise<Workers> {
+export async function startLoneAgent(
+  options: AgentOptions & KeySettings,
+  log: Logger,
+): Promise<RunningAgent> {
   await requireMigrated(options.databaseUrl);
   const keyring = createKeyring(options.secretKey, options.otherSecretKeys);
   const store = { db: openDatabase(announceKeys(options.databaseUrl, keyring), log), keyring };
@@ -19,7 +21,7 @@ export async function startLoneAgent(options: AgentOptions & KeySettings, log: L
     const checkForRestore = await watchForRestore(store, options, log);
     await checkForRestore();
     const agent = await startAgent(createGateway(store), options, log);
-    return { stop: () => agent.stop().finally(() => store.db.close()) };
+    return { ...agent, stop: () => agent.stop().finally(() => store.db.close()) };
   } catch (error) {
     await store.db.close();
     throw error;

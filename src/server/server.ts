@@ -8,6 +8,7 @@ import type { EdgeSettings } from '../api/edge/edge.ts';
 import { composeMessage } from '../api/wire/webhooks.ts';
 import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
+import type { IsolationMode } from '../db/generated/enums.ts';
 import { startWorkers } from '../db/queue.ts';
 import { removeDeadProcesses } from '../environments/agents/processes.ts';
 import { DEFAULT_AGENT } from '../environments/agents/routing.ts';
@@ -39,6 +40,8 @@ export interface ServerOptions
 
 export interface Server {
   url: string;
+  /** Of the built-in agent, if there is one. */
+  isolation?: IsolationMode;
   /** Lets the runs under way finish, then stops. */
   close(): Promise<void>;
 }
@@ -79,11 +82,10 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
     stops.push(repeat(SWEEP_MS, () => removeDeadProcesses(db.prisma), log).stop);
 
-    if (concurrency > 0) {
-      const agent = await startAgent(createGateway(yard), { ...options, name: DEFAULT_AGENT }, log);
-      stops.push(() => agent.stop());
-    }
-    return { url, close };
+    if (concurrency === 0) return { url, close };
+    const agent = await startAgent(createGateway(yard), { ...options, name: DEFAULT_AGENT }, log);
+    stops.push(() => agent.stop());
+    return { url, isolation: agent.isolation, close };
   } catch (error) {
     await close();
     throw error;

@@ -4,7 +4,11 @@ import { connectTo } from './client.ts';
 import type { TestServer } from './server.ts';
 
 /** A new user, logged in. The token goes straight into the database, which spares each test a password's hashing. */
-export async function addUser(server: TestServer, roles: Record<string, string> = {}, fields = {}) {
+export async function addUser(
+  server: Pick<TestServer, 'call' | 'sql' | 'url'>,
+  roles: Record<string, string> = {},
+  fields = {},
+) {
   const email = `user-${randomBytes(4).toString('hex')}@example.com`;
   await server.call('POST', '/api/accounts/users', { email, ...fields });
   for (const [space, role] of Object.entries(roles)) {

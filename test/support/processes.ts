@@ -3,10 +3,15 @@ import { readdir, readFile, readlink } from 'node:fs/promises';
 import { execa } from 'execa';
 import { afterFile } from './cleanup.ts';
 import { connectTo } from './client.ts';
+import { commandOn, type Machine } from './machines.ts';
 
 /** The real command line in a process of its own, which is killed when the test file ends. */
-export function spawnGrainyard(args: string[], env: Record<string, string> = {}) {
-  const child = execa(process.execPath, ['dist/cli/main.js', ...args], {
+export function spawnGrainyard(
+  args: string[],
+  env: Record<string, string> = {},
+  machine: Machine = 'this machine',
+) {
+  const child = execa(...commandOn(machine, process.execPath, ['dist/cli/main.js', ...args]), {
     env: { PATH: process.env.PATH, ...env },
     extendEnv: false,
     detached: true,
@@ -28,18 +33,19 @@ export function bannerOf(child: ReturnType<typeof spawnGrainyard>) {
 }
 
 /** A server that can be killed and started again on the same database and data directory. */
-export async function startServerProcess(env: Record<string, string>) {
+export async function startServerProcess(env: Record<string, string>, machine?: Machine) {
   const token = 'a-token-for-this-test';
   let child: ReturnType<typeof spawnGrainyard>;
   let url: string;
   async function start() {
-    child = spawnGrainyard(['serve', '--port', '0'], { GRAINYARD_ADMIN_TOKEN: token, ...env });
+    child = spawnGrainyard(['serve', '--port', '0'], { GRAINYARD_ADMIN_TOKEN: token, ...env }, machine);
     url = /listening on (\S+)/.exec(await bannerOf(child))![1];
   }
   await start();
   return {
     ...connectTo(() => url, token),
     start,
+    pid: () => child.pid,
     async kill(signal: NodeJS.Signals = 'SIGKILL') {
       child.kill(signal);
       await child;

@@ -16,6 +16,8 @@ interface CacheOptions {
   /** The folder of run directories. A claim lasts no longer than its run's. */
   runs: string;
   runId: string;
+  /** The run's, in which entries are built. */
+  directory: string;
   env: Record<string, string>;
   signal: AbortSignal;
 }
@@ -61,7 +63,7 @@ async function claimNewest(slot: CacheOptions, builtAfter: number): Promise<stri
 }
 
 async function addVersion(slot: CacheOptions, build: Entry['build']): Promise<string> {
-  const draft = await mkdtemp(join(slot.runs, slot.runId, 'build-'));
+  const draft = await mkdtemp(join(slot.directory, 'build-'));
   try {
     await build(draft);
     slot.signal.throwIfAborted();

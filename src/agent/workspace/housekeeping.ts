@@ -1,6 +1,7 @@
 import { chmod, lstat, readdir, rm, rmdir, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { directoryOf, layoutOf } from './layout.ts';
+import { listOccupants, vacate } from './occupancy.ts';
 
 interface Kept {
   runs: string[];
@@ -9,20 +10,26 @@ interface Kept {
 
 /** The ids of the runs and environments that have a directory on this agent. */
 export async function listKept(agentDirectory: string): Promise<Kept> {
-  const { runs, environments } = layoutOf(agentDirectory);
-  return { runs: await namesIn(runs), environments: await namesIn(environments) };
+  const { environments } = layoutOf(agentDirectory);
+  return { runs: [...listOccupants(agentDirectory).values()], environments: await namesIn(environments) };
 }
 
 /** A directory that cannot be removed is reported once the others are gone. */
 export async function removeKept(agentDirectory: string, kept: Kept): Promise<void> {
-  const { runs, environments } = layoutOf(agentDirectory);
+  const { environments } = layoutOf(agentDirectory);
   const directories = [
-    ...kept.runs.map((id) => directoryOf(runs, id)),
+    ...kept.runs.map((id) => vacate(agentDirectory, id)),
     ...kept.environments.map((id) => directoryOf(environments, id)),
   ];
   const removals = directories.map(removeTree);
   await Promise.allSettled(removals);
   await Promise.all(removals);
+}
+
+/** Finishes the removals that a crash cut short. */
+export async function emptyTrash(agentDirectory: string): Promise<void> {
+  const { trash } = layoutOf(agentDirectory);
+  for (const name of await namesIn(trash)) await removeTree(join(trash, name));
 }
 
 /** Removes the files in a folder whose names end so, if they were last changed before that time. */

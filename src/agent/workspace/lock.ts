@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { execa } from 'execa';
 import { findPython } from './python.ts';
 
@@ -21,7 +22,7 @@ export async function isFree(path: string, env: Record<string, string>): Promise
     extendEnv: false,
     reject: false,
   });
-  return !failed;
+  return !failed || !existsSync(path);
 }
 
 /** Does `work` while nobody else on this machine holds `file`. An abort ends the wait for it. */

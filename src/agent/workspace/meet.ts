@@ -13,25 +13,42 @@ export interface Forked extends Launched {
   hangUp: () => void;
 }
 
-/** Listens in the directory until a new supervisor has connected its three streams. */
+/**
+ * Listens in the directory until a new supervisor has connected its three streams. Each starts with the token and the
+ * stream's number, because Landlock before ABI 9 lets a run connect to a socket in a hidden folder.
+ */
 export async function meet(
   directory: string,
-  invite: (socket: string, connected: Promise<Forked>) => Promise<Forked | undefined>,
+  invite: (
+    address: { socket: string; token: string },
+    connected: Promise<Forked>,
+  ) => Promise<Forked | undefined>,
 ): Promise<Forked | undefined> {
-  const sockets: Socket[] = [];
+  const token = randomUUID();
+  const strangers = new Set<Socket>();
+  const streams = new Map<string, Socket>();
   function hangUp(): void {
-    for (const socket of sockets) socket.destroy();
+    for (const socket of streams.values()) socket.destroy();
   }
   // A connection that cannot be accepted is one that never came.
   const server = createServer().on('error', () => undefined);
   const connected = new Promise<Forked>((resolve) => {
-    server.on('connection', (socket) => {
-      sockets.push(socket.on('error', () => undefined));
-      const [requests, frames, errors] = sockets;
+    function greet(socket: Socket): void {
+      const greeting = String(socket.read(token.length + 1));
+      if (!greeting.startsWith(token)) return;
+      strangers.delete(socket);
+      streams.set(greeting.slice(token.length), socket);
+      const [requests, frames, errors] = ['0', '1', '2'].map((number) => streams.get(number));
       if (!requests || !frames || !errors) return;
       const lastWords = text(errors).catch(() => '');
       const ended = lastWords.then((words) => ({ started: true, lastWords: words }));
       resolve({ requests, frames, ended, hangUp });
+    }
+    server.on('connection', (socket) => {
+      strangers.add(socket.on('error', () => undefined));
+      socket.once('readable', () => {
+        greet(socket);
+      });
     });
   });
   // A socket's own path fails past about 100 bytes.
@@ -40,10 +57,11 @@ export async function meet(
   let launched: Forked | undefined;
   try {
     await once(server.listen(`/proc/self/fd/${String(folder)}/${name}`), 'listening');
-    launched = await invite(name, connected);
+    launched = await invite({ socket: name, token }, connected);
     return launched;
   } finally {
     server.close();
+    for (const socket of strangers) socket.destroy();
     if (!launched) hangUp();
     closeSync(folder);
   }

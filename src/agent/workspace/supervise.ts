@@ -1,3 +1,4 @@
+import { unwritten } from '../../grains/files.ts';
 import type { Command, Exit } from '../../grains/workspace.ts';
 import { Refusal } from '../../problem.ts';
 import { type Launched, launchSupervisor } from './launch.ts';
@@ -8,7 +9,10 @@ import { attachSupervisor, type Supervision, type SupervisorProcess } from './su
 import { createTail } from './tail.ts';
 
 /** What an isolated run sees. The rule for the deepest path wins, and other paths stay as they are. */
-export type MountRules = Record<'hidden' | 'readOnly' | 'writable', string[]>;
+export type PathRules = Record<'hidden' | 'readOnly' | 'writable', string[]>;
+
+/** Namespaces enforce the rules, unless a Landlock ABI is given. */
+type IsolateRequest = PathRules & { landlockAbi?: number | undefined };
 
 interface Supervisor {
   /** Takes a process that a warm runner has forked, in place of starting one. */
@@ -17,6 +21,8 @@ interface Supervisor {
   getReady: () => Promise<void>;
   /** However it settles, a command that was stopped has no process left. */
   run: (command: Command & { cwd: string }) => Promise<Exit>;
+  /** The newest Landlock ABI that the kernel knows. */
+  askLandlock: () => Promise<number>;
   /** Shows the directory `source` at `path`. */
   overlay: (path: string, source: string) => Promise<void>;
   /** Ends an isolated run's background processes, and gives their names. */
@@ -26,14 +32,15 @@ interface Supervisor {
 }
 
 /** One run's supervisor, which starts when first needed, and isolates the run if there are `rules`. */
-export function supervise(supervision: Supervision, rules: MountRules | undefined): Supervisor {
+export function supervise(supervision: Supervision, rules?: IsolateRequest): Supervisor {
+  const mechanism = rules?.landlockAbi ? 'Landlock' : 'Namespaces';
   let started: Promise<SupervisorProcess> | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
   function start(launched: Promise<Launched>): Promise<SupervisorProcess> {
     return launched.then(async (child) => {
       const supervisor = attachSupervisor(child, supervision);
-      if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', ...rules }));
+      if (rules) checkIsolated(await supervisor.ask({ type: 'isolate', ...rules }), mechanism);
       return supervisor;
     });
   }
@@ -57,9 +64,15 @@ export function supervise(supervision: Supervision, rules: MountRules | undefine
       await launched.catch(() => undefined);
     },
     run: (command) => inTurn((supervisor) => run(supervisor, command, supervision.env)),
+    askLandlock: () =>
+      inTurn(async ({ ask }) => {
+        const reply = await ask({ type: 'askLandlock' });
+        checkIsolated(reply, 'Landlock');
+        return Number(reply.abi);
+      }),
     overlay: (path, source) =>
       inTurn(async ({ ask }) => {
-        checkIsolated(await ask({ type: 'overlay', path, source }));
+        checkIsolated(await ask({ type: 'overlay', path, source }), mechanism);
       }),
     async finish() {
       await queue;
@@ -110,6 +123,7 @@ async function run(
   );
   const failure = failureIn(reply);
   if (failure) throw notStarted(file, failure);
+  if (reply.unwritten) throw unwritten("a command's output");
   return { exitCode: Number(reply.exitCode), tail: tail.text() };
 }
 
@@ -123,12 +137,12 @@ function failureIn({ errno, message, path }: Reply): Parameters<typeof notStarte
   return errno && { errno: String(errno), message: String(message), path: String(path) };
 }
 
-function checkIsolated(reply: Reply): void {
+function checkIsolated(reply: Reply, mechanism: 'Namespaces' | 'Landlock'): void {
   const failure = failureIn(reply);
   if (!failure) return;
   throw new Refusal('invalid', {
     code: 'isolation_failed',
-    message: `Namespaces could not be set up: ${failure.message}${failure.path && ` (${failure.path})`}.`,
-    hint: 'Let the agent use Linux namespaces, or set GRAINYARD_ISOLATION to "off" to run without them.',
+    message: `${mechanism} could not be set up: ${failure.message}${failure.path && ` (${failure.path})`}.`,
+    hint: 'Restart the agent, which then looks again at how it can isolate runs.',
   });
 }

@@ -14,8 +14,8 @@ export interface WarmRunners {
   stop: () => Promise<void>;
 }
 
-/** With `isolated`, every run that they serve must be. */
-export function createWarmRunners(agentDirectory: string, isolated = false): WarmRunners {
+/** With `namespaces`, every run that they serve must be isolated in that way. */
+export function createWarmRunners(agentDirectory: string, namespaces = false): WarmRunners {
   const zygotes = new Map<string, Zygote>();
   let isStopped = false;
 
@@ -26,7 +26,7 @@ export function createWarmRunners(agentDirectory: string, isolated = false): War
   function obtain(key: string, runner: Runner): Zygote {
     const known = zygotes.get(key);
     if (known) return known;
-    const started = startZygote(runner, agentDirectory, isolated);
+    const started = startZygote(runner, agentDirectory, namespaces);
     // One that has loaded something must see, as it forks, whether that is still up to date.
     const zygote = 'preloader' in runner ? started : withSpare(started);
     zygotes.set(key, zygote);

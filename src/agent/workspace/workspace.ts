@@ -3,14 +3,15 @@ import { mkdir } from 'node:fs/promises';
 import { join, normalize } from 'node:path';
 import { originKey, type Source } from '../../blueprint/source.ts';
 import { addBounds, requireNoLinks } from '../../grains/bounds.ts';
-import type { Workspace } from '../../grains/workspace.ts';
+import type { Command, Workspace } from '../../grains/workspace.ts';
 import { openCache } from './cache.ts';
 import { createDeadline } from './deadline.ts';
 import { removeTree } from './housekeeping.ts';
-import { type Isolation, mountRules } from './isolation.ts';
+import { type Isolation, pathRules, temporaryFolderFor } from './isolation.ts';
 import type { Launched } from './launch.ts';
 import { directoryOf, layoutOf, scratchOf } from './layout.ts';
 import { openLog } from './log.ts';
+import { linkFromElsewhere, occupy, removeLink, vacate } from './occupancy.ts';
 import { supervise } from './supervise.ts';
 import { unpack } from './unpack.ts';
 import type { WarmRunners } from './warm-runners.ts';
@@ -20,6 +21,8 @@ interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
   agentDirectory: string;
   runId: string;
+  /** Of its directory in `runs/`, which no other run may be occupying. The run's id unless given. */
+  name?: string;
   environmentId: string;
   spaceId: string;
   isolation: Isolation;
@@ -35,7 +38,9 @@ interface WorkspaceOptions {
   write: (chunk: Buffer) => Promise<void>;
 }
 
-interface OpenWorkspace extends Workspace {
+export interface OpenWorkspace extends Workspace {
+  /** Has commands that name their `cwd` see the run's directory at that path. Gives whether this machine allows it. */
+  showAt: (path: string) => Promise<boolean>;
   /**
    * Has the supervisor stop the run, as for a cancel, unless this is called again within `seconds`. That holds
    * even while this process is frozen, and is final: `run` rejects from then on.
@@ -48,14 +53,23 @@ interface OpenWorkspace extends Workspace {
   close: (options?: { keep: boolean; follow?: (removal: Promise<void>) => void }) => Promise<void>;
 }
 
+const openRuns = new Set<string>();
+
+/** Whether this process may still write to that run's directory. */
+export function isOpen(runId: string): boolean {
+  return openRuns.has(runId);
+}
+
 export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
-  const { runId, isolation, env, signal } = options;
+  const { runId, isolation, signal } = options;
+  const { landlockAbi } = isolation;
+  const hasNamespaces = isolation.enabled && !landlockAbi;
   const deadline = createDeadline(options.keepSeconds);
   // Each of these calls takes less time than a trip to the thread pool would.
   mkdirSync(options.agentDirectory, { recursive: true, mode: 0o700 });
   const agentDirectory = realpathSync.native(options.agentDirectory);
   const { runs, environments, cache: caches } = layoutOf(agentDirectory);
-  const directory = directoryOf(runs, runId);
+  const directory = occupy(agentDirectory, runId, options.name ?? runId);
   const home = join(directory, 'home');
   const scratch = scratchOf(directory);
   const shared = directoryOf(environments, options.environmentId);
@@ -64,25 +78,36 @@ export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
   for (const path of [home, scratch, shared, entries]) mkdirSync(path, { recursive: true, mode: 0o700 });
 
   const rules = isolation.enabled
-    ? mountRules({
+    ? pathRules({
         hidden: [agentDirectory, ...isolation.hide],
         readOnly: [entries],
         writable: [directory, shared],
       })
     : undefined;
+  const env = { ...(rules && landlockAbi && temporaryFolderFor(rules)), ...options.env };
   const log = openLog(options.write, signal);
   const fork = async (runner: Runner): Promise<Launched | string> =>
     (await options.warmRunners?.fork(runner, signal)) ?? 'the warm runner is turned off';
   const supervisor = supervise(
-    { env, signal, write: log.write, deadline, directory, fork: (python) => fork({ python, env }) },
-    rules,
+    {
+      env,
+      signal,
+      write: log.write,
+      deadline,
+      directory,
+      fork: (python) => fork({ python, env: options.env }),
+    },
+    rules && { ...rules, landlockAbi },
   );
-  const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, env, signal });
+  const cache = openCache({ entries, claims: join(space, 'claims'), runs, runId, directory, env, signal });
   const checkouts = new Map<string, Promise<string>>();
   const overlays = new Map<string, Promise<string>>();
 
   const folders = [home, scratch];
   const removeBounds = addBounds(directory);
+  openRuns.add(runId);
+  let shownAt = directory;
+  let link: string | undefined;
 
   async function checkOut(source: Source, root: string): Promise<string> {
     signal.throwIfAborted();
@@ -99,7 +124,24 @@ export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
     return source;
   }
 
+  async function showAt(path: string): Promise<boolean> {
+    if (path === directory) return true;
+    const isMounted =
+      hasNamespaces &&
+      (await supervisor.overlay(path, directory).then(
+        () => true,
+        () => false,
+      ));
+    if (!isMounted) {
+      if (!linkFromElsewhere(path, directory)) return false;
+      link = path;
+    }
+    shownAt = path;
+    return true;
+  }
+
   return {
+    isolated: isolation.enabled,
     home,
     scratch,
     shared,
@@ -118,19 +160,21 @@ export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
       return undefined;
     },
     getReady: supervisor.getReady,
+    showAt,
     async run(command) {
-      const exit = await supervisor.run({
-        ...command,
-        cwd: command.cwd ?? home,
-        env: { HOME: home, ...command.env },
-      });
+      const cwd = command.cwd?.replace(directory, () => shownAt) ?? home;
+      // Terraform and shells take their working directory from PWD, links and all.
+      const own: Command['env'] = cwd.startsWith(directory)
+        ? { HOME: home }
+        : { HOME: join(shownAt, 'home'), PWD: cwd };
+      const exit = await supervisor.run({ ...command, cwd, env: { ...own, ...command.env } });
       requireNoLinks(folders);
       return exit;
     },
     say: log.say,
     async overlay(path) {
       if (!/^\/var\/run\/./.test(normalize(path))) throw new Error(`${path} is not under /var/run.`);
-      if (!isolation.enabled) return undefined;
+      if (!hasNamespaces) return undefined;
       const source =
         overlays.get(path) ?? addOverlay(path, join(directory, `overlay-${String(overlays.size + 1)}`));
       overlays.set(path, source);
@@ -142,11 +186,14 @@ export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
       const ended = await supervisor.finish().finally(removeBounds);
       if (ended.length > 0) log.say(describeEnded(ended));
       await Promise.allSettled(checkouts.values());
+      openRuns.delete(runId);
+      if (link !== undefined) removeLink(link);
       await log.flush();
       if (keep) return;
+      const discarded = vacate(agentDirectory, runId);
       const removal = supervisor
         .gone()
-        .then(() => removeTree(directory))
+        .then(() => removeTree(discarded))
         .then(cache.release);
       if (follow) follow(removal);
       else await removal;

@@ -25,7 +25,7 @@ export interface Zygote {
 }
 
 /** It warms up, and meets the agent, in `directory`, which no isolated run can reach. */
-export function startZygote(runner: Runner, directory: string, isolated: boolean): Zygote {
+export function startZygote(runner: Runner, directory: string, namespaces: boolean): Zygote {
   const entry = entryArgs('zygote');
   const args = 'preloader' in runner ? [...entry, runner.preloader, ...runner.args] : ['-I', '-S', ...entry];
   const child = spawn(runner.python, args, {
@@ -65,8 +65,10 @@ export function startZygote(runner: Runner, directory: string, isolated: boolean
       ready ? undefined : explain(),
     ),
     fork: () =>
-      meet(directory, (socket, connected) => {
-        child.stdin.write(encodeRequest({ directory, socket, isolated: isolated ? 'true' : undefined }));
+      meet(directory, (address, connected) => {
+        child.stdin.write(
+          encodeRequest({ directory, ...address, namespaces: namespaces ? 'true' : undefined }),
+        );
         return unlessStuck(connected, LONGEST_FORK_MS);
       }),
     async stop() {

@@ -27,7 +27,7 @@ export function changeRoutes(api: Api, yard: Yard): void {
       },
     },
     async ({ params, body, caller }) => {
-      await reconcile(yard, params.id, readReconcile(body), caller.email);
+      await reconcile(yard, params.id, readReconcile(body), caller);
       return {};
     },
   );
@@ -51,7 +51,7 @@ export function changeRoutes(api: Api, yard: Yard): void {
       },
       async handler({ params, body, caller, place, space }) {
         if (body.grains?.length) demand(caller, 'developer', place, "Changing a grain's commit or inputs");
-        await updateEnvironment(yard, space, params.id, readUpdate(body), caller.email);
+        await updateEnvironment(yard, space, params.id, readUpdate(body), caller);
         return {};
       },
     });

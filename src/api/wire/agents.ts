@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { IsolationMode } from '../../db/generated/enums.ts';
 import type { AgentView } from '../../environments/agents/processes.ts';
 import { describeAbsence } from '../../environments/agents/waiting.ts';
 import { allowanceFields, shownAllowance } from './allowance.ts';
@@ -20,7 +21,12 @@ const agentProcess = z
     pid: z.number().int(),
     version: z.string().describe("Grainyard's."),
     ...capacity,
-    isolated: z.boolean().describe('Whether its runs get their own namespaces.'),
+    isolated: z.boolean().describe('Whether namespaces or Landlock isolate its runs.'),
+    isolation: z
+      .enum(IsolationMode)
+      .describe(
+        'With none, the machine offers no isolation, and the process deploys only for account admins.',
+      ),
     draining: z.boolean().describe('It finishes its runs and takes no more.'),
     tools: z.array(tool),
     started_at: time,
@@ -58,8 +64,9 @@ export function presentAgent({ name, lastSeenAt, processes }: AgentView): z.infe
     errors: isActive ? [] : [presentProblem(describeAbsence(name, isConnected))],
     slots: processes.reduce((sum, { slots }) => sum + slots, 0),
     busy_slots: processes.reduce((sum, { busy }) => sum + busy, 0),
-    processes: processes.map(({ id, host, pid, version, slots, isolated, draining, tools, ...rest }) => ({
-      ...{ id, host, pid, version, slots, isolated, draining, tools },
+    processes: processes.map(({ id, host, pid, version, slots, isolation, draining, tools, ...rest }) => ({
+      ...{ id, host, pid, version, slots, isolation, draining, tools },
+      isolated: isolation === 'namespaces' || isolation === 'landlock',
       busy_slots: rest.busy,
       started_at: rest.startedAt.toISOString(),
       last_keep_alive: rest.seenAt.toISOString(),

@@ -81,16 +81,27 @@ async function checkPostgres(): Promise<Check> {
 
 async function checkIsolation(env: Record<string, string>): Promise<Check> {
   const name = 'isolation';
-  const probe = await probeIsolation(env);
-  if (probe.available)
-    return { name, status: 'ok', detail: "A server's runs get their own Linux namespaces." };
-  return {
-    name,
-    status: process.env.GRAINYARD_ISOLATION === 'required' ? 'error' : 'warning',
-    detail: `A server's runs would not be isolated: ${probe.reason}`,
-    hint:
-      process.platform === 'linux'
-        ? 'Allow user namespaces: on Ubuntu, sysctl kernel.apparmor_restrict_unprivileged_userns=0; in a container, see docs/isolation.md.'
-        : 'Only Linux has namespaces. Run a shared server there.',
-  };
+  const setting = process.env.GRAINYARD_ISOLATION;
+  if (setting === 'off') return { name, status: 'ok', detail: 'GRAINYARD_ISOLATION turns it off.' };
+  const support = await probeIsolation(env);
+  switch (support.mechanism) {
+    case 'namespaces':
+      return { name, status: 'ok', detail: "A server's runs get their own Linux namespaces." };
+    case 'landlock':
+      return {
+        name,
+        status: 'ok',
+        detail: `Landlock (ABI ${String(support.abi)}) isolates a server's runs. ${support.reason}`,
+      };
+    case 'none':
+      return {
+        name,
+        status: setting === 'required' ? 'error' : 'warning',
+        detail: `A server's runs would not be isolated, so only account admins could deploy. ${support.reason}`,
+        hint:
+          process.platform === 'linux'
+            ? 'Allow user namespaces, or use a kernel that has "landlock" in /sys/kernel/security/lsm. See docs/isolation.md.'
+            : 'Only Linux can isolate runs. Run a shared server there.',
+      };
+  }
 }

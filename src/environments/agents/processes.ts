@@ -26,12 +26,15 @@ export interface AgentView extends Allowance {
 
 /** The process counts as alive for that many seconds, by the database's clock. */
 export async function registerProcess(queries: Queries, report: Report, seconds: number): Promise<void> {
-  const { id, agent, host, pid, version, slots, busy, isolated, draining, tools, lacking, queueIds } = report;
+  const { id, agent, host, pid, version, slots, busy, isolation, draining, tools, lacking, queueIds } =
+    report;
   await queries.$executeRaw`
-    WITH named AS (INSERT INTO agents (name) VALUES (${agent}) ON CONFLICT (name) DO UPDATE SET last_seen_at = now())
+    WITH named AS (
+      INSERT INTO agents (name, last_isolation) VALUES (${agent}, ${isolation}::isolation_mode)
+      ON CONFLICT (name) DO UPDATE SET last_seen_at = now(), last_isolation = excluded.last_isolation)
     INSERT INTO agent_processes
-      (id, agent, host, pid, version, slots, busy, isolated, draining, tools, lacking, queue_ids, expires_at)
-    VALUES (${id}, ${agent}, ${host}, ${pid}, ${version}, ${slots}, ${busy}, ${isolated}, ${draining},
+      (id, agent, host, pid, version, slots, busy, isolation, draining, tools, lacking, queue_ids, expires_at)
+    VALUES (${id}, ${agent}, ${host}, ${pid}, ${version}, ${slots}, ${busy}, ${isolation}::isolation_mode, ${draining},
       ${JSON.stringify(tools)}, ${lacking}::text[], ${queueIds}::text[], now() + make_interval(secs => ${seconds}))
     ON CONFLICT (id) DO UPDATE SET
       busy = excluded.busy, draining = excluded.draining, tools = excluded.tools, lacking = excluded.lacking,
@@ -40,7 +43,7 @@ export async function registerProcess(queries: Queries, report: Report, seconds:
 
 export async function listProcesses(queries: Queries): Promise<LiveProcess[]> {
   const rows = await queries.$queryRaw<(Omit<LiveProcess, 'tools'> & { tools: string })[]>`
-    SELECT id, agent, host, pid, version, slots, busy, isolated, draining, tools, lacking,
+    SELECT id, agent, host, pid, version, slots, busy, isolation::text, draining, tools, lacking,
       queue_ids AS "queueIds", started_at AS "startedAt", seen_at AS "seenAt"
     FROM agent_processes WHERE expires_at > now() ORDER BY started_at, id`;
   return rows.map((row) => ({ ...row, tools: JSON.parse(row.tools) as ReportedTool[] }));

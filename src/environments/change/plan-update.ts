@@ -38,6 +38,8 @@ export interface UpdatePlan {
   pins: PinnedOrigin[];
   /** The grains that were amended, or read a changed input. */
   affected: string[];
+  /** Those that its grains would go to. */
+  agents: string[];
 }
 
 /** Makes the checks that a launch makes, so that a refused update changes nothing. */
@@ -123,6 +125,7 @@ export async function planUpdate(
     revision: environment.revision,
     inputs: given,
     amended: [...amended],
+    agents: rehearsed.flatMap(({ agent }) => agent ?? []),
     affected: members.filter((member) => amended.has(member) || readsChange(member)).map(({ path }) => path),
   };
 }

@@ -1,4 +1,6 @@
+import type { Caller } from '../../access/people/caller.ts';
 import { Refusal } from '../../problem.ts';
+import { agentsOf, requireAgentsServe } from '../agents/admins-only.ts';
 import { shownPath } from '../graph.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { hasFailed } from '../lifecycle/decide.ts';
@@ -12,7 +14,7 @@ export function reconcile(
   store: Store,
   environmentId: string,
   refs: GrainRef[],
-  actor: string,
+  caller: Caller,
 ): Promise<void> {
   return withEnvironment(store, environmentId, async (locked) => {
     const { tx, environment, events } = locked;
@@ -40,8 +42,10 @@ export function reconcile(
       });
     }
 
+    await requireAgentsServe(tx, caller, await agentsOf(tx, environmentId));
+    await tx.environment.updateMany({ where: { id: environmentId }, data: { askedByAdmin: caller.isAdmin } });
     await tx.grain.updateMany({ where: { environmentId, path: { in: paths } }, data: { fingerprint: null } });
-    events.push({ type: 'request', action: 'reconcile', actor });
+    events.push({ type: 'request', action: 'reconcile', actor: caller.email });
     await advance(locked, { type: 'rerun', paths });
   });
 }

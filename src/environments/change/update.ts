@@ -1,6 +1,8 @@
+import type { Caller } from '../../access/people/caller.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import { dropUnusedBindings } from '../bindings/in-use.ts';
+import { agentsOf, requireAgentsServe } from '../agents/admins-only.ts';
 import { advance } from '../lifecycle/advance.ts';
 import { withEnvironment } from '../lifecycle/lock.ts';
 import { rereadInputs } from '../lifecycle/reread-inputs.ts';
@@ -18,7 +20,7 @@ export async function updateEnvironment(
   space: Space,
   environmentId: string,
   request: UpdateRequest,
-  actor: string,
+  caller: Caller,
 ): Promise<void> {
   // Planning may fetch from git, so it takes no lock.
   const plan = await planUpdate(yard, space, environmentId, request);
@@ -34,10 +36,11 @@ export async function updateEnvironment(
       });
     }
     await dropUnusedBindings(tx, keyring, environmentId);
+    await requireAgentsServe(tx, caller, [...plan.agents, ...(await agentsOf(tx, environmentId))]);
     environment.inputs = seal(keyring, 'inputs', plan.inputs);
     await tx.environment.updateMany({
       where: { id: environmentId },
-      data: { inputs: environment.inputs, revision: { increment: 1 } },
+      data: { inputs: environment.inputs, revision: { increment: 1 }, askedByAdmin: caller.isAdmin },
     });
     await tx.pin.createMany({
       data: plan.pins.map((pin) => ({ ...pin, environmentId })),
@@ -49,7 +52,7 @@ export async function updateEnvironment(
         data: { definition: seal(keyring, 'definition', role) },
       });
     }
-    events.push({ type: 'request', action: 'update', actor });
+    events.push({ type: 'request', action: 'update', actor: caller.email });
     await (environment.status === 'terminating_failed'
       ? rereadInputs(locked, plan.corrections)
       : advance(locked, { type: 'rerun', paths: plan.affected }));

@@ -19,7 +19,7 @@ export interface Idempotency {
 export async function createEnvironment(
   { db, keyring }: Store,
   space: Space,
-  request: LaunchRequest,
+  request: LaunchRequest & { askedByAdmin: boolean },
   plan: Plan,
   idempotency?: Idempotency,
 ): Promise<string> {
@@ -31,6 +31,7 @@ export async function createEnvironment(
     description: request.description,
     automation: request.automation,
     initiatorEmail: request.actor,
+    askedByAdmin: request.askedByAdmin,
     collaborators: request.collaborators,
     participants: [request.ownerEmail, request.actor, ...request.collaborators].map((email) =>
       email.toLowerCase(),

@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
+import type { Caller } from '../../access/people/caller.ts';
 import { isUniqueViolation } from '../../db/errors.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
+import { requireAgentsServe } from '../agents/admins-only.ts';
 import { seal, unseal } from '../sealed.ts';
 import type { Yard } from '../yard.ts';
 import { createEnvironment, type Idempotency } from './create.ts';
@@ -13,10 +15,18 @@ export async function launch(
   yard: Yard,
   space: Space,
   request: LaunchRequest,
+  caller: Caller,
   idempotencyKey?: string,
 ): Promise<string> {
-  const create = async (idempotency?: Idempotency): Promise<string> =>
-    createEnvironment(yard, space, request, await planLaunch(yard, space, request), idempotency);
+  async function create(idempotency?: Idempotency): Promise<string> {
+    const plan = await planLaunch(yard, space, request);
+    await requireAgentsServe(
+      yard.db.prisma,
+      caller,
+      plan.rehearsed.flatMap(({ agent }) => agent ?? []),
+    );
+    return createEnvironment(yard, space, { ...request, askedByAdmin: caller.isAdmin }, plan, idempotency);
+  }
   if (idempotencyKey === undefined) return create();
 
   // Sealed, because a digest would let a secret input be guessed.

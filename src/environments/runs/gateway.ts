@@ -4,6 +4,7 @@ import { readTree } from '../../catalog/pins.ts';
 import type { DeployedHost, HostKey, StateClaim, TaskResult } from '../../grains/run.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
+import { admitUnisolated } from '../agents/admins-only.ts';
 import { registerProcess, type Report } from '../agents/processes.ts';
 import { bindCredentials } from '../bindings/bind.ts';
 import { addHostKeys, listHostKeys } from '../host-keys.ts';
@@ -19,6 +20,7 @@ import { rememberSecrets } from './secrets.ts';
 import { claimState } from './state-claims.ts';
 import { loadState, saveState } from './state.ts';
 import { appendTasks, listDeployedHosts } from './tasks.ts';
+import { settleWorkspacePath } from './workspace-path.ts';
 
 export type Ids = Record<'runs' | 'environments', string[]>;
 
@@ -28,6 +30,8 @@ export type Standing = 'running' | 'cancel_requested' | 'closed';
 export interface Gateway {
   /** The process counts as alive for that many seconds. */
   register(report: Report, seconds: number): Promise<void>;
+  /** A process that cannot isolate runs asks before each claim. A run that no process may take is failed. */
+  admitUnisolated(runId: string): Promise<boolean>;
   /** Undefined when the run is not ready, was cancelled, or was claimed with another token. */
   claim(runId: string, claim: Claim): Promise<ClaimedRun | undefined>;
   renew(run: RunRef, seconds: number): Promise<Standing>;
@@ -48,6 +52,8 @@ export interface Gateway {
   loadDeployment(run: ClaimedRun): Promise<Json | undefined>;
   saveDeployment(run: RunRef, record: Json): Promise<void>;
   deployedHosts(run: ClaimedRun): Promise<DeployedHost[]>;
+  /** Where all the grain's runs work: the path that the first of them proposed. */
+  settleWorkspacePath(run: ClaimedRun, proposed: string): Promise<string>;
   locate(run: RunRef, source: Source): Promise<{ treeId: string; path: string }>;
   fetchTree(treeId: string): Promise<Uint8Array>;
   /** May give a run that this has made ready, claimed for `taker`. */
@@ -64,6 +70,7 @@ export function createGateway(store: Store): Gateway {
   const { prisma, notifications } = store.db;
   return {
     register: (report, seconds) => registerProcess(prisma, report, seconds),
+    admitUnisolated: (runId) => admitUnisolated(store, runId),
     claim: (runId, claim) => claimRun(store, runId, claim),
     async renew(run, seconds) {
       const [row] = await store.db.prompt.direct.$queryRaw<{ cancel: boolean }[]>`
@@ -98,6 +105,7 @@ export function createGateway(store: Store): Gateway {
     loadDeployment: (run) => loadDeployment(store, run.environmentId, run.grain),
     saveDeployment: (run, record) => saveDeployment(store, run.id, record),
     deployedHosts: (run) => listDeployedHosts(store.db.direct, run.environmentId, run.grain),
+    settleWorkspacePath: (run, proposed) => settleWorkspacePath(prisma, run, proposed),
     async locate({ environmentId }, source) {
       const pin = await prisma.pin.findUnique({
         where: { environmentId_key: { environmentId, key: originKey(source) } },

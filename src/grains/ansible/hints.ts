@@ -84,7 +84,7 @@ const rules: Rule[] = [
     signs: [/\/var\/run\/ansible\/inputs/],
     only: ({ isolated, ranOn }) => !isolated && ranOn !== 'managed_node',
     hint: () =>
-      '/var/run/ansible/inputs exists only in isolated runs, and this one is not. Read the file that GRAINYARD_INPUTS_FILE names, which every run has.',
+      '/var/run/ansible/inputs exists only in runs with Linux namespaces, and this one has none. Read the file that GRAINYARD_INPUTS_FILE names, which every run has.',
   },
   {
     signs: [/you probably need to set the interpreter/, /The module interpreter '.*' was not found/],

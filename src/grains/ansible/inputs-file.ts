@@ -27,7 +27,7 @@ export async function writeInputs(
   return write(await mkdtemp(join(scratch, 'inputs-')));
 }
 
-/** For a run that is not isolated: a warning for each of the step's files that counts on `inputsFolder`. */
+/** For a run without namespaces: a warning for each of the step's files that counts on `inputsFolder`. */
 export async function warnOfMissingInputs(step: Step, workspace: Workspace): Promise<Problem[]> {
   const mentions = await Promise.all(
     [step, ...step.scripts].map(async ({ source }) => {
@@ -39,7 +39,7 @@ export async function warnOfMissingInputs(step: Step, workspace: Workspace): Pro
   if (step.words.flat().some((word) => word.includes(inputsFolder))) mentions.push(['command-arguments']);
   return [...new Set(mentions.flat())].map((path) => ({
     code: 'inputs_file_unavailable',
-    message: `"${path}" mentions ${inputsFolder}, which only an isolated run has, and this run is not isolated.`,
+    message: `"${path}" mentions ${inputsFolder}, which only a run with Linux namespaces has, and this run has none.`,
     hint: `Read the file that $GRAINYARD_INPUTS_FILE names in place of ${inputsFolder}/inputs.json. It has the same JSON, on every agent.`,
     path,
   }));

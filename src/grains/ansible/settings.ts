@@ -108,12 +108,12 @@ function sshSettingsFor(config: Config, ssh: Ssh): Record<string, string> {
   const theirs = (config.get(sshArguments) ?? stockSshArguments)
     .replace(/(?<=ControlPath[= ]["']?)(?!none\b)[^\s"']+/gi, () => `${ssh.sockets}/%C`)
     .replace(/(?<=(?:^|\s)-F\s+)[^\s"']+/g, (name) => JSON.stringify(config.locate(name) ?? name));
-  const hasControlPath = (config.get(controlPath) ?? 'none') !== 'none';
   return {
     // For an ssh_executable that is not found through PATH.
     [sshArguments[0]]: `-F ${JSON.stringify(ssh.config)} ${theirs}`,
     ANSIBLE_SSH_CONTROL_PATH_DIR: ssh.sockets,
     ANSIBLE_PERSISTENT_CONTROL_PATH_DIR: ssh.sockets,
-    ...(hasControlPath && { [controlPath[0]]: '%(directory)s/%%C' }),
+    // Not by way of the folder above, in which Ansible resolves links.
+    ...(config.get(controlPath) !== 'none' && { [controlPath[0]]: `${ssh.sockets}/%%C` }),
   };
 }

@@ -1,5 +1,6 @@
 import { parseJsonText } from '../../blueprint/supplied-json.ts';
 import { isJsonObject, type Json } from '../../json.ts';
+import { unwritten } from '../files.ts';
 import type { Outcome } from '../kind.ts';
 import type { Session } from './session.ts';
 import { findState } from './state.ts';
@@ -8,10 +9,11 @@ export type Outputs = Pick<Outcome, 'outputs' | 'sensitiveOutputs'>;
 
 /** Terraform is asked only when the state is elsewhere, or encrypted by OpenTofu. */
 export async function readOutputs(session: Session): Promise<Outputs> {
-  return (
-    (await outputsInState(session.run.scratch)) ??
-    outputsOf(parseJsonText(await session.capture('output', ['-json'])))
-  );
+  const kept = await outputsInState(session.run.scratch);
+  if (kept) return kept;
+  const listed = parseJsonText(await session.capture('output', ['-json']));
+  if (listed === undefined) throw unwritten('the outputs');
+  return outputsOf(listed);
 }
 
 export async function outputsInState(scratch: string): Promise<Outputs | undefined> {

@@ -12,6 +12,8 @@ import { Table } from '../ui/table.tsx';
 import { When } from '../ui/when.tsx';
 import { useAgents } from './queries.ts';
 
+const ISOLATION = { namespaces: 'Namespaces', landlock: 'Landlock', none: 'None: admins only', off: 'Off' };
+
 export function AgentsPage(): ReactNode {
   const agents = useAgents(useAccess().space);
   return (
@@ -67,7 +69,7 @@ function Agent({ agent }: { agent: Schemas['Agent'] }): ReactNode {
               <td>
                 {process.busy_slots} of {process.slots}
               </td>
-              <td>{process.isolated ? 'On' : 'Off'}</td>
+              <td>{ISOLATION[process.isolation]}</td>
               <td>
                 <div className="row tight">
                   {process.tools.map(({ name, version, path }) => (

@@ -30,14 +30,17 @@ if (scenario.uid !== undefined) {
   process.setuid?.(scenario.uid);
 }
 
-const warmRunners = createWarmRunners(scenario.agentDirectory, scenario.isolation?.enabled);
+const probe = await probeIsolation(env);
+const { enabled, hide } = scenario.isolation ?? { enabled: false, hide: [] };
+const landlockAbi = probe.mechanism === 'landlock' ? probe.abi : undefined;
+const warmRunners = createWarmRunners(scenario.agentDirectory, enabled && !landlockAbi);
 
 async function play(steps: Step[], index: number) {
   const id = String(index);
   let log = '';
   const workspace = openWorkspace({
-    isolation: { enabled: false, hide: [] },
     ...scenario,
+    isolation: { enabled, hide, landlockAbi },
     runId: `run-${id}`,
     environmentId: `environment-${id}`,
     spaceId: 'space',
@@ -54,7 +57,7 @@ async function play(steps: Step[], index: number) {
   const { keepSeconds, stop } = scenario;
   if (keepSeconds) setInterval(workspace.keepUntil, 50, keepSeconds).unref();
   if (scenario.runner) await workspace.warmUp(scenario.runner);
-  const variables = { RUN: id, SHARED: workspace.shared, ENTRY: '' };
+  const variables = { RUN: id, AGENT: String(process.pid), SHARED: workspace.shared, ENTRY: '' };
   const shell = async (script: string, cwd = workspace.home) =>
     void (await workspace.run({
       file: 'sh',
@@ -75,5 +78,5 @@ async function play(steps: Step[], index: number) {
   return log;
 }
 
-process.send?.({ logs: await Promise.all(scenario.runs.map(play)), probe: await probeIsolation(env) });
+process.send?.({ logs: await Promise.all(scenario.runs.map(play)), probe });
 await warmRunners.stop();

@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { chmod, cp, mkdir, readdir, realpath, symlink, writeFile } from 'node:fs/promises';
+import { cp, mkdir, readdir, realpath, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
-import { surveySite } from '../../../src/agent/site.ts';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
+import type { Machine } from '../../support/machines.ts';
 import type { Scenario } from './agent-process.ts';
 import { daemon, processesWith, shell } from './processes.ts';
 import { agentScript, checkout, startAgent } from './start-agent.ts';
@@ -16,6 +15,7 @@ const users = [
   { user: 'this user', uid: undefined },
   ...(isRoot ? [{ user: 'another user', uid: 54321 }] : []),
 ];
+const FIRST_ABI_WITH_SIGNALS = 6;
 const isolated = { enabled: true, hide: [] };
 
 /** Prints the scripts that succeed. */
@@ -29,7 +29,7 @@ async function createMachine(uid: number | undefined, { app = 'app', data = 'dat
   for (const path of [
     'src/agent/workspace',
     'src/blueprint',
-    'src/grains/bounds.ts',
+    'src/grains/bounds.ts', 'src/grains/files.ts',
     'src/grains/workspace.ts',
     'src/problem.ts',
     'package.json',
@@ -46,10 +46,10 @@ async function createMachine(uid: number | undefined, { app = 'app', data = 'dat
   }
   if (uid !== undefined) await execa('chown', ['-hR', String(uid), root]);
   const hide = [join(root, data), join(root, 'secret-file'), join(root, 'missing')];
-  const start = (runs: Scenario['runs'], enabled = true) =>
+  const start = (runs: Scenario['runs'], enabled = true, machine?: Machine) =>
     startAgent(
       { agentDirectory: join(root, data, 'agent'), isolation: { enabled, hide }, uid, runs },
-      { installation, env: { HOME: join(root, 'home') } },
+      { installation, env: { HOME: join(root, 'home') }, machine },
     );
   return { root, installation, secrets, start };
 }
@@ -73,7 +73,7 @@ describe.each(users)('as $user', ({ uid }) => {
       expect.arrayContaining(before),
     );
     expect(existsSync(top)).toBe(false);
-    expect(probe).toEqual({ available: true });
+    expect(probe).toEqual({ mechanism: 'namespaces' });
   });
 
   test.each([
@@ -109,11 +109,50 @@ describe.each(users)('as $user', ({ uid }) => {
     },
   );
 
-  test.each([true, false])('killing the agent leaves no process (isolated: %s)', async (enabled) => {
+  test.each([
+    { machine: 'a plain container', app: 'an-app', data: 'an-app/data' },
+    { machine: 'Ubuntu 24.04', app: 'data/app', data: 'data' },
+  ] as const)('on $machine, Landlock leaves a run only what is its own', async (layout) => {
+    const { root, installation, secrets, start } = await createMachine(uid, layout);
+    const allowed = [
+      'mkdir ~/new; echo >~/new/file; ln ~/new/file ~/link; mv ~/new $SHARED',
+      'rm $(mktemp)',
+      'echo >/dev/stderr',
+      'grep built $ENTRY/file',
+      `cat ${installation}/package.json`,
+      'sleep 100 & kill $!',
+      'test -d /proc/$AGENT',
+    ];
+    const denied = [
+      ...secrets.flatMap((path) => [`cat ${path}`, `echo >>${path}`, `rm ${path}`, `ln ${path} ~`]),
+      `ls ${root}/${layout.data}`,
+      `mv ${root}/${layout.data} ${root}/moved`,
+      `touch ${installation}/new`,
+      'echo >$ENTRY/file',
+      'cat /proc/$AGENT/environ',
+      'true </proc/$AGENT/mem',
+      'ls /proc/$AGENT/root/',
+      'readlink /proc/$AGENT/fd/0',
+      'cat /proc/$PPID/environ',
+    ];
+    const checks = [...allowed, ...denied, 'kill -0 $AGENT'];
+    const steps = ['true', { key: 'k', build: 'echo built >file' }, whichOf(checks)];
+    const { logs, probe } = await start([steps], true, layout.machine).result();
+    expect(probe).toMatchObject({ mechanism: 'landlock' });
+    const canSignal = 'abi' in probe && probe.abi < FIRST_ABI_WITH_SIGNALS;
+    expect(logs.join().trim().split('\n')).toEqual([...allowed, ...(canSignal ? ['kill -0 $AGENT'] : [])]);
+  });
+
+  test.each([
+    [true, 'this machine'],
+    [true, 'a plain container'],
+    [false, 'this machine'],
+  ] as const)('killing the agent leaves no process (isolated: %s, on %s)', async (enabled, machine) => {
     const marker = randomUUID();
     const agent = (await createMachine(uid)).start(
       [[daemon(marker), `sh -c 'echo ready; sleep 200; :' ${marker}`]],
       enabled,
+      machine,
     );
     await expect.poll(agent.log).toContain('ready');
     expect((await processesWith(marker)).length).toBeGreaterThanOrEqual(2);
@@ -165,27 +204,6 @@ test('when isolation cannot be set up, the run fails and nothing starts', async 
   await expect(createWorkspace({ isolation: { enabled: true, hide: [checkout] } })).rejects.toThrow(
     'installed there',
   );
-});
-
-test('without namespaces, "auto" warns and "required" refuses, both with the reason', async () => {
-  const bin = await temporaryFolder();
-  // A user without a mapping may not make a namespace, as in a container that forbids them.
-  const real = (await execa('python3', ['-c', 'import sys; print(sys.executable)'])).stdout;
-  await writeFile(join(bin, 'confined'), `#!/bin/sh\nexec unshare --user '${real}' "$@"\n`);
-  await writeFile(join(bin, 'python3'), `#!/bin/sh\necho '${bin}/confined'\n`);
-  for (const name of ['confined', 'python3']) await chmod(join(bin, name), 0o755);
-  const warnings: string[] = [];
-  const log = pino({}, { write: (line) => void warnings.push(line) });
-  const isolates = async (isolation: 'auto' | 'required' | 'off', PATH: string | undefined) => {
-    const settings = { dataDir: bin, isolation, leaseSeconds: 30, passEnv: [], env: { PATH } };
-    return (await surveySite(settings, log)).isolation.enabled;
-  };
-  const [open, confined] = [process.env.PATH, `${bin}:/usr/bin:/bin`];
-  const reason = 'unshare failed: Operation not permitted';
-  expect([await isolates('auto', open), await isolates('required', open)]).toEqual([true, true]);
-  expect([await isolates('off', open), await isolates('auto', confined)]).toEqual([false, false]);
-  expect(warnings).toEqual([expect.stringContaining(reason)]);
-  await expect(isolates('required', confined)).rejects.toThrow(reason);
 });
 
 test('a run that is not isolated has no overlays, and no run has one outside /var/run', async () => {

@@ -126,3 +126,11 @@ it('says what is wrong with a spec', () => {
   expect(codes({ ...deploying('a'), files: [{ path: '../a.sh' }] })).toHaveLength(1);
   expect(codes(deploying('echo {{ .grains.it.outputs.X }}'))).toEqual(['not_an_ancestor']);
 });
+
+it.each([
+  ['its variables', "trap '' XFSZ; ulimit -f 1; export GOT=$(seq 9999)"],
+  ['its output', 'prlimit --pid $PPID --fsize=100; seq 9999; export GOT=1'],
+])('fails when the disk has no room for %s', async (_, command) => {
+  const job = prepareShell(deploying({ name: 'fill', command, outputs: ['GOT'] }));
+  await expect(runShell(job)).rejects.toThrow("to the agent's disk");
+});

@@ -3,14 +3,15 @@
 Standard input carries requests, and its end means "stop". The agent waits for a request's reply before it
 sends the next. `occupy` and `keep` have none, and `keep` may come at any time.
 
-    type      fields                                 reply
-    isolate   hidden, readOnly, writable             (only before any command)
-    overlay   path, source
-    run       argv, env, cwd, stdout, copy,          exitCode
-              graceSeconds, warm
-    finish                                           ended: names of background processes
-    occupy    directory
-    keep      seconds
+    type         fields                                   reply
+    isolate      hidden, readOnly, writable, landlockAbi  (only before any command)
+    askLandlock                                           abi
+    overlay      path, source
+    run          argv, env, cwd, stdout, copy,            exitCode, or
+                 graceSeconds, warm                       unwritten, if the copy is incomplete
+    finish                                                ended: names of background processes
+    occupy       directory
+    keep         seconds
 
 A reply may instead be errno, message and path. `messages` has their format, and `channel` that of standard
 output.

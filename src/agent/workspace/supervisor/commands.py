@@ -58,5 +58,9 @@ class Commands:
     def _report(self, code: int) -> None:
         self.running = self.grace_seconds = None
         self._outputs.drain()
-        if not self.is_stopping:
+        if self.is_stopping:
+            return
+        if self._outputs.is_copy_incomplete:
+            self._channel.reply(unwritten=[b"true"])
+        else:
             self._channel.reply(exitCode=[b"%d" % (code if code >= 0 else 128 - code)])

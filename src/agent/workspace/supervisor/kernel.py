@@ -7,6 +7,12 @@ import os
 import sys
 
 CAPABILITY_VERSION_3 = 0x20080522
+# The C library has no functions for these. Their numbers are the same on every architecture that Node runs on.
+LANDLOCK_CREATE_RULESET = 444
+LANDLOCK_ADD_RULE = 445
+LANDLOCK_RESTRICT_SELF = 446
+LANDLOCK_ASK_VERSION = 1
+LANDLOCK_RULE_PATH_BENEATH = 1
 
 try:
     import ctypes
@@ -39,10 +45,31 @@ def limit_capabilities(kept: int) -> None:
     call("capset", header, sets)
 
 
-def call(name: str, *arguments: object, on: str = "") -> None:
+def landlock_abi() -> int:
+    return call("syscall", LANDLOCK_CREATE_RULESET, None, 0, LANDLOCK_ASK_VERSION)
+
+
+def create_ruleset(rights: int, scopes: int) -> int:
+    """Gives a ruleset that denies those file rights. A kernel that knows no scopes accepts a zero for them."""
+    attributes = b"".join(field.to_bytes(8, sys.byteorder) for field in (rights, 0, scopes))
+    return call("syscall", LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0)
+
+
+def add_rule(ruleset: int, file: int, rights: int) -> None:
+    rule = rights.to_bytes(8, sys.byteorder) + file.to_bytes(4, sys.byteorder)
+    call("syscall", LANDLOCK_ADD_RULE, ruleset, LANDLOCK_RULE_PATH_BENEATH, rule, 0)
+
+
+def enforce_ruleset(ruleset: int) -> None:
+    call("syscall", LANDLOCK_RESTRICT_SELF, ruleset, 0)
+
+
+def call(name: str, *arguments: object, on: str = "") -> int:
     if libc is None:
         raise OSError(errno.ENOSYS, "this takes Linux, and a Python with the ctypes module")
     words = [ctypes.c_ulong(value) if isinstance(value, int) else value for value in arguments]
-    if getattr(libc, name)(*words) == -1:
+    result: int = getattr(libc, name)(*words)
+    if result == -1:
         number = ctypes.get_errno()
         raise OSError(number, f"{name} failed: {os.strerror(number)}", on)
+    return result

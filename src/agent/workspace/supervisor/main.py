@@ -7,7 +7,7 @@ import os
 import select
 from time import monotonic
 
-from . import mounts, namespaces, processes
+from . import kernel, landlock, mounts, namespaces, processes
 from .channel import CHUNK_BYTES, FRAMES, REQUESTS, Channel, describe
 from .commands import Commands
 from .messages import Message
@@ -37,6 +37,7 @@ class Supervisor:
         self.outputs = Outputs(self.channel)
         self.commands = Commands(self.channel, self.outputs, warm)
         self.deadline = float("inf")
+        self.lock: int | None = None
         self.isolated = False
         self.finished = False
         self.signalled = False
@@ -47,6 +48,8 @@ class Supervisor:
         try:
             while self.is_wanted():
                 if self.finished and not self.channel.unsent:
+                    if self.lock is not None:
+                        os.close(self.lock)
                     self.outputs.discard_from_now_on()
                     return
                 for request in self.wait(min(self.deadline - monotonic(), LONGEST_WAIT_SECONDS)):
@@ -90,13 +93,15 @@ class Supervisor:
             if kind == b"keep":
                 self.deadline = monotonic() + float(request["seconds"][0])
             elif kind == b"occupy":
-                occupy(request["directory"][0])
+                self.lock = occupy(request["directory"][0])
             elif kind == b"run":
                 self.commands.start(request, self.isolated)
             elif kind == b"isolate":
-                namespaces.isolate({rule: list(map(os.fsdecode, paths)) for rule, paths in request.items()})
+                isolate(request)
                 self.isolated = True
                 self.channel.reply()
+            elif kind == b"askLandlock":
+                self.channel.reply(abi=[b"%d" % kernel.landlock_abi()])
             elif kind == b"overlay":
                 mounts.overlay(os.fsdecode(request["path"][0]), os.fsdecode(request["source"][0]))
                 self.channel.reply()
@@ -120,7 +125,18 @@ class Supervisor:
         return ended
 
 
-def occupy(directory: bytes) -> None:
+def isolate(request: Message) -> None:
+    abi = request.pop("landlockAbi", None)
+    rules = {access: list(map(os.fsdecode, paths)) for access, paths in request.items()}
+    if abi:
+        landlock.isolate(rules, int(abi[0]))
+    else:
+        namespaces.isolate(rules)
+
+
+def occupy(directory: bytes) -> int:
     """The lock tells an agent that finds the directory abandoned whether the run may still have processes."""
     os.chdir(directory)
-    fcntl.flock(os.open(".", os.O_RDONLY), fcntl.LOCK_SH)
+    lock = os.open(".", os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_SH)
+    return lock

@@ -63,6 +63,8 @@ def overlay(path: str, source: str) -> None:
     target = existing = os.path.realpath(path)
     while not os.path.exists(existing):
         existing = os.path.dirname(existing)
+    if existing == "/":
+        raise OSError(errno.ENOENT, "the agent's machine needs a folder on the way to this path", path)
     if existing != target:
         mirror(existing)
     bind(source, target)
@@ -75,7 +77,7 @@ def mirror(directory: str) -> None:
     """
     original = os.open(directory, os.O_PATH)
     try:
-        names = os.listdir(directory)
+        names = os.listdir(directory) if os.access(directory, os.R_OK) else []
         cover(directory, os.stat(directory).st_mode & 0o7777)
         for name in names:
             carry_over(os.path.join(name_of(original), name), os.path.join(directory, name))

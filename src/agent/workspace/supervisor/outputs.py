@@ -25,6 +25,7 @@ class Outputs:
         self._channel = channel
         self._allowance: int | None = None
         self._is_muted = False
+        self.is_copy_incomplete = False
 
     def add(self, copy: int | None = None) -> int:
         """Gives the end to write to. Node's "pipes" are sockets, on which /dev/stdout cannot be opened."""
@@ -74,7 +75,11 @@ class Outputs:
         self._send(self._pipes[pipe], data)
         copy = self._copies.get(pipe)
         if copy is not None and os.fstat(copy).st_size <= LONGEST_COPY_BYTES:
-            os.write(copy, data)
+            try:
+                while data:
+                    data = data[os.write(copy, data) :]
+            except OSError:
+                self.is_copy_incomplete = True
 
     def _end_copy(self, pipe: int) -> None:
         if pipe in self._copies:

@@ -14,7 +14,7 @@ from itertools import takewhile
 from types import ModuleType
 from typing import NoReturn
 
-from . import kernel, namespaces
+from . import kernel, privileges
 
 PR_SET_NAME = 15
 # Hooks that Python runs as it starts. They are run again.
@@ -45,7 +45,7 @@ class Warm:
 
     def run(self, argv: list[bytes], isolated: bool) -> NoReturn:
         if isolated:
-            namespaces.give_up_privileges()
+            privileges.give_up()
         kernel.call("prctl", PR_SET_NAME, os.path.basename(argv[0]), 0, 0, 0)
         signal.set_wakeup_fd(-1)
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGHUP):
@@ -55,7 +55,7 @@ class Warm:
         signal.signal(signal.SIGINT, signal.default_int_handler)
         os.closerange(3, max(map(int, os.listdir("/proc/self/fd"))) + 1)
         # Only now, as it opens this process's files to the run's others.
-        kernel.prctl(namespaces.PR_SET_DUMPABLE, 1)
+        kernel.prctl(privileges.PR_SET_DUMPABLE, 1)
         status = 1
         try:
             sys.argv = list(map(os.fsdecode, argv))

@@ -1,8 +1,8 @@
 """A warm runner: loads what a kind's tool needs, once, and then forks a supervisor for each run.
 With no package to load, it only spares runs the start of a Python.
 
-Each line of standard input names a directory and a socket in it, and the input's end means "stop". The new
-supervisor connects to the agent there, so this process listens to nobody else and sees no run's data.
+Each line of standard input names a directory, a socket in it and a token, and the input's end means "stop". The
+new supervisor connects to the agent there, so this process listens to nobody else and sees no run's data.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def main(grace_seconds: float, package: str | None = None, *arguments: str) -> N
                 try:
                     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                     connect(request)
-                    if "isolated" in request:
+                    if "namespaces" in request:
                         namespaces.prepare()
                     supervise(grace_seconds, warm)
                 except BaseException:
@@ -76,5 +76,6 @@ def connect(request: Message) -> None:
     for stream in range(3):
         line = _socket.socket(_socket.AF_UNIX)
         line.connect(request["socket"][0])
+        line.sendall(b"%s%d" % (request["token"][0], stream))
         os.dup2(line.fileno(), stream)
         line.close()

@@ -1,4 +1,6 @@
-import { mkdtemp, readdir, rm } from 'node:fs/promises';
+import { randomBytes } from 'node:crypto';
+import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Workspace } from '../../workspace.ts';
 
@@ -10,6 +12,7 @@ interface Sockets {
   folder: string;
   /** The same folder, as the agent sees it. */
   source: string;
+  /** Whether the run has namespaces. */
   isolated: boolean;
   close: () => Promise<void>;
 }
@@ -19,6 +22,7 @@ export async function openSockets(workspace: Workspace): Promise<Sockets> {
   const source = await workspace.overlay(privateFolder);
   // An isolated run's processes end with it.
   if (source) return { folder: privateFolder, source, isolated: true, close: () => Promise.resolve() };
+  if (workspace.isolated) return linkFromTmp(join(workspace.scratch, 'sockets'));
   const folder = await mkdtemp('/tmp/grainyard-');
   return {
     folder,
@@ -29,6 +33,14 @@ export async function openSockets(workspace: Workspace): Promise<Sockets> {
       await rm(folder, { recursive: true, force: true });
     },
   };
+}
+
+/** Landlock keeps other runs out of the workspace, and not out of /tmp. */
+async function linkFromTmp(source: string): Promise<Sockets> {
+  const folder = `/tmp/grainyard-${randomBytes(6).toString('hex')}`;
+  await mkdir(source);
+  await symlink(source, folder);
+  return { folder, source, isolated: false, close: () => rm(folder, { force: true }) };
 }
 
 /** Not through the workspace, which runs nothing after a cancel. */
