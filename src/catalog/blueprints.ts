@@ -7,7 +7,7 @@ import { fetchRevision } from './fetch.ts';
 import { generateBlueprints } from './generate.ts';
 import { noteHead } from './heads.ts';
 import { withMirror } from './mirror.ts';
-import { listAfterSyncs, pickRepository, syncTrouble } from './repositories.ts';
+import { listAfterSyncs, pickRepository, requireSynced, syncTrouble } from './repositories.ts';
 import { parseSummary } from './summary.ts';
 
 export interface BlueprintRef {
@@ -20,6 +20,9 @@ export interface BlueprintRef {
 
 /** A commit outranks a branch or a tag. */
 export type BlueprintAtRef = BlueprintRef & Partial<Record<RefType, string>>;
+
+/** How long a blueprint that one repository has waits for the syncs of the others, whose hosts may hang. */
+const OTHERS_WAIT_MS = 3000;
 
 const REF_TYPES = ['commit', 'branch', 'tag'] as const;
 type RefType = (typeof REF_TYPES)[number];
@@ -53,14 +56,29 @@ export async function findBlueprint(
   const [revision] = REF_TYPES.flatMap((type) => (ref[type] === undefined ? [] : { type, name: ref[type] }));
   const { name, path, content, home, unread } =
     revision === undefined
-      ? matchOf(await findStored(catalog, space, ref))
+      ? await findSynced(catalog, space, ref)
       : await findAtRevision(catalog, space, ref, revision);
   if (unread) throw new Refusal('invalid', unread);
   return { name, path, content, home };
 }
 
-export async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
+async function findSynced(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Match> {
   const repositories = await repositoriesToSearch(catalog, space, ref);
+  const stored = await findStoredIn(repositories, catalog, space, ref);
+  for (const repository of repositories) if (repository.id === stored.repositoryId) requireSynced(repository);
+  return matchOf(stored);
+}
+
+export async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
+  return findStoredIn(await repositoriesToSearch(catalog, space, ref), catalog, space, ref);
+}
+
+async function findStoredIn(
+  repositories: Repository[],
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef,
+): Promise<Stored> {
   const stored = preferWritten(
     (await storedNamed(catalog, repositories, ref.name)).filter(
       ({ published }) => published || !ref.publishedOnly,
@@ -154,8 +172,13 @@ async function repositoriesToSearch(
   space: SpaceRef,
   ref: BlueprintRef,
 ): Promise<Repository[]> {
+  if (ref.repository === undefined) {
+    const all = await listAfterSyncs(catalog, space, undefined, OTHERS_WAIT_MS);
+    if (!all.some(({ status }) => status === 'syncing')) return all;
+    const [holder] = preferWritten(await storedNamed(catalog, all, ref.name));
+    return listAfterSyncs(catalog, space, holder?.repository.name);
+  }
   const repositories = await listAfterSyncs(catalog, space, ref.repository);
-  if (ref.repository === undefined) return repositories;
   return ref.publishedOnly
     ? repositories.filter(({ name }) => name === ref.repository)
     : [pickRepository(repositories, space, ref.repository)];

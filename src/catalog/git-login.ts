@@ -4,15 +4,15 @@ import { parseRemoteUrl } from '../blueprint/remote-url.ts';
 import type { SshLogin } from '../grains/run.ts';
 import { writeUnlockedKey } from '../grains/ssh-key.ts';
 import { isLocal } from './address.ts';
-import { GitFailure, type GitOptions, runGit } from './git.ts';
+import { askGit, GitFailure, type GitOptions, runGit } from './git.ts';
+import { hostKeyOptions } from './known-hosts.ts';
 import type { Mirror } from './mirror.ts';
 import type { Remote } from './remotes.ts';
 
-// Both are relative to the mirror, because ssh would expand a space, `%` or `$` in the data directory's path.
+// Relative to the mirror, because ssh would expand a space, `%` or `$` in the data directory's path.
 const KEY_FILE = 'login-key';
-const KNOWN_HOSTS = '../../known_hosts';
 
-const SSH = `ssh -o BatchMode=yes -o StrictHostKeyChecking=accept-new -o UserKnownHostsFile=${KNOWN_HOSTS} -o ControlPath=none -o ConnectTimeout=20 -o ServerAliveInterval=20`;
+const SSH = 'ssh -o BatchMode=yes -o ControlPath=none -o ConnectTimeout=20 -o ServerAliveInterval=20';
 /** `printf` is built into the shell, so the password is in no process's arguments. */
 const HELPER = String.raw`!f() { test "$1" != get || printf 'username=%s\npassword=%s\n' "$LOGIN_USERNAME" "$LOGIN_PASSWORD"; }; f`;
 const TOKEN_USERS = new Map([
@@ -22,11 +22,12 @@ const TOKEN_USERS = new Map([
 
 /** Runs `git COMMAND… -- URL REST…` in a mirror, logged in to its remote. */
 export async function runGitAtRemote(
-  { gitDir, remote }: Mirror,
+  mirror: Mirror,
   command: string[],
   rest: string[],
   options: GitOptions = {},
 ): Promise<Buffer> {
+  const { gitDir, remote } = mirror;
   const { url, login } = remote;
   // Git does not hand `-c` on to the process that reads a local repository, which may be another user's.
   const local = isLocal(url) ? ["--upload-pack=git -c 'safe.directory=*' upload-pack"] : [];
@@ -38,7 +39,7 @@ export async function runGitAtRemote(
       ...options,
       gitDir,
       cwd: gitDir,
-      env: environmentFor(remote),
+      env: { ...environmentFor(remote), GIT_SSH_COMMAND: await sshCommand(mirror) },
       secrets: secretsOf(remote),
     });
   } finally {
@@ -58,11 +59,20 @@ function environmentFor(remote: Remote): Record<string, string> {
   const { url, login, connected } = remote;
   return {
     GIT_ALLOW_PROTOCOL: isLocal(url) ? 'file' : 'https:http:ssh:git',
-    GIT_SSH_COMMAND: [SSH, ...sshOptions(remote)].join(' '),
     ...(!connected && { HOME: '/dev/null', XDG_CONFIG_HOME: '/dev/null' }),
     ...(login && { LOGIN_USERNAME: usernameOf(remote) }),
     ...(login?.type === 'token' && { LOGIN_PASSWORD: login.password }),
   };
+}
+
+async function sshCommand(mirror: Mirror): Promise<string> {
+  const { gitDir, remote } = mirror;
+  if (isLocal(remote.url)) return SSH;
+  // An `insteadOf` in git's configuration may lead to another host, or from HTTPS to SSH.
+  const env = environmentFor(remote);
+  const url = parseRemoteUrl(await askGit(['ls-remote', '--get-url', '--', remote.url], { gitDir, env }));
+  const hostKeys = url?.scheme === 'ssh' ? await hostKeyOptions(mirror, url) : '-o StrictHostKeyChecking=yes';
+  return [SSH, hostKeys, ...sshOptions(remote)].join(' ');
 }
 
 function sshOptions({ url, login, connected }: Remote): string[] {

@@ -9,6 +9,7 @@ import type { Catalog } from './catalog.ts';
 import { snapshotExamples } from './examples-snapshot.ts';
 import { removeGitDirectory, withGitDirectory } from './git-directory.ts';
 import { GitFailure } from './git.ts';
+import { PINNED_KEYS } from './known-hosts.ts';
 import { type Remote, remoteOfRepository } from './remotes.ts';
 
 const KEEP_IDLE_MS = 30 * 24 * 60 * 60 * 1000;
@@ -93,7 +94,10 @@ function hintFor({ kind, message }: GitFailure): string {
   if (kind === 'missing') return 'Install it, and start the server with it on the PATH.';
   if (kind === 'bad_key') return 'Store the whole private key in the credential, with its passphrase.';
   if (message.includes('HOST IDENTIFICATION HAS CHANGED')) {
-    return "If the host's key was meant to change, remove its line from known_hosts in the server's data directory.";
+    const file = message.includes(PINNED_KEYS)
+      ? "the known_hosts of the server's user or machine"
+      : "known_hosts in the server's data directory";
+    return `If the host's key was meant to change, remove its line from ${file}.`;
   }
   if (
     /could not read (Username|Password)|Authentication failed|Permission denied \(|error: 403/.test(message)

@@ -7,7 +7,13 @@ import { fetchLinked, fetchRevision, type Revision } from './fetch.ts';
 import { noteHead } from './heads.ts';
 import { withMirrorOf } from './mirror.ts';
 import { type Remote, remoteOfRepository, remoteOfUrl } from './remotes.ts';
-import { listAfterSyncs, listRepositories, pickRepository, syncTrouble } from './repositories.ts';
+import {
+  listAfterSyncs,
+  listRepositories,
+  pickRepository,
+  requireSynced,
+  syncTrouble,
+} from './repositories.ts';
 import { treeWithSubmodules } from './submodules.ts';
 import { storeTree, touchTree } from './trees.ts';
 
@@ -79,6 +85,7 @@ export async function pinOrigin(
 
 function syncedRevision(repository: Repository): Revision {
   const { name, syncedBranch, syncedCommit } = repository;
+  requireSynced(repository);
   if (syncedCommit !== null) return { branch: syncedBranch ?? undefined, commit: syncedCommit };
   throw new Refusal('invalid', {
     code: 'repository_not_synced',

@@ -2,7 +2,7 @@ import { parseRemoteUrl } from '../blueprint/remote-url.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
 import type { Repository } from '../db/generated/client.ts';
 import { notify } from '../db/notifications.ts';
-import { Refusal } from '../problem.ts';
+import { type Problem, Refusal } from '../problem.ts';
 import { checkBranch, checkName, checkUrl } from './address.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { removeMirrorIfUnused } from './mirror.ts';
@@ -109,6 +109,7 @@ export async function listAfterSyncs(
   catalog: Catalog,
   space: SpaceRef,
   only?: string,
+  milliseconds = SYNC_WAIT_MS,
 ): Promise<Repository[]> {
   let repositories: Repository[] = [];
   await catalog.db.notifications.until(
@@ -117,7 +118,7 @@ export async function listAfterSyncs(
       repositories = await listRepositories(catalog, space);
       return !repositories.some(({ name, status }) => status === 'syncing' && name === (only ?? name));
     },
-    AbortSignal.timeout(SYNC_WAIT_MS),
+    AbortSignal.timeout(milliseconds),
   );
   return repositories;
 }
@@ -137,6 +138,35 @@ export function pickRepository(
     message: `Space "${space.name}" has no repository "${name}".`,
     hint: didYouMean(name, names) ?? 'Connect it first.',
   });
+}
+
+/** Whoever asked for a sync expects what was pushed, so the commit from before it is not used. */
+export function requireSynced(repository: Repository): void {
+  if (repository.status !== 'syncing') return;
+  throw new Refusal('conflict', {
+    code: 'repository_syncing',
+    message: `Repository "${repository.name}" is still syncing, so its last commit may be out of date.`,
+    hint: 'Try again when it is Connected, or name a commit.',
+  });
+}
+
+/** One for each repository whose last synced commit is used although a later sync has failed. */
+export async function warnOfFailedSyncs(
+  catalog: Catalog,
+  space: SpaceRef,
+  used: { store: string; commit: string }[],
+): Promise<Problem[]> {
+  const failed = await catalog.db.prisma.repository.findMany({
+    where: { spaceId: space.id, status: 'error' },
+  });
+  return failed
+    .filter(({ name, syncedCommit }) =>
+      used.some(({ store, commit }) => store === name && commit === syncedCommit),
+    )
+    .map(({ name }) => ({
+      code: 'repository_out_of_date',
+      message: `The last sync of repository "${name}" failed, so the commit from before it is used.`,
+    }));
 }
 
 /** Why a repository's blueprints may be missing or out of date. */

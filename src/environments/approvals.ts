@@ -6,7 +6,7 @@ import { Refusal } from '../problem.ts';
 import { advance } from './lifecycle/advance.ts';
 import { withdrawApprovals } from './lifecycle/approval-rows.ts';
 import { type Locked, withEnvironment } from './lifecycle/lock.ts';
-import { mayDecide } from './ties.ts';
+import { isApprover, mayDecide } from './ties.ts';
 import type { Store } from './yard.ts';
 
 export interface Decision {
@@ -33,7 +33,8 @@ export function decideApproval(
   return withEnvironment(store, environmentId, async (locked) => {
     const { tx, environment, events } = locked;
     const pending = await requirePending(locked, id);
-    if (!mayDecide(caller, locked.space.id, tie, pending)) throw notTheirs(pending);
+    const place = { spaceId: locked.space.id, tie, isApprover: await isApprover(tx, environmentId, caller) };
+    if (!mayDecide(caller, place, pending)) throw notTheirs(pending);
     const approval = await tx.approval.update({
       where: { id },
       data: { ...decision, decidedBy: caller.email, decidedAt: new Date() },

@@ -7,7 +7,7 @@ import { findBlueprint, type Home } from '../catalog/blueprints.ts';
 import { listRepositories } from '../catalog/repositories.ts';
 import type { Space } from '../db/generated/client.ts';
 import type { Problem } from '../problem.ts';
-import { loadRouter } from './agents/routing.ts';
+import { isFallback, loadRouter } from './agents/routing.ts';
 import { readOnce } from './read-once.ts';
 import type { Yard } from './yard.ts';
 
@@ -29,6 +29,8 @@ export interface Verdict {
   warnings: Problem[];
   /** What it names and the space lacks: a warning when validating, a refusal when launching. */
   missing: Problem[];
+  /** The agents that it names, whose runs the space's fallback would take. */
+  fallbacks: Problem[];
 }
 
 export async function checkBlueprint(yard: Yard, space: Space, choice: BlueprintChoice): Promise<Checked> {
@@ -38,7 +40,9 @@ export async function checkBlueprint(yard: Yard, space: Space, choice: Blueprint
 
 export async function checkContent(yard: Yard, space: Space, content: Uint8Array): Promise<Verdict> {
   const { blueprint, errors, warnings, mentions } = readOnce(content);
-  return { blueprint, errors, warnings, missing: await findMissing(yard, space, mentions) };
+  const lacks = await findMissing(yard, space, mentions);
+  const missing = lacks.filter((problem) => !isFallback(problem));
+  return { blueprint, errors, warnings, missing, fallbacks: lacks.filter(isFallback) };
 }
 
 async function findMissing(yard: Yard, space: Space, mentions: Mention[]): Promise<Problem[]> {
@@ -72,7 +76,7 @@ async function findMissing(yard: Yard, space: Space, mentions: Mention[]): Promi
         return credentials.includes(name) ? undefined : missingCredential(name, credentials);
       case 'agent': {
         const routing = router(name);
-        return routing.agent === undefined ? routing.error : undefined;
+        return routing.agent === undefined ? routing.error : (routing.mistyped ?? routing.warning);
       }
     }
   };

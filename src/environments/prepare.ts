@@ -38,11 +38,10 @@ export function prepareRun({ definition }: Role, phase: Phase, render: Renderer)
   const sources = [...knownSources(phase), ...directories.map(({ source }) => source)];
   // Teardown's sources are pinned as early as they are known, while their repository is still there.
   const later = phase === 'deploy' ? knownSources('destroy') : [];
-  const agent = definition.agent ?? DEFAULT_AGENT;
   const { timeout } = definition.shared;
 
   return {
-    agent: render.knows(agent) ? render.text(agent).trim() || DEFAULT_AGENT : undefined,
+    agent: agentOf({ definition }, render),
     review: phase === 'deploy' && prepared.review === true,
     spec: {
       version: 1,
@@ -56,6 +55,12 @@ export function prepareRun({ definition }: Role, phase: Phase, render: Renderer)
     },
     shown: show(prepared.inputs, sources, render),
   };
+}
+
+/** Undefined while its template reads an output that is not there yet. */
+export function agentOf({ definition }: Pick<Role, 'definition'>, render: Renderer): string | undefined {
+  const { agent = DEFAULT_AGENT } = definition;
+  return render.knows(agent) ? render.text(agent).trim() || DEFAULT_AGENT : undefined;
 }
 
 export function credentialsOf({ definition }: Pick<Role, 'definition'>, render: Renderer): string[] {

@@ -12,7 +12,7 @@ export async function locateEnvironment(
   const [row] = await queries.$queryRaw<(Space & { tie: Tie })[]>`
     SELECT s.id, s.name, s.color, s.icon, s.fallback_agent AS "fallbackAgent", s.created_at AS "createdAt",
       CASE
-        WHEN ${email} IN (lower(e.owner_email), e.initiator_email) THEN 'owner'
+        WHEN ${email} IN (lower(e.owner_email), e.initiator_email) AND ${email} = ANY (e.participants) THEN 'owner'
         WHEN e.all_space_members OR ${email} = ANY (e.participants) THEN 'collaborator'
         WHEN ${email} = ANY (e.approver_users) OR e.approver_groups && ${groups}::text[] THEN 'approver'
         ELSE 'none'
@@ -37,19 +37,25 @@ export function visibleTo(caller: Caller, spaceId: number): Prisma.EnvironmentWh
   };
 }
 
+/** Whether the environment's approvals name the caller, and not an earlier user with the same address. */
+export async function isApprover(queries: Queries, id: string, { email }: Caller): Promise<boolean> {
+  return (await queries.environment.count({ where: { id, approverUsers: { has: email } } })) > 0;
+}
+
 /**
  * An approval is for those whom it names. One that names nobody is for the space's admins, since a member's input
  * may have emptied its list. A plan is for the environment's owner or a developer.
  */
 export function mayDecide(
   caller: Caller,
-  spaceId: number,
-  tie: Tie,
+  { spaceId, tie, isApprover }: { spaceId: number; tie: Tie; isApprover: boolean },
   { users, groups, runId }: Pick<Approval, 'users' | 'groups' | 'runId'>,
 ): boolean {
   if (runId !== null) return tie === 'owner' || hasRole(caller, spaceId, 'developer');
   if (users.length + groups.length === 0) return hasRole(caller, spaceId, 'space_admin');
   return (
-    caller.isAdmin || users.includes(caller.email) || groups.some((group) => caller.groups.includes(group))
+    caller.isAdmin ||
+    (isApprover && users.includes(caller.email)) ||
+    groups.some((group) => caller.groups.includes(group))
   );
 }

@@ -12,8 +12,12 @@ export async function validateBlueprint(
   space: Space,
   choice: BlueprintChoice,
 ): Promise<Record<'errors' | 'warnings', Problem[]>> {
-  const { blueprint, home, name, errors, warnings, missing } = await checkBlueprint(yard, space, choice);
-  if (!blueprint) return { errors, warnings: [...warnings, ...missing] };
+  const { blueprint, home, name, errors, warnings, missing, fallbacks } = await checkBlueprint(
+    yard,
+    space,
+    choice,
+  );
+  if (!blueprint) return { errors, warnings: [...warnings, ...missing, ...fallbacks] };
 
   const known = {
     inputs: unknownValues(blueprint.inputs.map((input) => input.name)),
@@ -26,5 +30,8 @@ export async function validateBlueprint(
   const onlyNested = nested.missing.filter(
     ({ code, path }) => path !== undefined || !missing.some((problem) => problem.code === code),
   );
-  return { errors: nested.errors, warnings: [...warnings, ...missing, ...nested.warnings, ...onlyNested] };
+  return {
+    errors: nested.errors,
+    warnings: [...warnings, ...missing, ...fallbacks, ...nested.warnings, ...onlyNested],
+  };
 }

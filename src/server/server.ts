@@ -6,6 +6,7 @@ import type { SiteSettings } from '../agent/site.ts';
 import { buildApp } from '../api/app.ts';
 import type { EdgeSettings } from '../api/edge/edge.ts';
 import { composeMessage } from '../api/wire/webhooks.ts';
+import { createBackground } from '../background.ts';
 import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
 import type { IsolationMode } from '../db/generated/enums.ts';
@@ -69,9 +70,12 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     stops.push(() => app.close());
     const url = await app.listen({ host: options.host, port: options.port });
 
+    // A job only starts its work, so that a git host that hangs keeps no worker from the other hosts.
+    const fetching = createBackground(log);
+    stops.push(fetching.stop);
     const gitTasks = {
-      [SYNC_TASK]: (id: string) => syncRepository(catalog, id),
-      [PIN_TASK]: (id: string) => pinLateSources(yard, id),
+      [SYNC_TASK]: (id: string) => fetching.start(syncRepository(catalog, id)),
+      [PIN_TASK]: (id: string) => fetching.start(pinLateSources(yard, id)),
     };
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
     stops.push(() => gitWorkers.stop());

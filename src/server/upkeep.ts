@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { createBackground } from '../background.ts';
 import { pollRepositories } from '../catalog/poll.ts';
 import { concealParameters } from '../environments/conceal/conceal.ts';
 import { removeExpired, type Retention } from '../environments/retention.ts';
@@ -27,10 +28,13 @@ export function startUpkeep(
     repeat(CONCEAL_MS, () => concealParameters(yard), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(yard.db.prisma), log),
   ];
-  if (syncSeconds > 0) loops.push(repeat(POLL_MS, () => pollRepositories(yard.catalog, syncSeconds), log));
+  const polling = createBackground(log);
+  if (syncSeconds > 0)
+    loops.push(repeat(POLL_MS, () => polling.start(pollRepositories(yard.catalog, syncSeconds)), log));
   return {
     async stop() {
       await Promise.all(loops.map(({ stop }) => stop()));
+      await polling.stop();
     },
   };
 }

@@ -1,5 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
-import { ansibleGrain, blueprint, playbook } from '../support/client.ts';
+import { ansibleGrain, blueprint, playbook, shellGrain } from '../support/client.ts';
 import { createRepository } from '../support/git.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 
@@ -180,6 +180,36 @@ test("a space's fallback agent takes names that never connected, with a warning"
   ).launch('named-agent');
   expect(await environment.runs()).toMatchObject([{ agent: 'default' }]);
   expect((await environment.details()).state.warnings).toMatchObject([{ code: 'fallback_agent' }]);
+});
+
+test("validation and the launch's reply tell of a fallback, and a name near a known agent's is refused", async () => {
+  const naming = (name: string) =>
+    blueprint({ inputs: { agent: {} }, grains: { app: shellGrain('true', { agent: { name } }) } });
+  const space = await server.createSpace(
+    {
+      'blueprints/any.yaml': naming('{{ .inputs.agent }}'),
+      'blueprints/far.yaml': naming('eks'),
+      'blueprints/near.yaml': naming('defualt'),
+    },
+    { fallback_agent: 'default' },
+  );
+  const post = async (route: string, blueprint_name: string, agent = 'x') =>
+    (
+      await server.request('POST', `${space.path}/${route}`, {
+        blueprint_name,
+        ...(route === 'environments' && { inputs: { agent } }),
+      })
+    ).body;
+  const [fallback, mistyped] = [
+    [{ code: 'fallback_agent' }],
+    [{ code: 'agent_not_found', hint: 'Did you mean "default"?' }],
+  ];
+
+  expect(await post('validations/blueprints', 'far')).toMatchObject({ warnings: fallback });
+  expect(await post('validations/blueprints', 'near')).toMatchObject({ warnings: mistyped });
+  expect(await post('environments', 'far')).toMatchObject({ warnings: fallback });
+  expect(await post('environments', 'near')).toMatchObject({ errors: mistyped });
+  expect(await post('environments', 'any', 'Default')).toMatchObject({ errors: mistyped });
 });
 
 test('an environment ends by itself when its time is up', async () => {

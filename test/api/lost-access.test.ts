@@ -81,3 +81,43 @@ test('a stream gives nothing that happened after its user was deleted', async ()
   await environment.end();
   expect(await stream.text()).not.toMatch(/running|Deployed|Ended/);
 });
+
+test("a new user with a deleted one's address gets none of their rights to an environment", async () => {
+  const { email, call } = await addDeveloper();
+  const gated = blueprint({
+    grains: {
+      web: {
+        ...ansibleGrain('site.yaml', { source: { store: 'assets', path: 'site.yaml' } }),
+        approvals: { channels: [{ type: 'user', users: email }] },
+      },
+    },
+  });
+  const launchers = [
+    [call, {}],
+    [server.call, { owner_email: email.toUpperCase() }],
+    [server.call, { collaborators: { collaborators_emails: [email] } }],
+    [server.call, { base64_standalone_blueprint: btoa(gated) }],
+  ] as const;
+  const paths: string[] = [];
+  for (const [send, fields] of launchers) {
+    const { id } = await send('POST', `${space.path}/environments`, { blueprint_name: 'app', ...fields });
+    paths.push(`${space.path}/environments/${id}`);
+  }
+  await server.call('DELETE', `/api/accounts/users/${email}`);
+
+  const next = await addUser(server, { [space.name]: 'Space Member' }, { email, first_name: 'Next' });
+  expect(await next.call('GET', `${space.path}/environments`)).toEqual([]);
+  for (const path of paths) expect((await next.request('GET', path)).status).toBe(404);
+
+  await server.call('POST', `${space.path}/users`, { email, space_role: 'Space Developer' });
+  expect(await next.call('GET', `${space.path}/environments?filter=my`)).toEqual([]);
+  for (const path of paths) {
+    expect((await next.request('GET', `${path}/outputs?reveal=true`)).status).toBe(403);
+    expect((await next.call('GET', path)).owner.first_name).not.toBe('Next');
+  }
+  const approvals = `${String(paths.at(-1))}/approvals`;
+  const [{ id }] = (await next.call('GET', approvals)).approvals;
+  expect((await next.request('POST', `${approvals}/${id}`, { decision: 'approve' })).status).toBe(403);
+  const own = await next.call('POST', `${space.path}/environments`, { blueprint_name: 'app' });
+  expect(await next.call('GET', `${space.path}/environments?filter=my`)).toMatchObject([{ id: own.id }]);
+});

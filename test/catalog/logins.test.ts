@@ -1,4 +1,4 @@
-import { readdir, readFile, utimes, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
@@ -138,6 +138,44 @@ test('an SSH key with a passphrase logs in, and the host is held to its first ke
   const [host = ''] = (await readFile(knownHosts, 'utf8')).split(' ');
   await writeFile(knownHosts, `${host} ${key.publicKey}`);
   expect((await sync('infra')).error).toContain("known_hosts in the server's data directory");
+});
+
+test("a host that the server's user has pinned is held to that key, whatever was accepted before", async () => {
+  const { catalog, space, work, row, sync } = await setUp();
+  const [repository, key, home] = await Promise.all([
+    createRepository({ a: '' }),
+    makeKey(),
+    scratchDirectory(),
+  ]);
+  const sshd = await startSshd('git', key);
+  const url = `ssh://deploy@127.0.0.1:${String(sshd.port)}${repository.path}`;
+  const knownHosts = join(home, '.ssh', 'known_hosts');
+  const pin = (line: string) => writeFile(knownHosts, `${sshd.hostKey.host} ${line}\n`);
+  const refused = /HOST IDENTIFICATION HAS CHANGED.*known_hosts of the server's user/;
+  await mkdir(join(home, '.ssh'));
+  vi.stubEnv('HOME', home);
+  const secret = { type: 'ssh' as const, privateKey: key.privateKey };
+  await createCredential(catalog.db.prisma, catalog.keyring, space, 'key', { secret });
+
+  await pin(key.publicKey);
+  await connectRepository(catalog, space, { name: 'infra', url, credentialName: 'key' });
+  await work();
+  expect((await row('infra')).error).toMatch(refused);
+  await expect(pinOrigin(catalog, (await setUp()).space, { url }, undefined)).rejects.toThrow('HAS CHANGED');
+
+  await writeFile(knownHosts, '');
+  expect(await sync('infra')).toMatchObject({ error: null });
+  await pin(key.publicKey);
+  await execa('ssh-keygen', ['-H', '-f', knownHosts]);
+  expect((await sync('infra')).error).toMatch(refused);
+  await writeFile(knownHosts, `@cert-authority ${sshd.hostKey.host} ${key.publicKey}`);
+  expect((await sync('infra')).error).toContain('Host key verification failed');
+  await writeFile(knownHosts, `@revoked * ${sshd.hostKey.type} ${sshd.hostKey.key}\n`);
+  expect((await sync('infra')).error).toContain('REVOKED');
+
+  const next = await sshd.changeHostKey();
+  await pin(`${next.type} ${next.key}`);
+  expect(await sync('infra')).toMatchObject({ error: null });
 });
 
 test('the mirror of a direct URL goes after a month without use', async () => {

@@ -7,9 +7,9 @@ import type { TestServer } from './server.ts';
 export async function addUser(
   server: Pick<TestServer, 'call' | 'sql' | 'url'>,
   roles: Record<string, string> = {},
-  fields = {},
+  fields: Record<string, unknown> & { email?: string } = {},
 ) {
-  const email = `user-${randomBytes(4).toString('hex')}@example.com`;
+  const { email = `user-${randomBytes(4).toString('hex')}@example.com` } = fields;
   await server.call('POST', '/api/accounts/users', { email, ...fields });
   for (const [space, role] of Object.entries(roles)) {
     await server.call('POST', `/api/spaces/${space}/users`, { email, space_role: role });

@@ -105,10 +105,15 @@ export async function changeOwnPassword(
   await editUser(queries, email, { password }, token?.id);
 }
 
-/** Their tokens go with them. Their environments stay. */
+/** Their tokens go with them. Their environments stay, and give a later user with that address no rights. */
 export async function removeUser(queries: Queries, email: string): Promise<void> {
   refuseBuiltIn(email);
-  await queries.user.deleteMany({ where: { id: (await findUser(queries, email)).id } });
+  const { id } = await findUser(queries, email);
+  await queries.$executeRaw`
+    WITH removed AS (DELETE FROM users WHERE id = ${id})
+    UPDATE environments
+    SET participants = array_remove(participants, ${email}), approver_users = array_remove(approver_users, ${email})
+    WHERE participants @> ARRAY[${email}] OR approver_users @> ARRAY[${email}]`;
 }
 
 async function columnsOf({

@@ -91,10 +91,16 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
       async ({ body, headers, log, caller, space }, reply) => {
         const key = headers['idempotency-key'];
         const wanted = await confineLaunch(yard.catalog, space, caller, readLaunch(body, caller.email));
-        const id = await launch(yard, space, wanted, caller, key === '' ? undefined : key);
+        const { id, warnings } = await launch(yard, space, wanted, caller, key === '' ? undefined : key);
         reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');
-        return reply.status(202).send({ ticket_id: id, id });
+        return reply
+          .status(202)
+          .send({
+            ticket_id: id,
+            id,
+            ...(warnings.length > 0 && { warnings: warnings.map(presentProblem) }),
+          });
       },
     );
   }

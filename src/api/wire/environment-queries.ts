@@ -30,6 +30,7 @@ export function readListQuery(query: z.infer<typeof listQuery>, caller: Caller):
   const filter = {
     caller,
     ownerEmail: query.filter === 'my' ? caller.email : undefined,
+    participant: query.filter === 'my' ? caller.email : undefined,
     automation: query.filter === 'automation' ? true : undefined,
     statuses: query.active_only ? LIVE : undefined,
     name: agreed('environment_name', query.environment_name, query.sandbox_name),
@@ -76,6 +77,7 @@ export function readPagedQuery(query: z.infer<typeof pagedQuery>, caller: Caller
       name: query.name,
       blueprintName: query.blueprint_name,
       ownerEmail: query.owner_email,
+      participant: query.owner_email?.toLowerCase() === caller.email ? caller.email : undefined,
       labels: query.labels?.map(readLabel),
     },
     {

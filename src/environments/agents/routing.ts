@@ -6,7 +6,13 @@ import { type Problem, Refusal } from '../../problem.ts';
 
 export const DEFAULT_AGENT = 'default';
 
-export type Routing = { agent: string; warning?: Problem } | { agent?: undefined; error: Problem };
+export type Routing =
+  | {
+      agent: string;
+      warning?: Problem;
+      /** The name is near a known one, so nothing new may be deployed to it. */ mistyped?: Problem;
+    }
+  | { agent?: undefined; error: Problem };
 
 /** Gives the agent that takes the runs meant for a name. */
 export type Router = (name: string) => Routing;
@@ -31,8 +37,8 @@ export function createRouter(space: RoutedSpace, agents: KnownAgent[]): Router {
   const isRegistered = (name: string): boolean => agents.some((agent) => agent.name === name);
   const fallback = space.fallbackAgent;
 
-  const routeTo = (agent: string, warning?: Problem): Routing => {
-    if (usable.includes(agent) || !isRegistered(agent)) return { agent, warning };
+  const routeTo = (agent: string, more?: { warning: Problem; mistyped?: Problem }): Routing => {
+    if (usable.includes(agent) || !isRegistered(agent)) return { agent, ...more };
     const hint = 'Name another, or have an account admin allow it for this space.';
     return {
       error: { code: 'agent_not_allowed', message: `The space may not use the agent "${agent}".`, hint },
@@ -43,14 +49,19 @@ export function createRouter(space: RoutedSpace, agents: KnownAgent[]): Router {
     // Runs may wait for the default agent before it has ever started.
     if (name === DEFAULT_AGENT || isRegistered(name)) return routeTo(name);
     const message = `No agent named "${name}" has ever connected`;
-    if (fallback !== null)
-      return routeTo(fallback, {
-        code: 'fallback_agent',
-        message: `${message}, so the agent "${fallback}" takes its runs.`,
-      });
-    const hint = didYouMean(name, usable) ?? 'Name another agent, or give the space a fallback_agent.';
-    return { error: { code: 'agent_not_found', message: `${message}.`, hint } };
+    const near = didYouMean(name, [...usable, DEFAULT_AGENT]);
+    const hint = near ?? 'Name another agent, or give the space a fallback_agent.';
+    const error = { code: 'agent_not_found', message: `${message}.`, hint };
+    if (fallback === null) return { error };
+    return routeTo(fallback, {
+      warning: { code: 'fallback_agent', message: `${message}, so the agent "${fallback}" takes its runs.` },
+      mistyped: near === undefined ? undefined : error,
+    });
   };
+}
+
+export function isFallback({ code }: Problem): boolean {
+  return code === 'fallback_agent';
 }
 
 /** Runs that are already queued for it stay so. */

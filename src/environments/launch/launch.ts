@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Caller } from '../../access/people/caller.ts';
 import { isUniqueViolation } from '../../db/errors.ts';
 import type { Space } from '../../db/generated/client.ts';
-import { Refusal } from '../../problem.ts';
+import { type Problem, Refusal } from '../../problem.ts';
 import { requireAgentsServe } from '../agents/admins-only.ts';
 import { seal, unseal } from '../sealed.ts';
 import type { Yard } from '../yard.ts';
@@ -10,22 +10,35 @@ import { createEnvironment, type Idempotency } from './create.ts';
 import { planLaunch } from './plan.ts';
 import type { LaunchRequest } from './request.ts';
 
-/** Returns the environment's id once it and its first runs are committed. A repeated key gives the first launch's id. */
+export interface Launched {
+  id: string;
+  /** Where the launch does something else than its caller may expect. */
+  warnings: Problem[];
+}
+
+/** Returns once the environment and its first runs are committed. A repeated key gives the first launch's id. */
 export async function launch(
   yard: Yard,
   space: Space,
   request: LaunchRequest,
   caller: Caller,
   idempotencyKey?: string,
-): Promise<string> {
-  async function create(idempotency?: Idempotency): Promise<string> {
+): Promise<Launched> {
+  async function create(idempotency?: Idempotency): Promise<Launched> {
     const plan = await planLaunch(yard, space, request);
     await requireAgentsServe(
       yard.db.prisma,
       caller,
       plan.rehearsed.flatMap(({ agent }) => agent ?? []),
     );
-    return createEnvironment(yard, space, { ...request, askedByAdmin: caller.isAdmin }, plan, idempotency);
+    const id = await createEnvironment(
+      yard,
+      space,
+      { ...request, askedByAdmin: caller.isAdmin },
+      plan,
+      idempotency,
+    );
+    return { id, warnings: plan.notices };
   }
   if (idempotencyKey === undefined) return create();
 
@@ -47,13 +60,14 @@ async function findRepeat(
   { db, keyring }: Yard,
   space: Space,
   { idempotencyKey, requestDigest }: Idempotency,
-): Promise<string | undefined> {
+): Promise<Launched | undefined> {
   const first = await db.prisma.environment.findUnique({
     where: { spaceId_idempotencyKey: { spaceId: space.id, idempotencyKey } },
     select: { id: true, requestDigest: true },
   });
   const open = (sealed: string | null): string | null => sealed && unseal(keyring, 'requestDigest', sealed);
-  if (!first || open(first.requestDigest) === open(requestDigest)) return first?.id;
+  if (!first || open(first.requestDigest) === open(requestDigest))
+    return first ? { id: first.id, warnings: [] } : undefined;
   throw new Refusal('conflict', {
     code: 'idempotency_key_reused',
     // The environment is not named, since it may be one that the caller may not see.

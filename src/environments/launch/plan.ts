@@ -2,12 +2,14 @@ import { credentialNames } from '../../access/credentials.ts';
 import { MASK } from '../../access/masking.ts';
 import { loadParameters } from '../../access/parameters.ts';
 import { decodeText } from '../../blueprint/decode.ts';
+import { LIMITS } from '../../blueprint/limits.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import type { Scope } from '../../blueprint/scope.ts';
 import type { Home } from '../../catalog/blueprints.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import { loadPolicy, type Policy } from '../../catalog/policies.ts';
+import { warnOfFailedSyncs } from '../../catalog/repositories.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { asText } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
@@ -22,7 +24,7 @@ import { scheduledEnd } from '../schedule.ts';
 import type { Yard } from '../yard.ts';
 import { checkPaths } from './check-paths.ts';
 import { expand } from './expand.ts';
-import { refuseIfAny, rehearse, type Rehearsed } from './rehearse.ts';
+import { inGrain, refuseIfAny, rehearse, type Rehearsed } from './rehearse.ts';
 import type { Label, LaunchRequest } from './request.ts';
 import { requireRoom } from './room.ts';
 
@@ -41,6 +43,8 @@ export interface Plan {
   startedAt: Date;
   scheduledEndAt?: Date;
   warnings: Problem[];
+  /** For the launch's reply: fallback agents, and repositories that may be out of date. */
+  notices: Problem[];
 }
 
 /** Refuses whatever can be known to fail before anything runs, cheapest checks first. */
@@ -88,6 +92,12 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
     members: expanded.members,
     known: expanded.known,
     warnings: [...file.warnings, ...expanded.warnings],
+    notices: [
+      ...rehearsed
+        .flatMap(({ member, fallback }) => (fallback ? inGrain(member, fallback) : []))
+        .slice(0, LIMITS.problems),
+      ...(await warnOfFailedSyncs(catalog, space, [...(home ? [home] : []), ...pins])),
+    ],
   };
 }
 

@@ -2,7 +2,7 @@ import { missingCredential } from '../../access/credentials.ts';
 import { createMasker } from '../../access/masking.ts';
 import type { Source } from '../../blueprint/source.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import type { Router } from '../agents/routing.ts';
+import { isFallback, type Router } from '../agents/routing.ts';
 import { enclosingEntry, type Member, shownPath } from '../graph.ts';
 import { type Known, readingOf, scopeFor, secretsIn } from '../known.ts';
 import { type ApprovalRequest, isWanted } from '../lifecycle/gates.ts';
@@ -21,6 +21,8 @@ export interface Rehearsed {
   /** Its plan must be approved. */
   review: boolean;
   agent?: string;
+  /** Says so when the space's fallback takes its runs. */
+  fallback?: Problem;
   shown?: Shown;
   credentials: string[];
   secrets: string[];
@@ -59,6 +61,7 @@ export function rehearse(members: Member[], start: Known, available: Available):
       rehearsed.set(member.path, {
         ...{ member, depth, wanted, approvals, shown: plan.shown, credentials: run?.spec.credentials ?? [] },
         secrets: run?.spec.secrets ?? [],
+        fallback: run?.warnings.find(isFallback),
         ...{ review: run?.phase === 'plan', agent: run?.agent, sources: run?.spec.sources ?? [] },
       });
     } catch (error) {

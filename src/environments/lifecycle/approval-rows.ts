@@ -18,7 +18,7 @@ export async function openApprovals(
   }
   await tx.$executeRaw`
     UPDATE environments SET
-      approver_users = ARRAY(SELECT DISTINCT unnest(users) FROM approvals WHERE environment_id = ${environment.id}),
+      approver_users = ARRAY(SELECT DISTINCT unnest(approver_users || ${requests.flatMap(({ users }) => users)}::text[])),
       approver_groups = ARRAY(SELECT DISTINCT unnest(groups) FROM approvals WHERE environment_id = ${environment.id})
     WHERE id = ${environment.id}`;
   environment.awaiting += requests.length;

@@ -9,7 +9,7 @@ import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import { DEFAULT_AGENT, type Router } from '../agents/routing.ts';
 import type { Role } from '../graph.ts';
 import { type Known, readingOf, scopeFor, secretsIn, withRotatedParameters } from '../known.ts';
-import { prepareRun, rendererFor, show } from '../prepare.ts';
+import { agentOf, prepareRun, rendererFor, show } from '../prepare.ts';
 import { maskProblem } from '../runs/mask-problem.ts';
 import type { RunSpec, Shown } from '../sealed.ts';
 import type { Step } from './decide.ts';
@@ -159,6 +159,12 @@ function planRun(
   if (!prepared) return { type: 'done' };
   const routing = router(prepared.agent ?? DEFAULT_AGENT);
   if (routing.agent === undefined) return { type: 'refused', error: routing.error };
+  if (routing.mistyped && phase === 'deploy') {
+    // An agent with a similar name may have connected since the grain was deployed.
+    const wasAsked =
+      stored && agentOf(role, rendererFor(role, withOwn(stored, role, 'unknown'))) === prepared.agent;
+    if (!wasAsked) return { type: 'refused', error: routing.mistyped };
+  }
   const planRunId = step.name === 'apply' ? step.runId : undefined;
   const { job, directories, credentials } = prepared.spec;
   return {

@@ -12,8 +12,17 @@ import { closeRun } from './close.ts';
 import { jobFor } from './jobs.ts';
 import { maskProblem } from './mask-problem.ts';
 
+/** The sweep gives a run a new job while it waits for a slow host. */
+const underWay = new Set<string>();
+
 /** Pins the sources of a queued run that were built from grains' outputs, then hands the run to its agent. */
 export async function pinLateSources(yard: Yard, runId: string): Promise<void> {
+  if (underWay.has(runId)) return;
+  underWay.add(runId);
+  await pinAndQueue(yard, runId).finally(() => underWay.delete(runId));
+}
+
+async function pinAndQueue(yard: Yard, runId: string): Promise<void> {
   const run = await yard.db.prisma.run.findUnique({
     where: { id: runId, status: 'queued', pinned: false },
     include: { environment: { include: { space: true, pins: true } } },

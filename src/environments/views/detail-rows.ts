@@ -37,7 +37,7 @@ export async function readDetailRows(
       'endHeld', end_held AND ended_at IS NULL,
       'owner', (SELECT row_to_json(u) FROM (
         SELECT first_name AS "firstName", last_name AS "lastName", created_at AS "createdAt"
-        FROM users WHERE email = lower(e.owner_email)) u),
+        FROM users WHERE email = lower(e.owner_email) AND email = ANY (e.participants)) u),
       'grains', ARRAY(SELECT row_to_json(g) FROM (
         SELECT position, path, kind, status, depends_on AS "dependsOn", dependents, skipped, shown, error
         FROM grains WHERE environment_id = e.id ORDER BY position) g),

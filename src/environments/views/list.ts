@@ -17,6 +17,8 @@ export interface EnvironmentFilter {
   name?: string;
   blueprintName?: string;
   ownerEmail?: string;
+  /** Leaves out what an earlier user with this address had. */
+  participant?: string;
   automation?: boolean;
   /** All must match; one without a value matches any. */
   labels?: { key: string; value?: string }[];
@@ -37,7 +39,7 @@ export async function listEnvironments(
 ): Promise<EnvironmentView[]> {
   const rows = await db.prisma.environment.findMany({
     where: matching(space, filter),
-    omit: UNREAD,
+    omit: { ...UNREAD, participants: false },
     include: {
       grains: {
         where: { error: { not: null } },
@@ -54,14 +56,14 @@ export async function listEnvironments(
     rows.map(({ id }) => id),
   );
   const ownerOf = await findOwners(db.prisma, rows);
-  return rows.map(({ grains, ...row }) => {
+  return rows.map(({ grains, participants, ...row }) => {
     const view = viewEnvironment(keyring, row);
     const failures = grains.flatMap(({ path, error }) =>
       error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],
     );
     return {
       ...view,
-      owner: ownerOf(row.ownerEmail),
+      owner: participants.includes(row.ownerEmail.toLowerCase()) ? ownerOf(row.ownerEmail) : undefined,
       drift: driftOf(tracked, row.id),
       errors: [...failures, ...view.errors],
     };
@@ -119,6 +121,7 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
       filter.ownerEmail === undefined
         ? undefined
         : { equals: escapeLike(filter.ownerEmail), mode: 'insensitive' },
+    participants: filter.participant === undefined ? undefined : { has: filter.participant },
     automation: filter.automation,
     labels: filter.labels && { array_contains: filter.labels },
   };
