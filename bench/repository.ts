@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import type { Bench } from './row.ts';
 import { type Server, SPACE } from './server.ts';
 
-/** Commits the documents as YAML files, connects the repository to the server, and gives its path. */
+/** Commits the documents as YAML files and any bytes as they are, connects the repository to the server, and gives its path. */
 export async function addRepository(
   bench: Bench,
   server: Server,
@@ -14,7 +14,12 @@ export async function addRepository(
   const folder = await bench.folder();
   for (const [name, document] of Object.entries(documents)) {
     await mkdir(dirname(join(folder, name)), { recursive: true });
-    await writeFile(join(folder, name), stringify(document, { aliasDuplicateObjects: false, lineWidth: 0 }));
+    await writeFile(
+      join(folder, name),
+      Buffer.isBuffer(document)
+        ? document
+        : stringify(document, { aliasDuplicateObjects: false, lineWidth: 0 }),
+    );
   }
   const git = execa({ cwd: folder, env: { GIT_CONFIG_GLOBAL: '/dev/null' } });
   await git`git init --initial-branch=main`;

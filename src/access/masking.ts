@@ -1,5 +1,5 @@
 import { partsInText } from '../blueprint/secret-texts.ts';
-import { isJsonObject, type Json } from '../json.ts';
+import { type Json, textsIn } from '../json.ts';
 import { createFinder, type Form, FULL_LINE, type Span } from './find-forms.ts';
 import { asBytes, formsOf } from './secret-forms.ts';
 
@@ -79,13 +79,6 @@ export function createMasker(secrets: readonly string[]): Masker {
       };
     },
   };
-}
-
-/** The strings and numbers in a value, at any depth. */
-function textsIn(value: Json): string[] {
-  if (Array.isArray(value)) return value.flatMap(textsIn);
-  if (isJsonObject(value)) return Object.values(value).flatMap(textsIn);
-  return typeof value === 'string' || typeof value === 'number' ? [String(value)] : [];
 }
 
 function blank(text: string, spans: Span[], from: number, to: number): string {

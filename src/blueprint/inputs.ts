@@ -2,33 +2,39 @@ import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 import { Refusal, type Problem } from '../problem.ts';
 import { coerceInput, compilePattern, findChoiceFault, partsOf } from './input-value.ts';
-import { LIMITS } from './limits.ts';
+import { formatCount, LIMITS } from './limits.ts';
 import type { InputDefinition } from './model.ts';
 import type { Value, Values } from './scope.ts';
+import { sizeOf } from './size.ts';
 import { didYouMean, listNames } from './suggest.ts';
 import { parseJsonText } from './supplied-json.ts';
-import { withinTime } from './time-limit.ts';
+import { PatternTimer } from './time-limit.ts';
+import { WorkBudget } from './work-budget.ts';
 
-/**
- * Checks given inputs, and fills in `earlier` values and then defaults. What `choices` returns takes the place of an
- * input's allowed values.
- */
+export interface InputOptions {
+  /** What it returns takes the place of an input's allowed values. */
+  choices?: (input: InputDefinition) => string[] | undefined;
+  /** Kept where no value is given. */
+  earlier?: Values;
+  /** Whether the value that is given for an input comes from a Space Member. */
+  isFromMember?: (name: string) => boolean;
+  work?: WorkBudget;
+}
+
+/** Checks given inputs, and fills in earlier values and then defaults. */
 export function resolveInputs(
   definitions: InputDefinition[],
   given: JsonObject,
-  choices?: (input: InputDefinition) => string[] | undefined,
-  earlier: Values = {},
+  { choices, earlier = {}, isFromMember, work = new WorkBudget() }: InputOptions = {},
 ): Values {
   const problems = findUnknown(definitions, Object.keys(given));
   const values: [string, Value][] = [];
-  const patternBudget = { milliseconds: LIMITS.patternMilliseconds };
+  const patterns = new PatternTimer(work);
+  let sensitiveCharacters = 0;
   for (const input of definitions) {
-    const kept =
-      Object.hasOwn(earlier, input.name) && !Object.hasOwn(given, input.name)
-        ? earlier[input.name]
-        : undefined;
-    if (kept) {
-      values.push([input.name, kept]);
+    const before = Object.hasOwn(earlier, input.name) ? earlier[input.name] : undefined;
+    if (before && !Object.hasOwn(given, input.name)) {
+      values.push([input.name, before]);
       continue;
     }
     const result = resolve(input, Object.hasOwn(given, input.name) ? (given[input.name] ?? null) : null);
@@ -36,10 +42,25 @@ export function resolveInputs(
       problems.push(result);
       continue;
     }
-    values.push([input.name, result]);
-    if (!result.supplied) continue;
+    if (!result.supplied) {
+      values.push([input.name, result]);
+      continue;
+    }
+    const listed = choices?.(input);
+    const isFree = (listed ?? input.allowedValues).length === 0;
+    // A form sends back the values that it did not change.
+    const fromMember =
+      before && isDeepStrictEqual(before.data, result.data) ? before.fromMember : isFromMember?.(input.name);
+    values.push([input.name, isFree && fromMember ? { ...result, fromMember } : result]);
+    if (input.sensitive) sensitiveCharacters += sizeOf(result.data);
     const problem =
-      checkChoice(input, result.data, choices?.(input)) ?? checkPattern(input, result.data, patternBudget);
+      input.sensitive && sensitiveCharacters > LIMITS.sensitiveInputCharacters
+        ? invalid(
+            input,
+            `takes the sensitive inputs over their limit of ${formatCount(LIMITS.sensitiveInputCharacters)} characters`,
+            'Store the data elsewhere, and give its address and its key.',
+          )
+        : (checkChoice(input, result.data, listed) ?? checkPattern(input, result.data, patterns));
     if (problem) problems.push(problem);
   }
   if (problems.length > 0) throw new Refusal('invalid', problems);
@@ -106,20 +127,14 @@ function checkChoice(input: InputDefinition, data: Json, choices: string[] | und
   return found && invalid(input, found.fault, found.hint);
 }
 
-function checkPattern(
-  input: InputDefinition,
-  data: Json,
-  budget: { milliseconds: number },
-): Problem | undefined {
+function checkPattern(input: InputDefinition, data: Json, timer: PatternTimer): Problem | undefined {
   const { pattern } = input;
   if (pattern === undefined) return undefined;
   const parts = partsOf(input, data);
-  const started = performance.now();
-  const matches = withinTime(budget.milliseconds, () => {
+  const matches = timer.run(() => {
     const expression = compilePattern(pattern);
     return parts.every((part) => expression?.test(part));
   });
-  budget.milliseconds -= performance.now() - started;
   if (matches === 'timed_out') {
     const hint =
       'Try a shorter value. The author can mend it by removing nested repetition, such as (a+)+, from the patterns.';

@@ -17,9 +17,21 @@ export const LIMITS = {
   expressionLength: 10_000,
   variablesPerTemplate: 2000,
   expressionsPerFile: 30_000,
+  /** Of the names of inputs, counted for each grain or output that reads them all. */
+  inputNameCharacters: 4 * MIB,
+  /** Of the grains' definitions, with a nested blueprint's counted each time that it is nested. */
+  definitionCharacters: 16 * MIB,
+  /** For one key of a grain's `spec`, and for all of a blueprint's outputs. */
   renderedCharacters: 8 * MIB,
-  renderMilliseconds: 750,
+  /** Of the values that an environment's grains keep, each its own copy. */
+  valueCharacters: 48 * MIB,
+  /** Each run searches its log for dozens of forms of them. */
+  sensitiveInputCharacters: MIB / 4,
+  /** No other request is served meanwhile. */
+  stepsPerGrain: 500_000,
+  stepsInAll: 5_000_000,
   patternMilliseconds: 500,
+  patternMillisecondsInAll: 2000,
   /** Errors that are listed, and likewise warnings. */
   problems: 100,
 } as const;

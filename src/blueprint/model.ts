@@ -68,6 +68,8 @@ export interface Reads {
   /** In lower case. */
   params: string[];
   grains: string[];
+  /** The outputs of those grains, and the commands whose `output` is read. Absent when any may be read. */
+  outputs?: string[];
 }
 
 /** What lists show of a blueprint: as much as could be read, even when it has errors. */

@@ -26,6 +26,7 @@ export interface RenderedEntry {
   suppliedName: boolean;
   value: Rendered;
   sensitive: boolean;
+  fromMember?: true;
 }
 
 export function textOf(pieces: Piece[]): string {

@@ -9,6 +9,7 @@ import { overrideEntries, renderEntries } from './template/render-entries.ts';
 import { knowsNode, NodeRendering } from './template/render-node.ts';
 import { renderSource } from './template/render-source.ts';
 import { splitWords } from './template/words.ts';
+import { WorkBudget } from './work-budget.ts';
 
 /** Renders templates against one scope. Every method throws a `Refusal` that names the template at fault. */
 export interface Renderer {
@@ -31,12 +32,18 @@ export interface Renderer {
   knows(node: Json): boolean;
   /** The sensitive texts read or produced so far, to be masked wherever they turn up. */
   secrets(): string[];
+  /** What its work counts against. */
+  work: WorkBudget;
   /** One for each skipped grain whose outputs were read so far. */
   warnings(): Problem[];
 }
 
-export function createRenderer(scope: Scope, updatedInputs: JsonObject = {}): Renderer {
-  const evaluator = new Evaluator(scope);
+export function createRenderer(
+  scope: Scope,
+  updatedInputs: JsonObject = {},
+  work = new WorkBudget(),
+): Renderer {
+  const evaluator = new Evaluator(scope, work);
   const renderer: Renderer = {
     pieces: (template) => new NodeRendering(evaluator).pieces(template),
     segments: (template) => evaluator.evaluate(template, createBudget()).segments,
@@ -45,7 +52,8 @@ export function createRenderer(scope: Scope, updatedInputs: JsonObject = {}): Re
     value(node) {
       const rendering = new NodeRendering(evaluator);
       const data = jsonOf(rendering.node(node));
-      return { data, supplied: rendering.supplied, sensitive: rendering.sensitive };
+      const { supplied, sensitive, fromMember } = rendering;
+      return { data, supplied, sensitive, ...(fromMember && { fromMember }) };
     },
     entries: (entries) => renderEntries(entries, evaluator),
     inputs: (entries) => overrideEntries(renderer.entries(entries), updatedInputs, evaluator),
@@ -53,6 +61,7 @@ export function createRenderer(scope: Scope, updatedInputs: JsonObject = {}): Re
     source: (source) => renderSource(source, renderer, evaluator.secrets),
     knows: (node) => knowsNode(node, evaluator),
     secrets: () => [...evaluator.secrets].filter((secret) => secret !== ''),
+    work,
     warnings: () =>
       [...evaluator.variables.skippedGrainsRead].map((name) => ({
         code: 'skipped_output',

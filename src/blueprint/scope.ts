@@ -6,6 +6,8 @@ export interface Value {
   /** It came from a launch, a parameter or a grain and not from the author, so it must stay text. */
   supplied: boolean;
   sensitive: boolean;
+  /** It may hold text that a Space Member was free to choose. */
+  fromMember?: true;
   /** A nested blueprint's input that comes from an output. A template that reads it renders as a placeholder. */
   unknown?: true;
 }
@@ -40,4 +42,8 @@ export interface Attributes {
   ownerEmail: string;
   spaceName: string;
   accountName: string;
+  /** A Space Member chose the name and the owner. */
+  launchedByMember?: true;
+  /** Absent in what was deployed before comparisons converted types, whose teardown must render as its deploy did. */
+  convertsTypes?: true;
 }

@@ -1,6 +1,6 @@
 import type { Keyring } from '../access/keyring.ts';
 import { loadParameters } from '../access/parameters.ts';
-import { resolveInputs } from '../blueprint/inputs.ts';
+import { type InputOptions, resolveInputs } from '../blueprint/inputs.ts';
 import type { InputDefinition } from '../blueprint/model.ts';
 import type { Value, Values } from '../blueprint/scope.ts';
 import type { Queries } from '../db/database.ts';
@@ -16,14 +16,13 @@ export async function checkInputs(
   spaceId: number,
   definitions: InputDefinition[],
   given: JsonObject,
-  earlier: Values = {},
+  options: Omit<InputOptions, 'choices'>,
 ): Promise<Values> {
   const behind = await loadParametersBehind(queries, keyring, spaceId, definitions);
   return resolveInputs(
     definitions.map((input) => (behind(input)?.sensitive ? { ...input, sensitive: true } : input)),
     given,
-    (input) => choicesIn(behind(input)),
-    earlier,
+    { ...options, choices: (input) => choicesIn(behind(input)) },
   );
 }
 

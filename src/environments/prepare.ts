@@ -5,6 +5,7 @@ import { type RenderedEntry, stringOf } from '../blueprint/rendered.ts';
 import { createRenderer, type Renderer } from '../blueprint/renderer.ts';
 import type { Scope } from '../blueprint/scope.ts';
 import { type Origin, originKey, type Source } from '../blueprint/source.ts';
+import type { WorkBudget } from '../blueprint/work-budget.ts';
 import type { Phase } from '../grains/kind.ts';
 import { executedKind } from '../grains/kinds.ts';
 import { DEFAULT_AGENT } from './agents/routing.ts';
@@ -94,8 +95,12 @@ export function secretsAmong(sources: Source[], secrets: string[]): string[] {
 }
 
 /** Renders a grain's templates, with what nesting and updates make of them. */
-export function rendererFor({ home, amendments }: Pick<Role, 'home' | 'amendments'>, scope: Scope): Renderer {
-  const render = createRenderer(scope, amendments?.inputs);
+export function rendererFor(
+  { home, amendments }: Pick<Role, 'home' | 'amendments'>,
+  scope: Scope,
+  work?: WorkBudget,
+): Renderer {
+  const render = createRenderer(scope, amendments?.inputs, work);
   return {
     ...render,
     source(spec) {

@@ -1,4 +1,5 @@
 import { loadParameters } from '../access/parameters.ts';
+import { WorkBudget } from '../blueprint/work-budget.ts';
 import type { Space } from '../db/generated/client.ts';
 import type { Problem } from '../problem.ts';
 import { type BlueprintChoice, checkBlueprint } from './check.ts';
@@ -23,7 +24,11 @@ export async function validateBlueprint(
     inputs: unknownValues(blueprint.inputs.map((input) => input.name)),
     params: await loadParameters(yard.db.prisma, yard.keyring, space.id, blueprint.parameters),
     results: new Map(),
-    attributes: attributesOf({ id: 'validation', name, blueprintName: name, ownerEmail: '' }, space),
+    work: new WorkBudget(),
+    attributes: attributesOf(
+      { id: 'validation', name, blueprintName: name, ownerEmail: '', launchedByMember: false },
+      space,
+    ),
     now: new Date().toISOString(),
   };
   const nested = await expand(yard, space, { blueprint, home, known });

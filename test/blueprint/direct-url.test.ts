@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { isDirectUrl } from '../../src/blueprint/direct-url.ts';
 import { sourceSchema, type SourceSpec } from '../../src/blueprint/fields.ts';
+import { createRenderer } from '../../src/blueprint/renderer.ts';
 import { renderSource } from '../../src/blueprint/template/render-source.ts';
 import { problemOf } from '../../src/problem.ts';
+import { scopeOf } from '../support/grain.ts';
 
 const plain = { text: (text: string) => text, knows: () => true };
 const read = (path: string, more: Partial<SourceSpec> = {}, secrets = new Set<string>()) =>

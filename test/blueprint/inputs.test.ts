@@ -63,6 +63,6 @@ test('every problem comes at once, and none quotes a sensitive value', () => {
 
 test("the caller's choices take the place of allowed values", () => {
   const definitions = define('{ x: { type: parameter, parameter-name: p, allowed-values: [a] } }');
-  expect(resolveInputs(definitions, { x: 'b' }, () => ['b']).x.data).toBe('b');
-  expect(problemsOf(() => resolveInputs(definitions, { x: 'a' }, () => ['b']))).toHaveLength(1);
+  expect(resolveInputs(definitions, { x: 'b' }, { choices: () => ['b'] }).x.data).toBe('b');
+  expect(problemsOf(() => resolveInputs(definitions, { x: 'a' }, { choices: () => ['b'] }))).toHaveLength(1);
 });

@@ -54,6 +54,7 @@ describe('a valid file', () => {
     expect(grains[3].reads).toEqual({
       inputs: ['repo'],
       params: ['token', 'spare'],
+      outputs: ['id', 'k', 'a', 'b'],
       grains: ['App Instance', 'left'],
     });
     expect(outputs).toMatchObject([{ name: 'url', kind: 'link', quick: true, reads: { grains: ['join'] } }]);

@@ -6,7 +6,7 @@ import { problemsOf } from './fixtures.ts';
 
 const supplied = (data, sensitive = false) => ({ data, supplied: true, sensitive });
 
-function renderer(x: unknown = 'a b') {
+function renderer(x: unknown = 'a b', attributes = { convertsTypes: true }) {
   return createRenderer({
     inputs: {
       x: supplied(x),
@@ -30,6 +30,7 @@ function renderer(x: unknown = 'a b') {
       ownerEmail: 'ops@example.com',
       spaceName: 's',
       accountName: 'a',
+      ...attributes,
     },
     now: '2024-02-29T23:30:00.000Z',
   });
@@ -87,7 +88,7 @@ test.each([
   [
     '{% assign r = (1..9999) %}{% for a in r %}{% for b in r %}{% for c in r %}{% endfor %}{% endfor %}{% endfor %}',
     'template_too_slow',
-    'ms',
+    'steps',
   ],
 ])('%s is refused as %s', (template, code, words) => {
   expect(problemsOf(() => renderer().text(template))).toMatchObject([
@@ -243,4 +244,31 @@ test.each([
   const [{ hint }] = problemsOf(() => renderer().value(`{{ "1" | ${wrong} }}`));
   expect(hint).toContain(`Did you mean "${right}"?`);
   expect(() => renderer().value(`{{ "1" | ${right} }}`)).not.toThrow();
+});
+
+test.each([
+  ['true', '== true', true],
+  ['True', '== true', true],
+  ['false', '== true', false],
+  ['false', '== false', true],
+  ['yes', '== true', false],
+  ['3', '== 3', true],
+  ['3', '!= 3', false],
+  ['1.10', '== 1.1', false],
+  ['10', '> 9', true],
+  ['x', '> 9', false],
+  [3, '== "3"', true],
+  [true, '== "true"', true],
+])('a comparison converts types: %j %s is %s', (x, comparison, expected) => {
+  expect(renderer(x).text(`{% if .inputs.x ${comparison} %}true{% else %}false{% endif %}`)).toBe(
+    String(expected),
+  );
+});
+
+test('case converts types too, and what was deployed without conversion renders as it did', () => {
+  const template = '{% case .inputs.x %}{% when 3 %}three{% else %}other{% endcase %}';
+  expect([renderer('3').text(template), renderer('3', { convertsTypes: false }).text(template)]).toEqual([
+    'three',
+    'other',
+  ]);
 });

@@ -105,6 +105,7 @@ export function scopeOf(parts: Partial<Scope>): Scope {
     ownerEmail: 'owner@example.com',
     spaceName: 'default',
     accountName: 'default',
+    convertsTypes: true as const,
   };
   return { inputs: {}, params: {}, grains: {}, attributes, now: '2030-01-01T00:00:00Z', ...parts };
 }

@@ -14,7 +14,7 @@ import { environmentSchema, presentListItem } from '../wire/environments.ts';
 import { flag } from '../wire/fields.ts';
 import { presentGrain } from '../wire/grains.ts';
 import { launchBody, launchReply, readLaunch } from '../wire/launch.ts';
-import { acceptedSchema, errorReplies } from '../wire/problems.ts';
+import { acceptedSchema, errorReplies, presentProblem } from '../wire/problems.ts';
 
 const tags = ['Environments'];
 const LONGEST_WAIT_SECONDS = 3600;
@@ -94,13 +94,11 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         const { id, warnings } = await launch(yard, space, wanted, caller, key === '' ? undefined : key);
         reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');
-        return reply
-          .status(202)
-          .send({
-            ticket_id: id,
-            id,
-            ...(warnings.length > 0 && { warnings: warnings.map(presentProblem) }),
-          });
+        return reply.status(202).send({
+          ticket_id: id,
+          id,
+          ...(warnings.length > 0 && { warnings: warnings.map(presentProblem) }),
+        });
       },
     );
   }

@@ -57,8 +57,9 @@ export function planRoutes(api: Api, yard: Yard): void {
         yard,
         space,
         await confineLaunch(yard.catalog, space, caller, readLaunch(body, caller.email)),
+        caller,
       );
-      const { grains, ...preview } = previewOf(plan);
+      const { grains, ...preview } = await previewOf(plan);
       return {
         ...preview,
         blueprint_name: plan.identity.blueprintName,

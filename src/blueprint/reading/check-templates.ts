@@ -1,6 +1,7 @@
 import type { Graph } from '../graph.ts';
 import { formatCount, LIMITS } from '../limits.ts';
 import type { GrainDefinition, Reads } from '../model.ts';
+import { sizeOf } from '../size.ts';
 import { listNames } from '../suggest.ts';
 import { compileTemplate, countExpressions } from '../template/compile.ts';
 import { ATTRIBUTE_NAMES, findAttribute, outputNamed } from '../template/provenance.ts';
@@ -17,7 +18,7 @@ interface Site {
   node: ScalarNode;
   /** The keys that lead to it from where the check began. */
   keys: string[];
-  reads: Record<keyof Reads, Set<string>>;
+  reads: Record<keyof Reads, Set<string>> & { anyOutput: boolean };
 }
 
 const ROOTS = ['inputs', 'params', 'grains', ...ATTRIBUTE_NAMES];
@@ -29,6 +30,7 @@ export class TemplateChecker {
   private readonly required = new Map<string, Set<string>>();
   private readonly sensitive = new Map<string, Set<string>>();
   private expressions = 0;
+  private inputNameCharacters = 0;
 
   constructor(
     private readonly inputs: ReadonlySet<string>,
@@ -38,14 +40,25 @@ export class TemplateChecker {
   ) {}
 
   check(nodes: (Tree | undefined)[], owner: Owner): Reads {
-    const reads = { inputs: new Set<string>(), params: new Set<string>(), grains: new Set<string>() };
+    const reads = {
+      inputs: new Set<string>(),
+      params: new Set<string>(),
+      grains: new Set<string>(),
+      outputs: new Set<string>(),
+      anyOutput: false,
+    };
     for (const root of nodes) {
       if (root)
         visitText(root, [], (node, keys) => {
           this.checkTemplate({ owner, node, keys, reads });
         });
     }
-    return { inputs: [...reads.inputs], params: [...reads.params], grains: [...reads.grains] };
+    return {
+      inputs: [...reads.inputs],
+      params: [...reads.params],
+      grains: [...reads.grains],
+      ...(reads.grains.size > 0 && !reads.anyOutput && { outputs: [...reads.outputs] }),
+    };
   }
 
   /** Complete once every template has been checked. */
@@ -83,8 +96,7 @@ export class TemplateChecker {
   private checkInput(reference: Reference, site: Site): void {
     const [name] = reference.keys;
     if (name === undefined) {
-      if (site.reads.inputs.size < this.inputs.size)
-        for (const input of this.inputs) site.reads.inputs.add(input);
+      if (site.reads.inputs.size < this.inputs.size) this.readAllInputs(reference, site);
     } else if (this.inputs.has(name)) {
       site.reads.inputs.add(name);
     } else {
@@ -97,6 +109,18 @@ export class TemplateChecker {
         near: [name, this.inputs],
       });
     }
+  }
+
+  private readAllInputs(reference: Reference, site: Site): void {
+    if (this.inputNameCharacters > LIMITS.inputNameCharacters) return;
+    for (const input of this.inputs) site.reads.inputs.add(input);
+    this.inputNameCharacters += sizeOf([...this.inputs]);
+    if (this.inputNameCharacters <= LIMITS.inputNameCharacters) return;
+    this.report(reference, site, {
+      code: 'too_many_expressions',
+      message: `Too many grains and outputs read all ${formatCount(this.inputs.size)} inputs.`,
+      hint: 'Name the inputs that each one needs.',
+    });
   }
 
   private checkParameter(reference: Reference, site: Site): void {
@@ -123,6 +147,9 @@ export class TemplateChecker {
     if (finding || (typeof site.owner === 'object' && site.owner.name === name)) return;
     site.reads.grains.add(name);
     const output = outputNamed(reference);
+    const read = output ?? (reference.keys[5] === 'output' ? reference.keys[4] : undefined);
+    if (read !== undefined) site.reads.outputs.add(read);
+    else if (part !== 'is_active') site.reads.anyOutput = true;
     if (output === undefined) return;
     const note = (outputs: Map<string, Set<string>>): void => {
       outputs.set(name, (outputs.get(name) ?? new Set<string>()).add(output));

@@ -1,17 +1,22 @@
 import {
+  CaseTag,
   LiquidError,
   Output,
   ParseError,
   Tokenizer,
+  toValueSync,
   TypeGuards,
   type Emitter,
   type Template,
-  type Value,
+  type Token,
+  Value,
 } from 'liquidjs';
 import type { Problem } from '../../problem.ts';
 import { formatCount, LIMITS } from '../limits.ts';
-import { liquid } from './liquid.ts';
+import { liquid, type TemplateContext } from './liquid.ts';
+import { Decimal } from './operators.ts';
 import { analyse, type Reference } from './references.ts';
+import { stepsOfNode } from './steps.ts';
 import { suggestFilter } from './suggest-filter.ts';
 
 /** One `{{ … }}`. */
@@ -81,6 +86,7 @@ function compile(source: string): CompiledTemplate | TemplateFault {
     const parts = liquid.parse(removeExtraDots(source));
     const { references, outputs, locals } = analyse(parts, source);
     const expressions = [...outputs].map(([output, reads]) => divert(output, reads, source));
+    for (const part of parts) instrument(part);
     const whole = parts.length === 1 && parts[0] instanceof Output ? expressions[0] : undefined;
     return { source, parts, references, locals, whole };
   } catch (error) {
@@ -125,6 +131,28 @@ function divert(output: Output, references: Reference[], source: string): Expres
     yield write(expression, emitter);
   };
   return expression;
+}
+
+/** Has the node and its children count their steps, and keeps the text of the decimals that they compare. */
+function instrument(node: Template): void {
+  const steps = stepsOfNode(node);
+  const render = node.render.bind(node);
+  node.render = (context, emitter): unknown => {
+    (context as TemplateContext).rules.spend(steps);
+    return render(context, emitter);
+  };
+  for (const token of comparedTokens(node)) {
+    if (TypeGuards.isNumberToken(token) && token.getText().includes('.'))
+      Object.assign(token, { content: new Decimal(token.getText()) });
+  }
+  if (node.children) for (const child of toValueSync(node.children(false, true))) instrument(child);
+}
+
+function comparedTokens(node: Template): Token[] {
+  return [...(node.arguments?.() ?? [])].flatMap((argument) => {
+    if (!(argument instanceof Value)) return node instanceof CaseTag ? [argument] : [];
+    return argument.initial.postfix.length > 1 ? argument.initial.postfix : [];
+  });
 }
 
 function explain(error: unknown, source: string): TemplateFault {

@@ -6,7 +6,7 @@ import type { Piece } from '../rendered.ts';
 import type { Scope, Value, Values } from '../scope.ts';
 import { LONG_SECRET, secretTexts } from '../secret-texts.ts';
 import { isStorable } from '../text-checks.ts';
-import { withinTime } from '../time-limit.ts';
+import type { WorkBudget } from '../work-budget.ts';
 import {
   compileTemplate,
   isTemplate,
@@ -17,13 +17,16 @@ import {
 } from './compile.ts';
 import { liquid } from './liquid.ts';
 import { findNamespaces, findSources, findUnknownGrain } from './provenance.ts';
+import type { Reference } from './references.ts';
 import { explainFailure, quote, tooLarge, tooSlow, undefinedValue } from './render-errors.ts';
+import { STEPS, stepsToRead } from './steps.ts';
 import { Variables } from './variables.ts';
 
 export interface Segment {
   piece: Piece;
   /** Its quotes and spaces are syntax: it is the template's own text, or a value marked `| raw`. */
   isCode: boolean;
+  fromMember?: true;
 }
 
 export interface Evaluation {
@@ -36,19 +39,22 @@ export interface Evaluation {
 /** What is left for the templates of one YAML node. */
 export interface Budget {
   characters: number;
-  milliseconds: number;
 }
 
 export function createBudget(): Budget {
-  return { characters: LIMITS.renderedCharacters, milliseconds: LIMITS.renderMilliseconds };
+  return { characters: LIMITS.renderedCharacters };
 }
 
 /** Renders single templates against a scope, and remembers the secrets that they touch. */
 export class Evaluator {
   readonly secrets = new Set<string>();
   readonly variables: Variables;
+  private steps = 0;
 
-  constructor(private readonly scope: Scope) {
+  constructor(
+    private readonly scope: Scope,
+    private readonly work: WorkBudget,
+  ) {
     this.variables = new Variables(scope);
   }
 
@@ -57,13 +63,7 @@ export class Evaluator {
     const template = compile(source);
     const unknown = findUnknownGrain(template.references, this.scope);
     if (unknown !== undefined) return placeholder(unknown, source);
-    const run = (): Evaluation => this.run(template, budget);
-    const started = performance.now();
-    // Liquid checks the time between tags. With variables, one filter can be handed exponential work.
-    const result = template.locals.size > 0 ? withinTime(budget.milliseconds, run) : run();
-    budget.milliseconds -= performance.now() - started;
-    if (result === 'timed_out') throw tooSlow(source);
-    return result;
+    return this.run(template, budget);
   }
 
   knows(source: string): boolean {
@@ -84,39 +84,71 @@ export class Evaluator {
   }
 
   /** A short text that is taken from a longer secret, such as its user name, stays readable in logs. */
-  private rememberDerived(texts: string[]): void {
+  private rememberDerived(texts: string[], source: string): void {
     const isSecret = ({ length }: string): boolean =>
       length >= LONG_SECRET || [...this.secrets].some((secret) => secret.length === length);
-    for (const text of texts.filter(isSecret)) this.secrets.add(text);
+    for (const text of texts.filter((each) => !this.secrets.has(each))) {
+      this.spend(STEPS.secret + text.length, source);
+      if (isSecret(text)) this.secrets.add(text);
+    }
+  }
+
+  private spend(steps: number, source: string): void {
+    this.steps += steps;
+    // What is refused here is never done, so it costs the other grains nothing.
+    if (this.steps > LIMITS.stepsPerGrain) throw tooSlow(source);
+    this.work.spend(steps);
+  }
+
+  private findSources(references: Reference[], source: string): Value[] {
+    const sources = findSources(references, this.scope);
+    this.spend(sources.length, source);
+    return sources;
   }
 
   private run(template: CompiledTemplate, budget: Budget): Evaluation {
+    const { source } = template;
+    const spend = (steps: number): void => {
+      this.spend(steps, source);
+    };
+    spend(STEPS.template + stepsToRead(source));
     const evaluation: Evaluation = { segments: [], sensitive: false };
     const charge = (text: string): string => {
       budget.characters -= text.length;
-      if (budget.characters < 0) throw tooLarge(template.source);
+      if (budget.characters < 0) throw tooLarge(source);
       return text;
     };
     const page: Emitter = {
       buffer: '',
-      write: (text: string) => text !== '' && evaluation.segments.push(authored(charge(text))),
+      write(text: string) {
+        // Kinds parse the author's text, character by character.
+        spend(text.length / 2);
+        if (text !== '') evaluation.segments.push(authored(charge(text)));
+      },
     };
-    const sources = findSources(template.references, this.scope);
-    for (const { data, sensitive } of new Set(sources)) if (sensitive) this.remember(data);
+    const sources = this.findSources(template.references, source);
+    for (const { data } of [...new Set(sources)].filter(({ sensitive }) => sensitive)) {
+      spend(4 * stepsToRead(data));
+      this.remember(data);
+    }
     // A variable can carry any value that the template reads to any of its expressions.
     const carried = template.locals.size > 0 ? combine(sources) : undefined;
 
-    const context = this.variables.createContext(template.references, budget.milliseconds);
+    const strictTypes = !this.scope.attributes.convertsTypes;
+    const context = this.variables.createContext(template.references, { spend, strictTypes });
     const write: WriteExpression = (expression, emitter) => {
-      const data = this.compute(expression, context);
-      const { supplied, sensitive } = carried ?? combine(findSources(expression.references, this.scope));
+      const result = this.compute(expression, context);
+      spend(4 * stepsToRead(result));
+      const data = toData(result);
+      const origin = carried ?? combine(this.findSources(expression.references, source));
       const text = charge(asText(data));
+      if (expression.raw) spend(text.length / 2);
       if (!isStorable(text)) throw new Error('it gives a NUL or a broken Unicode character');
-      if (sensitive) this.rememberDerived([text, ...secretTexts(data)]);
-      evaluation.sensitive ||= sensitive;
-      if (template.whole) evaluation.whole = { data, supplied, sensitive };
+      if (origin.sensitive) this.rememberDerived([text, ...secretTexts(data)], source);
+      evaluation.sensitive ||= origin.sensitive;
+      if (template.whole) evaluation.whole = { data, ...origin };
       // Any other emitter is that of a `capture`.
-      if (emitter === page) evaluation.segments.push(interpolated(text, expression, supplied));
+      if (emitter === page) evaluation.segments.push(interpolated(text, expression, origin));
       else emitter.write(text);
     };
     context.setRegister(WRITER_REGISTER, write);
@@ -129,7 +161,7 @@ export class Evaluator {
   }
 
   /** Liquid itself forgives undefined only when `default` is the first filter. */
-  private compute({ value, text, references }: Expression, context: Context): Json {
+  private compute({ value, text, references }: Expression, context: Context): unknown {
     const lastDefault = value.filters.findLastIndex(({ name }) => name === 'default');
     let result: unknown = toValueSync(value.initial.evaluate(context, lastDefault !== -1));
     for (const [index, filter] of value.filters.entries()) {
@@ -138,7 +170,7 @@ export class Evaluator {
         throw undefinedValue(text, references[0], this.scope);
       }
     }
-    return toData(toValue(result));
+    return toValue(result);
   }
 }
 
@@ -159,6 +191,7 @@ function combine(sources: Value[]): Omit<Value, 'data'> {
   return {
     supplied: sources.some(({ supplied }) => supplied),
     sensitive: sources.some(({ sensitive }) => sensitive),
+    ...(sources.some(({ fromMember }) => fromMember) && { fromMember: true }),
   };
 }
 
@@ -166,10 +199,15 @@ function authored(text: string): Segment {
   return { piece: { origin: 'author', text }, isCode: true };
 }
 
-function interpolated(text: string, { text: expression, raw }: Expression, supplied: boolean): Segment {
+function interpolated(
+  text: string,
+  { text: expression, raw }: Expression,
+  { supplied, fromMember }: Omit<Value, 'data'>,
+): Segment {
   return {
     piece: supplied ? { origin: 'supplied', text, expression, raw } : { origin: 'author', text },
     isCode: raw,
+    ...(fromMember && { fromMember }),
   };
 }
 

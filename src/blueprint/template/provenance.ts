@@ -1,7 +1,9 @@
 import type { Attributes, GrainResult, Scope, Value, Values } from '../scope.ts';
 import type { Reference } from './references.ts';
 
-const ATTRIBUTES: Record<string, keyof Attributes> = {
+type Attribute = Exclude<keyof Attributes, 'launchedByMember' | 'convertsTypes'>;
+
+const ATTRIBUTES: Record<string, Attribute> = {
   envId: 'envId',
   sandboxid: 'envId',
   blueprintName: 'blueprintName',
@@ -14,19 +16,28 @@ const BY_LOWER_CASE = new Map(Object.entries(ATTRIBUTES).map(([name, field]) => 
 
 export const ATTRIBUTE_NAMES = Object.keys(ATTRIBUTES);
 
-export function findAttribute(name: string): keyof Attributes | undefined {
+export function findAttribute(name: string): Attribute | undefined {
   return BY_LOWER_CASE.get(name.toLowerCase());
 }
 
 /** Every value of the scope that the references could give a part of. */
 export function findSources(references: readonly Reference[], scope: Scope): Value[] {
-  return references.flatMap((reference) => {
+  return distinct(references).flatMap((reference) => {
     const attribute = findAttribute(reference.root);
-    // We make the id. Every other attribute is a name that someone typed.
-    if (attribute)
-      return [{ data: scope.attributes[attribute], supplied: attribute !== 'envId', sensitive: false }];
+    if (attribute) return [attributeValue(attribute, scope.attributes)];
     return findNamespaces(reference, scope).flatMap(({ values, name }) => pick(values, name));
   });
+}
+
+/** We make the id. Every other attribute is a name that someone typed. */
+function attributeValue(name: Attribute, attributes: Attributes): Value {
+  const isChosenAtLaunch = name === 'environmentName' || name === 'ownerEmail';
+  return {
+    data: attributes[name],
+    supplied: name !== 'envId',
+    sensitive: false,
+    ...(isChosenAtLaunch && attributes.launchedByMember && { fromMember: true }),
+  };
 }
 
 /** The inputs, parameters or outputs that a reference reads from. With no `name` it reads them all. */
@@ -67,6 +78,11 @@ export function findUnknownGrain(references: readonly Reference[], scope: Scope)
     .filter(({ root }) => root === 'grains')
     .flatMap(({ keys: [name] }) => (name === undefined ? Object.keys(scope.grains) : [name]))
     .find((name) => scope.grains[name] === 'unknown');
+}
+
+function distinct(references: readonly Reference[]): readonly Reference[] {
+  if (references.length < 2) return references;
+  return [...new Map(references.map((each) => [JSON.stringify([each.root, each.keys]), each])).values()];
 }
 
 export function pick<T>(record: Record<string, T>, name: string | undefined): T[] {

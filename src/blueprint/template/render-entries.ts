@@ -45,7 +45,10 @@ function renderEntry({ name, value }: Entry, evaluator: Evaluator, budget: Budge
   const renderedName = textOf(rendering.pieces(name));
   const suppliedName = rendering.supplied;
   const rendered = rendering.node(value);
-  return [{ name: renderedName, suppliedName, value: rendered, sensitive: rendering.sensitive }];
+  const { sensitive, fromMember } = rendering;
+  return [
+    { name: renderedName, suppliedName, value: rendered, sensitive, ...(fromMember && { fromMember }) },
+  ];
 }
 
 function spread(node: Json, evaluator: Evaluator, budget: Budget): RenderedEntry[] {
@@ -60,8 +63,14 @@ function spread(node: Json, evaluator: Evaluator, budget: Budget): RenderedEntry
   const members = evaluator.findMembers(node);
   if (rendering.sensitive && !members) evaluator.remember(dict);
   return Object.entries(dict).map(([name, data]) => {
-    const { supplied, sensitive } = members?.[name] ?? rendering;
-    return { name, suppliedName: rendering.supplied, value: wrap(data, supplied, node), sensitive };
+    const { supplied, sensitive, fromMember } = members?.[name] ?? rendering;
+    return {
+      name,
+      suppliedName: rendering.supplied,
+      value: wrap(data, supplied, node),
+      sensitive,
+      ...(fromMember && { fromMember }),
+    };
   });
 }
 

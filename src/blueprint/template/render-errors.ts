@@ -12,7 +12,6 @@ export function explainFailure(error: unknown, template: CompiledTemplate, scope
   const cause = LiquidError.is(error) ? error.originalError : error;
   if (cause instanceof Refusal) return cause;
   const reason = describeError(error);
-  if (reason.includes('template render limit')) return tooSlow(template.source);
   if (reason.includes('memory alloc limit') || reason.includes('Invalid string length'))
     return tooLarge(template.source);
   const token = LiquidError.is(error) ? error.token : undefined;
@@ -46,8 +45,11 @@ export function undefinedValue(text: string, reference: Reference | undefined, s
 }
 
 export function tooSlow(source: string): Refusal {
-  const message = `Rendering ${quote(source)} took more than ${formatCount(LIMITS.renderMilliseconds)} ms.`;
-  return new Refusal('invalid', { code: 'template_too_slow', message });
+  return new Refusal('invalid', {
+    code: 'template_too_slow',
+    message: `With ${quote(source)}, the templates of one grain or output take more than ${formatCount(LIMITS.stepsPerGrain)} steps.`,
+    hint: 'Shorten their loops, or have a grain compute the value and output it.',
+  });
 }
 
 export function tooLarge(source: string): Refusal {

@@ -7,6 +7,7 @@ import { createBudget, type Evaluation, type Evaluator } from './evaluate.ts';
 export class NodeRendering {
   supplied = false;
   sensitive = false;
+  fromMember?: true;
 
   constructor(
     private readonly evaluator: Evaluator,
@@ -37,6 +38,7 @@ export class NodeRendering {
     const evaluation = this.evaluator.evaluate(template, this.budget);
     this.supplied ||= evaluation.segments.some(({ piece }) => piece.origin === 'supplied');
     this.sensitive ||= evaluation.sensitive;
+    if (evaluation.segments.some(({ fromMember }) => fromMember)) this.fromMember = true;
     return evaluation;
   }
 }

@@ -2,14 +2,18 @@ import { Refusal } from '../../problem.ts';
 import { isDirectUrl, parseDirectUrl } from '../direct-url.ts';
 import { REF_TYPES, type SourceSpec } from '../fields.ts';
 import { splitToken } from '../remote-url.ts';
+import { textOf } from '../rendered.ts';
 import { checkPath, normalisePath } from '../repository-path.ts';
 import type { Source } from '../source.ts';
+import type { Segment } from './evaluate.ts';
+import { checkMemberPath, checkMemberStore } from './member-text.ts';
 import { quote } from './render-errors.ts';
 
 /** What git forbids in a ref's name, which takes in its revision syntax, and what it would read as an option. */
 const BAD_REF = /^[-/]|[\p{Cc} ~^:?*[\\]|\.\.|@\{|\/\/|[/.]$/u;
 
 interface Texts {
+  segments(template: string): Segment[];
   text(template: string): string;
   knows(template: string): boolean;
 }
@@ -19,7 +23,9 @@ interface Texts {
  * A token in a URL is added to `secrets`.
  */
 export function renderSource(spec: SourceSpec, render: Texts, secrets: Set<string>): Source {
-  const path = render.text(spec.path);
+  const segments = render.segments(spec.path);
+  checkMemberPath(segments);
+  const path = textOf(segments.map(({ piece }) => piece));
   const isUrl = isDirectUrl(path);
   if (isUrl && !render.knows(spec.path)) return { path: '.' };
   const problem = checkPath(path, quote(spec.path));
@@ -40,7 +46,9 @@ export function renderSource(spec: SourceSpec, render: Texts, secrets: Set<strin
 }
 
 function renderStore(spec: SourceSpec, render: Texts): Pick<Source, 'store'> {
-  const store = render.text(spec.store ?? '').trim();
+  const segments = render.segments(spec.store ?? '');
+  checkMemberStore(segments);
+  const store = textOf(segments.map(({ piece }) => piece)).trim();
   if (store !== '') return { store };
   if (!spec.store?.trim()) return {};
   const message = `The store ${quote(spec.store)} gives no repository's name.`;

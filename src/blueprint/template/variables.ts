@@ -1,5 +1,5 @@
 import type { GrainResult, Scope, Values } from '../scope.ts';
-import { TemplateContext } from './liquid.ts';
+import { TemplateContext, type Rules } from './liquid.ts';
 import { findAttribute, pick } from './provenance.ts';
 import type { Reference } from './references.ts';
 
@@ -11,7 +11,7 @@ export class Variables {
 
   constructor(private readonly scope: Scope) {}
 
-  createContext(references: readonly Reference[], milliseconds: number): TemplateContext {
+  createContext(references: readonly Reference[], rules: Rules): TemplateContext {
     const { inputs, params, attributes, now } = this.scope;
     const variables: Record<string, unknown> = {
       inputs: this.unwrap(inputs),
@@ -22,7 +22,7 @@ export class Variables {
       const attribute = findAttribute(root);
       if (attribute) variables[root] = attributes[attribute];
     }
-    return new TemplateContext(variables, now, this.namespaces, milliseconds);
+    return new TemplateContext(variables, now, this.namespaces, rules);
   }
 
   private showGrains(references: readonly Reference[]): object {

@@ -103,6 +103,7 @@ function mainSource(
   const render = rendererFor(
     role,
     withOwn(scope ?? scopeFor(known, readingOf(path, role)), role, result ?? 'unknown'),
+    known.work,
   );
   return main && render.knows({ ...main }) ? render.source(main) : undefined;
 }

@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { credentialNames } from '../../access/credentials.ts';
 import { loadParameters } from '../../access/parameters.ts';
+import type { Caller } from '../../access/people/caller.ts';
+import { may } from '../../access/people/permissions.ts';
 import type { Values } from '../../blueprint/scope.ts';
+import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
@@ -48,6 +51,7 @@ export async function planUpdate(
   space: Space,
   id: string,
   request: UpdateRequest,
+  caller: Caller,
 ): Promise<UpdatePlan> {
   const {
     db: { prisma },
@@ -63,7 +67,12 @@ export async function planUpdate(
 
   const before = unseal(keyring, 'inputs', environment.inputs);
   const declared = unseal(keyring, 'declarations', environment.declarations).inputs;
-  const given = await checkInputs(prisma, keyring, space.id, declared, request.inputs, before);
+  const work = new WorkBudget();
+  const given = await checkInputs(prisma, keyring, space.id, declared, request.inputs, {
+    work,
+    earlier: before,
+    isFromMember: () => !may(caller, 'developer', { spaceId: space.id }),
+  });
   const isChanged = (name: string): boolean => !isDeepStrictEqual(given[name], before[name]);
   const named = Object.entries(given).filter(
     ([name]) => isChanged(name) || Object.hasOwn(request.inputs, name),
@@ -80,6 +89,7 @@ export async function planUpdate(
   );
   const parameters = members.flatMap(({ path, role }) => readingOf(path, role).reads.params);
   const known: Known = {
+    work,
     inputs: given,
     params: await loadParameters(prisma, keyring, space.id, parameters, id),
     results: new Map(),
@@ -102,7 +112,7 @@ export async function planUpdate(
     ownInputs.set(member.path, { ...ownInputs.get(member.path), ...update.inputs });
   }
 
-  const rehearsed = rehearse(members, known, {
+  const rehearsed = await rehearse(members, known, {
     router: await loadRouter(prisma, space),
     credentials: await credentialNames(prisma, space.id),
   });

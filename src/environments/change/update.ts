@@ -23,7 +23,7 @@ export async function updateEnvironment(
   caller: Caller,
 ): Promise<void> {
   // Planning may fetch from git, so it takes no lock.
-  const plan = await planUpdate(yard, space, environmentId, request);
+  const plan = await planUpdate(yard, space, environmentId, request, caller);
 
   await withEnvironment(yard, environmentId, async (locked) => {
     const { tx, keyring, environment, events } = locked;

@@ -4,6 +4,7 @@ import { findMissing, findUnknown } from '../../blueprint/inputs.ts';
 import { formatCount, LIMITS } from '../../blueprint/limits.ts';
 import type { Blueprint, GrainDefinition } from '../../blueprint/model.ts';
 import type { GrainResult, Values } from '../../blueprint/scope.ts';
+import { sizeOf } from '../../blueprint/size.ts';
 import type { Origin } from '../../blueprint/source.ts';
 import { didYouMean, listNames } from '../../blueprint/suggest.ts';
 import type { Home } from '../../catalog/blueprints.ts';
@@ -48,6 +49,7 @@ interface Expansion extends Expanded {
   /** The inputs of nested blueprints, as far as their sources can depend on them. */
   entries: Map<string, GrainResult>;
   grainCount: number;
+  characters: number;
 }
 
 /** Puts the grains of nested blueprints, at any depth, into one graph with their parent's. */
@@ -64,6 +66,7 @@ export async function expand(
     loadParameters: (names) => loadParameters(yard.db.prisma, yard.keyring, space.id, names),
     entries: new Map(),
     grainCount: 0,
+    characters: 0,
   };
   await addLevel(expansion, { blueprint: top.blueprint, entry: '', trail: [] });
   return { ...expansion, pins: load.pins() };
@@ -78,6 +81,7 @@ async function addLevel(expansion: Expansion, level: Level): Promise<void> {
         expansion.errors.push({ code: 'too_many_grains', message });
       return;
     }
+    if (expansion.known.work.isSpent || !fits(expansion, definition)) return;
     const siblings = definition.dependsOn.map((name) => entry + name);
     const dependsOn = siblings.length === 0 && entry !== '' ? [entry] : siblings;
     const member: Member = {
@@ -113,6 +117,7 @@ async function addNested(
       { ...expansion.known, results: expansion.entries },
       { entry: level.entry, reads: definition.reads },
     ),
+    expansion.known.work,
   );
   if (!render.knows({ ...source })) {
     const message =
@@ -129,6 +134,7 @@ async function addNested(
   }
   const { blueprint } = nested;
   if (!blueprint) return;
+  if (!fits(expansion, [blueprint.inputs, blueprint.outputs])) return;
   checkOutputs(definition, blueprint);
   checkInputNames(inputs, blueprint);
 
@@ -139,7 +145,7 @@ async function addNested(
     expansion.entries.set(entry, { outputs: enter(blueprint.inputs, inputs, render).values });
   } catch (error) {
     // The rehearsal reports it, unless the grain turns out to be skipped.
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof Refusal) || render.work.isSpent) throw error;
   }
   expansion.members.push({
     path: entry,
@@ -153,6 +159,16 @@ async function addNested(
     dependsOn: inner,
     role: { ...role, type: 'exit', outputs: blueprint.outputs },
   });
+}
+
+/** Counts a definition that the environment would store. The first that does not fit is an error. */
+function fits(expansion: Expansion, definition: unknown): boolean {
+  if (expansion.characters > LIMITS.definitionCharacters) return false;
+  expansion.characters += sizeOf(definition);
+  if (expansion.characters <= LIMITS.definitionCharacters) return true;
+  const message = `With its nested blueprints, it has more than ${formatCount(LIMITS.definitionCharacters)} characters.`;
+  expansion.errors.push({ code: 'blueprint_too_large', message });
+  return false;
 }
 
 function checkTrail(trail: Nested[], nested: Nested): void {

@@ -25,7 +25,7 @@ export async function launch(
   idempotencyKey?: string,
 ): Promise<Launched> {
   async function create(idempotency?: Idempotency): Promise<Launched> {
-    const plan = await planLaunch(yard, space, request);
+    const plan = await planLaunch(yard, space, request, caller);
     await requireAgentsServe(
       yard.db.prisma,
       caller,

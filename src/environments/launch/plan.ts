@@ -1,11 +1,13 @@
 import { credentialNames } from '../../access/credentials.ts';
 import { MASK } from '../../access/masking.ts';
 import { loadParameters } from '../../access/parameters.ts';
+import type { Caller } from '../../access/people/caller.ts';
+import { may } from '../../access/people/permissions.ts';
 import { decodeText } from '../../blueprint/decode.ts';
 import { LIMITS } from '../../blueprint/limits.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
-import type { Scope } from '../../blueprint/scope.ts';
+import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { Home } from '../../catalog/blueprints.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import { loadPolicy, type Policy } from '../../catalog/policies.ts';
@@ -30,7 +32,13 @@ import { requireRoom } from './room.ts';
 
 /** A launch that has passed every check. */
 export interface Plan {
-  identity: { id: string; name: string; blueprintName: string; ownerEmail: string };
+  identity: {
+    id: string;
+    name: string;
+    blueprintName: string;
+    ownerEmail: string;
+    launchedByMember: boolean;
+  };
   blueprint: Blueprint;
   text: string;
   home?: Home;
@@ -48,7 +56,12 @@ export interface Plan {
 }
 
 /** Refuses whatever can be known to fail before anything runs, cheapest checks first. */
-export async function planLaunch(yard: Yard, space: Space, request: LaunchRequest): Promise<Plan> {
+export async function planLaunch(
+  yard: Yard,
+  space: Space,
+  request: LaunchRequest,
+  caller: Caller,
+): Promise<Plan> {
   const {
     db: { prisma },
     keyring,
@@ -63,19 +76,25 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
     name: request.name ?? `${file.name}-${id}`,
     blueprintName: file.name,
     ownerEmail: request.ownerEmail,
+    launchedByMember: !may(caller, 'developer', { spaceId: space.id }),
   };
   const policy = await loadPolicy(prisma, space.id, { name: file.name, repository: home?.store });
   const startedAt = new Date();
   const scheduledEndAt = scheduledEnd(request, policy, startedAt);
   await requireRoom(prisma, space.id, { identity, home, policy });
+  const work = new WorkBudget();
   const known: Known = {
-    inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs),
+    work,
+    inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs, {
+      work,
+      isFromMember: () => identity.launchedByMember,
+    }),
     params: await loadParameters(prisma, keyring, space.id, blueprint.parameters),
     results: new Map(),
     attributes: attributesOf(identity, space),
     now: new Date().toISOString(),
   };
-  const labels = [...renderLabels(blueprint, { ...known, grains: {} }, request.labels), ...request.labels];
+  const labels = [...renderLabels(blueprint, known, request.labels), ...request.labels];
   const expanded = await expand(yard, space, { blueprint, home, known });
   refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.known);
 
@@ -83,7 +102,7 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
     router: await loadRouter(prisma, space),
     credentials: await credentialNames(prisma, space.id),
   };
-  const rehearsed = rehearse(expanded.members, expanded.known, available);
+  const rehearsed = await rehearse(expanded.members, expanded.known, available);
   const pins = [...expanded.pins, ...(await pinRehearsed(catalog, space, rehearsed, expanded.pins, home))];
   await checkPaths(prisma, rehearsed, pins, expanded.known);
   return {
@@ -102,8 +121,8 @@ export async function planLaunch(yard: Yard, space: Space, request: LaunchReques
 }
 
 /** The blueprint's labels, less those that the launch gives itself. */
-function renderLabels(blueprint: Blueprint, scope: Scope, given: Label[]): Label[] {
-  const render = createRenderer(scope);
+function renderLabels(blueprint: Blueprint, known: Known, given: Label[]): Label[] {
+  const render = createRenderer({ ...known, grains: {} }, {}, known.work);
   return blueprint.labels
     .filter(({ key }) => !given.some((label) => label.key === key))
     .map(({ key, value }) => {

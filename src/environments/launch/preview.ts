@@ -1,10 +1,14 @@
-import { MASK } from '../../access/masking.ts';
+import { setImmediate } from 'node:timers/promises';
+import { createMasker, MASK } from '../../access/masking.ts';
+import { LIMITS } from '../../blueprint/limits.ts';
+import type { OutputDefinition } from '../../blueprint/model.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import type { Value } from '../../blueprint/scope.ts';
+import { sizeOf } from '../../blueprint/size.ts';
 import { asText } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { enclosingEntry, shownPath } from '../graph.ts';
-import { scopeFor, secretsIn } from '../known.ts';
+import { type Known, scopeFor, secretsIn } from '../known.ts';
 import { renderOutput } from '../lifecycle/nesting.ts';
 import type { Shown } from '../sealed.ts';
 import { type GrainView, viewSources } from '../views/grains.ts';
@@ -22,7 +26,7 @@ export interface Preview {
 }
 
 /** What a planned launch would do, with sensitive values masked. */
-export function previewOf({ blueprint, known, rehearsed, pins }: Plan): Preview {
+export async function previewOf({ blueprint, known, rehearsed, pins }: Plan): Promise<Preview> {
   const byKey = new Map(pins.map((pin) => [pin.key, pin]));
   const order: string[][] = [];
   for (const { member, depth, wanted } of rehearsed) {
@@ -44,24 +48,27 @@ export function previewOf({ blueprint, known, rehearsed, pins }: Plan): Preview 
         inputs: shown?.inputs ?? [],
         sources: shown ? viewSources(shown, byKey) : [],
       })),
-    outputs: blueprint.outputs.flatMap((output) => {
-      try {
-        return [
-          show(
-            output.name,
-            renderOutput(
-              output,
-              createRenderer(scopeFor(known, { entry: '', reads: output.reads })),
-              secretsIn(known),
-            ),
-          ),
-        ];
-      } catch (error) {
-        if (error instanceof Refusal) return [];
-        throw error;
-      }
-    }),
+    outputs: await previewOutputs(blueprint.outputs, known),
   };
+}
+
+/** One that cannot be rendered yet is left out. */
+async function previewOutputs(definitions: OutputDefinition[], known: Known): Promise<Shown['inputs']> {
+  const masker = createMasker(secretsIn(known));
+  const outputs: Shown['inputs'] = [];
+  let characters = 0;
+  for (const output of definitions) {
+    await setImmediate();
+    try {
+      const render = createRenderer(scopeFor(known, { entry: '', reads: output.reads }), {}, known.work);
+      const value = renderOutput(output, render, masker);
+      if ((characters += sizeOf(value)) > LIMITS.renderedCharacters) break;
+      outputs.push(show(output.name, value));
+    } catch (error) {
+      if (!(error instanceof Refusal) || known.work.isSpent) throw error;
+    }
+  }
+  return outputs;
 }
 
 function show(name: string, { data, sensitive }: Value): Shown['inputs'][number] {

@@ -1,5 +1,7 @@
+import { setImmediate } from 'node:timers/promises';
 import { missingCredential } from '../../access/credentials.ts';
 import { createMasker } from '../../access/masking.ts';
+import { LIMITS } from '../../blueprint/limits.ts';
 import type { Source } from '../../blueprint/source.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import { isFallback, type Router } from '../agents/routing.ts';
@@ -7,6 +9,7 @@ import { enclosingEntry, type Member, shownPath } from '../graph.ts';
 import { type Known, readingOf, scopeFor, secretsIn } from '../known.ts';
 import { type ApprovalRequest, isWanted } from '../lifecycle/gates.ts';
 import { planStart, type StartPlan, withOwn } from '../lifecycle/plan-start.ts';
+import { sizeOfPlan, VALUES_TOO_LARGE } from '../lifecycle/value-limit.ts';
 import { prepareRun, rendererFor } from '../prepare.ts';
 import { maskProblem } from '../runs/mask-problem.ts';
 import type { Shown } from '../sealed.ts';
@@ -38,17 +41,24 @@ interface Available {
 
 /**
  * Goes through a launch with placeholders for outputs, so that what would fail halfway is refused before anything
- * runs. Pure. The result is in an order in which the grains could run.
+ * runs. Other requests get a turn between grains. The result is in an order in which the grains could run.
  */
-export function rehearse(members: Member[], start: Known, available: Available): Rehearsed[] {
+export async function rehearse(members: Member[], start: Known, available: Available): Promise<Rehearsed[]> {
   const results = new Map(start.results);
   const known = { ...start, results };
   const rehearsed = new Map<string, Rehearsed>();
   const problems: Problem[] = [];
+  let characters = 0;
 
   for (const [member, depth] of inOrder(members)) {
+    if (known.work.isSpent || characters > LIMITS.valueCharacters || problems.length >= LIMITS.problems)
+      break;
+    await setImmediate();
     try {
       const { approvals, plan } = passGates(member, known, available.router);
+      characters += sizeOfPlan(plan) + sizeOfPlan({ type: 'ask', approvals });
+      if (characters > LIMITS.valueCharacters) throw new Refusal('invalid', VALUES_TOO_LARGE);
+      await setImmediate();
       const wanted = checkWanted(
         member,
         plan,
@@ -56,7 +66,7 @@ export function rehearse(members: Member[], start: Known, available: Available):
         rehearsed.get(readingOf(member.path, member.role).entry),
       );
       if (plan.type === 'done' && plan.result) results.set(member.path, plan.result);
-      if (plan.type === 'run') checkRun(member, plan, available);
+      if (plan.type === 'run') checkRun(member, plan, available, known);
       const run = plan.type === 'run' ? plan : undefined;
       rehearsed.set(member.path, {
         ...{ member, depth, wanted, approvals, shown: plan.shown, credentials: run?.spec.credentials ?? [] },
@@ -113,7 +123,7 @@ function checkWanted(
   if (entry && entry.wanted === undefined) return undefined;
   return (
     role.type === 'exit' ||
-    isWanted(role.definition.shared, rendererFor(role, scopeFor(known, readingOf(path, role))))
+    isWanted(role.definition.shared, rendererFor(role, scopeFor(known, readingOf(path, role)), known.work))
   );
 }
 
@@ -121,8 +131,9 @@ function checkRun(
   { role }: Member,
   plan: Extract<StartPlan, { type: 'run' }>,
   { credentials }: Available,
+  { work }: Known,
 ): void {
-  prepareRun(role, 'destroy', rendererFor(role, withOwn(plan.scope, role, 'unknown')));
+  prepareRun(role, 'destroy', rendererFor(role, withOwn(plan.scope, role, 'unknown'), work));
   const missing = plan.spec.credentials.find((name) => !credentials.includes(name));
   if (missing !== undefined) throw new Refusal('invalid', missingCredential(missing, credentials));
 }

@@ -6,7 +6,7 @@ import type { Locked } from './lock.ts';
 
 /** The environment's values as they are now, with the results of just those grains that are read and have not failed. */
 export async function loadKnown(
-  { tx, keyring, environment, space }: Locked,
+  { tx, keyring, environment, space, work }: Locked,
   readings: Reading[],
 ): Promise<Known> {
   const paths = [...new Set(readings.flatMap(resultsRead))];
@@ -21,6 +21,7 @@ export async function loadKnown(
   await bindParameters(tx, { id: environment.id, spaceId: space.id }, params);
   return {
     params,
+    work,
     inputs: unseal(keyring, 'inputs', environment.inputs),
     results: new Map(grains.map(({ path, result }) => [path, unseal(keyring, 'result', result)])),
     attributes: attributesOf(environment, space),

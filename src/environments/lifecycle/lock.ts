@@ -1,4 +1,5 @@
 import type { Keyring } from '../../access/keyring.ts';
+import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { Queries } from '../../db/database.ts';
 import type { RawQueries } from '../../db/direct.ts';
 import type { Binding, Environment, Prisma, Space } from '../../db/generated/client.ts';
@@ -31,6 +32,7 @@ export interface Locked<Tx extends RawQueries = RawQueries> {
     | 'inputs'
     | 'secrets'
     | 'runsHeld'
+    | 'launchedByMember'
   > & {
     /** The parameters that it is bound to and that have been removed. */
     removedParameters: Pick<Binding, 'name' | 'level'>[];
@@ -41,6 +43,7 @@ export interface Locked<Tx extends RawQueries = RawQueries> {
   topics: Topic[];
   /** Held back to go in one statement: see `sendWrites`. No two may change the same row. */
   writes: Prisma.Sql[];
+  work: WorkBudget;
   offer?: Offer;
 }
 
@@ -61,6 +64,7 @@ export async function changeEnvironment<Tx extends RawQueries, T>(
   const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
     SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs, e.secrets,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail", e.runs_held AS "runsHeld",
+           e.launched_by_member AS "launchedByMember",
            to_json(ARRAY(SELECT json_build_object('name', name, 'level', level) FROM bindings b
              WHERE environment_id = e.id AND type = 'parameter'
                AND NOT EXISTS (SELECT FROM parameters WHERE level = b.level AND key = b.name))) AS "removedParameters",
@@ -71,7 +75,16 @@ export async function changeEnvironment<Tx extends RawQueries, T>(
     FOR NO KEY UPDATE OF e`;
   if (!row) throw new Error(`The environment ${id} is gone.`);
   const { space, ...environment } = row;
-  const locked: Locked<Tx> = { tx, keyring, environment, space, events: [], topics: [], writes: [] };
+  const locked: Locked<Tx> = {
+    tx,
+    keyring,
+    environment,
+    space,
+    events: [],
+    topics: [],
+    writes: [],
+    work: new WorkBudget(),
+  };
   const result = await change(locked);
   await publish(locked);
   return result;

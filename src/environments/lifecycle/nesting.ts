@@ -1,4 +1,4 @@
-import { createMasker } from '../../access/masking.ts';
+import type { Masker } from '../../access/masking.ts';
 import type { Entry } from '../../blueprint/fields.ts';
 import { resolveInputs } from '../../blueprint/inputs.ts';
 import type { InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
@@ -31,6 +31,7 @@ export function enter(
   const resolved = resolveInputs(
     declared.filter(({ name }) => !unknown.has(name)),
     Object.fromEntries([...ready].map(([name, { value }]) => [name, jsonOf(value)])),
+    { isFromMember: (name) => ready.get(name)?.fromMember === true, work: render.work },
   );
   const withOrigin = Object.entries(resolved).map(([name, value]): [string, Value] => {
     const entry = ready.get(name);
@@ -48,11 +49,11 @@ export function enter(
 export function renderOutput(
   { value, sensitive }: OutputDefinition,
   render: Renderer,
-  secrets: string[],
+  masker: Masker,
 ): Value {
   const rendered = render.value(value);
   return {
     ...rendered,
-    sensitive: sensitive || rendered.sensitive || createMasker(secrets).finds(rendered.data),
+    sensitive: sensitive || rendered.sensitive || masker.finds(rendered.data),
   };
 }

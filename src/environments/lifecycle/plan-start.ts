@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createMasker } from '../../access/masking.ts';
+import { createMasker, type Masker } from '../../access/masking.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import type { GrainResult, Scope } from '../../blueprint/scope.ts';
 import type { RunPhase } from '../../db/generated/enums.ts';
@@ -79,11 +79,12 @@ function planDeploy(grain: StartingGrain, known: Known, router: Router): StartPl
     now: grain.scope?.now ?? known.now,
     updatedInputs: role.amendments?.inputs,
   };
-  if (role.type === 'exit') return planExit(role, rendererFor({}, current), secretsIn(known));
+  if (role.type === 'exit')
+    return planExit(role, rendererFor({}, current, known.work), createMasker(secretsIn(known)));
 
   // What is applied was rendered for the plan that was approved.
   const scope = step.name === 'apply' && grain.scope ? withRotatedParameters(grain.scope, current) : current;
-  const render = rendererFor(role, withOwn(scope, role, 'unknown'));
+  const render = rendererFor(role, withOwn(scope, role, 'unknown'), known.work);
   if (step.name === 'begin' && isWanted(role.definition.shared, render) === false) return skip(grain);
   const plan =
     role.type === 'entry' ? planEntry(role, scope, render) : planRun(grain, scope, render, known, router);
@@ -112,7 +113,7 @@ function planDestroy(grain: StartingGrain, known: Known, router: Router): StartP
   return planRun(
     grain,
     scope,
-    rendererFor(asDeployed(role, deployed), withOwn(scope, role, result)),
+    rendererFor(asDeployed(role, deployed), withOwn(scope, role, result), known.work),
     known,
     router,
   );
@@ -138,12 +139,12 @@ export function planEntry(
 function planExit(
   { definition, outputs }: Extract<Role, { type: 'exit' }>,
   render: Renderer,
-  secrets: string[],
+  masker: Masker,
 ): StartPlan {
   if (!outputs.every(({ value }) => render.knows(value))) return { type: 'done' };
   const rendered = outputs.map((output) => {
     const sensitive = output.sensitive || definition.sensitiveOutputs.includes(output.name);
-    return [output.name, renderOutput({ ...output, sensitive }, render, secrets)] as const;
+    return [output.name, renderOutput({ ...output, sensitive }, render, masker)] as const;
   });
   return { type: 'done', result: { outputs: Object.fromEntries(rendered) } };
 }

@@ -1,13 +1,22 @@
+import { setImmediate } from 'node:timers/promises';
 import { createMasker } from '../../access/masking.ts';
+import { formatCount, LIMITS } from '../../blueprint/limits.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import type { Value } from '../../blueprint/scope.ts';
-import { type Problem, problemOf } from '../../problem.ts';
+import { sizeOf } from '../../blueprint/size.ts';
+import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import { scopeFor, secretsIn } from '../known.ts';
 import { maskProblem } from '../runs/mask-problem.ts';
 import { seal, unseal } from '../sealed.ts';
 import { loadKnown } from './load-known.ts';
 import type { Locked } from './lock.ts';
 import { renderOutput } from './nesting.ts';
+
+const OUTPUTS_TOO_LARGE: Problem = {
+  code: 'outputs_too_large',
+  message: `With it, the blueprint's outputs have more than ${formatCount(LIMITS.renderedCharacters)} characters.`,
+  hint: 'Store large data elsewhere, and output its address.',
+};
 
 /** Renders the blueprint's outputs and seals them. One that reads a grain which did not deploy is left out. */
 export async function renderOutputs(locked: Locked): Promise<{ outputs: string; errors: Problem[] }> {
@@ -20,22 +29,29 @@ export async function renderOutputs(locked: Locked): Promise<{ outputs: string; 
     locked,
     definitions.map(({ reads }) => ({ entry: '', reads })),
   );
-  const secrets = secretsIn(known);
+  const masker = createMasker(secretsIn(known));
+  let characters = 0;
   const outputs: [string, Value][] = [];
   const errors: Problem[] = [];
 
   for (const output of definitions) {
-    const render = createRenderer(scopeFor(known, { entry: '', reads: output.reads }));
+    await setImmediate();
+    const render = createRenderer(scopeFor(known, { entry: '', reads: output.reads }), {}, known.work);
     try {
-      if (render.knows(output.value)) outputs.push([output.name, renderOutput(output, render, secrets)]);
+      if (!render.knows(output.value)) continue;
+      const value = renderOutput(output, render, masker);
+      if ((characters += sizeOf(value)) > LIMITS.renderedCharacters)
+        throw new Refusal('invalid', OUTPUTS_TOO_LARGE);
+      outputs.push([output.name, value]);
     } catch (error) {
       const problem = problemOf(error);
       errors.push(
-        maskProblem(createMasker(secrets), {
+        maskProblem(masker, {
           ...problem,
           message: `Output "${output.name}": ${problem.message}`,
         }),
       );
+      if (known.work.isSpent || characters > LIMITS.renderedCharacters) break;
     }
   }
   return { outputs: seal(keyring, 'outputs', Object.fromEntries(outputs)), errors };

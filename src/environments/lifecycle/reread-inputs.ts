@@ -69,14 +69,14 @@ function correct(scope: GrainScope, inputs: Values, own: JsonObject | undefined)
 }
 
 async function enterAgain(
-  { tx, keyring, environment, space }: Locked,
+  { tx, keyring, environment, space, work }: Locked,
   role: Extract<Role, { type: 'entry' }>,
   stored: Scope,
 ): Promise<Values> {
   const params = await loadParameters(tx, keyring, space.id, role.definition.reads.params, environment.id);
   const scope = withRotatedParameters(stored, { ...stored, params });
   try {
-    return planEntry(role, scope, rendererFor(role, scope)).result?.outputs ?? {};
+    return planEntry(role, scope, rendererFor(role, scope, work)).result?.outputs ?? {};
   } catch (error) {
     // A new value that the nested blueprint refuses must not keep teardown from trying with the old one.
     if (error instanceof Refusal) return {};

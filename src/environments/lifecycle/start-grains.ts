@@ -6,11 +6,18 @@ import { unseal } from '../sealed.ts';
 import { openApprovals } from './approval-rows.ts';
 import type { Finished, Start } from './decide.ts';
 import type { GraphRows } from './graph-rows.ts';
+import { sendWrites } from './held-writes.ts';
 import { loadKnown } from './load-known.ts';
 import type { Locked } from './lock.ts';
 import { columnsOf } from './plan-columns.ts';
 import { planStart, type StartingGrain } from './plan-start.ts';
 import { type Planned, queueRuns } from './queue-runs.ts';
+import { fitsLimit, sizeOfPlan, VALUES_TOO_LARGE } from './value-limit.ts';
+
+/** Large values are written as they come, so that few are in memory at once. */
+const BATCH_CHARACTERS = 1024 * 1024;
+/** How long the rendering may keep other requests waiting. */
+const LONGEST_TURN_MS = 20;
 
 type Row = Pick<Grain, 'path' | 'definition' | 'scope' | 'result' | 'fingerprint'> &
   Pick<Planned['grain'], 'failed' | 'earlierRuns' | 'deploys'>;
@@ -33,12 +40,49 @@ export async function startGrains(
   );
   const router = createRouter(locked.space, locked.space.agents);
   const missedBy = await findMissedParameters(locked);
-  const planned = grains.map((grain): Planned => {
-    const plan = planStart(grain, known, router);
-    const error = plan.type === 'run' || plan.type === 'refused' ? missedBy(grain.path) : undefined;
-    return { grain, plan: error ? { type: 'refused', error } : plan };
-  });
+  const finished: Finished[] = [];
+  let batch: Planned[] = [];
+  let characters = 0;
+  let pausedAt = performance.now();
 
+  for (const [index, grain] of grains.entries()) {
+    let plan = planStart(grain, known, router);
+    const size = sizeOfPlan(plan);
+    const missed = plan.type === 'run' || plan.type === 'refused' ? missedBy(grain.path) : undefined;
+    if (missed) plan = { type: 'refused', error: missed };
+    else if (
+      grain.phase === 'deploy' &&
+      plan.type !== 'unchanged' &&
+      !(await fitsLimit(locked, grain.path, size))
+    )
+      plan = { type: 'refused', error: VALUES_TOO_LARGE };
+    batch.push({ grain, plan });
+    if (plan.type !== 'refused') characters += size;
+
+    const isFull = characters > BATCH_CHARACTERS;
+    if (isFull || index === grains.length - 1) {
+      finished.push(...(await store(locked, rows, batch, ahead + index + 1 - batch.length)));
+      [batch, characters] = [[], 0];
+    }
+    if (isFull) {
+      rows.save();
+      await sendWrites(locked);
+    }
+    if (performance.now() - pausedAt > LONGEST_TURN_MS) {
+      // The query also keeps Postgres from ending a transaction that seems idle.
+      await locked.tx.$executeRaw`SELECT`;
+      pausedAt = performance.now();
+    }
+  }
+  return finished;
+}
+
+async function store(
+  locked: Locked,
+  rows: GraphRows,
+  planned: Planned[],
+  ahead: number,
+): Promise<Finished[]> {
   for (const each of planned) rows.amend(each.grain.path, columnsOf(locked.keyring, each));
   await queueRuns(locked, planned, ahead);
   await openApprovals(

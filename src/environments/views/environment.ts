@@ -22,6 +22,7 @@ export const UNREAD = {
   approverUsers: true,
   approverGroups: true,
   busy: true,
+  launchedByMember: true,
   runsHeld: true,
   endHeld: true,
   failed: true,

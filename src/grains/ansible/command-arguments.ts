@@ -1,7 +1,7 @@
 import { textOf, type Piece } from '../../blueprint/rendered.ts';
 import { Refusal } from '../../problem.ts';
 import { hasJinja, isNumber } from './jinja.ts';
-import { findValues, type OptionValue } from './options.ts';
+import { fileIn, findValues, type OptionValue } from './options.ts';
 import { isSuppliedPiece, unsafeValue, type SuppliedPiece } from './supplied.ts';
 
 const useAnInput = "Pass it under the grain's inputs, which take any text.";
@@ -62,6 +62,10 @@ function checkPiece(piece: SuppliedPiece, before: string, value: OptionValue | u
   }
   if (value.option === '-e' && !staysOneValue(before.slice(value.start), piece.text)) {
     throw refuse(piece, 'could set further extra variables', useAnInput);
+  }
+  const file = fileIn({ option: value.option, value: before.slice(value.start) + piece.text });
+  if (file !== undefined && `${before.slice(-1)}${piece.text}`.includes('..')) {
+    throw refuse(piece, 'could lead out of the folder that the blueprint names', 'Give a name without "..".');
   }
   if (value.option === '-i' && /(^|,)\s*-/.test(before.slice(value.start).slice(-1) + piece.text)) {
     throw refuse(piece, 'holds a host that ssh would read as an option', 'Give host names or IP addresses.');

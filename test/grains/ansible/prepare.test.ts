@@ -123,6 +123,7 @@ describe('command-arguments', () => {
     ['-vX', 'ea=b'],
     ['-e X', 'a=b'],
     ['-e X', '@file'],
+    ['-i inventories/X', '../prod'],
     ['-e @vars/X', '../../file'],
     ['-e v=X', 'a b=c'],
     ['--extra v=X', 'a\tb=c'],

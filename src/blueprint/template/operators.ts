@@ -1,0 +1,99 @@
+import { defaultOperators, Drop, toValue, toValueSync, type Context, type Operators } from 'liquidjs';
+import { isJsonObject } from '../../json.ts';
+
+type Comparison = (left: unknown, right: unknown, context: Context) => boolean;
+
+const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** A number that was written with a fraction. Compared with text, `1.10` is not `1.1`. */
+export class Decimal extends Drop {
+  constructor(readonly text: string) {
+    super();
+  }
+
+  override valueOf(): number {
+    return Number(this.text);
+  }
+}
+
+/** Torque's DotLiquid converts one side to the type of the other, which matters because untyped inputs are text. */
+export const COMPARISONS: Record<string, Comparison> = {
+  '==': equals,
+  '!=': (left, right, context) => !equals(left, right, context),
+  '<>': (left, right, context) => !equals(left, right, context),
+  '<': (left, right) => order(left, right) < 0,
+  '>': (left, right) => order(left, right) > 0,
+  '<=': (left, right) => order(left, right) <= 0,
+  '>=': (left, right) => order(left, right) >= 0,
+  // In DotLiquid too, a list of texts contains no number.
+  contains: (left, right, context) =>
+    toValue(right) !== null && compareStrictly('contains', left, right, context),
+  startsWith: (left, right, context) =>
+    Array.isArray(left)
+      ? equals(left[0], right, context)
+      : isText(left) && isText(right) && left.startsWith(right),
+  endsWith: (left, right, context) =>
+    Array.isArray(left)
+      ? equals(left.at(-1), right, context)
+      : isText(left) && isText(right) && left.endsWith(right),
+  hasKey: (left, right) =>
+    isJsonObject(left) && (isText(right) || typeof right === 'number') && Object.hasOwn(left, right),
+  hasValue: (left, right) => isJsonObject(left) && Object.values<unknown>(left).includes(toValue(right)),
+};
+
+/** LiquidJS's own comparison, which converts nothing. */
+export function compareStrictly(operator: string, left: unknown, right: unknown, context: Context): boolean {
+  const compare = (defaultOperators as Partial<Operators>)[operator] as Comparison | undefined;
+  if (!compare) throw new Error(`"${operator}" is no operator in this environment`);
+  return toValueSync(compare(left, right, context));
+}
+
+function equals(left: unknown, right: unknown, context: Context): boolean {
+  if (isText(left) && right instanceof Decimal) return left === right.text;
+  const [one, other] = [left, right].map((side): unknown =>
+    side instanceof Decimal ? side.valueOf() : side,
+  );
+  if (one instanceof Drop || other instanceof Drop) return compareStrictly('==', one, other, context);
+  if (isCollection(one) && isCollection(other)) return haveEqualItems(one, other, context);
+  if (isText(one) && typeof other === 'boolean') return toBoolean(one) === other;
+  if (isText(one) && typeof other === 'number') return one === String(other);
+  if (typeof one === 'boolean') return one === toBoolean(other);
+  if (typeof one === 'number') return one === toNumber(other);
+  return (one ?? null) === (other ?? null);
+}
+
+function haveEqualItems(left: object, right: object, context: Context): boolean {
+  const entries = Object.entries(left);
+  return (
+    Array.isArray(left) === Array.isArray(right) &&
+    entries.length === Object.keys(right).length &&
+    entries.every(
+      ([key, item]) => Object.hasOwn(right, key) && equals(item, Reflect.get(right, key), context),
+    )
+  );
+}
+
+/** NaN when the two have no order. Text and a number are compared as numbers, where DotLiquid puts "10" below 9. */
+function order(left: unknown, right: unknown): number {
+  if (isText(left) && isText(right)) return left < right ? -1 : Number(left > right);
+  return toNumber(toValue(left)) - toNumber(toValue(right));
+}
+
+function toNumber(value: unknown): number {
+  if (isText(value)) return NUMBER.test(value.trim()) ? Number(value) : NaN;
+  return typeof value === 'number' || typeof value === 'boolean' ? Number(value) : NaN;
+}
+
+function toBoolean(value: unknown): unknown {
+  if (typeof value === 'number') return value !== 0;
+  const word = isText(value) ? value.trim().toLowerCase() : undefined;
+  return word === 'true' || word === 'false' ? word === 'true' : value;
+}
+
+function isText(value: unknown): value is string {
+  return typeof value === 'string';
+}
+
+function isCollection(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
