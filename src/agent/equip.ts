@@ -4,7 +4,7 @@ import type { Masker } from '../access/masking.ts';
 import type { ClaimedRun } from '../environments/runs/claim.ts';
 import type { Gateway } from '../environments/runs/gateway.ts';
 import { maskTask } from '../environments/runs/tasks.ts';
-import type { Run, TaskResult } from '../grains/run.ts';
+import type { Run } from '../grains/run.ts';
 import type { Workspace } from '../grains/workspace.ts';
 import { credentialVariables } from './credentials.ts';
 import type { Lease } from './lease.ts';

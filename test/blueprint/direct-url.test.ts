@@ -6,7 +6,7 @@ import { renderSource } from '../../src/blueprint/template/render-source.ts';
 import { problemOf } from '../../src/problem.ts';
 import { scopeOf } from '../support/grain.ts';
 
-const plain = { text: (text: string) => text, knows: () => true };
+const plain = createRenderer(scopeOf({}));
 const read = (path: string, more: Partial<SourceSpec> = {}, secrets = new Set<string>()) =>
   renderSource({ path, ...more }, plain, secrets);
 

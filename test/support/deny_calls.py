@@ -1,4 +1,7 @@
-"""Usage: deny_calls.py CALL,CALL COMMAND... Runs the command under a seccomp filter that refuses those system calls."""
+"""Runs a command under a seccomp filter that refuses some system calls.
+
+Usage: deny_calls.py CALL,CALL COMMAND...
+"""
 
 from __future__ import annotations
 

@@ -13,7 +13,7 @@ import {
 } from 'liquidjs';
 import type { Problem } from '../../problem.ts';
 import { formatCount, LIMITS } from '../limits.ts';
-import { liquid, type TemplateContext } from './liquid.ts';
+import { liquid, rulesOf } from './liquid.ts';
 import { Decimal } from './operators.ts';
 import { analyse, type Reference } from './references.ts';
 import { stepsOfNode } from './steps.ts';
@@ -138,7 +138,7 @@ function instrument(node: Template): void {
   const steps = stepsOfNode(node);
   const render = node.render.bind(node);
   node.render = (context, emitter): unknown => {
-    (context as TemplateContext).rules.spend(steps);
+    rulesOf(context).spend(steps);
     return render(context, emitter);
   };
   for (const token of comparedTokens(node)) {

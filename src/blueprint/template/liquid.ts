@@ -72,6 +72,11 @@ export class TemplateContext extends Context {
   }
 }
 
+export function rulesOf(context: Context): Rules {
+  if (context instanceof TemplateContext) return context.rules;
+  throw new Error('it needs a context of its own, which cannot be counted');
+}
+
 /** Liquid's own does not compare with the engine's `==`. */
 class ConvertingCaseTag extends CaseTag {
   override *render(context: Context, emitter: Emitter): Generator<unknown, void> {
@@ -138,7 +143,7 @@ function createOperators(): Operators {
 }
 
 function compare(operator: string, left: unknown, right: unknown, context: Context): boolean {
-  const { rules } = context as TemplateContext;
+  const rules = rulesOf(context);
   const search = operator === 'contains' && typeof left === 'string' ? stepsToSearch(left, right) : 0;
   rules.spend(STEPS.operator + 4 * (stepsToRead(left) + stepsToRead(right)) + search);
   const converting = rules.strictTypes ? undefined : COMPARISONS[operator];
@@ -147,7 +152,7 @@ function compare(operator: string, left: unknown, right: unknown, context: Conte
 
 function countSteps(name: string, filter: Filter): Filter {
   return function (value: unknown, ...args: unknown[]): unknown {
-    (this.context as TemplateContext).rules.spend(stepsOfFilter(name, value, args));
+    rulesOf(this.context).spend(stepsOfFilter(name, value, args));
     return filter.call(this, value, ...args);
   };
 }

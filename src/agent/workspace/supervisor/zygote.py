@@ -1,8 +1,8 @@
 """A warm runner: loads what a kind's tool needs, once, and then forks a supervisor for each run.
 With no package to load, it only spares runs the start of a Python.
 
-Each line of standard input names a directory, a socket in it and a token, and the input's end means "stop". The
-new supervisor connects to the agent there, so this process listens to nobody else and sees no run's data.
+Each line of standard input names a directory, a socket in it and a token. The input's end means "stop".
+The new supervisor connects to the agent there, so this process listens to nobody else and sees no run's data.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Reports the hosts that a playbook acts on, and holds a teardown to those of its deploy. See `targets.ts`."""
+"""Tells `targets.ts` which hosts a playbook acts on, and holds a teardown to those of its deploy."""
 
 from __future__ import annotations
 
@@ -158,7 +158,7 @@ def restore_hosts(play: Play, targets: list[Target], deploy_extra_vars: list[str
 
 
 def leave_out_others(plays: list[Play], deployed: set[str]) -> list[str]:
-    """Takes the inventory's other hosts out of the plays. Gives those of the plays that are left with none."""
+    """Takes the inventory's other hosts out of the plays. Gives those of plays that are left with none."""
     inventory = plays[0].get_variable_manager()._inventory
     allowed = set(deployed)
     passed_over: set[str] = set()
