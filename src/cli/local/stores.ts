@@ -50,7 +50,7 @@ export function findMissingStores(error: unknown): string[] {
     .flatMap(({ message }) => /no repository "(.+)"/.exec(message)?.[1] ?? []);
 }
 
-/** A launch would wait too, but after a while, or after a failure, it settles for the files of an earlier run. */
+/** A launch would wait too, but only for a while, and would not name the store that failed. */
 async function awaitSyncs(session: Pick<Session, 'client' | 'space'>): Promise<void> {
   for (;;) {
     const stores = await listStores(session);

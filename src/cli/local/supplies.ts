@@ -47,14 +47,14 @@ export async function setSupplies(
   const params = { path: { space } };
   for (const { name } of await unwrap(client.GET('/api/spaces/{space}/settings/parameters', { params })))
     await client.DELETE('/api/spaces/{space}/settings/parameters/{name}', {
-      params: { path: { space, name } },
+      params: { path: { space, name }, query: { force: true } },
     });
   for (const body of parameters)
     await client.POST('/api/spaces/{space}/settings/parameters', { params, body });
 
   for (const { name } of await unwrap(client.GET('/api/spaces/{space}/settings/credentialstore', { params })))
     await client.DELETE('/api/spaces/{space}/settings/credentialstore/{name}', {
-      params: { path: { space, name } },
+      params: { path: { space, name }, query: { force: true } },
     });
   for (const body of credentials)
     await client.POST('/api/spaces/{space}/settings/credentialstore', { params, body });

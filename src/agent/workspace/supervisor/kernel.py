@@ -7,7 +7,7 @@ import os
 import sys
 
 CAPABILITY_VERSION_3 = 0x20080522
-# The C library has no functions for these. Their numbers are the same on every architecture that Node runs on.
+# The C library has no functions for these. Their numbers are the same wherever Node runs.
 LANDLOCK_CREATE_RULESET = 444
 LANDLOCK_ADD_RULE = 445
 LANDLOCK_RESTRICT_SELF = 446
@@ -50,7 +50,7 @@ def landlock_abi() -> int:
 
 
 def create_ruleset(rights: int, scopes: int) -> int:
-    """Gives a ruleset that denies those file rights. A kernel that knows no scopes accepts a zero for them."""
+    """Gives a ruleset that denies those file rights. A kernel without scopes accepts a zero for them."""
     attributes = b"".join(field.to_bytes(8, sys.byteorder) for field in (rights, 0, scopes))
     return call("syscall", LANDLOCK_CREATE_RULESET, attributes, len(attributes), 0)
 
