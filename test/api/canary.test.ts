@@ -156,7 +156,7 @@ test.runIf(process.env.CI ?? (terraforms.length > 0 && postgresClient))(
     await send('POST', '/api/settings/credentialstore', {
       name: 'pin',
       cloud_type: 'generic',
-      credential_data: { env: { PIN: '1234' } },
+      credential_data: { env: { PIN: '12' } },
     });
     const { id } = await send('POST', `${space.path}/environments`, {
       blueprint_name: 'all',
@@ -195,7 +195,7 @@ test.runIf(process.env.CI ?? (terraforms.length > 0 && postgresClient))(
     expect(failed.map(([path]) => path)).toEqual(['shell', 'ansible', 'terraform']);
     for (const grain of ['shell', 'ansible', 'terraform', 'nested/shell', 'later'])
       expect(await environment.log(grain), grain).toContain('******');
-    expect(await environment.log('short')).toContain('shorter than 6 characters');
+    expect(await environment.log('short')).toContain('shorter than 3 characters');
     expect(await environment.log('later')).not.toContain('shorter');
     expect(JSON.stringify(settled.state)).toContain('Refused');
     await collect();

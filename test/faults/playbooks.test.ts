@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, test } from 'vitest';
-import { directoryOf, layoutOf } from '../../src/agent/workspace/layout.ts';
+import { workspacePathOf } from '../../src/agent/workspace/layout.ts';
 import { ansibleGrain, blueprint, playbook } from '../support/client.ts';
 import { bannerOf, processesIn, spawnGrainyard } from '../support/processes.ts';
 import { startTestServer, temporaryDirectory, type TestServer } from '../support/server.ts';
@@ -53,7 +53,7 @@ test.concurrent.for(agents)(
         { base64_standalone_blueprint: btoa(blueprint({ grains: { play } })) },
       );
       const [{ id }] = await environment.runs();
-      const workspace = directoryOf(layoutOf(join(dataDir, 'agent')).runs, id);
+      const workspace = workspacePathOf(join(dataDir, 'agent'), environment.id, 'play');
       return {
         cancel: () => server.call('POST', `${environment.path}/runs/${id}/cancel`),
         hasBegun: () => existsSync(join(marker, 'begun')),

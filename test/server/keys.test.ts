@@ -102,6 +102,7 @@ test.runIf(process.env.CI ?? terraforms.length > 0)(
     });
     const state = createKeyring(old).seal('state', '{}');
     await db.prisma.state.create({ data: { runId: (await app.runs())[0].id, recovery: false, data: state } });
+    await db.prisma.grain.updateMany({ data: { deployment: createKeyring(old).seal('deployment', {}) } });
     expect(await columnsSealedWith(server, old)).toEqual(listed);
     await expect(rotate()).rejects.toMatchObject(refusal('secret_key_in_use'));
 

@@ -117,11 +117,11 @@ describe.each(ansibleVersions)('ansible-core $version', ({ version, bin }) => {
         'play/site.yaml': play({
           hosts: 'localhost',
           vars_files: ['recipe.vault'],
-          tasks: [exporting({ recipe: '{{ recipe }}' })],
+          tasks: [exporting({ recipe: "{{ recipe == 'Flour, water, salt and time' }}" })],
         }),
       },
     });
-    expect(environment.outputs).toEqual({ recipe: 'Flour, water, salt and time' });
+    expect(environment.outputs).toEqual({ recipe: true });
     expect(await environment.log('it')).not.toContain('open sesame');
   });
 

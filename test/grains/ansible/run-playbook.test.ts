@@ -120,6 +120,9 @@ test('tasks are stored while the playbook goes on, and a cancelled run keeps its
     ...workspace,
     logins: [{ username: 'deploy', privateKey: key.privateKey }],
     hostKeys: () => Promise.resolve([]),
+    loadDeployment: () => Promise.resolve(undefined),
+    saveDeployment: () => Promise.resolve(),
+    deployedHosts: () => Promise.resolve([]),
     addHostKeys: store,
     addTasks: store,
   });
