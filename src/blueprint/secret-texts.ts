@@ -5,7 +5,7 @@ import { isJsonObject, type Json } from '../json.ts';
 export const LONG_SECRET = 6;
 
 /** Under such a key, a part is a secret of its own even when it is as short as a PIN. */
-const PASSWORD_KEY = /(?:pass(?:word|wd|code|phrase)?|pwd|(?:^|[_.-])(?:pin|otp)|secret|token)$/i;
+const PASSWORD_KEY = /(?:pass(?:word|wd|code|phrase)?|pwd|(?:^|[_.-])(?:pin|otp)|[_.-]key|secret|token)$/i;
 const SHORTEST_PASSWORD = 4;
 
 /** A password within a URL, or a setting of a connection string, an env file, YAML or INI. */

@@ -13,7 +13,7 @@ const PREVIEWS = names(`
 
 const NARROWINGS = names(`
   limit host host_pattern subset filter selector scope partial target target_resource resource include exclude except
-  tags job_tags start_at_task step grain grain_id grain_name grain_path path node role
+  tags job_tags run_tags include_tags start_at_task step grain grain_id grain_name grain_path path node role
   validate verify test review require_approval approval_required manual_approval
   release retain preserve no_destroy no_teardown no_termination termination_protection protection protected`);
 
@@ -24,10 +24,10 @@ const REDIRECTIONS = names(`
   input input_values inputs_overrides vars variables extra_vars env_vars var_file params parameters overrides
   inventory inventory_file command_arguments args arguments cli_args extra_args agent agent_name runner credential
   workspace backend replace entity_metadata env_references env_references_values environment_id space space_name
-  start_time start_at scheduled_start_time schedule delay end_time end_at expires_at ttl duration_minutes duration_hours`);
+  start_time start_at scheduled_start_time schedule delay end_time end_at expires_at ttl ttl_seconds ttl_minutes ttl_hours duration_minutes duration_hours`);
 
 /** Any name with one of these words, such as `skip_tags` and `keep_resources`. */
-const NARROWING_WORDS = new Set(names('only skip keep exclude'));
+const NARROWING_WORDS = new Set(names('only skip keep exclude limit selected filter'));
 
 /** Steps that Grainyard always takes, so that it is `false` that asks for less. */
 const STEPS = new Set(
@@ -36,7 +36,7 @@ const STEPS = new Set(
 
 /** Words around a name that leave its meaning as it is, as in `is_dry_run`, `check_mode` and `git_branch`. */
 const FILLERS = new Set(
-  names('is use do enable enabled mode flag only to list ansible terraform tf git scm target'),
+  names('is use do enable enabled mode flag only to list ansible terraform tf git scm target name changes'),
 );
 
 /** Fields whose value may be the name of a preview, as in `job_type: check`. */

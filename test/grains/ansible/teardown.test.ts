@@ -164,7 +164,7 @@ test.each<[string, Case, string[]]>([
     },
     ['lb/lb'],
   ],
-  ['--limit', { down: { 'command-arguments': '--limit db' } }, ['db1/stage-3']],
+  ['--limit', { down: { 'command-arguments': '--limit db1' } }, ['db1/stage-3']],
   [
     'an input',
     { down: { inputs: { nodes: 'db1,other' } }, files: { 'down.yml': stringify([play('{{ nodes }}')]) } },
@@ -211,4 +211,23 @@ test('a host that an update drops or moves is named by the update and the end, a
   ];
   expect([update.outcome, end.outcome]).toMatchObject([{ warnings }, { warnings }]);
   expect(hostsIn(end.log)).toEqual(['web1/moved-1']);
+});
+
+test.for<[string, Case, string[]]>([
+  ['a group in its own --limit', { down: { 'command-arguments': '--limit db' } }, []],
+  ['an exclusion in its own --limit', { down: { 'command-arguments': '--limit !web1,!web2' } }, []],
+  [
+    'a deploy that sorts all hosts first',
+    {
+      files: {
+        'site.yml': stringify([
+          play('all', { tasks: [{ group_by: { key: 'any' } }, { set_fact: { a: 1 } }] }),
+          play('web'),
+        ]),
+      },
+    },
+    BOTH,
+  ],
+])('%s does not widen a teardown', async ([, given, hosts]) => {
+  expect((await deployAndDestroy({ spec: staging, ...given })).hosts).toEqual(hosts);
 });

@@ -15,7 +15,7 @@ async function encrypt(text: string) {
 }
 
 const NAMES = ['group', 'inline', 'extra', 'listed', 'included', 'inventory', 'role'];
-const content = `${NAMES.map((name) => `{{ in_${name} }}`).join(' ')} {{ lookup('file', 'whole.txt') }} {{ user }}:{{ port }} {{ tls }}\n`;
+const content = `${NAMES.map((name) => `{{ in_${name} }}`).join(' ')} {{ lookup('file', 'whole.txt') }} {{ lookup('file', 'one.env')[4:] }} {{ user }}:{{ port }} {{ tls }}\n`;
 const tasks = [
   { include_vars: 'included.yml' },
   { copy: { content, dest: '~/app.conf', mode: '0600' } },
@@ -33,6 +33,7 @@ const files = {
   'included.yml': await encrypt('in_included: canary-included'),
   'roles/app/vars/main.yml': await encrypt('in_role: canary-of-role'),
   'whole.txt': await encrypt('canary of a whole file\n'),
+  'one.env': await encrypt('ONE=canary-of-a-line'),
   'site.yml': JSON.stringify([
     { hosts: 'web', gather_facts: false, vars_files: ['listed.yml'], roles: ['app'], tasks },
   ]),

@@ -29,6 +29,11 @@ if TYPE_CHECKING:
     from ansible.playbook.task import Task
 
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
+# With these a play over all hosts finds those that it is meant for.
+LOOKING = {
+    *("gather_facts", "setup", "ping", "group_by", "add_host", "set_fact", "assert", "meta"),
+    *("include_vars", "include_tasks", "include_role"),
+}
 # Of a setting's variables, Ansible goes by the last that is set.
 LOCATING = {
     "address": ("ansible_host", "ansible_ssh_host"),
@@ -79,7 +84,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._play = play
 
     def v2_runner_on_start(self, host: Host, task: Task) -> None:
-        if host.name in self._started or gathers_facts(task):
+        if host.name in self._started or only_looks(task):
             return
         self._started.add(host.name)
         variables = self._play.get_variable_manager().get_vars(play=self._play, host=host, task=task)
@@ -93,7 +98,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._report(event="target", target=target)
 
     def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
-        if not gathers_facts(result._task):
+        if not only_looks(result._task):
             self._changeable.add(result._host.name)
 
     def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
@@ -109,8 +114,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             file.write(f"{json.dumps(line)}\n".encode())
 
 
-def gathers_facts(task: Task) -> bool:
-    return str(task.action).rpartition(".")[2] in ("gather_facts", "setup")
+def only_looks(task: Task) -> bool:
+    return str(task.action).rpartition(".")[2] in LOOKING
 
 
 def locate(play: Play, variables: Mapping[str, object], name: str, port: object = None) -> dict[str, str]:
@@ -165,7 +170,7 @@ def leave_out_others(plays: list[Play], deployed: set[str]) -> list[str]:
     for play in plays:
         patterns, is_from_input = patterns_of(play)
         matched = {host.name for host in inventory.get_hosts(patterns)}
-        is_asked_for = is_from_input or context.CLIARGS["subset"]
+        is_asked_for = is_from_input and not any(pattern.startswith("!") for pattern in patterns)
         named = [*(patterns if is_from_input else []), *split_host_pattern(context.CLIARGS["subset"] or "")]
         allowed |= matched if is_asked_for and not matched & deployed else matched & {*named}
         allowed |= {*patterns} & {*LOCAL_NAMES}

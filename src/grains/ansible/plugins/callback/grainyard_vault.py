@@ -85,7 +85,7 @@ def parts_of(plaintext: bytes) -> Iterator[tuple[str, str]]:
         yield from values_in(document, "", set())
     if (not is_structured or "\n" not in text) and len(text) <= LARGEST_TEXT_BYTES:
         yield "password", text
-        yield from SETTING.findall(text) if "\n" in text else []
+        yield from SETTING.findall(text)
 
 
 def values_in(node: yaml.Node, key: str, visited: set[int]) -> Iterator[tuple[str, str]]:
