@@ -1,9 +1,11 @@
 import { ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
 import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
+import { GIT_LFS } from './setup/git-lfs.js';
 import { ensureBuild } from './setup/outputs.js';
 import { POSTGRES_CLIENT } from './setup/postgres.js';
 import { SSH_SERVER } from './setup/sshd.js';
+import { SUDO } from './setup/sudo.js';
 import { TESTED_TERRAFORMS } from './setup/terraform.js';
 import { ensureTool } from './setup/tools.js';
 
@@ -23,8 +25,12 @@ if (!ensureTool(SSH_SERVER)) {
   console.error('The SSH tests will fail: their sshd could not be installed with apt or from conda-forge.');
   if (process.env.CI) process.exit(1);
 }
-for (const tool of [...TESTED_TERRAFORMS, POSTGRES_CLIENT].filter((tool) => !ensureTool(tool))) {
-  console.error(`The tests of ${tool.name} cannot run: it could not be installed from conda-forge.`);
+for (const tool of [...TESTED_TERRAFORMS, POSTGRES_CLIENT, GIT_LFS, SUDO].filter(
+  (tool) => !ensureTool(tool),
+)) {
+  console.error(
+    `The tests of ${tool.name} cannot run: it could not be installed from ${tool.sources.join(' or ')}.`,
+  );
   if (process.env.CI) process.exit(1);
 }
 if (!ensureChromium()) {

@@ -6,7 +6,9 @@ export type CredentialSecret =
   | { type: 'aws'; accessKeyId: string; secretAccessKey: string; sessionToken?: string; region?: string }
   | { type: 'azure'; subscriptionId: string; tenantId: string; clientId: string; clientSecret: string }
   | { type: 'generic'; env: Record<string, string>; files: Record<string, string> }
-  | { type: 'sourceControl'; token: string; username?: string };
+  | { type: 'vault'; password: string; vaultId?: string }
+  /** `hosts` is not stored: a run is told where the token may go. */
+  | { type: 'sourceControl'; token: string; username?: string; hosts?: string[] };
 
 /** The parts that must be masked. Ids, user names and regions are left readable. */
 export function credentialTexts(secret: CredentialSecret): string[] {
@@ -19,6 +21,8 @@ export function credentialTexts(secret: CredentialSecret): string[] {
       return [secret.clientSecret];
     case 'generic':
       return [...Object.values(secret.env), ...Object.values(secret.files)];
+    case 'vault':
+      return [secret.password];
     case 'sourceControl':
       return [secret.token];
   }

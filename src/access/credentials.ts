@@ -1,3 +1,4 @@
+import { parseRemoteUrl } from '../blueprint/remote-url.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
 import type { Queries } from '../db/database.ts';
 import type { Credential, Prisma } from '../db/generated/client.ts';
@@ -6,6 +7,14 @@ import { allowanceReader, allowing } from './allowance.ts';
 import type { CredentialSecret } from './credential-secret.ts';
 import type { Keyring } from './keyring.ts';
 import { ACCOUNT, columnsOf, describeLevel, type Level } from './level.ts';
+
+/** By Torque's identifiers. */
+const GIT_HOSTS = new Map([
+  ['github', 'github.com'],
+  ['gitlab', 'gitlab.com'],
+  ['bitbucket', 'bitbucket.org'],
+  ['azuredevops', 'dev.azure.com'],
+]);
 
 export interface CredentialFields {
   description?: string;
@@ -51,6 +60,29 @@ export async function usableCredentials(
     level,
     secret: keyring.open('credential', secret) as CredentialSecret,
   }));
+}
+
+/** Where a sourceControl credential serves, as `https://host`: what its identifier names, and the space's repositories that use it. */
+export async function hostsOfToken(
+  queries: Queries,
+  spaceId: number,
+  name: string,
+  level: number,
+): Promise<string[]> {
+  const { cloudIdentifier } = await queries.credential.findFirstOrThrow({ where: { name, level } });
+  const repositories = await queries.repository.findMany({ where: { spaceId, credentialName: name } });
+  const identifier = cloudIdentifier ?? '';
+  const host = GIT_HOSTS.get(identifier.toLowerCase()) ?? (identifier.includes('.') ? identifier : '');
+  const urls = [
+    host.includes('://') ? `${host}/` : `https://${host}/`,
+    ...repositories.map(({ url }) => url),
+  ];
+  const remotes = urls.flatMap((url) => parseRemoteUrl(url) ?? []);
+  return [
+    ...new Set(
+      remotes.flatMap(({ scheme, host }) => (scheme.startsWith('http') ? `${scheme}://${host}` : [])),
+    ),
+  ];
 }
 
 export async function credentialNames(queries: Queries, spaceId: number): Promise<string[]> {

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes } from 'node:crypto';
+import { parseStored, stringifyStored } from '../json-text.ts';
 
 const IV_BYTES = 12;
 const TAG_BYTES = 16;
@@ -30,7 +31,7 @@ export function createKeyring(secretKey: string, otherKeys: string[] = []): Keyr
     seal(purpose, value) {
       const iv = randomBytes(IV_BYTES);
       const cipher = createCipheriv('aes-256-gcm', sealingKey, iv).setAAD(Buffer.from(purpose));
-      const body = Buffer.concat([cipher.update(JSON.stringify(value)), cipher.final()]);
+      const body = Buffer.concat([cipher.update(stringifyStored(value)), cipher.final()]);
       return `${id}:${Buffer.concat([iv, cipher.getAuthTag(), body]).toString('base64')}`;
     },
     open(purpose, sealed) {
@@ -46,7 +47,7 @@ export function createKeyring(secretKey: string, otherKeys: string[] = []): Keyr
         .setAAD(Buffer.from(purpose))
         .setAuthTag(bytes.subarray(IV_BYTES, IV_BYTES + TAG_BYTES));
       const text = Buffer.concat([decipher.update(bytes.subarray(IV_BYTES + TAG_BYTES)), decipher.final()]);
-      return JSON.parse(text.toString()) as unknown;
+      return parseStored(text.toString());
     },
   };
 }

@@ -101,6 +101,13 @@ export async function editParameter(
       hint: 'Give a value along with the change.',
     });
   }
+  if (changes.value === '' && (changes.sensitive ?? row.sensitive)) {
+    throw new Refusal('invalid', {
+      code: 'value_required',
+      message: `The sensitive parameter "${row.name}" cannot be emptied.`,
+      hint: 'Give a value. To keep the secret, leave "value" out.',
+    });
+  }
   const value = changes.value === undefined ? undefined : keyring.seal('parameter', changes.value);
   await queries.parameter.updateMany({
     where: { level: row.level, key: row.key },

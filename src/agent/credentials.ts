@@ -1,6 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CredentialSecret } from '../access/credential-secret.ts';
+import { tokenUserAt } from '../blueprint/remote-url.ts';
 import { Refusal } from '../problem.ts';
 
 /** The variables by which tools find a grain's credentials, later over earlier. Files go under `directory`. */
@@ -13,12 +14,52 @@ export async function credentialVariables(
       variablesOf(credential, join(directory, `credential-${String(index + 1)}`)),
     ),
   );
-  return Object.fromEntries(sets.flatMap((set) => Object.entries(set)));
+  const variables = Object.fromEntries(sets.flatMap((set) => Object.entries(set)));
+  return {
+    ...variables,
+    ...(await gitVariables(credentials, directory, Number(variables.GIT_CONFIG_COUNT ?? 0))),
+  };
+}
+
+/** Settings that have git ask a file for each token, on that token's hosts alone. They are numbered from `start`. */
+async function gitVariables(
+  credentials: CredentialSecret[],
+  directory: string,
+  start: number,
+): Promise<Record<string, string>> {
+  const variables: Record<string, string> = {};
+  let count = start;
+  for (const credential of credentials.filter((each) => each.type === 'sourceControl')) {
+    const { token, username, hosts = [] } = credential;
+    if (hosts.length === 0) {
+      throw new Refusal('invalid', {
+        code: 'invalid_credential',
+        message:
+          'A credential of type sourceControl under "authentication" does not say which host it is for.',
+        hint: 'Set its cloud_identifier to the host, such as git.example.com, or connect a repository with it.',
+      });
+    }
+    for (const host of hosts) {
+      const number = String(count++);
+      const file = join(directory, `git-login-${number}`);
+      await writeFile(file, `username=${username ?? tokenUserAt(new URL(host).host)}\npassword=${token}\n`, {
+        mode: 0o600,
+      });
+      variables[`GIT_LOGIN_FILE_${number}`] = file;
+      variables[`GIT_CONFIG_KEY_${number}`] = `credential.${host}.helper`;
+      variables[`GIT_CONFIG_VALUE_${number}`] =
+        `!f() { test "$1" != get || cat "$GIT_LOGIN_FILE_${number}"; }; f`;
+      variables.GIT_CONFIG_COUNT = String(count);
+    }
+  }
+  return variables;
 }
 
 async function variablesOf(credential: CredentialSecret, folder: string): Promise<Record<string, string>> {
   switch (credential.type) {
     case 'ssh':
+    case 'vault':
+    case 'sourceControl':
       return {};
     case 'aws':
       return {
@@ -46,13 +87,6 @@ async function variablesOf(credential: CredentialSecret, folder: string): Promis
       };
     case 'generic':
       return { ...credential.env, ...(await writeFiles(credential.files, folder)) };
-    case 'sourceControl':
-      throw new Refusal('invalid', {
-        code: 'invalid_credential',
-        message:
-          'A credential of type sourceControl is for connecting repositories, not for "authentication".',
-        hint: 'Put the token in a generic credential, under the variable that your tool reads.',
-      });
   }
 }
 

@@ -50,6 +50,7 @@ export async function equip(
     logins: credentials.flatMap((credential, index) =>
       credential.type === 'ssh' ? [{ ...credential, name: claimed.spec.credentials[index] }] : [],
     ),
+    vaults: credentials.filter((credential) => credential.type === 'vault'),
     hostKeys: () => lease.persist(() => gateway.hostKeys(claimed)),
     addHostKeys: (keys) => lease.persist(() => gateway.addHostKeys(claimed, keys)),
     async addTasks(tasks) {

@@ -1,4 +1,6 @@
 import { decodeText } from '../blueprint/decode.ts';
+import { parseJson } from '../json-text.ts';
+import { isCollection } from '../json.ts';
 import { Refusal } from '../problem.ts';
 import type { Api } from './route.ts';
 
@@ -12,7 +14,7 @@ export function readRequests(app: Api): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body: Buffer, done) => {
     try {
-      done(null, parseJson(body));
+      done(null, parseBody(body));
     } catch (error) {
       done(error as Error);
     }
@@ -30,13 +32,14 @@ export function readRequests(app: Api): void {
   });
 }
 
-function parseJson(body: Buffer): unknown {
+function parseBody(body: Buffer): unknown {
   const text = decode(body);
   if (text.trim() === '') return undefined;
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseJson(text);
   } catch (error) {
+    if (error instanceof RangeError) throw tooDeep();
     // The parser's own message may quote the body, and with it a secret.
     const position = /at position (\d+)/.exec(String(error))?.[1];
     throw new Refusal('malformed', {
@@ -45,13 +48,13 @@ function parseJson(body: Buffer): unknown {
       hint: 'Send one JSON object, with straight double quotes and no comments or trailing commas. YAML goes to the validation route, as application/yaml.',
     });
   }
-  if (isDeeperThan(value, MAX_DEPTH)) {
-    throw new Refusal('malformed', {
-      code: 'body_too_deep',
-      message: `The body nests deeper than ${String(MAX_DEPTH)} levels.`,
-    });
-  }
+  if (isDeeperThan(value, MAX_DEPTH)) throw tooDeep();
   return value;
+}
+
+function tooDeep(): Refusal {
+  const message = `The body nests deeper than ${String(MAX_DEPTH)} levels.`;
+  return new Refusal('malformed', { code: 'body_too_deep', message });
 }
 
 function decode(body: Buffer): string {
@@ -60,13 +63,13 @@ function decode(body: Buffer): string {
   } catch {
     throw new Refusal('malformed', {
       code: 'invalid_encoding',
-      message: 'The body is neither UTF-8 nor UTF-16.',
+      message: 'The body is neither UTF-8 nor UTF-16 with a byte order mark.',
       hint: 'Send it as UTF-8.',
     });
   }
 }
 
 function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
+  if (!isCollection(value)) return false;
   return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
 }

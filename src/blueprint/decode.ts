@@ -1,33 +1,18 @@
+import { isUtf8 } from 'node:buffer';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { Refusal } from '../problem.ts';
 
-/** Text as editors save it (UTF-8 or UTF-16, with or without a BOM), with every line ending made `\n`. */
+/** UTF-8, or the UTF-16 that a byte order mark announces, with every line ending made `\n`. */
 export function decodeText(content: Uint8Array | string): string {
-  const text = typeof content === 'string' ? content : decodeBytes(content);
-  if (text.includes('\0')) throw refuse(text, '\0');
-  return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-}
-
-function decodeBytes(bytes: Uint8Array): string {
-  const encoding = detectEncoding(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw refuse(new TextDecoder(encoding).decode(bytes), '\uFFFD');
-  }
-}
-
-/** Without a BOM, YAML's own rule holds: the first character is ASCII, so its zero byte gives UTF-16 away. */
-function detectEncoding([first, second]: Uint8Array): string {
-  if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
-  if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
-  return 'utf-8';
-}
-
-function refuse(text: string, badCharacter: string): Refusal {
-  const lines = text.slice(0, text.indexOf(badCharacter)).split('\n');
-  return new Refusal('invalid', {
+  const bytes = typeof content === 'string' ? Buffer.from(content) : content;
+  const text = legacyHookDecode(bytes).replace(/\r\n?/g, '\n');
+  // The replacement character stands for what could not be read, unless the file itself holds one.
+  const at = text.search(isUtf8(bytes) ? /\0/ : /[\0\uFFFD]/);
+  if (at === -1) return text;
+  const lines = text.slice(0, at).split('\n');
+  throw new Refusal('invalid', {
     code: 'invalid_encoding',
-    message: 'The file is not UTF-8 or UTF-16 text.',
+    message: 'The file is neither UTF-8 text nor UTF-16 with a byte order mark.',
     hint: 'Save it as UTF-8.',
     line: lines.length,
     column: (lines.at(-1)?.length ?? 0) + 1,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { entriesSchema, textSchema, writtenAs } from './fields.ts';
 import type { KindSyntax } from './kind-syntax.ts';
 import { IGNORED_METADATA_KEYS, IGNORED_ROOT_KEYS, SPEC_VERSIONS } from './reading/read-document.ts';
-import { IGNORED_GRAIN_KEYS, PLACEMENT_KEYS } from './reading/read-grain.ts';
+import { FLAGS_THAT_ARE_OFF, IGNORED_GRAIN_KEYS, PLACEMENT_KEYS } from './reading/read-grain.ts';
 import { FORM_KEYS, OLDER_TYPES, TYPES } from './reading/read-input.ts';
 import { sharedSpecSchema } from './shared-spec.ts';
 
@@ -21,7 +21,14 @@ const agent = z
 /** In `spec` or beside it. */
 const shared = {
   ...sharedSpecSchema.shape,
-  ...anyOfKeys([...IGNORED_GRAIN_KEYS, 'condition', 'tf-version', 'on-destroy', 'on_destroy']),
+  ...anyOfKeys([
+    ...IGNORED_GRAIN_KEYS,
+    ...FLAGS_THAT_ARE_OFF,
+    'condition',
+    'tf-version',
+    'on-destroy',
+    'on_destroy',
+  ]),
 };
 
 /** In every kind's `spec`. */
@@ -32,6 +39,7 @@ const common = {
   host: agent,
   env_vars: entriesSchema,
   workspace_directories: any,
+  'opentofuvars-files': any,
 };
 
 const input = z.strictObject({
@@ -41,6 +49,8 @@ const input = z.strictObject({
   default: any,
   'allowed-values': texts,
   pattern: text,
+  min: text,
+  max: text,
   'validation-description': text,
   sensitive: flag,
   style: text,
@@ -73,7 +83,7 @@ export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Sche
     spec_version: z.literal([2, ...SPEC_VERSIONS]).optional(),
     description: text,
     metadata: z.strictObject({ 'display-name': text, ...anyOfKeys(IGNORED_METADATA_KEYS) }).optional(),
-    labels: entriesSchema,
+    labels: z.union([z.array(z.union([textSchema, z.looseObject({})])), z.looseObject({})]).optional(),
     inputs: z.record(z.string(), input).optional(),
     outputs: z.record(z.string(), output).optional(),
     grains: z.record(z.string(), grain.meta({ allOf })).meta({ minProperties: 1 }),
@@ -112,7 +122,7 @@ function allowNull(schema: { type?: unknown; anyOf?: Schema[]; enum?: unknown; c
   const types = schema.anyOf?.map((option) => (Object.keys(option).length === 1 ? option.type : undefined));
   if (types?.every((type) => type !== undefined)) {
     delete schema.anyOf;
-    schema.type = types.flat();
+    schema.type = [...new Set(types.flat())];
   }
   if (schema.type !== undefined && schema.enum === undefined && schema.const === undefined)
     schema.type = [...new Set([schema.type, 'null'].flat())];

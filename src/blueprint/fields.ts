@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isJsonObject, type Json } from '../json.ts';
+import { ExactNumber, isJsonObject, type Json } from '../json.ts';
 import type { Problem } from '../problem.ts';
 import { isDirectUrl } from './direct-url.ts';
 import { checkPath } from './repository-path.ts';
@@ -10,7 +10,7 @@ export interface Entry {
   value: Json;
 }
 
-/** Every field may hold templates. At most one of `branch`, `tag` and `commit` is set. */
+/** Every field may hold templates. At most one of `branch`, `tag` and `commit` gives a name. */
 export interface SourceSpec {
   store?: string;
   path: string;
@@ -27,8 +27,13 @@ export const writtenAs = new WeakMap<z.core.$ZodType, z.ZodType>();
 /** Passes a value on untouched: the reader gives nothing but JSON, and `z.json()` would drop a `__proto__` key. */
 export const jsonSchema = z.custom<Json>((value) => value !== undefined, { error: 'a value is required' });
 
+const exactNumberSchema = z.instanceof(ExactNumber);
+writtenAs.set(exactNumberSchema, z.number());
+
 export const textSchema = z
-  .union([z.string(), z.number(), z.boolean()], { error: 'expected text, not a list or a map' })
+  .union([z.string(), z.number(), z.boolean(), exactNumberSchema], {
+    error: 'expected text, not a list or a map',
+  })
   .transform(String);
 
 /** A list of one-key maps, or a map. */
@@ -50,13 +55,15 @@ writtenAs.set(entriesSchema, z.union([z.array(z.looseObject({})), z.looseObject(
 export const sourceSchema: z.ZodType<SourceSpec> = z
   .strictObject({
     store: textSchema.optional(),
-    path: textSchema,
+    path: textSchema.default(''),
     branch: textSchema.optional(),
     tag: textSchema.optional(),
     commit: textSchema.optional(),
   })
+  .overwrite((source) => (source.store && source.path === '' ? { ...source, path: '.' } : source))
   .superRefine((source, context) => {
-    const [first, second] = REF_TYPES.filter((type) => source[type] !== undefined && source[type] !== '');
+    // Of several templates, all but one may render empty.
+    const [first, second] = REF_TYPES.filter((type) => source[type] && !/\{[{%]/.test(source[type]));
     if (first && second) {
       const message = `A source has both "${first}" and "${second}".`;
       addProblem(
@@ -64,6 +71,12 @@ export const sourceSchema: z.ZodType<SourceSpec> = z
         { code: 'conflicting_refs', message, hint: 'Keep one of branch, tag and commit.' },
         [second],
       );
+    }
+    if (source.path === '') {
+      addProblem(context, { code: 'missing_key', message: 'A source needs a "path", or a "store".' }, [
+        'path',
+      ]);
+      return;
     }
     // A template stands for one harmless folder here. What it really gives is checked once it is rendered.
     const known = source.path.replace(/\{[{%].*/s, 'x');

@@ -1,12 +1,18 @@
-import { asText, isJsonObject, type Json } from '../json.ts';
+import { asText, stringifyJson } from '../json-text.ts';
+import { isCollection, isJsonObject, isNumber, type Json } from '../json.ts';
 import type { InputDefinition } from './model.ts';
 import { didYouMean, listNames } from './suggest.ts';
 import { findJsonFault, parseJsonText } from './supplied-json.ts';
+import { decimalOf } from './template/arithmetic.ts';
+import { numberIn } from './yaml/tree.ts';
 
 /** A `fault` ends a sentence about the value, and never quotes it. */
 type Coerced = { data: Json } | { fault: string };
 
-const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+export const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** As JavaScript writes one. With no flag and no anchor, as in `/var/log/`, the slashes belong to a path. */
+const WITH_FLAGS = /^\/(\^.*|.*\$|.+(?=\/[gimsu]{1,5}$))\/([gimsu]*)$/s;
 
 /** Makes a default or a supplied value into the input's type. */
 export function coerceInput(input: InputDefinition, value: Json): Coerced {
@@ -22,13 +28,15 @@ export function coerceInput(input: InputDefinition, value: Json): Coerced {
       return isJsonObject(data) ? check(data) : { fault: 'must be a dict, or JSON text such as {"a": 1}' };
     }
     case 'number':
-      return coerceNumber(asText(value).trim());
+      return coerceNumber(input, value);
+    case 'boolean':
+      return coerceBoolean(asText(value).trim());
     case 'string':
     case 'agent':
     case 'parameter':
     case 'credentials':
       if (input.style === 'multi-select') return coerceSelection(value);
-      return input.type === 'string' || typeof value !== 'object'
+      return input.type === 'string' || !isCollection(value)
         ? { data: asText(value) }
         : { fault: 'must be text' };
   }
@@ -46,7 +54,10 @@ export function findChoiceFault(
   allowed: readonly string[],
 ): { fault: string; hint?: string } | undefined {
   if (allowed.length === 0) return undefined;
-  const normalise = input.type === 'number' ? normaliseNumber : String;
+  const normalise = (text: string): string => {
+    if (input.type === 'boolean') return stringifyJson(coerceBoolean(text));
+    return input.type === 'number' ? normaliseNumber(text) : text;
+  };
   const choices = new Set(allowed.map(normalise));
   const stray = partsOf(input, data).find((part) => !choices.has(normalise(part)));
   if (stray === undefined) return undefined;
@@ -56,11 +67,12 @@ export function findChoiceFault(
 
 /** Unicode mode gives `\p{L}`, but rejects escapes that real patterns use, such as `[\w-\.]`. */
 export function compilePattern(pattern: string): RegExp | undefined {
-  const source = pattern.replace(/^\(\?i\)/, '');
-  const letterCase = source === pattern ? '' : 'i';
+  const [, inSlashes, flags = ''] = WITH_FLAGS.exec(pattern) ?? [];
+  const source = inSlashes ?? pattern.replace(/^\(\?i\)/, '');
+  const given = pattern.startsWith('(?i)') ? 'i' : flags.replace(/[gu]/g, '');
   for (const mode of ['u', '']) {
     try {
-      return new RegExp(source, letterCase + mode);
+      return new RegExp(source, given + mode);
     } catch {
       continue;
     }
@@ -78,9 +90,19 @@ function check(data: Json): Coerced {
 }
 
 /** As in YAML, text that a number would lose (`1.10`, `0644`) is kept. */
-function coerceNumber(text: string): Coerced {
+function coerceNumber({ min, max }: InputDefinition, value: Json): Coerced {
+  const text = asText(value).trim();
   if (!DECIMAL.test(text)) return { fault: 'must be a number' };
-  return { data: String(Number(text)) === text ? Number(text) : text };
+  if (min !== undefined && decimalOf(text).lessThan(decimalOf(min)))
+    return { fault: `must be at least ${min}` };
+  if (max !== undefined && decimalOf(text).greaterThan(decimalOf(max)))
+    return { fault: `must be at most ${max}` };
+  return { data: isNumber(value) ? value : (numberIn(text) ?? text) };
+}
+
+function coerceBoolean(text: string): Coerced {
+  if (/^(?:true|yes|on)$/i.test(text)) return { data: true };
+  return /^(?:false|no|off)$/i.test(text) ? { data: false } : { fault: 'must be true or false' };
 }
 
 function normaliseNumber(text: string): string {
@@ -89,7 +111,7 @@ function normaliseNumber(text: string): string {
 
 function coerceSelection(value: Json): Coerced {
   const items = value === '' ? [] : unpack(value);
-  if (!Array.isArray(items) || items.some((item) => typeof item === 'object')) {
+  if (!Array.isArray(items) || items.some((item) => item === null || isCollection(item))) {
     return { fault: 'must be a JSON array of strings, such as ["a", "b"]' };
   }
   return { data: JSON.stringify(items.map(asText)) };

@@ -1,13 +1,15 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isSameJson } from '../json-text.ts';
 import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 import { Refusal, type Problem } from '../problem.ts';
 import { coerceInput, compilePattern, findChoiceFault, partsOf } from './input-value.ts';
 import { formatCount, LIMITS } from './limits.ts';
 import type { InputDefinition } from './model.ts';
-import type { Value, Values } from './scope.ts';
+import { createRenderer } from './renderer.ts';
+import type { Attributes, Value, Values } from './scope.ts';
 import { sizeOf } from './size.ts';
 import { didYouMean, listNames } from './suggest.ts';
 import { parseJsonText } from './supplied-json.ts';
+import { isTemplate } from './template/compile.ts';
 import { PatternTimer } from './time-limit.ts';
 import { WorkBudget } from './work-budget.ts';
 
@@ -20,6 +22,18 @@ export interface InputOptions {
   isFromMember?: (name: string) => boolean;
   work?: WorkBudget;
 }
+
+const TEMPLATES = ['pattern', 'parameterName', 'validationDescription'] as const;
+
+const NO_ATTRIBUTES: Attributes = {
+  envId: '',
+  blueprintName: '',
+  environmentName: '',
+  ownerEmail: '',
+  spaceName: '',
+  accountName: '',
+  followsDotLiquid: true,
+};
 
 /** Checks given inputs, and fills in earlier values and then defaults. */
 export function resolveInputs(
@@ -42,7 +56,7 @@ export function resolveInputs(
       problems.push(result);
       continue;
     }
-    if (!result.supplied) {
+    if (!result.supplied || result.data === input.default) {
       values.push([input.name, result]);
       continue;
     }
@@ -50,7 +64,7 @@ export function resolveInputs(
     const isFree = (listed ?? input.allowedValues).length === 0;
     // A form sends back the values that it did not change.
     const fromMember =
-      before && isDeepStrictEqual(before.data, result.data) ? before.fromMember : isFromMember?.(input.name);
+      before && isSameJson(before.data, result.data) ? before.fromMember : isFromMember?.(input.name);
     values.push([input.name, isFree && fromMember ? { ...result, fromMember } : result]);
     if (input.sensitive) sensitiveCharacters += sizeOf(result.data);
     const problem =
@@ -65,6 +79,49 @@ export function resolveInputs(
   }
   if (problems.length > 0) throw new Refusal('invalid', problems);
   return Object.fromEntries(values);
+}
+
+/** The definitions with their templates rendered. A template that reads an input with no value, or a sensitive one, stays. */
+export function renderDefinitions(
+  definitions: InputDefinition[],
+  given: JsonObject,
+  { earlier = {}, work }: InputOptions = {},
+): InputDefinition[] {
+  const hasTemplates = (input: InputDefinition): boolean =>
+    TEMPLATES.some((field) => isTemplate(input[field] ?? ''));
+  if (!definitions.some(hasTemplates)) return definitions;
+  const known = definitions.flatMap((input): [string, Value][] => {
+    const isGiven = Object.hasOwn(given, input.name);
+    const kept = !isGiven && Object.hasOwn(earlier, input.name) ? earlier[input.name] : undefined;
+    const value = kept ?? resolve(input, isGiven ? (given[input.name] ?? null) : null);
+    // Messages quote what is rendered here.
+    return 'code' in value || value.sensitive ? [] : [[input.name, value]];
+  });
+  const scope = {
+    inputs: Object.fromEntries(known),
+    params: {},
+    grains: {},
+    attributes: NO_ATTRIBUTES,
+    now: new Date().toISOString(),
+  };
+  const renderer = createRenderer(scope, {}, work);
+  const render = (template: string, escape: (text: string) => string): string => {
+    try {
+      return renderer
+        .pieces(template)
+        .map(({ origin, text }) => (origin === 'supplied' ? escape(text) : text))
+        .join('');
+    } catch (error) {
+      if (error instanceof Refusal) return template;
+      throw error;
+    }
+  };
+  return definitions.map(({ pattern, parameterName, validationDescription, ...input }) => ({
+    ...input,
+    pattern: pattern && render(pattern, (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')),
+    parameterName: parameterName && render(parameterName, String),
+    validationDescription: validationDescription && render(validationDescription, String),
+  }));
 }
 
 /** The inputs that need a value and are not among `given`. */
@@ -91,11 +148,11 @@ export function findUnknown(definitions: InputDefinition[], given: string[]): Pr
 }
 
 function resolve(input: InputDefinition, value: Json): Value | Problem {
-  const { name, type, sensitive } = input;
+  const { name, type, sensitive, isDefaultText = false } = input;
   const fallback = input.default ?? (type === 'agent' ? 'default' : undefined);
   const isLeftOut = value === null || (value === '' && (type !== 'string' || fallback !== undefined));
   if (isLeftOut) {
-    if (fallback !== undefined) return { data: fallback, supplied: false, sensitive };
+    if (fallback !== undefined) return { data: fallback, supplied: isDefaultText, sensitive };
     const message = `The input "${name}" has no default, so it needs a value.`;
     return {
       code: 'missing_input',
@@ -108,14 +165,14 @@ function resolve(input: InputDefinition, value: Json): Value | Problem {
   if ('fault' in result) return invalid(input, result.fault);
   // A form sends defaults back unchanged, and they are still the author's text.
   if (input.default !== undefined && isSame(result.data, input.default)) {
-    return { data: input.default, supplied: false, sensitive };
+    return { data: input.default, supplied: isDefaultText, sensitive };
   }
   return { data: result.data, supplied: true, sensitive };
 }
 
 /** A string input's default is a map when it is a `!vault` value. */
 function isSame(data: Json, fallback: Json): boolean {
-  return isDeepStrictEqual(
+  return isSameJson(
     typeof data === 'string' && isJsonObject(fallback) ? parseJsonText(data) : data,
     fallback,
   );

@@ -15,14 +15,21 @@ export interface Blueprint {
   labels: { key: string; value: string }[];
 }
 
-export type InputType = 'string' | 'list' | 'dict' | 'number' | 'agent' | 'parameter' | 'credentials';
+export type InputType =
+  'string' | 'list' | 'dict' | 'number' | 'boolean' | 'agent' | 'parameter' | 'credentials';
 
 export interface InputDefinition {
   name: string;
   type: InputType;
   description?: string;
   default?: Json;
+  /** It was written with `!unsafe`, so it stays text as a supplied value does. */
+  isDefaultText?: true;
   allowedValues: string[];
+  /** For type `number`, in digits. */
+  min?: string;
+  max?: string;
+  /** It may read other inputs, and so may `validationDescription` and `parameterName`. */
   pattern?: string;
   validationDescription?: string;
   sensitive: boolean;

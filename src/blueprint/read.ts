@@ -1,3 +1,4 @@
+import { parseStored, stringifyStored } from '../json-text.ts';
 import { Refusal, type Problem } from '../problem.ts';
 import { decodeText } from './decode.ts';
 import type { KindSyntax } from './kind-syntax.ts';
@@ -50,7 +51,7 @@ function read(content: Uint8Array | string, kinds: ReadonlyMap<string, KindSynta
   const tree = parseYaml(text, findings);
   const document = tree && readDocument(tree, kinds, findings);
   // The round trip drops absent fields, so a blueprint is the same before and after it is stored.
-  const blueprint = document && (JSON.parse(JSON.stringify(document)) as Blueprint);
+  const blueprint = document && (parseStored(stringifyStored(document)) as Blueprint);
   reportPasted(text, findings);
   const found = findings.summarise();
   return { ...(found.errors.length === 0 && { blueprint }), ...found, outline: outlineOf(blueprint) };

@@ -15,6 +15,10 @@ export interface RemoteUrl {
 const HOST = String.raw`(?:\w[\w.-]*|\[[\da-f:.]+\])`;
 const WITH_SCHEME = new RegExp(String.raw`^(https?|ssh|git)://(?:([^/]*)@)?(${HOST}(?::\d+)?)/(.*)$`, 'i');
 const SCP_STYLE = /^(?:(\w[\w.+-]*)@)?(?!(?:https?|ssh|git|file|builtin):)(\w[\w.-]*):(?![:-]|\/\/)(.+)$/i;
+const TOKEN_USERS = new Map([
+  ['github.com', 'x-access-token'],
+  ['bitbucket.org', 'x-token-auth'],
+]);
 const DEFAULT_PORTS = { https: ':443', http: ':80', ssh: ':22', git: ':9418' };
 
 /** Undefined for a local path, and for whatever git or ssh could take for an option or a command. */
@@ -38,6 +42,11 @@ export function splitToken(token: string): { username?: string; password: string
   const second = rest.join(':');
   if (second === '' || second === 'x-oauth-basic') return { password: first };
   return { ...(first !== '' && { username: first }), password: second };
+}
+
+/** The user name that a git host wants beside a token. */
+export function tokenUserAt(host: string): string {
+  return TOKEN_USERS.get(host) ?? 'oauth2';
 }
 
 /** Text that is not well encoded means itself. */

@@ -1,4 +1,5 @@
-import { asText, type Json } from '../json.ts';
+import { asText } from '../json-text.ts';
+import { type Json, mapOf } from '../json.ts';
 
 /** A stretch of rendered text. Kinds use the origin to keep supplied text from being run as code. */
 export type Piece =
@@ -17,7 +18,7 @@ export type Rendered =
   | { type: 'text'; pieces: Piece[] }
   | { type: 'data'; data: Json; supplied: boolean }
   | { type: 'list'; items: Rendered[] }
-  | { type: 'map'; entries: { key: Piece[]; value: Rendered }[] };
+  | { type: 'map'; entries: { key: Piece[]; value: Rendered; isInteger?: boolean }[] };
 
 /** One of a grain's `inputs` or `env-vars`, with `_` spread. */
 export interface RenderedEntry {
@@ -42,7 +43,9 @@ export function jsonOf(rendered: Rendered): Json {
     case 'list':
       return rendered.items.map(jsonOf);
     case 'map':
-      return Object.fromEntries(rendered.entries.map(({ key, value }) => [textOf(key), jsonOf(value)]));
+      return mapOf(
+        rendered.entries.map(({ key, value, isInteger }) => [textOf(key), jsonOf(value), isInteger]),
+      );
   }
 }
 

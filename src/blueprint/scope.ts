@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isSameJson } from '../json-text.ts';
 import type { Json } from '../json.ts';
 
 /** A value and where it came from. */
@@ -10,6 +12,10 @@ export interface Value {
   fromMember?: true;
   /** A nested blueprint's input that comes from an output. A template that reads it renders as a placeholder. */
   unknown?: true;
+}
+
+export function isSameValue(one: Value | undefined, other: Value | undefined): boolean {
+  return isDeepStrictEqual(one, other) && isSameJson(one?.data, other?.data);
 }
 
 export type Values = Record<string, Value>;
@@ -44,6 +50,6 @@ export interface Attributes {
   accountName: string;
   /** A Space Member chose the name and the owner. */
   launchedByMember?: true;
-  /** Absent in what was deployed before comparisons converted types, whose teardown must render as its deploy did. */
-  convertsTypes?: true;
+  /** Absent in what was deployed before templates followed DotLiquid, whose teardown must render as its deploy did. */
+  followsDotLiquid?: true;
 }

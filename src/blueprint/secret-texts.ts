@@ -1,5 +1,6 @@
 import { unescape } from 'node:querystring';
-import { isJsonObject, type Json } from '../json.ts';
+import { parseJson } from '../json-text.ts';
+import { isJsonObject, isNumber, type Json } from '../json.ts';
 
 /** A shorter secret is masked only where it stands as a word, and a shorter part of one stays readable. */
 export const LONG_SECRET = 6;
@@ -15,7 +16,7 @@ const PASSWORD_SETTING =
 
 /** The texts by which a sensitive value could be recognised: a text or number itself, or the parts of a list or dict. */
 export function secretTexts(data: Json): string[] {
-  if (typeof data === 'number') return [String(data)];
+  if (isNumber(data)) return [String(data)];
   if (typeof data === 'string') return data === '' ? [] : [data];
   return secretParts(data);
 }
@@ -51,7 +52,7 @@ export function isBooleanText(text: string): boolean {
 function parseStructure(text: string): Json | undefined {
   if (!/^[[{"]/.test(text)) return undefined;
   try {
-    return JSON.parse(text) as Json;
+    return parseJson(text);
   } catch {
     return undefined;
   }

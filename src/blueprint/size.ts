@@ -1,3 +1,5 @@
+import { ExactNumber, isCollection } from '../json.ts';
+
 /** Stands for a number, or for the punctuation around an item. */
 const ITEM_CHARACTERS = 4;
 
@@ -7,7 +9,8 @@ const sizes = new WeakMap<object, number>();
 /** About the length of the value's JSON, without making that text. The value must not change afterwards. */
 export function sizeOf(value: unknown): number {
   if (typeof value === 'string') return value.length;
-  if (typeof value !== 'object' || value === null) return 0;
+  if (value instanceof ExactNumber) return value.text.length;
+  if (!isCollection(value)) return 0;
   let size = sizes.get(value);
   if (size !== undefined) return size;
   size = 0;

@@ -1,40 +1,58 @@
-import { stringify } from 'yaml';
+import { type ScalarTag, stringify } from 'yaml';
 import type { Asset, AssetInput, AssetOutput } from '../grains/discovery.ts';
-import type { JsonObject } from '../json.ts';
+import { ExactNumber, type JsonObject } from '../json.ts';
 
 const AGENT_INPUT = 'agent';
 const EMPTY = { string: '', number: '', boolean: '', list: [], dict: {} };
 
+const EXACT_NUMBER: ScalarTag = {
+  tag: 'tag:grainyard:number',
+  default: true,
+  identify: (value) => value instanceof ExactNumber,
+  resolve: (text) => new ExactNumber(text),
+  stringify: ({ value }) => String(value),
+};
+
+/** The parts of a blueprint that deploy one asset. */
+export interface Parts {
+  inputs: JsonObject;
+  outputs: JsonObject;
+  spec: JsonObject;
+}
+
 /** The YAML of a blueprint whose one grain, named after its kind, deploys the asset. */
-export function writeBlueprint(kind: string, { path, inputs, outputs, wiring, note }: Asset): string {
+export function writeBlueprint(kind: string, asset: Asset): string {
+  const { inputs, outputs, spec } = partsOf(kind, asset);
+  const agent = { name: `{{ .inputs.${AGENT_INPUT} }}` };
+  return toYaml({
+    spec_version: 2,
+    description: `Generated for ${asset.path}${asset.note ? `. ${asset.note}` : ''}`,
+    inputs: { [AGENT_INPUT]: { type: 'agent' }, ...inputs },
+    ...(asset.outputs.length > 0 && { outputs }),
+    grains: { [kind]: { kind, spec: { source: { path: asset.path }, agent, ...spec } } },
+  });
+}
+
+export function partsOf(grain: string, { path, inputs, outputs, wiring }: Asset): Parts {
   const names = nameInputs([...inputs, ...(wiring?.inputs ?? [])]);
   const variableOf = (input: AssetInput): string => `.inputs${access(names.get(input) ?? input.name)}`;
-  const blueprint = {
-    spec_version: 2,
-    description: `Generated for ${path}${note ? `. ${note}` : ''}`,
-    inputs: {
-      [AGENT_INPUT]: { type: 'agent' },
-      ...Object.fromEntries([...names].map(([input, name]) => [name, declare(input)])),
-    },
-    ...(outputs.length > 0 && {
-      outputs: Object.fromEntries(outputs.map((output) => [output.name, expose(output, kind)])),
-    }),
-    grains: {
-      [kind]: {
-        kind,
-        spec: {
-          source: { path },
-          agent: { name: `{{ .inputs.${AGENT_INPUT} }}` },
-          ...(inputs.length > 0 && { inputs: inputs.map((input) => pass(input, variableOf(input))) }),
-          ...wiring?.spec((input) => `{{ ${variableOf(input)} }}`),
-          ...(outputs.length > 0 && { outputs: outputs.map(({ name }) => name) }),
-        },
-      },
+  return {
+    inputs: Object.fromEntries([...names].map(([input, name]) => [name, declare(input)])),
+    outputs: Object.fromEntries(outputs.map((output) => [output.name, expose(output, grain)])),
+    spec: {
+      source: { path },
+      ...(inputs.length > 0 && { inputs: inputs.map((input) => pass(input, variableOf(input))) }),
+      ...wiring?.spec((input) => `{{ ${variableOf(input)} }}`),
+      ...(outputs.length > 0 && { outputs: outputs.map(({ name }) => name) }),
     },
   };
+}
+
+export function toYaml(blueprint: JsonObject): string {
   return stringify(blueprint, {
     aliasDuplicateObjects: false,
     compat: 'yaml-1.1',
+    customTags: [EXACT_NUMBER],
     lineWidth: 0,
     singleQuote: true,
   });
@@ -57,8 +75,7 @@ function nameInputs(inputs: AssetInput[]): Map<AssetInput, string> {
 
 function declare({ type, description, sensitive, fallback }: AssetInput): JsonObject {
   return {
-    // The language has no boolean input.
-    ...(type === 'boolean' ? { type: 'string', 'allowed-values': [true, false] } : { type }),
+    type,
     ...(description !== undefined && { description }),
     ...(sensitive && { sensitive }),
     ...(fallback === 'unset' && { default: EMPTY[type] }),
@@ -67,13 +84,12 @@ function declare({ type, description, sensitive, fallback }: AssetInput): JsonOb
 }
 
 /** An entry of the grain's `inputs`. */
-function pass({ name, type, fallback }: AssetInput, variable: string): JsonObject {
+function pass({ name, fallback }: AssetInput, variable: string): JsonObject {
   // Spreading is the one way to pass nothing at all.
   if (fallback === 'unset')
     return {
       _: `{% if ${variable} != empty %}{ ${JSON.stringify(name)}: {{ ${variable} | json }} }{% endif %}`,
     };
-  if (type === 'boolean') return { [name]: `{{ ${variable} == "true" }}` };
   const isNull = fallback !== 'required' && fallback.default === null;
   return { [name]: isNull ? `{{ ${variable} | default: nil }}` : `{{ ${variable} }}` };
 }

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { posix } from 'node:path';
 import { formatCount, LIMITS } from '../blueprint/limits.ts';
 import type { Problem } from '../problem.ts';
 import { GitFailure, runGit } from './git.ts';
@@ -31,7 +32,9 @@ export async function readBlueprintFiles(
   commit: string,
   only?: string,
 ): Promise<BlueprintFile[]> {
-  const files = (await listFiles(mirror, commit, 'blueprints/')).flatMap((file) => {
+  const listing = await listFiles(mirror, commit);
+  const blueprintNameOf = createBlueprintNamer(listing.map(({ path }) => path));
+  const files = listing.flatMap((file) => {
     const name = blueprintNameOf(file.path);
     if (name === undefined || (only !== undefined && name !== only)) return [];
     return [{ name, path: file.path, blobId: file.blobId, unread: whyUnread(file) }];
@@ -41,13 +44,20 @@ export async function readBlueprintFiles(
   return files.map((file) => ({ ...file, content: blobs.get(file.blobId) ?? new Uint8Array() }));
 }
 
-/** Undefined for a file that is no blueprint. */
-export function blueprintNameOf(path: string): string | undefined {
-  return path.startsWith('blueprints/') ? /\/([^/]+)\.ya?ml$/.exec(path)?.[1] : undefined;
+/**
+ * For a repository with these files: gives a file's name as a blueprint, or undefined if it is none. Blueprints are
+ * anywhere under `blueprints/`, and directly in a folder that holds a file named `.blueprints`.
+ */
+export function createBlueprintNamer(paths: string[]): (path: string) => string | undefined {
+  const marked = new Set(paths.filter((path) => posix.basename(path) === '.blueprints').map(posix.dirname));
+  return (path) =>
+    path.startsWith('blueprints/') || marked.has(posix.dirname(path))
+      ? /([^/]+)\.ya?ml$/.exec(path)?.[1]
+      : undefined;
 }
 
-export async function listFiles({ gitDir }: Mirror, commit: string, folder = '.'): Promise<TreeFile[]> {
-  const listing = await runGit(['ls-tree', '-r', '-z', '--long', commit, '--', folder], { gitDir });
+export async function listFiles({ gitDir }: Mirror, commit: string): Promise<TreeFile[]> {
+  const listing = await runGit(['ls-tree', '-r', '-z', '--long', commit], { gitDir });
   // Latin-1 keeps every byte of a name, whatever its encoding.
   const entries = listing.toString('latin1').matchAll(/(?<=^|\0)(\d+) blob (\w+) +(\w+)\t([^\0]+)/g);
   return Array.from(entries, ([, mode = '', blobId = '', size, path = '']) => {

@@ -6,7 +6,7 @@ import { readBlobs, SYMBOLIC_LINK, type TreeFile } from './blueprint-files.ts';
 import type { Mirror } from './mirror.ts';
 
 /** A file is parsed in one go, so its size bounds how long requests wait. */
-const MAX_FILE_BYTES = 128 * 1024;
+export const MAX_FILE_BYTES = 128 * 1024;
 const BATCH_BYTES = 4 * 1024 * 1024;
 
 /** Usable for as long as the mirror is held. */
@@ -44,7 +44,7 @@ function* batchesOf(files: TreeFile[]): Generator<TreeFile[]> {
   yield batch;
 }
 
-function textOf(content: Uint8Array): string | undefined {
+export function textOf(content: Uint8Array): string | undefined {
   try {
     return decodeText(content);
   } catch (error) {

@@ -9,7 +9,7 @@ import { kinds } from '../grains/kinds.ts';
 import type { Problem } from '../problem.ts';
 import { writeBlueprint } from './asset-blueprint.ts';
 import { nameAssets } from './asset-names.ts';
-import { type BlueprintFile, blueprintNameOf, listFiles } from './blueprint-files.ts';
+import { type BlueprintFile, createBlueprintNamer, listFiles } from './blueprint-files.ts';
 import type { Catalog } from './catalog.ts';
 import { offerFiles } from './commit-files.ts';
 import type { Mirror } from './mirror.ts';
@@ -27,6 +27,7 @@ export async function generateBlueprints(
   commit: string,
 ): Promise<BlueprintFile[]> {
   const listing = await listFiles(mirror, commit);
+  const blueprintNameOf = createBlueprintNamer(listing.map(({ path }) => path));
   const others = listing.filter(({ path }) => blueprintNameOf(path) === undefined);
   const generated = await writeAll(offerFiles(mirror, others));
   const earlier = await catalog.db.prisma.blueprint.findMany({

@@ -1,10 +1,9 @@
-import { existsSync } from 'node:fs';
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GitFailure, runGit } from './git.ts';
 
-/** Outranks a repository's own .gitattributes, so that files go in and come out byte for byte. */
-const ATTRIBUTES = '* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n';
+/** Outranks a repository's own .gitattributes, so that an archive has the files of a clone, and no filter runs. */
+const ATTRIBUTES = '* -export-ignore -export-subst -filter\n';
 
 const lastTurns = new Map<string, Promise<unknown>>();
 
@@ -14,7 +13,8 @@ const lastTurns = new Map<string, Promise<unknown>>();
  */
 export function withGitDirectory<T>(gitDir: string, work: () => Promise<T>): Promise<T> {
   return inTurn(gitDir, async () => {
-    await (existsSync(attributesFile(gitDir)) ? removeStaleLocks(gitDir) : create(gitDir));
+    const attributes = await readFile(attributesFile(gitDir), 'utf8').catch(() => undefined);
+    await (attributes === ATTRIBUTES ? removeStaleLocks(gitDir) : create(gitDir));
     try {
       return await work();
     } catch (error) {

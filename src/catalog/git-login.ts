@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { parseRemoteUrl } from '../blueprint/remote-url.ts';
+import { parseRemoteUrl, tokenUserAt } from '../blueprint/remote-url.ts';
 import type { SshLogin } from '../grains/run.ts';
 import { writeUnlockedKey } from '../grains/ssh-key.ts';
 import { isLocal } from './address.ts';
@@ -15,27 +15,32 @@ const KEY_FILE = 'login-key';
 const SSH = 'ssh -o BatchMode=yes -o ControlPath=none -o ConnectTimeout=20 -o ServerAliveInterval=20';
 /** `printf` is built into the shell, so the password is in no process's arguments. */
 const HELPER = String.raw`!f() { test "$1" != get || printf 'username=%s\npassword=%s\n' "$LOGIN_USERNAME" "$LOGIN_PASSWORD"; }; f`;
-const TOKEN_USERS = new Map([
-  ['github.com', 'x-access-token'],
-  ['bitbucket.org', 'x-token-auth'],
-]);
 
 /** Runs `git COMMAND… -- URL REST…` in a mirror, logged in to its remote. */
-export async function runGitAtRemote(
+export function runGitAtRemote(
   mirror: Mirror,
   command: string[],
   rest: string[],
   options: GitOptions = {},
 ): Promise<Buffer> {
-  const { gitDir, remote } = mirror;
-  const { url, login } = remote;
+  const { url } = mirror.remote;
   // Git does not hand `-c` on to the process that reads a local repository, which may be another user's.
   const local = isLocal(url) ? ["--upload-pack=git -c 'safe.directory=*' upload-pack"] : [];
+  return runGitLoggedIn(mirror, [...command, ...local, '--', url, ...rest], options);
+}
+
+export async function runGitLoggedIn(
+  mirror: Mirror,
+  args: string[],
+  options: GitOptions = {},
+): Promise<Buffer> {
+  const { gitDir, remote } = mirror;
+  const { login } = remote;
   const settings = settingsFor(remote).flatMap((setting) => ['-c', setting]);
   const keyFile = join(gitDir, KEY_FILE);
   try {
     if (login?.type === 'ssh') await writeKey(keyFile, login);
-    return await runGit([...settings, ...command, ...local, '--', url, ...rest], {
+    return await runGit([...settings, ...args], {
       ...options,
       gitDir,
       cwd: gitDir,
@@ -82,7 +87,7 @@ function sshOptions({ url, login, connected }: Remote): string[] {
 }
 
 function usernameOf({ url, login }: Remote): string {
-  return login?.username ?? TOKEN_USERS.get(parseRemoteUrl(url)?.host ?? '') ?? 'oauth2';
+  return login?.username ?? tokenUserAt(parseRemoteUrl(url)?.host ?? '');
 }
 
 /** A host may repeat what it was sent. */

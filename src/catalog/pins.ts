@@ -108,10 +108,10 @@ async function storeRevision(
     const revision = await (refAndPath === undefined
       ? fetchRevision(mirror, ref)
       : fetchLinked(mirror, refAndPath));
-    const treeId = await treeWithSubmodules(mirror, revision.commit, (url, token) =>
+    const tree = await treeWithSubmodules(mirror, revision.commit, (url, token) =>
       remoteOfUrl(catalog, place.spaceId, url, token),
     );
-    await storeTree(prisma, mirror, treeId, revision.commit);
+    const treeId = await storeTree(prisma, mirror, tree, revision.commit);
     if (rememberedTrees.size >= MAX_REMEMBERED_TREES) rememberedTrees.clear();
     rememberedTrees.set(memoryKey(place, revision.commit), treeId);
     return { ...revision, treeId };
@@ -123,7 +123,12 @@ async function recallTree(catalog: Catalog, place: Place, commit: string): Promi
   const remembered = rememberedTrees.get(memoryKey(place, commit));
   if (remembered !== undefined) return remembered;
   const pin = await catalog.db.prisma.pin.findFirst({
-    where: { commit, store: place.store, treeId: { not: null }, environment: { spaceId: place.spaceId } },
+    where: {
+      commit,
+      store: place.store,
+      treeId: { endsWith: `-${commit}` },
+      environment: { spaceId: place.spaceId },
+    },
   });
   return pin?.treeId ?? undefined;
 }

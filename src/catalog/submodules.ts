@@ -1,8 +1,10 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../problem.ts';
+import type { TreeFile } from './blueprint-files.ts';
 import { fetchRevision } from './fetch.ts';
 import { askGit, GitFailure, runGit } from './git.ts';
+import { fetchLargeFiles } from './large-files.ts';
 import type { Mirror } from './mirror.ts';
 import type { Remote } from './remotes.ts';
 import { inheritLogin, resolveSubmoduleUrl } from './submodule-url.ts';
@@ -22,8 +24,8 @@ interface Submodule {
 }
 
 /**
- * The id of a commit's tree with its submodules, at any depth, as plain folders. They are fetched into the same
- * mirror and put together in git's index, which refuses a path that leaves the tree or goes through a link.
+ * The id of a commit's tree with its submodules, at any depth, as plain folders, and with the content of its Git LFS
+ * files. They are fetched into the same mirror and put together in git's index, which refuses a path that leaves the tree or goes through a link.
  */
 export async function treeWithSubmodules(
   mirror: Mirror,
@@ -32,10 +34,13 @@ export async function treeWithSubmodules(
 ): Promise<string> {
   const { gitDir } = mirror;
   const submodules = await listSubmodules(mirror, commit, '');
-  if (submodules.length === 0) return askGit(['rev-parse', '--verify', `${commit}^{tree}`], { gitDir });
+  const large = await fetchLargeFiles(mirror, commit);
+  if (submodules.length + large.length === 0)
+    return askGit(['rev-parse', '--verify', `${commit}^{tree}`], { gitDir });
 
   await rm(join(gitDir, 'index'), { force: true });
   await runGit(['read-tree', commit], { gitDir });
+  await replaceFiles(mirror, large, '');
   // The list grows as nested ones are found.
   for (const submodule of submodules) {
     if (submodules.length > MAX_SUBMODULES) throw tooMany(mirror);
@@ -43,9 +48,15 @@ export async function treeWithSubmodules(
     const inner = await fetchSubmodule(mirror, submodule, findRemote);
     await runGit(['update-index', '-z', '--index-info'], { gitDir, input: `0 ${NO_OBJECT}\t${path}\0` });
     await runGit(['read-tree', '-i', `--prefix=${path}/`, submodule.commit], { gitDir });
+    await replaceFiles(mirror, await fetchLargeFiles(inner, submodule.commit), `${path}/`);
     submodules.push(...(await listSubmodules(inner, submodule.commit, `${path}/`)));
   }
   return askGit(['write-tree'], { gitDir });
+}
+
+async function replaceFiles({ gitDir }: Mirror, files: TreeFile[], prefix: string): Promise<void> {
+  const input = files.map(({ mode, blobId, path }) => `${mode} ${blobId}\t${prefix}${path}\0`).join('');
+  if (input !== '') await runGit(['update-index', '-z', '--index-info'], { gitDir, input });
 }
 
 async function fetchSubmodule(mirror: Mirror, submodule: Submodule, findRemote: FindRemote): Promise<Mirror> {
@@ -58,7 +69,11 @@ async function fetchSubmodule(mirror: Mirror, submodule: Submodule, findRemote: 
       hint: 'In .gitmodules, give it an https://, ssh:// or relative URL. Only a repository on the server may name a local path.',
     });
   }
-  const remote = inheritLogin(parent, await findRemote(address.url, address.token));
+  const { url, token } = address;
+  // What stands alone before the "@" may be a token, or a user name as Azure DevOps and Bitbucket write one.
+  const inherited = token?.includes(':') ? undefined : inheritLogin(parent, await findRemote(url));
+  const remote =
+    inherited && (inherited.login || token === undefined) ? inherited : await findRemote(url, token);
   const inner = { gitDir: mirror.gitDir, remote, store: `${mirror.store}/${path}` };
   await fetchRevision(inner, { type: 'commit', name: commit }).catch((error: unknown) => {
     if (!(error instanceof GitFailure)) throw error;

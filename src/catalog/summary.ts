@@ -2,6 +2,7 @@ import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { readBlueprint, type Reading } from '../blueprint/read.ts';
 import { listNames } from '../blueprint/suggest.ts';
 import { kinds } from '../grains/kinds.ts';
+import { parseStored } from '../json-text.ts';
 import type { Problem } from '../problem.ts';
 import type { BlueprintFile } from './blueprint-files.ts';
 
@@ -36,7 +37,7 @@ export async function summariseFiles(files: BlueprintFile[]): Promise<Summarised
 }
 
 export function parseSummary(text: string): Summary {
-  return JSON.parse(text) as Summary;
+  return parseStored(text) as Summary;
 }
 
 function onlyError(problem: Problem): Findings {

@@ -3,6 +3,7 @@ import { isDatabaseAway } from '../db/errors.ts';
 import type { Blueprint, Prisma, Repository } from '../db/generated/client.ts';
 import { notify } from '../db/notifications.ts';
 import { enqueue } from '../db/queue.ts';
+import { stringifyStored } from '../json-text.ts';
 import { Refusal } from '../problem.ts';
 import { EXAMPLES_URL } from './address.ts';
 import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
@@ -177,7 +178,7 @@ async function replaceBlueprints(
           path,
           assetKind,
           content: new Uint8Array(content),
-          summary: JSON.stringify(summary),
+          summary: stringifyStored(summary),
           published: before?.published ?? (repository.url === EXAMPLES_URL && assetKind === null),
           modifiedAt: before && parseSummary(before.summary).blobId === blobId ? before.modifiedAt : now,
         };

@@ -51,6 +51,7 @@ async function indexArchive(archive: Uint8Array): Promise<TreeIndex> {
   const files = new Set<string>();
   const links = new Set<string>();
   await walk(archive, (path, { type }) => {
+    if (path.startsWith('.git/')) return;
     for (const each of lineageOf(path)) paths.add(each);
     if (type === 'File') files.add(path);
     if (type === 'SymbolicLink') links.add(path);

@@ -2,6 +2,7 @@ import type { Queries } from '../db/database.ts';
 import { Refusal } from '../problem.ts';
 import { listFiles, type TreeFile } from './blueprint-files.ts';
 import { GitFailure, runGit } from './git.ts';
+import { archiveHead } from './head-files.ts';
 import type { Mirror } from './mirror.ts';
 
 const MIB = 2 ** 20;
@@ -12,16 +13,32 @@ const MAX_FILES_MIB = 512;
 /** Long enough for a launch to get from storing a tree to committing the pin that holds it. */
 const KEEP_UNUSED_MS = 60 * 60 * 1000;
 
-/** Makes sure that a tree in the mirror is in the database. `commit` is where it came from, for messages. */
-export async function storeTree(queries: Queries, mirror: Mirror, id: string, commit: string): Promise<void> {
+/** Makes sure that a commit's tree in the mirror is in the database, and gives its id there. */
+export async function storeTree(
+  queries: Queries,
+  mirror: Mirror,
+  tree: string,
+  commit: string,
+): Promise<string> {
+  const id = `${tree}-${commit}`;
   // Spaces share trees. Listing fails unless the mirror has every file, so knowing an id is not enough to get one.
-  const files = await listFiles(mirror, id);
+  const files = await listFiles(mirror, tree);
   if (!(await touchTree(queries, id))) {
-    const archive = await archiveTree(mirror, id, files, commit);
+    checkTotalSize(mirror, commit, files);
+    const archive = Buffer.concat([
+      await archiveHead(mirror, commit),
+      await archiveTree(mirror, tree, files, commit),
+    ]);
     await queries.$executeRaw`
       INSERT INTO trees (id, archive, used_at) VALUES (${id}, ${archive}, now())
       ON CONFLICT (id) DO UPDATE SET used_at = now()`;
   }
+  return id;
+}
+
+export function checkTotalSize(mirror: Mirror, commit: string, files: TreeFile[]): void {
+  if (files.reduce((total, { size }) => total + size, 0) > MAX_FILES_MIB * MIB)
+    throw tooLarge(mirror, commit, files, `${String(MAX_FILES_MIB)} MiB`);
 }
 
 /** Keeps a tree from being removed for a while. False when it is not stored. */
@@ -50,17 +67,6 @@ async function archiveTree(
   files: TreeFile[],
   commit: string,
 ): Promise<Uint8Array> {
-  const tooLarge = (limit: string): Refusal => {
-    const largest = files.reduce((one, other) => (other.size > one.size ? other : one));
-    return new Refusal('invalid', {
-      code: 'tree_too_large',
-      message: `The files of repository "${mirror.store}" at commit ${commit} are over the limit of ${limit}.`,
-      hint: `Keep large files elsewhere and have a grain download them. The largest is ${largest.path}.`,
-    });
-  };
-  if (files.reduce((total, { size }) => total + size, 0) > MAX_FILES_MIB * MIB) {
-    throw tooLarge(`${String(MAX_FILES_MIB)} MiB`);
-  }
   try {
     return await runGit(['archive', '--format=tar.gz', id], {
       gitDir: mirror.gitDir,
@@ -68,6 +74,15 @@ async function archiveTree(
     });
   } catch (error) {
     const overLimit = error instanceof GitFailure && error.kind === 'too_large';
-    throw overLimit ? tooLarge(`${String(MAX_ARCHIVE_MIB)} MiB compressed`) : error;
+    throw overLimit ? tooLarge(mirror, commit, files, `${String(MAX_ARCHIVE_MIB)} MiB compressed`) : error;
   }
+}
+
+function tooLarge({ store }: Mirror, commit: string, files: TreeFile[], limit: string): Refusal {
+  const largest = files.reduce((one, other) => (other.size > one.size ? other : one));
+  return new Refusal('invalid', {
+    code: 'tree_too_large',
+    message: `The files of repository "${store}" at commit ${commit} are over the limit of ${limit}.`,
+    hint: `Keep large files elsewhere and have a grain download them. The largest is ${largest.path}.`,
+  });
 }

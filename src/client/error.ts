@@ -1,3 +1,4 @@
+import { readRetryAfter } from './retry-after.ts';
 import type { Problem } from './types.ts';
 
 /** What every failed call throws. Only an abort keeps its own error. */
@@ -7,6 +8,8 @@ export class ApiError extends Error {
   readonly status: number;
   /** Never empty. */
   readonly problems: Problem[];
+  /** From the reply's `Retry-After`. */
+  retryAfterMs?: number;
 
   constructor(status: number, message: string, problems: Problem[], options?: ErrorOptions) {
     super(message, options);
@@ -17,9 +20,12 @@ export class ApiError extends Error {
 
 export async function readRefusal(response: Response): Promise<ApiError> {
   const body = (await response.json().catch(() => null)) as { message?: unknown; errors?: unknown } | null;
-  if (typeof body?.message === 'string' && Array.isArray(body.errors) && body.errors.length > 0)
-    return new ApiError(response.status, body.message, body.errors as Problem[]);
-  return unexpectedReply(response);
+  const error =
+    typeof body?.message === 'string' && Array.isArray(body.errors) && body.errors.length > 0
+      ? new ApiError(response.status, body.message, body.errors as Problem[])
+      : unexpectedReply(response);
+  error.retryAfterMs = readRetryAfter(response.headers.get('retry-after'));
+  return error;
 }
 
 export function unexpectedReply({ status, url }: Response): ApiError {

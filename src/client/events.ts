@@ -24,7 +24,7 @@ export async function* streamEvents(
         signal: options.signal,
       });
       reconnection.reached();
-      for await (const event of readEvents(response)) {
+      for await (const event of readEvents(response, options.signal)) {
         yield event;
         if (event.type === 'end') return;
         after = event.id;
@@ -37,10 +37,10 @@ export async function* streamEvents(
 }
 
 /** The server puts a whole event, with its id and type, on one `data:` line. */
-async function* readEvents(response: Response): AsyncGenerator<EnvironmentEvent> {
+async function* readEvents(response: Response, signal?: AbortSignal): AsyncGenerator<EnvironmentEvent> {
   const decoder = new TextDecoder();
   let unfinished = '';
-  for await (const chunk of readChunks(response)) {
+  for await (const chunk of readChunks(response, signal)) {
     const lines = (unfinished + decoder.decode(chunk, { stream: true })).split('\n');
     unfinished = lines.pop() ?? '';
     for (const line of lines)

@@ -29,7 +29,7 @@ export async function* followLog(
         parseAs: 'stream',
         signal,
       });
-      for await (const chunk of readChunks(response)) {
+      for await (const chunk of readChunks(response, signal)) {
         offset += chunk.length;
         yield chunk;
       }

@@ -2,7 +2,8 @@ import { ApiError, unreachable } from './error.ts';
 
 const FIRST_PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 3000;
-const PASSING_STATUSES = [0, 502, 503, 504];
+const LONGEST_ASKED_MS = 10 * 60 * 1000;
+const PASSING_STATUSES = [0, 429, 502, 503, 504];
 
 export interface FollowOptions {
   /** Stops it, by throwing the signal's reason. */
@@ -41,7 +42,8 @@ export function createReconnection({
         lostAt ??= Date.now();
         if (Date.now() - lostAt >= patienceMs) throw error;
       }
-      await sleep(pauseMs, signal);
+      const askedMs = error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0;
+      await sleep(Math.max(pauseMs, Math.min(askedMs, LONGEST_ASKED_MS)), signal);
       signal?.throwIfAborted();
       pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
     },
@@ -49,15 +51,22 @@ export function createReconnection({
 }
 
 /** A reply's bytes as they come. Not every browser can iterate a stream by itself. */
-export async function* readChunks(response: Response): AsyncGenerator<Uint8Array> {
+export async function* readChunks(response: Response, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
   const reader = response.body?.getReader();
   if (!reader) return;
+  const cancel = (): Promise<void> => reader.cancel().catch(() => undefined);
+  const stop = (): void => void cancel();
+  // In Node, a request that has been garbage collected no longer hears its signal.
+  signal?.addEventListener('abort', stop);
   try {
+    signal?.throwIfAborted();
     for (let read = await reader.read(); !read.done; read = await reader.read()) yield read.value;
+    signal?.throwIfAborted();
   } catch (error) {
     throw unreachable(response.url, error);
   } finally {
-    await reader.cancel().catch(() => undefined);
+    signal?.removeEventListener('abort', stop);
+    await cancel();
   }
 }
 

@@ -1,5 +1,6 @@
 import { Socket } from 'node:net';
 import pg from 'pg';
+import { readDatabaseUrl } from './url.ts';
 
 const CONNECT_MS = 3000;
 const TICK_MS = 100;
@@ -9,6 +10,8 @@ const POOL_WAIT_MS = 10_000;
 const SESSION = [
   // Prisma's adapter reads and writes times as if the session were in UTC.
   'TimeZone=UTC',
+  // Prisma names this schema, where plain SQL would prefer one that is named like the user.
+  'search_path=public',
   // A process that is frozen or cut off must not keep its locks, or its place among the connections.
   'idle_in_transaction_session_timeout=10s',
   'tcp_user_timeout=30s',
@@ -34,8 +37,9 @@ export class Connection extends pg.Client {
   declare private readonly processID: number;
 
   constructor({ connectionString, lock_timeout }: pg.ClientConfig = {}) {
-    const options = SESSION.map((setting) => `-c ${setting}`).join(' ');
-    super({ connectionString, lock_timeout, options, keepAlive: true });
+    const url = readDatabaseUrl(connectionString);
+    const options = [url.options, ...SESSION.map((setting) => `-c ${setting}`)].join(' ');
+    super({ ...url, lock_timeout, options, keepAlive: true });
     const reprieve = cutOffSoon(this);
     this.once('connect', reprieve).connection.once('end', reprieve);
     // A lost connection fails its own query; without a listener it would also end the process.
@@ -101,7 +105,7 @@ export function openPool(url: string, limits: Pick<pg.PoolConfig, 'max' | 'lock_
 }
 
 async function isAtWork(url: string | undefined, pid: number): Promise<boolean> {
-  const client = new pg.Client({ connectionString: url });
+  const client = new pg.Client(readDatabaseUrl(url));
   const reprieve = cutOffSoon(client);
   client.on('error', () => undefined);
   try {

@@ -28,6 +28,7 @@ export async function migrate(url: string): Promise<void> {
   const client = await connect(url);
   try {
     await requireUtf8(client);
+    await requireGrants(client);
     await client.query('SELECT pg_advisory_lock($1)', [LOCK]);
     await client.query(CREATE_HISTORY);
     for (const name of await findPending(client)) await apply(client, name);
@@ -68,7 +69,9 @@ async function connect(url: string): Promise<pg.Client> {
     throw new Refusal('conflict', {
       code: 'database_unreachable',
       message: `Cannot connect to Postgres at ${client.host}:${String(client.port)}: ${message || String(code)}.`,
-      hint: 'Check that it runs and that DATABASE_URL is right, or unset that to use the embedded Postgres.',
+      hint: message.includes('does not support SSL')
+        ? 'Write sslmode=disable. Unlike psql, Grainyard does not fall back to a plain connection.'
+        : 'Check that it runs and that DATABASE_URL is right, or unset that to use the embedded Postgres.',
     });
   }
 }
@@ -81,6 +84,21 @@ async function requireUtf8(client: pg.Client): Promise<void> {
     code: 'database_not_utf8',
     message: `The database's encoding is ${encoding}, and Grainyard needs UTF8.`,
     hint: "Make one with: CREATE DATABASE grainyard ENCODING 'UTF8' TEMPLATE template0",
+  });
+}
+
+/** A database that has the job queue's schema needs no further one. */
+async function requireGrants(client: pg.Client): Promise<void> {
+  const { rows } = await client.query<{ grant: string }>(`
+    SELECT format('GRANT CREATE ON SCHEMA public TO %I;', current_user) AS grant
+    WHERE NOT has_schema_privilege('public', 'CREATE')
+    UNION ALL
+    SELECT format('GRANT CREATE ON DATABASE %I TO %I;', current_database(), current_user)
+    WHERE NOT has_database_privilege(current_database(), 'CREATE') AND to_regnamespace('graphile_worker') IS NULL`);
+  if (rows.length === 0) return;
+  throw new Refusal('conflict', {
+    code: 'database_not_granted',
+    message: `The database's user may not create tables, until its owner runs: ${rows.map(({ grant }) => grant).join(' ')}`,
   });
 }
 

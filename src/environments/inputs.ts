@@ -1,10 +1,12 @@
 import type { Keyring } from '../access/keyring.ts';
 import { loadParameters } from '../access/parameters.ts';
-import { type InputOptions, resolveInputs } from '../blueprint/inputs.ts';
+import { type InputOptions, renderDefinitions, resolveInputs } from '../blueprint/inputs.ts';
 import type { InputDefinition } from '../blueprint/model.ts';
 import type { Value, Values } from '../blueprint/scope.ts';
+import { isTemplate } from '../blueprint/template/compile.ts';
 import type { Queries } from '../db/database.ts';
-import { asText, type JsonObject } from '../json.ts';
+import { asText } from '../json-text.ts';
+import type { JsonObject } from '../json.ts';
 
 /**
  * Checks given inputs. One of type `parameter` takes its choices, and its sensitivity, from that parameter.
@@ -14,15 +16,20 @@ export async function checkInputs(
   queries: Queries,
   keyring: Keyring,
   spaceId: number,
-  definitions: InputDefinition[],
+  written: InputDefinition[],
   given: JsonObject,
   options: Omit<InputOptions, 'choices'>,
 ): Promise<Values> {
+  const definitions = renderDefinitions(written, given, options);
   const behind = await loadParametersBehind(queries, keyring, spaceId, definitions);
+  // A parameter that an input chooses was not looked for when the blueprint was checked.
+  const chosen = new Set(
+    written.flatMap(({ name, parameterName = '' }) => (isTemplate(parameterName) ? [name] : [])),
+  );
   return resolveInputs(
     definitions.map((input) => (behind(input)?.sensitive ? { ...input, sensitive: true } : input)),
     given,
-    { ...options, choices: (input) => choicesIn(behind(input)) },
+    { ...options, choices: (input) => choicesIn(behind(input)) ?? (chosen.has(input.name) ? [] : undefined) },
   );
 }
 
@@ -31,8 +38,9 @@ export async function describeInputs(
   queries: Queries,
   keyring: Keyring,
   spaceId: number,
-  definitions: InputDefinition[],
+  written: InputDefinition[],
 ): Promise<InputDefinition[]> {
+  const definitions = renderDefinitions(written, {});
   const behind = await loadParametersBehind(queries, keyring, spaceId, definitions);
   return definitions.map((input) => ({
     ...input,

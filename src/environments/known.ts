@@ -3,7 +3,8 @@ import type { Attributes, GrainResult, Scope, Value, Values } from '../blueprint
 import { secretTexts } from '../blueprint/secret-texts.ts';
 import { sizeOf } from '../blueprint/size.ts';
 import type { WorkBudget } from '../blueprint/work-budget.ts';
-import { asText, textsIn } from '../json.ts';
+import { asText } from '../json-text.ts';
+import { textsIn } from '../json.ts';
 import { enclosingEntry, entryOf, type Role } from './graph.ts';
 
 /** A smaller output stays in a scope although it is not read, so that a hint can name it. */
@@ -122,7 +123,7 @@ export function attributesOf(
     ownerEmail: environment.ownerEmail,
     spaceName: space.name,
     accountName: 'grainyard',
-    convertsTypes: true,
+    followsDotLiquid: true,
     ...(environment.launchedByMember && { launchedByMember: true }),
   };
 }

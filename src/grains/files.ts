@@ -1,4 +1,5 @@
 import { open, stat } from 'node:fs/promises';
+import { parseStored } from '../json-text.ts';
 import { Refusal } from '../problem.ts';
 import { leadsOut } from './bounds.ts';
 
@@ -37,7 +38,7 @@ export async function sizeOf(path: string): Promise<number | undefined> {
 
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseStored(text);
   } catch {
     return undefined;
   }

@@ -28,6 +28,8 @@ export interface Run extends Workspace {
   addSecrets(texts: string[]): Promise<void>;
   /** From the grain's `ssh` credentials, in order. */
   logins: (SshLogin & { name?: string })[];
+  /** From its `vault` credentials. */
+  vaults: { password: string; vaultId?: string }[];
   /** The SSH host keys that the environment has seen, on any agent. */
   hostKeys(): Promise<HostKey[]>;
   /** A key that the environment already has for a host and type is kept. */

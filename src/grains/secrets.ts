@@ -1,5 +1,5 @@
 import { VAULT_KEY } from '../blueprint/yaml/tree.ts';
-import { isJsonObject, type Json } from '../json.ts';
+import { isCollection, isJsonObject, type Json } from '../json.ts';
 
 const SECRET_WORD =
   /passw(or)?d|passphrase|passcode|secret|token|credential|(api|access|private|priv|ssh|license)key|^(db|root|admin|user)?(pass|pwd?)$|^(keys?|creds?|auth|authorization|vault|salt|pin|psk|pat|otp|dsn|webhook|cookie|community)$/;
@@ -51,7 +51,7 @@ export function findSecrets(value: Json, underSecretName: boolean): string[] {
 /** Whether the value repeats one of the secrets, as an alias does, whole or between separators. */
 export function repeatsSecret(value: Json, secrets: ReadonlySet<string>): boolean {
   if (value === null || typeof value === 'boolean') return false;
-  if (typeof value === 'object') return Object.values(value).some((item) => repeatsSecret(item, secrets));
+  if (isCollection(value)) return Object.values(value).some((item) => repeatsSecret(item, secrets));
   const text = String(value);
   return secrets.has(text) || text.split(/[\s:=@/,;&"']/).some((part) => secrets.has(part));
 }

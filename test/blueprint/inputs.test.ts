@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { resolveInputs } from '../../src/blueprint/inputs.ts';
+import { renderDefinitions, resolveInputs } from '../../src/blueprint/inputs.ts';
+import { ExactNumber } from '../../src/json.ts';
 import { problemsOf, readValid, withSpec } from './fixtures.ts';
 
 const define = (inputs) => readValid(`${withSpec()}inputs: ${inputs}`).inputs;
@@ -15,9 +16,21 @@ test.each([
   ['{ default: "" }', undefined, '', false],
   ['{ default: "{{ jinja }}" }', '{{ jinja }}', '{{ jinja }}', false],
   ['{ default: !vault abc }', '{"__ansible_vault": "abc"}', { __ansible_vault: 'abc' }, false],
-  ['{ type: list }', '[1, "a", 12345678901234567890]', [1, 'a', '12345678901234567890'], true],
+  [
+    '{ type: list }',
+    '[1, "a", 12345678901234567890]',
+    [1, 'a', new ExactNumber('12345678901234567890')],
+    true,
+  ],
   ['{ type: list, default: [a] }', '[ "a" ]', ['a'], false],
-  ['{ type: dict, default: { a: 1, b: 2 } }', '{"b": 2, "a": 1}', { a: 1, b: 2 }, false],
+  ['{ type: dict, default: { a: 1, b: 2 } }', '{"b": 2, "a": 1}', { a: 1, b: 2 }, true],
+  ['{ type: dictionary, default: { a: 1, b: 2 } }', '{"a": 1, "b": 2}', { a: 1, b: 2 }, false],
+  ['{ type: boolean }', 'False', false, true],
+  ['{ type: boolean, default: yes }', '', true, false],
+  ['{ type: boolean, allowed-values: [True] }', true, true, true],
+  ['{ type: number, min: 1, max: 3 }', '3', 3, true],
+  ['{ pattern: "/^[a-z]+$/i" }', 'Web', 'Web', true],
+  ['{ pattern: /var/log/ }', '/var/log/a', '/var/log/a', true],
   ['{ type: dict }', { a: [] }, { a: [] }, true],
   ['{ type: number }', ' 3 ', 3, true],
   ['{ type: number }', '1.10', '1.10', true],
@@ -65,4 +78,23 @@ test("the caller's choices take the place of allowed values", () => {
   const definitions = define('{ x: { type: parameter, parameter-name: p, allowed-values: [a] } }');
   expect(resolveInputs(definitions, { x: 'b' }, { choices: () => ['b'] }).x.data).toBe('b');
   expect(problemsOf(() => resolveInputs(definitions, { x: 'a' }, { choices: () => ['b'] }))).toHaveLength(1);
+});
+
+test.each([
+  ['{ type: boolean }', 'maybe', 'must be true or false'],
+  ['{ type: number, min: 1 }', 0.5, 'must be at least 1'],
+  ['{ type: number, max: 123456789012345678 }', '123456789012345679', 'must be at most 123456789012345678'],
+  ['{ pattern: "/^[a-z]+$/" }', 'Web', 'must match'],
+])('%s refuses %j', (definition, given, fault) => {
+  expect(problemsOf(() => resolve(definition, given))[0].message).toContain(fault);
+});
+
+test("an input's templates read the other inputs, whose values stay text in a pattern", () => {
+  const written = define(
+    `{ a: {}, b: { type: parameter, parameter-name: '{{ .inputs.a }}-list', pattern: '^{{ .inputs.a }}-' } }`,
+  );
+  expect(renderDefinitions(written, { a: 'eu.1' })[1]).toMatchObject({
+    parameterName: 'eu.1-list',
+    pattern: String.raw`^eu\.1-`,
+  });
 });

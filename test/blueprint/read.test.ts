@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { ExactNumber } from '../../src/json.ts';
 import { read, readValid, withSpec } from './fixtures.ts';
 
 const DIAMOND = `---
@@ -75,8 +76,6 @@ describe('a valid file', () => {
     ['CRLF', DIAMOND.replaceAll('\n', '\r\n')],
     ['UTF-16 LE with a BOM and CRLF', utf16(`\uFEFF${DIAMOND.replaceAll('\n', '\r\n')}`)],
     ['UTF-16 BE with a BOM', utf16(`\uFEFF${DIAMOND}`).swap16()],
-    ['UTF-16 LE', utf16(DIAMOND)],
-    ['UTF-16 BE', utf16(DIAMOND).swap16()],
     ['a closing ---', `${DIAMOND}---\n`],
   ])('reads the same with %s', (_, content) => {
     expect(read(content)).toEqual(read(DIAMOND));
@@ -90,7 +89,7 @@ describe('a valid file', () => {
       a: '0644',
       b: '1.10',
       c: '1e3',
-      d: '12345678901234567890',
+      d: new ExactNumber('12345678901234567890'),
       e: 1.5,
       f: true,
       g: 'no',
@@ -133,7 +132,9 @@ grains:
     tf-version: 1.10
     on-destroy: { env_vars: [B: 2] }
     spec: { host: { compute-service: edge }, env_vars: [A: 1] }`);
-    expect(warnings).toEqual([]);
+    expect(warnings).toMatchObject([
+      { code: 'boolean_as_text', hint: expect.stringContaining('type: boolean') },
+    ]);
     expect(blueprint.inputs).toMatchObject([
       { type: 'agent' },
       { type: 'string', sensitive: true, description: 'B', default: 'True', allowedValues: ['True', '1.0'] },
@@ -169,7 +170,7 @@ test.each([
   ['invalid_yaml', '6:1', 'more than one', `${withSpec()}---\na: 1`],
   ['invalid_encoding', '2:4', 'UTF-8', Buffer.from('a: 1\nb: \xe9\n', 'latin1')],
   ['invalid_value', '1:1', 'must be a map', '- a'],
-  ['no_grains', '1:1', 'no grains', ''],
+  ['no_grains', '1:1', 'is empty', ''],
   ['duplicate_key', '7:7', 'line 6', withSpec('version: 1', 'version: 2')],
   ['duplicate_key', '7:7', '"host"', withSpec('agent: a', 'host: b')],
   ['unsupported_spec_version', '1:15', 'Version 1', 'spec_version: 1\napplications: []'],
@@ -205,7 +206,7 @@ test.each([
   ['unknown_kind', '3:14', 'mean "task"', grains('a: { kind: tsak }')],
   ['unsupported_kind', '3:14', '"helm"', grains('a: { kind: helm, spec: { chart: x } }')],
   ['missing_key', '3:3', '"kind"', grains('a:')],
-  ['missing_key', '6:7', 'grains.a.spec.source.path', withSpec('source: { store: a }')],
+  ['missing_key', '6:7', 'needs a "path"', withSpec('source: { branch: a }')],
   [
     'invalid_value',
     '7:11',
@@ -234,7 +235,7 @@ test.each([
   ['unsupported_feature', '6:7', '"auto-approve"', withSpec('auto-approve: false')],
   ['invalid_value', '3:20', 'ISO 8601', grains('a: { kind: task, timeout: 5m }')],
   ['unsupported_feature', '6:1', '"workflow"', `${withSpec()}workflow: { scope: env }`],
-  ['unsupported_feature', '6:24', '!unsafe', withSpec('version: !unsafe a')],
+  ['unsupported_feature', '6:21', '!own', withSpec('version: !own a')],
   ['unsupported_feature', '7:17', '"file"', withInput('{ type: file }')],
   ['unknown_input_type', '7:17', 'mean "string"', withInput('{ type: strng }')],
   ['invalid_pattern', '7:20', 'regular expression', withInput('{ pattern: ( }')],

@@ -6,7 +6,7 @@ import { problemsOf } from './fixtures.ts';
 
 const supplied = (data, sensitive = false) => ({ data, supplied: true, sensitive });
 
-function renderer(x: unknown = 'a b', attributes = { convertsTypes: true }) {
+function renderer(x: unknown = 'a b', attributes = { followsDotLiquid: true }) {
   return createRenderer({
     inputs: {
       x: supplied(x),
@@ -267,7 +267,7 @@ test.each([
 
 test('case converts types too, and what was deployed without conversion renders as it did', () => {
   const template = '{% case .inputs.x %}{% when 3 %}three{% else %}other{% endcase %}';
-  expect([renderer('3').text(template), renderer('3', { convertsTypes: false }).text(template)]).toEqual([
+  expect([renderer('3').text(template), renderer('3', { followsDotLiquid: false }).text(template)]).toEqual([
     'three',
     'other',
   ]);

@@ -15,6 +15,7 @@ import type { AnsibleSpec } from '../../src/grains/ansible/spec.ts';
 import type { Phase } from '../../src/grains/kind.ts';
 import { kinds } from '../../src/grains/kinds.ts';
 import type { HostKey, Run, SshLogin, TaskResult } from '../../src/grains/run.ts';
+import { parseStored, stringifyStored } from '../../src/json-text.ts';
 import type { Json } from '../../src/json.ts';
 
 /** By path. Text that starts with `#!` is executable. */
@@ -75,7 +76,7 @@ export async function runGrain({ path, spec, inputs, phase, ...place }: Grain & 
 }
 
 export async function runJob(job: unknown, place: Place, phase: Phase = 'deploy') {
-  const stored = JSON.parse(JSON.stringify(job)) as Parameters<typeof ansible.execute>[0];
+  const stored = parseStored(stringifyStored(job)) as Parameters<typeof ansible.execute>[0];
   const { workspace, log } = await createWorkspace(place);
   const hostKeys = [...(place.hostKeys ?? [])];
   const tasks: TaskResult[] = [];
@@ -89,6 +90,7 @@ export async function runJob(job: unknown, place: Place, phase: Phase = 'deploy'
     deployedHosts: () => Promise.resolve([]),
     addSecrets: (texts) => Promise.resolve(void secrets.push(...texts)),
     logins: place.logins ?? [],
+    vaults: [],
     hostKeys: () => Promise.resolve(place.hostKeys ?? []),
     addHostKeys: (keys) => Promise.resolve(void hostKeys.push(...keys)),
     addTasks: (more) => Promise.resolve(void tasks.push(...more)),
@@ -105,7 +107,7 @@ export function scopeOf(parts: Partial<Scope>): Scope {
     ownerEmail: 'owner@example.com',
     spaceName: 'default',
     accountName: 'default',
-    convertsTypes: true as const,
+    followsDotLiquid: true as const,
   };
   return { inputs: {}, params: {}, grains: {}, attributes, now: '2030-01-01T00:00:00Z', ...parts };
 }

@@ -95,7 +95,7 @@ interface Listener {
   reload: () => Promise<void>;
 }
 
-async function listen(command: string[]): Promise<Listener> {
+export async function listen(command: string[]): Promise<Listener> {
   const port = await freePort();
   const [file = '', ...args] = command;
   const sshd = execa(file, [...args, '-p', String(port)], { reject: false, buffer: false, stdin: 'ignore' });

@@ -30,3 +30,10 @@ export const localProvider = path.join(tools, 'terraform/plugins/registry.terraf
 
 /** The directory with `pg_dump` and `pg_restore`, if `npm test` could install them. */
 export const postgresClient = [path.join(tools, 'postgresql/bin')].find((bin) => existsSync(bin));
+
+export const gitLfs = [path.join(tools, 'git-lfs/bin/git-lfs')].find((file) => existsSync(file));
+
+/** The `usr` of Debian's sudo. Only root can run it. */
+export const sudoFiles = [path.join(tools, 'sudo/debian/usr')].find(
+  (usr) => existsSync(usr) && process.getuid?.() === 0,
+);

@@ -17,6 +17,9 @@ import { unpack } from './unpack.ts';
 import type { WarmRunners } from './warm-runners.ts';
 import type { Runner } from './zygote.ts';
 
+/** The processes that hold Ansible's connections open between tasks. */
+const KEPT_CONNECTION = /^(ssh|sshpass|ansible-connect\w*)$/;
+
 interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
   agentDirectory: string;
@@ -183,7 +186,9 @@ export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
     cached: cache.cached,
     keepUntil: deadline.keepUntil,
     async close({ keep, follow } = { keep: false }) {
-      const ended = await supervisor.finish().finally(removeBounds);
+      const ended = (await supervisor.finish().finally(removeBounds)).filter(
+        (name) => !KEPT_CONNECTION.test(name),
+      );
       if (ended.length > 0) log.say(describeEnded(ended));
       await Promise.allSettled(checkouts.values());
       openRuns.delete(runId);

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { Api } from '../route.ts';
+import { mayBeEmptied } from '../wire/fields.ts';
 import { presentProblem } from '../wire/problems.ts';
 import { fieldNamesOf, type IsUnset, matchFields } from './match.ts';
 import type { Meaning } from './meanings.ts';
@@ -105,9 +106,10 @@ function checkFields(request: FastifyRequest): Problem[] {
   ];
 }
 
-/** Clients send "" and null for a field that they do not give. Only a few fields give null a meaning. */
+/** Clients send "" and null for a field that they do not give. Only a few fields give them a meaning. */
 const isUnsetField: IsUnset = (_name, value, schema) =>
-  value === '' || (value === null && !(schema && acceptsNull(schema)));
+  (value === '' && !(schema && mayBeEmptied.has(schema))) ||
+  (value === null && !(schema && acceptsNull(schema)));
 
 function acceptsNull(schema: z.core.$ZodType): boolean {
   return schema instanceof z.ZodOptional ? acceptsNull(schema.unwrap()) : schema instanceof z.ZodNullable;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isJsonObject, type Json } from '../../json.ts';
+import { ExactNumber, isJsonObject, type Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { plainName } from './spelling.ts';
 
@@ -43,6 +43,10 @@ export function matchFields(
       count(value.length);
       return value.map((item, index) => match(schema.element, item, [...parents, String(index)]));
     }
+    if (schema instanceof z.ZodUnknown) return value;
+    // A field that takes text too gets all the digits.
+    if (value instanceof ExactNumber)
+      return z.safeParse(schema, value.text).success ? value.text : value.valueOf();
     if (!(schema instanceof z.ZodObject) || !isJsonObject(value)) return value;
     count(Object.keys(value).length);
 

@@ -16,6 +16,12 @@ export async function portalRoutes(app: Api): Promise<void> {
         .sendFile('index.html', { cacheControl: false, lastModified: false, etag: false }),
     );
   }
+  // The link that Torque's clients print.
+  app.get<{ Params: { space: string; id: string } }>('/:space/sandboxes/:id', options, ({ params }, reply) =>
+    reply.redirect(
+      `/spaces/${encodeURIComponent(params.space)}/environments/${encodeURIComponent(params.id)}`,
+    ),
+  );
   // An asset's name holds the hash of its content.
   app.get<{ Params: { file: string } }>('/assets/:file', options, ({ params }, reply) =>
     reply.sendFile(params.file, `${BUILT}assets`, { maxAge: '1y', immutable: true }),

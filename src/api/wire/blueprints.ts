@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { InputDefinition } from '../../blueprint/model.ts';
 import type { AssetListing, BlueprintListing } from '../../catalog/listings.ts';
 import type { Policy } from '../../catalog/policies.ts';
-import { asText } from '../../json.ts';
+import { asText } from '../../json-text.ts';
 import { time } from './fields.ts';
 import { policiesSchema, presentPolicies } from './policies.ts';
 import { presentProblem, problemSchema } from './problems.ts';
@@ -20,6 +20,8 @@ export const inputSchema = z
     description: z.string().nullable(),
     allowed_values: z.array(z.string()),
     possible_values: z.array(z.string()).describe('The same as allowed_values.'),
+    min: z.string().optional(),
+    max: z.string().optional(),
     pattern: z.string().optional(),
     validation_description: z.string().optional(),
     style: z.string().optional(),
@@ -112,7 +114,8 @@ export function presentBlueprint(
 }
 
 export function presentInput(input: InputDefinition): z.infer<typeof inputSchema> {
-  const allowed = input.sensitive ? [] : input.allowedValues;
+  const isFlag = input.type === 'boolean' && input.allowedValues.length === 0;
+  const allowed = input.sensitive ? [] : isFlag ? ['true', 'false'] : input.allowedValues;
   return {
     name: input.name,
     type: input.type,
@@ -122,6 +125,8 @@ export function presentInput(input: InputDefinition): z.infer<typeof inputSchema
     description: input.description ?? null,
     allowed_values: allowed,
     possible_values: allowed,
+    min: input.min,
+    max: input.max,
     pattern: input.pattern,
     validation_description: input.validationDescription,
     style: input.style,

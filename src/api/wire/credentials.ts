@@ -16,6 +16,8 @@ const credentialData = z
     username: name.optional().describe('ssh, sourceControl'),
     private_key: text(100_000).optional().describe('ssh'),
     passphrase: text(10_000).optional().describe('ssh'),
+    password: text(10_000).optional().describe('vault'),
+    vault_id: word.describe('vault: the label that its data was encrypted with, if any.'),
     key: word.describe('aws: the access key id. azure: the client id.'),
     secret: word.describe('aws: the secret access key. azure: the client secret.'),
     token: word.describe('aws: a session token. sourceControl: the access token.'),
@@ -33,12 +35,13 @@ const FIELDS_BY_TYPE: Record<string, string> = {
   ssh: 'private_key, and optionally username and passphrase',
   aws: 'key (the access key id) and secret (the secret access key), and optionally token and region',
   azure: 'tenant_id, subscription_id, client_id and client_secret',
+  vault: 'password, and optionally vault_id',
   sourcecontrol: 'token, and optionally username',
 };
 
 const fields = z.object({
   description: text(10_000).optional(),
-  cloud_type: name.optional().describe('ssh, aws, azure, generic, or for repositories sourceControl.'),
+  cloud_type: name.optional().describe('ssh, vault, aws, azure, generic or sourceControl.'),
   cloud_identifier: name.optional(),
   credential_data: credentialData.optional(),
   ...allowanceFields.shape,
@@ -99,6 +102,10 @@ export function readSecret(
         privateKey: checkKey(need('private_key', data.private_key)),
         passphrase: data.passphrase,
       };
+    case 'vault':
+      if (/[\s@,;]/.test(data.vault_id ?? ''))
+        throw invalid('credential_data.vault_id must hold no space, "@", "," or ";".');
+      return { type: 'vault', password: need('password', data.password?.trim()), vaultId: data.vault_id };
     case 'aws':
       return {
         type: 'aws',
@@ -126,7 +133,7 @@ export function readSecret(
         code: 'unsupported_credential_type',
         path: 'cloud_type',
         message: `Credentials of type "${type}" are not supported.`,
-        hint: 'Use ssh, aws, azure or sourceControl, or generic to set any variables and files.',
+        hint: 'Use ssh, vault, aws, azure or sourceControl, or generic to set any variables and files.',
       });
   }
 }

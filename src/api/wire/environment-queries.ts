@@ -17,7 +17,7 @@ const labels = repeatable(z.string().regex(/^[^:]/, 'must be key:value, or a key
   .describe('`key:value`, or `key` for any value. When repeated, all must match.');
 
 export const listQuery = z.object({
-  filter: oneOf(['my', 'all', 'automation']).optional(),
+  filter: oneOf(['my', 'all', 'automation', 'auto']).optional(),
   count: pageSize,
   skip: count.optional(),
   active_only: flag.optional(),
@@ -31,7 +31,7 @@ export function readListQuery(query: z.infer<typeof listQuery>, caller: Caller):
     caller,
     ownerEmail: query.filter === 'my' ? caller.email : undefined,
     participant: query.filter === 'my' ? caller.email : undefined,
-    automation: query.filter === 'automation' ? true : undefined,
+    automation: query.filter?.startsWith('auto') ? true : undefined,
     statuses: query.active_only ? LIVE : undefined,
     name: agreed('environment_name', query.environment_name, query.sandbox_name),
     labels: query.labels?.map(readLabel),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { EnvironmentStatus } from '../../db/generated/client.ts';
 import type { EnvironmentView } from '../../environments/views/environment.ts';
-import { asText } from '../../json.ts';
+import { asText } from '../../json-text.ts';
 import { inputSchema, outputSchema, presentInput } from './blueprints.ts';
 import { time } from './fields.ts';
 import { grainSchema, shownValue } from './grains.ts';
@@ -70,7 +70,7 @@ const owner = z
     email: z.string(),
     first_name: maybe,
     last_name: maybe,
-    join_date: time.nullable(),
+    join_date: time.describe("For an owner who is no user, the environment's start."),
     display_first_name: maybe,
     display_last_name: maybe,
   })
@@ -105,7 +105,7 @@ export function presentListItem(
       email,
       first_name: user?.firstName ?? null,
       last_name: user?.lastName ?? null,
-      join_date: user?.createdAt.toISOString() ?? null,
+      join_date: (user?.createdAt ?? environment.startedAt).toISOString(),
       display_first_name: user?.firstName ?? email,
       display_last_name: user?.lastName ?? null,
     },

@@ -25,6 +25,14 @@ export const pathName = name.refine(
 
 export const flag = z.union([z.boolean(), z.stringbool()], 'must be true or false');
 
+/** The fields for which "" is a value. For any other it means "not given", as Torque's clients use it. */
+export const mayBeEmptied = new WeakSet<z.core.$ZodType>();
+
+export function emptiable<T extends z.ZodType>(schema: T): T {
+  mayBeEmptied.add(schema);
+  return schema;
+}
+
 export const forced = z.object({
   force: flag.optional().describe('Remove it although environments need it.'),
 });

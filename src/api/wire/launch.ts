@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { BlueprintChoice } from '../../environments/check.ts';
 import type { LaunchRequest } from '../../environments/launch/request.ts';
-import type { JsonObject } from '../../json.ts';
+import { ExactNumber, type JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { agreed, base64, flag, givenTime, malformed, name, text } from './fields.ts';
 import { warningsField } from './problems.ts';
@@ -40,7 +40,15 @@ export const launchBody = z
     scheduled_end_time: givenTime.optional(),
     owner_email: name.optional(),
     automation: flag.optional(),
-    tags: z.record(name, z.union([text(1000), z.number(), z.boolean(), z.null()])).optional(),
+    tags: z
+      .record(
+        name,
+        z.preprocess(
+          (value) => (value instanceof ExactNumber ? value.text : value),
+          z.union([text(1000), z.number(), z.boolean(), z.null()]),
+        ),
+      )
+      .optional(),
     labels: z
       .array(z.object({ key: name, value: text(1000).optional() }))
       .max(MOST)

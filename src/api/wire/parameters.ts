@@ -1,13 +1,15 @@
 import { z } from 'zod';
-import { flag, pathName, text } from './fields.ts';
+import { emptiable, flag, pathName, text } from './fields.ts';
 
 const fields = z.object({
-  value: z
-    .union([z.string().max(2 ** 20), z.number(), z.boolean()])
-    .transform(String)
-    .optional(),
+  value: emptiable(
+    z
+      .union([z.string().max(2 ** 20), z.number(), z.boolean()])
+      .transform(String)
+      .optional(),
+  ),
   sensitive: flag.optional(),
-  description: text(10_000).optional(),
+  description: emptiable(text(10_000).optional()),
 });
 
 export const newParameter = fields

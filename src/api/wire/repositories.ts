@@ -33,6 +33,7 @@ export const newRepository = fields
   });
 
 export const repositoryChanges = fields
+  .extend({ branch: name.nullish().describe("Null returns to the remote's default branch.") })
   .partial()
   .meta({ id: 'RepositoryChanges', examples: [{ branch: 'release' }] });
 

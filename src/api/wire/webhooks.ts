@@ -5,7 +5,7 @@ import { type Notice, type Snapshot, WEBHOOK_EVENTS } from '../../environments/w
 import type { Message } from '../../environments/webhooks/post.ts';
 import { isTargetEntry } from '../../environments/webhooks/targets.ts';
 import type { WebhookFields, WebhookView } from '../../environments/webhooks/webhooks.ts';
-import { asText } from '../../json.ts';
+import { asText } from '../../json-text.ts';
 import { VERSION } from '../../version.ts';
 import { COMPUTED_STATUS } from './environments.ts';
 import { name, oneOf, text, time } from './fields.ts';
@@ -45,6 +45,7 @@ export const webhookSchema = z
     description: z.string().nullable(),
     target: z.object({ type: z.literal(TYPE), web_hook: z.string(), has_token: z.boolean() }),
     event_types: z.array(z.string()),
+    enabled: z.boolean().describe('False after its receiver answered 410, until it is saved again with PUT.'),
     created: time,
   })
   .meta({ id: 'Webhook' });
@@ -92,6 +93,7 @@ export function presentWebhook(webhook: WebhookView): z.infer<typeof webhookSche
     description: webhook.description,
     target: { type: TYPE, web_hook: webhook.url, has_token: webhook.hasToken },
     event_types: webhook.events,
+    enabled: webhook.enabled,
     created: webhook.createdAt.toISOString(),
   };
 }

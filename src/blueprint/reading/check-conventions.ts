@@ -2,7 +2,8 @@ import { compileTemplate, isTemplate } from '../template/compile.ts';
 import type { ScalarNode, Tree } from '../yaml/tree.ts';
 import type { Findings } from './findings.ts';
 
-const ENTRY_KEYS = ['inputs', 'env-vars'];
+/** Under these, a `source` or `store` names no repository. */
+const ENTRY_KEYS = ['inputs', 'env-vars', 'provider-overrides'];
 
 /** Looks at the keys that mean the same in every kind's spec. Under `dataKeys`, all names are the author's own. */
 export function checkConventions(node: Tree, dataKeys: readonly string[], findings: Findings): void {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { stringifyJson } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
 import type { KindSyntax, Remark } from '../kind-syntax.ts';
 import { childPath, isNull, toJson, type MapNode, type Tree } from '../yaml/tree.ts';
@@ -14,6 +15,7 @@ export const WEIGHTY_KEYS = [
   'mode',
   'auto-approve',
   'auto-retry',
+  'binary',
   'scripts',
   'provider-overrides',
   'target-resource',
@@ -108,8 +110,7 @@ function dropUnknown(
 }
 
 function isWeighty(key: string, value: Tree): boolean {
-  const isHarmless = isNull(value) || (key === 'auto-approve' && toJson(value) === true);
-  return WEIGHTY_KEYS.includes(key) && !isHarmless;
+  return WEIGHTY_KEYS.includes(key) && !isNull(value) && !(key === 'auto-approve' && toJson(value) === true);
 }
 
 function dropNull(spec: MapNode, path: PropertyKey[]): boolean {
@@ -143,7 +144,7 @@ function reportRemark(spec: MapNode, { severity, problem, path, excerpt }: Remar
 function explain(issue: Issue, node: Tree): string {
   if (issue.code !== 'invalid_type') return `is not valid: ${issue.message.replace(/\.$/, '')}`;
   const words: Record<string, string> = { object: 'a map', record: 'a map', array: 'a list', string: 'text' };
-  const found = node.type === 'scalar' ? JSON.stringify(node.value) : `a ${node.type}`;
+  const found = node.type === 'scalar' ? stringifyJson(node.value) : `a ${node.type}`;
   return `must be ${words[issue.expected] ?? `a ${issue.expected}`}, not ${found}`;
 }
 

@@ -6,12 +6,12 @@ import { listNames } from '../suggest.ts';
 import { compileTemplate, countExpressions } from '../template/compile.ts';
 import { ATTRIBUTE_NAMES, findAttribute, outputNamed } from '../template/provenance.ts';
 import type { Reference } from '../template/references.ts';
-import { isVault, type ScalarNode, type Tree } from '../yaml/tree.ts';
+import { isTagged, type ScalarNode, type Tree, UNSAFE_KEY, VAULT_KEY } from '../yaml/tree.ts';
 import type { Finding, Findings } from './findings.ts';
 import type { GrainDraft } from './read-grain.ts';
 
 /** Whose templates these are, which decides the grains that they may read. */
-export type Owner = GrainDraft | 'output' | 'sensitive output' | 'label';
+export type Owner = GrainDraft | 'output' | 'sensitive output' | 'label' | 'input';
 
 interface Site {
   owner: Owner;
@@ -85,7 +85,12 @@ export class TemplateChecker {
       return;
     }
     for (const reference of template.references) {
-      if (reference.root === 'inputs') this.checkInput(reference, site);
+      if (site.owner === 'input' && reference.root !== 'inputs' && !template.locals.has(reference.root))
+        this.report(reference, site, {
+          code: 'invalid_template',
+          message: `An input can read other inputs, but not ${reference.text}.`,
+        });
+      else if (reference.root === 'inputs') this.checkInput(reference, site);
       else if (reference.root === 'params') this.checkParameter(reference, site);
       else if (reference.root === 'grains') this.checkGrain(reference, site);
       else if (!template.locals.has(reference.root) && !findAttribute(reference.root))
@@ -168,7 +173,7 @@ export class TemplateChecker {
     }
     if (owner === 'output' || owner === 'sensitive output') return undefined;
     const code = 'not_an_ancestor';
-    if (owner === 'label')
+    if (typeof owner === 'string')
       return { code, message: `A label is set at launch, so it cannot read the grain "${name}".` };
     if (owner.name === name) {
       const isForDestroy = owner.syntax?.destroyPaths.some((path) =>
@@ -188,12 +193,15 @@ export class TemplateChecker {
     if (part === 'scripts') {
       return { code: 'unsupported_feature', message: `Reading a grain's "${part}" is not supported yet.` };
     }
-    const hint = `A grain has ${listNames(GRAIN_PARTS)}.`;
+    const hint =
+      part === 'deploy'
+        ? `Write .grains.${name}.activities.deploy in place of .grains.${name}.deploy.`
+        : `A grain has ${listNames(GRAIN_PARTS)}.`;
     return {
       code: 'invalid_template',
       message: `The grain "${name}" has no "${part}".`,
       hint,
-      near: [part, GRAIN_PARTS],
+      ...(part !== 'deploy' && { near: [part, GRAIN_PARTS] }),
     };
   }
 
@@ -246,7 +254,7 @@ function visitText(node: Tree, keys: string[], visit: (node: ScalarNode, keys: s
     visit(node, keys);
   } else if (node.type === 'list') {
     for (const item of node.items) visitText(item, keys, visit);
-  } else if (!isVault(node)) {
+  } else if (!isTagged(node, VAULT_KEY) && !isTagged(node, UNSAFE_KEY)) {
     for (const [name, { key, value }] of node.members) {
       visit(key, keys);
       visitText(value, [...keys, name], visit);

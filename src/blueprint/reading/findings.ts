@@ -16,6 +16,7 @@ const MAX_TEXT = 1000;
 export class Findings {
   private readonly lines = new LineCounter();
   private readonly lists = { errors: new Map<string, Problem>(), warnings: new Map<string, Problem>() };
+  private readonly causes = new Set<string>();
   private readonly mentioned = new Map<string, Mention>();
 
   constructor(private readonly text: string) {
@@ -26,6 +27,12 @@ export class Findings {
 
   error(place: Place, finding: Finding): void {
     this.add('errors', place, finding);
+  }
+
+  /** An error that explains the others, and so comes before them. */
+  cause(place: Place, finding: Finding): void {
+    this.causes.add(finding.code);
+    this.error(place, finding);
   }
 
   warn(place: Place, finding: Finding): void {
@@ -51,10 +58,11 @@ export class Findings {
     return { offset: node.offset + Math.max(index, 0), path: node.path };
   }
 
-  /** Each list in file order. */
+  /** Each list in file order, but for the causes. */
   summarise(): { errors: Problem[]; warnings: Problem[]; mentions: Mention[] } {
+    const rank = ({ code }: Problem): number => Number(!this.causes.has(code));
     return {
-      errors: [...this.lists.errors.values()].sort(byPosition),
+      errors: [...this.lists.errors.values()].sort((a, b) => rank(a) - rank(b) || byPosition(a, b)),
       warnings: [...this.lists.warnings.values()].sort(byPosition),
       mentions: [...this.mentioned.values()].sort(byPosition),
     };

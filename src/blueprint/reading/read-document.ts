@@ -9,7 +9,7 @@ import { checkDependencies } from './check-dependencies.ts';
 import { TemplateChecker } from './check-templates.ts';
 import type { Findings } from './findings.ts';
 import { readGrain, type GrainDraft } from './read-grain.ts';
-import { readInput } from './read-input.ts';
+import { readInput, templatesOfInput } from './read-input.ts';
 import { Section } from './section.ts';
 
 export const SPEC_VERSIONS = ['2', '2-preview'];
@@ -22,19 +22,26 @@ export function readDocument(
   kinds: ReadonlyMap<string, KindSyntax>,
   findings: Findings,
 ): Blueprint | undefined {
+  if (isNull(tree)) {
+    findings.error(tree, {
+      code: 'no_grains',
+      message: 'The blueprint is empty.',
+      hint: 'Add a grain under "grains".',
+    });
+    return undefined;
+  }
   const root = new Section(tree, tree, findings);
-  if (tree.type !== 'map' && !isNull(tree)) return undefined;
+  if (tree.type !== 'map') return undefined;
   if (!checkVersion(root, findings)) return undefined;
   root.refuse(['env_references', 'resources', 'workflow', 'family', 'environment']);
   root.ignore(IGNORED_ROOT_KEYS);
 
-  const inputs = root
-    .section('inputs')
-    .named('input')
-    .map((member) => readInput(member, findings));
+  const inputMembers = root.section('inputs').named('input');
+  const inputs = inputMembers.map((member) => readInput(member, findings));
   const drafts = readGrains(root.section('grains'), kinds, findings);
   const graph = checkDependencies(drafts, findings);
   const templates = new TemplateChecker(new Set(inputs.map(({ name }) => name)), drafts, graph, findings);
+  for (const { value } of inputMembers) templates.check(templatesOfInput(value), 'input');
   const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, findings));
   const outputs = root
     .section('outputs')
@@ -42,7 +49,7 @@ export function readDocument(
     .map((member) => readOutput(member, templates, findings));
   const labels = readLabels(root.take('labels')?.value, templates, findings);
   const description = root.text('description');
-  const displayName = readDisplayName(root.section('metadata'));
+  const displayName = readMetadata(root.take('metadata'), findings);
   root.finish();
   return {
     description,
@@ -137,7 +144,7 @@ function readOutput(
   return output;
 }
 
-/** A list of one-key maps, or a map. */
+/** A list of keys and one-key maps, or a map. */
 function readLabels(
   node: Tree | undefined,
   templates: TemplateChecker,
@@ -145,7 +152,13 @@ function readLabels(
 ): Blueprint['labels'] {
   const maps = node?.type === 'list' ? node.items : node ? [node] : [];
   return maps.flatMap((map) => {
-    const section = new Section(map, map, findings);
+    const isKey = map.type === 'scalar' && !isNull(map) && node?.type === 'list';
+    const keyOnly: Tree | false = isKey && {
+      ...map,
+      type: 'map',
+      members: new Map([[map.text, { key: map, value: { ...map, value: null } }]]),
+    };
+    const section = new Section(keyOnly || map, map, findings);
     return section.named('label').map(({ key }) => {
       const value = section.scalar(key.text);
       templates.check([value], 'label');
@@ -154,7 +167,18 @@ function readLabels(
   });
 }
 
-function readDisplayName(metadata: Section): string | undefined {
+/** Gives the display name. */
+function readMetadata(member: Member | undefined, findings: Findings): string | undefined {
+  if (!member) return undefined;
+  const labels =
+    member.value.type === 'map' ? member.value.members.get('blueprint-labels')?.value : undefined;
+  for (const label of labels?.type === 'list' ? labels.items : []) {
+    const key = label.type === 'map' ? label.members.get('key')?.value : label;
+    if (key?.type !== 'scalar' || key.text.toLowerCase() !== 'blocked') continue;
+    const message = 'The label "blocked" forbids launching this blueprint.';
+    findings.error(key, { code: 'blueprint_blocked', message, hint: 'Remove the label to allow it.' });
+  }
+  const metadata = new Section(member.value, member.key, findings);
   const name = metadata.text('display-name');
   metadata.ignore(IGNORED_METADATA_KEYS);
   metadata.finish();

@@ -47,6 +47,8 @@ const TORQUE_KINDS = [
 /** Refused beside `spec` and within it, so that one in the wrong place is not lost as an unknown key. */
 const UNSUPPORTED_SHARED_KEYS = ['env_references', 'built-in', 'target'];
 
+export const FLAGS_THAT_ARE_OFF = ['auto-retry', 'built-in'];
+
 /** Each holds a deploy back, so with one of them mistyped more would happen than the author allowed. */
 const RESTRAINING_KEYS = ['approvals', 'auto-approve', 'target-resource'];
 
@@ -81,6 +83,8 @@ export function readGrain(
   spec.respell('env_vars', 'env-vars');
   spec.respell('tf-version', 'version');
   spec.respell('tf-version', 'version', grain);
+  spec.respell('opentofuvars-files', 'tfvars-files');
+  for (const section of [grain, spec]) section.allowOff(FLAGS_THAT_ARE_OFF);
   for (const section of [grain, spec]) spec.respell('condition', 'approvals', section);
   grain.respell('depends_on', 'depends-on');
   spec.respell('workspace_directories', 'workspace-directories');
@@ -168,16 +172,17 @@ function readDependencies(grain: Section, findings: Findings): Map<string, Place
 function readAgent(spec: Section, findings: Findings): ScalarNode | undefined {
   const member = spec.take('agent');
   if (!member) return undefined;
-  const name =
-    member.value.type === 'scalar'
-      ? member.value
-      : readAgentName(new Section(member.value, member.key, findings));
+  const name = member.value.type === 'scalar' ? member.value : readAgentName(member, findings);
   if (!name || name.text.trim() === '') return undefined;
   if (!isTemplate(name.text)) findings.mention(name, 'agent', name.text);
   return name;
 }
 
-function readAgentName(agent: Section): ScalarNode | undefined {
+function readAgentName({ key, value }: Member, findings: Findings): ScalarNode | undefined {
+  const placement = value.type === 'map' ? value.members.get('kubernetes')?.value : undefined;
+  // It names another cluster to deploy to.
+  if (placement?.type === 'map') new Section(placement, placement, findings).refuse(['permissions']);
+  const agent = new Section(value, key, findings);
   agent.respell('compute-service', 'name');
   const name = agent.scalar('name');
   agent.ignore(PLACEMENT_KEYS);

@@ -1,7 +1,9 @@
+import { isSameJson } from '../../json-text.ts';
 import type { Json } from '../../json.ts';
-import { coerceInput, compilePattern, findChoiceFault } from '../input-value.ts';
+import { coerceInput, compilePattern, DECIMAL, findChoiceFault } from '../input-value.ts';
 import type { InputDefinition, InputType } from '../model.ts';
-import { isVault, toJson, type Member, type Tree } from '../yaml/tree.ts';
+import { isTemplate } from '../template/compile.ts';
+import { isTagged, type Member, toJson, type Tree, UNSAFE_KEY, VAULT_KEY } from '../yaml/tree.ts';
 import type { Findings } from './findings.ts';
 import { Section } from './section.ts';
 
@@ -10,6 +12,7 @@ export const TYPES: readonly InputType[] = [
   'list',
   'dict',
   'number',
+  'boolean',
   'agent',
   'parameter',
   'credentials',
@@ -17,8 +20,11 @@ export const TYPES: readonly InputType[] = [
 export const OLDER_TYPES = new Map<string, InputType>([
   ['execution-host', 'agent'],
   ['numeric', 'number'],
+  ['dictionary', 'dict'],
+  ['bool', 'boolean'],
 ]);
 const UNSUPPORTED_TYPES = ['file', 'input-source', 'target', 'resource'];
+const TEMPLATE_KEYS = ['pattern', 'validation-description', 'parameter-name'];
 export const FORM_KEYS = [
   'title',
   'quick',
@@ -36,7 +42,8 @@ export const FORM_KEYS = [
 
 export function readInput({ key, value }: Member, findings: Findings): InputDefinition {
   const section = new Section(value, key, findings);
-  const type = readType(section, findings);
+  const declared = readType(section, findings);
+  const type = declared ?? 'string';
   const masked = section.text('display-style') === 'masked';
   const title = section.text('title');
   const input: InputDefinition = {
@@ -44,6 +51,8 @@ export function readInput({ key, value }: Member, findings: Findings): InputDefi
     type,
     description: section.text('description') ?? title,
     allowedValues: section.scalars(section.take('allowed-values')?.value).map((node) => node.text),
+    min: readBound(section, 'min', type, findings),
+    max: readBound(section, 'max', type, findings),
     pattern: readPattern(section, findings),
     validationDescription: section.text('validation-description'),
     sensitive: section.flag('sensitive') || masked,
@@ -53,12 +62,50 @@ export function readInput({ key, value }: Member, findings: Findings): InputDefi
   const written = section.take('default')?.value;
   section.ignore(FORM_KEYS);
   section.finish();
-  return { ...input, default: written && readDefault(written, input, findings) };
+  if (!written) return input;
+  if (!declared && written.type === 'scalar' && typeof written.value === 'boolean') {
+    findings.warn(written, {
+      code: 'boolean_as_text',
+      message: `"${input.name}" has no type, so grains get the text "${written.text}", and Ansible takes any text for true.`,
+      hint: 'Add "type: boolean", or "type: string" if text is meant.',
+    });
+  }
+  const plain = withoutUnsafe(written);
+  const isDefaultText = !isSameJson(toJson(plain), toJson(written));
+  return { ...input, default: readDefault(plain, input, findings), ...(isDefaultText && { isDefaultText }) };
 }
 
-function readType(section: Section, findings: Findings): InputType {
+export function templatesOfInput(node: Tree): (Tree | undefined)[] {
+  return TEMPLATE_KEYS.map((key) => (node.type === 'map' ? node.members.get(key)?.value : undefined));
+}
+
+function withoutUnsafe(node: Tree): Tree {
+  if (node.type === 'scalar') return node;
+  if (node.type === 'list') return { ...node, items: node.items.map(withoutUnsafe) };
+  const members = Array.from(
+    node.members,
+    ([name, { key, value }]) => [name, { key, value: withoutUnsafe(value) }] as const,
+  );
+  return node.members.get(UNSAFE_KEY)?.value ?? { ...node, members: new Map(members) };
+}
+
+function readBound(section: Section, key: string, type: InputType, findings: Findings): string | undefined {
+  const node = section.scalar(key);
+  if (!node || (type === 'number' && DECIMAL.test(node.text))) return node?.text;
+  if (type === 'number')
+    findings.error(node, { code: 'invalid_value', message: `"${key}" must be a number.` });
+  else
+    findings.warn(node, {
+      code: 'ignored_key',
+      message: `"${key}" has no effect here.`,
+      hint: 'Add "type: number".',
+    });
+  return undefined;
+}
+
+function readType(section: Section, findings: Findings): InputType | undefined {
   const node = section.scalar('type');
-  if (!node) return 'string';
+  if (!node) return undefined;
   const name = node.text.toLowerCase();
   const type = TYPES.find((known) => known === name) ?? OLDER_TYPES.get(name);
   if (type) return type;
@@ -79,7 +126,7 @@ function readType(section: Section, findings: Findings): InputType {
 
 function readPattern(section: Section, findings: Findings): string | undefined {
   const node = section.scalar('pattern');
-  if (node && !compilePattern(node.text)) {
+  if (node && !isTemplate(node.text) && !compilePattern(node.text)) {
     const message = `The pattern ${node.text} is not a regular expression.`;
     findings.error(node, { code: 'invalid_pattern', message, hint: "Patterns use JavaScript's syntax." });
   }
@@ -89,8 +136,8 @@ function readPattern(section: Section, findings: Findings): string | undefined {
 function readParameterName(section: Section, type: InputType, findings: Findings): string | undefined {
   const node = section.scalar('parameter-name');
   if (type !== 'parameter') return undefined;
-  if (node) findings.mention(node, 'parameter', node.text);
-  else
+  if (node && !isTemplate(node.text)) findings.mention(node, 'parameter', node.text);
+  if (!node)
     findings.error(section.place, {
       code: 'missing_key',
       message: 'An input of type "parameter" needs "parameter-name".',
@@ -99,9 +146,9 @@ function readParameterName(section: Section, type: InputType, findings: Findings
 }
 
 function readDefault(node: Tree, input: InputDefinition, findings: Findings): Json | undefined {
-  if (isVault(node)) return toJson(node);
+  if (isTagged(node, VAULT_KEY)) return toJson(node);
   const written = node.type === 'scalar' ? node.text : toJson(node);
-  if (written === '' && ['list', 'dict', 'number', 'agent'].includes(input.type)) return undefined;
+  if (written === '' && ['list', 'dict', 'number', 'boolean', 'agent'].includes(input.type)) return undefined;
   const result = coerceInput(input, written);
   if ('fault' in result) {
     findings.error(node, {

@@ -88,6 +88,14 @@ export class Section {
     }
   }
 
+  /** Takes those of the keys that are false, which asks for nothing. */
+  allowOff(keys: readonly string[]): void {
+    for (const key of keys) {
+      const node = this.members.get(key)?.value;
+      if (node?.type === 'scalar' && /^(?:false|no|off)$/i.test(node.text)) this.take(key);
+    }
+  }
+
   /** Refuses a key that is nearly one of these. An underscore for a dash is no mistake. */
   refuseMisspelt(keys: readonly string[]): void {
     for (const [name, { key }] of this.members) {

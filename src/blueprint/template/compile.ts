@@ -1,5 +1,4 @@
 import {
-  CaseTag,
   LiquidError,
   Output,
   ParseError,
@@ -8,13 +7,12 @@ import {
   TypeGuards,
   type Emitter,
   type Template,
-  type Token,
   Value,
 } from 'liquidjs';
 import type { Problem } from '../../problem.ts';
 import { formatCount, LIMITS } from '../limits.ts';
 import { liquid, rulesOf } from './liquid.ts';
-import { Decimal } from './operators.ts';
+import { restoreLiterals } from './literals.ts';
 import { analyse, type Reference } from './references.ts';
 import { stepsOfNode } from './steps.ts';
 import { suggestFilter } from './suggest-filter.ts';
@@ -51,15 +49,17 @@ const CACHE_CHARACTERS = 500_000;
 const cache = new Map<string, CompiledTemplate | TemplateFault>();
 let cachedCharacters = 0;
 
-export function compileTemplate(source: string): CompiledTemplate | TemplateFault {
-  const cached = cache.get(source);
+/** `hasEscapes` reads a backslash between quotes as LiquidJS does. In DotLiquid it is a plain character. */
+export function compileTemplate(source: string, hasEscapes = false): CompiledTemplate | TemplateFault {
+  const key = String(Number(hasEscapes)) + source;
+  const cached = cache.get(key);
   if (cached) return cached;
-  const template = compile(source);
+  const template = compile(source, hasEscapes);
   if (cachedCharacters + source.length > CACHE_CHARACTERS) {
     cache.clear();
     cachedCharacters = 0;
   }
-  cache.set(source, template);
+  cache.set(key, template);
   cachedCharacters += source.length;
   return template;
 }
@@ -77,13 +77,14 @@ export function describeError(error: unknown): string {
   return (error instanceof Error ? error.message : String(error)).replace(/, line:\d+, col:\d+$/, '');
 }
 
-function compile(source: string): CompiledTemplate | TemplateFault {
+function compile(source: string, hasEscapes: boolean): CompiledTemplate | TemplateFault {
   if (countExpressions(source) > LIMITS.expressionsPerTemplate) {
     const message = `A template may have at most ${formatCount(LIMITS.expressionsPerTemplate)} expressions.`;
     return { code: 'too_many_expressions', message, excerpt: '' };
   }
   try {
-    const parts = liquid.parse(removeExtraDots(source));
+    const parts = liquid.parse(translate(source, hasEscapes));
+    for (const part of parts) restoreLiterals(part, source, hasEscapes);
     const { references, outputs, locals } = analyse(parts, source);
     const expressions = [...outputs].map(([output, reads]) => divert(output, reads, source));
     for (const part of parts) instrument(part);
@@ -96,16 +97,20 @@ function compile(source: string): CompiledTemplate | TemplateFault {
 
 const DOTS = /"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?|\.\.|\.\[|(?<![\p{L}\p{N}_\])"'?-])\.(?=[\p{L}_])/gsu;
 
-/** Torque's `.inputs.["a b"]` becomes Liquid's ` inputs[ "a b"]`. The length is kept, so offsets hold for both. */
-function removeExtraDots(source: string): string {
+/**
+ * Torque's `.inputs.["a b"]` becomes Liquid's ` inputs[ "a b"]`, and backslashes are hidden from the parser.
+ * The length is kept, so offsets hold for both.
+ */
+function translate(source: string, hasEscapes: boolean): string {
+  const parsed = hasEscapes ? source : source.replaceAll('\\', '`');
   let result = '';
-  for (const token of new Tokenizer(source).readTopLevelTokens(liquid.options)) {
+  for (const token of new Tokenizer(parsed).readTopLevelTokens(liquid.options)) {
     if (!TypeGuards.isDelimitedToken(token)) continue;
     const [begin, end] = token.contentRange;
     if (end - begin > LIMITS.expressionLength) {
       throw new Error(`an expression is longer than ${formatCount(LIMITS.expressionLength)} characters`);
     }
-    const content = source
+    const content = parsed
       .slice(begin, end)
       .replace(DOTS, (found) => (found === '.' ? ' ' : found === '.[' ? '[ ' : found));
     result += source.slice(result.length, begin) + content;
@@ -133,7 +138,7 @@ function divert(output: Output, references: Reference[], source: string): Expres
   return expression;
 }
 
-/** Has the node and its children count their steps, and keeps the text of the decimals that they compare. */
+/** Has the node and its children count their steps. */
 function instrument(node: Template): void {
   const steps = stepsOfNode(node);
   const render = node.render.bind(node);
@@ -141,18 +146,7 @@ function instrument(node: Template): void {
     rulesOf(context).spend(steps);
     return render(context, emitter);
   };
-  for (const token of comparedTokens(node)) {
-    if (TypeGuards.isNumberToken(token) && token.getText().includes('.'))
-      Object.assign(token, { content: new Decimal(token.getText()) });
-  }
   if (node.children) for (const child of toValueSync(node.children(false, true))) instrument(child);
-}
-
-function comparedTokens(node: Template): Token[] {
-  return [...(node.arguments?.() ?? [])].flatMap((argument) => {
-    if (!(argument instanceof Value)) return node instanceof CaseTag ? [argument] : [];
-    return argument.initial.postfix.length > 1 ? argument.initial.postfix : [];
-  });
 }
 
 function explain(error: unknown, source: string): TemplateFault {

@@ -1,5 +1,6 @@
 import { toValue, toValueSync, type Context, type Emitter } from 'liquidjs';
-import { asText, type Json } from '../../json.ts';
+import { asText, parseStored, stringifyStored } from '../../json-text.ts';
+import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { LIMITS } from '../limits.ts';
 import type { Piece } from '../rendered.ts';
@@ -60,19 +61,19 @@ export class Evaluator {
 
   evaluate(source: string, budget: Budget): Evaluation {
     if (!isTemplate(source)) return { segments: source === '' ? [] : [authored(source)], sensitive: false };
-    const template = compile(source);
+    const template = this.compile(source);
     const unknown = findUnknownGrain(template.references, this.scope);
     if (unknown !== undefined) return placeholder(unknown, source);
     return this.run(template, budget);
   }
 
   knows(source: string): boolean {
-    return !isTemplate(source) || findUnknownGrain(compile(source).references, this.scope) === undefined;
+    return !isTemplate(source) || findUnknownGrain(this.compile(source).references, this.scope) === undefined;
   }
 
   /** For a template that is just `{{ .inputs }}` or `{{ .grains.G.outputs }}`: the values, each with its own origin. */
   findMembers(source: string): Values | undefined {
-    const whole = isTemplate(source) ? compile(source).whole : undefined;
+    const whole = isTemplate(source) ? this.compile(source).whole : undefined;
     const [reference, ...others] = whole?.references ?? [];
     if (!reference?.exact || others.length > 0 || whole?.value.filters.length !== 0) return undefined;
     const isNamespace = reference.keys.length === (reference.root === 'grains' ? 2 : 0);
@@ -91,6 +92,13 @@ export class Evaluator {
       this.spend(STEPS.secret + text.length, source);
       if (isSecret(text)) this.secrets.add(text);
     }
+  }
+
+  private compile(source: string): CompiledTemplate {
+    const template = compileTemplate(source, !this.scope.attributes.followsDotLiquid);
+    if ('code' in template)
+      throw new Refusal('invalid', { code: template.code, message: template.message, hint: template.hint });
+    return template;
   }
 
   private spend(steps: number, source: string): void {
@@ -134,8 +142,8 @@ export class Evaluator {
     // A variable can carry any value that the template reads to any of its expressions.
     const carried = template.locals.size > 0 ? combine(sources) : undefined;
 
-    const strictTypes = !this.scope.attributes.convertsTypes;
-    const context = this.variables.createContext(template.references, { spend, strictTypes });
+    const { followsDotLiquid = false } = this.scope.attributes;
+    const context = this.variables.createContext(template.references, { spend, followsDotLiquid });
     const write: WriteExpression = (expression, emitter) => {
       const result = this.compute(expression, context);
       spend(4 * stepsToRead(result));
@@ -174,17 +182,10 @@ export class Evaluator {
   }
 }
 
-function compile(source: string): CompiledTemplate {
-  const template = compileTemplate(source);
-  if ('code' in template)
-    throw new Refusal('invalid', { code: template.code, message: template.message, hint: template.hint });
-  return template;
-}
-
 function toData(value: unknown): Json {
   if (typeof value === 'string') return value;
   if (typeof value === 'number' && !Number.isFinite(value)) throw new Error('it gives no finite number');
-  return JSON.parse(JSON.stringify(value ?? null)) as Json;
+  return parseStored(stringifyStored(value)) as Json;
 }
 
 function combine(sources: Value[]): Omit<Value, 'data'> {

@@ -12,9 +12,11 @@ import {
   type TagToken,
   type TopLevelToken,
 } from 'liquidjs';
-import { asText, isJsonObject, type Json } from '../../json.ts';
+import { asText, stringifyJson } from '../../json-text.ts';
+import { isJsonObject, type Json } from '../../json.ts';
 import { LIMITS } from '../limits.ts';
 import { parseJsonText } from '../supplied-json.ts';
+import { ARITHMETIC, calculate } from './arithmetic.ts';
 import { compareStrictly, COMPARISONS } from './operators.ts';
 import { STEPS, stepsOfFilter, stepsToRead, stepsToSearch } from './steps.ts';
 
@@ -29,8 +31,8 @@ type Filter = Extract<FilterImplOptions, (...args: never[]) => unknown>;
 export interface Rules {
   /** Throws once too many steps have been taken. */
   spend(steps: number): void;
-  /** Comparisons convert no types. */
-  strictTypes: boolean;
+  /** Otherwise comparisons convert no types, and arithmetic is JavaScript's. */
+  followsDotLiquid: boolean;
 }
 
 /** What one rendering can see. It counts the steps that Liquid takes. */
@@ -125,6 +127,8 @@ function createLiquid(): Liquid {
     if (!TAGS.includes(name)) engine.registerTag(name, TagThatIsOff);
   engine.registerTag('case', ConvertingCaseTag);
   engine.registerFilter('key_access', accessKey);
+  engine.registerFilter('json_escape', (value: unknown) => JSON.stringify(toText(value)).slice(1, -1));
+  for (const name of ['json', 'jsonify']) engine.registerFilter(name, toJsonText);
   for (const [name, filter] of Object.entries(engine.filters)) {
     if (FILTERS_OFF.test(name)) Reflect.deleteProperty(engine.filters, name);
     else if (typeof filter === 'function') engine.registerFilter(name, countSteps(name, adapt(name, filter)));
@@ -146,7 +150,7 @@ function compare(operator: string, left: unknown, right: unknown, context: Conte
   const rules = rulesOf(context);
   const search = operator === 'contains' && typeof left === 'string' ? stepsToSearch(left, right) : 0;
   rules.spend(STEPS.operator + 4 * (stepsToRead(left) + stepsToRead(right)) + search);
-  const converting = rules.strictTypes ? undefined : COMPARISONS[operator];
+  const converting = rules.followsDotLiquid ? COMPARISONS[operator] : undefined;
   return converting ? converting(left, right, context) : compareStrictly(operator, left, right, context);
 }
 
@@ -159,7 +163,19 @@ function countSteps(name: string, filter: Filter): Filter {
 
 function adapt(name: string, filter: Filter): Filter {
   if (name.startsWith('date')) return pinNow(filter);
-  return name === 'split' ? joinBlanks(filter) : filter;
+  if (name === 'split') return joinBlanks(filter);
+  const operation = ARITHMETIC[name];
+  if (!operation) return filter;
+  return function (value: unknown, ...args: unknown[]): unknown {
+    const { followsDotLiquid } = rulesOf(this.context);
+    return followsDotLiquid ? calculate(operation, value, args[0]) : filter.call(this, value, ...args);
+  };
+}
+
+function toJsonText(this: ThisParameterType<Filter>, value: unknown, indent = 0): string {
+  const text = stringifyJson(value, indent);
+  this.context.memoryLimit.use(text.length);
+  return text;
 }
 
 /** Liquid takes quadratic time to split a long stretch of blanks on " ", and one blank gives the same words. */

@@ -1,20 +1,10 @@
 import { defaultOperators, Drop, toValue, toValueSync, type Context, type Operators } from 'liquidjs';
-import { isJsonObject } from '../../json.ts';
+import { ExactNumber, isCollection, isJsonObject, isNumber } from '../../json.ts';
+import { decimalOf, Fraction } from './arithmetic.ts';
 
 type Comparison = (left: unknown, right: unknown, context: Context) => boolean;
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
-
-/** A number that was written with a fraction. Compared with text, `1.10` is not `1.1`. */
-export class Decimal extends Drop {
-  constructor(readonly text: string) {
-    super();
-  }
-
-  override valueOf(): number {
-    return Number(this.text);
-  }
-}
 
 /** Torque's DotLiquid converts one side to the type of the other, which matters because untyped inputs are text. */
 export const COMPARISONS: Record<string, Comparison> = {
@@ -45,13 +35,19 @@ export const COMPARISONS: Record<string, Comparison> = {
 export function compareStrictly(operator: string, left: unknown, right: unknown, context: Context): boolean {
   const compare = (defaultOperators as Partial<Operators>)[operator] as Comparison | undefined;
   if (!compare) throw new Error(`"${operator}" is no operator in this environment`);
-  return toValueSync(compare(left, right, context));
+  return toValueSync(compare(rounded(left), rounded(right), context));
+}
+
+function rounded(value: unknown): unknown {
+  return value instanceof ExactNumber ? value.valueOf() : value;
 }
 
 function equals(left: unknown, right: unknown, context: Context): boolean {
-  if (isText(left) && right instanceof Decimal) return left === right.text;
+  if (isText(left) && right instanceof ExactNumber) return left === right.text;
+  if (isExact(left, right)) return order(left, right) === 0;
+  if (isText(left) && right instanceof Fraction) return left === right.text;
   const [one, other] = [left, right].map((side): unknown =>
-    side instanceof Decimal ? side.valueOf() : side,
+    side instanceof Fraction ? side.valueOf() : side,
   );
   if (one instanceof Drop || other instanceof Drop) return compareStrictly('==', one, other, context);
   if (isCollection(one) && isCollection(other)) return haveEqualItems(one, other, context);
@@ -76,12 +72,17 @@ function haveEqualItems(left: object, right: object, context: Context): boolean 
 /** NaN when the two have no order. Text and a number are compared as numbers, where DotLiquid puts "10" below 9. */
 function order(left: unknown, right: unknown): number {
   if (isText(left) && isText(right)) return left < right ? -1 : Number(left > right);
-  return toNumber(toValue(left)) - toNumber(toValue(right));
+  const difference = toNumber(toValue(left)) - toNumber(toValue(right));
+  return difference === 0 && isExact(left, right) ? decimalOf(left).comparedTo(decimalOf(right)) : difference;
+}
+
+function isExact(left: unknown, right: unknown): boolean {
+  return left instanceof ExactNumber || right instanceof ExactNumber;
 }
 
 function toNumber(value: unknown): number {
   if (isText(value)) return NUMBER.test(value.trim()) ? Number(value) : NaN;
-  return typeof value === 'number' || typeof value === 'boolean' ? Number(value) : NaN;
+  return isNumber(value) || typeof value === 'boolean' ? Number(value) : NaN;
 }
 
 function toBoolean(value: unknown): unknown {
@@ -92,8 +93,4 @@ function toBoolean(value: unknown): unknown {
 
 function isText(value: unknown): value is string {
   return typeof value === 'string';
-}
-
-function isCollection(value: unknown): value is object {
-  return typeof value === 'object' && value !== null;
 }

@@ -1,7 +1,7 @@
 import type { Attributes, GrainResult, Scope, Value, Values } from '../scope.ts';
 import type { Reference } from './references.ts';
 
-type Attribute = Exclude<keyof Attributes, 'launchedByMember' | 'convertsTypes'>;
+type Attribute = Exclude<keyof Attributes, 'launchedByMember' | 'followsDotLiquid'>;
 
 const ATTRIBUTES: Record<string, Attribute> = {
   envId: 'envId',

@@ -1,6 +1,6 @@
-import { isJsonObject, type Json } from '../../json.ts';
+import { entriesOf, isJsonObject, type Json } from '../../json.ts';
 import type { Piece, Rendered } from '../rendered.ts';
-import { VAULT_KEY } from '../yaml/tree.ts';
+import { unsafeTextOf, VAULT_KEY } from '../yaml/tree.ts';
 import { createBudget, type Evaluation, type Evaluator } from './evaluate.ts';
 
 /** Renders YAML nodes on one budget, and notes the origin of what went into them. */
@@ -21,11 +21,17 @@ export class NodeRendering {
       if (!whole || typeof whole.data === 'string') return { type: 'text', pieces: piecesOf(evaluation) };
       return { type: 'data', data: whole.data, supplied: whole.supplied };
     }
+    const text = unsafeTextOf(node);
+    if (text !== undefined) {
+      this.supplied = true;
+      return { type: 'text', pieces: [{ origin: 'supplied', text, expression: '!unsafe', raw: false }] };
+    }
     if (Array.isArray(node)) return { type: 'list', items: node.map((item) => this.node(item)) };
     if (!isJsonObject(node) || isVaultData(node)) return { type: 'data', data: node, supplied: false };
-    const entries = Object.entries(node).map(([key, value]) => ({
+    const entries = entriesOf(node).map(([key, value, isInteger]) => ({
       key: this.pieces(key),
       value: this.node(value),
+      ...(isInteger && { isInteger }),
     }));
     return { type: 'map', entries };
   }
@@ -46,7 +52,7 @@ export class NodeRendering {
 export function knowsNode(node: Json, evaluator: Evaluator): boolean {
   if (typeof node === 'string') return evaluator.knows(node);
   if (Array.isArray(node)) return node.every((item) => knowsNode(item, evaluator));
-  if (!isJsonObject(node) || isVaultData(node)) return true;
+  if (!isJsonObject(node) || isVaultData(node) || unsafeTextOf(node) !== undefined) return true;
   return Object.entries(node).every(([key, value]) => evaluator.knows(key) && knowsNode(value, evaluator));
 }
 

@@ -5,15 +5,18 @@ import type { Findings } from '../reading/findings.ts';
 import { isStorable } from '../text-checks.ts';
 import {
   childPath,
-  VAULT_KEY,
+  isTagged,
   type MapNode,
   type Member,
+  numberIn,
   type Place,
   type ScalarNode,
   type Tree,
+  UNSAFE_KEY,
+  VAULT_KEY,
 } from './tree.ts';
 
-const KNOWN_TAG = /^(?:!|!vault|tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq))$/;
+const KNOWN_TAG = /^(?:!|!vault|!unsafe|tag:yaml\.org,2002:(?:str|int|float|bool|null|map|seq))$/;
 
 /** Undefined when an alias cannot be expanded. */
 export function buildTree(root: ParsedNode | null, text: string, findings: Findings): Tree | undefined {
@@ -45,7 +48,8 @@ class TreeBuilder {
         hint: 'Quote text that starts with "!".',
       });
     }
-    const tree = this.convert(node, place, depth);
+    const converted = this.convert(node, place, depth);
+    const tree = node.tag === '!unsafe' ? markUnsafe(converted) : converted;
     if (node.anchor !== undefined) this.anchors.set(node.anchor, tree);
     return tree;
   }
@@ -71,17 +75,14 @@ class TreeBuilder {
         message: 'The text holds a NUL or a broken Unicode character.',
       });
     }
-    if (node.tag === '!vault') {
-      const member = { key: scalar(place, VAULT_KEY), value: scalar(place, text) };
-      return { type: 'map', ...place, members: new Map([[VAULT_KEY, member]]) };
-    }
+    if (node.tag === '!vault') return tagged(place, VAULT_KEY, text);
     const { value } = node;
-    const isExactNumber = typeof value === 'number' && String(value) === text;
+    const number = typeof value === 'number' ? numberIn(text) : undefined;
     return {
       type: 'scalar',
       offset: place.offset,
       path: place.path,
-      value: value === null || typeof value === 'boolean' || isExactNumber ? value : text,
+      value: value === null || typeof value === 'boolean' ? value : (number ?? text),
       text,
       plain: node.type === 'PLAIN' && node.tag === undefined,
       end: node.range[1],
@@ -188,6 +189,23 @@ class TreeBuilder {
     const limit = `${formatCount(LIMITS.aliasedValues)} values or ${formatCount(LIMITS.aliasedCharacters)} characters`;
     return { code: 'alias_expansion_too_large', message: `Aliases expand to more than ${limit}.` };
   }
+}
+
+function markUnsafe(node: Tree): Tree {
+  if (node.type === 'scalar')
+    return typeof node.value === 'string' ? tagged(node, UNSAFE_KEY, node.text) : node;
+  if (node.type === 'list') return { ...node, items: node.items.map(markUnsafe) };
+  if (isTagged(node, VAULT_KEY) || isTagged(node, UNSAFE_KEY)) return node;
+  const members = Array.from(
+    node.members,
+    ([name, { key, value }]) => [name, { key, value: markUnsafe(value) }] as const,
+  );
+  return { ...node, members: new Map(members) };
+}
+
+function tagged({ offset, path }: Place, key: string, text: string): MapNode {
+  const member = { key: scalar({ offset, path }, key), value: scalar({ offset, path }, text) };
+  return { type: 'map', offset, path, members: new Map([[key, member]]) };
 }
 
 function scalar({ offset, path }: Place, value: string | null): ScalarNode {

@@ -6,7 +6,7 @@ const ODD_SPACE = /^ *(?:-|(?:- )?\w[\w.-]*:)?(?! )\p{Zs}/mu;
 
 /** Names what a web page or a chat leaves in copied text. In a file with no other error it may be meant. */
 export function reportPasted(text: string, findings: Findings): void {
-  const level = findings.hasErrors() ? 'error' : 'warn';
+  const level = findings.hasErrors() ? 'cause' : 'warn';
   const fence = FENCE.exec(text);
   if (fence) {
     findings[level](

@@ -1,4 +1,4 @@
-import type { Json } from '../../json.ts';
+import { type ExactNumber, INTEGER, isJsonObject, type Json, mapOf, numberOf } from '../../json.ts';
 
 /** Somewhere in the file. An aliased value has the offset of its anchor and the path of its use. */
 export interface Place {
@@ -11,7 +11,7 @@ export type Tree = ScalarNode | ListNode | MapNode;
 
 export interface ScalarNode extends Place {
   type: 'scalar';
-  value: string | number | boolean | null;
+  value: string | number | ExactNumber | boolean | null;
   /** `True` for the boolean that was written so. */
   text: string;
   /** It has no quotes and no tag. */
@@ -34,8 +34,9 @@ export interface Member {
   value: Tree;
 }
 
-/** How Ansible spells a `!vault` value in JSON. */
+/** How Ansible spells `!vault` and `!unsafe` values in JSON. */
 export const VAULT_KEY = '__ansible_vault';
+export const UNSAFE_KEY = '__ansible_unsafe';
 
 const YAML_11_TRUE = /^(?:yes|Yes|YES|on|On|ON)$/;
 const YAML_11_FALSE = /^(?:no|No|NO|off|Off|OFF)$/;
@@ -50,10 +51,11 @@ export function toJson(node: Tree, yaml11Keys: readonly string[] = [], yaml11 = 
     case 'list':
       return node.items.map((item) => toJson(item, yaml11Keys, yaml11));
     case 'map':
-      return Object.fromEntries(
-        Array.from(node.members, ([key, { value }]) => [
-          key,
-          toJson(value, yaml11Keys, yaml11 || yaml11Keys.includes(key)),
+      return mapOf(
+        Array.from(node.members, ([name, { key, value }]) => [
+          name,
+          toJson(value, yaml11Keys, yaml11 || yaml11Keys.includes(name)),
+          key.plain && INTEGER.test(name),
         ]),
       );
   }
@@ -63,8 +65,20 @@ export function isNull(node: Tree): boolean {
   return node.type === 'scalar' && node.value === null;
 }
 
-export function isVault(node: Tree): boolean {
-  return node.type === 'map' && node.members.size === 1 && node.members.has(VAULT_KEY);
+export function isTagged(node: Tree, key: typeof VAULT_KEY | typeof UNSAFE_KEY): boolean {
+  return node.type === 'map' && node.members.size === 1 && node.members.has(key);
+}
+
+/** The text of an `!unsafe` value. */
+export function unsafeTextOf(value: Json): string | undefined {
+  const text = isJsonObject(value) && Object.keys(value).length === 1 ? value[UNSAFE_KEY] : undefined;
+  return typeof text === 'string' ? text : undefined;
+}
+
+/** Undefined where the number would lose the text's meaning, as for the version `1.10` and the mode `0644`. */
+export function numberIn(text: string): number | ExactNumber | undefined {
+  const isKept = String(Number(text)) === text || /^(?:0|-?[1-9]\d*)(?:\.0)?$/.test(text);
+  return isKept && /\d/.test(text) ? numberOf(text) : undefined;
 }
 
 export function childPath(path: string, step: string | number): string {

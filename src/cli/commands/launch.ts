@@ -1,4 +1,5 @@
 import { unwrap } from '../../client/index.ts';
+import { stringifyJson } from '../../json-text.ts';
 import { awaitOutcome } from '../progress/change.ts';
 import { exitCodeOf } from '../progress/grains.ts';
 import { readEnvironment, readOutcome } from '../progress/outcome.ts';
@@ -19,7 +20,11 @@ export const act: Action = async ([blueprint], options) => {
   };
   const { client, space } = await openRemote(options);
   const { id } = await unwrap(
-    client.POST('/api/spaces/{space}/environments', { params: { path: { space } }, body }),
+    client.POST('/api/spaces/{space}/environments', {
+      params: { path: { space } },
+      body,
+      bodySerializer: stringifyJson,
+    }),
   );
   const target = { client, path: { space, id } };
   if (!options.wait) {

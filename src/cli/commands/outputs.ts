@@ -1,6 +1,7 @@
 import { listNames } from '../../blueprint/suggest.ts';
 import { waitUntilSettled } from '../../client/index.ts';
-import { asText, type Json } from '../../json.ts';
+import { asText } from '../../json-text.ts';
+import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { PATIENCE_MS } from '../progress/follow.ts';
 import { printOutputs, readOutputs } from '../progress/outcome.ts';

@@ -32,6 +32,18 @@ const NAMING = `An environment is given by its id or its name.\n${TOKEN}`;
 
 export const AUTHORING: Definition[] = [
   {
+    usage: 'init [playbook-or-module...]',
+    summary: 'write a first blueprint for the repository that you are in',
+    flags: {
+      '--name <name>': "the blueprint's name; by default the folder's",
+      '--root <folder>': 'the repository, if you are not in it',
+    },
+    examples: ['init', 'init playbooks/web.yml --name web'],
+    notes:
+      'It chooses one playbook and one Terraform module, unless you name them, and changes no other file.',
+    load: () => import('./init.ts'),
+  },
+  {
     usage: 'run <file>',
     summary: 'run a blueprint from the working tree, with no server',
     flags: {

@@ -1,7 +1,9 @@
 import { decodeText } from '../../blueprint/decode.ts';
+import type { Blueprint } from '../../blueprint/model.ts';
 import { readBlueprint } from '../../blueprint/read.ts';
 import { kinds } from '../../grains/kinds.ts';
 import { type Problem, problemOf } from '../../problem.ts';
+import { findMissingSources } from '../local/missing-sources.ts';
 import { formatProblem, type SourceFile } from '../terminal/problems.ts';
 import { out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
@@ -10,6 +12,7 @@ import type { Action } from './options.ts';
 import { readGivenFile } from './values.ts';
 
 interface Verdict {
+  blueprint?: Blueprint;
   errors: Problem[];
   warnings: Problem[];
   source: SourceFile;
@@ -19,7 +22,11 @@ export const act: Action = async (files, { json, strict }) => {
   const results = [];
   for (const file of files) {
     const { errors, warnings, source } = await readGivenFile(file).then(
-      (content) => checkFile(file, content),
+      async (content) => {
+        const verdict = checkFile(file, content);
+        const missing = verdict.blueprint ? await findMissingSources(verdict.blueprint, file) : [];
+        return { ...verdict, errors: [...verdict.errors, ...missing] };
+      },
       (error: unknown) => ({ errors: [problemOf(error)], warnings: [], source: undefined }),
     );
     const valid = errors.length === 0 && !(strict && warnings.length > 0);
@@ -36,9 +43,14 @@ export const act: Action = async (files, { json, strict }) => {
 };
 
 export function checkFile(name: string, content: Buffer): Verdict {
-  const { errors, warnings } = readBlueprint(content, kinds);
+  const { blueprint, errors, warnings } = readBlueprint(content, kinds);
   const isText = !errors.some(({ code }) => code === 'invalid_encoding' || code === 'blueprint_too_large');
-  return { errors, warnings, source: { name, lines: isText ? decodeText(content).split('\n') : [] } };
+  return {
+    blueprint,
+    errors,
+    warnings,
+    source: { name, lines: isText ? decodeText(content).split('\n') : [] },
+  };
 }
 
 function count({ length }: Problem[], noun: string): string {

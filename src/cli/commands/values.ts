@@ -1,5 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { parse } from 'yaml';
+import { decodeText } from '../../blueprint/decode.ts';
+import { Findings } from '../../blueprint/reading/findings.ts';
+import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { parseYaml } from '../../blueprint/yaml/parse.ts';
+import { toJson } from '../../blueprint/yaml/tree.ts';
 import { Refusal } from '../../problem.ts';
 
 const CAUSES: Record<string, string> = {
@@ -32,13 +37,17 @@ export function readPairs(flag: string, pairs: string[] = []): [string, string][
 }
 
 export async function readYaml(file: string): Promise<unknown> {
-  const text = (await readGivenFile(file)).toString();
-  try {
-    return parse(text, { logLevel: 'error' });
-  } catch (error) {
-    // The rest quotes the file, which may hold secrets.
-    throw mistake(`${file} is not YAML or JSON: ${(error as Error).message.replace(/:?\n.*/s, '')}.`);
-  }
+  const text = decodeText(await readGivenFile(file));
+  const json = parseJsonText(text);
+  if (json !== undefined) return json;
+  const findings = new Findings(text);
+  const tree = parseYaml(text, findings);
+  const [error] = findings.summarise().errors;
+  if (tree && !error) return toJson(tree);
+  throw mistake(
+    `${file} is not YAML or JSON, at line ${String(error?.line)}. ${error?.message ?? ''}`,
+    error?.hint,
+  );
 }
 
 export function readGivenFile(file: string): Promise<Buffer> {

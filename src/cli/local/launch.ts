@@ -1,4 +1,5 @@
 import { type Schemas, unwrap } from '../../client/index.ts';
+import { stringifyJson } from '../../json-text.ts';
 import type { Session } from '../session/session.ts';
 import { takeSnapshot } from './snapshot.ts';
 import { findMissingStores, listStores, setStores, type Store } from './stores.ts';
@@ -35,7 +36,15 @@ export async function launchLocally(
     try {
       const launch = { ...body, blueprint_name: tree.blueprintName, repository_name: HOME };
       const params = { path: { space } };
-      return (await unwrap(client.POST('/api/spaces/{space}/environments', { params, body: launch }))).id;
+      return (
+        await unwrap(
+          client.POST('/api/spaces/{space}/environments', {
+            params,
+            body: launch,
+            bodySerializer: stringifyJson,
+          }),
+        )
+      ).id;
     } catch (error) {
       const missing = findMissingStores(error).filter((name) => !stores.has(name));
       if (missing.length === 0) throw error;

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { realpath, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
-import { blueprintNameOf } from '../../catalog/blueprint-files.ts';
+import { createBlueprintNamer } from '../../catalog/blueprint-files.ts';
 import { REPEATABLE } from '../../catalog/examples-snapshot.ts';
 import { withGitDirectory } from '../../catalog/git-directory.ts';
 import { askGit } from '../../catalog/git.ts';
@@ -59,12 +59,13 @@ export function takeSnapshot(
       ['update-ref', '--stdin'],
       [...branches].map((name) => `update refs/heads/${name} ${commit}\n`).join(''),
     );
-    return { url: gitDir, commit, blueprintName: place && blueprintNameOf(place) };
+    return { url: gitDir, commit, blueprintName: place && path.parse(place).name };
   });
 }
 
-/** A server reads only what is under `blueprints/` and has a name of its own. Any other file gets a copy there. */
+/** A server reads only what is among the blueprints and has a name of its own. Any other file gets a copy there. */
 function placeBlueprint(own: string, files: TreeFile[]): string {
+  const blueprintNameOf = createBlueprintNamer(files.map(({ name }) => name));
   const taken = new Set(files.filter(({ name }) => name !== own).map(({ name }) => blueprintNameOf(name)));
   let name = path.parse(own).name;
   if (blueprintNameOf(own) !== undefined && !taken.has(name)) return own;

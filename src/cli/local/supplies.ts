@@ -1,5 +1,6 @@
 import { realpath, stat } from 'node:fs/promises';
 import { type Schemas, unwrap } from '../../client/index.ts';
+import { stringifyJson } from '../../json-text.ts';
 import type { Options } from '../commands/options.ts';
 import { mistake, readPairs, readValues, readYaml } from '../commands/values.ts';
 import type { Session } from '../session/session.ts';
@@ -14,7 +15,7 @@ export interface Supplies {
 export async function readSupplies(options: Options): Promise<Supplies> {
   const parameters = new Map<string, Schemas['NewParameterInput']>();
   for (const [name, value] of Object.entries(await readValues('--param', options.param, options.params)))
-    parameters.set(name, { name, value: typeof value === 'string' ? value : JSON.stringify(value) });
+    parameters.set(name, { name, value: typeof value === 'string' ? value : stringifyJson(value) });
   for (const name of options.secret ?? []) {
     const value = process.env[name];
     if (value === undefined)

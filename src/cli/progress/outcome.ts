@@ -1,5 +1,6 @@
 import { ApiError, type Environment, followLog, type Problem, unwrap } from '../../client/index.ts';
-import { asText, type Json } from '../../json.ts';
+import { asText, parseJson } from '../../json-text.ts';
+import type { Json, JsonObject } from '../../json.ts';
 import type { Options } from '../commands/options.ts';
 import { commandFor, type Target } from '../session/session.ts';
 import { readLines } from '../terminal/log-lines.ts';
@@ -29,10 +30,15 @@ export function readEnvironment({ client, path }: Target): Promise<Environment> 
   return unwrap(client.GET('/api/spaces/{space}/environments/{id}', { params: { path } }));
 }
 
-export function readOutputs({ client, path }: Target, reveal?: boolean): Promise<Record<string, unknown>> {
-  return unwrap(
-    client.GET('/api/spaces/{space}/environments/{id}/outputs', { params: { path, query: { reveal } } }),
+export async function readOutputs(
+  { client, path }: Target,
+  reveal?: boolean,
+): Promise<Record<string, unknown>> {
+  const params = { path, query: { reveal } };
+  const text = await unwrap(
+    client.GET('/api/spaces/{space}/environments/{id}/outputs', { params, parseAs: 'text' }),
   );
+  return parseJson(text) as JsonObject;
 }
 
 export async function readOutcome(

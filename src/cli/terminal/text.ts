@@ -1,3 +1,5 @@
+import { stringifyJson } from '../../json-text.ts';
+
 /* eslint-disable no-control-regex -- finding control characters is this file's job */
 
 /** A control sequence, a string such as a title or a link, or a short escape. */
@@ -27,7 +29,7 @@ export function colouredLine(line: string): string {
 /** JSON.stringify leaves some control characters as they are. */
 export function safeJson(value: unknown, indent?: number): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, indent).replace(CONTROLS, escape);
+  return stringifyJson(value, indent).replace(CONTROLS, escape);
 }
 
 export function indent(text: string, prefix = '  '): string {

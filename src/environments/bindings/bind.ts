@@ -1,5 +1,10 @@
 import type { CredentialSecret } from '../../access/credential-secret.ts';
-import { credentialNames, missingCredential, usableCredentials } from '../../access/credentials.ts';
+import {
+  credentialNames,
+  hostsOfToken,
+  missingCredential,
+  usableCredentials,
+} from '../../access/credentials.ts';
 import type { Keyring } from '../../access/keyring.ts';
 import { ACCOUNT } from '../../access/level.ts';
 import type { Values } from '../../blueprint/scope.ts';
@@ -53,7 +58,12 @@ export async function bindCredentials(
       throw new Refusal('invalid', missingCredential(name, await credentialNames(queries, spaceId)));
     const bound = usable.find((each) => each.name === name && each.level === binding.level);
     if (!bound) throw new Refusal('conflict', describeRemoved(binding));
-    secrets.push(bound.secret);
+    const { secret, level } = bound;
+    secrets.push(
+      secret.type === 'sourceControl'
+        ? { ...secret, hosts: await hostsOfToken(queries, spaceId, name, level) }
+        : secret,
+    );
   }
   return secrets;
 }

@@ -92,14 +92,15 @@ const NO_BRANCH = {
   hint: 'Give a commit, a branch or a tag.',
 };
 
-/** After a failed teardown, the source that matters is that of its destroy. */
+/** After a failed teardown, the source that matters is that of its destroy, if it has one. */
 function mainSource(
   { status, known }: Surroundings,
   { path, role, scope, result }: StoredMember,
 ): Source | undefined {
   if (role.type !== 'grain') return undefined;
   const { kind, spec } = role.definition;
-  const [main] = executedKind(kind).sources(spec, status === 'terminating_failed' ? 'destroy' : 'deploy');
+  const phases = status === 'terminating_failed' ? (['destroy', 'deploy'] as const) : (['deploy'] as const);
+  const [main] = phases.flatMap((phase) => executedKind(kind).sources(spec, phase));
   const render = rendererFor(
     role,
     withOwn(scope ?? scopeFor(known, readingOf(path, role)), role, result ?? 'unknown'),

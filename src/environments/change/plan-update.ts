@@ -1,9 +1,8 @@
-import { isDeepStrictEqual } from 'node:util';
 import { credentialNames } from '../../access/credentials.ts';
 import { loadParameters } from '../../access/parameters.ts';
 import type { Caller } from '../../access/people/caller.ts';
 import { may } from '../../access/people/permissions.ts';
-import type { Values } from '../../blueprint/scope.ts';
+import { isSameValue, type Values } from '../../blueprint/scope.ts';
 import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
 import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
@@ -73,7 +72,7 @@ export async function planUpdate(
     earlier: before,
     isFromMember: () => !may(caller, 'developer', { spaceId: space.id }),
   });
-  const isChanged = (name: string): boolean => !isDeepStrictEqual(given[name], before[name]);
+  const isChanged = (name: string): boolean => !isSameValue(given[name], before[name]);
   const named = Object.entries(given).filter(
     ([name]) => isChanged(name) || Object.hasOwn(request.inputs, name),
   );

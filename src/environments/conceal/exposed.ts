@@ -1,5 +1,6 @@
 import { ACCOUNT } from '../../access/level.ts';
 import { keyOf, valueOf } from '../../access/parameters.ts';
+import { renderDefinitions } from '../../blueprint/inputs.ts';
 import type { Value } from '../../blueprint/scope.ts';
 import { secretTexts } from '../../blueprint/secret-texts.ts';
 import type { Parameter } from '../../db/generated/client.ts';
@@ -60,7 +61,9 @@ export async function findExposed(
   const inputs = unseal(keyring, 'inputs', environment.inputs);
   const outputs = environment.outputs === null ? {} : unseal(keyring, 'outputs', environment.outputs);
   const made = [
-    ...declared.inputs.map(({ name, parameterName = '' }) => keyOf(parameterName) === key && inputs[name]),
+    ...renderDefinitions(declared.inputs, {}, { earlier: inputs }).map(
+      ({ name, parameterName = '' }) => keyOf(parameterName) === key && inputs[name],
+    ),
     ...declared.outputs.map(({ name, reads }) => reads.params.map(keyOf).includes(key) && outputs[name]),
   ].filter((value): value is Value => !isOutranked && Boolean(value && !value.sensitive));
 

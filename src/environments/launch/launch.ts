@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Caller } from '../../access/people/caller.ts';
 import { isUniqueViolation } from '../../db/errors.ts';
 import type { Space } from '../../db/generated/client.ts';
+import { stringifyJson } from '../../json-text.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import { requireAgentsServe } from '../agents/admins-only.ts';
 import { seal, unseal } from '../sealed.ts';
@@ -79,7 +80,7 @@ async function findRepeat(
 
 /** The same request gives the same text, whatever order its inputs came in. */
 function canonical(request: LaunchRequest): string {
-  return JSON.stringify({
+  return stringifyJson({
     ...request,
     inputs: Object.entries(request.inputs).sort(([a], [b]) => (a < b ? -1 : 1)),
   });

@@ -13,7 +13,7 @@ import type { PinnedOrigin } from '../../catalog/pins.ts';
 import { loadPolicy, type Policy } from '../../catalog/policies.ts';
 import { warnOfFailedSyncs } from '../../catalog/repositories.ts';
 import type { Space } from '../../db/generated/client.ts';
-import { asText } from '../../json.ts';
+import { asText } from '../../json-text.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import { loadRouter } from '../agents/routing.ts';
 import { checkBlueprint } from '../check.ts';

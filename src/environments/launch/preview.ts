@@ -5,7 +5,7 @@ import type { OutputDefinition } from '../../blueprint/model.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import type { Value } from '../../blueprint/scope.ts';
 import { sizeOf } from '../../blueprint/size.ts';
-import { asText } from '../../json.ts';
+import { asText } from '../../json-text.ts';
 import { Refusal } from '../../problem.ts';
 import { enclosingEntry, shownPath } from '../graph.ts';
 import { type Known, scopeFor, secretsIn } from '../known.ts';

@@ -5,6 +5,7 @@ import type { GrainResult, Scope } from '../../blueprint/scope.ts';
 import type { RunPhase } from '../../db/generated/enums.ts';
 import type { Phase } from '../../grains/kind.ts';
 import { nestingKind } from '../../grains/kinds.ts';
+import { stringifyStored } from '../../json-text.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import { DEFAULT_AGENT, type Router } from '../agents/routing.ts';
 import type { Role } from '../graph.ts';
@@ -186,5 +187,5 @@ export function withOwn(scope: Scope, { definition }: Role, result: GrainResult 
 }
 
 function digest(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('base64');
+  return createHash('sha256').update(stringifyStored(value)).digest('base64');
 }

@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { loadParameters } from '../../access/parameters.ts';
-import type { Scope, Values } from '../../blueprint/scope.ts';
+import { isSameValue, type Scope, type Values } from '../../blueprint/scope.ts';
 import type { Grain } from '../../db/generated/client.ts';
+import { stringifyStored } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { enclosingEntry, type Role } from '../graph.ts';
@@ -36,7 +36,7 @@ export async function rereadInputs(locked: Locked, { inputs, grains }: Correctio
     const before = unseal(keyring, 'scope', stored);
     const scope = correct(before, changes.get(enclosingEntry(path)) ?? {}, grains?.get(path));
     const data: { scope?: string; result?: string } = {};
-    if (!isDeepStrictEqual(scope, before)) data.scope = seal(keyring, 'scope', scope);
+    if (stringifyStored(scope) !== stringifyStored(before)) data.scope = seal(keyring, 'scope', scope);
 
     const role = unseal(keyring, 'definition', definition);
     if (role.type === 'entry' && result !== null) {
@@ -44,7 +44,7 @@ export async function rereadInputs(locked: Locked, { inputs, grains }: Correctio
       const again = await enterAgain(locked, asDeployed(role, scope), scope);
       // A secret may have reached the entry in an update, and not every grain behind it.
       const newer = Object.entries(again).filter(
-        ([name, value]) => value.sensitive || !isDeepStrictEqual(value, given[name]),
+        ([name, value]) => value.sensitive || !isSameValue(value, given[name]),
       );
       changes.set(path, Object.fromEntries(newer));
       if (newer.length > 0) data.result = seal(keyring, 'result', { outputs: again });

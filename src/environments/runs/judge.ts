@@ -5,6 +5,7 @@ import type { GrainResult, Value, Values } from '../../blueprint/scope.ts';
 import { secretTexts } from '../../blueprint/secret-texts.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { Outcome } from '../../grains/kind.ts';
+import { stringifyJson } from '../../json-text.ts';
 import type { Json, JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
 import type { RunResult } from './close.ts';
@@ -20,7 +21,7 @@ export type ExpectedOutputs = Pick<
 
 /** Turns what a kind reports into a result that may be stored: outputs checked and marked, messages masked. */
 export function judge(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): RunResult {
-  const bytes = Buffer.byteLength(JSON.stringify(outcome.outputs));
+  const bytes = Buffer.byteLength(stringifyJson(outcome.outputs));
   const fits = bytes <= MAX_OUTPUT_BYTES;
   const produced = Object.keys(outcome.outputs);
   const absent = (names: string[]): string[] => names.filter((name) => !produced.includes(name));

@@ -9,6 +9,8 @@ import { type Message, post, REPLY_SECONDS } from './post.ts';
 const MOST_ATTEMPTS = 34;
 const FIRST_PAUSE_SECONDS = 5;
 const LONGEST_PAUSE_SECONDS = 3600;
+const LONGEST_HOLD_SECONDS = 24 * 3600;
+const GONE = 410;
 const LOST_AFTER_SECONDS = 3 * REPLY_SECONDS;
 
 /** Puts a notice in its wire shape. */
@@ -36,7 +38,7 @@ export async function attemptNext(
   const { url, token, secret } = unseal(keyring, 'target', claimed.target);
   const notice = unseal(keyring, 'notice', claimed.notice);
 
-  const { status, error } = await post(
+  const { status, error, retryAfterMs } = await post(
     new URL(url),
     sign(compose(notice, token), eventId, secret),
     allowed,
@@ -46,7 +48,25 @@ export async function attemptNext(
   await prisma.$executeRaw`
     UPDATE deliveries SET status = ${status}, error = ${error}, due_at = now() + make_interval(secs => ${pause})
     WHERE id = ${id} AND attempts = ${attempts}`;
+  if (status === GONE) await turnOff(prisma, webhookId);
+  else if (retryAfterMs !== undefined)
+    await holdBack(prisma, webhookId, Math.min(retryAfterMs / 1000, LONGEST_HOLD_SECONDS));
   return true;
+}
+
+async function turnOff(queries: Queries, webhookId: string): Promise<void> {
+  await queries.$executeRaw`
+    WITH webhook AS (UPDATE webhooks SET enabled = false WHERE id = ${webhookId})
+    UPDATE deliveries SET due_at = NULL, error = 'The receiver answered 410, so the webhook was turned off.'
+    WHERE webhook_id = ${webhookId} AND due_at IS NOT NULL`;
+}
+
+async function holdBack(queries: Queries, webhookId: string, seconds: number): Promise<void> {
+  await queries.$executeRaw`
+    WITH webhook AS (
+      UPDATE webhooks SET paused_until = now() + make_interval(secs => ${seconds}) WHERE id = ${webhookId}
+      RETURNING paused_until)
+    UPDATE deliveries SET due_at = paused_until FROM webhook WHERE webhook_id = ${webhookId} AND due_at < paused_until`;
 }
 
 /** Seconds until the next attempt, or null to give up. */

@@ -2,6 +2,7 @@ import { lookup } from 'node:dns';
 import http from 'node:http';
 import https from 'node:https';
 import type { LookupFunction } from 'node:net';
+import { readRetryAfter } from '../../client/retry-after.ts';
 import { Refusal } from '../../problem.ts';
 import { forbiddenTarget, mayReach, requireReachable } from './targets.ts';
 
@@ -16,9 +17,11 @@ export interface Outcome {
   status: number | null;
   /** Null when the message was accepted. */
   error: string | null;
+  /** How long the receiver asks to be left alone. */
+  retryAfterMs?: number;
 }
 
-/** Sends one message, to an address that it may reach. Of the reply only the status is read, so no redirect is followed. */
+/** Sends one message, to an address that it may reach. Of the reply only the head is read, so no redirect is followed. */
 export async function post(
   url: URL,
   message: Message,
@@ -28,10 +31,19 @@ export async function post(
   const late = AbortSignal.timeout(REPLY_SECONDS * 1000);
   try {
     requireReachable(url, allowed);
-    const status = await exchange(url, message, allowed, AbortSignal.any([stop, late]));
+    const { statusCode: status = 0, headers } = await exchange(
+      url,
+      message,
+      allowed,
+      AbortSignal.any([stop, late]),
+    );
     if (status >= 200 && status < 300) return { status, error: null };
     const redirect = status >= 300 && status < 400 ? ' Redirects are not followed.' : '';
-    return { status, error: `The receiver answered ${String(status)}.${redirect}` };
+    return {
+      status,
+      error: `The receiver answered ${String(status)}.${redirect}`,
+      retryAfterMs: readRetryAfter(headers['retry-after']),
+    };
   } catch (error) {
     if (late.aborted) return { status: null, error: `No answer came in ${String(REPLY_SECONDS)} seconds.` };
     return {
@@ -46,12 +58,12 @@ function exchange(
   { headers, body }: Message,
   allowed: string[],
   signal: AbortSignal,
-): Promise<number> {
+): Promise<http.IncomingMessage> {
   // With no agent, no connection is reused that was judged under an older allowance.
   const options = { method: 'POST', headers, signal, agent: false, lookup: lookUpReachable(allowed) };
   return new Promise((resolve, reject) => {
     const request = (url.protocol === 'https:' ? https : http).request(url, options, (reply) => {
-      resolve(reply.statusCode ?? 0);
+      resolve(reply);
       reply.destroy();
     });
     // A reply that switches protocols only closes the request.

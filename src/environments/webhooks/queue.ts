@@ -23,9 +23,9 @@ export async function queueDeliveries(locked: Locked): Promise<void> {
     const notice = seal(keyring, 'notice', { event, actor, space: space.name, environment });
     // The lock passes over a webhook that is being removed, whose foreign key would fail the transaction.
     await tx.$executeRaw`
-      INSERT INTO deliveries (webhook_id, event_id, event, environment_id, notice)
-      SELECT id, ${randomUUID()}, ${event}, ${now.id}, ${notice} FROM webhooks
-      WHERE space_id = ${space.id} AND ${event} = ANY(events)
+      INSERT INTO deliveries (webhook_id, event_id, event, environment_id, notice, due_at)
+      SELECT id, ${randomUUID()}, ${event}, ${now.id}, ${notice}, greatest(now(), paused_until) FROM webhooks
+      WHERE space_id = ${space.id} AND enabled AND ${event} = ANY(events)
       FOR KEY SHARE SKIP LOCKED`;
   }
   topics.push(DUE);

@@ -53,7 +53,13 @@ export async function replaceWebhook(
   { url, token, name, description, events }: WebhookFields,
 ): Promise<void> {
   requireReachable(new URL(url), await readAllowedTargets(store.db.prisma));
-  await editWebhook(store, space, id, { url, token }, { name, description: description ?? null, events });
+  await editWebhook(
+    store,
+    space,
+    id,
+    { url, token },
+    { name, description: description ?? null, events, enabled: true, pausedUntil: null },
+  );
 }
 
 export async function renewSecret(store: Store, space: Space, id: string): Promise<string> {
@@ -80,7 +86,7 @@ async function editWebhook(
   space: Space,
   id: string,
   changes: Partial<Target>,
-  fields?: Pick<Webhook, 'name' | 'description' | 'events'>,
+  fields?: Pick<Webhook, 'name' | 'description' | 'events' | 'enabled' | 'pausedUntil'>,
 ): Promise<void> {
   await db.prisma.$transaction(async (tx) => {
     const [row] = await tx.$queryRaw<{ target: string }[]>`

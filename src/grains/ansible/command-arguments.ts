@@ -9,12 +9,14 @@ const useAnInput = "Pass it under the grain's inputs, which take any text.";
 /** Checks that supplied text is only ever the value of an option that the author chose, and splits at `~`. */
 export function prepareWords(words: Piece[][]): string[][] {
   const values = findValues(words.map(textOf));
-  return words.flatMap((word, index) => {
+  const prepared = words.flatMap((word, index) => {
     // An optional input that was left empty would otherwise name a playbook.
     if (textOf(word) === '' && !values[index]) return [];
     checkWord(word, values[index]);
     return [splitAtHome(word)];
   });
+  requireValues(words.map(textOf));
+  return prepared;
 }
 
 /** Ansible takes any unambiguous start of an option's name, and switches that share a dash. */
@@ -34,6 +36,21 @@ export function refuseDryRun(parts: string[][], mustAct: boolean): void {
     code: 'dry_run_not_supported',
     message: `With "${word}" in command-arguments the playbook would change nothing, and still count as done.`,
     hint: 'Remove it. For a grain that only checks, set "check_mode: true" on its plays.',
+    path: 'command-arguments',
+  });
+}
+
+/** A value that is empty and has no quotes around it gives no word. */
+function requireValues(words: string[]): void {
+  const values = findValues(words);
+  const option = words.find(
+    (word, index) => !values[index] && values[index + 1]?.start !== 0 && findValues([word, 'value'])[1],
+  );
+  if (option === undefined) return;
+  throw new Refusal('invalid', {
+    code: 'invalid_arguments',
+    message: `In command-arguments, "${option}" has no value.`,
+    hint: `Give its input a value. To leave the option out instead, write {% if .inputs.NAME != "" %}${option} {{ .inputs.NAME }}{% endif %}.`,
     path: 'command-arguments',
   });
 }

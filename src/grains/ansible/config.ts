@@ -1,11 +1,11 @@
 import { dirname, join, resolve } from 'node:path';
 import { readEnd, sizeOf } from '../files.ts';
-import { findFile, type Playbook } from './playbook.ts';
+import { findFile, type Playbook, projectOf } from './playbook.ts';
 
 const largestConfig = 1024 * 1024;
 
-/** A setting of Ansible's: its environment variable, and its `section.key` names in ansible.cfg. */
-export type Setting = readonly [variable: string, ...keys: string[]];
+/** A setting of Ansible's: its environment variables, and its `section.key` names in ansible.cfg. */
+export type Setting = readonly [variable: string, ...others: string[]];
 
 /** What the author has set, in the environment or ansible.cfg. */
 export interface Config {
@@ -29,14 +29,21 @@ export async function readConfig(
   const locate: Config['locate'] = (name) => findFile(name.replace(/^~(?=\/)/, '.'), playbook, home);
   const file = await findConfig(playbook, home, locate(env.ANSIBLE_CONFIG ?? ''), fallback);
   const values = parseIni((file && (await readEnd(file, largestConfig))?.text) ?? '');
-  const get = ([variable, ...keys]: Setting): string | undefined =>
-    env[variable] ?? keys.map((key) => values.get(key)).find((value) => value !== undefined);
+  const first = (found: (string | undefined)[]): string | undefined =>
+    found.find((value) => value !== undefined);
+  const inEnv = (setting: Setting): string | undefined => first(setting.map((name) => env[name]));
+  const inFile = (setting: Setting): string | undefined => first(setting.map((name) => values.get(name)));
 
   function split(setting: Setting, separator: string): string[] | undefined {
-    const base = setting[0] in env || !file ? home : dirname(file);
+    const base = inEnv(setting) === undefined && file ? dirname(file) : undefined;
     // Ansible expands "~", "$NAME" and "{{CWD}}" by itself.
-    const anchor = (path: string): string => (/^[~${]/.test(path) ? path : resolve(base, path));
-    return get(setting)
+    const anchor = (path: string): string => {
+      if (/^[~${]/.test(path)) return path;
+      return base
+        ? resolve(base, path)
+        : (findFile(path, playbook, home) ?? resolve(projectOf(playbook), path));
+    };
+    return (inEnv(setting) ?? inFile(setting))
       ?.split(separator)
       .map((path) => path.trim())
       .filter(Boolean)
@@ -45,7 +52,7 @@ export async function readConfig(
 
   return {
     file,
-    get,
+    get: (setting) => inEnv(setting) ?? inFile(setting)?.replace(/^(["'])(.*)\1$/s, '$2'),
     locate,
     paths: (setting) => split(setting, ':'),
     list: (setting) => split(setting, ','),
@@ -60,8 +67,7 @@ async function findConfig(
 ): Promise<string | undefined> {
   const candidates = [
     ...(chosen ? [chosen, join(chosen, 'ansible.cfg')] : []),
-    join(playbook.folder, 'ansible.cfg'),
-    join(playbook.root, 'ansible.cfg'),
+    join(projectOf(playbook), 'ansible.cfg'),
     ...(fallback ? [fallback] : []),
     join(home, 'ansible.cfg'),
     join(home, '.ansible.cfg'),

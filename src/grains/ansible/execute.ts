@@ -11,7 +11,7 @@ import type { AnsibleJob, Step } from './job.ts';
 import { openToInstalls } from '../installs/launcher.ts';
 import { installRequirements } from './requirements/install.ts';
 import { type PlaybookCall, runPlaybook } from './run-playbook.ts';
-import { openSsh } from './ssh.ts';
+import { openSsh } from '../ssh/open.ts';
 import { openTargets } from './targets.ts';
 import { warmUp } from './warm/runner.ts';
 

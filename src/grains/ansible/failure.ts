@@ -17,17 +17,19 @@ interface Evidence {
   /** The end of Ansible's output: the only record of errors that no callback hears of. */
   log: string;
   isolated: boolean;
+  /** A `group_vars` or `host_vars` of the repository that Ansible does not read. */
+  unreadVariables?: string;
 }
 
 /** Why a playbook failed, if it did. The exit code alone cannot say: 0, 2 and 4 each mean several things. */
-export function explainFailure({ exitCode, events, log, isolated }: Evidence): Problem | undefined {
+export function explainFailure({ exitCode, events, log, ...circumstances }: Evidence): Problem | undefined {
   if (exitCode === 0) return explainNoHosts(events);
 
   const failure = events.find((event) => event.event === 'failure');
-  if (failure) return withHint(explainTask(failure), hintFor({ ...failure, isolated }));
+  if (failure) return withHint(explainTask(failure), hintFor({ ...failure, ...circumstances }));
 
   const error = lastError(log);
-  if (error) return withHint(explainError(error), hintFor({ message: error, isolated }));
+  if (error) return withHint(explainError(error), hintFor({ message: error, ...circumstances }));
   if (exitCode === 2 && events.length === 0) {
     return {
       code: 'invalid_arguments',

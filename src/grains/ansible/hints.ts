@@ -1,7 +1,7 @@
 import type { TaskFailure } from './events.ts';
 
 /** An error from outside any task has a message alone. */
-type Symptom = Partial<TaskFailure> & { message: string; isolated: boolean };
+type Symptom = Partial<TaskFailure> & { message: string; isolated: boolean; unreadVariables?: string };
 
 interface Rule {
   /** Any of these in the message. The first group, if there is one, names the thing at fault. */
@@ -13,6 +13,8 @@ interface Rule {
 export const noHostsHint =
   'Check the play\'s "hosts" against inventory-file and any --limit. "all" does not include an implicit localhost.';
 
+const supplyVault =
+  'List a credential of type vault under the grain\'s "authentication", or write the password from a sensitive parameter in a pre-ansible-run script.';
 const forgetKey = 'DELETE …/environments/{id}/host_keys/{host}';
 const isUnreachable = ({ unreachable }: Symptom): boolean => unreachable === true;
 
@@ -72,13 +74,24 @@ const rules: Rule[] = [
       `sudo refused the password on ${machineOf(symptom)}. Correct ansible_become_password.`,
   },
   {
-    signs: [
-      /no vault secrets (?:were )?found/i,
-      /A vault password must be specified/,
-      /vault password file .* was not found/,
-    ],
+    signs: [/Decryption failed/],
     hint: () =>
-      'Ansible has no vault password that opens this data. Write it to a file in a pre-ansible-run script, and name the file with --vault-password-file in command-arguments.',
+      'No vault password of this grain opens the data. Correct the credential or parameter. If the vault was rekeyed after this environment was launched, update the grain to a commit that has the rekeyed files.',
+  },
+  {
+    signs: [/vault password file .* was not found/i, /Could not read vault password file/],
+    hint: () =>
+      `That file is not in the repository, most likely because .gitignore leaves it out. ${supplyVault}`,
+  },
+  {
+    signs: [/no vault secrets (?:were )?found/i, /A vault password must be specified/],
+    hint: () => `Ansible has no vault password. ${supplyVault}`,
+  },
+  {
+    signs: [/' is undefined/],
+    only: ({ unreadVariables }) => unreadVariables !== undefined,
+    hint: (_, { unreadVariables = '' }) =>
+      `Ansible reads ${unreadVariables}/ only when it is beside the playbook or an inventory, and here it is neither. Link it into the playbook's folder, or add an inventory that is beside it with -i in command-arguments.`,
   },
   {
     signs: [/\/var\/run\/ansible\/inputs/],

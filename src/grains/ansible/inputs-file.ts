@@ -1,5 +1,6 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stringifyJson } from '../../json-text.ts';
 import type { Problem } from '../../problem.ts';
 import type { Workspace } from '../workspace.ts';
 import { readEnd } from '../files.ts';
@@ -20,7 +21,7 @@ export async function writeInputs(
     const file = join(folder, 'inputs.json');
     // An earlier step may have left a link here.
     await rm(file, { recursive: true, force: true });
-    await writeFile(file, JSON.stringify(step.inputs), { mode: 0o600, flag: 'wx' });
+    await writeFile(file, stringifyJson(step.inputs), { mode: 0o600, flag: 'wx' });
     return file;
   };
   if (overlay) await write(overlay);

@@ -1,13 +1,6 @@
-import { stringOf, textOf, type Piece, type Rendered } from '../../blueprint/rendered.ts';
+import { isSupplied, type Piece, type Rendered, stringOf, textOf } from '../../blueprint/rendered.ts';
 import { Refusal } from '../../problem.ts';
-import {
-  checkVariableName,
-  isSupplied,
-  isSuppliedPiece,
-  unfold,
-  unsafeValue,
-  type RenderedMap,
-} from './supplied.ts';
+import { checkVariableName, isSuppliedPiece, unfold, unsafeValue, type RenderedMap } from './supplied.ts';
 
 const addressVariables = ['ansible_host', 'ansible_ssh_host'];
 
@@ -15,7 +8,17 @@ const addressVariables = ['ansible_host', 'ansible_ssh_host'];
 export function checkInventory(inventory: Rendered): RenderedMap {
   const groups = mapOf(inventory, 'inventory-file');
   checkGroups(groups, 'inventory-file');
-  return groups;
+  return withTextNames(groups);
+}
+
+/** Ansible fails on a group or a host whose name is an integer. */
+function withTextNames({ entries }: RenderedMap, areHosts = false): RenderedMap {
+  const inner = (key: Piece[], folded: Rendered): Rendered => {
+    const node = unfold(folded);
+    const isData = areHosts || textOf(key) === 'vars' || node.type !== 'map';
+    return isData ? folded : withTextNames(node, textOf(key) === 'hosts');
+  };
+  return { type: 'map', entries: entries.map(({ key, value }) => ({ key, value: inner(key, value) })) };
 }
 
 function checkGroups(groups: RenderedMap, path: string): void {

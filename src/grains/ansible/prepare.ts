@@ -1,4 +1,4 @@
-import { jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
+import { isSupplied, jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import { envVarsOf } from '../env-vars.ts';
 import type { Phase, Prepared } from '../kind.ts';
@@ -9,7 +9,7 @@ import { hasJinja } from './jinja.ts';
 import type { AnsibleJob, Step } from './job.ts';
 import { listOptions } from './options.ts';
 import { scriptsOf, stepsOf, type AnsibleSpec, type StepSpec } from './spec.ts';
-import { checkVariableName, isSupplied, unsafeValue } from './supplied.ts';
+import { checkVariableName, unsafeValue } from './supplied.ts';
 import { createVariableWriter } from './variables.ts';
 
 export function prepare(spec: AnsibleSpec, phase: Phase, render: Renderer): Prepared<AnsibleJob> | undefined {

@@ -1,21 +1,25 @@
+import { existsSync } from 'node:fs';
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { delimiter, join, relative, sep } from 'node:path';
+import { delimiter, dirname, join, relative, sep } from 'node:path';
 import type { JsonObject } from '../../json.ts';
 import { resolveEnv } from '../commands.ts';
 import type { Outcome } from '../kind.ts';
 import type { Run } from '../run.ts';
 import type { Command } from '../workspace.ts';
 import { readConfig } from './config.ts';
+import { dataFileOf } from './data-file.ts';
 import { readEvents } from './events.ts';
 import { explainFailure } from './failure.ts';
 import { type Inheritance, inheritedArguments, inheritedExtraVars, optionsOf } from './inherit.ts';
 import type { Step } from './job.ts';
+import { listOptions } from './options.ts';
 import { readOutputs } from './outputs.ts';
-import { locateArguments, type Playbook } from './playbook.ts';
+import { inProject, locateArguments, type Playbook, projectOf } from './playbook.ts';
 import { followProgress } from './progress.ts';
 import { saysHowToConnect, settingsFor, type Installed } from './settings.ts';
-import type { Ssh } from './ssh.ts';
+import type { Ssh } from '../ssh/open.ts';
 import type { Targets } from './targets.ts';
+import { vaultSettings } from './vaults.ts';
 import { preferWarm, type Warmth } from './warm/runner.ts';
 
 export interface PlaybookCall {
@@ -42,16 +46,18 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
   run.say(`Running ${relative(playbook.root, playbook.file)}`);
   const chosen = preferWarm(command, call.warmth, run);
   const progress = followProgress(files.progress, run, call.targets.see);
-  const { exitCode, tail } = await run
-    .run({ ...chosen, filter: (chunk) => progress.catchUp().then(() => chunk) })
-    .finally(progress.finish);
+  const { exitCode, tail } = await inProject(playbook, run.home, (cwd) =>
+    run.run({ ...chosen, cwd, filter: (chunk) => progress.catchUp().then(() => chunk) }),
+  ).finally(progress.finish);
 
   const [events, exported] = await Promise.all([
     readEvents(files.events),
-    readOutputs([moduleOutputs, files.outputs]),
+    readOutputs([files.stats, moduleOutputs, files.outputs]),
   ]);
   const log = tail.replaceAll(playbook.root + sep, '').replaceAll(files.inventory, 'inventory-file');
-  const error = explainFailure({ exitCode, events, log, isolated: ssh.isolated }) ?? exported.error;
+  const unreadVariables = findUnreadVariables(playbook, command.args);
+  const error =
+    explainFailure({ exitCode, events, log, isolated: ssh.isolated, unreadVariables }) ?? exported.error;
   return { ...(error && { error }), exitCode, outputs: exported.outputs, warnings: [] };
 }
 
@@ -72,8 +78,11 @@ async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promi
     ...call.env,
     ...inherited?.env,
     ...(path && !path.includes(ssh.programs) && { PATH: [ssh.programs, ...path].join(delimiter) }),
-    ...settingsFor(config, { root: playbook.root, installed, ssh, userHome: run.env.GRAINYARD_SSH_HOME }),
+    ...settingsFor(config, { playbook, installed, ssh, userHome: run.env.GRAINYARD_SSH_HOME }),
+    ...(await vaultSettings(run, config, dirname(files.extraVars))),
+    GRAINYARD_SSH_LOGIN: JSON.stringify(ssh.login),
     GRAINYARD_OUTPUTS_FILE: files.outputs,
+    GRAINYARD_STATS_FILE: files.stats,
     GRAINYARD_EVENTS_FILE: files.events,
     // Each callback has a variable of its own, since most take theirs out of the environment.
     GRAINYARD_TASKS_FILE: files.progress,
@@ -87,12 +96,25 @@ async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promi
   return { file: 'ansible-playbook', args, env };
 }
 
+/** A folder of variables in the project that Ansible passes over, as it is beside neither the playbook nor an inventory. */
+function findUnreadVariables(playbook: Playbook, args: string[]): string | undefined {
+  const project = projectOf(playbook);
+  const inventories = listOptions(args).flatMap(({ option, value }) =>
+    option === '-i' ? dirname(value) : [],
+  );
+  if (inventories.length === 0 || [playbook.folder, ...inventories].includes(project)) return undefined;
+  const found = ['group_vars', 'host_vars']
+    .map((name) => join(project, name))
+    .find((path) => existsSync(path));
+  return found && relative(playbook.root, found);
+}
+
 function inventoryOf({ step, inheritance }: PlaybookCall): JsonObject | undefined {
   return (inheritance?.deploy ?? step).inventory;
 }
 
 type StepFiles = Record<
-  'extraVars' | 'inventory' | 'deployed' | 'outputs' | 'events' | 'progress' | 'places',
+  'extraVars' | 'inventory' | 'deployed' | 'outputs' | 'stats' | 'events' | 'progress' | 'places',
   string
 >;
 
@@ -105,6 +127,7 @@ async function writeFiles(call: PlaybookCall, run: Run): Promise<StepFiles> {
     inventory: join(folder, 'inventory'),
     deployed: join(folder, 'deployed.json'),
     outputs: join(folder, 'outputs.json'),
+    stats: join(folder, 'stats.json'),
     events: join(folder, 'events.jsonl'),
     progress: join(folder, 'progress.jsonl'),
     // The callback looks for it beside the progress.
@@ -116,21 +139,16 @@ async function writeFiles(call: PlaybookCall, run: Run): Promise<StepFiles> {
     mkdir(files.places),
     write(
       files.extraVars,
-      JSON.stringify({ ...(inheritance && inheritedExtraVars(inheritance)), ...step.extraVars }),
+      dataFileOf({ ...(inheritance && inheritedExtraVars(inheritance)), ...step.extraVars }),
     ),
-    inventory && write(files.inventory, inventoryText(inventory)),
+    inventory && write(files.inventory, dataFileOf(inventory)),
   ]);
   if (inheritance) {
     const inputs = join(folder, 'deploy-extra-vars.json');
     const given = optionsOf(inheritance, run).filter(({ option }) => option === '-e');
     const extraVars = [`@${inputs}`, ...given.map(({ value }) => value)];
-    await write(inputs, JSON.stringify(inheritance.deploy.extraVars));
+    await write(inputs, dataFileOf(inheritance.deploy.extraVars));
     await write(files.deployed, JSON.stringify({ hosts: inheritance.hosts, extraVars }));
   }
   return files;
-}
-
-/** One line with spaces, which Ansible's INI reader refuses. It would take compact JSON for a host's name. */
-function inventoryText(inventory: JsonObject): string {
-  return JSON.stringify(inventory, null, 1).replace(/\n */g, ' ');
 }

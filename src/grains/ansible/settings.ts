@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Config, Setting } from './config.ts';
 import { listOptions, loginOptions } from './options.ts';
-import type { Ssh } from './ssh.ts';
+import type { Ssh } from '../ssh/open.ts';
+import { type Playbook, projectOf } from './playbook.ts';
 
 const plugins = fileURLToPath(new URL('./plugins', import.meta.url));
 
@@ -11,6 +12,7 @@ const rolesPath: Setting = ['ANSIBLE_ROLES_PATH', 'defaults.roles_path'];
 const callbackPath: Setting = ['ANSIBLE_CALLBACK_PLUGINS', 'defaults.callback_plugins'];
 const collectionsPath: Setting = [
   'ANSIBLE_COLLECTIONS_PATH',
+  'ANSIBLE_COLLECTIONS_PATHS',
   'defaults.collections_path',
   'defaults.collections_paths',
 ];
@@ -43,8 +45,7 @@ export interface Installed {
 }
 
 interface Places {
-  /** Of the checkout. */
-  root: string;
+  playbook: Playbook;
   installed: Installed;
   ssh: Ssh;
   /** The home of the agent's user, when the run may use what is in it. */
@@ -54,7 +55,7 @@ interface Places {
 /** Our settings, as environment variables. Those outrank ansible.cfg, so each keeps what the author has set. */
 export function settingsFor(
   config: Config,
-  { root, installed, ssh, userHome }: Places,
+  { playbook, installed, ssh, userHome }: Places,
 ): Record<string, string> {
   const home = config.paths(ansibleHome)?.[0] ?? '~/.ansible';
   const extend = (setting: Setting, stock: string[], ours: string[]): Record<string, string> => {
@@ -64,6 +65,8 @@ export function settingsFor(
   const unlessSet = (setting: Setting, value: string): Record<string, string> =>
     config.get(setting) === undefined ? { [setting[0]]: value } : {};
   const ofUser = (name: string): string[] => (userHome ? [join(userHome, '.ansible', name)] : []);
+  const inProject = (name: string): string[] =>
+    [...new Set([projectOf(playbook), playbook.root])].map((folder) => join(folder, name));
   const enabled = config.get(inventoryPlugins);
 
   return {
@@ -71,12 +74,12 @@ export function settingsFor(
     ...extend(
       rolesPath,
       [`${home}/roles`, '/usr/share/ansible/roles', '/etc/ansible/roles'],
-      [join(root, 'roles'), ...installed.roles, ...ofUser('roles')],
+      [...inProject('roles'), ...installed.roles, ...ofUser('roles')],
     ),
     ...extend(
       collectionsPath,
       [`${home}/collections`, '/usr/share/ansible/collections'],
-      [join(root, 'collections'), plugins, ...installed.collections, ...ofUser('collections')],
+      [...inProject('collections'), plugins, ...installed.collections, ...ofUser('collections')],
     ),
     ...extend(
       callbackPath,
@@ -88,6 +91,9 @@ export function settingsFor(
     // ANSIBLE_SSH_PIPELINING and a host's variables outrank this by themselves.
     ...unlessSet(pipelining, 'true'),
     ...unlessSet(['ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED', 'inventory.any_unparsed_is_failed'], 'true'),
+    // As for `ssh`, a host's first key is accepted, and then it alone.
+    ...unlessSet(['ANSIBLE_PARAMIKO_HOST_KEY_AUTO_ADD', 'paramiko_connection.host_key_auto_add'], 'true'),
+    ...unlessSet(['ANSIBLE_HOST_KEY_AUTO_ADD', 'paramiko_connection.host_key_auto_add'], 'true'),
     // Having no inventory is ordinary for a grain.
     ...unlessSet(['ANSIBLE_INVENTORY_UNPARSED_WARNING', 'inventory.inventory_unparsed_warning'], 'false'),
     ...unlessSet(['ANSIBLE_LOCALHOST_WARNING', 'defaults.localhost_warning'], 'false'),

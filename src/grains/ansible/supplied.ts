@@ -1,5 +1,5 @@
 import type { Piece, Rendered } from '../../blueprint/rendered.ts';
-import { isJsonObject } from '../../json.ts';
+import { entriesOf, isJsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { hasJinja } from './jinja.ts';
 
@@ -8,20 +8,6 @@ export type RenderedMap = Extract<Rendered, { type: 'map' }>;
 
 export function isSuppliedPiece(piece: Piece): piece is SuppliedPiece {
   return piece.origin === 'supplied';
-}
-
-/** Whether any part of it is. */
-export function isSupplied(node: Rendered): boolean {
-  switch (node.type) {
-    case 'text':
-      return node.pieces.some(isSuppliedPiece);
-    case 'data':
-      return node.supplied;
-    case 'list':
-      return node.items.some(isSupplied);
-    case 'map':
-      return node.entries.some(({ key, value }) => key.some(isSuppliedPiece) || isSupplied(value));
-  }
 }
 
 /** Opens one level of `data`, so that one set of rules serves a whole supplied dict and a map written in YAML. */
@@ -36,9 +22,10 @@ export function unfold(node: Rendered): Rendered {
   if (typeof data === 'string') return { type: 'text', pieces: piecesOf(data) };
   if (Array.isArray(data)) return { type: 'list', items: data.map((item) => ({ ...node, data: item })) };
   if (!isJsonObject(data)) return node;
-  const entries = Object.entries(data).map(([key, item]) => ({
+  const entries = entriesOf(data).map(([key, item, isInteger]) => ({
     key: piecesOf(key),
     value: { ...node, data: item },
+    isInteger,
   }));
   return { type: 'map', entries };
 }

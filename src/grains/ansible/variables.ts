@@ -1,5 +1,6 @@
 import { textOf, type Piece, type Rendered } from '../../blueprint/rendered.ts';
-import type { Json, JsonObject } from '../../json.ts';
+import { UNSAFE_KEY } from '../../blueprint/yaml/tree.ts';
+import { type Json, type JsonObject, mapOf } from '../../json.ts';
 import { endsInsideJinja, hasJinja, isNumber, overridesHeader } from './jinja.ts';
 import { checkKey, isSuppliedPiece, unfold, unsafeValue, type RenderedMap } from './supplied.ts';
 
@@ -36,11 +37,11 @@ export function createVariableWriter(prefix: string): VariableWriter {
   }
 
   function writeMap({ entries }: RenderedMap, path: string): JsonObject {
-    return Object.fromEntries(
-      entries.map(({ key, value }) => {
+    return mapOf(
+      entries.map(({ key, value, isInteger }) => {
         const name = textOf(key);
         if (key.some(isSuppliedPiece)) checkKey(name, path);
-        return [name, write(value, `${path}.${name}`)];
+        return [name, write(value, `${path}.${name}`), isInteger];
       }),
     );
   }
@@ -81,7 +82,6 @@ function mixWithJinja(pieces: Piece[], path: string, hold: (text: string) => str
   return template;
 }
 
-/** Works in JSON files alone: in YAML syntax Ansible would evaluate the text all the same. */
 function markAsText(text: string): JsonObject {
-  return { __ansible_unsafe: text };
+  return { [UNSAFE_KEY]: text };
 }

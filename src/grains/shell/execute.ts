@@ -1,18 +1,25 @@
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { stringifyJson } from '../../json-text.ts';
 import type { Problem } from '../../problem.ts';
 import { openToInstalls } from '../installs/launcher.ts';
 import { describeExit, type EnvChanges } from '../commands.ts';
 import { shareInstalls } from '../installs/share.ts';
 import type { Outcome } from '../kind.ts';
+import type { Run } from '../run.ts';
+import { withLogins } from '../ssh/open.ts';
 import type { Workspace } from '../workspace.ts';
 import { placeFiles } from './files.ts';
 import type { ShellJob } from './job.ts';
 import { runCommand } from './run-command.ts';
 
+export async function execute(job: ShellJob, run: Run): Promise<Outcome> {
+  await run.getReady();
+  return withLogins(run, (workspace) => runCommands(job, workspace));
+}
+
 /** Runs every command, whatever the earlier ones did. As in Torque, the last one's exit code is the grain's. */
-export async function execute(job: ShellJob, workspace: Workspace): Promise<Outcome> {
-  await workspace.getReady();
+async function runCommands(job: ShellJob, workspace: Workspace): Promise<Outcome> {
   await placeFiles(job.files, workspace);
   const env = await prepareEnv(job, workspace);
   const outcome: Outcome = { outputs: {}, warnings: [] };
@@ -43,7 +50,7 @@ export async function execute(job: ShellJob, workspace: Workspace): Promise<Outc
 
 async function prepareEnv(job: ShellJob, workspace: Workspace): Promise<EnvChanges> {
   const inputsFile = join(workspace.scratch, 'inputs.json');
-  writeFileSync(inputsFile, JSON.stringify(job.inputs), { mode: 0o600 });
+  writeFileSync(inputsFile, stringifyJson(job.inputs), { mode: 0o600 });
   const shared = await shareInstalls({ ...job.env, GRAINYARD_INPUTS_FILE: inputsFile }, workspace);
   const env = await openToInstalls(shared.env, workspace);
   // Last, so that a file can be run by its name but hides no program.

@@ -35,7 +35,7 @@ export async function configure(
 ): Promise<Configured> {
   const { run, folder } = session;
   const module = await loadModule(folder, job.source.path, session.binary.program === 'tofu');
-  const hasBackend = Boolean(job.backend) || module.hasBackend;
+  const hasBackend = Boolean(job.backend) || module.storage !== 'local';
   const wasElsewhere = stored === KEPT_ELSEWHERE || (stored !== undefined && recorded !== undefined);
   // An update that changed where the state goes was refused, and teardown goes by where it is.
   const isLocal = run.phase === 'destroy' ? !wasElsewhere : !hasBackend;
@@ -60,7 +60,7 @@ export async function configure(
   for (const [name, text] of Object.entries(files)) await replaceFile(join(folder, name), text);
   await expectErroredState(folder, run.scratch);
 
-  return { module, isLocal, variables: await writeVariables(job, module, run) };
+  return { module, isLocal, variables: await writeVariables(job, module, session) };
 }
 
 /** After `init`: a `-backend-config` must not have moved the state to a file that no later run has. */

@@ -1,5 +1,5 @@
 import { findJsonFault, parseJsonText } from '../../blueprint/supplied-json.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
+import { isJsonObject, isNumber, type Json, type JsonObject } from '../../json.ts';
 import type { AssetInput } from '../discovery.ts';
 import { findSecrets, looksSecret, repeatsSecret } from '../secrets.ts';
 import type { Variable } from './module.ts';
@@ -68,8 +68,7 @@ function isFaithful(value: Json, declared: Type | undefined): boolean {
 /** The parser gives an expression as `${…}`, and rounds a long number. */
 function isLiteral(value: Json): boolean {
   if (typeof value === 'string') return !/[$%]\{/.test(value);
-  if (typeof value === 'number')
-    return String(value).replace(/\D/g, '').length < 16 && Math.abs(value) < 1e16;
+  if (isNumber(value)) return String(value).replace(/\D/g, '').length < 16 && Math.abs(Number(value)) < 1e16;
   if (value === null || typeof value === 'boolean') return true;
   return Object.entries(value).every(([key, item]) => isLiteral(key) && isLiteral(item));
 }

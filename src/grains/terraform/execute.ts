@@ -125,7 +125,10 @@ async function apply(
     // Without this note, later runs go by the backend's address.
     if (!isLocal) await noteBackend(job, record, session).catch(() => undefined);
   }
-  return readOutputs(session);
+  // Terraform leaves a null output out of the state.
+  const nulls = Object.fromEntries(module.outputs.map(({ name }) => [name, null]));
+  const { outputs, sensitiveOutputs } = await readOutputs(session);
+  return { outputs: { ...(job.targets.length === 0 && nulls), ...outputs }, sensitiveOutputs };
 }
 
 async function plan({ hooks }: TerraformJob, options: string[], session: Session): Promise<void> {

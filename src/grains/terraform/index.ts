@@ -1,4 +1,5 @@
 import type { GrainKind } from '../kind.ts';
+import { withLogins } from '../ssh/open.ts';
 import { TOOLS } from './binary.ts';
 import { discover } from './discovery.ts';
 import { execute } from './execute.ts';
@@ -21,7 +22,7 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
     ],
     sources: sourcesOf,
     prepare: (spec, phase, render) => prepare(program, spec, phase, render),
-    execute,
+    execute: (job, run) => withLogins(run, (loggedIn) => execute(job, loggedIn)),
     tools: program === 'terraform' ? [TOOLS.terraform, TOOLS.tofu] : [TOOLS.tofu],
     setsPath: ({ env }) => 'PATH' in env,
     discover: (files) => discover(files, program),

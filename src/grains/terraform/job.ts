@@ -13,6 +13,8 @@ export interface TerraformJob {
   source: Source;
   /** As rendered. Whether text is read as JSON depends on the module's variables. */
   inputs: JsonObject;
+  /** The inputs that the author put in double quotes. */
+  quoted?: string[];
   varFiles: Source[];
   env: Record<string, string>;
   hooks: Hooks<Script>;

@@ -16,10 +16,12 @@ export interface Variable {
 export interface Module {
   variables: Variable[];
   outputs: { name: string; sensitive: boolean }[];
-  /** Whether it has a `cloud` block, or a backend other than `local`, whose file would not outlast a run. */
-  hasBackend: boolean;
+  /** The type of its backend, or `cloud`. The file of a `local` one would not outlast a run. */
+  storage: string;
   /** Each `provider` block, as `aws` or with its alias as `aws.west`. */
   providers: string[];
+  /** The `source` and `version` of each of its `required_providers`. */
+  requirements: Partial<Record<string, JsonObject>>;
   /** Files that could not be parsed, and so add nothing to the rest. */
   unreadable: string[];
 }
@@ -46,8 +48,14 @@ export async function readModule(files: Record<string, string>): Promise<Module>
   return {
     variables: merged(all('variable')).map(([name, body]) => variableOf(name, body)),
     outputs: merged(all('output')).map(([name, body]) => ({ name, sensitive: isTrue(body.sensitive) })),
-    hasBackend: (storage.at(-1) ?? 'local') !== 'local',
+    storage: storage.at(-1) ?? 'local',
     providers: labelled(all('provider')).map(([name, { alias }]) => providerKey(name, alias)),
+    requirements: Object.fromEntries(
+      all('terraform')
+        .flatMap((block) => bodiesOf(block.required_providers))
+        .flatMap((block) => Object.entries(block))
+        .map(([name, written]) => [name, requirementOf(written)]),
+    ),
     unreadable,
   };
 }
@@ -84,6 +92,12 @@ function merged(groups: JsonObject[]): [string, JsonObject][] {
   const byLabel = new Map<string, JsonObject>();
   for (const [label, body] of labelled(groups)) byLabel.set(label, { ...byLabel.get(label), ...body });
   return [...byLabel];
+}
+
+/** Before Terraform 0.13, a requirement was its version. */
+function requirementOf(written: Json): JsonObject {
+  const { source, version } = isJsonObject(written) ? written : { source: undefined, version: written };
+  return { ...(source !== undefined && { source }), ...(version !== undefined && { version }) };
 }
 
 function variableOf(name: string, body: JsonObject): Variable {

@@ -1,5 +1,7 @@
-import { jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
+import { jsonOf, type Rendered, type RenderedEntry, textOf } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
+import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { envVarsOf } from '../env-vars.ts';
 import type { Phase, Prepared } from '../kind.ts';
@@ -27,11 +29,14 @@ export function prepare(
   const isStateShared =
     choose('shared-state', spec['shared-state'] ?? 'false', ['true', 'false'], render) === 'true';
 
+  const quoted = inputs.filter(({ value }) => isInAuthorsQuotes(value)).map(({ name }) => name);
+
   const job: TerraformJob = {
     program,
     ...(version !== '' && { version: version.replace(/^v/, '') }),
     source: render.source(spec.source),
-    inputs: Object.fromEntries(inputs.map(({ name, value }) => [name, jsonOf(value)])),
+    inputs: Object.fromEntries(inputs.map((entry) => [entry.name, tokenOf(entry)])),
+    ...(quoted.length > 0 && { quoted }),
     varFiles: (spec['tfvars-files'] ?? []).map(({ source }) => render.source(source)),
     env: envVarsOf(envVars),
     hooks: { preInit: scripts(preInit), postPlan: scripts(postPlan), preDestroy: scripts(preDestroy) },
@@ -42,7 +47,37 @@ export function prepare(
   };
   const review =
     choose('auto-approve', spec['auto-approve'] ?? 'true', ['true', 'false'], render) === 'false';
+  if (
+    spec.backend?.type === 'remote' &&
+    (review || hooksOf(spec, 'deploy').postPlan.length > 0) &&
+    phase === 'deploy'
+  ) {
+    throw new Refusal('invalid', {
+      code: 'unsupported_feature',
+      message:
+        'The "remote" backend saves no plan, which "auto-approve: false" and post-tf-plan scripts need.',
+      hint: 'Use "type: cloud", or remove them.',
+      path: 'backend',
+    });
+  }
   return { job, inputs, review };
+}
+
+/** Torque reads an input as a JSON token. Quotes that someone supplied are part of their text. */
+function isInAuthorsQuotes(value: Rendered): boolean {
+  if (value.type !== 'text' || !/^".*"$/s.test(textOf(value.pieces))) return false;
+  return [value.pieces[0], value.pieces.at(-1)].every(
+    (piece) => piece?.origin === 'author' && piece.text !== '',
+  );
+}
+
+/** Supplied text between the author's quotes is escaped, so that it stays the same text. */
+function tokenOf({ value }: RenderedEntry): Json {
+  if (value.type !== 'text' || !isInAuthorsQuotes(value)) return jsonOf(value);
+  const token = value.pieces.map(({ origin, text }) =>
+    origin === 'author' ? text : JSON.stringify(text).slice(1, -1),
+  );
+  return parseJsonText(token.join('')) === undefined ? jsonOf(value) : token.join('');
 }
 
 /** Undefined in a rehearsal, while the template reads an output that is not there yet. */

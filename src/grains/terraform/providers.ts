@@ -1,5 +1,6 @@
 import { textOf, type Piece, type Rendered } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
+import { stringifyJson } from '../../json-text.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
 import { escapeTemplate } from './hcl.ts';
 import type { ProviderOverride } from './job.ts';
@@ -28,9 +29,9 @@ export function providerFiles(providers: ProviderOverride[], module: Module): Re
       .map(({ name, attributes }) => ({ [name]: attributes }));
   const required = providers
     .filter(({ requirement }) => Object.keys(requirement).length > 0)
-    .map(({ name, requirement }) => [name, requirement] as const);
+    .map(({ name, requirement }) => [name, { ...module.requirements[name], ...requirement }] as const);
   const file = (provider: JsonObject[], rest = {}): string =>
-    JSON.stringify({ ...rest, ...(provider.length > 0 && { provider }) }, null, 2);
+    stringifyJson({ ...rest, ...(provider.length > 0 && { provider }) }, 2);
   return {
     'zz_grainyard.tf.json': file(blocks(false)),
     'zz_grainyard_override.tf.json': file(blocks(true), {

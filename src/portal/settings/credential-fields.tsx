@@ -18,6 +18,10 @@ export const CREDENTIAL_TYPES: Partial<Record<string, Part[]>> = {
     { name: 'private_key', label: 'Private key', kind: 'lines' },
     { name: 'passphrase', label: 'Passphrase', kind: 'password', optional: true },
   ],
+  vault: [
+    { name: 'password', label: 'Vault password', kind: 'password' },
+    { name: 'vault_id', label: 'Vault id', optional: true },
+  ],
   aws: [
     { name: 'key', label: 'Access key id' },
     { name: 'secret', label: 'Secret access key', kind: 'password' },

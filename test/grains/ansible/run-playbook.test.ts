@@ -123,6 +123,7 @@ test('tasks are stored while the playbook goes on, and a cancelled run keeps its
     loadDeployment: () => Promise.resolve(undefined),
     saveDeployment: () => Promise.resolve(),
     deployedHosts: () => Promise.resolve([]),
+    vaults: [],
     addHostKeys: store,
     addTasks: store,
   });

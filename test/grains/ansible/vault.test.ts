@@ -59,7 +59,7 @@ test.each(ansibleVersions)(
     });
     const environment = await (await server.createSpace(files)).launch('app');
     expect((await environment.settled()).state.errors).toEqual([]);
-    expect(await environment.log('app')).toContain(`+${'****** '.repeat(NAMES.length + 1)}app:22 False`);
+    expect(await environment.log('app')).toContain(`+${'****** '.repeat(NAMES.length + 2)}app:22 False`);
     expect(await environment.log('later')).not.toContain('canary-of-role');
     expect(await environment.outputs()).toEqual({ login: '******', user: 'app' });
   },

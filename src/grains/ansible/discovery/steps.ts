@@ -1,5 +1,6 @@
 import { toJson } from '../../../blueprint/yaml/tree.ts';
-import { asText, isJsonObject, type Json, type JsonObject } from '../../../json.ts';
+import { asText } from '../../../json-text.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../../json.ts';
 import { parseDocument, startsAsList } from './document.ts';
 
 type Action =

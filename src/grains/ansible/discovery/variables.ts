@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { findJsonFault } from '../../../blueprint/supplied-json.ts';
-import { isVault, toJson, type Tree } from '../../../blueprint/yaml/tree.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../../json.ts';
+import { isTagged, toJson, type Tree, UNSAFE_KEY, VAULT_KEY } from '../../../blueprint/yaml/tree.ts';
+import { isJsonObject, isNumber, type Json, type JsonObject } from '../../../json.ts';
 import type { Problem } from '../../../problem.ts';
 import type { AssetInput } from '../../discovery.ts';
 import { hasJinja } from '../jinja.ts';
@@ -43,7 +43,7 @@ export function parseVariables(file: string, text: string): Variable[] | undefin
     .filter(([name]) => isInputName(name))
     .map(([name, { value: node }]) => {
       const value = data[name] ?? null;
-      const type = isVault(node) ? 'string' : typeOf(value);
+      const type = isTagged(node, VAULT_KEY) ? 'string' : typeOf(value);
       const secret =
         (type === 'string' && looksSecret(name)) ||
         repeatsSecret(value, secrets) ||
@@ -71,7 +71,7 @@ function typeOf(value: Json): AssetInput['type'] {
   if (Array.isArray(value)) return 'list';
   if (isJsonObject(value)) return 'dict';
   if (typeof value === 'boolean') return 'boolean';
-  return typeof value === 'number' ? 'number' : 'string';
+  return isNumber(value) ? 'number' : 'string';
 }
 
 /** Inputs travel as JSON, where the key `80` would become "80". */
@@ -84,9 +84,10 @@ function hasTextKeys(node: Tree): boolean {
   );
 }
 
-/** An alias can carry `!unsafe` text to any variable of its file, and a default would make it live. */
+/** A default would make `!unsafe` text live, and an alias can carry any other tag to any variable of its file. */
 function isQuirky(name: string, value: Json, quirks: Problem[]): boolean {
   const isOwn = ({ path = '' }: Problem): boolean => path.split(/[.[]/, 1)[0] === name;
   const hasTags = quirks.some(({ code }) => code === 'unsupported_feature');
-  return quirks.some(isOwn) || (hasTags && hasJinja(JSON.stringify(value)));
+  const text = JSON.stringify(value);
+  return quirks.some(isOwn) || text.includes(UNSAFE_KEY) || (hasTags && hasJinja(text));
 }

@@ -28,16 +28,14 @@ interface Wanted {
   requirements: Requirements;
 }
 
-/** Installs what the requirements files beside the playbook list, or finds it in the cache. */
+/** Installs what the playbook's and its project's requirements files list, or finds it in the cache. */
 export async function installRequirements(call: InstallCall, run: Run): Promise<Installed> {
-  const [content, libraries] = await Promise.all(
-    [galaxy, pip].map((installer) => find(installer, call, run)),
-  );
+  const [contents, [libraries]] = await Promise.all([find(galaxy, call, run), find(pip, call, run)]);
   const installed: Installed = { env: call.env, roles: [], collections: [] };
-  if (!content && !libraries) return installed;
+  if (contents.length === 0 && !libraries) return installed;
 
   const toolchain = await findToolchain(call.env, run);
-  if (content) {
+  for (const content of contents) {
     const { file } = await readConfig(call.playbook, run.home, resolveEnv(run, call.env));
     const env = { ...call.env, ANSIBLE_CONFIG: file ?? null };
     const directory = await install({ ...content, toolchain }, { ...call, env }, run);
@@ -56,17 +54,15 @@ export async function installRequirements(call: InstallCall, run: Run): Promise<
   return installed;
 }
 
-async function find(
-  installer: Installer,
-  { playbook, env }: InstallCall,
-  run: Run,
-): Promise<Wanted | undefined> {
-  const file = installer.fileNames
-    .map((name) => join(playbook.folder, name))
-    .find((path) => existsSync(path));
-  if (!file) return undefined;
-  const requirements = await installer.read(file, playbook, resolveEnv(run, env));
-  return requirements && { installer, path: relative(playbook.root, file), requirements };
+async function find(installer: Installer, { playbook, env }: InstallCall, run: Run): Promise<Wanted[]> {
+  const wanted: Wanted[] = [];
+  for (const file of installer
+    .places(playbook)
+    .flatMap((paths) => paths.find((path) => existsSync(path)) ?? [])) {
+    const requirements = await installer.read(file, playbook, resolveEnv(run, env));
+    if (requirements) wanted.push({ installer, path: relative(playbook.root, file), requirements });
+  }
+  return wanted;
 }
 
 async function install(

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { EnvChanges } from '../../commands.ts';
 import type { Command } from '../../workspace.ts';
-import type { Playbook } from '../playbook.ts';
-import type { Ssh } from '../ssh.ts';
+import { type Playbook, projectOf } from '../playbook.ts';
+import type { Ssh } from '../../ssh/open.ts';
 import type { Requirements } from './files.ts';
 import { readGalaxyRequirements } from './read-galaxy.ts';
 import { readPipRequirements } from './read-pip.ts';
@@ -20,8 +20,8 @@ export interface InstallCall {
 
 export interface Installer {
   name: string;
-  /** Looked for beside the playbook. The first that exists is used. */
-  fileNames: string[];
+  /** Of each list of paths, the first that exists is installed. */
+  places: (playbook: Playbook) => string[][];
   read: (file: string, playbook: Playbook, env: Record<string, string>) => Promise<Requirements | undefined>;
   /** The variables and files, from the run's home, that can change what it installs. */
   variables: RegExp;
@@ -32,7 +32,12 @@ export interface Installer {
 
 export const galaxy: Installer = {
   name: 'ansible-galaxy',
-  fileNames: ['requirements.yml', 'requirements.yaml'],
+  places: (playbook) =>
+    [...new Set([playbook.folder, projectOf(playbook), playbook.root])].flatMap((folder) =>
+      ['.', 'roles', 'collections'].map((inner) =>
+        ['yml', 'yaml'].map((ending) => join(folder, inner, `requirements.${ending}`)),
+      ),
+    ),
   read: readGalaxyRequirements,
   variables: /^ANSIBLE_(GALAXY_.*|CONFIG)$/,
   files: ['.ansible/galaxy_token'],
@@ -43,6 +48,7 @@ export const galaxy: Installer = {
     env: {
       ANSIBLE_ROLES_PATH: join(directory, 'roles'),
       ANSIBLE_COLLECTIONS_PATH: join(directory, 'collections'),
+      ANSIBLE_COLLECTIONS_PATHS: null,
       ANSIBLE_COLLECTIONS_SCAN_SYS_PATH: 'false',
       ANSIBLE_GALAXY_DISPLAY_PROGRESS: 'false',
     },
@@ -52,7 +58,7 @@ export const galaxy: Installer = {
 
 export const pip: Installer = {
   name: 'pip',
-  fileNames: ['requirements.txt'],
+  places: ({ folder }) => [[join(folder, 'requirements.txt')]],
   read: readPipRequirements,
   variables: /^PIP_/,
   files: ['/etc/pip.conf', '/etc/xdg/pip/pip.conf', '.pip/pip.conf', '.config/pip/pip.conf'],

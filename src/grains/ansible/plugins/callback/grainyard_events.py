@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ansible.plugins.callback import CallbackBase
+from ansible_collections.torque.collections.plugins.plugin_utils.values import plain
 
 if TYPE_CHECKING:
     from ansible.executor.stats import AggregateStats
@@ -34,6 +35,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         # Taken out of the environment, so that an Ansible that a task starts does not report as this one.
         self._events = os.environ.pop("GRAINYARD_EVENTS_FILE", "")
         self._tasks = os.environ.pop("GRAINYARD_TASKS_FILE", "")
+        self._stats = os.environ.pop("GRAINYARD_STATS_FILE", "")
         self.disabled = not self._events
         self._play_name = ""
         self._starts: dict[str, float] = {}
@@ -67,6 +69,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             self._remember(result, task)
 
     def v2_playbook_on_stats(self, stats: AggregateStats) -> None:
+        if published := stats.custom.get("_run"):
+            outputs = {str(name): plain(value) for name, value in published.items()}
+            Path(self._stats).write_text(json.dumps(outputs))
         # Only now is it known which failures a `rescue` made good.
         hosts = [host for host in self._last_failures if stats.failures.get(host) or stats.dark.get(host)]
         if hosts:

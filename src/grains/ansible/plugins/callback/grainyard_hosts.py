@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ansible.playbook import Playbook
     from ansible.playbook.play import Play
 
+STOCK_INVENTORY = "/etc/ansible/hosts"
 LOCAL_NAMES = ("localhost", "127.0.0.1")
 REMOTE_KEYWORDS = {"connection", "port", "remote_user"}
 REMOTE_VARIABLES = {
@@ -55,7 +56,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_start(self, playbook: Playbook) -> None:
         for play in playbook.get_plays():
-            if self._is_inherited or not play.get_variable_manager()._inventory._inventory.processed_sources:
+            if self._is_inherited or not has_inventory(play):
                 add_hosts_from_input(play)
 
     def v2_playbook_on_play_start(self, play: Play) -> None:
@@ -72,6 +73,12 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             for name, value in local_defaults(play, host, host in in_play, self._is_remote).items():
                 host.set_variable(name, value)
                 self._defaults.append((host, name, value))
+
+
+def has_inventory(play: Play) -> bool:
+    """Packages ship a stock inventory that holds comments alone."""
+    data = play.get_variable_manager()._inventory._inventory
+    return bool(set(data.processed_sources) - {STOCK_INVENTORY} or (data.processed_sources and data.hosts))
 
 
 def add_hosts_from_input(play: Play) -> None:

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import datetime
 import fcntl
 import json
-import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
-
-LARGEST_EXACT_INTEGER = 2**53 - 1
+from ansible_collections.torque.collections.plugins.plugin_utils.values import plain
 
 
 class ActionModule(ActionBase):  # type: ignore[misc]
@@ -28,25 +25,6 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         exported = {str(name): plain(value) for name, value in outputs.items()}
         merge(Path(os.environ["GRAINYARD_OUTPUTS_FILE"]), exported)
         return {"changed": False, "exported": list(exported)}
-
-
-def plain(value: object) -> object:
-    """JSON data, with text in place of whatever a JSON reader would refuse or round."""
-    if value is None or isinstance(value, (str, bool)):
-        return value
-    if isinstance(value, int):
-        return value if abs(value) <= LARGEST_EXACT_INTEGER else str(value)
-    if isinstance(value, float):
-        return value if math.isfinite(value) else str(value)
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple, set, range)):
-        return [plain(item) for item in value]
-    if isinstance(value, datetime.date):
-        return value.isoformat()
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return str(value)
 
 
 def merge(path: Path, outputs: dict[str, object]) -> None:

@@ -1,5 +1,5 @@
-import type { HostKey } from '../../run.ts';
-import { readEnd } from '../../files.ts';
+import type { HostKey } from '../run.ts';
+import { readEnd } from '../files.ts';
 
 const largestRead = 4 * 1024 * 1024;
 

@@ -1,11 +1,11 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import type { Run } from '../run.ts';
-import { composeSshConfig } from './ssh/config.ts';
-import { formatKnownHosts, readNewHostKeys } from './ssh/known-hosts.ts';
-import { writeKeys } from './ssh/logins.ts';
-import { writePrograms } from './ssh/programs.ts';
-import { openSockets } from './ssh/sockets.ts';
+import { composeSshConfig } from './config.ts';
+import { formatKnownHosts, readNewHostKeys } from './known-hosts.ts';
+import { writeKeys } from './logins.ts';
+import { writePrograms } from './programs.ts';
+import { openSockets } from './sockets.ts';
 
 /** How one run reaches its hosts. */
 export interface Ssh {
@@ -17,8 +17,25 @@ export interface Ssh {
   /** The folder for control sockets. */
   sockets: string;
   isolated: boolean;
+  /** For the connections that do not run `ssh`, such as paramiko. */
+  login: { key?: string; user?: string; knownHosts: string };
   /** Ends the run's connections and stores the host keys that it accepted, however the run went. */
   close(): Promise<void>;
+}
+
+/** Lets `git` and `ssh` use the grain's `ssh` credentials, if it has any. */
+export async function withLogins<Result>(run: Run, work: (run: Run) => Promise<Result>): Promise<Result> {
+  if (run.logins.length === 0) return work(run);
+  const ssh = await openSsh(run);
+  try {
+    return await work({
+      ...run,
+      env: { ...run.env, ...ssh.env },
+      run: (command) => run.run({ ...command, env: { ...ssh.env, ...command.env } }),
+    });
+  } finally {
+    await ssh.close();
+  }
 }
 
 export async function openSsh(run: Run): Promise<Ssh> {
@@ -30,10 +47,12 @@ export async function openSsh(run: Run): Promise<Ssh> {
   const knownHosts = join(folder, 'known_hosts');
   await writeFile(knownHosts, formatKnownHosts(known), { mode: 0o600 });
 
+  const keys = await writeKeys(run.logins, folder, path);
+  const username = run.logins.find((login) => login.username)?.username;
   const settings = await composeSshConfig(folder, {
     knownHosts,
-    keys: await writeKeys(run.logins, folder, path),
-    username: run.logins.find(({ username }) => username)?.username,
+    keys,
+    username,
     home: run.home,
     userHome: run.env.GRAINYARD_SSH_HOME,
   });
@@ -49,6 +68,7 @@ export async function openSsh(run: Run): Promise<Ssh> {
     programs,
     sockets: sockets.folder,
     isolated: sockets.isolated,
+    login: { key: keys[0], user: username, knownHosts },
     async close() {
       await sockets.close();
       const accepted = await readNewHostKeys(knownHosts, known);

@@ -1,0 +1,80 @@
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, posix } from 'node:path';
+import { MAX_FILE_BYTES, textOf } from '../../catalog/commit-files.ts';
+import { withGitDirectory } from '../../catalog/git-directory.ts';
+import type { Asset, CommitFiles } from '../../grains/discovery.ts';
+import { kinds } from '../../grains/kinds.ts';
+import { listWorkingFiles } from '../local/working-tree.ts';
+
+/** These hold what a project reuses or tests, and not what it deploys. */
+const NOT_DEPLOYED = /(^|\/)(\.|(roles|modules|molecule|tests?|examples?|blueprints|group_vars|host_vars)\/)/;
+const INVENTORY_FOLDER = /(^|\/)(inventor(y|ies)|environments|envs)\//;
+const INVENTORY_NAME =
+  /^(hosts|inventory|staging|stage|production|prod|development|dev|testing|qa)([._-][\w.-]+)?$/;
+/** A group's header in INI, a YAML inventory or plugin, a script, or bare hosts. */
+const INVENTORY_TEXT =
+  /^\[[\w:-]+\]\s*$|^\s+(hosts|children):|^plugin:|^#!.*\n[^]*--list|^[\w.-]+\s+ansible_\w+=/m;
+
+export type FoundAsset = Asset & { kind: string };
+
+export interface Survey {
+  assets: FoundAsset[];
+  /** As `-i` takes them. */
+  inventories: string[];
+  /** Of the vaults in the repository. One without an id is `default`. */
+  vaultIds: string[];
+}
+
+/** What a working tree has to deploy, and what that needs. */
+export async function surveyRepository(root: string): Promise<Survey> {
+  const files = await offerWorkingFiles(root);
+  const assets: FoundAsset[] = [];
+  for (const [kind, definition] of kinds) {
+    if (!('discover' in definition) || !definition.discover) continue;
+    for await (const asset of definition.discover(files)) assets.push({ ...asset, kind });
+  }
+
+  const inventories: string[] = [];
+  const vaultIds = new Set<string>();
+  for await (const { path, text } of files.read(files.paths)) {
+    for (const [, id = 'default'] of text.matchAll(/^\s*\$ANSIBLE_VAULT;[\d.]+;\w+(?:;(\S+))?$/gm))
+      vaultIds.add(id);
+    const isNamedSo = INVENTORY_FOLDER.test(path) || INVENTORY_NAME.test(posix.basename(path));
+    const isAsset = assets.some((asset) => asset.path === path);
+    if (isNamedSo && !isAsset && mayBeDeployed(path) && INVENTORY_TEXT.test(text)) inventories.push(path);
+  }
+  return { assets, inventories: joinSources(inventories), vaultIds: [...vaultIds].sort() };
+}
+
+export function mayBeDeployed(path: string): boolean {
+  return path === '.' || !NOT_DEPLOYED.test(`${path}/`);
+}
+
+/** Several files in one environment's folder, such as `inventories/staging`, are one inventory. */
+function joinSources(paths: string[]): string[] {
+  const joined = paths.map((path) => {
+    const folder = posix.dirname(path);
+    const isShared = paths.some((other) => other !== path && posix.dirname(other) === folder);
+    return isShared && INVENTORY_FOLDER.test(folder) ? folder : path;
+  });
+  return [...new Set(joined)].sort();
+}
+
+async function offerWorkingFiles(root: string): Promise<CommitFiles> {
+  const gitDir = await mkdtemp(join(tmpdir(), 'grainyard-init-'));
+  const listing = await withGitDirectory(gitDir, () => listWorkingFiles(root, gitDir)).finally(() =>
+    rm(gitDir, { recursive: true, force: true }),
+  );
+  const small = new Set(listing.filter(({ size }) => size <= MAX_FILE_BYTES).map(({ name }) => name));
+  return {
+    paths: new Set(listing.map(({ name }) => name).sort()),
+    async *read(paths) {
+      for (const path of [...paths].filter((each) => small.has(each))) {
+        // A link may lead to a folder, or nowhere.
+        const text = await readFile(join(root, path)).then(textOf, () => undefined);
+        if (text !== undefined) yield { path, text };
+      }
+    },
+  };
+}
