@@ -1,4 +1,4 @@
-import { ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
+import { ANSIBLE_WITH_PARAMIKO, ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
 import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
 import { GIT_LFS } from './setup/git-lfs.js';
@@ -25,7 +25,7 @@ if (!ensureTool(SSH_SERVER)) {
   console.error('The SSH tests will fail: their sshd could not be installed with apt or from conda-forge.');
   if (process.env.CI) process.exit(1);
 }
-for (const tool of [...TESTED_TERRAFORMS, POSTGRES_CLIENT, GIT_LFS, SUDO].filter(
+for (const tool of [...TESTED_TERRAFORMS, POSTGRES_CLIENT, GIT_LFS, SUDO, ANSIBLE_WITH_PARAMIKO].filter(
   (tool) => !ensureTool(tool),
 )) {
   console.error(

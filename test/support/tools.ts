@@ -37,3 +37,6 @@ export const gitLfs = [path.join(tools, 'git-lfs/bin/git-lfs')].find((file) => e
 export const sudoFiles = [path.join(tools, 'sudo/debian/usr')].find(
   (usr) => existsSync(usr) && process.getuid?.() === 0,
 );
+
+/** The directory with an Ansible that has paramiko. */
+export const withParamiko = [path.join(tools, 'paramiko/bin')].find((bin) => existsSync(bin));

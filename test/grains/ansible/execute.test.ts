@@ -5,6 +5,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { ExactNumber } from '../../../src/json.ts';
 import { runGrain, temporaryFolder } from '../../support/grain.ts';
 import { ansibleVersions } from '../../support/tools.ts';
 
@@ -288,7 +289,7 @@ test('outputs of many hosts merge, and numbers that JSON cannot hold become text
     h3: 1,
     h4: 1,
     h5: 1,
-    odd: ['18446744073709551616', 'inf'],
+    odd: [new ExactNumber('18446744073709551616'), 'inf'],
   });
 });
 

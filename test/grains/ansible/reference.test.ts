@@ -121,7 +121,7 @@ describe.each(ansibleVersions)('ansible-core $version', ({ version, bin }) => {
         }),
       },
     });
-    expect(environment.outputs).toEqual({ recipe: true });
+    expect(environment.outputs).toEqual({ recipe: 'true' });
     expect(await environment.log('it')).not.toContain('open sesame');
   });
 

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { escapeTemplate } from '../../../src/grains/terraform/hcl.ts';
 import type { TerraformJob } from '../../../src/grains/terraform/job.ts';
+import { readModule } from '../../../src/grains/terraform/module.ts';
+import { providerFiles } from '../../../src/grains/terraform/providers.ts';
 import { temporaryFolder } from '../../support/grain.ts';
 import { localProvider, terraforms } from '../../support/tools.ts';
 import { createGrain, prepareGrain } from './setup.ts';
@@ -84,4 +86,10 @@ test("in a provider's attributes the author's expressions are live, and supplied
     c: '$${x}',
     d: { '$${k}': ['%%{v}'] },
   });
+});
+
+test("an override of a provider's version keeps the module's source", async () => {
+  const main = 'terraform {\n required_providers {\n it = { source = "acme/it", version = "1.0" }\n }\n}\n';
+  const files = providerFiles([{ name: 'it', requirement: { version: '2.0' }, attributes: {} }], await readModule({ 'main.tf': main }));
+  expect(JSON.parse(files['zz_grainyard_override.tf.json']).terraform.required_providers).toEqual({ it: { source: 'acme/it', version: '2.0' } });
 });

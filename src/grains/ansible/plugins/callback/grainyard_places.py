@@ -67,20 +67,24 @@ class Watcher:
 
     def end_item(self, executor: TaskExecutor, result: object) -> None:
         item, self._item = self._item, nowhere_else()
-        # There is no result when the item raised an error.
-        flags = result if isinstance(result, Mapping) else {"failed": True}
-        if flags.get("skipped") and not item["connection"]:
+        if says(result, "skipped") and not item["connection"]:
             return
         if executor._task.delegate_to:
             item["delegatedTo"] = str(executor._task.delegate_to)
         # Of a loop's items, the first that failed speaks for the task, or else the first that went furthest.
-        failed = bool(flags.get("failed") or flags.get("unreachable"))
+        # There is no result when the item raised an error.
+        failed = result is None or says(result, "failed") or says(result, "unreachable")
         weight = (True,) if failed else (False, item["ranOn"] == "managed_node", bool(item["connection"]))
         if weight > self._weight:
             self._task, self._weight = item, weight
 
     def end_task(self, executor: TaskExecutor, _result: object) -> None:
         (self._folder / f"{executor._task._uuid}-{executor._host._uuid}").write_text(json.dumps(self._task))
+
+
+def says(result: object, flag: str) -> bool:
+    """Since ansible-core 2.21 a result is an object, and no longer a dict."""
+    return bool(result.get(flag) if isinstance(result, Mapping) else getattr(result, flag, False))
 
 
 def nowhere_else() -> Place:
