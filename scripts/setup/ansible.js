@@ -23,7 +23,13 @@ export const TESTED_ANSIBLES = [
  * Apart from the others, because Ansible loads paramiko at every start once it is there.
  * @type {import('./tools.js').Tool}
  */
-export const ANSIBLE_WITH_PARAMIKO = { ...ansible, directory: 'paramiko', version: '2.20', sources: ['conda-forge'], condaExtras: ['paramiko'] };
+export const ANSIBLE_WITH_PARAMIKO = {
+  ...ansible,
+  directory: 'paramiko',
+  version: '2.20',
+  sources: ['conda-forge'],
+  condaExtras: ['paramiko'],
+};
 
 /**
  * What AWX runs playbooks with, as a baseline for the benchmark.

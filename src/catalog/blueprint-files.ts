@@ -49,7 +49,9 @@ export async function readBlueprintFiles(
  * anywhere under `blueprints/`, and directly in a folder that holds a file named `.blueprints`.
  */
 export function createBlueprintNamer(paths: string[]): (path: string) => string | undefined {
-  const marked = new Set(paths.filter((path) => posix.basename(path) === '.blueprints').map(posix.dirname));
+  const marked = new Set(
+    paths.filter((path) => posix.basename(path) === '.blueprints').map((path) => posix.dirname(path)),
+  );
   return (path) =>
     path.startsWith('blueprints/') || marked.has(posix.dirname(path))
       ? /([^/]+)\.ya?ml$/.exec(path)?.[1]

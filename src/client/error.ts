@@ -1,4 +1,3 @@
-import { readRetryAfter } from './retry-after.ts';
 import type { Problem } from './types.ts';
 
 /** What every failed call throws. Only an abort keeps its own error. */
@@ -48,4 +47,11 @@ function describeCause(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
   if (error instanceof AggregateError) return describeCause(error.errors[0]);
   return error.cause === undefined ? error.message : describeCause(error.cause);
+}
+
+/** The milliseconds that a `Retry-After` header asks for, as seconds or as a time. */
+function readRetryAfter(header: string | null): number | undefined {
+  if (!header) return undefined;
+  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return ms > 0 ? ms : undefined;
 }

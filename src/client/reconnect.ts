@@ -50,6 +50,18 @@ export function createReconnection({
   };
 }
 
+/** Makes a call that is safe to repeat, until the server answers it. */
+export async function persist<Result>(call: () => Promise<Result>, options: FollowOptions): Promise<Result> {
+  const reconnection = createReconnection(options);
+  for (;;) {
+    try {
+      return await call();
+    } catch (error) {
+      await reconnection.pause(error);
+    }
+  }
+}
+
 /** A reply's bytes as they come. Not every browser can iterate a stream by itself. */
 export async function* readChunks(response: Response, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
   const reader = response.body?.getReader();

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { readBlueprint } from '../../src/blueprint/read.ts';
 import { createRenderer } from '../../src/blueprint/renderer.ts';
 import { kinds } from '../../src/grains/kinds.ts';
+import { parseJson } from '../../src/json-text.ts';
 import { ExactNumber } from '../../src/json.ts';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { scopeOf, supplied } from '../support/grain.ts';
@@ -84,4 +85,18 @@ test('a backslash may end a text', () => {
   expect(createRenderer(scopeOf({})).text(String.raw`\{{ "a" | append: "\" | append: 'b' }}`)).toBe(
     String.raw`\a\b`,
   );
+});
+
+test.each([
+  ['{{ .inputs.ids[0] | times: -1 | abs | round | floor | at_least: 1 }}', '123456789012345679'],
+  [
+    '{{ .inputs.ids | sort | uniq }} {{ .inputs.ids | sum }}',
+    '[123456789012345678,123456789012345679] 370370367037037035',
+  ],
+  ['{{ .inputs.ratios contains 2 }} {{ .inputs.ids contains 123456789012345677 }}', 'true false'],
+])('%s keeps every digit', (template, expected) => {
+  const inputs = parseJson(
+    '{"ids": [123456789012345679, 123456789012345678, 123456789012345678], "ratios": [2.0]}',
+  );
+  expect(createRenderer(scopeOf({ inputs: supplied(inputs) })).text(template)).toBe(expected);
 });

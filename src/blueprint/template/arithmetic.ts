@@ -1,5 +1,6 @@
 import { Decimal } from 'decimal.js';
 import { Drop, toValue } from 'liquidjs';
+import { stringifyJson } from '../../json-text.ts';
 import { ExactNumber, INTEGER, isNumber, numberOf } from '../../json.ts';
 
 const Precise = Decimal.clone({ precision: 60 });
@@ -32,6 +33,24 @@ export const ARITHMETIC: Partial<Record<string, Operation>> = {
   divided_by: (left, right, areIntegers) => (areIntegers ? left.divToInt(right) : left.div(right)),
   modulo: (left, right) => left.mod(right),
 };
+
+/** For a long integer, or a list that holds one, in place of the filters that would round it. */
+export const FOR_LONG_INTEGERS: Partial<Record<string, (value: unknown, argument: unknown) => unknown>> = {
+  abs: (value) => calculate((left) => left.abs(), value, 0),
+  round: (value) => value,
+  floor: (value) => value,
+  ceil: (value) => value,
+  at_least: (value, least) => calculate((left, right) => Precise.max(left, right), value, least),
+  at_most: (value, most) => calculate((left, right) => Precise.min(left, right), value, most),
+  sum: (items) =>
+    [items].flat().reduce((total, item) => calculate((left, right) => left.plus(right), total, item), 0),
+  sort: (items) => [items].flat().sort((one, other) => decimalOf(one).comparedTo(decimalOf(other))),
+  uniq: (items) => [...new Map([items].flat().map((item) => [stringifyJson(item), item])).values()],
+};
+
+export function holdsLongInteger(value: unknown): boolean {
+  return [value].flat().some((item) => item instanceof ExactNumber && INTEGER.test(item.text));
+}
 
 export function calculate(
   operation: Operation,

@@ -13,10 +13,10 @@ import {
   type TopLevelToken,
 } from 'liquidjs';
 import { asText, stringifyJson } from '../../json-text.ts';
-import { isJsonObject, type Json } from '../../json.ts';
+import { ExactNumber, isJsonObject, type Json } from '../../json.ts';
 import { LIMITS } from '../limits.ts';
 import { parseJsonText } from '../supplied-json.ts';
-import { ARITHMETIC, calculate } from './arithmetic.ts';
+import { ARITHMETIC, calculate, FOR_LONG_INTEGERS, holdsLongInteger } from './arithmetic.ts';
 import { compareStrictly, COMPARISONS } from './operators.ts';
 import { STEPS, stepsOfFilter, stepsToRead, stepsToSearch } from './steps.ts';
 
@@ -65,6 +65,7 @@ export class TemplateContext extends Context {
 
   /** In a namespace, a missing `size` is undefined, and not Liquid's count of keys. */
   override readProperty(...[object, key]: Parameters<Context['readProperty']>): unknown {
+    if (object instanceof ExactNumber) return undefined;
     const spell = this.namespaces.get(object);
     const countsKeys = key === 'size' && !Array.isArray(object) && isJsonObject(object);
     this.rules.spend(1 + stepsToRead(key) + (countsKeys ? 4 * stepsToRead(object) : 0));
@@ -165,10 +166,14 @@ function adapt(name: string, filter: Filter): Filter {
   if (name.startsWith('date')) return pinNow(filter);
   if (name === 'split') return joinBlanks(filter);
   const operation = ARITHMETIC[name];
-  if (!operation) return filter;
+  const exactly = FOR_LONG_INTEGERS[name];
+  if (!operation && !exactly) return filter;
   return function (value: unknown, ...args: unknown[]): unknown {
     const { followsDotLiquid } = rulesOf(this.context);
-    return followsDotLiquid ? calculate(operation, value, args[0]) : filter.call(this, value, ...args);
+    if (operation && followsDotLiquid) return calculate(operation, value, args[0]);
+    return exactly && [value, args].some(holdsLongInteger)
+      ? exactly(value, args[0])
+      : filter.call(this, value, ...args);
   };
 }
 

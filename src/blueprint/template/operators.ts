@@ -17,7 +17,9 @@ export const COMPARISONS: Record<string, Comparison> = {
   '>=': (left, right) => order(left, right) >= 0,
   // In DotLiquid too, a list of texts contains no number.
   contains: (left, right, context) =>
-    toValue(right) !== null && compareStrictly('contains', left, right, context),
+    Array.isArray(left) && isNumber(toValue(right))
+      ? left.some((item) => isNumber(item) && order(item, right) === 0)
+      : toValue(right) !== null && compareStrictly('contains', left, right, context),
   startsWith: (left, right, context) =>
     Array.isArray(left)
       ? equals(left[0], right, context)

@@ -80,8 +80,9 @@ function explain(file: string, draft: Draft, others: string[]): string[] {
     'Read the blueprint, and then deploy it from here:',
     `  ${commandFor(file, draft)}`,
     '',
-    'For a server, commit it and connect the repository. If its hosts need an SSH key, store',
-    'one as a credential there, and list its name under the grain\'s "authentication".',
+    'For a server, commit it and connect the repository.',
+    ...(credentials.length > 0 ? ['Store the same vault credentials in the space there.'] : []),
+    'If its hosts need an SSH key, store that as a credential too, and list it under "authentication".',
   ];
 }
 

@@ -1,5 +1,6 @@
 import { listNames } from '../../blueprint/suggest.ts';
 import { waitUntilSettled } from '../../client/index.ts';
+import { persist } from '../../client/reconnect.ts';
 import { asText } from '../../json-text.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
@@ -13,8 +14,9 @@ import type { Action } from './options.ts';
 
 export const act: Action = async ([idOrName = '', name], options) => {
   const outputs = await withEnvironment(idOrName, options, 'read', async (target) => {
-    if (options.wait) await waitUntilSettled(target.client, target.path, { patienceMs: PATIENCE_MS });
-    return readOutputs(target, options.reveal);
+    const patienceMs = options.wait ? PATIENCE_MS : 0;
+    if (options.wait) await waitUntilSettled(target.client, target.path, { patienceMs });
+    return persist(() => readOutputs(target, options.reveal), { patienceMs });
   });
   const names = Object.keys(outputs);
   if (name !== undefined && !names.includes(name)) {

@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises';
-import { parse } from 'yaml';
 import { decodeText } from '../../blueprint/decode.ts';
 import { Findings } from '../../blueprint/reading/findings.ts';
 import { parseJsonText } from '../../blueprint/supplied-json.ts';

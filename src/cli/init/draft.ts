@@ -1,11 +1,14 @@
 import { posix } from 'node:path';
+import { listNames } from '../../blueprint/suggest.ts';
 import { type Parts, partsOf } from '../../catalog/asset-blueprint.ts';
 import type { JsonObject } from '../../json.ts';
+import { mistake } from '../commands/values.ts';
+import { PRODUCTION } from './inventories.ts';
 import { type FoundAsset, mayBeDeployed, type Survey } from './survey.ts';
 
 const MAIN_NAMES = ['site', 'main', 'playbook', 'deploy'];
 const TEARDOWN = /^(teardown|destroy|undeploy|uninstall)\.ya?ml$/;
-const PRODUCTION = /(^|[^a-z])(prod|production|prd|live)([^a-z]|$)/i;
+const DESTRUCTIVE = /teardown|destroy|undeploy|uninstall|decommission|delete|remove|clean|purge|reset|wipe/i;
 
 export interface Draft {
   blueprint: JsonObject;
@@ -16,18 +19,25 @@ export interface Draft {
   credentials: { name: string; vaultId: string }[];
 }
 
-/** The likeliest of a repository's modules, and of its playbooks. */
+/** A repository's main module and its main playbook. Where that is not clear, the user must say. */
 export function chooseAssets({ assets }: Survey): FoundAsset[] {
-  const rank = ({ path }: FoundAsset): number =>
-    100 * Number(PRODUCTION.test(path)) +
-    10 * Number(!MAIN_NAMES.includes(posix.parse(path).name)) +
-    path.split('/').length;
-  const candidates = assets
-    .filter(({ path }) => mayBeDeployed(path) && !TEARDOWN.test(posix.basename(path)))
-    .sort((a, b) => rank(a) - rank(b));
-  return [candidates.find((asset) => !isPlaybook(asset)), candidates.find(isPlaybook)].flatMap(
-    (asset) => asset ?? [],
+  const candidates = assets.filter(
+    ({ path }) => mayBeDeployed(path) && !DESTRUCTIVE.test(posix.basename(path)),
   );
+  const rank = ({ path }: FoundAsset): number =>
+    100 * Number(PRODUCTION.test(path)) + (path === '.' ? 0 : path.split('/').length);
+  const ranked = candidates.sort((one, other) => rank(one) - rank(other));
+  const playbooks = ranked.filter(isPlaybook);
+  const [main] = MAIN_NAMES.flatMap((name) =>
+    playbooks.filter(({ path }) => posix.parse(path).name === name),
+  );
+  if (!main && playbooks.length > 1) {
+    throw mistake(
+      'No playbook is clearly the main one.',
+      `Name it, as in "grainyard init PATH". There are ${listNames(playbooks.map(({ path }) => path))}.`,
+    );
+  }
+  return [ranked.find((asset) => !isPlaybook(asset)), main ?? playbooks[0]].flatMap((asset) => asset ?? []);
 }
 
 /** A blueprint whose grains run one after the other. */
@@ -80,7 +90,11 @@ export function draftBlueprint(chosen: FoundAsset[], survey: Survey): Draft {
 /** An input would outrank the inventory's variables, so the playbook gets only those that it cannot do without. */
 function playbookParts(name: string, asset: FoundAsset, { inventories }: Survey): Parts {
   const [only, second] = inventories;
-  if (only === undefined) return partsOf(name, asset);
+  if (only === undefined) {
+    // A generated blueprint suggests localhost, and here that would be the author's own machine.
+    for (const input of asset.wiring?.inputs ?? []) input.fallback = 'required';
+    return partsOf(name, asset);
+  }
   const needed = asset.inputs.filter(({ fallback }) => fallback === 'required');
   const parts = partsOf(name, { ...asset, inputs: needed, wiring: undefined });
   const inventory = {

@@ -1,20 +1,16 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { MAX_FILE_BYTES, textOf } from '../../catalog/commit-files.ts';
 import { withGitDirectory } from '../../catalog/git-directory.ts';
 import type { Asset, CommitFiles } from '../../grains/discovery.ts';
 import { kinds } from '../../grains/kinds.ts';
 import { listWorkingFiles } from '../local/working-tree.ts';
+import { findInventories } from './inventories.ts';
 
 /** These hold what a project reuses or tests, and not what it deploys. */
 const NOT_DEPLOYED = /(^|\/)(\.|(roles|modules|molecule|tests?|examples?|blueprints|group_vars|host_vars)\/)/;
-const INVENTORY_FOLDER = /(^|\/)(inventor(y|ies)|environments|envs)\//;
-const INVENTORY_NAME =
-  /^(hosts|inventory|staging|stage|production|prod|development|dev|testing|qa)([._-][\w.-]+)?$/;
-/** A group's header in INI, a YAML inventory or plugin, a script, or bare hosts. */
-const INVENTORY_TEXT =
-  /^\[[\w:-]+\]\s*$|^\s+(hosts|children):|^plugin:|^#!.*\n[^]*--list|^[\w.-]+\s+ansible_\w+=/m;
+const PROSE = /\.(md|rst|adoc|txt)$/i;
 
 export type FoundAsset = Asset & { kind: string };
 
@@ -35,30 +31,20 @@ export async function surveyRepository(root: string): Promise<Survey> {
     for await (const asset of definition.discover(files)) assets.push({ ...asset, kind });
   }
 
-  const inventories: string[] = [];
   const vaultIds = new Set<string>();
-  for await (const { path, text } of files.read(files.paths)) {
+  for await (const { text } of files.read([...files.paths].filter((path) => !PROSE.test(path)))) {
     for (const [, id = 'default'] of text.matchAll(/^\s*\$ANSIBLE_VAULT;[\d.]+;\w+(?:;(\S+))?$/gm))
       vaultIds.add(id);
-    const isNamedSo = INVENTORY_FOLDER.test(path) || INVENTORY_NAME.test(posix.basename(path));
-    const isAsset = assets.some((asset) => asset.path === path);
-    if (isNamedSo && !isAsset && mayBeDeployed(path) && INVENTORY_TEXT.test(text)) inventories.push(path);
   }
-  return { assets, inventories: joinSources(inventories), vaultIds: [...vaultIds].sort() };
+  const taken = new Set(assets.map(({ path }) => path));
+  const others = [...files.paths].filter(
+    (path) => mayBeDeployed(path) && !taken.has(path) && !PROSE.test(path),
+  );
+  return { assets, inventories: await findInventories(others, files), vaultIds: [...vaultIds].sort() };
 }
 
 export function mayBeDeployed(path: string): boolean {
   return path === '.' || !NOT_DEPLOYED.test(`${path}/`);
-}
-
-/** Several files in one environment's folder, such as `inventories/staging`, are one inventory. */
-function joinSources(paths: string[]): string[] {
-  const joined = paths.map((path) => {
-    const folder = posix.dirname(path);
-    const isShared = paths.some((other) => other !== path && posix.dirname(other) === folder);
-    return isShared && INVENTORY_FOLDER.test(folder) ? folder : path;
-  });
-  return [...new Set(joined)].sort();
 }
 
 async function offerWorkingFiles(root: string): Promise<CommitFiles> {

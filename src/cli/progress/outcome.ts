@@ -1,4 +1,5 @@
 import { ApiError, type Environment, followLog, type Problem, unwrap } from '../../client/index.ts';
+import { persist } from '../../client/reconnect.ts';
 import { asText, parseJson } from '../../json-text.ts';
 import type { Json, JsonObject } from '../../json.ts';
 import type { Options } from '../commands/options.ts';
@@ -8,6 +9,7 @@ import { formatProblem } from '../terminal/problems.ts';
 import { aside, out } from '../terminal/screen.ts';
 import { colouredLine, indent, plain, plainLine } from '../terminal/text.ts';
 import { type Approval, formatApproval, listPending } from './approvals.ts';
+import { PATIENCE_MS } from './follow.ts';
 import { grainsOf, hasFailed, latestRunOf, paintState } from './grains.ts';
 
 const TAIL_LINES = 20;
@@ -76,7 +78,8 @@ export async function showOutcome(
   environment: Environment,
   options: Options,
 ): Promise<Outcome> {
-  const outcome = await readOutcome(target, environment, options);
+  // A stopping server closes just as its last run ends.
+  const outcome = await persist(() => readOutcome(target, environment, options), { patienceMs: PATIENCE_MS });
   const { id, name, status, outputs, errors, warnings, approvals } = outcome;
   const isTeardown = /^(Terminating|Ended|Force)/.test(status);
   if (!isTeardown) for (const warning of warnings) aside.say(formatProblem(aside, 'warning', warning));
@@ -108,7 +111,7 @@ export function printOutputs(outputs: Record<string, unknown>): void {
 
 async function readTail({ client, path }: Target, run: string): Promise<string[]> {
   let tail: string[] = [];
-  for await (const lines of readLines(followLog(client, { ...path, run }, { patienceMs: 0 })))
+  for await (const lines of readLines(followLog(client, { ...path, run }, { patienceMs: PATIENCE_MS })))
     tail = [...tail, ...lines.filter((line) => line.trim())].slice(-TAIL_LINES);
   return tail;
 }

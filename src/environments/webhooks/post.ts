@@ -2,7 +2,6 @@ import { lookup } from 'node:dns';
 import http from 'node:http';
 import https from 'node:https';
 import type { LookupFunction } from 'node:net';
-import { readRetryAfter } from '../../client/retry-after.ts';
 import { Refusal } from '../../problem.ts';
 import { forbiddenTarget, mayReach, requireReachable } from './targets.ts';
 
@@ -42,7 +41,7 @@ export async function post(
     return {
       status,
       error: `The receiver answered ${String(status)}.${redirect}`,
-      retryAfterMs: readRetryAfter(headers['retry-after']),
+      retryAfterMs: pauseAskedIn(headers),
     };
   } catch (error) {
     if (late.aborted) return { status: null, error: `No answer came in ${String(REPLY_SECONDS)} seconds.` };
@@ -51,6 +50,12 @@ export async function post(
       error: stop.aborted ? 'The server stopped before an answer came.' : explain(error),
     };
   }
+}
+
+/** `Retry-After` holds seconds, or a time. */
+function pauseAskedIn({ 'retry-after': asked = '' }: http.IncomingHttpHeaders): number | undefined {
+  const ms = Number(asked) * 1000 || Date.parse(asked) - Date.now();
+  return asked !== '0' && ms > 0 ? ms : undefined;
 }
 
 function exchange(

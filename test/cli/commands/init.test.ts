@@ -61,3 +61,40 @@ test('validate finds a mistyped path in the working tree, and suggests the neare
   const { code, stdout } = await grainyard('validate', join(path, 'blueprints/it.yaml'));
   expect([code, stdout]).toEqual([1, expect.stringContaining('"playbooks/site.yml"')]);
 });
+
+const web = '[web]\nweb1\n';
+
+test.for([
+  [
+    { 'inventories/aws/staging.ini': web, 'inventories/aws/production.ini': web },
+    ['inventories/aws/production.ini', 'inventories/aws/staging.ini'],
+  ],
+  [{ 'inventories/staging/web.ini': web, 'inventories/staging/db.ini': web }, ['inventories/staging']],
+  [
+    { 'ansible.cfg': '[defaults]\ninventory=machines/\n', 'machines/web.ini': web, 'machines/db.ini': web },
+    ['machines'],
+  ],
+  [{ hosts: 'web1\nweb2\n', 'uat.ini': web, 'tox.ini': '[tox]\n' }, ['hosts', 'uat.ini']],
+  [{ 'hosts.example': web }, []],
+])('the inventories of %j are %j', async ([more, inventories]) => {
+  const { path } = await createRepository({
+    'site.yml': play,
+    'README.md': '$ANSIBLE_VAULT;1.1;AES256\n',
+    ...more,
+  });
+  const found = (await grainyard('init', '--root', path, '--json')).json();
+  expect(found.inventories).toEqual(inventories);
+  expect([found.next.includes('web_hosts='), found.next.includes('--credentials')]).toEqual([
+    inventories.length === 0,
+    false,
+  ]);
+});
+
+test('init passes over a destructive playbook, and asks when none is the main one', async () => {
+  const repository = await createRepository({ 'decommission.yml': play, 'web.yml': play });
+  expect((await grainyard('init', '--root', repository.path, '--json')).json().used).toEqual(['web.yml']);
+  await repository.commit({ 'db.yml': play });
+  expect((await grainyard('init', '--root', repository.path, '--name', 'other')).stderr).toContain(
+    'clearly the main one',
+  );
+});

@@ -66,29 +66,41 @@ test("macOS's setting for forks reaches a run, and a folder on PATH is no tool",
   expect(findProgram('sh', [folder, '/bin'].join(delimiter))).toBe('/bin/sh');
 });
 
-test.runIf(process.env.CI ?? withParamiko)("the paramiko connection gets the credential and the environment's host keys", async () => {
-  const key = await makeKey();
-  const web = await startSshd('web', key);
-  const grain = {
-    bin: withParamiko,
-    spec: `inventory-file: ${JSON.stringify({ all: { hosts: { web: { ...web.vars, ansible_connection: 'paramiko_ssh' } } } })}`,
-    files: { 'site.yml': '[{ hosts: web, gather_facts: false, tasks: [raw: "true"] }]' },
-    logins: [{ username: 'deploy', privateKey: key.privateKey }],
-  };
-  const { outcome, hostKeys } = await runGrain(grain);
-  expect([outcome.error, hostKeys]).toEqual([undefined, [web.hostKey]]);
-  await web.changeHostKey();
-  expect((await runGrain({ ...grain, hostKeys })).outcome.error?.message).toContain('host key mismatch');
-});
+test.runIf(process.env.CI ?? withParamiko)(
+  "the paramiko connection gets the credential and the environment's host keys",
+  async () => {
+    const key = await makeKey();
+    const web = await startSshd('web', key);
+    const grain = {
+      bin: withParamiko,
+      spec: `inventory-file: ${JSON.stringify({ all: { hosts: { web: { ...web.vars, ansible_connection: 'paramiko_ssh' } } } })}`,
+      files: { 'site.yml': '[{ hosts: web, gather_facts: false, tasks: [raw: "true"] }]' },
+      logins: [{ username: 'deploy', privateKey: key.privateKey }],
+    };
+    const { outcome, hostKeys } = await runGrain(grain);
+    expect([outcome.error, hostKeys]).toEqual([undefined, [web.hostKey]]);
+    await web.changeHostKey();
+    expect((await runGrain({ ...grain, hostKeys })).outcome.error?.message).toContain('host key mismatch');
+  },
+);
 
-test.runIf(process.env.CI ?? process.getuid?.() === 0)("a stock inventory of comments leaves a play its hosts from an input", async () => {
-  const [bin, etc] = [await temporaryFolder(), await temporaryFolder()];
-  await mkdir(join(etc, 'ansible'));
-  await writeFile(join(etc, 'ansible/hosts'), '# [webservers]\n');
-  const mount = `mount -t overlay none -o ro,lowerdir=${etc}:/etc /etc`;
-  const script = `#!/bin/sh\nexec unshare --mount sh -c '${mount} && exec "$@"' sh ${ansibleVersions[0].bin}/ansible-playbook "$@"\n`;
-  await writeFile(join(bin, 'ansible-playbook'), script, { mode: 0o755 });
-  const plays = [{ hosts: '{{ nodes }}', gather_facts: false, tasks: [exporting({ host: '{{ inventory_hostname }}' })] }];
-  const { outcome } = await runGrain({ bin, spec: 'inputs: { nodes: web1 }', files: { 'site.yml': JSON.stringify(plays) } });
-  expect(outcome).toMatchObject({ outputs: { host: 'web1' } });
-});
+test.runIf(process.env.CI ?? process.getuid?.() === 0)(
+  'a stock inventory of comments leaves a play its hosts from an input',
+  async () => {
+    const [bin, etc] = [await temporaryFolder(), await temporaryFolder()];
+    await mkdir(join(etc, 'ansible'));
+    await writeFile(join(etc, 'ansible/hosts'), '# [webservers]\n');
+    const mount = `mount -t overlay none -o ro,lowerdir=${etc}:/etc /etc`;
+    const script = `#!/bin/sh\nexec unshare --mount sh -c '${mount} && exec "$@"' sh ${ansibleVersions[0].bin}/ansible-playbook "$@"\n`;
+    await writeFile(join(bin, 'ansible-playbook'), script, { mode: 0o755 });
+    const plays = [
+      { hosts: '{{ nodes }}', gather_facts: false, tasks: [exporting({ host: '{{ inventory_hostname }}' })] },
+    ];
+    const { outcome } = await runGrain({
+      bin,
+      spec: 'inputs: { nodes: web1 }',
+      files: { 'site.yml': JSON.stringify(plays) },
+    });
+    expect(outcome).toMatchObject({ outputs: { host: 'web1' } });
+  },
+);

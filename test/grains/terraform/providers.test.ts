@@ -90,6 +90,11 @@ test("in a provider's attributes the author's expressions are live, and supplied
 
 test("an override of a provider's version keeps the module's source", async () => {
   const main = 'terraform {\n required_providers {\n it = { source = "acme/it", version = "1.0" }\n }\n}\n';
-  const files = providerFiles([{ name: 'it', requirement: { version: '2.0' }, attributes: {} }], await readModule({ 'main.tf': main }));
-  expect(JSON.parse(files['zz_grainyard_override.tf.json']).terraform.required_providers).toEqual({ it: { source: 'acme/it', version: '2.0' } });
+  const files = providerFiles(
+    [{ name: 'it', requirement: { version: '2.0' }, attributes: {} }],
+    await readModule({ 'main.tf': main }),
+  );
+  expect(JSON.parse(files['zz_grainyard_override.tf.json']).terraform.required_providers).toEqual({
+    it: { source: 'acme/it', version: '2.0' },
+  });
 });

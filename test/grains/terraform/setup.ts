@@ -58,6 +58,7 @@ export async function createGrain(grain: Grain & { files: Tree; bin?: string; mi
       grain: 'data/my db',
       phase,
       approvedPlan,
+      logins: [],
       claimState: () => Promise.resolve(),
       loadDeployment: () => Promise.resolve(deployment),
       saveDeployment: (record) => Promise.resolve(void (deployment = JSON.parse(JSON.stringify(record)))),
