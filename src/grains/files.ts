@@ -1,5 +1,4 @@
 import { open, stat } from 'node:fs/promises';
-import { parseStored } from '../json-text.ts';
 import { Refusal } from '../problem.ts';
 import { leadsOut } from './bounds.ts';
 
@@ -34,14 +33,6 @@ export async function readEnd(
 export async function sizeOf(path: string): Promise<number | undefined> {
   const stats = await stat(path).catch(() => undefined);
   return stats?.isFile() && !(await leadsOut(path)) ? stats.size : undefined;
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return parseStored(text);
-  } catch {
-    return undefined;
-  }
 }
 
 /** For a file that a command was to write in full, and did not. */

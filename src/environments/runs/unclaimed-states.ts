@@ -36,7 +36,8 @@ export async function checkUnclaimedStates(store: Store, run: ClaimedRun, claim:
   if (claim.isShared || !found?.hasResources) return;
 
   const hasSameOutputs = (grain: UnclaimedGrain): boolean =>
-    grain.hasSucceeded && isDeepStrictEqual(grain.outputs, found.outputs);
+    grain.hasSucceeded &&
+    isDeepStrictEqual(withNumbersAsText(grain.outputs), withNumbersAsText(found.outputs));
   if (own && hasSameOutputs(own)) return;
   const rival =
     grains.find((grain) => hasSameOutputs(grain) && (!own || Object.keys(found.outputs).length > 0)) ??
@@ -70,4 +71,9 @@ async function listUnclaimed(
       modulePath: unseal(keyring, 'shown', shown).sources[0]?.path,
     };
   });
+}
+
+/** A grain from before claims has its long numbers as text. */
+function withNumbersAsText(outputs: object): unknown {
+  return JSON.parse(JSON.stringify(outputs));
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { parseJson, readEnd } from '../files.ts';
+import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { readEnd } from '../files.ts';
 
 const largestRead = 4 * 1024 * 1024;
 
@@ -32,5 +33,5 @@ export type TaskFailure = Extract<AnsibleEvent, { event: 'failure' }>;
 /** There are none when Ansible stopped before its first play, or only listed or checked the playbook. */
 export async function readEvents(path: string): Promise<AnsibleEvent[]> {
   const lines = (await readEnd(path, largestRead))?.text.split('\n') ?? [];
-  return lines.flatMap((line) => eventSchema.safeParse(parseJson(line)).data ?? []);
+  return lines.flatMap((line) => eventSchema.safeParse(parseJsonText(line)).data ?? []);
 }

@@ -1,7 +1,8 @@
 import { basename } from 'node:path';
+import { parseStored } from '../../json-text.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
-import { parseJson, readEnd } from '../files.ts';
+import { readEnd } from '../files.ts';
 
 /** Well over a grain's limit, which counts compact UTF-8 where these files hold spaces and escapes. */
 const largestMebibytes = 8;
@@ -13,11 +14,20 @@ export async function readOutputs(paths: string[]): Promise<{ outputs: JsonObjec
   for (const path of paths) {
     const file = await readEnd(path, largestMebibytes * 1024 * 1024);
     if (!file) continue;
-    const exported = file.whole ? parseJson(file.text) : undefined;
+    const exported = file.whole ? readExported(file.text) : undefined;
     if (isJsonObject(exported)) outputs = { ...outputs, ...exported };
     else error = file.whole ? notAnObject(path) : tooLarge;
   }
   return { outputs, ...(error && { error }) };
+}
+
+/** Our plugins write the stored form, which keeps integer keys. */
+function readExported(text: string): unknown {
+  try {
+    return parseStored(text);
+  } catch {
+    return undefined;
+  }
 }
 
 const tooLarge: Problem = {

@@ -3,7 +3,8 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { secretParts } from '../../blueprint/secret-texts.ts';
-import { parseJson, sizeOf } from '../files.ts';
+import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { sizeOf } from '../files.ts';
 import type { Run, TaskResult } from '../run.ts';
 import { placeSchema } from './events.ts';
 import { type TargetEvent, targetEventSchema } from './targets.ts';
@@ -53,7 +54,7 @@ export function followProgress(
       );
       const whole = bytes.lastIndexOf('\n') + 1;
       if (whole === 0 && bytes.length < batchBytes) return;
-      const lines = bytes.toString('utf8', 0, whole).split('\n').map(parseJson);
+      const lines = bytes.toString('utf8', 0, whole).split('\n').map(parseJsonText);
       const secrets = pick(lines, secretSchema).flatMap(({ key, text }) => secretParts(text, key));
       if (secrets.length > 0) await run.addSecrets(secrets);
       const targets = pick(lines, targetEventSchema);

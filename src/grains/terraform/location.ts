@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { parseJsonText } from '../../blueprint/supplied-json.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
 import { resolveEnv } from '../commands.ts';
-import { parseJson } from '../files.ts';
 import { readText, replaceFile } from './files.ts';
 import type { Session } from './session.ts';
 
@@ -37,7 +37,7 @@ export interface Location {
 }
 
 export async function readLocation(session: Session): Promise<Location> {
-  const saved = parseJson((await readText(join(session.dataFolder, 'terraform.tfstate'))) ?? '');
+  const saved = parseJsonText((await readText(join(session.dataFolder, 'terraform.tfstate'))) ?? '');
   const { type, config } = isJsonObject(saved) && isJsonObject(saved.backend) ? saved.backend : {};
   const variables = Object.entries(resolveEnv(session.run, session.env));
   return {

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { z } from 'zod';
+import { jsonSchema } from '../../blueprint/fields.ts';
+import { parseJsonText } from '../../blueprint/supplied-json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import { parseJson } from '../files.ts';
 import { replaceFile } from './files.ts';
 import type { TerraformJob } from './job.ts';
 import { addressOf, digest, type Location, readLocation, returnTo } from './location.ts';
@@ -14,7 +15,7 @@ const stateSchema = z.object({
   lineage: z.string(),
   serial: z.number(),
   encrypted_data: z.string().optional(),
-  outputs: z.json().optional(),
+  outputs: jsonSchema.optional(),
   resources: z
     .array(z.object({ module: z.string().optional(), mode: z.string(), type: z.string(), name: z.string() }))
     .default([]),
@@ -117,7 +118,7 @@ function hasResources(state: State | undefined): boolean {
 }
 
 function readState(text = ''): State | undefined {
-  const state = stateSchema.safeParse(parseJson(text)).data;
+  const state = stateSchema.safeParse(parseJsonText(text)).data;
   // Some backends make up an empty state for an address that has none.
   return state && (state.serial > 0 || hasResources(state)) ? state : undefined;
 }

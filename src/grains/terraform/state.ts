@@ -1,8 +1,8 @@
 import { mkdir, realpath, rename, rm, stat, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { parseJsonText } from '../../blueprint/supplied-json.ts';
 import { isJsonObject } from '../../json.ts';
-import { parseJson } from '../files.ts';
 import type { Run } from '../run.ts';
 import { isWithin } from '../bounds.ts';
 import { readText, replaceFile } from './files.ts';
@@ -30,7 +30,7 @@ export async function findState(scratch: string): Promise<string | undefined> {
 }
 
 export function isWholeState(text = ''): boolean {
-  const state = parseJson(text);
+  const state = parseJsonText(text);
   return isJsonObject(state) && typeof state.serial === 'number' && 'lineage' in state;
 }
 

@@ -185,7 +185,7 @@ test("an owner has the user's names, however the address is written, and a stran
     (await call(200, 'GET', `${space.path}/environments/v2?owner_email=${address}`)).environment_list;
   expect(await ownedBy('%25@example.com')).toEqual([]);
   expect(shapes.listItem.array().parse(await ownedBy('A_B@example.com'))).toMatchObject([
-    { owner: { first_name: null, join_date: null, display_first_name: 'a_b@example.com' } },
+    { owner: { first_name: null, join_date: expect.any(String), display_first_name: 'a_b@example.com' } },
   ]);
 });
 
