@@ -71,7 +71,7 @@ const cases: [RegExp, (web: SshHost) => Grain | Promise<Grain>][] = [
   ],
   [/^sudo asks for a password on the managed node web/, () => ({ tasks: [{ ping: {}, become: true }] })],
   [
-    /no vault password.*--vault-password-file/,
+    /no vault password.*credential of type vault/,
     () => ({ files: { 'secrets.yml': vaulted }, play: { vars_files: ['secrets.yml'] } }),
   ],
   [/collection no\.such is not installed.*requirements\.yml/, () => ({ tasks: [{ 'no.such.module': {} }] })],
