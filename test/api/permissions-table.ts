@@ -13,7 +13,7 @@ export const TABLE: [string[], string][] = [
   [
     EVERYONE,
     `GET /healthz; GET /readyz; GET /openapi.json; GET /blueprint.schema.json; POST /api/accounts/:account/login;
-     GET /; GET /spaces/*; GET /assets/:file`,
+     GET /; GET /spaces/*; GET /:space/sandboxes/:id; GET /assets/:file`,
   ],
   [
     SIGNED_IN,
