@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import pg from 'pg';
 import { expect, test } from 'vitest';
 import { Connection } from '../../src/db/connection.ts';
 import { migrate } from '../../src/db/migrate.ts';
+import { readDatabaseUrl } from '../../src/db/url.ts';
 import { createDatabase, query } from '../support/database.ts';
 
 test("the URL's options apply beside ours, and not in their place", async () => {
@@ -18,8 +20,7 @@ test("the URL's options apply beside ours, and not in their place", async () => 
 });
 
 test('sslmode=require checks no certificate, as in psql, and verify-full does', () => {
-  const sslOf = (mode: string) =>
-    new Connection({ connectionString: `postgresql://db/it?sslmode=${mode}` }).ssl;
+  const sslOf = (mode: string) => new pg.Client(readDatabaseUrl(`postgresql://db/it?sslmode=${mode}`)).ssl;
   expect([sslOf('require'), sslOf('verify-full')]).toEqual([{ rejectUnauthorized: false }, {}]);
 });
 

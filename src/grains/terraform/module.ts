@@ -96,7 +96,7 @@ function merged(groups: JsonObject[]): [string, JsonObject][] {
 
 /** Before Terraform 0.13, a requirement was its version. */
 function requirementOf(written: Json): JsonObject {
-  const { source, version } = isJsonObject(written) ? written : { source: undefined, version: written };
+  const { source, version }: JsonObject = isJsonObject(written) ? written : { version: written };
   return { ...(source !== undefined && { source }), ...(version !== undefined && { version }) };
 }
 

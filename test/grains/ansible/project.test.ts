@@ -104,3 +104,15 @@ test.runIf(process.env.CI ?? process.getuid?.() === 0)(
     expect(outcome).toMatchObject({ outputs: { host: 'web1' } });
   },
 );
+
+test.for(ansibleVersions)(
+  'set_stats gives outputs on $version, also beside a torque.collections of the repository',
+  async ({ bin }) => {
+    const files = {
+      'collections/ansible_collections/torque/collections/meta/runtime.yml': 'requires_ansible: ">=2.9"',
+      'site.yml': playbook({ set_stats: { data: { ports: { web: 80 } } } }),
+    };
+    const { outcome, tasks } = await runGrain({ bin, files });
+    expect([outcome.outputs, tasks.length]).toEqual([{ ports: { web: 80 } }, 1]);
+  },
+);

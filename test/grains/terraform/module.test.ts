@@ -28,16 +28,17 @@ test('a module is read from HCL and JSON, overrides last, past a broken file', a
       { name: 'url', sensitive: false },
       { name: 'key', sensitive: true },
     ],
-    hasBackend: false,
+    storage: 'local',
+    requirements: {},
     providers: ['aws', 'aws.west'],
     unreadable: ['broken.tf'],
   });
 });
 
 test.each([
-  ['backend "s3" {}', true],
-  ['cloud {}', true],
-  ['backend "local" {}', false],
-])('with %s, whether a module keeps its own state is %s', async (block, hasBackend) => {
-  expect(await readModule({ 'main.tf': `terraform {\n${block}\n}` })).toMatchObject({ hasBackend });
+  ['backend "s3" {}', 's3'],
+  ['cloud {}', 'cloud'],
+  ['backend "local" {}', 'local'],
+])("with %s, a module's storage is %s", async (block, storage) => {
+  expect(await readModule({ 'main.tf': `terraform {\n${block}\n}` })).toMatchObject({ storage });
 });

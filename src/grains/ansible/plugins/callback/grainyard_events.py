@@ -7,11 +7,12 @@ import json
 import os
 import time
 from collections.abc import Mapping
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from ansible.plugins.callback import CallbackBase
-from ansible_collections.torque.collections.plugins.plugin_utils.values import plain
 
 if TYPE_CHECKING:
     from ansible.executor.stats import AggregateStats
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from ansible.playbook.task import Task
 
 LONGEST_MESSAGE = 4000
+# Loaded by its path, because a repository may have a torque.collections of its own.
+VALUES = Path(__file__).parents[1] / "ansible_collections/torque/collections/plugins/plugin_utils/values.py"
 UNKNOWN_PLACE = {"ranOn": "unknown", "connection": None, "delegatedTo": None, "interpreter": None}
 
 
@@ -70,7 +73,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def v2_playbook_on_stats(self, stats: AggregateStats) -> None:
         if published := stats.custom.get("_run"):
-            outputs = {str(name): plain(value) for name, value in published.items()}
+            values = ModuleType("values")
+            SourceFileLoader("values", str(VALUES)).exec_module(values)
+            outputs = {str(name): values.plain(value) for name, value in published.items()}
             Path(self._stats).write_text(json.dumps(outputs))
         # Only now is it known which failures a `rescue` made good.
         hosts = [host for host in self._last_failures if stats.failures.get(host) or stats.dark.get(host)]
