@@ -3,13 +3,11 @@ import { isCollection, isJsonObject, isNumber, type Json } from '../json.ts';
 import type { InputDefinition } from './model.ts';
 import { didYouMean, listNames } from './suggest.ts';
 import { findJsonFault, parseJsonText } from './supplied-json.ts';
-import { decimalOf } from './template/arithmetic.ts';
+import { DECIMAL, decimalOf } from './template/arithmetic.ts';
 import { numberIn } from './yaml/tree.ts';
 
 /** A `fault` ends a sentence about the value, and never quotes it. */
 type Coerced = { data: Json } | { fault: string };
-
-export const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 /** As JavaScript writes one. With no flag and no anchor, as in `/var/log/`, the slashes belong to a path. */
 const WITH_FLAGS = /^\/(\^.*|.*\$|.+(?=\/[gimsu]{1,5}$))\/([gimsu]*)$/s;

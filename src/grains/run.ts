@@ -67,13 +67,15 @@ export interface HostKey {
   key: string;
 }
 
+export const TASK_STATUSES = ['ok', 'failed', 'ignored', 'skipped', 'unreachable'] as const;
+
 /** One task on one host. */
 export interface TaskResult {
   play: string;
   task: string;
   action: string;
   host: string;
-  status: 'ok' | 'failed' | 'ignored' | 'skipped' | 'unreachable';
+  status: (typeof TASK_STATUSES)[number];
   changed: boolean;
   durationMs: number;
   ranOn: 'control_node' | 'managed_node' | 'unknown';

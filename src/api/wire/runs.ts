@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { RunPhase, RunStatus } from '../../db/generated/enums.ts';
 import { shownPath } from '../../environments/graph.ts';
 import type { RunView } from '../../environments/views/runs.ts';
-import type { TaskResult } from '../../grains/run.ts';
+import { TASK_STATUSES, type TaskResult } from '../../grains/run.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
@@ -50,7 +50,7 @@ export const taskSchema = z
     task: z.string(),
     action: z.string(),
     host: z.string(),
-    status: z.enum(['ok', 'failed', 'ignored', 'skipped', 'unreachable']),
+    status: z.enum(TASK_STATUSES),
     changed: z.boolean(),
     duration_ms: z.number(),
     ran_on: z.enum(['control_node', 'managed_node', 'unknown']),

@@ -110,7 +110,8 @@ function dropUnknown(
 }
 
 function isWeighty(key: string, value: Tree): boolean {
-  return WEIGHTY_KEYS.includes(key) && !isNull(value) && !(key === 'auto-approve' && toJson(value) === true);
+  const isHarmless = isNull(value) || (key === 'auto-approve' && toJson(value) === true);
+  return WEIGHTY_KEYS.includes(key) && !isHarmless;
 }
 
 function dropNull(spec: MapNode, path: PropertyKey[]): boolean {

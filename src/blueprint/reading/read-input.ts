@@ -1,7 +1,8 @@
 import { isSameJson } from '../../json-text.ts';
 import type { Json } from '../../json.ts';
-import { coerceInput, compilePattern, DECIMAL, findChoiceFault } from '../input-value.ts';
+import { coerceInput, compilePattern, findChoiceFault } from '../input-value.ts';
 import type { InputDefinition, InputType } from '../model.ts';
+import { DECIMAL } from '../template/arithmetic.ts';
 import { isTemplate } from '../template/compile.ts';
 import { isTagged, type Member, toJson, type Tree, UNSAFE_KEY, VAULT_KEY } from '../yaml/tree.ts';
 import type { Findings } from './findings.ts';

@@ -3,6 +3,8 @@ import { Drop, toValue } from 'liquidjs';
 import { stringifyJson } from '../../json-text.ts';
 import { ExactNumber, INTEGER, isNumber, numberOf } from '../../json.ts';
 
+export const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
 const Precise = Decimal.clone({ precision: 60 });
 
 /** Longer text is read as a JavaScript number, which bounds the work on it. */

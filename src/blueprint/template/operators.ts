@@ -1,10 +1,8 @@
 import { defaultOperators, Drop, toValue, toValueSync, type Context, type Operators } from 'liquidjs';
 import { ExactNumber, isCollection, isJsonObject, isNumber } from '../../json.ts';
-import { decimalOf, Fraction } from './arithmetic.ts';
+import { DECIMAL, decimalOf, Fraction } from './arithmetic.ts';
 
 type Comparison = (left: unknown, right: unknown, context: Context) => boolean;
-
-const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
 /** Torque's DotLiquid converts one side to the type of the other, which matters because untyped inputs are text. */
 export const COMPARISONS: Record<string, Comparison> = {
@@ -83,7 +81,7 @@ function isExact(left: unknown, right: unknown): boolean {
 }
 
 function toNumber(value: unknown): number {
-  if (isText(value)) return NUMBER.test(value.trim()) ? Number(value) : NaN;
+  if (isText(value)) return DECIMAL.test(value.trim()) ? Number(value) : NaN;
   return isNumber(value) || typeof value === 'boolean' ? Number(value) : NaN;
 }
 

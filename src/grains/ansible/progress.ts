@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { secretParts } from '../../blueprint/secret-texts.ts';
 import { parseJsonText } from '../../blueprint/supplied-json.ts';
 import { sizeOf } from '../files.ts';
-import type { Run, TaskResult } from '../run.ts';
+import { type Run, TASK_STATUSES, type TaskResult } from '../run.ts';
 import { placeSchema } from './events.ts';
 import { type TargetEvent, targetEventSchema } from './targets.ts';
 
@@ -19,7 +19,7 @@ const taskSchema = z.object({
   task: z.string(),
   action: z.string(),
   host: z.string(),
-  status: z.enum(['ok', 'failed', 'ignored', 'skipped', 'unreachable']),
+  status: z.enum(TASK_STATUSES),
   changed: z.boolean(),
   durationMs: z.int().nonnegative(),
   ...placeSchema.shape,
