@@ -93,10 +93,11 @@ test.each([
     '{{ .inputs.ids | sort | uniq }} {{ .inputs.ids | sum }}',
     '[123456789012345678,123456789012345679] 370370367037037035',
   ],
+  ['{{ .inputs.mixed | sort }}', '["a","b",123456789012345678]'],
   ['{{ .inputs.ratios contains 2 }} {{ .inputs.ids contains 123456789012345677 }}', 'true false'],
 ])('%s keeps every digit', (template, expected) => {
   const inputs = parseJson(
-    '{"ids": [123456789012345679, 123456789012345678, 123456789012345678], "ratios": [2.0]}',
+    '{"ids": [123456789012345679, 123456789012345678, 123456789012345678], "ratios": [2.0], "mixed": ["b", 123456789012345678, "a"]}',
   );
   expect(createRenderer(scopeOf({ inputs: supplied(inputs) })).text(template)).toBe(expected);
 });

@@ -90,3 +90,20 @@ test("a proxy's page, a reply that breaks off and a lost connection are the same
   });
   await expect(waiting).rejects.toBe('enough');
 });
+
+test('an integer too long for a JavaScript number arrives as text, with every digit', async () => {
+  const space = await worker.createSpace({
+    'blueprints/b.yaml': `spec_version: 2
+inputs: { ids: { type: list, default: [123456789012345678901, 7, 0.5, 'a "12345678901234567890"'] } }
+outputs: { ids: { value: '{{ .inputs.ids }}' } }
+grains: { g: ${JSON.stringify(shellGrain('true'))} }`,
+  });
+  const environment = await space.launch('b');
+  await environment.settled();
+
+  const client = createClient({ url: worker.url(), token: worker.options.adminToken });
+  const { data } = await client.GET('/api/spaces/{space}/environments/{id}/outputs', {
+    params: { path: { space: space.name, id: environment.id } },
+  });
+  expect(data).toEqual({ ids: ['123456789012345678901', 7, 0.5, 'a "12345678901234567890"'] });
+});

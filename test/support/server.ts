@@ -1,19 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect } from 'vitest';
 import { type ServerOptions, startServer } from '../../src/server/server.ts';
-import { afterFile } from './cleanup.ts';
+import { afterFile, temporaryDirectory } from './cleanup.ts';
 import { connectTo } from './client.ts';
 import { createTestDatabase, query } from './database.ts';
 
-export async function temporaryDirectory() {
-  const directory = await mkdtemp(join(tmpdir(), 'grainyard-test-'));
-  afterFile(() => rm(directory, { recursive: true, force: true }));
-  return directory;
-}
+export { temporaryDirectory };
 
 export type TestServer = Awaited<ReturnType<typeof startTestServer>>;
 

@@ -46,7 +46,7 @@ export const FOR_LONG_INTEGERS: Partial<Record<string, (value: unknown, argument
   at_most: (value, most) => calculate((left, right) => Precise.min(left, right), value, most),
   sum: (items) =>
     [items].flat().reduce((total, item) => calculate((left, right) => left.plus(right), total, item), 0),
-  sort: (items) => [items].flat().sort((one, other) => decimalOf(one).comparedTo(decimalOf(other))),
+  sort: (items) => [items].flat().sort(compare),
   uniq: (items) => [...new Map([items].flat().map((item) => [stringifyJson(item), item])).values()],
 };
 
@@ -71,4 +71,10 @@ export function decimalOf(value: unknown): Decimal {
   const text = value instanceof ExactNumber ? value.text : value;
   const isDigits = typeof text === 'string' && DIGITS.test(text.trim());
   return new Precise(isDigits ? text.trim() : Number(toValue(value)) || 0);
+}
+
+/** Two texts go by their characters, as they do in Liquid's own `sort`. */
+function compare(one: unknown, other: unknown): number {
+  if (typeof one === 'string' && typeof other === 'string') return Number(one > other) - Number(one < other);
+  return decimalOf(one).comparedTo(decimalOf(other));
 }

@@ -51,6 +51,14 @@ async function deployAndDestroy({ path, spec, down, files, later }: Case, bin = 
 const everyVersion: [string, Case, string[]][] = [
   ['-i and --limit', { spec: { 'command-arguments': '-i staging --limit web1' } }, FIRST],
   [
+    '-e, for the hosts of both playbooks',
+    {
+      spec: { 'command-arguments': '-i staging -e target=web1' },
+      files: { 'site.yml': stringify([play('{{ target }}')]), 'down.yml': stringify([play('{{ target }}')]) },
+    },
+    FIRST,
+  ],
+  [
     'an input that the address uses',
     {
       spec: { ...staging, inputs: { stage: 'test' } },

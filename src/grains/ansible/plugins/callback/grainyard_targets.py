@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import traceback
 from collections.abc import Mapping
@@ -71,6 +72,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             with open(self._deployed, encoding="utf-8") as file:
                 deployed = json.load(file)
             plays = playbook.get_plays()
+            for play in plays:
+                inherit_patterns(play, deployed["extraVars"])
             found = restore_hosts(plays[0], deployed["hosts"], deployed["extraVars"])
             unlisted = [target["name"] for target in deployed["hosts"] if target["name"] not in found]
             self._report(event="teardown", passedOver=leave_out_others(plays, found), unlisted=unlisted)
@@ -195,15 +198,26 @@ def patterns_of(play: Play) -> tuple[list[str], bool]:
     """A play's hosts, and whether an input or `-e` gives them."""
     manager = play.get_variable_manager()
     variables = manager.get_vars(play=play)
+    without_inputs = {k: v for k, v in variables.items() if k not in manager.extra_vars}
+    patterns = render_patterns(play, variables)
+    return patterns, patterns != render_patterns(play, without_inputs)
 
-    def render(given: Mapping[str, object]) -> list[str]:
-        try:
-            return list(split_host_pattern(Templar(play.get_loader(), variables=given).template(play.hosts)))
-        except AnsibleError:
-            return []
 
-    patterns = render(variables)
-    return patterns, patterns != render({k: v for k, v in variables.items() if k not in manager.extra_vars})
+def inherit_patterns(play: Play, deploy_extra_vars: list[str]) -> None:
+    """Where `hosts` reads a variable that only the deploy was given, the deploy's value counts."""
+    variables = play.get_variable_manager().get_vars(play=play)
+    if render_patterns(play, variables):
+        return
+    missing = set(re.findall(r"\w+", str(play.hosts))) - variables.keys()
+    inherited = read_extra_vars(play.get_loader(), deploy_extra_vars)
+    play.vars.update({name: inherited[name] for name in missing & inherited.keys()})
+
+
+def render_patterns(play: Play, variables: Mapping[str, object]) -> list[str]:
+    try:
+        return list(split_host_pattern(Templar(play.get_loader(), variables=variables).template(play.hosts)))
+    except AnsibleError:
+        return []
 
 
 def add_host(inventory: InventoryManager, target: Target) -> None:
