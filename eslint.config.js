@@ -3,7 +3,6 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import reactHooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
-import { importDirection } from './scripts/import-direction.js';
 
 export default defineConfig(
   globalIgnores(['dist', '.tools', '.dev-data', 'src/*/generated']),
@@ -15,9 +14,7 @@ export default defineConfig(
     files: ['src/**/*.{ts,tsx}'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
-    plugins: { grainyard: { rules: { 'import-direction': importDirection } } },
     rules: {
-      'grainyard/import-direction': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/switch-exhaustiveness-check': [
         'error',

@@ -1,4 +1,4 @@
-/** Something wrong, told so that a user can mend it. `code` is stable snake_case that programs may rely on. */
+/** Something wrong, told so that a user can fix it. `code` is stable snake_case that programs may rely on. */
 export interface Problem {
   code: string;
   message: string;

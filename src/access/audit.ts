@@ -1,9 +1,9 @@
 import type { Queries } from '../db/database.ts';
 import type { AuditEntry, Prisma } from '../db/generated/client.ts';
 
-export type Deed = Omit<Prisma.AuditEntryCreateInput, 'id' | 'at'>;
+export type NewAuditEntry = Omit<Prisma.AuditEntryCreateInput, 'id' | 'at'>;
 
-export interface AuditFilter {
+interface AuditFilter {
   spaceId?: number;
   spaceName?: string;
   actor?: string;
@@ -15,14 +15,14 @@ export interface AuditFilter {
   before?: number;
 }
 
-export async function recordDeed(queries: Queries, deed: Deed): Promise<bigint> {
-  return (await queries.auditEntry.create({ data: deed, select: { id: true } })).id;
+export async function recordDeed(queries: Queries, auditEntry: NewAuditEntry): Promise<bigint> {
+  return (await queries.auditEntry.create({ data: auditEntry, select: { id: true } })).id;
 }
 
 export async function recordOutcome(
   queries: Queries,
   id: bigint,
-  outcome: Partial<Pick<Deed, 'status' | 'environmentId'>>,
+  outcome: Partial<Pick<NewAuditEntry, 'status' | 'environmentId'>>,
 ): Promise<void> {
   await queries.auditEntry.updateMany({ where: { id }, data: outcome });
 }

@@ -3,10 +3,10 @@ import { didYouMean } from '../blueprint/suggest.ts';
 import type { Queries } from '../db/database.ts';
 import type { Credential, Prisma } from '../db/generated/client.ts';
 import { type Problem, Refusal } from '../problem.ts';
+import type { CredentialSecret } from '../protocol/credentials.ts';
 import { allowanceReader, allowing } from './allowance.ts';
-import type { CredentialSecret } from './credential-secret.ts';
 import type { Keyring } from './keyring.ts';
-import { ACCOUNT, columnsOf, describeLevel, type Level } from './level.ts';
+import { ACCOUNT, columnsOf, describeLevel, type Level } from './spaces.ts';
 
 /** By Torque's identifiers. */
 const GIT_HOSTS = new Map([

@@ -4,9 +4,9 @@ import type { RawQueries } from '../db/direct.ts';
 import type { Parameter } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import type { Keyring } from './keyring.ts';
-import { ACCOUNT, columnsOf, describeLevel, type Level } from './level.ts';
+import { ACCOUNT, columnsOf, describeLevel, type Level } from './spaces.ts';
 
-export interface ParameterFields {
+interface ParameterFields {
   name: string;
   value: string;
   sensitive: boolean;
@@ -14,7 +14,7 @@ export interface ParameterFields {
 }
 
 /** A sensitive parameter's value is never shown. */
-export type ParameterView = Pick<Parameter, 'name' | 'sensitive' | 'description'> & { value: string | null };
+type ParameterView = Pick<Parameter, 'name' | 'sensitive' | 'description'> & { value: string | null };
 
 /**
  * The values that a space's templates read, by lower-case name. The space's own outrank the account's, except where

@@ -4,7 +4,7 @@ import { isUniqueViolation } from '../db/errors.ts';
 import type { Space } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 
-export interface SpaceFields {
+interface SpaceFields {
   name: string;
   color?: string;
   icon?: string;
@@ -48,4 +48,17 @@ async function refusingTakenName(name: string, write: Promise<Space>): Promise<S
       hint: 'Choose another name.',
     });
   }
+}
+
+/** Where a parameter or credential lives: in one space, or in the account, which all spaces share. */
+export type Level = Pick<Space, 'id' | 'name'> | 'account';
+
+export const ACCOUNT = 0;
+
+export function columnsOf(level: Level): { level: number; spaceId: number | null } {
+  return level === 'account' ? { level: ACCOUNT, spaceId: null } : { level: level.id, spaceId: level.id };
+}
+
+export function describeLevel(level: Level): string {
+  return level === 'account' ? 'The account' : `The space "${level.name}"`;
 }

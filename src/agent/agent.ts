@@ -1,24 +1,23 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
+import type { Report } from '../agents/processes.ts';
 import type { IsolationMode } from '../db/generated/enums.ts';
 import { startWorkers, type Workers } from '../db/queue.ts';
-import type { Report } from '../environments/agents/processes.ts';
-import type { Gateway } from '../environments/runs/gateway.ts';
 import { agentTask } from '../environments/runs/jobs.ts';
 import { repeat } from '../repeat.ts';
+import type { Gateway } from '../runs/agent-api.ts';
 import { VERSION } from '../version.ts';
 import { startHeartbeat } from './heartbeat.ts';
-import { rescueAbandoned } from './rescue.ts';
-import { type SiteSettings, surveySite } from './site.ts';
+import { rescueAbandoned, tidy } from './housekeeping.ts';
+import { createRuntime, type RuntimeSettings } from './runtime.ts';
 import { createSlots } from './slots.ts';
-import { tidy } from './tidy.ts';
 import { createToolbox } from './toolbox.ts';
 
 const RESCUE_MS = 1000;
 const TIDY_MS = 30_000;
 
-export interface AgentOptions extends SiteSettings {
+export interface AgentOptions extends RuntimeSettings {
   name: string;
   databaseUrl: string;
   concurrency: number;
@@ -34,23 +33,23 @@ export async function startAgent(
   options: AgentOptions,
   log: Logger,
 ): Promise<RunningAgent> {
-  const site = await surveySite(options, log);
-  const toolbox = createToolbox(site.env);
+  const runtime = await createRuntime(options, log);
+  const toolbox = createToolbox(runtime.env);
   const own = { id: randomUUID(), agent: options.name, host: hostname(), pid: process.pid, version: VERSION };
   const queueIds: string[] = [];
   let draining = false;
   const slots = createSlots(
     gateway,
-    site,
+    runtime,
     options.concurrency,
     () => (draining ? undefined : { agent: options.name, lacking: toolbox.lacking() }),
     log.child({ agent: options.name }),
   );
   const describe = (): Report => ({
     ...{ ...own, queueIds, draining, slots: options.concurrency, busy: slots.busy() },
-    ...{ isolation: site.isolationMode, tools: toolbox.tools(), lacking: toolbox.lacking() },
+    ...{ isolation: runtime.isolationMode, tools: toolbox.tools(), lacking: toolbox.lacking() },
   });
-  const heartbeat = await startHeartbeat(gateway, describe, toolbox, site.leaseSeconds, log);
+  const heartbeat = await startHeartbeat(gateway, describe, toolbox, runtime.leaseSeconds, log);
 
   const workers = startWorkers(
     options.databaseUrl,
@@ -59,14 +58,14 @@ export async function startAgent(
     log,
     { lacking: () => toolbox.lacking(), onStart: (id) => queueIds.push(id) },
   );
-  const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, site, slots.inHand), log);
-  const tidying = repeat(TIDY_MS, () => tidy(gateway, site, options.keepCacheDays), log);
+  const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, runtime, slots.inHand), log);
+  const tidying = repeat(TIDY_MS, () => tidy(gateway, runtime, options.keepCacheDays), log);
   return {
-    isolation: site.isolationMode,
+    isolation: runtime.isolationMode,
     async stop() {
       draining = true;
       await workers.stop();
-      await Promise.all([heartbeat.stop(), rescuing.stop(), tidying.stop(), site.warmRunners?.stop()]);
+      await Promise.all([heartbeat.stop(), rescuing.stop(), tidying.stop(), runtime.warmRunners?.stop()]);
     },
   };
 }

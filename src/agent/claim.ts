@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isDatabaseAway } from '../db/errors.ts';
-import type { Claim, ClaimedRun } from '../environments/runs/claim.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
+import type { Claim, ClaimedRun } from '../runs/claim.ts';
 import { termOf } from './lease.ts';
 
 const RETRY_MS = 250;
@@ -29,7 +29,7 @@ export async function claimPatiently(
       if (!claimed) return undefined;
       if (!isStale(askedAt, claim) || askedAt > giveUpAt) return { claimed, askedAt };
     } catch (error) {
-      if (!isDatabaseAway(error)) throw error;
+      if (!isDatabaseUnavailable(error)) throw error;
       if (askedAt > giveUpAt) return undefined;
       await delay(RETRY_MS);
     }

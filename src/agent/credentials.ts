@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { CredentialSecret } from '../access/credential-secret.ts';
 import { tokenUserAt } from '../blueprint/remote-url.ts';
 import { Refusal } from '../problem.ts';
+import type { CredentialSecret } from '../protocol/credentials.ts';
 
 /** The variables by which tools find a grain's credentials, later over earlier. Files go under `directory`. */
 export async function credentialVariables(

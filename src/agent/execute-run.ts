@@ -1,20 +1,19 @@
 import { basename, join } from 'node:path';
-import type { ClaimedRun } from '../environments/runs/claim.ts';
-import type { RunResult } from '../environments/runs/close.ts';
-import type { Gateway } from '../environments/runs/gateway.ts';
-import { judge } from '../environments/runs/judge.ts';
-import type { Outcome } from '../grains/kind.ts';
 import { executedKind } from '../grains/kinds.ts';
+import type { Outcome } from '../grains/sdk/kind.ts';
 import { problemOf } from '../problem.ts';
-import { equip, type Held } from './equip.ts';
+import type { Gateway } from '../runs/agent-api.ts';
+import type { ClaimedRun } from '../runs/claim.ts';
+import type { RunResult } from '../runs/close.ts';
 import { findGrainPath, keepGrainPath } from './grain-path.ts';
+import { clearWorkspace } from './housekeeping.ts';
 import type { Lease } from './lease.ts';
 import { createLogWriter } from './log-writer.ts';
-import { clearWorkspace } from './rescue.ts';
+import { buildRunContext, type RunContext } from './run-context.ts';
+import type { AgentRuntime } from './runtime.ts';
 import { gatherSecrets } from './secrets.ts';
-import type { Site } from './site.ts';
-import { startTimeLimit } from './time-limit.ts';
-import { cachedTree } from './tree-cache.ts';
+import { cachedTree } from './source-cache.ts';
+import { validateOutcome } from './validate-outcome.ts';
 import { openWorkspace } from './workspace/workspace.ts';
 
 /** Does a claimed run's work and stores its log. `follow` is given the removal of its files, if that goes on. */
@@ -22,27 +21,27 @@ export async function executeRun(
   gateway: Gateway,
   claimed: ClaimedRun,
   lease: Lease,
-  site: Site,
+  runtime: AgentRuntime,
   follow: (removal: Promise<void>) => void,
 ): Promise<RunResult> {
-  const credentials = await lease.persist(() => gateway.credentials(claimed)).catch(failure);
+  const credentials = await lease.retry(() => gateway.credentials(claimed)).catch(failure);
   const { masker, warnings, fresh } = gatherSecrets({
     claimed,
     credentials: Array.isArray(credentials) ? credentials : [],
   });
   const output = createLogWriter(masker, (offset, data) =>
-    lease.persist(() => gateway.log(claimed, offset, data)),
+    lease.retry(() => gateway.log(claimed, offset, data)),
   );
   const say = (line: string): Promise<void> => output.write(Buffer.from(`grainyard: ${line}\n`));
 
-  const seconds = claimed.spec.timeoutSeconds ?? site.runTimeoutSeconds;
+  const seconds = claimed.spec.timeoutSeconds ?? runtime.runTimeoutSeconds;
   const limit = startTimeLimit(seconds);
   const signal = AbortSignal.any([lease.stop, limit.signal]);
   const outcome = Array.isArray(credentials)
     ? await work(
         { gateway, claimed, lease, credentials, masker },
         fresh,
-        site,
+        runtime,
         signal,
         output.write,
         follow,
@@ -50,13 +49,16 @@ export async function executeRun(
     : credentials;
   limit.clear();
 
-  const judged = judge(
+  const validated = validateOutcome(
     { ...outcome, warnings: [...claimed.warnings, ...warnings, ...outcome.warnings] },
     claimed.expected,
     masker,
   );
   // A run that got to its end before it could be stopped keeps its success.
-  const result = { ...judged, ...(judged.error && whyStopped(judged, lease.stop, limit.signal, seconds)) };
+  const result = {
+    ...validated,
+    ...(validated.error && whyStopped(validated, lease.stop, limit.signal, seconds)),
+  };
   for (const { message } of result.warnings ?? []) await say(`warning: ${message}`);
   if (result.status !== 'succeeded') await say(result.error?.message ?? 'cancelled');
   if (result.error?.hint) await say(`hint: ${result.error.hint}`);
@@ -64,46 +66,46 @@ export async function executeRun(
 }
 
 async function work(
-  held: Held,
+  context: RunContext,
   freshSecrets: string[],
-  site: Site,
+  runtime: AgentRuntime,
   signal: AbortSignal,
   write: (chunk: Buffer) => Promise<void>,
   follow: (removal: Promise<void>) => void,
 ): Promise<Outcome> {
-  const { gateway, claimed, lease } = held;
-  if (freshSecrets.length > 0) await lease.persist(() => gateway.addSecrets(claimed, freshSecrets));
+  const { gateway, claimed, lease } = context;
+  if (freshSecrets.length > 0) await lease.retry(() => gateway.addSecrets(claimed, freshSecrets));
   const kind = executedKind(claimed.spec.kind);
-  const path = await findGrainPath(held, site, kind.rescue !== undefined);
-  await lease.persist(() => clearWorkspace(gateway, site, basename(path), signal));
+  const path = await findGrainPath(context, runtime, kind.rescue !== undefined);
+  await lease.retry(() => clearWorkspace(gateway, runtime, basename(path), signal));
   const workspace = openWorkspace({
-    agentDirectory: site.directory,
+    agentDirectory: runtime.directory,
     runId: claimed.id,
     name: basename(path),
     environmentId: claimed.environmentId,
     spaceId: String(claimed.spaceId),
-    isolation: site.isolation,
-    warmRunners: site.warmRunners,
-    env: site.env,
+    isolation: runtime.isolation,
+    warmRunners: runtime.warmRunners,
+    env: runtime.env,
     signal,
     write,
     async fetchSource(source) {
-      const { treeId, path } = await lease.persist(() => gateway.locate(claimed, source));
-      const fetch = (): Promise<Uint8Array> => lease.persist(() => gateway.fetchTree(treeId));
-      return { archive: await cachedTree(join(site.directory, 'trees'), treeId, fetch), path };
+      const { treeId, path } = await lease.retry(() => gateway.locate(claimed, source));
+      const fetch = (): Promise<Uint8Array> => lease.retry(() => gateway.fetchTree(treeId));
+      return { archive: await cachedTree(join(runtime.directory, 'trees'), treeId, fetch), path };
     },
   });
   lease.follow(workspace.keepUntil);
   let isStateSaved = true;
   async function saveState(state: string): Promise<void> {
     isStateSaved = false;
-    await lease.persist(() => gateway.saveState(claimed.id, state));
+    await lease.retry(() => gateway.saveState(claimed.id, state));
     isStateSaved = true;
   }
   try {
-    await keepGrainPath(held, workspace, path);
+    await keepGrainPath(context, workspace, path);
     return await kind.execute(claimed.spec.job, {
-      ...(await equip(workspace, held)),
+      ...(await buildRunContext(workspace, context)),
       saveState,
     });
   } finally {
@@ -134,4 +136,27 @@ function whyStopped(
 
 function failure(error: unknown): Outcome {
   return { error: problemOf(error), outputs: {}, warnings: [] };
+}
+
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** A signal that aborts after any number of seconds, unless it is cleared first. */
+export function startTimeLimit(seconds: number): { signal: AbortSignal; clear: () => void } {
+  const limit = new AbortController();
+  let timer: NodeJS.Timeout;
+  const wait = (ms: number): void => {
+    const step = Math.min(ms, LONGEST_TIMER_MS);
+    timer = setTimeout(() => {
+      if (ms > step) wait(ms - step);
+      else limit.abort();
+    }, step);
+  };
+  wait(seconds * 1000);
+  return {
+    signal: limit.signal,
+    clear() {
+      clearTimeout(timer);
+    },
+  };
 }

@@ -1,7 +1,7 @@
 import type { Taker } from '../environments/lifecycle/hand-over.ts';
-import type { ClaimedRun } from '../environments/runs/claim.ts';
-import type { RunRef, RunResult } from '../environments/runs/close.ts';
-import type { Gateway } from '../environments/runs/gateway.ts';
+import type { Gateway } from '../runs/agent-api.ts';
+import type { ClaimedRun } from '../runs/claim.ts';
+import type { RunRef, RunResult } from '../runs/close.ts';
 import { claimPatiently, isStale, type Taken } from './claim.ts';
 
 interface Finisher {

@@ -1,7 +1,7 @@
 import { isAbsolute } from 'node:path';
 import { Refusal } from '../problem.ts';
-import type { Held } from './equip.ts';
-import type { Site } from './site.ts';
+import type { RunContext } from './run-context.ts';
+import type { AgentRuntime } from './runtime.ts';
 import { workspacePathOf } from './workspace/layout.ts';
 import type { OpenWorkspace } from './workspace/workspace.ts';
 
@@ -9,17 +9,17 @@ import type { OpenWorkspace } from './workspace/workspace.ts';
 // that keeps state is stored by its first run. For a grain from before paths were stored, only a directory's name is.
 
 export async function findGrainPath(
-  { gateway, claimed, lease }: Held,
-  site: Site,
+  { gateway, claimed, lease }: RunContext,
+  runtime: AgentRuntime,
   keepsState: boolean,
 ): Promise<string> {
-  const local = workspacePathOf(site.directory, claimed.environmentId, claimed.grain);
-  return keepsState ? lease.persist(() => gateway.settleWorkspacePath(claimed, local)) : local;
+  const local = workspacePathOf(runtime.directory, claimed.environmentId, claimed.grain);
+  return keepsState ? lease.retry(() => gateway.settleWorkspacePath(claimed, local)) : local;
 }
 
 /** Gives the run the paths of the grain's earlier runs, also on an agent with another data directory. */
 export async function keepGrainPath(
-  { gateway, claimed, lease }: Held,
+  { gateway, claimed, lease }: RunContext,
   workspace: OpenWorkspace,
   path: string,
 ): Promise<void> {
@@ -28,7 +28,7 @@ export async function keepGrainPath(
   // Checkouts are numbered as they are made, and the number of the main one must not depend on the others.
   if (sources[0] && directories.length > 0) await workspace.checkout(sources[0]);
   if ((await workspace.showAt(path)) || claimed.phase === 'destroy') return;
-  if (!(await lease.persist(() => gateway.loadState(claimed)))?.includes(path)) return;
+  if (!(await lease.retry(() => gateway.loadState(claimed)))?.includes(path)) return;
   throw new Refusal('invalid', {
     code: 'workspace_path_unavailable',
     message: `The grain's state holds the path ${path}, which this agent cannot provide. Going on could replace resources.`,

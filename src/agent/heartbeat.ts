@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import type { Report } from '../environments/agents/processes.ts';
-import type { Gateway } from '../environments/runs/gateway.ts';
+import type { Report } from '../agents/processes.ts';
 import { repeat } from '../repeat.ts';
+import type { Gateway } from '../runs/agent-api.ts';
 import type { Toolbox } from './toolbox.ts';
 
 const TICK_MS = 1000;

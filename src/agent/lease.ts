@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { isDatabaseAway } from '../db/errors.ts';
-import type { RunRef } from '../environments/runs/close.ts';
-import type { Gateway } from '../environments/runs/gateway.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
+import type { Gateway } from '../runs/agent-api.ts';
+import type { RunRef } from '../runs/close.ts';
 
 const RETRY_MS = 250;
 const RENEWALS_A_LEASE = 10;
@@ -14,7 +14,7 @@ export interface Lease {
   /** Tells the listener how many seconds are left, now and after each renewal. */
   follow(listener: (seconds: number) => void): void;
   /** Repeats a call while the database is away and the lease holds, so that a short outage harms nothing. */
-  persist<T>(call: () => Promise<T>): Promise<T>;
+  retry<T>(call: () => Promise<T>): Promise<T>;
   release(): void;
 }
 
@@ -34,7 +34,7 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
   const released = new AbortController();
   let end = 0;
   let expiry: NodeJS.Timeout | undefined;
-  let retry: NodeJS.Timeout | undefined;
+  let retryTimer: NodeJS.Timeout | undefined;
   let tell: ((seconds: number) => void) | undefined;
   const secondsLeft = (): number => (end - performance.now()) / 1000;
 
@@ -50,7 +50,7 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
     tell?.(secondsLeft());
   }
 
-  async function persist<T>(call: () => Promise<T>): Promise<T> {
+  async function retry<T>(call: () => Promise<T>): Promise<T> {
     for (;;) {
       // A process that was frozen may come here before its timer fires.
       if (secondsLeft() <= 0) lose();
@@ -58,7 +58,7 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
       try {
         return await call();
       } catch (error) {
-        if (!isDatabaseAway(error)) throw error;
+        if (!isDatabaseUnavailable(error)) throw error;
         await delay(RETRY_MS, undefined, { signal: released.signal });
       }
     }
@@ -75,11 +75,11 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
 
   // Renewals overlap, so that one which hangs on a dead connection holds up no other.
   function renew(): void {
-    clearTimeout(retry);
+    clearTimeout(retryTimer);
     if (lost.signal.aborted || released.signal.aborted) return;
     renewOnce().catch(() => {
-      clearTimeout(retry);
-      retry = setTimeout(renew, RETRY_MS);
+      clearTimeout(retryTimer);
+      retryTimer = setTimeout(renew, RETRY_MS);
     });
   }
 
@@ -94,7 +94,7 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
       tell = listener;
       listener(secondsLeft());
     },
-    persist,
+    retry,
     release() {
       released.abort();
       clearTimeout(expiry);

@@ -1,6 +1,6 @@
-import type { Masker } from '../access/masking.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../environments/runs/log-limits.ts';
-import type { LogEnd } from '../environments/runs/log.ts';
+import type { Masker } from '../masking/masker.ts';
+import type { LogEnd } from '../runs/store/log.ts';
 
 const BATCH_MS = 100;
 const BATCH_BYTES = 256 * 1024;

@@ -1,8 +1,8 @@
-import { credentialTexts } from '../access/credential-secret.ts';
-import { createMasker, type Masker } from '../access/masking.ts';
-import { SHORTEST_MASKED } from '../access/secret-forms.ts';
+import { createMasker, type Masker } from '../masking/masker.ts';
+import { SHORTEST_MASKED } from '../masking/secret-forms.ts';
 import type { Problem } from '../problem.ts';
-import type { Held } from './equip.ts';
+import { credentialTexts } from '../protocol/credentials.ts';
+import type { RunContext } from './run-context.ts';
 
 const SHORT_SECRET: Problem = {
   code: 'short_secret',
@@ -18,7 +18,10 @@ interface Guarded {
 }
 
 /** What to mask in a run: its own secrets, and those of the environment's earlier runs. */
-export function gatherSecrets({ claimed, credentials }: Pick<Held, 'claimed' | 'credentials'>): Guarded {
+export function gatherSecrets({
+  claimed,
+  credentials,
+}: Pick<RunContext, 'claimed' | 'credentials'>): Guarded {
   const own = [...new Set([...claimed.spec.secrets, ...credentials.flatMap(credentialTexts)])].filter(
     Boolean,
   );

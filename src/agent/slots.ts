@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
 import type { Taker } from '../environments/lifecycle/hand-over.ts';
-import type { Gateway } from '../environments/runs/gateway.ts';
+import type { Gateway } from '../runs/agent-api.ts';
 import { claimPatiently, newClaim, type Taken } from './claim.ts';
-import type { Site } from './site.ts';
-import { seeThrough, type Slot } from './take.ts';
+import type { AgentRuntime } from './runtime.ts';
+import { executeAndReport, type Slot } from './take.ts';
 
 export interface Slots {
   /** Does a run, and then each that is handed on from the one before. */
@@ -16,19 +16,19 @@ export interface Slots {
 /** The queue fills an idle slot at once, so while there is one, a run that is handed on passes no other. */
 export function createSlots(
   gateway: Gateway,
-  site: Site,
+  runtime: AgentRuntime,
   count: number,
   willing: () => Pick<Taker, 'agent' | 'lacking'> | undefined,
   log: Logger,
 ): Slots {
   const inHand = new Set<string>();
-  const mustAsk = site.isolationMode === 'none';
+  const mustAsk = runtime.isolationMode === 'none';
   let busy = 0;
 
   function taker(): Taker | undefined {
     // A run that is handed on would pass by `admitUnisolated`.
     const self = busy < count && !mustAsk ? willing() : undefined;
-    return self && { ...self, ...newClaim(site.leaseSeconds) };
+    return self && { ...self, ...newClaim(runtime.leaseSeconds) };
   }
 
   async function take(taken: Taken, removals: Promise<unknown>[]): Promise<Taken | undefined> {
@@ -37,7 +37,7 @@ export function createSlots(
     let removal = Promise.resolve();
     const slot: Slot = { taker, follow: (work) => void (removal = work.catch(() => undefined)) };
     try {
-      return await seeThrough(gateway, taken, site, slot, log);
+      return await executeAndReport(gateway, taken, runtime, slot, log);
     } finally {
       removals.push(removal.then(() => inHand.delete(id)));
     }
@@ -50,7 +50,7 @@ export function createSlots(
       const removals: Promise<unknown>[] = [];
       busy += 1;
       try {
-        const claim = newClaim(site.leaseSeconds);
+        const claim = newClaim(runtime.leaseSeconds);
         let next = await claimPatiently(claim, async () =>
           mustAsk && !(await gateway.admitUnisolated(runId)) ? undefined : gateway.claim(runId, claim),
         );

@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
 import type { Taker } from '../environments/lifecycle/hand-over.ts';
-import type { RunResult } from '../environments/runs/close.ts';
-import type { Gateway } from '../environments/runs/gateway.ts';
-import type { LogEnd } from '../environments/runs/log.ts';
+import type { Gateway } from '../runs/agent-api.ts';
+import type { RunResult } from '../runs/close.ts';
+import type { LogEnd } from '../runs/store/log.ts';
 import type { Taken } from './claim.ts';
 import { executeRun } from './execute-run.ts';
 import { createFinisher } from './finisher.ts';
 import { holdLease } from './lease.ts';
-import type { Site } from './site.ts';
+import type { AgentRuntime } from './runtime.ts';
 
 /** Without the cause, which is not masked and may be the very thing that cannot be stored. */
 const UNRECORDED: RunResult = {
@@ -28,30 +28,30 @@ export interface Slot {
 }
 
 /** Sees a run through to its stored result. Gives the run that was handed on from it, if any. */
-export async function seeThrough(
+export async function executeAndReport(
   gateway: Gateway,
   taken: Taken,
-  site: Site,
+  runtime: AgentRuntime,
   slot: Slot,
   agentLog: Logger,
 ): Promise<Taken | undefined> {
   const { claimed } = taken;
   const { environmentId: environment, id: run, grain, phase } = claimed;
   const log = agentLog.child({ environment, run, grain, phase });
-  const lease = holdLease(gateway, claimed, site.leaseSeconds, taken.askedAt);
+  const lease = holdLease(gateway, claimed, runtime.leaseSeconds, taken.askedAt);
   log.info('run started');
   const finisher = createFinisher(gateway, claimed, slot.taker);
   let logEnd: LogEnd | undefined;
 
   async function finishUnrecorded(end: LogEnd | undefined): Promise<void> {
-    if (end) await lease.persist(() => gateway.log(claimed, end.offset, end.data)).catch(() => undefined);
-    await lease.persist(() => finisher.finish(UNRECORDED));
+    if (end) await lease.retry(() => gateway.log(claimed, end.offset, end.data)).catch(() => undefined);
+    await lease.retry(() => finisher.finish(UNRECORDED));
   }
 
   try {
-    const result = await executeRun(gateway, claimed, lease, site, slot.follow);
+    const result = await executeRun(gateway, claimed, lease, runtime, slot.follow);
     logEnd = result.logEnd;
-    await lease.persist(() => finisher.finish(result));
+    await lease.retry(() => finisher.finish(result));
     log.info({ status: result.status }, 'run finished');
   } catch (error) {
     if (lease.lost.aborted) {

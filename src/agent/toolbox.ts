@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { execa } from 'execa';
-import type { ReportedTool } from '../environments/agents/processes.ts';
+import type { ReportedTool } from '../agents/processes.ts';
 import { kinds } from '../grains/kinds.ts';
-import { type Ask, findInstalled, type Installed, type Tool } from '../grains/tool.ts';
+import { type Ask, findInstalled, type Installed, type Tool } from '../grains/sdk/tool.ts';
 
 const ASK_MS = 20_000;
 

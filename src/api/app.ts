@@ -1,7 +1,7 @@
 import Fastify from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
-import type { Yard } from '../environments/yard.ts';
+import type { ServerContext } from '../environments/context.ts';
 import { closeSpareConnections } from './connections.ts';
 import { type EdgeSettings, protectEdge } from './edge/edge.ts';
 import { listenerOptions } from './edge/listener.ts';
@@ -9,11 +9,10 @@ import { replyToError, replyToUnknownRoute } from './errors.ts';
 import { auditRequests } from './guard/audit.ts';
 import { guardRoutes } from './guard/guard.ts';
 import { serveOpenApi } from './openapi.ts';
-import { serializeReplies } from './replies.ts';
 import { checkRequestFields } from './request-fields/check.ts';
 import { logOptions, logRequests } from './request-log.ts';
 import { MAX_BODY_BYTES, readRequests } from './requests.ts';
-import type { Api } from './route.ts';
+import { type Api, serializeReplies } from './route.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { auditRoutes } from './routes/audit.ts';
@@ -21,7 +20,6 @@ import { blueprintRoutes } from './routes/blueprints.ts';
 import { changeRoutes } from './routes/changes.ts';
 import { credentialRoutes } from './routes/credentials.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
-import { editorSchemaRoutes } from './routes/editor-schema.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
 import { environmentRoutes } from './routes/environments.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -42,13 +40,13 @@ import { spaceRoutes } from './routes/spaces.ts';
 import { stateRoutes } from './routes/states.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { userRoutes } from './routes/users.ts';
-import { validationRoutes } from './routes/validations.ts';
+import { editorSchemaRoutes, validationRoutes } from './routes/validations.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 import { createWaits } from './waits.ts';
 
 /** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
 export async function buildApp(
-  yard: Yard,
+  context: ServerContext,
   settings: EdgeSettings & { adminToken: string },
   log: Logger,
   closing?: AbortSignal,
@@ -72,41 +70,41 @@ export async function buildApp(
   closeSpareConnections(app);
 
   await serveOpenApi(app);
-  guardRoutes(app, yard.db.prisma, settings.adminToken);
-  auditRequests(app, yard.db.prisma);
-  metricRoutes(app, yard);
-  healthRoutes(app, yard, closing);
+  guardRoutes(app, context.db.prisma, settings.adminToken);
+  auditRequests(app, context.db.prisma);
+  metricRoutes(app, context);
+  healthRoutes(app, context, closing);
   editorSchemaRoutes(app);
   await app.register(portalRoutes);
   await app.register(
     async (api: Api) => {
       checkRequestFields(api);
-      sessionRoutes(api, yard);
-      tokenRoutes(api, yard);
-      userRoutes(api, yard);
-      groupRoutes(api, yard);
-      memberRoutes(api, yard);
-      auditRoutes(api, yard);
-      spaceRoutes(api, yard);
-      agentRoutes(api, yard);
-      repositoryRoutes(api, yard);
-      blueprintRoutes(api, yard);
-      environmentRoutes(api, yard, waits);
-      environmentListRoutes(api, yard);
-      changeRoutes(api, yard);
-      runRoutes(api, yard, waits);
-      eventRoutes(api, yard, waits);
-      scheduleRoutes(api, yard);
-      planRoutes(api, yard);
-      approvalRoutes(api, yard);
-      stateRoutes(api, yard);
-      hostKeyRoutes(api, yard);
-      parameterRoutes(api, yard);
-      credentialRoutes(api, yard);
-      webhookRoutes(api, yard);
-      deliveryRoutes(api, yard);
-      restoreRoutes(api, yard);
-      await validationRoutes(api, yard);
+      sessionRoutes(api, context);
+      tokenRoutes(api, context);
+      userRoutes(api, context);
+      groupRoutes(api, context);
+      memberRoutes(api, context);
+      auditRoutes(api, context);
+      spaceRoutes(api, context);
+      agentRoutes(api, context);
+      repositoryRoutes(api, context);
+      blueprintRoutes(api, context);
+      environmentRoutes(api, context, waits);
+      environmentListRoutes(api, context);
+      changeRoutes(api, context);
+      runRoutes(api, context, waits);
+      eventRoutes(api, context, waits);
+      scheduleRoutes(api, context);
+      planRoutes(api, context);
+      approvalRoutes(api, context);
+      stateRoutes(api, context);
+      hostKeyRoutes(api, context);
+      parameterRoutes(api, context);
+      credentialRoutes(api, context);
+      webhookRoutes(api, context);
+      deliveryRoutes(api, context);
+      restoreRoutes(api, context);
+      await validationRoutes(api, context);
     },
     { prefix: '/api' },
   );

@@ -1,6 +1,6 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import { hasZodFastifySchemaValidationErrors } from 'fastify-type-provider-zod';
-import { isDatabaseAway } from '../db/errors.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
 import { type Problem, Refusal, type RefusalReason } from '../problem.ts';
 import { MAX_BODY_BYTES } from './requests.ts';
 import { presentProblem } from './wire/problems.ts';
@@ -26,7 +26,7 @@ export function replyToError(
     send(reply, STATUS[refusal.reason], refusal.message, refusal.problems);
     return;
   }
-  const away = isDatabaseAway(error);
+  const away = isDatabaseUnavailable(error);
   request.log[away ? 'warn' : 'error']({ err: error }, 'a request failed');
   const problem = away
     ? { code: 'database_unavailable', message: 'The database cannot be reached.', hint: 'Try again shortly.' }

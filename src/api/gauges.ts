@@ -1,6 +1,6 @@
 import { Gauge, Registry } from 'prom-client';
+import { listAgents } from '../agents/processes.ts';
 import type { Queries } from '../db/database.ts';
-import { listAgents } from '../environments/agents/processes.ts';
 import { countByStatus, type Counts, measureQueues } from '../environments/views/census.ts';
 
 const HISTORY_MS = 60_000;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Level } from '../access/level.ts';
+import type { Level } from '../access/spaces.ts';
 import type { Space } from '../db/generated/client.ts';
 import { inSpace, SPACE } from './route.ts';
 

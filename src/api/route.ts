@@ -1,12 +1,14 @@
 import type {
   FastifyBaseLogger,
   FastifyInstance,
+  FastifySerializerCompiler,
   RawReplyDefaultExpression,
   RawRequestDefaultExpression,
   RawServerDefault,
 } from 'fastify';
-import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import { ResponseSerializationError, type ZodTypeProvider } from 'fastify-type-provider-zod';
 import { z } from 'zod';
+import { stringifyJson } from '../json-text.ts';
 
 export type Api = FastifyInstance<
   RawServerDefault,
@@ -22,3 +24,13 @@ export const ENVIRONMENT = `${SPACE}/environments/:id`;
 export const inSpace = z.object({ space: z.string().meta({ examples: ['default'] }) });
 export const namedInSpace = inSpace.extend({ name: z.string() });
 export const inEnvironment = inSpace.extend({ id: z.string().describe("The environment's id.") });
+
+/** Holds each reply to its route's schema. That is compiled when first used, so an unused route costs no memory. */
+export const serializeReplies: FastifySerializerCompiler<z.ZodType> = ({ schema, method, url }) => {
+  let compiled: z.ZodType | undefined;
+  return (reply) => {
+    const { data, error } = (compiled ??= z.compile(schema)).safeParse(reply);
+    if (error) throw new ResponseSerializationError(method, url, { cause: error });
+    return stringifyJson(data);
+  };
+};

@@ -2,8 +2,8 @@ import { asText, stringifyJson } from '../json-text.ts';
 import { isCollection, isJsonObject, isNumber, type Json } from '../json.ts';
 import type { InputDefinition } from './model.ts';
 import { didYouMean, listNames } from './suggest.ts';
-import { findJsonFault, parseJsonText } from './supplied-json.ts';
 import { DECIMAL, decimalOf } from './template/arithmetic.ts';
+import { findJsonFault, parseJsonText } from './text-checks.ts';
 import { numberIn } from './yaml/tree.ts';
 
 /** A `fault` ends a sentence about the value, and never quotes it. */

@@ -1,17 +1,15 @@
 import { isSameJson } from '../json-text.ts';
 import { isJsonObject, type Json, type JsonObject } from '../json.ts';
-import { Refusal, type Problem } from '../problem.ts';
+import { type Problem, Refusal } from '../problem.ts';
 import { coerceInput, compilePattern, findChoiceFault, partsOf } from './input-value.ts';
-import { formatCount, LIMITS } from './limits.ts';
+import { formatCount, LIMITS, sizeOf } from './limits.ts';
 import type { InputDefinition } from './model.ts';
 import { createRenderer } from './renderer.ts';
 import type { Attributes, Value, Values } from './scope.ts';
-import { sizeOf } from './size.ts';
 import { didYouMean, listNames } from './suggest.ts';
-import { parseJsonText } from './supplied-json.ts';
 import { isTemplate } from './template/compile.ts';
-import { PatternTimer } from './time-limit.ts';
-import { WorkBudget } from './work-budget.ts';
+import { parseJsonText } from './text-checks.ts';
+import { PatternTimer, WorkBudget } from './work-budget.ts';
 
 export interface InputOptions {
   /** What it returns takes the place of an input's allowed values. */
@@ -194,7 +192,7 @@ function checkPattern(input: InputDefinition, data: Json, timer: PatternTimer): 
   });
   if (matches === 'timed_out') {
     const hint =
-      'Try a shorter value. The author can mend it by removing nested repetition, such as (a+)+, from the patterns.';
+      'Try a shorter value. The author can fix it by removing nested repetition, such as (a+)+, from the patterns.';
     return invalid(input, `could not be checked against the pattern ${pattern} in time`, hint);
   }
   return matches

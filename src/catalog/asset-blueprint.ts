@@ -1,5 +1,5 @@
 import { type ScalarTag, stringify } from 'yaml';
-import type { Asset, AssetInput, AssetOutput } from '../grains/discovery.ts';
+import type { Asset, AssetInput, AssetOutput } from '../grains/sdk/discovery.ts';
 import { ExactNumber, type JsonObject } from '../json.ts';
 
 const AGENT_INPUT = 'agent';

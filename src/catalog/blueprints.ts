@@ -19,7 +19,7 @@ export interface BlueprintRef {
 }
 
 /** A commit outranks a branch or a tag. */
-export type BlueprintAtRef = BlueprintRef & Partial<Record<RefType, string>>;
+type BlueprintAtRef = BlueprintRef & Partial<Record<RefType, string>>;
 
 /** How long a blueprint that one repository has waits for the syncs of the others, whose hosts may hang. */
 const OTHERS_WAIT_MS = 3000;
@@ -28,20 +28,20 @@ const REF_TYPES = ['commit', 'branch', 'tag'] as const;
 type RefType = (typeof REF_TYPES)[number];
 
 /** Where a blueprint was read from, which is what its sources mean when they name no repository. */
-export interface Home {
+export interface BlueprintOrigin {
   store: string;
   branch?: string;
   commit: string;
 }
 
-export interface FoundBlueprint {
+interface FoundBlueprint {
   name: string;
   path: string;
   content: Uint8Array;
-  home: Home;
+  home: BlueprintOrigin;
 }
 
-type Match = Omit<BlueprintFile, 'blobId'> & { home: Home };
+type Match = Omit<BlueprintFile, 'blobId'> & { home: BlueprintOrigin };
 export type Stored = Blueprint & { repository: Repository };
 
 /** A sync that commits between two queries must not pair one commit's id with another's files. */
@@ -111,10 +111,10 @@ function suggestBlueprint(
     blueprints.find(({ path }) => `/${bare(path)}`.endsWith(`/${wanted}`));
   if (ofFile) return `Did you mean "${ofFile.name}"? A blueprint goes by its name, not by its file.`;
   const names = blueprints.map(({ name }) => name);
-  const mend = publishedOnly
+  const fix = publishedOnly
     ? "The space's admins publish blueprints."
     : 'Commit it under blueprints/ in a connected repository, and sync that.';
-  return didYouMean(wanted, names) ?? mend;
+  return didYouMean(wanted, names) ?? fix;
 }
 
 async function findAtRevision(
@@ -213,7 +213,7 @@ function matchOf({ name, path, assetKind, content, summary, repository }: Stored
   return { name, path, assetKind: assetKind ?? undefined, content, home: homeOf(repository), unread };
 }
 
-export function homeOf({ name, syncedBranch, syncedCommit }: Repository): Home {
+export function homeOf({ name, syncedBranch, syncedCommit }: Repository): BlueprintOrigin {
   if (syncedCommit === null) throw new Error(`Repository "${name}" has blueprints but no synced commit.`);
   return { store: name, branch: syncedBranch ?? undefined, commit: syncedCommit };
 }

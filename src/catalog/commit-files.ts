@@ -1,6 +1,6 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
 import { decodeText } from '../blueprint/decode.ts';
-import type { CommitFiles } from '../grains/discovery.ts';
+import type { CommitFiles } from '../grains/sdk/discovery.ts';
 import { Refusal } from '../problem.ts';
 import { readBlobs, SYMBOLIC_LINK, type TreeFile } from './blueprint-files.ts';
 import type { Mirror } from './mirror.ts';

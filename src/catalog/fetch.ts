@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
-import type { Origin } from '../blueprint/source.ts';
 import { checkInnerPath, normalisePath } from '../blueprint/repository-path.ts';
+import type { Origin } from '../blueprint/source.ts';
 import { didYouMean, listNames } from '../blueprint/suggest.ts';
 import { Refusal } from '../problem.ts';
 import { runGitAtRemote } from './git-login.ts';
 import { askGit, GitFailure } from './git.ts';
-import { COMMIT_ID, matchRef, PREFIXES, type RefMatch } from './match-ref.ts';
 import type { Mirror } from './mirror.ts';
 
 const LISTING_TIMEOUT_SECONDS = 60;
@@ -15,7 +14,7 @@ export interface Revision {
   commit: string;
 }
 
-export interface RemoteRefs {
+interface RemoteRefs {
   /** Object ids by full name. */
   ids: Map<string, string>;
   /** The branch that HEAD points to. */
@@ -168,4 +167,37 @@ function namesUnder({ ids }: RemoteRefs, prefix: string): string[] {
 
 function notFound(message: string, hint?: string): Refusal {
   return new Refusal('invalid', { code: 'ref_not_found', message, hint });
+}
+
+export const PREFIXES = { branch: 'refs/heads/', tag: 'refs/tags/' };
+const COMMIT_ID = /^[\da-f]{4,40}$/i;
+
+interface RefMatch {
+  /** None for the default branch. */
+  ref: Origin['ref'];
+  /** What follows the ref. */
+  path: string;
+}
+
+/** Finds the longest branch or tag with which `REF/path` starts, or else a commit's id. */
+export function matchRef(text: string, has: (fullName: string) => boolean): RefMatch | undefined {
+  const segments = text.split('/');
+  for (let count = segments.length; count > 0; count--) {
+    const ref = refNamed(segments.slice(0, count).join('/'), has);
+    if (ref) return { ref, path: segments.slice(count).join('/') };
+  }
+  const [first = '', ...rest] = segments;
+  if (first === 'HEAD') return { ref: undefined, path: rest.join('/') };
+  return COMMIT_ID.test(first) ? { ref: { type: 'commit', name: first }, path: rest.join('/') } : undefined;
+}
+
+/** A branch outranks a tag of its name, as in `git clone --branch`. Nothing outranks a whole commit id. */
+function refNamed(written: string, has: (fullName: string) => boolean): Origin['ref'] {
+  if (written.length === 40 && COMMIT_ID.test(written)) return undefined;
+  for (const type of ['branch', 'tag'] as const) {
+    const prefix = PREFIXES[type];
+    const name = written.startsWith(prefix) ? written.slice(prefix.length) : written;
+    if (has(prefix + name)) return { type, name };
+  }
+  return undefined;
 }

@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { createMasker } from '../access/masking.ts';
+import { createMasker } from '../masking/masker.ts';
 
 /** HOME and SSH_AUTH_SOCK let the server's own git and SSH set-up reach private repositories. */
 const INHERITED =

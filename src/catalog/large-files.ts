@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findProgram } from '../grains/programs.ts';
+import { findProgram } from '../grains/sdk/programs.ts';
 import { Refusal } from '../problem.ts';
 import { listFiles, readBlobs, type TreeFile } from './blueprint-files.ts';
 import { runGitLoggedIn } from './git-login.ts';

@@ -1,7 +1,7 @@
 import { originKey, type Source } from '../blueprint/source.ts';
 import type { Repository } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
-import type { Home } from './blueprints.ts';
+import type { BlueprintOrigin } from './blueprints.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { fetchLinked, fetchRevision, type Revision } from './fetch.ts';
 import { noteHead } from './heads.ts';
@@ -34,7 +34,7 @@ type Wanted = Omit<Source, 'path'>;
 type StoredRevision = Omit<PinnedOrigin, 'key' | 'store'>;
 
 /** A repository as one space sees it. */
-interface Place {
+interface SpaceRemote {
   spaceId: number;
   store: string;
   remote: Remote;
@@ -49,7 +49,7 @@ export async function pinOrigin(
   catalog: Catalog,
   space: SpaceRef,
   origin: Wanted,
-  home: Home | undefined,
+  home: BlueprintOrigin | undefined,
 ): Promise<PinnedOrigin> {
   const key = originKey(origin);
   if (origin.url !== undefined) {
@@ -96,7 +96,7 @@ function syncedRevision(repository: Repository): Revision {
 
 async function storeRevision(
   catalog: Catalog,
-  place: Place,
+  place: SpaceRemote,
   { ref, refAndPath }: Wanted,
 ): Promise<StoredRevision> {
   const { prisma } = catalog.db;
@@ -119,7 +119,7 @@ async function storeRevision(
 }
 
 /** Another environment's pin answers after a restart or on another server, even while the remote is away. */
-async function recallTree(catalog: Catalog, place: Place, commit: string): Promise<string | undefined> {
+async function recallTree(catalog: Catalog, place: SpaceRemote, commit: string): Promise<string | undefined> {
   const remembered = rememberedTrees.get(memoryKey(place, commit));
   if (remembered !== undefined) return remembered;
   const pin = await catalog.db.prisma.pin.findFirst({
@@ -133,6 +133,6 @@ async function recallTree(catalog: Catalog, place: Place, commit: string): Promi
   return pin?.treeId ?? undefined;
 }
 
-function memoryKey({ spaceId, remote }: Place, commit: string): string {
+function memoryKey({ spaceId, remote }: SpaceRemote, commit: string): string {
   return `${String(spaceId)} ${commit} ${remote.url}`;
 }

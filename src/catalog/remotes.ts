@@ -1,13 +1,13 @@
 import { findCredential } from '../access/credentials.ts';
 import { parseRemoteUrl, splitToken } from '../blueprint/remote-url.ts';
 import type { Repository } from '../db/generated/client.ts';
-import type { SshLogin } from '../grains/run.ts';
+import type { SshLogin } from '../grains/sdk/run.ts';
 import { Refusal } from '../problem.ts';
 import type { Catalog } from './catalog.ts';
 
 export const TOKEN_PURPOSE = 'repositoryToken';
 
-export type Login = { type: 'token'; username?: string; password: string } | ({ type: 'ssh' } & SshLogin);
+type Login = { type: 'token'; username?: string; password: string } | ({ type: 'ssh' } & SshLogin);
 
 /** Where git fetches from, and as whom. */
 export interface Remote {

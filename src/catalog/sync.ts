@@ -1,5 +1,5 @@
 import type { Database, Queries } from '../db/database.ts';
-import { isDatabaseAway } from '../db/errors.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
 import type { Blueprint, Prisma, Repository } from '../db/generated/client.ts';
 import { notify } from '../db/notifications.ts';
 import { enqueue } from '../db/queue.ts';
@@ -8,10 +8,9 @@ import { Refusal } from '../problem.ts';
 import { EXAMPLES_URL } from './address.ts';
 import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
 import type { Catalog } from './catalog.ts';
-import { branchesOf, defaultRef, fetchRevision, listRefs } from './fetch.ts';
+import { branchesOf, defaultRef, fetchRevision, listRefs, PREFIXES } from './fetch.ts';
 import { generateBlueprints } from './generate.ts';
 import { type Heads, replaceHeads } from './heads.ts';
-import { PREFIXES } from './match-ref.ts';
 import { type Mirror, removeMirrorIfUnused, withMirror } from './mirror.ts';
 import { parseSummary, type SummarisedFile, summariseFiles } from './summary.ts';
 
@@ -58,13 +57,13 @@ function requestKey({ id, syncRequest }: Repository): string {
   return `${String(id)}:${String(syncRequest)}`;
 }
 
-export async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Promise<void> {
+async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Promise<void> {
   try {
     if (repository.status === 'syncing' || (await hasMoved(catalog, repository)))
       await sync(catalog, repository);
   } catch (error) {
     // That is no fault of the repository's, and the sweep starts the sync again.
-    if (isDatabaseAway(error)) throw error;
+    if (isDatabaseUnavailable(error)) throw error;
     await record(catalog, repository, { status: 'error', error: explain(error) });
     if (!(error instanceof Refusal)) throw error;
   } finally {
@@ -196,4 +195,33 @@ function explain(error: unknown): string {
   if (!(error instanceof Refusal))
     return "The sync failed on a fault in the server. The server's log has the cause.";
   return error.problems.flatMap(({ message, hint }) => (hint ? [message, hint] : [message])).join(' ');
+}
+
+const POLLS_AT_ONCE = 4;
+
+/** The ids of the repositories that are being polled. A host that hangs is not asked again meanwhile. */
+const pollsUnderWay = new WeakMap<Catalog, Set<number>>();
+
+/** Syncs a few repositories whose turn has come. None shows as `syncing`, so nothing waits for these syncs. */
+export async function pollRepositories(catalog: Catalog, everySeconds: number): Promise<void> {
+  const { prisma } = catalog.db;
+  const underWay = pollsUnderWay.get(catalog) ?? new Set();
+  pollsUnderWay.set(catalog, underWay);
+  const due = await prisma.$queryRaw<{ id: number }[]>`
+    UPDATE repositories SET polled_at = now() WHERE id IN (
+      SELECT id FROM repositories
+      WHERE status <> 'syncing' AND url <> ${EXAMPLES_URL} AND polled_at < now() - make_interval(secs => ${everySeconds})
+        AND id <> ALL (${[...underWay]}::int[])
+      ORDER BY polled_at LIMIT ${POLLS_AT_ONCE} FOR NO KEY UPDATE SKIP LOCKED)
+    RETURNING id`;
+  if (due.length === 0) return;
+  const repositories = await prisma.repository.findMany({
+    where: { id: { in: due.map(({ id }) => id) }, status: { not: 'syncing' } },
+  });
+  const syncs = repositories.map((repository) => {
+    underWay.add(repository.id);
+    return syncOrRecordFailure(catalog, repository).finally(() => underWay.delete(repository.id));
+  });
+  await Promise.allSettled(syncs);
+  await Promise.all(syncs);
 }

@@ -3,8 +3,8 @@ import { startLoneAgent } from '../server/lone-agent.ts';
 import type { AgentSettings } from './agent-settings.ts';
 import { describeIsolation } from './banner.ts';
 import { prepareDataDirectory } from './data-directory.ts';
+import { secretPaths } from './key-files.ts';
 import { createLog } from './log.ts';
-import { secretPaths } from './secret-paths.ts';
 import { listenForStop } from './signals.ts';
 
 /** Executes runs until told to stop. It takes no lock, so several processes may share a data directory. */

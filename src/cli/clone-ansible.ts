@@ -1,6 +1,6 @@
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { findInstalled } from '../grains/tool.ts';
+import { findInstalled } from '../grains/sdk/tool.ts';
 
 const CLONE_TOOLS = fileURLToPath(new URL('../../.tools', import.meta.url));
 /** In the order that scripts/setup/ansible.js prefers them. */

@@ -1,14 +1,14 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import path from 'node:path';
 import { startEmbeddedPostgres } from '../db/embedded/postgres.ts';
 import { migrate } from '../db/migrate.ts';
-import type { Refusal } from '../problem.ts';
+import { Refusal } from '../problem.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { claimDataDirectory } from './data-directory.ts';
-import { loadKeys } from './key-files.ts';
+import { loadKeys, secretPaths } from './key-files.ts';
 import { createLog } from './log.ts';
-import { requireFreePort } from './port.ts';
 import { loadSecret } from './secrets.ts';
-import { secretPaths } from './secret-paths.ts';
 import { adminTokenSchema, type Settings } from './settings.ts';
 
 /** A server together with its data directory and its database. */
@@ -77,4 +77,26 @@ async function unwind(steps: (() => Promise<void> | void)[]): Promise<void> {
   } finally {
     if (steps.length > 0) await unwind(steps);
   }
+}
+
+const CAUSES: Record<string, string> = {
+  EADDRINUSE: 'the port is in use',
+  EACCES: 'this user may not use that port',
+  EADDRNOTAVAIL: 'this machine has no such address',
+};
+
+/** Tries the address, so that a refusal comes before the database has been started for nothing. */
+async function requireFreePort(host: string, port: number): Promise<void> {
+  const probe = createServer((socket) => socket.destroy());
+  try {
+    await once(probe.listen(port, host), 'listening');
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw new Refusal('conflict', {
+      code: 'cannot_listen',
+      message: `Cannot listen on ${host} port ${String(port)}: ${CAUSES[code] ?? message}.`,
+      hint: 'Choose another with --port or --host.',
+    });
+  }
+  await once(probe.close(), 'close');
 }

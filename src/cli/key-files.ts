@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import path from 'node:path';
+import envPaths from 'env-paths';
 import { createKeyring, type KeySettings } from '../access/keyring.ts';
 import { loadSecret, writeSecret } from './secrets.ts';
 import { secretKeySchema, type Settings } from './settings.ts';
@@ -44,4 +45,10 @@ export async function retirePreviousKey(dataDir: string): Promise<string> {
 async function loadPrevious(dataDir: string): Promise<string[]> {
   const file = path.join(dataDir, PREVIOUS_FILE);
   return existsSync(file) ? [await loadSecret(file, secretKeySchema)] : [];
+}
+
+/** What isolated runs must not see beside their agent's data directory. Another server or agent may use a default one. */
+export function secretPaths({ tlsKey }: Pick<Settings, 'tlsKey'>): string[] {
+  const defaults = ['grainyard', 'grainyard-agent'].map((name) => envPaths(name, { suffix: '' }).data);
+  return tlsKey === undefined ? defaults : [...defaults, tlsKey];
 }

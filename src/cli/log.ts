@@ -1,5 +1,5 @@
 import { destination, type DestinationStream, type Logger, pino } from 'pino';
-import { isDatabaseAway } from '../db/errors.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
 
 const OUTAGE_NOTE_MS = 10_000;
 const MOST_UNWRITTEN_BYTES = 16 * 2 ** 20;
@@ -13,7 +13,7 @@ export function createLog(level: string, stream: DestinationStream = openStandar
       hooks: {
         logMethod(args, write) {
           const { err } = Object(args[0]) as { err?: NodeJS.ErrnoException };
-          if (!err || !isDatabaseAway(err)) {
+          if (!err || !isDatabaseUnavailable(err)) {
             write.apply(this, args);
           } else if (performance.now() - notedAt > OUTAGE_NOTE_MS) {
             notedAt = performance.now();

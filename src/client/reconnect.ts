@@ -17,7 +17,7 @@ export interface FollowOptions {
 interface Reconnection {
   /** Notes that the server answered. */
   reached(): void;
-  /** Waits before the next try. Throws an error that trying again will not mend. */
+  /** Waits before the next try. Throws an error that trying again will not fix. */
   pause(error?: unknown): Promise<void>;
 }
 

@@ -4,7 +4,6 @@ import { openPool } from './connection.ts';
 import { type Direct, directTo } from './direct.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 import { listenForNotifications, type Notifications } from './notifications.ts';
-import { nameStatement } from './prepared.ts';
 
 /** Prisma inside or outside a transaction. */
 export type Queries = Prisma.TransactionClient;
@@ -56,4 +55,31 @@ function openClients(...settings: Parameters<typeof openPool>): {
       await pool.end();
     },
   };
+}
+
+const names = new Map<string, string>();
+
+/**
+ * A statement with a name is planned once for each connection. Ours get one: they are few, and find rows by key.
+ * Prisma's, which name the schema, get none: they come in endless shapes, and a list's best plan depends on its values.
+ */
+export function nameStatement({ sql }: { sql: string }): string {
+  if (sql.includes('"public".')) return '';
+  const name = names.get(sql) ?? `s${String(names.size)}`;
+  names.set(sql, name);
+  return name;
+}
+
+const PATIENCE_MS = 2000;
+
+/** Answers in time even when the database neither replies nor refuses. */
+export function isReachable(queries: Queries): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, PATIENCE_MS, false);
+    const settle = (reachable: boolean) => (): void => {
+      clearTimeout(timer);
+      resolve(reachable);
+    };
+    queries.$queryRaw`SELECT 1`.then(settle(true), settle(false));
+  });
 }

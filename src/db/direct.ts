@@ -1,6 +1,6 @@
 import type { Pool, PoolClient, QueryResult } from 'pg';
+import { nameStatement } from './database.ts';
 import { Prisma } from './generated/client.ts';
-import { nameStatement } from './prepared.ts';
 
 type Statement = TemplateStringsArray | Prisma.Sql;
 

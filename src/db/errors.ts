@@ -5,18 +5,18 @@ export function isUniqueViolation(error: unknown): boolean {
   return error instanceof Prisma.PrismaClientKnownRequestError && error.code === 'P2002';
 }
 
-const AWAY_CODES = [
+const UNAVAILABLE_CODES = [
   /^(P1001|P1002|P1008|P1017|P2024|P2028|P2034|P2037)$/,
   /^(DatabaseNotReachable|ConnectionClosed|SocketTimeout)$/,
   // Postgres: connection lost, shutting down or starting, full, idle too long, a lock not had, a deadlock.
   /^(08...|57P0.|53300|25P03|55P03|40P01)$/,
   /^E(CONN(REFUSED|RESET|ABORTED)|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|(HOST|NET)(UNREACH|DOWN))$/,
 ];
-const AWAY_MESSAGES =
+const UNAVAILABLE_MESSAGES =
   /Connection terminated|timeout expired|timeout exceeded when trying to connect|not queryable|Can't reach database server|Server has closed the connection/;
 
 /** Whether the same call may work in a moment. Prisma, its adapter and pg each wrap the causes in their own way. */
-export function isDatabaseAway(error: unknown): boolean {
+export function isDatabaseUnavailable(error: unknown): boolean {
   // A refusal may quote git or a script, which lose connections of their own.
   if (typeof error !== 'object' || error === null || error instanceof Refusal) return false;
   const { code, originalCode, kind, message, cause, meta } = error as Record<string, unknown> & {
@@ -24,10 +24,10 @@ export function isDatabaseAway(error: unknown): boolean {
   };
   return (
     [code, originalCode, kind].some(
-      (value) => typeof value === 'string' && AWAY_CODES.some((codes) => codes.test(value)),
+      (value) => typeof value === 'string' && UNAVAILABLE_CODES.some((codes) => codes.test(value)),
     ) ||
-    (typeof message === 'string' && AWAY_MESSAGES.test(message)) ||
-    isDatabaseAway(cause) ||
-    isDatabaseAway(meta?.driverAdapterError)
+    (typeof message === 'string' && UNAVAILABLE_MESSAGES.test(message)) ||
+    isDatabaseUnavailable(cause) ||
+    isDatabaseUnavailable(meta?.driverAdapterError)
   );
 }

@@ -1,6 +1,6 @@
 import { ansible } from './ansible/index.ts';
 import { blueprint } from './blueprint/index.ts';
-import type { GrainKind, Kind, NestingKind } from './kind.ts';
+import type { GrainKind, Kind, NestingKind } from './sdk/kind.ts';
 import { shell } from './shell/index.ts';
 import { opentofu, terraform } from './terraform/index.ts';
 

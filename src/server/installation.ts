@@ -1,14 +1,14 @@
 import { createBuiltInAdmin } from '../access/people/users.ts';
+import { DEFAULT_AGENT } from '../agents/routing.ts';
 import { connectExamples } from '../catalog/examples.ts';
-import { DEFAULT_AGENT } from '../environments/agents/routing.ts';
-import type { Store, Yard } from '../environments/yard.ts';
+import type { DatabaseContext, ServerContext } from '../environments/context.ts';
 import { Refusal } from '../problem.ts';
 import { admitKeys } from './keys/admit.ts';
 
 const FIRST_SPACE = 'default';
 
 /** Checks the secret key against the database, and on the first start creates the space `default` with the examples. */
-export async function setUpInstallation({ db, keyring, catalog }: Yard): Promise<void> {
+export async function setUpInstallation({ db, keyring, catalog }: ServerContext): Promise<void> {
   const { prisma } = db;
   await prisma.installation.createMany({ data: { keyIds: [keyring.id] }, skipDuplicates: true });
   await admitKeys({ db, keyring });
@@ -26,7 +26,7 @@ export async function setUpInstallation({ db, keyring, catalog }: Yard): Promise
 }
 
 /** An agent joins what a server has set up, and must have its key. */
-export async function joinInstallation(store: Store): Promise<void> {
+export async function joinInstallation(store: DatabaseContext): Promise<void> {
   const installation = await store.db.prisma.installation.findFirst();
   if (!installation)
     throw new Refusal('conflict', {

@@ -3,7 +3,7 @@ import { createKeyring, type KeySettings } from '../access/keyring.ts';
 import { type AgentOptions, type RunningAgent, startAgent } from '../agent/agent.ts';
 import { openDatabase } from '../db/database.ts';
 import { requireMigrated } from '../db/migrate.ts';
-import { createGateway } from '../environments/runs/gateway.ts';
+import { createGateway } from '../runs/agent-api.ts';
 import { joinInstallation } from './installation.ts';
 import { announceKeys } from './keys/holders.ts';
 import { watchForRestore } from './restore.ts';

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import type { Queries } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
-import { holdEnvironments } from '../environments/holds.ts';
-import type { Store } from '../environments/yard.ts';
+import type { DatabaseContext } from '../environments/context.ts';
+import { holdEnvironments } from '../environments/store/holds.ts';
 
 // Three signs tell of a restore, as no one sign shows every way to make one:
 // - a dump is restored into new tables, so the database's identity changes;
@@ -27,7 +27,7 @@ interface LastCheck {
 
 /** Gives a function that holds the environments if the database has been restored since its last check. */
 export async function watchForRestore(
-  { db }: Store,
+  { db }: DatabaseContext,
   { dataDir, databaseFilesId }: RestoreSettings,
   log: Logger,
 ): Promise<() => Promise<void>> {
@@ -74,8 +74,9 @@ async function adopt(
   const counted = await countCheck(tx, last, filesId);
   if (counted) return counted;
 
-  const held = isNew ? 0 : await holdEnvironments(tx);
-  if (held > 0) log.warn({ environments: held }, 'the database was restored: see GET /api/settings/restore');
+  const context = isNew ? 0 : await holdEnvironments(tx);
+  if (context > 0)
+    log.warn({ environments: context }, 'the database was restored: see GET /api/settings/restore');
   const [adopted] = await tx.$queryRaw<[LastCheck]>`
     UPDATE installation SET identity = ${IDENTITY}, files_id = coalesce(${filesId ?? null}, files_id),
       checks = greatest(checks, ${last.checks}) + 1

@@ -2,7 +2,9 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { createKeyring, type KeySettings } from '../access/keyring.ts';
 import { startAgent } from '../agent/agent.ts';
-import type { SiteSettings } from '../agent/site.ts';
+import type { RuntimeSettings } from '../agent/runtime.ts';
+import { removeDeadProcesses } from '../agents/processes.ts';
+import { DEFAULT_AGENT } from '../agents/routing.ts';
 import { buildApp } from '../api/app.ts';
 import type { EdgeSettings } from '../api/edge/edge.ts';
 import { composeMessage } from '../api/wire/webhooks.ts';
@@ -11,15 +13,13 @@ import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
 import type { IsolationMode } from '../db/generated/enums.ts';
 import { startWorkers } from '../db/queue.ts';
-import { removeDeadProcesses } from '../environments/agents/processes.ts';
-import { DEFAULT_AGENT } from '../environments/agents/routing.ts';
-import { createGateway } from '../environments/runs/gateway.ts';
+import type { ServerContext } from '../environments/context.ts';
 import { PIN_TASK } from '../environments/runs/jobs.ts';
-import { pinLateSources } from '../environments/runs/pin-late.ts';
-import { sweep } from '../environments/sweep.ts';
-import { startSender } from '../environments/webhooks/sender.ts';
-import type { Yard } from '../environments/yard.ts';
 import { repeat } from '../repeat.ts';
+import { createGateway } from '../runs/agent-api.ts';
+import { pinLateSources } from '../runs/pin-late.ts';
+import { sweep } from '../runs/sweep.ts';
+import { startSender } from '../webhooks/sender.ts';
 import { setUpInstallation } from './installation.ts';
 import { announceKeys } from './keys/holders.ts';
 import { type RestoreSettings, watchForRestore } from './restore.ts';
@@ -29,7 +29,7 @@ const GIT_JOBS_AT_ONCE = 4;
 const SWEEP_MS = 2000;
 
 export interface ServerOptions
-  extends EdgeSettings, KeySettings, RestoreSettings, SiteSettings, UpkeepSettings {
+  extends EdgeSettings, KeySettings, RestoreSettings, RuntimeSettings, UpkeepSettings {
   host: string;
   port: number;
   databaseUrl: string;
@@ -61,12 +61,12 @@ export async function startServer(options: ServerOptions): Promise<Server> {
 
   try {
     const catalog = { db, keyring, mirrorsDir: join(dataDir, 'mirrors') };
-    const yard: Yard = { db, keyring, catalog };
-    await setUpInstallation(yard);
-    const checkForRestore = await watchForRestore(yard, options, log);
+    const context: ServerContext = { db, keyring, catalog };
+    await setUpInstallation(context);
+    const checkForRestore = await watchForRestore(context, options, log);
     await checkForRestore();
 
-    const app = await buildApp(yard, options, log, closing.signal);
+    const app = await buildApp(context, options, log, closing.signal);
     stops.push(() => app.close());
     const url = await app.listen({ host: options.host, port: options.port });
 
@@ -75,19 +75,19 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     stops.push(fetching.stop);
     const gitTasks = {
       [SYNC_TASK]: (id: string) => fetching.start(syncRepository(catalog, id)),
-      [PIN_TASK]: (id: string) => fetching.start(pinLateSources(yard, id)),
+      [PIN_TASK]: (id: string) => fetching.start(pinLateSources(context, id)),
     };
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
     stops.push(() => gitWorkers.stop());
 
-    stops.push(repeat(SWEEP_MS, () => checkForRestore().then(() => sweep(yard, log)), log).stop);
-    stops.push(startUpkeep(yard, options, log).stop);
-    stops.push(startSender(yard, composeMessage, log).stop);
+    stops.push(repeat(SWEEP_MS, () => checkForRestore().then(() => sweep(context, log)), log).stop);
+    stops.push(startUpkeep(context, options, log).stop);
+    stops.push(startSender(context, composeMessage, log).stop);
 
     stops.push(repeat(SWEEP_MS, () => removeDeadProcesses(db.prisma), log).stop);
 
     if (concurrency === 0) return { url, close };
-    const agent = await startAgent(createGateway(yard), { ...options, name: DEFAULT_AGENT }, log);
+    const agent = await startAgent(createGateway(context), { ...options, name: DEFAULT_AGENT }, log);
     stops.push(() => agent.stop());
     return { url, isolation: agent.isolation, close };
   } catch (error) {

@@ -2,9 +2,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { expect, test } from 'vitest';
-import { surveySite } from '../../src/agent/site.ts';
+import { createRuntime } from '../../src/agent/runtime.ts';
 import { createSlots } from '../../src/agent/slots.ts';
-import type { Gateway } from '../../src/environments/runs/gateway.ts';
+import type { Gateway } from '../../src/runs/agent-api.ts';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
 import { standInFor } from '../support/stand-in.ts';
@@ -51,9 +51,9 @@ async function runChainThrough(faults: (gateway: Gateway) => Partial<Gateway>) {
   const chain = await space.launch('chain');
   const { gateway } = standInFor(server);
   const log = pino({ level: 'silent' });
-  const site = await surveySite({ ...server.options, warm: false }, log);
+  const runtime = await createRuntime({ ...server.options, warm: false }, log);
   const faulty = { ...gateway, ...faults(gateway) };
-  const slots = createSlots(faulty, site, 2, () => ({ agent: 'default', lacking: [] }), log);
+  const slots = createSlots(faulty, runtime, 2, () => ({ agent: 'default', lacking: [] }), log);
   await slots.occupy((await chain.runs())[0].id);
   return chain;
 }

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
-import { createMasker } from '../../src/access/masking.ts';
 import { createLogWriter } from '../../src/agent/log-writer.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../../src/environments/runs/log-limits.ts';
-import { HEAD_TASKS, TAIL_TASKS } from '../../src/environments/runs/tasks.ts';
+import { createMasker } from '../../src/masking/masker.ts';
+import { HEAD_TASKS, TAIL_TASKS } from '../../src/runs/store/tasks.ts';
 import { blueprint, nestedGrain, shellGrain } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 import { standInFor } from '../support/stand-in.ts';

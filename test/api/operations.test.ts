@@ -2,7 +2,7 @@ import { symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, inject, test } from 'vitest';
 import { createLog } from '../../src/cli/log.ts';
-import { findInstalled } from '../../src/grains/tool.ts';
+import { findInstalled } from '../../src/grains/sdk/tool.ts';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { query } from '../support/database.ts';
 import { startTestServer, temporaryDirectory, type TestServer } from '../support/server.ts';

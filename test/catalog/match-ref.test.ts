@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { matchRef } from '../../src/catalog/match-ref.ts';
+import { matchRef } from '../../src/catalog/fetch.ts';
 
 const id = 'a'.repeat(40);
 const refs = ['heads/v/1', 'tags/v', 'heads/both', 'tags/both', `heads/${id}`].map((name) => `refs/${name}`);

@@ -2,7 +2,7 @@ import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../src/db/database.ts';
 import type { RawQueries } from '../../src/db/direct.ts';
-import { isDatabaseAway } from '../../src/db/errors.ts';
+import { isDatabaseUnavailable } from '../../src/db/errors.ts';
 import { createTestDatabase } from '../support/database.ts';
 
 async function open() {
@@ -32,7 +32,7 @@ test('a transaction that throws, or loses its connection, leaves nothing, and th
   await expect(add('thrown', () => Promise.reject(new Error('on purpose')))).rejects.toThrow('on purpose');
   await expect(
     add('cut', (tx) => tx.$executeRaw`SELECT pg_terminate_backend(pg_backend_pid())`),
-  ).rejects.toSatisfy(isDatabaseAway);
+  ).rejects.toSatisfy(isDatabaseUnavailable);
   await add('kept', () => Promise.resolve());
   expect(await prisma.space.findMany({ select: { name: true } })).toEqual([{ name: 'kept' }]);
 });

@@ -7,7 +7,7 @@ import {
   hasSettled,
   type Progress,
   reach,
-} from '../../src/environments/lifecycle/decide.ts';
+} from '../../src/environments/engine/decide.ts';
 import { expectedToStart, type RandomGrain, scenarios } from './graphs.ts';
 
 /** An environment in memory, which shows each decision only the grains that it says it reads. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { explainWait } from '../../src/environments/agents/waiting.ts';
+import { explainWait } from '../../src/environments/views/waits.ts';
 
 const run = { agent: 'east', needs: 'terraform', pinned: true, notBefore: null, awaitsQuiet: false };
 const idle = { agent: 'east', draining: false, lacking: [], slots: 1, busy: 0 };

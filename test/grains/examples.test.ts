@@ -8,8 +8,8 @@ import { resolveInputs } from '../../src/blueprint/inputs.ts';
 import type { GrainDefinition } from '../../src/blueprint/model.ts';
 import { readBlueprint } from '../../src/blueprint/read.ts';
 import { createRenderer } from '../../src/blueprint/renderer.ts';
-import type { Phase } from '../../src/grains/kind.ts';
 import { executedKind, kinds } from '../../src/grains/kinds.ts';
+import type { Phase } from '../../src/grains/sdk/kind.ts';
 import { runJob, scopeOf, supplied, temporaryFolder } from '../support/grain.ts';
 import { ansibleVersions } from '../support/tools.ts';
 

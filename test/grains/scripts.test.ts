@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { runScript } from '../../src/grains/scripts.ts';
+import { runScript } from '../../src/grains/sdk/scripts.ts';
 import { exporting, playbook } from '../support/client.ts';
 import { createWorkspace, runGrain } from '../support/grain.ts';
 

@@ -4,10 +4,9 @@ import { layOut } from '../../src/portal/environment/graph/lay-out.ts';
 import { createLines } from '../../src/portal/environment/log/lines.ts';
 import { paint } from '../../src/portal/environment/log/paint.ts';
 import { placeRuns } from '../../src/portal/environment/runs/place-runs.ts';
-import { findWebAddress } from '../../src/portal/environment/web-address.ts';
+import { findWebAddress } from '../../src/portal/environment/values.tsx';
 import { writeCurl } from '../../src/portal/launch/curl.ts';
-import { listDurations } from '../../src/portal/ui/duration.ts';
-import { describeSpan } from '../../src/portal/ui/time.ts';
+import { describeSpan, listDurations } from '../../src/portal/ui/time.tsx';
 
 test('a shell hands curl exactly what was typed, without the secrets', async () => {
   const text = `it's "$(echo x)" \`echo y\` \\ !! \n ü`;

@@ -12,9 +12,9 @@ import { createRenderer } from '../../src/blueprint/renderer.ts';
 import type { Scope, Values } from '../../src/blueprint/scope.ts';
 import { ansible } from '../../src/grains/ansible/index.ts';
 import type { AnsibleSpec } from '../../src/grains/ansible/spec.ts';
-import type { Phase } from '../../src/grains/kind.ts';
 import { kinds } from '../../src/grains/kinds.ts';
-import type { HostKey, Run, SshLogin, TaskResult } from '../../src/grains/run.ts';
+import type { Phase } from '../../src/grains/sdk/kind.ts';
+import type { HostKey, Run, SshLogin, TaskResult } from '../../src/grains/sdk/run.ts';
 import { parseStored, stringifyStored } from '../../src/json-text.ts';
 import type { Json } from '../../src/json.ts';
 

@@ -3,29 +3,29 @@ import { Refusal } from '../../problem.ts';
 import { type Caller, hasRole } from './caller.ts';
 
 /** What a request is about. */
-export interface Place {
+export interface AccessTarget {
   spaceId?: number;
   /** What the caller is to its environment. */
-  tie?: Tie;
+  relationship?: Relationship;
 }
 
-export type Tie = 'owner' | 'collaborator' | 'approver' | 'none';
+export type Relationship = 'owner' | 'collaborator' | 'approver' | 'none';
 
 interface Rule {
   /** Completes "It is for …". */
   holders: string;
-  allows: (caller: Caller, place: Place) => boolean;
+  allows: (caller: Caller, place: AccessTarget) => boolean;
 }
 
 const from =
   (least: SpaceRole) =>
-  (caller: Caller, { spaceId }: Place): boolean =>
+  (caller: Caller, { spaceId }: AccessTarget): boolean =>
     spaceId !== undefined && hasRole(caller, spaceId, least);
 
 const tiedOrFrom =
-  (ties: Tie[], least: SpaceRole) =>
-  (caller: Caller, place: Place): boolean =>
-    from(ties.includes(place.tie ?? 'none') ? 'member' : least)(caller, place);
+  (ties: Relationship[], least: SpaceRole) =>
+  (caller: Caller, place: AccessTarget): boolean =>
+    from(ties.includes(place.relationship ?? 'none') ? 'member' : least)(caller, place);
 
 export const RULES = {
   signed_in: { holders: 'anyone with a token', allows: () => true },
@@ -53,12 +53,12 @@ export const RULES = {
 
 export type Permission = keyof typeof RULES;
 
-export function may(caller: Caller, permission: Permission, place: Place): boolean {
+export function may(caller: Caller, permission: Permission, place: AccessTarget): boolean {
   const rule: Rule = RULES[permission];
   return rule.allows(caller, place);
 }
 
-export function demand(caller: Caller, permission: Permission, place: Place, what?: string): void {
+export function demand(caller: Caller, permission: Permission, place: AccessTarget, what?: string): void {
   if (!may(caller, permission, place)) throw forbidden(caller, permission, what);
 }
 

@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { lstat, mkdir, mkdtemp, rename, rm, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Workspace } from '../../grains/workspace.ts';
+import type { Workspace } from '../../grains/sdk/workspace.ts';
 import { namesIn, removeTree } from './housekeeping.ts';
 import { withLock } from './lock.ts';
 
-type Entry = Parameters<Workspace['cached']>[0];
+type CacheEntry = Parameters<Workspace['cached']>[0];
 
 interface CacheOptions {
   /** Holds `KEY/VERSION`. A rebuild adds a version, so that runs keep the one they were given. */
@@ -40,7 +40,7 @@ export function openCache(
   };
 }
 
-async function obtain(slot: CacheOptions, { maxAgeSeconds = Infinity, build }: Entry): Promise<string> {
+async function obtain(slot: CacheOptions, { maxAgeSeconds = Infinity, build }: CacheEntry): Promise<string> {
   const builtAfter = Date.now() - maxAgeSeconds * 1000;
   await mkdir(slot.claims, { recursive: true, mode: 0o700 });
   return (
@@ -62,7 +62,7 @@ async function claimNewest(slot: CacheOptions, builtAfter: number): Promise<stri
   return (await lstat(directory)).mtimeMs > builtAfter ? directory : undefined;
 }
 
-async function addVersion(slot: CacheOptions, build: Entry['build']): Promise<string> {
+async function addVersion(slot: CacheOptions, build: CacheEntry['build']): Promise<string> {
   const draft = await mkdtemp(join(slot.directory, 'build-'));
   try {
     await build(draft);

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { homedir, tmpdir, userInfo } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { isWithin } from '../../grains/bounds.ts';
+import { isWithin } from '../../grains/sdk/bounds.ts';
 import { Refusal } from '../../problem.ts';
 import { type PathRules, supervise } from './supervise.ts';
 

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { DEFAULT_GRACE_SECONDS } from '../../grains/workspace.ts';
+import { DEFAULT_GRACE_SECONDS } from '../../grains/sdk/workspace.ts';
 
 const here = fileURLToPath(new URL('.', import.meta.url));
 

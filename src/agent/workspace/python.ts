@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { toolMissing } from './not-started.ts';
+import { Refusal } from '../../problem.ts';
 
 const found = new Map<string | undefined, Promise<string>>();
 
@@ -20,4 +20,30 @@ async function askPython(env: Record<string, string>): Promise<string> {
   if (result.code === 'ENOENT') throw toolMissing('python3');
   if (result.failed) throw new Error(`python3 does not work: ${result.stderr}`, { cause: result });
   return result.stdout.slice(result.stdout.lastIndexOf('\n') + 1);
+}
+
+const howToInstall = new Map([
+  ['python3', 'Install Python 3.9 or later, for example with "apt install python3".'],
+  ['ansible-playbook', 'Install it with "pipx install ansible-core" or "apt install ansible-core".'],
+]);
+
+/** Explains why the system would not start `file`. `path` is the file or directory that its error names. */
+export function notStarted(file: string, error: { errno: string; message: string; path: string }): Refusal {
+  const { errno, message, path } = error;
+  if (errno === 'ENOENT' && path === file) return toolMissing(file);
+  return new Refusal('invalid', {
+    code: 'command_not_started',
+    message: `"${file}" could not be started: ${message}${['', file].includes(path) ? '' : ` (${path})`}.`,
+    ...(errno === 'E2BIG' && {
+      hint: 'An argument or environment variable is too long for the system. Pass that value as an input.',
+    }),
+  });
+}
+
+function toolMissing(file: string): Refusal {
+  return new Refusal('invalid', {
+    code: 'tool_missing',
+    message: `The agent has no "${file}" on its PATH.`,
+    hint: `${howToInstall.get(file) ?? "Install it on the agent's machine."} If the grain sets PATH in env-vars, check that too.`,
+  });
 }

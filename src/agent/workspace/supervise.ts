@@ -1,12 +1,11 @@
-import { unwritten } from '../../grains/files.ts';
-import type { Command, Exit } from '../../grains/workspace.ts';
+import { unwritten } from '../../grains/sdk/files.ts';
+import type { Command, Exit } from '../../grains/sdk/workspace.ts';
 import { Refusal } from '../../problem.ts';
 import { type Launched, launchSupervisor } from './launch.ts';
+import { createTail } from './log.ts';
 import type { Reply } from './messages.ts';
-import { notStarted } from './not-started.ts';
-import { findPython } from './python.ts';
+import { findPython, notStarted } from './python.ts';
 import { attachSupervisor, type Supervision, type SupervisorProcess } from './supervisor-process.ts';
-import { createTail } from './tail.ts';
 
 /** What an isolated run sees. The rule for the deepest path wins, and other paths stay as they are. */
 export type PathRules = Record<'hidden' | 'readOnly' | 'writable', string[]>;

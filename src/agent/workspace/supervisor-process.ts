@@ -1,8 +1,6 @@
 import { Refusal } from '../../problem.ts';
-import type { Deadline } from './deadline.ts';
-import { readFrames } from './frames.ts';
 import type { Launched } from './launch.ts';
-import { decodeReply, encodeRequest, type Reply, type Request } from './messages.ts';
+import { decodeReply, encodeRequest, readFrames, type Reply, type Request } from './messages.ts';
 
 /** The last words of a supervisor that stopped its run for that. */
 const DEADLINE_PASSED = 'deadline passed';
@@ -88,4 +86,29 @@ function leaseExpired(): Refusal {
     message: 'The run was stopped, because its agent did not renew its lease in time.',
     hint: 'Check that the agent is not paused or overloaded and reaches the database, or raise GRAINYARD_LEASE_SECONDS.',
   });
+}
+
+interface Deadline {
+  /** Has no effect once the deadline has passed: by then the run may be another agent's. */
+  keepUntil: (seconds: number) => void;
+  /** Tells `listener` the seconds that are left, now and at each change. */
+  follow: (listener: (seconds: number) => void) => void;
+}
+
+/** Holds a run's deadline for its supervisor, which starts only with the first command. */
+export function createDeadline(firstSeconds: number | undefined): Deadline {
+  const now = (): number => performance.now() / 1000;
+  let end = now() + (firstSeconds ?? Infinity);
+  let tell: ((seconds: number) => void) | undefined;
+  return {
+    keepUntil(seconds) {
+      if (now() >= end) return;
+      end = now() + seconds;
+      tell?.(seconds);
+    },
+    follow(listener) {
+      tell = listener;
+      listener(end - now());
+    },
+  };
 }

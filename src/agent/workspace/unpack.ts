@@ -1,7 +1,7 @@
 import { mkdir, realpath, symlink } from 'node:fs/promises';
 import { dirname, isAbsolute, join, normalize, resolve } from 'node:path';
 import { extract } from 'tar';
-import { isWithin } from '../../grains/bounds.ts';
+import { isWithin } from '../../grains/sdk/bounds.ts';
 
 /** Unpacks a repository into `root`, a new directory with no symlink in its path. Gives the links left out. */
 export async function unpack(file: string, root: string): Promise<string[]> {

@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Forked } from './accept-connection.ts';
 import type { Launched } from './launch.ts';
-import { withSpare } from './spare.ts';
 import { unlessAborted } from './unless-aborted.ts';
 import { type Runner, startZygote, type Zygote } from './zygote.ts';
 
@@ -60,6 +61,32 @@ export function createWarmRunners(agentDirectory: string, namespaces = false): W
     async stop() {
       isStopped = true;
       await Promise.all([...zygotes.values()].map((zygote) => zygote.stop()));
+    },
+  };
+}
+
+const LONGEST_END_MS = 2000;
+
+/** Keeps a supervisor forked ahead, so that a run need not wait for that. */
+function withSpare(zygote: Zygote): Zygote {
+  let spare: Promise<Forked | undefined> | undefined;
+
+  return {
+    failure: zygote.failure,
+    async fork() {
+      const taken = spare;
+      // The run that takes this one goes first.
+      spare = nextTurn()
+        .then(zygote.fork)
+        .catch(() => undefined);
+      const ready = await taken;
+      return ready?.requests.writable ? ready : zygote.fork();
+    },
+    async stop() {
+      const unused = await spare;
+      unused?.requests.end();
+      if (unused) setTimeout(unused.hangUp, LONGEST_END_MS).unref();
+      await Promise.all([unused?.ended, zygote.stop()]);
     },
   };
 }

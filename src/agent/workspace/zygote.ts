@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once, setMaxListeners } from 'node:events';
 import { text } from 'node:stream/consumers';
-import type { WarmRunner } from '../../grains/workspace.ts';
+import type { WarmRunner } from '../../grains/sdk/workspace.ts';
+import { acceptConnection, type Forked } from './accept-connection.ts';
 import { entryArgs } from './launch.ts';
-import { type Forked, meet } from './meet.ts';
 import { encodeRequest } from './messages.ts';
 import { unlessAborted } from './unless-aborted.ts';
 
@@ -65,7 +65,7 @@ export function startZygote(runner: Runner, directory: string, namespaces: boole
       ready ? undefined : explain(),
     ),
     fork: () =>
-      meet(directory, (address, connected) => {
+      acceptConnection(directory, (address, connected) => {
         child.stdin.write(
           encodeRequest({ directory, ...address, namespaces: namespaces ? 'true' : undefined }),
         );

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify';
-import { type Deed, recordDeed, recordOutcome } from '../../access/audit.ts';
+import { type NewAuditEntry, recordDeed, recordOutcome } from '../../access/audit.ts';
 import type { Queries } from '../../db/database.ts';
 import { isJsonObject } from '../../json.ts';
 import type { Api } from '../route.ts';
@@ -59,7 +59,7 @@ function operationOf({ routeOptions, method }: FastifyRequest): string {
   return routeOptions.schema?.operationId ?? method;
 }
 
-function deedOf(request: FastifyRequest, action: string): Deed {
+function deedOf(request: FastifyRequest, action: string): NewAuditEntry {
   const { caller, environmentId, method, url, ip } = request;
   const { space } = request as Partial<FastifyRequest>;
   const target = [method, url.replace(/\?.*/s, ''), ...namesIn(request)].join(' ');

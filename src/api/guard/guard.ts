@@ -1,17 +1,17 @@
 import type { FastifyRequest, RouteOptions } from 'fastify';
 import type { Caller } from '../../access/people/caller.ts';
 import {
+  type AccessTarget,
   demand,
   forbidden,
   may,
   type Permission,
-  type Place,
   RULES,
 } from '../../access/people/permissions.ts';
 import { findSpace } from '../../access/spaces.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
-import { locateEnvironment } from '../../environments/ties.ts';
+import { locateEnvironment } from '../../environments/store/relationships.ts';
 import { Refusal } from '../../problem.ts';
 import type { Api } from '../route.ts';
 import { authenticate } from './authenticate.ts';
@@ -27,7 +27,7 @@ declare module 'fastify' {
   /** Set before the handler of any route that is not public. */
   interface FastifyRequest {
     caller: Caller;
-    place: Place;
+    place: AccessTarget;
     /** For a route in a space, or about an environment. */
     space: Space;
     environmentId?: string;
@@ -69,14 +69,14 @@ function describePermission(route: RouteOptions): void {
 }
 
 /** What the caller may not see is refused in the same way whether or not it exists. */
-async function locate(queries: Queries, request: FastifyRequest): Promise<Place> {
+async function locate(queries: Queries, request: FastifyRequest): Promise<AccessTarget> {
   const { caller, routeOptions } = request;
   const { space: name, id } = request.params as Partial<Record<'space' | 'id', string>>;
   const environmentId = (await routeOptions.config.environmentOf?.(request)) ?? id;
   const found =
     environmentId === undefined ? undefined : await locateEnvironment(queries, environmentId, caller);
   if (found && found.space.name === (name ?? found.space.name)) {
-    const place = { spaceId: found.space.id, tie: found.tie };
+    const place = { spaceId: found.space.id, relationship: found.relationship };
     Object.assign(request, { space: found.space, environmentId });
     if (may(caller, 'viewer', place)) return place;
   }

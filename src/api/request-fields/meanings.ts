@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from '../../json.ts';
-import { isMisspelling, plainName, wordsOf } from './spelling.ts';
+import { isMisspelling, plainName, wordsOf } from './match.ts';
 
 /** What a field asks for, going by its name in Torque, Ansible, Terraform and AWX. */
 export type Meaning = 'preview' | 'narrowing' | 'redirection';

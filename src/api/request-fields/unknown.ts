@@ -1,9 +1,8 @@
 import { didYouMean, listNames } from '../../blueprint/suggest.ts';
 import { isJsonObject, type Json } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import type { UnknownField } from './match.ts';
+import { isMisspelling, plainName, type UnknownField } from './match.ts';
 import { isDefault, type Meaning, meaningOf } from './meanings.ts';
-import { isMisspelling, plainName } from './spelling.ts';
 
 const MOST_FIELDS = 2000;
 const MOST_REPORTED = 100;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { allows } from '../../access/allowance.ts';
-import { forgetAgent, listAgents } from '../../environments/agents/processes.ts';
-import { limitAgent } from '../../environments/agents/routing.ts';
-import type { Store } from '../../environments/yard.ts';
+import { forgetAgent, listAgents } from '../../agents/processes.ts';
+import { limitAgent } from '../../agents/routing.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import {
   accountAgentSchema,
@@ -11,13 +11,12 @@ import {
   presentAccountAgent,
   presentAgent,
 } from '../wire/agents.ts';
-import { readAllowance } from '../wire/allowance.ts';
-import { done } from '../wire/fields.ts';
+import { done, readAllowance } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Operations'];
 
-export function agentRoutes(api: Api, { db: { prisma } }: Store): void {
+export function agentRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
   api.get(
     '/settings/agents',
     {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { type Approval, ApprovalStatus } from '../../db/generated/client.ts';
-import { decideApproval, listApprovals } from '../../environments/approvals.ts';
-import { shownPath } from '../../environments/graph.ts';
-import type { Store } from '../../environments/yard.ts';
+import { decideApproval, listApprovals } from '../../environments/commands/approvals.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { shownPath } from '../../environments/model/graph.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { oneOf, text, time } from '../wire/fields.ts';
 import { errorReplies, warningsField } from '../wire/problems.ts';
@@ -34,7 +34,7 @@ const decisionBody = z
   .object({ decision: oneOf(['approve', 'deny']), comment: text(2000).optional() })
   .meta({ id: 'Decision', examples: [{ decision: 'approve', comment: 'Within the change window.' }] });
 
-export function approvalRoutes(api: Api, store: Store): void {
+export function approvalRoutes(api: Api, store: DatabaseContext): void {
   api.get(
     `${ENVIRONMENT}/approvals`,
     {
@@ -72,7 +72,7 @@ export function approvalRoutes(api: Api, store: Store): void {
           status,
           comment,
           caller,
-          tie: place.tie ?? 'none',
+          relationship: place.relationship ?? 'none',
         }),
       );
     },

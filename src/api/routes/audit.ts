@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { listAuditEntries } from '../../access/audit.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { LEVELS } from '../levels.ts';
 import type { Api } from '../route.ts';
 import { count, givenTime, name, time } from '../wire/fields.ts';
@@ -43,7 +43,7 @@ const auditLog = z
   })
   .meta({ id: 'AuditLog' });
 
-export function auditRoutes(api: Api, { db: { prisma } }: Store): void {
+export function auditRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
   for (const { settings, title, owner, params, manage } of LEVELS) {
     api.get(
       `${settings}/audit`,

@@ -4,9 +4,9 @@ import { decodeText } from '../../blueprint/decode.ts';
 import { findBlueprint } from '../../catalog/blueprints.ts';
 import { describeBlueprint, listAssets, listBlueprints, setPublished } from '../../catalog/listings.ts';
 import { loadPolicies, loadPolicy } from '../../catalog/policies.ts';
-import { describeInputs } from '../../environments/inputs.ts';
+import type { ServerContext } from '../../environments/context.ts';
+import { describeInputs } from '../../environments/planning/inputs.ts';
 import { countLiveEnvironments } from '../../environments/views/list.ts';
-import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
 import {
   assetListSchema,
@@ -44,8 +44,8 @@ const LISTS = [
   { path: 'catalog', operationId: 'listCatalog', summary: 'List published blueprints', publishedOnly: true },
 ];
 
-export function blueprintRoutes(api: Api, yard: Yard): void {
-  const { db, catalog } = yard;
+export function blueprintRoutes(api: Api, context: ServerContext): void {
+  const { db, catalog } = context;
 
   for (const { path, publishedOnly, ...about } of LISTS) {
     api.get(
@@ -67,7 +67,7 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
           repository: query.repository_name,
           search: query.search,
         });
-        const live = await countLiveEnvironments(yard, space);
+        const live = await countLiveEnvironments(context, space);
         const policyOf = await loadPolicies(db.prisma, space.id);
         return listings.map((listing) =>
           presentBlueprint(listing, live, policyOf(listing.repositoryName, listing.name)),
@@ -95,10 +95,10 @@ export function blueprintRoutes(api: Api, yard: Yard): void {
         name: params.name,
         repository: query.repository_name,
       });
-      const inputs = await describeInputs(db.prisma, yard.keyring, space.id, listing.outline.inputs);
+      const inputs = await describeInputs(db.prisma, context.keyring, space.id, listing.outline.inputs);
       const details = presentBlueprint(
         { ...listing, outline: { ...listing.outline, inputs } },
-        await countLiveEnvironments(yard, space),
+        await countLiveEnvironments(context, space),
         await loadPolicy(db.prisma, space.id, { name: listing.name, repository: listing.repositoryName }),
       );
       return { details, tags: [], policies: details.policies };

@@ -1,7 +1,7 @@
 import { demand } from '../../access/people/permissions.ts';
-import { reconcile } from '../../environments/change/reconcile.ts';
-import { updateEnvironment } from '../../environments/change/update.ts';
-import type { Yard } from '../../environments/yard.ts';
+import { reconcile } from '../../environments/commands/reconcile.ts';
+import { updateEnvironment } from '../../environments/commands/update.ts';
+import type { ServerContext } from '../../environments/context.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { readReconcile, readUpdate, reconcileBody, updateBody } from '../wire/changes.ts';
 import { acceptedSchema, errorReplies } from '../wire/problems.ts';
@@ -13,7 +13,7 @@ const shared = {
   response: { 200: acceptedSchema, ...errorReplies(404, 409, 422) },
 };
 
-export function changeRoutes(api: Api, yard: Yard): void {
+export function changeRoutes(api: Api, context: ServerContext): void {
   api.post(
     `${ENVIRONMENT}/reconcile`,
     {
@@ -27,7 +27,7 @@ export function changeRoutes(api: Api, yard: Yard): void {
       },
     },
     async ({ params, body, caller }) => {
-      await reconcile(yard, params.id, readReconcile(body), caller);
+      await reconcile(context, params.id, readReconcile(body), caller);
       return {};
     },
   );
@@ -51,7 +51,7 @@ export function changeRoutes(api: Api, yard: Yard): void {
       },
       async handler({ params, body, caller, place, space }) {
         if (body.grains?.length) demand(caller, 'developer', place, "Changing a grain's commit or inputs");
-        await updateEnvironment(yard, space, params.id, readUpdate(body), caller);
+        await updateEnvironment(context, space, params.id, readUpdate(body), caller);
         return {};
       },
     });

@@ -5,8 +5,8 @@ import {
   listCredentials,
   readCredential,
 } from '../../access/credentials.ts';
-import { removeUnlessInUse } from '../../environments/bindings/in-use.ts';
-import type { Store } from '../../environments/yard.ts';
+import { removeUnlessInUse } from '../../environments/commands/remove-secret.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { levelOf, LEVELS } from '../levels.ts';
 import type { Api } from '../route.ts';
 import {
@@ -22,7 +22,7 @@ import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Credentials'];
 
-export function credentialRoutes(api: Api, store: Store): void {
+export function credentialRoutes(api: Api, store: DatabaseContext): void {
   const { prisma } = store.db;
   const { keyring } = store;
   for (const { settings, title, owner, params: atLevel, read, manage } of LEVELS) {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { listDeliveries, ping, redeliver } from '../../environments/webhooks/deliveries.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { listDeliveries, ping, redeliver } from '../../webhooks/deliveries.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { count } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -11,7 +11,7 @@ const config = { permission: 'space_admin' } as const;
 const WEBHOOK = `${SPACE}/subscriptions/:webhook`;
 const inWebhook = inSpace.extend({ webhook: z.string() });
 
-export function deliveryRoutes(api: Api, store: Store): void {
+export function deliveryRoutes(api: Api, store: DatabaseContext): void {
   api.get(
     `${WEBHOOK}/deliveries`,
     {

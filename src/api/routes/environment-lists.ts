@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import type { ServerContext } from '../../environments/context.ts';
 import { countEnvironments, listEnvironments } from '../../environments/views/list.ts';
-import type { Yard } from '../../environments/yard.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { listQuery, pagedQuery, readListQuery, readPagedQuery } from '../wire/environment-queries.ts';
 import { listItemSchema, presentListItem } from '../wire/environments.ts';
@@ -19,7 +19,7 @@ const pageSchema = z
   })
   .meta({ id: 'EnvironmentPage' });
 
-export function environmentListRoutes(api: Api, yard: Yard): void {
+export function environmentListRoutes(api: Api, context: ServerContext): void {
   api.get(
     `${SPACE}/environments`,
     {
@@ -34,7 +34,7 @@ export function environmentListRoutes(api: Api, yard: Yard): void {
       },
     },
     async ({ query, caller, space }) => {
-      const environments = await listEnvironments(yard, space, ...readListQuery(query, caller));
+      const environments = await listEnvironments(context, space, ...readListQuery(query, caller));
       return environments.map((environment) => presentListItem(environment, space.name));
     },
   );
@@ -55,8 +55,8 @@ export function environmentListRoutes(api: Api, yard: Yard): void {
     async ({ query, caller, space }) => {
       const [filter, page] = readPagedQuery(query, caller);
       const [environments, total] = await Promise.all([
-        listEnvironments(yard, space, filter, page),
-        countEnvironments(yard, space, filter),
+        listEnvironments(context, space, filter, page),
+        countEnvironments(context, space, filter),
       ]);
       return {
         environment_list: environments.map((environment) => presentListItem(environment, space.name)),

@@ -1,13 +1,12 @@
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { demand } from '../../access/people/permissions.ts';
-import { endEnvironment } from '../../environments/end.ts';
-import { confineLaunch } from '../../environments/launch/confine.ts';
-import { launch } from '../../environments/launch/launch.ts';
+import { endEnvironment } from '../../environments/commands/end.ts';
+import { confineLaunch, launch } from '../../environments/commands/launch.ts';
+import type { ServerContext } from '../../environments/context.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
 import { waitUntilSettled } from '../../environments/views/environment.ts';
 import { readOutputs } from '../../environments/views/outputs.ts';
-import type { Yard } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentListItem } from '../wire/environments.ts';
@@ -57,11 +56,11 @@ const ENDINGS = [
   },
 ] as const;
 
-export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
+export function environmentRoutes(api: Api, context: ServerContext, waits: Waits): void {
   async function holdUntilSettled(reply: FastifyReply, id: string, seconds = 0): Promise<void> {
     if (seconds === 0) return;
     const { request } = reply;
-    await waitUntilSettled(yard, request.space, id, waits(reply, Math.min(seconds, LONGEST_WAIT_SECONDS)));
+    await waitUntilSettled(context, request.space, id, waits(reply, Math.min(seconds, LONGEST_WAIT_SECONDS)));
     await request.authorize();
   }
 
@@ -90,8 +89,8 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
       async ({ body, headers, log, caller, space }, reply) => {
         const key = headers['idempotency-key'];
-        const wanted = await confineLaunch(yard.catalog, space, caller, readLaunch(body, caller.email));
-        const { id, warnings } = await launch(yard, space, wanted, caller, key === '' ? undefined : key);
+        const wanted = await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email));
+        const { id, warnings } = await launch(context, space, wanted, caller, key === '' ? undefined : key);
         reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');
         return reply.status(202).send({
@@ -118,7 +117,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
     },
     async ({ params, query, space }, reply) => {
       await holdUntilSettled(reply, params.id, query.wait);
-      const environment = await readEnvironment(yard, space, params.id);
+      const environment = await readEnvironment(context, space, params.id);
       const { details, ...item } = presentListItem(environment, space.name);
       const grains = environment.grains.map((grain) => presentGrain(environment.id, grain));
       return { ...item, details: { ...details, state: { ...details.state, grains } } };
@@ -149,7 +148,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
       const { reveal = false } = query;
       await holdUntilSettled(reply, params.id, query.wait);
       if (reveal) demand(request.caller, 'owner', request.place, 'Revealing sensitive outputs');
-      return readOutputs(yard, space, params.id, reveal);
+      return readOutputs(context, space, params.id, reveal);
     },
   );
 
@@ -183,7 +182,7 @@ export function environmentRoutes(api: Api, yard: Yard, waits: Waits): void {
         },
       },
       async ({ params, caller }, reply) => {
-        await endEnvironment(yard, params.id, action, caller.email);
+        await endEnvironment(context, params.id, action, caller.email);
         return reply.status(202).send({});
       },
     );

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { followEvents, listEvents } from '../../environments/views/events.ts';
-import type { Store } from '../../environments/yard.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { type Waits, whileAllowed } from '../waits.ts';
 import { eventId, eventSchema, feedItemSchema, presentFeedItem, presentStream } from '../wire/events.ts';
@@ -13,7 +13,7 @@ const tags = ['Environments'];
 const LONGEST_FEED = 1000;
 const after = eventId.optional().describe('The id of the last event that was read.');
 
-export function eventRoutes(api: Api, store: Store, waits: Waits): void {
+export function eventRoutes(api: Api, store: DatabaseContext, waits: Waits): void {
   function sendEvents(reply: FastifyReply, environmentId: string, lastId: string): FastifyReply {
     const events = followEvents(store, environmentId, BigInt(lastId), waits(reply));
     const frames = presentStream(whileAllowed(reply.request, events));

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { createGroup, editGroup, listGroups, removeGroup } from '../../access/people/groups.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import type { Api } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import { groupChanges, groupSchema, newGroup, presentGroup, readGroup } from '../wire/people.ts';
@@ -9,7 +9,7 @@ import { errorReplies } from '../wire/problems.ts';
 const tags = ['People'];
 const params = z.object({ name: z.string() });
 
-export function groupRoutes(api: Api, { db }: Store): void {
+export function groupRoutes(api: Api, { db }: DatabaseContext): void {
   api.get(
     '/groups',
     {

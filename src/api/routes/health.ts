@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { isReachable } from '../../db/reachable.ts';
-import type { Store } from '../../environments/yard.ts';
+import { isReachable } from '../../db/database.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import type { Api } from '../route.ts';
 
 const healthy = z.object({ status: z.literal('ok') }).meta({ id: 'Health' });
@@ -8,7 +8,7 @@ const unready = z
   .object({ status: z.enum(['shutting_down', 'database_unavailable']) })
   .meta({ id: 'Unready' });
 
-export function healthRoutes(app: Api, { db }: Store, closing?: AbortSignal): void {
+export function healthRoutes(app: Api, { db }: DatabaseContext, closing?: AbortSignal): void {
   app.get(
     '/healthz',
     {

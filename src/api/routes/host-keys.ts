@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { forgetHost, listHostKeys } from '../../environments/host-keys.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { forgetHost, listHostKeys } from '../../environments/store/host-keys.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { done, time } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -22,7 +22,7 @@ const hostKeyList = z
   })
   .meta({ id: 'HostKeyList' });
 
-export function hostKeyRoutes(api: Api, store: Store): void {
+export function hostKeyRoutes(api: Api, store: DatabaseContext): void {
   const { prisma } = store.db;
 
   api.get(

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { grantRole, listMembers, removeMember } from '../../access/people/members.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import { email, shownSpaceRole, SPACE_ROLE, spaceRole } from '../wire/people.ts';
@@ -20,7 +20,7 @@ const newMember = z
   .object({ email, space_role: spaceRole.optional().describe('Space Member when left out.') })
   .meta({ id: 'NewSpaceMember', examples: [{ email: 'dev@example.com', space_role: 'Space Developer' }] });
 
-export function memberRoutes(api: Api, { db: { prisma } }: Store): void {
+export function memberRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
   api.get(
     `${SPACE}/users`,
     {

@@ -1,7 +1,7 @@
 import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import { z } from 'zod';
-import { isReachable } from '../../db/reachable.ts';
-import type { Store } from '../../environments/yard.ts';
+import { isReachable } from '../../db/database.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { createGauges } from '../gauges.ts';
 import type { Api } from '../route.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -9,7 +9,7 @@ import { errorReplies } from '../wire/problems.ts';
 let ofProcess: Registry | undefined;
 
 /** Times every route that is added after it. */
-export function metricRoutes(app: Api, { db: { prisma } }: Store): void {
+export function metricRoutes(app: Api, { db: { prisma } }: DatabaseContext): void {
   const ofServer = new Registry();
   const readGauges = createGauges(prisma);
   const databaseUp = new Gauge({

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { createParameter, editParameter, listParameters, readParameter } from '../../access/parameters.ts';
-import { removeUnlessInUse } from '../../environments/bindings/in-use.ts';
-import { concealParameters } from '../../environments/conceal/conceal.ts';
-import type { Store } from '../../environments/yard.ts';
+import { removeUnlessInUse } from '../../environments/commands/remove-secret.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { redactParameters } from '../../redaction/redact.ts';
 import { levelOf, LEVELS } from '../levels.ts';
 import type { Api } from '../route.ts';
 import { done, forced } from '../wire/fields.ts';
@@ -11,7 +11,7 @@ import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Parameters'];
 
-export function parameterRoutes(api: Api, store: Store): void {
+export function parameterRoutes(api: Api, store: DatabaseContext): void {
   const { prisma } = store.db;
   const { keyring } = store;
   for (const { settings, title, owner, params: atLevel, read, manage } of LEVELS) {
@@ -87,7 +87,7 @@ export function parameterRoutes(api: Api, store: Store): void {
       },
       async ({ params, body, space }) => {
         await editParameter(prisma, keyring, levelOf(space), params.name, body);
-        if (body.sensitive) await concealParameters(store);
+        if (body.sensitive) await redactParameters(store);
         return {};
       },
     );

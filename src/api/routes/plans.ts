@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import { confineLaunch } from '../../environments/launch/confine.ts';
-import { planLaunch } from '../../environments/launch/plan.ts';
-import { previewOf } from '../../environments/launch/preview.ts';
-import type { Yard } from '../../environments/yard.ts';
+import { confineLaunch } from '../../environments/commands/launch.ts';
+import type { ServerContext } from '../../environments/context.ts';
+import { planLaunch } from '../../environments/planning/plan-launch.ts';
+import { previewOf } from '../../environments/views/preview.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { pinnedSource, shownValue } from '../wire/grains.ts';
 import { launchBody, readLaunch } from '../wire/launch.ts';
@@ -36,7 +36,7 @@ const planSchema = z
   })
   .meta({ id: 'Plan' });
 
-export function planRoutes(api: Api, yard: Yard): void {
+export function planRoutes(api: Api, context: ServerContext): void {
   api.post(
     `${SPACE}/plans`,
     {
@@ -54,9 +54,9 @@ export function planRoutes(api: Api, yard: Yard): void {
     },
     async ({ body, caller, space }) => {
       const plan = await planLaunch(
-        yard,
+        context,
         space,
-        await confineLaunch(yard.catalog, space, caller, readLaunch(body, caller.email)),
+        await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email)),
         caller,
       );
       const { grains, ...preview } = await previewOf(plan);

@@ -9,7 +9,7 @@ import {
   removeRepository,
   requestSync,
 } from '../../catalog/repositories.ts';
-import type { Yard } from '../../environments/yard.ts';
+import type { ServerContext } from '../../environments/context.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -23,7 +23,7 @@ import {
 const tags = ['Repositories'];
 const REPOSITORIES = `${SPACE}/repositories`;
 
-export function repositoryRoutes(api: Api, { catalog }: Yard): void {
+export function repositoryRoutes(api: Api, { catalog }: ServerContext): void {
   api.get(
     REPOSITORIES,
     {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { listHolds, resumeEnvironments } from '../../environments/holds.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { listHolds, resumeEnvironments } from '../../environments/store/holds.ts';
 import type { Api } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -23,7 +23,7 @@ const holds = z
   })
   .meta({ id: 'RestoreHolds' });
 
-export function restoreRoutes(api: Api, { db: { prisma } }: Store): void {
+export function restoreRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
   api.get(
     '/settings/restore',
     {

@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { cancelRun } from '../../environments/runs/cancel.ts';
-import { followLog, readLog } from '../../environments/runs/log.ts';
-import { HEAD_TASKS, readTasks } from '../../environments/runs/tasks.ts';
+import { cancelRun } from '../../environments/commands/cancel-run.ts';
+import type { ServerContext } from '../../environments/context.ts';
 import { environmentOfRun, listRuns, requireRun } from '../../environments/views/runs.ts';
-import type { Yard } from '../../environments/yard.ts';
+import { followLog, readLog } from '../../runs/store/log.ts';
+import { HEAD_TASKS, readTasks } from '../../runs/store/tasks.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { type Waits, whileAllowed } from '../waits.ts';
 import { count, flag } from '../wire/fields.ts';
@@ -36,8 +36,8 @@ const logReplies = {
   ...errorReplies(404),
 };
 
-export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
-  const { db } = yard;
+export function runRoutes(api: Api, context: ServerContext, waits: Waits): void {
+  const { db } = context;
 
   function sendLog(
     reply: FastifyReply,
@@ -71,7 +71,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
     },
     async ({ params }) => {
-      return { runs: (await listRuns(yard, params.id)).map(presentRun) };
+      return { runs: (await listRuns(context, params.id)).map(presentRun) };
     },
   );
 
@@ -89,7 +89,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
     },
     async ({ params, query }, reply) => {
-      await requireRun(yard, params.run, params.id);
+      await requireRun(context, params.run, params.id);
       return sendLog(reply, params.run, query);
     },
   );
@@ -112,7 +112,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
     },
     async ({ params, query }) => {
-      await requireRun(yard, params.run, params.id);
+      await requireRun(context, params.run, params.id);
       const { tasks, leftOut } = await readTasks(db.prisma, params.run, query.skip ?? 0, MOST_TASKS);
       return { tasks: tasks.map(presentTask), left_out: leftOut > 0 ? leftOut : undefined };
     },
@@ -132,8 +132,8 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
       },
     },
     async ({ params, caller }, reply) => {
-      await requireRun(yard, params.run, params.id);
-      await cancelRun(yard, { id: params.run, environmentId: params.id }, caller.email);
+      await requireRun(context, params.run, params.id);
+      await cancelRun(context, { id: params.run, environmentId: params.id }, caller.email);
       return reply.status(202).send({});
     },
   );
@@ -143,7 +143,7 @@ export function runRoutes(api: Api, yard: Yard, waits: Waits): void {
     {
       config: {
         permission: 'viewer',
-        environmentOf: ({ params }) => environmentOfRun(yard, (params as { run: string }).run),
+        environmentOf: ({ params }) => environmentOfRun(context, (params as { run: string }).run),
       },
       schema: {
         operationId: 'getActivityLog',

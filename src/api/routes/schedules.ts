@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { setPolicy } from '../../catalog/policies.ts';
-import { reschedule } from '../../environments/change/reschedule.ts';
-import type { Schedule } from '../../environments/schedule.ts';
-import type { Yard } from '../../environments/yard.ts';
+import { reschedule } from '../../environments/commands/reschedule.ts';
+import type { ServerContext } from '../../environments/context.ts';
+import type { Schedule } from '../../environments/planning/schedule.ts';
 import { type Api, ENVIRONMENT, inEnvironment, namedInSpace, SPACE } from '../route.ts';
 import { givenTime, text, time } from '../wire/fields.ts';
 import { policiesBody, policiesSchema, presentPolicies, readPolicies } from '../wire/policies.ts';
@@ -20,9 +20,9 @@ const shared = {
   response: { 200: newEnd, ...errorReplies(404, 409, 422) },
 };
 
-export function scheduleRoutes(api: Api, yard: Yard): void {
+export function scheduleRoutes(api: Api, context: ServerContext): void {
   async function move(id: string, schedule: Schedule, actor: string): Promise<z.infer<typeof newEnd>> {
-    return { scheduled_end_time: (await reschedule(yard, id, schedule, actor)).toISOString() };
+    return { scheduled_end_time: (await reschedule(context, id, schedule, actor)).toISOString() };
   }
 
   api.put(
@@ -67,6 +67,6 @@ export function scheduleRoutes(api: Api, yard: Yard): void {
       },
     },
     async ({ params: { name, repository }, body, space }) =>
-      presentPolicies(await setPolicy(yard.catalog, space, { name, repository }, readPolicies(body))),
+      presentPolicies(await setPolicy(context.catalog, space, { name, repository }, readPolicies(body))),
   );
 }

@@ -4,20 +4,21 @@ import { roleIn } from '../../access/people/caller.ts';
 import { logIn, logOut } from '../../access/people/tokens.ts';
 import { changeOwnPassword, isUser } from '../../access/people/users.ts';
 import { listSpaces } from '../../access/spaces.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { Refusal } from '../../problem.ts';
 import type { Api } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import {
   email,
+  issuedSchema,
   password,
   presentAccountRole,
+  presentIssued,
   shownAccountRole,
   shownSpaceRole,
   SPACE_ROLE,
 } from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
-import { issuedSchema, presentIssued } from '../wire/tokens.ts';
 
 const tags = ['Tokens'];
 /** Room for two of the longest passwords, fully escaped. */
@@ -39,7 +40,7 @@ const callerSchema = z
   })
   .meta({ id: 'Caller' });
 
-export function sessionRoutes(api: Api, { db: { prisma } }: Store): void {
+export function sessionRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
   api.post(
     '/accounts/:account/login',
     {
@@ -60,16 +61,21 @@ export function sessionRoutes(api: Api, { db: { prisma } }: Store): void {
       },
     },
     async ({ body, ip }) => {
-      const deed = { actor: body.email, address: ip, action: 'logIn', target: 'POST /api/accounts/login' };
+      const auditEntry = {
+        actor: body.email,
+        address: ip,
+        action: 'logIn',
+        target: 'POST /api/accounts/login',
+      };
       const issued = await logIn(prisma, body.email, body.password).catch(async (error: unknown) => {
         if (error instanceof Refusal) {
           // What is no user's address may be a password in the wrong field.
           const actor = (await isUser(prisma, body.email)) ? body.email : 'unknown';
-          await recordDeed(prisma, { ...deed, actor, status: 401 });
+          await recordDeed(prisma, { ...auditEntry, actor, status: 401 });
         }
         throw error;
       });
-      await recordDeed(prisma, { ...deed, tokenId: issued.id, status: 200 });
+      await recordDeed(prisma, { ...auditEntry, tokenId: issued.id, status: 200 });
       return presentIssued(issued);
     },
   );

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { roleIn } from '../../access/people/caller.ts';
 import { demand } from '../../access/people/permissions.ts';
 import { createSpace, editSpace, listSpaces } from '../../access/spaces.ts';
-import { removeSpace } from '../../environments/remove-space.ts';
-import type { Yard } from '../../environments/yard.ts';
+import { removeSpace } from '../../environments/commands/remove-space.ts';
+import type { ServerContext } from '../../environments/context.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { done, forced } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -11,8 +11,8 @@ import { newSpace, presentSpace, readSpace, spaceChanges, spaceSchema } from '..
 
 const tags = ['Spaces'];
 
-export function spaceRoutes(api: Api, yard: Yard): void {
-  const { prisma } = yard.db;
+export function spaceRoutes(api: Api, context: ServerContext): void {
+  const { prisma } = context.db;
 
   for (const [url, operationId] of [
     ['/spaces', 'listSpaces'],
@@ -100,7 +100,7 @@ export function spaceRoutes(api: Api, yard: Yard): void {
       },
     },
     async ({ query, space }) => {
-      await removeSpace(yard, space, query.force);
+      await removeSpace(context, space, query.force);
       return {};
     },
   );

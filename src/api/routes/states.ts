@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { listStates, readState } from '../../environments/runs/state.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { listStates, readState } from '../../runs/store/state.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { flag, time } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -21,7 +21,7 @@ const stateList = z
   })
   .meta({ id: 'StateList' });
 
-export function stateRoutes(api: Api, store: Store): void {
+export function stateRoutes(api: Api, store: DatabaseContext): void {
   api.get(
     `${ENVIRONMENT}/states`,
     {

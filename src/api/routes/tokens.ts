@@ -7,11 +7,11 @@ import {
   SPACE_TOKEN_SECONDS,
 } from '../../access/people/tokens.ts';
 import { parseDuration } from '../../blueprint/duration.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { type Api, inSpace } from '../route.ts';
 import { done, name, time } from '../wire/fields.ts';
+import { issuedSchema, presentIssued } from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
-import { issuedSchema, presentIssued } from '../wire/tokens.ts';
 
 const tags = ['Tokens'];
 const TOKENS = '/long-token/:space';
@@ -33,7 +33,7 @@ const tokenSchema = z
   .object({ id: z.string(), user: z.string(), title: z.string(), created_at: time, expires_at: time })
   .meta({ id: 'Token' });
 
-export function tokenRoutes(api: Api, { db: { prisma } }: Store): void {
+export function tokenRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
   api.post(
     `${TOKENS}/longtoken`,
     {

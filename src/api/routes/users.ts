@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { createUser, editUser, findUser, listUsers, removeUser } from '../../access/people/users.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import type { Api } from '../route.ts';
 import { count, done } from '../wire/fields.ts';
 import { email, newUser, presentUser, readUser, userChanges, userSchema } from '../wire/people.ts';
@@ -12,7 +12,7 @@ const USER = `${USERS}/:email`;
 const PAGE = 1000;
 const params = z.object({ email });
 
-export function userRoutes(api: Api, { db: { prisma } }: Store): void {
+export function userRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
   api.get(
     USERS,
     {

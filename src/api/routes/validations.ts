@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import { validateBlueprint } from '../../environments/validate.ts';
-import type { Yard } from '../../environments/yard.ts';
+import { createEditorSchema } from '../../blueprint/editor-schema.ts';
+import type { ServerContext } from '../../environments/context.ts';
+import { validateBlueprint } from '../../environments/planning/validate.ts';
+import { kinds } from '../../grains/kinds.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { base64, name } from '../wire/fields.ts';
 import { chooseBlueprint, sourceSchema } from '../wire/launch.ts';
@@ -21,7 +23,7 @@ const verdict = z
   .object({ errors: z.array(problemSchema), warnings: z.array(problemSchema) })
   .meta({ id: 'Verdict' });
 
-export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
+export async function validationRoutes(parent: Api, context: ServerContext): Promise<void> {
   // Its own scope, because no other route takes YAML.
   await parent.register((api: Api, _options, registered) => {
     api.addContentTypeParser(YAML_TYPES, { parseAs: 'buffer' }, (_request, file: Buffer, done) => {
@@ -49,7 +51,7 @@ export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
           request.body.source,
           request.body.blueprint_raw_64,
         );
-        const { errors, warnings } = await validateBlueprint(yard, request.space, choice);
+        const { errors, warnings } = await validateBlueprint(context, request.space, choice);
         return {
           errors: errors.map(presentProblem),
           warnings: warnings.map(presentProblem),
@@ -58,4 +60,13 @@ export async function validationRoutes(parent: Api, yard: Yard): Promise<void> {
     );
     registered();
   });
+}
+
+export function editorSchemaRoutes(app: Api): void {
+  let schema: object | undefined;
+  app.get(
+    '/blueprint.schema.json',
+    { config: { permission: 'public' }, schema: { hide: true } },
+    () => (schema ??= createEditorSchema(kinds)),
+  );
 }

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { allowTargets, readAllowedTargets } from '../../environments/webhooks/targets.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { allowTargets, readAllowedTargets } from '../../webhooks/targets.ts';
 import {
   createWebhook,
   listWebhooks,
   removeWebhook,
   renewSecret,
   replaceWebhook,
-} from '../../environments/webhooks/webhooks.ts';
-import type { Store } from '../../environments/yard.ts';
+} from '../../webhooks/webhooks.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -24,7 +24,7 @@ const config = { permission: 'space_admin' } as const;
 const WEBHOOKS = `${SPACE}/subscriptions`;
 const chosen = z.object({ subscriptionId: z.string() });
 
-export function webhookRoutes(api: Api, store: Store): void {
+export function webhookRoutes(api: Api, store: DatabaseContext): void {
   api.get(
     WEBHOOKS,
     {

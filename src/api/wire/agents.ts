@@ -1,9 +1,8 @@
 import { z } from 'zod';
+import type { AgentView } from '../../agents/processes.ts';
 import { IsolationMode } from '../../db/generated/enums.ts';
-import type { AgentView } from '../../environments/agents/processes.ts';
-import { describeAbsence } from '../../environments/agents/waiting.ts';
-import { allowanceFields, shownAllowance } from './allowance.ts';
-import { time } from './fields.ts';
+import { describeAbsence } from '../../environments/views/waits.ts';
+import { allowanceFields, shownAllowance, time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 const tool = z.object({

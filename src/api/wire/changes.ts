@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import type { GrainUpdate } from '../../environments/change/amend-grain.ts';
-import type { GrainRef } from '../../environments/change/choose-grains.ts';
-import type { UpdateRequest } from '../../environments/change/plan-update.ts';
+import type { GrainUpdate } from '../../environments/planning/amend-grain.ts';
+import type { GrainRef } from '../../environments/planning/choose-grains.ts';
+import type { UpdateRequest } from '../../environments/planning/plan-update.ts';
 import type { JsonObject } from '../../json.ts';
 import { agreed, malformed, name, text } from './fields.ts';
 

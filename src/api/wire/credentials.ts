@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import type { CredentialSecret } from '../../access/credential-secret.ts';
 import type { CredentialFields, CredentialView } from '../../access/credentials.ts';
 import { Refusal } from '../../problem.ts';
-import { allowanceFields, readAllowance, shownAllowance } from './allowance.ts';
-import { name, pathName, text } from './fields.ts';
+import type { CredentialSecret } from '../../protocol/credentials.ts';
+import { allowanceFields, name, pathName, readAllowance, shownAllowance, text } from './fields.ts';
 
 const word = text(10_000).trim().optional();
 const variables = z

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { ApprovalStatus, RunPhase, RunStatus } from '../../db/generated/enums.ts';
-import { ACTIONS, SYSTEM } from '../../environments/happening.ts';
+import { ACTIONS, SYSTEM } from '../../environments/model/events.ts';
 import type { EventView } from '../../environments/views/events.ts';
 import { COMPUTED_STATUS, computedStatus } from './environments.ts';
 import { time } from './fields.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { RunPhase, RunStatus } from '../../db/generated/client.ts';
-import { grainId, nameIn } from '../../environments/graph.ts';
+import { grainId, nameIn } from '../../environments/model/graph.ts';
 import type { GrainView } from '../../environments/views/grains.ts';
 import type { RunView } from '../../environments/views/runs.ts';
 import { time } from './fields.ts';

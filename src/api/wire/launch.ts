@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { BlueprintChoice } from '../../environments/check.ts';
-import type { LaunchRequest } from '../../environments/launch/request.ts';
+import type { BlueprintChoice } from '../../environments/planning/check.ts';
+import type { LaunchRequest } from '../../environments/planning/plan-launch.ts';
 import { ExactNumber, type JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { agreed, base64, flag, givenTime, malformed, name, text } from './fields.ts';

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { GroupFields, GroupView } from '../../access/people/groups.ts';
+import type { Issued } from '../../access/people/tokens.ts';
 import { emailSchema, type UserFields, type UserView } from '../../access/people/users.ts';
 import { SpaceRole } from '../../db/generated/enums.ts';
 import { isJsonObject } from '../../json.ts';
@@ -132,4 +133,22 @@ export function presentAccountRole({ isAdmin }: { isAdmin: boolean }): z.infer<t
 
 function isAdminRole(role: string | undefined): boolean | undefined {
   return role === undefined ? undefined : role === 'Admin';
+}
+
+export const issuedSchema = z
+  .object({
+    id: z.string(),
+    access_token: z.string().describe('Shown only this once.'),
+    token_type: z.literal('Bearer'),
+    expires_in: z.number().int().describe('Seconds.'),
+  })
+  .meta({ id: 'IssuedToken' });
+
+export function presentIssued({ id, token, expiresAt }: Issued): z.infer<typeof issuedSchema> {
+  return {
+    id,
+    access_token: token,
+    token_type: 'Bearer',
+    expires_in: Math.round((expiresAt.getTime() - Date.now()) / 1000),
+  };
 }

@@ -6,7 +6,7 @@ export const problemSchema = z
     name: z.string().describe('The code in words.'),
     code: z.string().describe('Stable, for programs.'),
     message: z.string(),
-    hint: z.string().optional().describe('How to mend it.'),
+    hint: z.string().optional().describe('How to fix it.'),
     path: z.string().optional().describe('The field, key or grain that it concerns.'),
     line: z.number().int().optional(),
     column: z.number().int().optional(),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { RunPhase, RunStatus } from '../../db/generated/enums.ts';
-import { shownPath } from '../../environments/graph.ts';
+import { shownPath } from '../../environments/model/graph.ts';
 import type { RunView } from '../../environments/views/runs.ts';
-import { TASK_STATUSES, type TaskResult } from '../../grains/run.ts';
+import { TASK_STATUSES, type TaskResult } from '../../grains/sdk/run.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 

@@ -1,12 +1,12 @@
 import { z } from 'zod';
 import type { Delivery } from '../../db/generated/client.ts';
-import { hasEnded } from '../../environments/lifecycle/decide.ts';
-import { type Notice, type Snapshot, WEBHOOK_EVENTS } from '../../environments/webhooks/notices.ts';
-import type { Message } from '../../environments/webhooks/post.ts';
-import { isTargetEntry } from '../../environments/webhooks/targets.ts';
-import type { WebhookFields, WebhookView } from '../../environments/webhooks/webhooks.ts';
+import { hasEnded } from '../../environments/engine/decide.ts';
 import { asText } from '../../json-text.ts';
 import { VERSION } from '../../version.ts';
+import { type Notice, type Snapshot, WEBHOOK_EVENTS } from '../../webhooks/notices.ts';
+import type { Message } from '../../webhooks/post.ts';
+import { isTargetEntry } from '../../webhooks/targets.ts';
+import type { WebhookFields, WebhookView } from '../../webhooks/webhooks.ts';
 import { COMPUTED_STATUS } from './environments.ts';
 import { name, oneOf, text, time } from './fields.ts';
 

@@ -1,7 +1,6 @@
 import type { Graph } from '../graph.ts';
-import { formatCount, LIMITS } from '../limits.ts';
+import { formatCount, LIMITS, sizeOf } from '../limits.ts';
 import type { GrainDefinition, Reads } from '../model.ts';
-import { sizeOf } from '../size.ts';
 import { listNames } from '../suggest.ts';
 import { compileTemplate, countExpressions } from '../template/compile.ts';
 import { ATTRIBUTE_NAMES, findAttribute, outputNamed } from '../template/provenance.ts';
@@ -11,9 +10,9 @@ import type { Finding, Findings } from './findings.ts';
 import type { GrainDraft } from './read-grain.ts';
 
 /** Whose templates these are, which decides the grains that they may read. */
-export type Owner = GrainDraft | 'output' | 'sensitive output' | 'label' | 'input';
+type Owner = GrainDraft | 'output' | 'sensitive output' | 'label' | 'input';
 
-interface Site {
+interface TemplateUse {
   owner: Owner;
   node: ScalarNode;
   /** The keys that lead to it from where the check began. */
@@ -69,7 +68,7 @@ export class TemplateChecker {
     };
   }
 
-  private checkTemplate(site: Site): void {
+  private checkTemplate(site: TemplateUse): void {
     const { node } = site;
     const count = countExpressions(node.text);
     if (count === 0 || this.expressions > LIMITS.expressionsPerFile) return;
@@ -98,7 +97,7 @@ export class TemplateChecker {
     }
   }
 
-  private checkInput(reference: Reference, site: Site): void {
+  private checkInput(reference: Reference, site: TemplateUse): void {
     const [name] = reference.keys;
     if (name === undefined) {
       if (site.reads.inputs.size < this.inputs.size) this.readAllInputs(reference, site);
@@ -116,7 +115,7 @@ export class TemplateChecker {
     }
   }
 
-  private readAllInputs(reference: Reference, site: Site): void {
+  private readAllInputs(reference: Reference, site: TemplateUse): void {
     if (this.inputNameCharacters > LIMITS.inputNameCharacters) return;
     for (const input of this.inputs) site.reads.inputs.add(input);
     this.inputNameCharacters += sizeOf([...this.inputs]);
@@ -128,7 +127,7 @@ export class TemplateChecker {
     });
   }
 
-  private checkParameter(reference: Reference, site: Site): void {
+  private checkParameter(reference: Reference, site: TemplateUse): void {
     const [name] = reference.keys;
     if (name === undefined) {
       this.reportUnnamed(reference, site, '.params.NAME');
@@ -140,7 +139,7 @@ export class TemplateChecker {
       this.findings.mention(this.findings.within(site.node, reference.text), 'parameter', name);
   }
 
-  private checkGrain(reference: Reference, site: Site): void {
+  private checkGrain(reference: Reference, site: TemplateUse): void {
     const [name, part] = reference.keys;
     if (name === undefined) {
       this.reportUnnamed(reference, site, '.grains.NAME.outputs');
@@ -163,7 +162,7 @@ export class TemplateChecker {
     if (site.owner === 'sensitive output') note(this.sensitive);
   }
 
-  private checkAccess(name: string, { owner, keys }: Site): Finding | undefined {
+  private checkAccess(name: string, { owner, keys }: TemplateUse): Finding | undefined {
     if (!this.grains.has(name)) {
       return {
         code: 'unknown_grain',
@@ -221,7 +220,7 @@ export class TemplateChecker {
     };
   }
 
-  private reportRoot(reference: Reference, site: Site): void {
+  private reportRoot(reference: Reference, site: TemplateUse): void {
     this.reportUndefined(reference, site, {
       code: 'invalid_template',
       message: `Templates have nothing named "${reference.root}".`,
@@ -232,19 +231,19 @@ export class TemplateChecker {
     });
   }
 
-  private reportUnnamed(reference: Reference, site: Site, form: string): void {
+  private reportUnnamed(reference: Reference, site: TemplateUse, form: string): void {
     const message = `${reference.text} does not say which one it reads, and that must be known before launch.`;
     this.report(reference, site, { code: 'invalid_template', message, hint: `Write ${form}.` });
   }
 
   /** Undefined is allowed before `| default` and in a condition, but a name that can never be defined is suspect. */
-  private reportUndefined(reference: Reference, site: Site, finding: Finding): void {
+  private reportUndefined(reference: Reference, site: TemplateUse, finding: Finding): void {
     if (reference.need === 'never')
       this.findings.warn(this.findings.within(site.node, reference.text), finding);
     else this.report(reference, site, finding);
   }
 
-  private report(reference: Reference, site: Site, finding: Finding): void {
+  private report(reference: Reference, site: TemplateUse, finding: Finding): void {
     this.findings.error(this.findings.within(site.node, reference.text), finding);
   }
 }

@@ -3,7 +3,7 @@ import type { Problem } from '../../problem.ts';
 import { LIMITS } from '../limits.ts';
 import type { Mention } from '../model.ts';
 import { didYouMean } from '../suggest.ts';
-import type { Place, ScalarNode } from '../yaml/tree.ts';
+import type { Position, ScalarNode } from '../yaml/tree.ts';
 
 export interface Finding extends Pick<Problem, 'code' | 'message' | 'hint'> {
   /** A name and what it might have meant. A near one takes the place of `hint`. */
@@ -25,21 +25,21 @@ export class Findings {
       this.lines.addNewLine(at + 1);
   }
 
-  error(place: Place, finding: Finding): void {
+  error(place: Position, finding: Finding): void {
     this.add('errors', place, finding);
   }
 
   /** An error that explains the others, and so comes before them. */
-  cause(place: Place, finding: Finding): void {
+  cause(place: Position, finding: Finding): void {
     this.causes.add(finding.code);
     this.error(place, finding);
   }
 
-  warn(place: Place, finding: Finding): void {
+  warn(place: Position, finding: Finding): void {
     this.add('warnings', place, finding);
   }
 
-  mention(place: Place, type: Mention['type'], name: string): void {
+  mention(place: Position, type: Mention['type'], name: string): void {
     this.mentioned.set(`${String(place.offset)} ${type} ${name}`, { type, name, ...this.locate(place) });
   }
 
@@ -47,13 +47,13 @@ export class Findings {
     return this.lists.errors.size > 0;
   }
 
-  locate({ offset }: Place): { line: number; column: number } {
+  locate({ offset }: Position): { line: number; column: number } {
     const { line, col } = this.lines.linePos(offset);
     return { line, column: col };
   }
 
   /** Where an excerpt stands in a scalar of many lines. Escapes and folding can hide it, which gives the scalar's start. */
-  within(node: ScalarNode, excerpt: string): Place {
+  within(node: ScalarNode, excerpt: string): Position {
     const index = this.text.slice(node.offset, node.end).indexOf(excerpt);
     return { offset: node.offset + Math.max(index, 0), path: node.path };
   }
@@ -68,7 +68,7 @@ export class Findings {
     };
   }
 
-  private add(name: 'errors' | 'warnings', place: Place, { code, message, hint, near }: Finding): void {
+  private add(name: 'errors' | 'warnings', place: Position, { code, message, hint, near }: Finding): void {
     const list = this.lists[name];
     if (list.size >= LIMITS.problems) {
       list.set('more', {

@@ -3,12 +3,11 @@ import { LIMITS } from '../limits.ts';
 import type { Blueprint, GrainDefinition, OutputDefinition } from '../model.ts';
 import { sharedSpecSchema } from '../shared-spec.ts';
 import { tooManyGrains } from '../yaml/parse.ts';
-import { isNull, toJson, type Member, type Tree } from '../yaml/tree.ts';
-import { checkConventions } from './check-conventions.ts';
-import { checkDependencies } from './check-dependencies.ts';
+import { isNull, type Member, toJson, type Tree } from '../yaml/tree.ts';
+import { checkConventions, checkDependencies } from './check-document.ts';
 import { TemplateChecker } from './check-templates.ts';
 import type { Findings } from './findings.ts';
-import { readGrain, type GrainDraft } from './read-grain.ts';
+import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
 import { Section } from './section.ts';
 

@@ -4,7 +4,7 @@ import { type SharedSpec, sharedSpecSchema } from '../shared-spec.ts';
 import { listNames } from '../suggest.ts';
 import { isTemplate } from '../template/compile.ts';
 import { checkName } from '../text-checks.ts';
-import type { MapNode, Member, Place, ScalarNode } from '../yaml/tree.ts';
+import type { MapNode, Member, Position, ScalarNode } from '../yaml/tree.ts';
 import { checkSpec, WEIGHTY_KEYS } from './check-spec.ts';
 import type { Findings } from './findings.ts';
 import { Section } from './section.ts';
@@ -12,12 +12,12 @@ import { Section } from './section.ts';
 /** A grain as far as it can be read without looking at the others. */
 export interface GrainDraft {
   name: string;
-  place: Place;
+  place: Position;
   kind: string;
   /** Absent for a kind that is unknown or unsupported. */
   syntax?: KindSyntax;
   /** Where each dependency is named. */
-  dependencies: Map<string, Place>;
+  dependencies: Map<string, Position>;
   agent?: ScalarNode;
   declaredOutputs: string[];
   /** The kind's own part of `spec`, and what its schema made of it. */
@@ -152,9 +152,9 @@ function readKind(grain: Section, kinds: ReadonlyMap<string, KindSyntax>, findin
   return kind;
 }
 
-function readDependencies(grain: Section, findings: Findings): Map<string, Place> {
+function readDependencies(grain: Section, findings: Findings): Map<string, Position> {
   const written = grain.take('depends-on')?.value;
-  const dependencies = new Map<string, Place>();
+  const dependencies = new Map<string, Position>();
   for (const node of grain.scalars(written)) {
     const names = written?.type === 'list' ? [node.text] : node.text.split(',');
     const start = findings.within(node, node.text);

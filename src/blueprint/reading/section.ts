@@ -3,11 +3,11 @@ import { didYouMean } from '../suggest.ts';
 import { checkName } from '../text-checks.ts';
 import {
   isNull,
-  toJson,
   type MapNode,
   type Member,
-  type Place,
+  type Position,
   type ScalarNode,
+  toJson,
   type Tree,
 } from '../yaml/tree.ts';
 import type { Finding, Findings } from './findings.ts';
@@ -20,7 +20,7 @@ export class Section {
   /** `place` is where a missing key is reported. */
   constructor(
     node: Tree | undefined,
-    readonly place: Place,
+    readonly place: Position,
     private readonly findings: Findings,
   ) {
     this.members = new Map(node?.type === 'map' ? node.members : []);

@@ -2,20 +2,20 @@ import {
   CaseTag,
   Context,
   defaultOperators,
-  evalToken,
-  Liquid,
-  Tag,
-  toValue,
   type Emitter,
+  evalToken,
   type FilterImplOptions,
+  Liquid,
   type Operators,
+  Tag,
   type TagToken,
   type TopLevelToken,
+  toValue,
 } from 'liquidjs';
 import { asText, stringifyJson } from '../../json-text.ts';
 import { ExactNumber, isJsonObject, type Json } from '../../json.ts';
 import { LIMITS } from '../limits.ts';
-import { parseJsonText } from '../supplied-json.ts';
+import { parseJsonText } from '../text-checks.ts';
 import { ARITHMETIC, calculate, FOR_LONG_INTEGERS, holdsLongInteger } from './arithmetic.ts';
 import { compareStrictly, COMPARISONS } from './operators.ts';
 import { STEPS, stepsOfFilter, stepsToRead, stepsToSearch } from './steps.ts';

@@ -1,10 +1,9 @@
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import type { Entry } from '../fields.ts';
-import { jsonOf, textOf, type Rendered, type RenderedEntry } from '../rendered.ts';
-import { findJsonFault, parseJsonText } from '../supplied-json.ts';
-import { checkName } from '../text-checks.ts';
-import { createBudget, type Budget, type Evaluator } from './evaluate.ts';
+import { jsonOf, type Rendered, type RenderedEntry, textOf } from '../rendered.ts';
+import { checkName, findJsonFault, parseJsonText } from '../text-checks.ts';
+import { type Budget, createBudget, type Evaluator } from './evaluate.ts';
 import { quote } from './render-errors.ts';
 import { NodeRendering } from './render-node.ts';
 

@@ -1,5 +1,5 @@
 import { Drop, Output, Tag, type Template } from 'liquidjs';
-import { sizeOf } from '../size.ts';
+import { sizeOf } from '../limits.ts';
 
 /** What the parts of a template cost, from measuring each against an empty loop. */
 export const STEPS = {

@@ -1,4 +1,4 @@
-import { isAlias, isMap, isScalar, type Alias, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
+import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type Scalar, type YAMLMap } from 'yaml';
 import type { Problem } from '../../problem.ts';
 import { formatCount, LIMITS } from '../limits.ts';
 import type { Findings } from '../reading/findings.ts';
@@ -9,7 +9,7 @@ import {
   type MapNode,
   type Member,
   numberIn,
-  type Place,
+  type Position,
   type ScalarNode,
   type Tree,
   UNSAFE_KEY,
@@ -36,7 +36,7 @@ class TreeBuilder {
     private readonly findings: Findings,
   ) {}
 
-  build(node: ParsedNode | null, parent: Place, depth: number): Tree {
+  build(node: ParsedNode | null, parent: Position, depth: number): Tree {
     if (node === null) return scalar(parent, null);
     const place = { offset: node.range[0], path: parent.path };
     if (isAlias(node)) return this.expand(node, place, depth);
@@ -54,7 +54,7 @@ class TreeBuilder {
     return tree;
   }
 
-  private convert(node: Exclude<ParsedNode, Alias>, place: Place, depth: number): Tree {
+  private convert(node: Exclude<ParsedNode, Alias>, place: Position, depth: number): Tree {
     if (isScalar(node)) return this.convertScalar(node, place);
     if (isMap(node)) {
       const written = node.flow ? this.text.slice(place.offset, node.range[1]) : '';
@@ -67,7 +67,7 @@ class TreeBuilder {
     return { type: 'list', ...place, items };
   }
 
-  private convertScalar(node: Scalar.Parsed, place: Place): Tree {
+  private convertScalar(node: Scalar.Parsed, place: Position): Tree {
     const text = node.source;
     if (!isStorable(text)) {
       this.findings.error(place, {
@@ -89,9 +89,9 @@ class TreeBuilder {
     };
   }
 
-  private convertMap(node: YAMLMap.Parsed, place: Place, depth: number): MapNode {
+  private convertMap(node: YAMLMap.Parsed, place: Position, depth: number): MapNode {
     const members = new Map<string, Member>();
-    const ownKeys = new Map<string, Place>();
+    const ownKeys = new Map<string, Position>();
     for (const pair of node.items) {
       const written = this.build(pair.key, place, depth + 1);
       if (written.type !== 'scalar') {
@@ -133,7 +133,7 @@ class TreeBuilder {
     }
   }
 
-  private expand(alias: Alias, place: Place, depth: number): Tree {
+  private expand(alias: Alias, place: Position, depth: number): Tree {
     const anchored = this.anchors.get(alias.source);
     if (anchored) return this.copy(anchored, place, depth);
     this.failed = true;
@@ -147,7 +147,7 @@ class TreeBuilder {
   }
 
   /** `use` has the offset of the alias and the path of the copy. */
-  private copy(node: Tree, use: Place, depth: number): Tree {
+  private copy(node: Tree, use: Position, depth: number): Tree {
     const { offset, path } = use;
     if (!this.charge(node, use, depth)) return scalar(use, null);
     if (node.type === 'scalar') return { ...node, path };
@@ -166,7 +166,7 @@ class TreeBuilder {
     return { ...node, path, members };
   }
 
-  private charge(node: Tree, use: Place, depth: number): boolean {
+  private charge(node: Tree, use: Position, depth: number): boolean {
     if (this.failed) return false;
     this.aliasedValues++;
     if (node.type === 'scalar') this.aliasedCharacters += node.text.length;
@@ -203,11 +203,11 @@ function markUnsafe(node: Tree): Tree {
   return { ...node, members: new Map(members) };
 }
 
-function tagged({ offset, path }: Place, key: string, text: string): MapNode {
+function tagged({ offset, path }: Position, key: string, text: string): MapNode {
   const member = { key: scalar({ offset, path }, key), value: scalar({ offset, path }, text) };
   return { type: 'map', offset, path, members: new Map([[key, member]]) };
 }
 
-function scalar({ offset, path }: Place, value: string | null): ScalarNode {
+function scalar({ offset, path }: Position, value: string | null): ScalarNode {
   return { type: 'scalar', offset, path, value, text: value ?? '', plain: false, end: offset };
 }

@@ -1,7 +1,7 @@
 import { type ExactNumber, INTEGER, isJsonObject, type Json, mapOf, numberOf } from '../../json.ts';
 
 /** Somewhere in the file. An aliased value has the offset of its anchor and the path of its use. */
-export interface Place {
+export interface Position {
   offset: number;
   path: string;
 }
@@ -9,7 +9,7 @@ export interface Place {
 /** YAML with aliases and merge keys resolved, which still knows where and how each value was written. */
 export type Tree = ScalarNode | ListNode | MapNode;
 
-export interface ScalarNode extends Place {
+export interface ScalarNode extends Position {
   type: 'scalar';
   value: string | number | ExactNumber | boolean | null;
   /** `True` for the boolean that was written so. */
@@ -19,12 +19,12 @@ export interface ScalarNode extends Place {
   end: number;
 }
 
-export interface ListNode extends Place {
+interface ListNode extends Position {
   type: 'list';
   items: Tree[];
 }
 
-export interface MapNode extends Place {
+export interface MapNode extends Position {
   type: 'map';
   members: Map<string, Member>;
 }

@@ -1,8 +1,7 @@
 import { constants } from 'node:os';
 import { type Command, Option } from 'commander';
 import { plain } from '../terminal/text.ts';
-import { EXIT, EXIT_HELP } from './exit.ts';
-import type { Options } from './options.ts';
+import { EXIT, EXIT_HELP, type Options } from './options.ts';
 import { reportError } from './report-error.ts';
 import { AUTHORING, type Definition, OPERATING } from './table.ts';
 

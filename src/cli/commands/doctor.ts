@@ -3,13 +3,12 @@ import { inheritedEnvironment } from '../../agent/workspace/environment.ts';
 import { probeIsolation } from '../../agent/workspace/isolation.ts';
 import { locateBinaries } from '../../db/embedded/binaries.ts';
 import { kinds } from '../../grains/kinds.ts';
-import { type Ask, findInstalled } from '../../grains/tool.ts';
+import { type Ask, findInstalled } from '../../grains/sdk/tool.ts';
 import { problemOf } from '../../problem.ts';
 import { out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
 import { type Need, NEEDS } from './needs.ts';
-import type { Action } from './options.ts';
+import { type Action, EXIT } from './options.ts';
 
 const ASK_MS = 20_000;
 const COLOURS = { ok: 'green', warning: 'yellow', error: 'red' } as const;

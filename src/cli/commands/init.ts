@@ -10,8 +10,7 @@ import { readFolder } from '../local/supplies.ts';
 import { findRoot } from '../local/working-tree.ts';
 import { out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
-import type { Action } from './options.ts';
+import { type Action, EXIT } from './options.ts';
 import { mistake } from './values.ts';
 
 export const act: Action = async (given, options) => {

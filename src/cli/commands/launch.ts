@@ -6,8 +6,7 @@ import { readEnvironment, readOutcome } from '../progress/outcome.ts';
 import { openRemote } from '../session/remote.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
-import type { Action } from './options.ts';
+import { type Action, EXIT } from './options.ts';
 import { readValues } from './values.ts';
 
 export const act: Action = async ([blueprint], options) => {

@@ -8,11 +8,9 @@ import { grainsOf } from '../progress/grains.ts';
 import { readEnvironment } from '../progress/outcome.ts';
 import { withEnvironment } from '../session/open.ts';
 import type { Target } from '../session/session.ts';
-import { readLines } from '../terminal/log-lines.ts';
-import { aside, out } from '../terminal/screen.ts';
+import { aside, out, readLines } from '../terminal/screen.ts';
 import { colouredLine, plain, plainLine, safeJson } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
-import type { Action } from './options.ts';
+import { type Action, EXIT } from './options.ts';
 
 type Print = (run: Run, chunks: AsyncIterable<Uint8Array>) => Promise<void>;
 

@@ -9,8 +9,7 @@ import { printOutputs, readOutputs } from '../progress/outcome.ts';
 import { withEnvironment } from '../session/open.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
 import { plain } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
-import type { Action } from './options.ts';
+import { type Action, EXIT } from './options.ts';
 
 export const act: Action = async ([idOrName = '', name], options) => {
   const outputs = await withEnvironment(idOrName, options, 'read', async (target) => {

@@ -4,8 +4,7 @@ import { describeFailure } from '../failure.ts';
 import { formatProblem } from '../terminal/problems.ts';
 import { aside, printJson } from '../terminal/screen.ts';
 import { plain } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
-import type { Options } from './options.ts';
+import { EXIT, type Options } from './options.ts';
 
 /** Tells why a command could not do its work, and gives the exit code. */
 export function reportError(error: unknown, { json }: Options): number {

@@ -3,10 +3,10 @@ import path from 'node:path';
 import { GitFailure } from '../../catalog/git.ts';
 import { ApiError } from '../../client/index.ts';
 import { Refusal } from '../../problem.ts';
+import { claimInstallation } from '../local/installations.ts';
 import { launchLocally } from '../local/launch.ts';
 import { readFolder, readSupplies } from '../local/supplies.ts';
 import { findRoot } from '../local/working-tree.ts';
-import { claimYard } from '../local/yards.ts';
 import { followProgress } from '../progress/follow.ts';
 import { exitCodeOf } from '../progress/grains.ts';
 import { type Outcome, readEnvironment, showOutcome } from '../progress/outcome.ts';
@@ -15,8 +15,7 @@ import { listenForStop } from '../signals.ts';
 import { formatProblem, type SourceFile } from '../terminal/problems.ts';
 import { aside, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
-import type { Action, Options } from './options.ts';
+import { type Action, EXIT, type Options } from './options.ts';
 import { checkFile } from './validate.ts';
 import { readGivenFile, readValues } from './values.ts';
 
@@ -51,13 +50,16 @@ async function run(given: string, content: Buffer, options: Options): Promise<nu
   const root = await (options.root === undefined ? findRoot(file) : readFolder('--root', options.root));
   aside.say(plainLine(`Running ${given} on the files in ${root}`));
 
-  const yard = await claimYard(options);
+  const installation = await claimInstallation(options);
   try {
     const body = { inputs, environment_name: options.name };
-    const id = await launchLocally(yard, { root, blueprint: { file, content }, supplies, body });
-    return await seeThrough({ client: yard.client, path: { space: yard.space, id } }, options);
+    const id = await launchLocally(installation, { root, blueprint: { file, content }, supplies, body });
+    return await seeThrough(
+      { client: installation.client, path: { space: installation.space, id } },
+      options,
+    );
   } finally {
-    await yard.close();
+    await installation.close();
   }
 }
 

@@ -7,8 +7,7 @@ import { findMissingSources } from '../local/missing-sources.ts';
 import { formatProblem, type SourceFile } from '../terminal/problems.ts';
 import { out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
-import { EXIT } from './exit.ts';
-import type { Action } from './options.ts';
+import { type Action, EXIT } from './options.ts';
 import { readGivenFile } from './values.ts';
 
 interface Verdict {

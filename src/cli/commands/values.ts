@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { decodeText } from '../../blueprint/decode.ts';
 import { Findings } from '../../blueprint/reading/findings.ts';
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
 import { parseYaml } from '../../blueprint/yaml/parse.ts';
 import { toJson } from '../../blueprint/yaml/tree.ts';
 import { Refusal } from '../../problem.ts';

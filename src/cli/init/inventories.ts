@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { CommitFiles } from '../../grains/discovery.ts';
+import type { CommitFiles } from '../../grains/sdk/discovery.ts';
 
 export const PRODUCTION = /(^|[^a-z])(prod|production|prd|live)([^a-z]|$)/i;
 const OTHER_STAGE = /(^|[^a-z])(stag(e|ing)|stg|preprod|dev(elopment)?|test(ing)?|qa|uat|sandbox)([^a-z]|$)/i;

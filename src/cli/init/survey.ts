@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MAX_FILE_BYTES, textOf } from '../../catalog/commit-files.ts';
 import { withGitDirectory } from '../../catalog/git-directory.ts';
-import type { Asset, CommitFiles } from '../../grains/discovery.ts';
 import { kinds } from '../../grains/kinds.ts';
+import type { Asset, CommitFiles } from '../../grains/sdk/discovery.ts';
 import { listWorkingFiles } from '../local/working-tree.ts';
 import { findInventories } from './inventories.ts';
 

@@ -7,7 +7,7 @@ import { setSupplies, type Supplies } from './supplies.ts';
 
 const HOME = 'working-tree';
 
-export interface LocalLaunch {
+interface LocalLaunch {
   root: string;
   blueprint: { file: string; content: Buffer };
   supplies: Supplies;
@@ -16,23 +16,23 @@ export interface LocalLaunch {
 
 /** Gives the environment's id. A store that is not among the supplies is the working tree. */
 export async function launchLocally(
-  yard: Session & { directory: string },
+  installation: Session & { directory: string },
   { root, blueprint, supplies, body }: LocalLaunch,
 ): Promise<string> {
-  const { client, space, directory } = yard;
+  const { client, space, directory } = installation;
   const tree = await takeSnapshot(directory, root, blueprint);
   // The names that it had last time save a refused launch.
-  const earlier = (await listStores(yard)).filter(({ repository_url: url }) => url === tree.url);
+  const earlier = (await listStores(installation)).filter(({ repository_url: url }) => url === tree.url);
   const stores = new Map<string, Store>(earlier.map(({ name }) => [name, tree]));
   for (const [name, place] of supplies.stores) {
     if ('url' in place) stores.set(name, place);
     else stores.set(name, place.folder === root ? tree : await takeSnapshot(directory, place.folder));
   }
   stores.set(HOME, tree);
-  await setSupplies(yard, supplies);
+  await setSupplies(installation, supplies);
 
   for (;;) {
-    await setStores(yard, stores);
+    await setStores(installation, stores);
     try {
       const launch = { ...body, blueprint_name: tree.blueprintName, repository_name: HOME };
       const params = { path: { space } };

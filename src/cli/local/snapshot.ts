@@ -10,7 +10,7 @@ import { findBranch, listWorkingFiles, type TreeFile } from './working-tree.ts';
 
 const MOST_BYTES = 512 * 2 ** 20;
 
-export interface Snapshot {
+interface Snapshot {
   /** A bare repository, for the server to connect. */
   url: string;
   commit: string;
@@ -20,12 +20,12 @@ export interface Snapshot {
 
 /** Commits a folder's files, as they are now, to a repository in the yard. The same files give the same commit. */
 export function takeSnapshot(
-  yard: string,
+  installation: string,
   root: string,
   blueprint?: { file: string; content: Buffer },
 ): Promise<Snapshot> {
   const gitDir = path.join(
-    yard,
+    installation,
     'snapshots',
     `${createHash('sha256').update(root).digest('hex').slice(0, 16)}.git`,
   );
@@ -37,7 +37,7 @@ export function takeSnapshot(
     const files = leaveOutData(
       await listWorkingFiles(root, gitDir),
       root,
-      await realpath(path.join(yard, '../..')),
+      await realpath(path.join(installation, '../..')),
     );
     checkSize(files, root);
     await git(['update-index', '--add', '-z', '--stdin'], files.map(({ name }) => `${name}\0`).join(''));

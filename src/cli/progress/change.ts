@@ -1,6 +1,5 @@
 import type { Environment } from '../../client/index.ts';
-import { EXIT } from '../commands/exit.ts';
-import type { Options } from '../commands/options.ts';
+import { EXIT, type Options } from '../commands/options.ts';
 import { withEnvironment } from '../session/open.ts';
 import type { Target } from '../session/session.ts';
 import { aside, printJson } from '../terminal/screen.ts';

@@ -1,5 +1,5 @@
 import type { Environment, EnvironmentStatus, Grain } from '../../client/index.ts';
-import { EXIT } from '../commands/exit.ts';
+import { EXIT } from '../commands/options.ts';
 import type { Colour, Screen } from '../terminal/screen.ts';
 
 type State = EnvironmentStatus | Grain['state']['current_state'];

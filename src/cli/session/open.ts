@@ -1,7 +1,7 @@
 import { ApiError, type EnvironmentListItem, unwrap } from '../../client/index.ts';
 import { Refusal } from '../../problem.ts';
 import type { Options } from '../commands/options.ts';
-import { openYards, type Purpose } from '../local/yards.ts';
+import { openInstallations, type Purpose } from '../local/installations.ts';
 import { openRemote } from './remote.ts';
 import type { Session, Target } from './session.ts';
 
@@ -14,7 +14,7 @@ export async function withSessions<T>(
   purpose: Purpose,
   work: (sessions: Session[]) => Promise<T>,
 ): Promise<T> {
-  const sessions = options.local ? await openYards(options, purpose) : [await openRemote(options)];
+  const sessions = options.local ? await openInstallations(options, purpose) : [await openRemote(options)];
   try {
     return await work(sessions);
   } finally {

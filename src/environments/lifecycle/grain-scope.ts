@@ -1,6 +1,6 @@
 import type { Scope } from '../../blueprint/scope.ts';
 import type { JsonObject } from '../../json.ts';
-import type { Role } from '../graph.ts';
+import type { NodeDefinition } from '../model/graph.ts';
 
 /** What a grain's deploy was rendered with. It is stored when the run is queued, and that run may never begin. */
 export interface GrainScope extends Scope {
@@ -23,6 +23,6 @@ export function withoutLastDeploy(stored: GrainScope): GrainScope {
 }
 
 /** The grain without the inputs that an update gave it and no deploy has had. */
-export function asDeployed<R extends Role>(role: R, { updatedInputs = {} }: GrainScope): R {
+export function asDeployed<R extends NodeDefinition>(role: R, { updatedInputs = {} }: GrainScope): R {
   return { ...role, amendments: { commits: role.amendments?.commits ?? {}, inputs: updatedInputs } };
 }

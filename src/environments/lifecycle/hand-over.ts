@@ -1,7 +1,7 @@
-import type { Role } from '../graph.ts';
-import { type Claim, type ClaimedRun, openClaimed } from '../runs/claim.ts';
-import type { Locked } from './lock.ts';
-import type { NewRun } from './queue-runs.ts';
+import { type Claim, type ClaimedRun, openClaimed } from '../../runs/claim.ts';
+import type { NewRun } from '../engine/queue-runs.ts';
+import type { NodeDefinition } from '../model/graph.ts';
+import type { Locked } from '../store/lock.ts';
 
 /** An agent's process with nothing else waiting for it. A run can start there with no job and no claim of its own. */
 export interface Taker extends Claim {
@@ -17,7 +17,11 @@ export interface Offer {
 }
 
 /** Has a new run stored as claimed, if the taker could have had it from the queue this moment. */
-export function handOver({ offer, keyring, environment, space }: Locked, run: NewRun, role: Role): NewRun {
+export function handOver(
+  { offer, keyring, environment, space }: Locked,
+  run: NewRun,
+  role: NodeDefinition,
+): NewRun {
   if (!offer || offer.taken) return run;
   const { agent, lacking, token, seconds } = offer.taker;
   const { id, environmentId, grainPath: grain, phase, spec, needs, warnings = '[]' } = run;

@@ -1,5 +1,5 @@
 import { Prisma } from '../../db/generated/client.ts';
-import type { Locked } from './lock.ts';
+import type { Locked } from '../store/lock.ts';
 
 /** Sends the writes that were held back, and `last`, as one statement. None of them sees another's effect. */
 export async function sendWrites({ tx, writes }: Locked, last?: Prisma.Sql): Promise<void> {

@@ -1,14 +1,14 @@
 import { loadParameters } from '../../access/parameters.ts';
-import { bindParameters } from '../bindings/bind.ts';
-import { attributesOf, type Known, type Reading, resultsRead } from '../known.ts';
-import { unseal } from '../sealed.ts';
-import type { Locked } from './lock.ts';
+import { unseal } from '../model/sealed.ts';
+import { attributesOf, type Reading, type ResolvedValues, resultsRead } from '../model/values.ts';
+import { bindParameters } from '../store/bindings.ts';
+import type { Locked } from '../store/lock.ts';
 
 /** The environment's values as they are now, with the results of just those grains that are read and have not failed. */
 export async function loadKnown(
   { tx, keyring, environment, space, work }: Locked,
   readings: Reading[],
-): Promise<Known> {
+): Promise<ResolvedValues> {
   const paths = [...new Set(readings.flatMap(resultsRead))];
   const grains =
     paths.length === 0

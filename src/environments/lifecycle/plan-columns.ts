@@ -1,8 +1,8 @@
 import type { Keyring } from '../../access/keyring.ts';
 import { originKey } from '../../blueprint/source.ts';
-import { seal } from '../sealed.ts';
-import type { Columns } from './graph-rows.ts';
-import type { Planned } from './queue-runs.ts';
+import type { Planned } from '../engine/queue-runs.ts';
+import { seal } from '../model/sealed.ts';
+import type { Columns } from '../store/steps.ts';
 
 /** What starting a grain came to, as it is stored with the grain. */
 export function columnsOf(keyring: Keyring, { grain, plan }: Planned): Columns {

@@ -1,8 +1,8 @@
 import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
-import { queueDeliveries } from '../webhooks/queue.ts';
+import { queueDeliveries } from '../../webhooks/dispatch.ts';
+import type { Locked } from '../store/lock.ts';
 import { sendWrites } from './held-writes.ts';
-import type { Locked } from './lock.ts';
 
 /** Stores all that a transaction has held back, and wakes whoever waits for that. */
 export async function publish(locked: Locked): Promise<void> {

@@ -1,8 +1,7 @@
-import { formatCount, LIMITS } from '../../blueprint/limits.ts';
-import { sizeOf } from '../../blueprint/size.ts';
+import { formatCount, LIMITS, sizeOf } from '../../blueprint/limits.ts';
 import type { Problem } from '../../problem.ts';
-import type { Locked } from './lock.ts';
-import type { StartPlan } from './plan-start.ts';
+import type { StartPlan } from '../planning/plan-start.ts';
+import type { Locked } from '../store/lock.ts';
 
 /** The most grains that an environment may have stay well under the limit at this size, so it needs no counting. */
 const SMALL = 8 * 1024;

@@ -1,10 +1,10 @@
 import type { Json } from '../../json.ts';
-import { seal, unseal } from '../sealed.ts';
-import type { Store } from '../yard.ts';
+import type { DatabaseContext } from '../context.ts';
+import { seal, unseal } from '../model/sealed.ts';
 
 /** What a grain's kind has recorded about where and with what it deployed. */
 export async function loadDeployment(
-  { db, keyring }: Store,
+  { db, keyring }: DatabaseContext,
   environmentId: string,
   path: string,
 ): Promise<Json | undefined> {
@@ -14,7 +14,11 @@ export async function loadDeployment(
 }
 
 /** Does nothing once the run has closed. */
-export async function saveDeployment({ db, keyring }: Store, runId: string, record: Json): Promise<void> {
+export async function saveDeployment(
+  { db, keyring }: DatabaseContext,
+  runId: string,
+  record: Json,
+): Promise<void> {
   await db.direct.$executeRaw`
     UPDATE grains SET deployment = ${seal(keyring, 'deployment', record)}
     WHERE (environment_id, path) =

@@ -1,6 +1,6 @@
-import { hasEnded } from '../lifecycle/decide.ts';
-import type { Locked } from '../lifecycle/lock.ts';
-import { seal, unseal } from '../sealed.ts';
+import { hasEnded } from '../engine/decide.ts';
+import { seal, unseal } from '../model/sealed.ts';
+import type { Locked } from '../store/lock.ts';
 
 /** Each run searches its log for them all. The oldest go first. */
 const MOST_CHARACTERS = 4 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import type { Queries } from '../../db/database.ts';
-import type { ClaimedRun } from './claim.ts';
+import type { ClaimedRun } from '../../runs/claim.ts';
 
 /** The path that the grain's first run proposed. */
 export async function settleWorkspacePath(

@@ -1,23 +1,23 @@
 import type { Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
-import { explainWaits } from '../agents/waiting.ts';
-import { END_HELD } from '../holds.ts';
-import { secretsIn } from '../known.ts';
-import { secretsAmong } from '../prepare.ts';
-import { unseal } from '../sealed.ts';
-import type { Store } from '../yard.ts';
-import { readDetailRows } from './detail-rows.ts';
-import { driftOf } from './drift.ts';
+import type { DatabaseContext } from '../context.ts';
+import { unseal } from '../model/sealed.ts';
+import { secretsIn } from '../model/values.ts';
+import { secretsAmong } from '../planning/prepare.ts';
+import { readDetailRows } from '../store/detail.ts';
+import { END_HELD } from '../store/holds.ts';
 import { aboutGrain, type EnvironmentView, notFound, viewEnvironment } from './environment.ts';
 import { findBlocked, type GrainView, nestGrains, viewSources } from './grains.ts';
 import { type RunView, viewRun } from './runs.ts';
+import { driftOf } from './updates-available.ts';
+import { explainWaits } from './waits.ts';
 
 export interface EnvironmentDetail extends EnvironmentView {
   grains: GrainView[];
 }
 
 export async function readEnvironment(
-  { db, keyring }: Store,
+  { db, keyring }: DatabaseContext,
   space: Space,
   id: string,
 ): Promise<EnvironmentDetail> {

@@ -1,17 +1,17 @@
 import type { Keyring } from '../../access/keyring.ts';
-import { MASK } from '../../access/masking.ts';
 import type { InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
-import type { Environment, Space } from '../../db/generated/client.ts';
+import type { Queries } from '../../db/database.ts';
+import type { Environment, Space, User } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
+import { MASK } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import { shownPath } from '../graph.ts';
-import type { Label, Tag } from '../launch/request.ts';
-import { hasSettled } from '../lifecycle/decide.ts';
-import { unseal } from '../sealed.ts';
-import type { Store } from '../yard.ts';
-import type { Drift } from './drift.ts';
-import type { Owner } from './owners.ts';
+import type { DatabaseContext } from '../context.ts';
+import { hasSettled } from '../engine/decide.ts';
+import { shownPath } from '../model/graph.ts';
+import { unseal } from '../model/sealed.ts';
+import type { Label, Tag } from '../planning/plan-launch.ts';
+import type { Drift } from './updates-available.ts';
 
 /** What reading an environment never needs. */
 export const UNREAD = {
@@ -60,7 +60,7 @@ export function notFound(space: Space, id: string): Refusal {
 
 /** Waits until nothing more will happen by itself, or a person is needed. */
 export async function waitUntilSettled(
-  { db }: Store,
+  { db }: DatabaseContext,
   space: Space,
   id: string,
   signal: AbortSignal,
@@ -115,4 +115,19 @@ export function shown({ data, sensitive }: Value): { value: Json; sensitive: boo
 
 export function outputsOf(keyring: Keyring, { outputs }: Pick<EnvironmentRow, 'outputs'>): Values {
   return outputs === null ? {} : unseal(keyring, 'outputs', outputs);
+}
+
+export type Owner = Pick<User, 'firstName' | 'lastName' | 'createdAt'>;
+
+/** Gives the user behind an owner's address. A launch may name an owner who is no user. */
+export async function findOwners(
+  queries: Queries,
+  environments: { ownerEmail: string }[],
+): Promise<(email: string) => Owner | undefined> {
+  const users = await queries.user.findMany({
+    where: { email: { in: environments.map(({ ownerEmail }) => ownerEmail.toLowerCase()) } },
+    select: { email: true, firstName: true, lastName: true, createdAt: true },
+  });
+  const byEmail = new Map(users.map((user) => [user.email, user]));
+  return (email) => byEmail.get(email.toLowerCase());
 }

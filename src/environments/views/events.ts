@@ -1,14 +1,14 @@
 import type { Queries } from '../../db/database.ts';
 import type { GrainStatus } from '../../db/generated/enums.ts';
 import { Refusal } from '../../problem.ts';
-import { entryOf, shownPath } from '../graph.ts';
-import type { Happening } from '../happening.ts';
-import type { Store } from '../yard.ts';
+import type { DatabaseContext } from '../context.ts';
+import type { NewEvent } from '../model/events.ts';
+import { entryOf, shownPath } from '../model/graph.ts';
 
 const EVENTS_A_READ = 200;
 const QUIET_MS = 15_000;
 
-export type EventView = Happening & { id: bigint; at: Date };
+export type EventView = NewEvent & { id: bigint; at: Date };
 
 /** A nested blueprint is shown as one grain. Its entry tells how it begins to deploy and is gone, its exit the rest. */
 const SHOWN_OF_ENTRY: GrainStatus[] = [
@@ -24,7 +24,7 @@ const SHOWN_OF_EXIT: GrainStatus[] = ['deployed', 'failed', 'destroying', 'destr
 
 /** The events after an id, oldest first. */
 export async function listEvents(
-  { db }: Store,
+  { db }: DatabaseContext,
   environmentId: string,
   after: bigint,
   count: number,
@@ -47,7 +47,7 @@ export async function listEvents(
  * environment has ended and its last run has closed.
  */
 export async function* followEvents(
-  { db: { prisma, notifications } }: Store,
+  { db: { prisma, notifications } }: DatabaseContext,
   environmentId: string,
   after: bigint,
   signal: AbortSignal,
@@ -94,13 +94,13 @@ async function openEvents(
     if (!last) return undefined;
     cursor = last.id;
     return rows
-      .map(({ id, at, data }) => ({ ...(JSON.parse(data) as Happening), id, at }))
+      .map(({ id, at, data }) => ({ ...(JSON.parse(data) as NewEvent), id, at }))
       .filter((event) => isShown(event, entries))
       .map((event) => ('path' in event && event.path ? { ...event, path: shownPath(event.path) } : event));
   };
 }
 
-function isShown(event: Happening, entries: ReadonlySet<string>): boolean {
+function isShown(event: NewEvent, entries: ReadonlySet<string>): boolean {
   if (event.type !== 'grain') return true;
   if (event.skipped && event.status !== 'deployed') return false;
   if (entries.has(event.path)) return SHOWN_OF_ENTRY.includes(event.status);

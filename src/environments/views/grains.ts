@@ -1,9 +1,9 @@
-import { createMasker } from '../../access/masking.ts';
 import { originKey } from '../../blueprint/source.ts';
 import type { GrainStatus } from '../../db/generated/client.ts';
-import { enclosingEntry, entryOf, shownPath } from '../graph.ts';
-import { hasFailed } from '../lifecycle/decide.ts';
-import type { Shown } from '../sealed.ts';
+import { createMasker } from '../../masking/masker.ts';
+import { hasFailed } from '../engine/decide.ts';
+import { enclosingEntry, entryOf, shownPath } from '../model/graph.ts';
+import type { MaskedInputs } from '../model/sealed.ts';
 import type { RunView } from './runs.ts';
 
 export interface GrainView {
@@ -14,7 +14,7 @@ export interface GrainView {
   status: GrainStatus | 'blocked' | 'awaiting' | 'skipped';
   /** The paths of grains in the same blueprint. */
   dependsOn: string[];
-  inputs: Shown['inputs'];
+  inputs: MaskedInputs['inputs'];
   sources: {
     path: string;
     store: string | null;
@@ -29,7 +29,7 @@ export interface GrainView {
 type PinView = Partial<Record<'path' | 'store' | 'branch' | 'commit' | 'latest', string | null>>;
 
 export function viewSources(
-  { sources, secrets = [] }: Omit<Shown, 'inputs'>,
+  { sources, secrets = [] }: Omit<MaskedInputs, 'inputs'>,
   pins: ReadonlyMap<string, PinView>,
 ): GrainView['sources'] {
   const masker = createMasker(secrets);

@@ -1,11 +1,10 @@
 import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
-import { visibleTo } from '../ties.ts';
-import type { Store } from '../yard.ts';
-import { driftOf, findTracked } from './drift.ts';
-import { aboutGrain, type EnvironmentView, UNREAD, viewEnvironment } from './environment.ts';
-import { findOwners } from './owners.ts';
+import type { DatabaseContext } from '../context.ts';
+import { visibleTo } from '../store/relationships.ts';
+import { aboutGrain, type EnvironmentView, findOwners, UNREAD, viewEnvironment } from './environment.ts';
+import { driftOf, findTracked } from './updates-available.ts';
 
 export interface EnvironmentFilter {
   /** Only what they may see is listed. */
@@ -32,7 +31,7 @@ export interface Page {
 }
 
 export async function listEnvironments(
-  { db, keyring }: Store,
+  { db, keyring }: DatabaseContext,
   space: Space,
   filter: EnvironmentFilter,
   page: Page,
@@ -72,7 +71,7 @@ export async function listEnvironments(
 
 /** Counting reads every row that matches, so the whole of a space comes from its tally. */
 export async function countEnvironments(
-  { db }: Store,
+  { db }: DatabaseContext,
   space: Space,
   filter: EnvironmentFilter,
 ): Promise<number> {
@@ -88,7 +87,7 @@ export async function countEnvironments(
 
 /** Gives how many environments of a blueprint have not ended. */
 export async function countLiveEnvironments(
-  { db }: Store,
+  { db }: DatabaseContext,
   space: Space,
 ): Promise<(repository: string, blueprint: string) => number> {
   const groups = await db.prisma.environment.groupBy({

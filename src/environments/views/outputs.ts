@@ -1,14 +1,14 @@
 import type { Space } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
-import { hasSettled } from '../lifecycle/decide.ts';
-import { unseal } from '../sealed.ts';
-import type { Store } from '../yard.ts';
+import type { DatabaseContext } from '../context.ts';
+import { hasSettled } from '../engine/decide.ts';
+import { unseal } from '../model/sealed.ts';
 import { notFound, outputsOf, shown } from './environment.ts';
 
 /** Refuses where a script would take missing or outdated values for the result. */
 export async function readOutputs(
-  { db, keyring }: Store,
+  { db, keyring }: DatabaseContext,
   space: Space,
   id: string,
   reveal: boolean,

@@ -1,7 +1,7 @@
 import type { Prisma } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import { explainWaits } from '../agents/waiting.ts';
-import type { Store } from '../yard.ts';
+import type { DatabaseContext } from '../context.ts';
+import { explainWaits } from './waits.ts';
 
 const RUN_COLUMNS = {
   id: true,
@@ -29,7 +29,7 @@ export interface RunView extends Omit<RunRow, 'error' | 'warnings'> {
 }
 
 /** Oldest first. */
-export async function listRuns({ db }: Store, environmentId: string): Promise<RunView[]> {
+export async function listRuns({ db }: DatabaseContext, environmentId: string): Promise<RunView[]> {
   const rows = await db.prisma.run.findMany({
     where: { environmentId },
     select: RUN_COLUMNS,
@@ -39,7 +39,7 @@ export async function listRuns({ db }: Store, environmentId: string): Promise<Ru
   return rows.map((row) => viewRun(row, waits.get(row.id)));
 }
 
-export async function requireRun({ db }: Store, id: string, environmentId: string): Promise<void> {
+export async function requireRun({ db }: DatabaseContext, id: string, environmentId: string): Promise<void> {
   if ((await db.prisma.run.count({ where: { id, environmentId } })) > 0) return;
   throw new Refusal('not_found', {
     code: 'run_not_found',
@@ -49,7 +49,7 @@ export async function requireRun({ db }: Store, id: string, environmentId: strin
 }
 
 /** The id of a run's environment, or "" when there is no such run. */
-export async function environmentOfRun({ db }: Store, id: string): Promise<string> {
+export async function environmentOfRun({ db }: DatabaseContext, id: string): Promise<string> {
   return (
     (await db.prisma.run.findUnique({ where: { id }, select: { environmentId: true } }))?.environmentId ?? ''
   );

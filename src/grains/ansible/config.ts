@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
-import { readEnd, sizeOf } from '../files.ts';
+import { readEnd, sizeOf } from '../sdk/files.ts';
 import { findFile, type Playbook, projectOf } from './playbook.ts';
 
 const largestConfig = 1024 * 1024;

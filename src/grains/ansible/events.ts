@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
-import { readEnd } from '../files.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
+import { readEnd } from '../sdk/files.ts';
 
 const largestRead = 4 * 1024 * 1024;
 

@@ -1,17 +1,17 @@
 import type { Problem } from '../../problem.ts';
+import { openToInstalls } from '../installs/launcher.ts';
 import { shareInstalls } from '../installs/share.ts';
-import type { EnvChanges } from '../commands.ts';
-import type { Outcome } from '../kind.ts';
-import type { Run } from '../run.ts';
-import { runScript } from '../scripts.ts';
-import { findSourceFile } from '../source-file.ts';
+import type { EnvChanges } from '../sdk/commands.ts';
+import type { Outcome } from '../sdk/kind.ts';
+import type { Run } from '../sdk/run.ts';
+import { runScript } from '../sdk/scripts.ts';
+import { findSourceFile } from '../sdk/source-file.ts';
+import { openSsh } from '../ssh/open.ts';
 import { inheritFrom, scriptsToRepeat } from './inherit.ts';
 import { inputsFolder, warnOfMissingInputs, writeInputs } from './inputs-file.ts';
 import type { AnsibleJob, Step } from './job.ts';
-import { openToInstalls } from '../installs/launcher.ts';
 import { installRequirements } from './requirements/install.ts';
 import { type PlaybookCall, runPlaybook } from './run-playbook.ts';
-import { openSsh } from '../ssh/open.ts';
 import { openTargets } from './targets.ts';
 import { warmUp } from './warm/runner.ts';
 

@@ -139,7 +139,7 @@ const rules: Rule[] = [
   },
 ];
 
-/** The cause of a failure and its mend, where the failure is of a known kind. */
+/** The cause of a failure and its fix, where the failure is of a known kind. */
 export function hintFor(symptom: Symptom): string | undefined {
   for (const { signs, only, hint } of rules) {
     const match = signs.map((sign) => sign.exec(symptom.message)).find(Boolean);

@@ -1,10 +1,23 @@
-import type { GrainKind } from '../kind.ts';
+import { readLauncher } from '../installs/launcher.ts';
+import type { GrainKind } from '../sdk/kind.ts';
+import type { Tool } from '../sdk/tool.ts';
 import { discover } from './discovery/discover.ts';
 import { execute } from './execute.ts';
 import type { AnsibleJob } from './job.ts';
 import { prepare } from './prepare.ts';
-import { sourcesOf, specSchema, type AnsibleSpec } from './spec.ts';
-import { ansiblePlaybook } from './tool.ts';
+import { type AnsibleSpec, sourcesOf, specSchema } from './spec.ts';
+
+const PRINT_VERSION = 'from ansible.release import __version__; print(__version__)';
+
+const ansiblePlaybook: Tool = {
+  program: 'ansible-playbook',
+  async askVersion(file, ask, path) {
+    // `--version` loads most of Ansible, so its Python is asked first.
+    const launcher = readLauncher(path);
+    const version = launcher ? await ask(launcher.python, ['-c', PRINT_VERSION]) : '';
+    return version || ask(file, ['--version']);
+  },
+};
 
 export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   schema: specSchema,

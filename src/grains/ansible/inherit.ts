@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type EnvChanges, resolveEnv } from '../commands.ts';
-import type { Run } from '../run.ts';
-import type { Script } from '../script-spec.ts';
-import { findSourceFile } from '../source-file.ts';
+import { type EnvChanges, resolveEnv } from '../sdk/commands.ts';
+import type { Run } from '../sdk/run.ts';
+import type { Script } from '../sdk/script-spec.ts';
+import { findSourceFile } from '../sdk/source-file.ts';
 import { readConfig, type Setting } from './config.ts';
 import type { Step } from './job.ts';
-import { fileIn, listOptions, longFileOptions, loginOptions, type Option } from './options.ts';
+import { fileIn, listOptions, loginOptions, longFileOptions, type Option } from './options.ts';
 import { locateArguments, type Playbook } from './playbook.ts';
 import type { Target } from './targets.ts';
 
@@ -33,7 +33,7 @@ export interface Inheritance {
 
 export async function inheritFrom(deploy: Step, hosts: Target[], run: Run): Promise<Inheritance> {
   const checkout = await run.checkout(deploy.source);
-  // The deploy's playbook only marks the place of its files. A commit that mends the teardown may have removed it.
+  // The deploy's playbook only marks the place of its files. A commit that fixes the teardown may have removed it.
   const file = resolve(checkout.root, checkout.path);
   const playbook = await findSourceFile(checkout, 'playbook').catch(() => ({
     file,

@@ -2,8 +2,8 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stringifyJson } from '../../json-text.ts';
 import type { Problem } from '../../problem.ts';
-import type { Workspace } from '../workspace.ts';
-import { readEnd } from '../files.ts';
+import { readEnd } from '../sdk/files.ts';
+import type { Workspace } from '../sdk/workspace.ts';
 import type { Step } from './job.ts';
 
 /** Where Torque puts the inputs. */

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { parseStored } from '../../json-text.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
-import { readEnd } from '../files.ts';
+import { readEnd } from '../sdk/files.ts';
 
 /** Well over a grain's limit, which counts compact UTF-8 where these files hold spaces and escapes. */
 const largestMebibytes = 8;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir, rm, symlink } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
-import type { SourceFile } from '../source-file.ts';
+import type { SourceFile } from '../sdk/source-file.ts';
 import { fileIn, findValues } from './options.ts';
 
 export type Playbook = SourceFile;

@@ -1,14 +1,14 @@
 import { isSupplied, jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
-import { envVarsOf } from '../env-vars.ts';
-import type { Phase, Prepared } from '../kind.ts';
-import { prepareScript } from '../script-spec.ts';
+import { envVarsOf } from '../sdk/env-vars.ts';
+import type { Phase, Prepared } from '../sdk/kind.ts';
+import { prepareScript } from '../sdk/script-spec.ts';
 import { prepareWords, refuseDryRun } from './command-arguments.ts';
 import { checkInventory } from './inventory.ts';
 import { hasJinja } from './jinja.ts';
 import type { AnsibleJob, Step } from './job.ts';
 import { listOptions } from './options.ts';
-import { scriptsOf, stepsOf, type AnsibleSpec, type StepSpec } from './spec.ts';
+import { type AnsibleSpec, scriptsOf, stepsOf, type StepSpec } from './spec.ts';
 import { checkVariableName, unsafeValue } from './supplied.ts';
 import { createVariableWriter } from './variables.ts';
 

@@ -3,9 +3,9 @@ import { buffer } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { secretParts } from '../../blueprint/secret-texts.ts';
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
-import { sizeOf } from '../files.ts';
-import { type Run, TASK_STATUSES, type TaskResult } from '../run.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
+import { sizeOf } from '../sdk/files.ts';
+import { type Run, TASK_STATUSES, type TaskResult } from '../sdk/run.ts';
 import { placeSchema } from './events.ts';
 import { type TargetEvent, targetEventSchema } from './targets.ts';
 
@@ -28,7 +28,7 @@ const taskSchema = z.object({
 /** What `plugins/callback/grainyard_vault.py` writes. */
 const secretSchema = z.object({ event: z.literal('secret'), key: z.string(), text: z.string() });
 
-export interface Progress {
+interface Progress {
   /** Hands over the secrets and the hosts so far. Output that was written before the call is then safe to log. */
   catchUp: () => Promise<void>;
   /** Hands over the rest. */

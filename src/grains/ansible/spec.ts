@@ -8,8 +8,8 @@ import {
   unsupported,
 } from '../../blueprint/fields.ts';
 import { isJsonObject } from '../../json.ts';
-import type { Phase } from '../kind.ts';
-import { hookSchema, oneOrList, type ScriptSpec } from '../script-spec.ts';
+import type { Phase } from '../sdk/kind.ts';
+import { hookSchema, oneOrList, type ScriptSpec } from '../sdk/script-spec.ts';
 
 const stepSchema = z.strictObject({
   source: sourceSchema,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Problem } from '../../problem.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../sdk/run.ts';
 
 const MOST_NAMED = 50;
 

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Run } from '../run.ts';
+import type { Run } from '../sdk/run.ts';
 import type { Config, Setting } from './config.ts';
 
 const identityList: Setting = ['ANSIBLE_VAULT_IDENTITY_LIST', 'defaults.vault_identity_list'];

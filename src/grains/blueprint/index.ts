@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { entriesSchema, sourceSchema } from '../../blueprint/fields.ts';
-import type { NestingKind } from '../kind.ts';
+import type { NestingKind } from '../sdk/kind.ts';
 
 const schema = z.strictObject({ source: sourceSchema, inputs: entriesSchema });
 

@@ -1,12 +1,11 @@
 import { closeSync, constants, existsSync, fstatSync, openSync, readFileSync, realpathSync } from 'node:fs';
 import { mkdtemp, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { findProgram } from '../programs.ts';
-import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
+import { type EnvChanges, prependPath, resolveEnv } from '../sdk/commands.ts';
+import { readEnd } from '../sdk/files.ts';
+import { findProgram, parseShebang } from '../sdk/programs.ts';
+import type { Workspace } from '../sdk/workspace.ts';
 import { forceHook } from './share.ts';
-import { parseShebang } from '../shebang.ts';
-import type { Workspace } from '../workspace.ts';
-import { readEnd } from '../files.ts';
 
 const largestLauncher = 256 * 1024;
 

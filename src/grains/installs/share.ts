@@ -2,15 +2,15 @@ import { existsSync } from 'node:fs';
 import { copyFile, mkdir, mkdtemp, rename, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { prependPath, resolveEnv, type EnvChanges } from '../commands.ts';
-import type { Workspace } from '../workspace.ts';
+import { type EnvChanges, prependPath, resolveEnv } from '../sdk/commands.ts';
+import type { Workspace } from '../sdk/workspace.ts';
 
 export const hookFolder = fileURLToPath(new URL('./startup', import.meta.url));
 
 /** Asking which Pythons the agent has would cost a process each. The one with no version is for macOS's frameworks. */
 const pythons = ['python', ...Array.from({ length: 16 }, (_, index) => `python3.${String(index + 7)}`)];
 
-export interface SharedInstalls {
+interface SharedInstalls {
   env: EnvChanges;
   /** Where `ansible-galaxy` puts them. */
   roles: string;

@@ -1,15 +1,18 @@
 import { writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { chmod, copyFile } from 'node:fs/promises';
+import { basename, delimiter, join } from 'node:path';
+import type { Source } from '../../blueprint/source.ts';
 import { stringifyJson } from '../../json-text.ts';
 import type { Problem } from '../../problem.ts';
 import { openToInstalls } from '../installs/launcher.ts';
-import { describeExit, type EnvChanges } from '../commands.ts';
 import { shareInstalls } from '../installs/share.ts';
-import type { Outcome } from '../kind.ts';
-import type { Run } from '../run.ts';
+import { describeExit, type EnvChanges } from '../sdk/commands.ts';
+import type { Outcome } from '../sdk/kind.ts';
+import type { Run } from '../sdk/run.ts';
+import { makeRunnable } from '../sdk/scripts.ts';
+import { findSourceFile } from '../sdk/source-file.ts';
+import type { Workspace } from '../sdk/workspace.ts';
 import { withLogins } from '../ssh/open.ts';
-import type { Workspace } from '../workspace.ts';
-import { placeFiles } from './files.ts';
 import type { ShellJob } from './job.ts';
 import { runCommand } from './run-command.ts';
 
@@ -63,4 +66,18 @@ function notExported(label: string, variable: string): Problem {
     message: `The ${label} lists the output "${variable}" but did not export it.`,
     hint: 'Export it in the command itself, or run the script that does with "source".',
   };
+}
+
+/** Any other file may be data, whose line ends must stay. */
+const SCRIPT = /(\.(sh|bash|py)|^[^.]*)$/;
+
+/** Puts each file in the working directory, under its own name and executable. */
+async function placeFiles(files: Source[], workspace: Workspace): Promise<void> {
+  for (const source of files) {
+    const { file } = await findSourceFile(await workspace.checkout(source), 'script');
+    const name = basename(file);
+    const target = join(workspace.home, name);
+    await copyFile(file, target);
+    await (SCRIPT.test(name) ? makeRunnable(target) : chmod(target, 0o755));
+  }
 }

@@ -2,9 +2,9 @@ import { Tokenizer, TypeGuards } from 'liquidjs';
 import type { Remark } from '../../blueprint/kind-syntax.ts';
 import { compileTemplate } from '../../blueprint/template/compile.ts';
 import { liquid } from '../../blueprint/template/liquid.ts';
-import { problemOf, type Problem } from '../../problem.ts';
+import { type Problem, problemOf } from '../../problem.ts';
 import { findPlaces } from './places/find-places.ts';
-import { MARK, type Place } from './places/place.ts';
+import { MARK, type ShellContext } from './places/place.ts';
 import { commandsOf, type CommandSpec, type ShellSpec } from './spec.ts';
 import { unsafePosition } from './unsafe.ts';
 
@@ -17,7 +17,7 @@ export function review(spec: ShellSpec): Remark[] {
 function reviewPlaces({ command, path }: CommandSpec): Remark[] {
   const { text, expressions } = outline(command);
   if (expressions.length === 0) return [];
-  let places: Place[];
+  let places: ShellContext[];
   try {
     ({ places } = findPlaces(text));
   } catch (error) {

@@ -1,15 +1,15 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { JsonObject } from '../../json.ts';
-import { readEnd } from '../files.ts';
-import type { EnvChanges } from '../commands.ts';
-import { readExported, recordingArgs } from '../scripts.ts';
-import type { Exit, Workspace } from '../workspace.ts';
+import type { EnvChanges } from '../sdk/commands.ts';
+import { readEnd } from '../sdk/files.ts';
+import { readExported, recordingArgs } from '../sdk/scripts.ts';
+import type { Exit, Workspace } from '../sdk/workspace.ts';
 import type { ShellCommand } from './job.ts';
 
 const largestOutputKibibytes = 256;
 
-export interface CommandResult {
+interface CommandResult {
   exit: Exit;
   outputs: JsonObject;
   /** Of a command that has a name. */

@@ -1,8 +1,8 @@
 import type { Segment } from '../../blueprint/template/evaluate.ts';
-import { Refusal, type Problem } from '../../problem.ts';
+import { type Problem, Refusal } from '../../problem.ts';
 import type { Script } from './job.ts';
 import { findPlaces } from './places/find-places.ts';
-import { MARK, type LiteralDocument, type Place, type Span } from './places/place.ts';
+import { type LiteralDocument, MARK, type ShellContext, type Span } from './places/place.ts';
 import { notANumber, unsafePosition } from './unsafe.ts';
 
 const NUMBER = /^[-+]?\d+(\.\d+)?$/;
@@ -63,7 +63,7 @@ function holds({ start, end }: Span, offset: number): boolean {
   return start <= offset && offset < end;
 }
 
-function editPlace({ offset, quoting, backslash }: Place, value: string, hold: Hold): Edit {
+function editPlace({ offset, quoting, backslash }: ShellContext, value: string, hold: Hold): Edit {
   const span = { start: backslash ?? offset, end: offset + 1 };
   if (quoting === 'literal') return { ...span, text: value };
   // As in "DOMAIN\user": within double quotes, a backslash before an ordinary character stays.

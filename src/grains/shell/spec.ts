@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { addProblem, entriesSchema, textSchema, type SourceSpec } from '../../blueprint/fields.ts';
+import { addProblem, entriesSchema, type SourceSpec, textSchema } from '../../blueprint/fields.ts';
 import { checkPath } from '../../blueprint/repository-path.ts';
-import type { Phase } from '../kind.ts';
+import type { Phase } from '../sdk/kind.ts';
 
 const fileSchema = z
   .strictObject({

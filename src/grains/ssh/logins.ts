@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import type { Run } from '../run.ts';
-import { writeUnlockedKey } from '../ssh-key.ts';
+import type { Run } from '../sdk/run.ts';
+import { writeUnlockedKey } from '../sdk/ssh-key.ts';
 
 /**
  * Writes each login's key with no passphrase, and gives the files. An ssh-agent would guard them no better

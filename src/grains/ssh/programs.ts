@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findProgram } from '../programs.ts';
+import { findProgram } from '../sdk/programs.ts';
 
 /** Each program's options that take a value, for getopts. */
 const valueOptions = {

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { Workspace } from '../workspace.ts';
+import type { Workspace } from '../sdk/workspace.ts';
 
 const privateFolder = '/var/run/grainyard-ssh';
 const longestExitMs = 5000;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { textSchema } from '../../blueprint/fields.ts';
-import type { Run } from '../run.ts';
-import { oneOrList } from '../script-spec.ts';
+import type { Run } from '../sdk/run.ts';
+import { oneOrList } from '../sdk/script-spec.ts';
 import { escapeTemplate } from './hcl.ts';
 
 const optional = textSchema.optional();

@@ -1,8 +1,8 @@
 import { basename, join } from 'node:path';
-import { Refusal, type Problem } from '../../problem.ts';
-import { resolveEnv, type EnvChanges } from '../commands.ts';
-import { findInstalled, type Installed, type Tool } from '../tool.ts';
-import type { Workspace } from '../workspace.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import { type EnvChanges, resolveEnv } from '../sdk/commands.ts';
+import { findInstalled, type Installed, type Tool } from '../sdk/tool.ts';
+import type { Workspace } from '../sdk/workspace.ts';
 import { readText } from './files.ts';
 import type { Program, TerraformJob } from './job.ts';
 import type { Deployment } from './record.ts';

@@ -1,5 +1,5 @@
 import { Refusal } from '../../problem.ts';
-import type { EnvChanges } from '../commands.ts';
+import type { EnvChanges } from '../sdk/commands.ts';
 
 // People set TF_CLI_ARGS_plan or TF_CLI_ARGS_apply for a pipeline that runs both, or one. Whichever commands a run
 // needs, the options that shape the plan go to the command that makes it.

@@ -1,7 +1,7 @@
-import { findJsonFault, parseJsonText } from '../../blueprint/supplied-json.ts';
+import { findJsonFault, parseJsonText } from '../../blueprint/text-checks.ts';
 import { isJsonObject, isNumber, type Json, type JsonObject } from '../../json.ts';
-import type { AssetInput } from '../discovery.ts';
-import { findSecrets, looksSecret, repeatsSecret } from '../secrets.ts';
+import type { AssetInput } from '../sdk/discovery.ts';
+import { findSecrets, looksSecret, repeatsSecret } from '../sdk/secrets.ts';
 import type { Variable } from './module.ts';
 
 const DEFAULTS_CHARACTERS = 32_000;

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { isJsonObject, type JsonObject } from '../../json.ts';
-import type { Asset, CommitFiles } from '../discovery.ts';
-import { looksSecret } from '../secrets.ts';
+import type { Asset, CommitFiles } from '../sdk/discovery.ts';
+import { looksSecret } from '../sdk/secrets.ts';
 import { inputsOf } from './discovery-inputs.ts';
 import type { Program } from './job.ts';
 import { isModuleFile, parseFile, readModule } from './module.ts';

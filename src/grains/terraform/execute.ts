@@ -1,7 +1,7 @@
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import { resolveEnv } from '../commands.ts';
-import type { Outcome } from '../kind.ts';
-import type { Run } from '../run.ts';
+import { resolveEnv } from '../sdk/commands.ts';
+import type { Outcome } from '../sdk/kind.ts';
+import type { Run } from '../sdk/run.ts';
 import { chooseBinary } from './binary.ts';
 import { checkCliArguments } from './cli-args.ts';
 import { configure, type Configured, requireOwnState } from './configure.ts';
@@ -14,7 +14,7 @@ import { openRecord, type Recorder } from './record.ts';
 import { addressesIn, attachToBackend, noteBackend, pullState } from './remote-state.ts';
 import { isStale, restorePlan, savePlan } from './saved-plan.ts';
 import { Session, StepFailure } from './session.ts';
-import { isWholeState, KEPT_ELSEWHERE, keepingState } from './state.ts';
+import { isWholeState, keepingState, KEPT_ELSEWHERE } from './state.ts';
 
 const UNATTENDED = { CHECKPOINT_DISABLE: '1', TF_IN_AUTOMATION: '1', TF_INPUT: '0' };
 

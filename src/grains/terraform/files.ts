@@ -1,8 +1,8 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { basename, dirname } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import { requireInBounds } from '../bounds.ts';
-import { readEnd, sizeOf } from '../files.ts';
+import { requireInBounds } from '../sdk/bounds.ts';
+import { readEnd, sizeOf } from '../sdk/files.ts';
 
 const LARGEST_MIB = 128;
 const LARGEST = LARGEST_MIB * 1024 * 1024;

@@ -1,10 +1,10 @@
 import { readdir, realpath, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import { isWithin } from '../bounds.ts';
-import type { Checkout } from '../workspace.ts';
+import { isWithin } from '../sdk/bounds.ts';
+import type { Checkout } from '../sdk/workspace.ts';
 import { readText } from './files.ts';
-import { isModuleFile, readModule, type Module } from './module.ts';
+import { isModuleFile, type Module, readModule } from './module.ts';
 
 /** The folder that a source names, or that holds the `.tf` file it names. */
 export async function findModuleFolder({ root, path }: Checkout): Promise<string> {

@@ -1,4 +1,4 @@
-import type { GrainKind } from '../kind.ts';
+import type { GrainKind } from '../sdk/kind.ts';
 import { withLogins } from '../ssh/open.ts';
 import { TOOLS } from './binary.ts';
 import { discover } from './discovery.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { create, extract } from 'tar';
 import { Refusal } from '../../problem.ts';
-import { requireInBounds } from '../bounds.ts';
+import { requireInBounds } from '../sdk/bounds.ts';
 import { readText, replaceFile } from './files.ts';
 import { LOCK_FILE, withProviderCache } from './provider-cache.ts';
 import type { Deployment } from './record.ts';

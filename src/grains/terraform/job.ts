@@ -1,6 +1,6 @@
 import type { Source } from '../../blueprint/source.ts';
 import type { JsonObject } from '../../json.ts';
-import type { Script } from '../script-spec.ts';
+import type { Script } from '../sdk/script-spec.ts';
 import type { Backend } from './backend.ts';
 import type { Hooks } from './spec.ts';
 

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
-import { resolveEnv } from '../commands.ts';
+import { resolveEnv } from '../sdk/commands.ts';
 import { readText, replaceFile } from './files.ts';
 import type { Session } from './session.ts';
 

@@ -1,7 +1,7 @@
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
 import { isJsonObject, type Json } from '../../json.ts';
-import { unwritten } from '../files.ts';
-import type { Outcome } from '../kind.ts';
+import { unwritten } from '../sdk/files.ts';
+import type { Outcome } from '../sdk/kind.ts';
 import type { Session } from './session.ts';
 import { findState } from './state.ts';
 

@@ -1,7 +1,7 @@
 import { chmod, lstat, mkdir, readdir, readFile, realpath } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import { isWithin } from '../bounds.ts';
+import { isWithin } from '../sdk/bounds.ts';
 import { replaceFile } from './files.ts';
 
 const LARGEST_MIB = 64;

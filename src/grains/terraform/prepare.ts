@@ -1,11 +1,11 @@
 import { jsonOf, type Rendered, type RenderedEntry, textOf } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
-import { envVarsOf } from '../env-vars.ts';
-import type { Phase, Prepared } from '../kind.ts';
-import { prepareScript, type Script, type ScriptSpec } from '../script-spec.ts';
+import { envVarsOf } from '../sdk/env-vars.ts';
+import type { Phase, Prepared } from '../sdk/kind.ts';
+import { prepareScript, type Script, type ScriptSpec } from '../sdk/script-spec.ts';
 import type { Backend } from './backend.ts';
 import type { Program, TerraformJob } from './job.ts';
 import { prepareProvider } from './providers.ts';

@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { constants, createReadStream, existsSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
-import { requireInBounds } from '../bounds.ts';
-import { resolveEnv, type EnvChanges } from '../commands.ts';
-import type { Workspace } from '../workspace.ts';
+import { requireInBounds } from '../sdk/bounds.ts';
+import { type EnvChanges, resolveEnv } from '../sdk/commands.ts';
+import type { Workspace } from '../sdk/workspace.ts';
 import { readText } from './files.ts';
 
 export const LOCK_FILE = '.terraform.lock.hcl';

@@ -1,5 +1,5 @@
 import type { Json } from '../../json.ts';
-import type { Run } from '../run.ts';
+import type { Run } from '../sdk/run.ts';
 import type { Location } from './location.ts';
 
 /** What a grain's deploys resolved to. It is stored data. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { jsonSchema } from '../../blueprint/fields.ts';
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import { replaceFile } from './files.ts';
 import type { TerraformJob } from './job.ts';

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { requireInBounds } from '../bounds.ts';
-import type { Outcome } from '../kind.ts';
+import { requireInBounds } from '../sdk/bounds.ts';
+import type { Outcome } from '../sdk/kind.ts';
 import { checkSize, readText, replaceFile } from './files.ts';
 import type { PlanFile } from './plan-files.ts';
 import { LOCK_FILE } from './provider-cache.ts';

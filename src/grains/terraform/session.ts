@@ -1,11 +1,11 @@
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { Refusal, type Problem } from '../../problem.ts';
-import { describeExit, type EnvChanges, resolveEnv } from '../commands.ts';
-import type { Run } from '../run.ts';
-import type { Script } from '../script-spec.ts';
-import { runScript } from '../scripts.ts';
-import type { Exit } from '../workspace.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import { describeExit, type EnvChanges, resolveEnv } from '../sdk/commands.ts';
+import type { Run } from '../sdk/run.ts';
+import type { Script } from '../sdk/script-spec.ts';
+import { runScript } from '../sdk/scripts.ts';
+import type { Exit } from '../sdk/workspace.ts';
 import type { Binary } from './binary.ts';
 import { cliArgumentsFor, type Verb } from './cli-args.ts';
 import { readText } from './files.ts';

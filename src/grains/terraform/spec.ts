@@ -7,8 +7,8 @@ import {
   textSchema,
 } from '../../blueprint/fields.ts';
 import { isJsonObject } from '../../json.ts';
-import type { Phase } from '../kind.ts';
-import { hookSchema, oneOrList, type ScriptSpec } from '../script-spec.ts';
+import type { Phase } from '../sdk/kind.ts';
+import { hookSchema, oneOrList, type ScriptSpec } from '../sdk/script-spec.ts';
 import { backendSchema } from './backend.ts';
 
 export const MODES = ['managed', 'no-termination'];

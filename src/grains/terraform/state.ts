@@ -1,10 +1,10 @@
 import { mkdir, realpath, rename, rm, stat, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { parseJsonText } from '../../blueprint/supplied-json.ts';
+import { parseJsonText } from '../../blueprint/text-checks.ts';
 import { isJsonObject } from '../../json.ts';
-import type { Run } from '../run.ts';
-import { isWithin } from '../bounds.ts';
+import { isWithin } from '../sdk/bounds.ts';
+import type { Run } from '../sdk/run.ts';
 import { readText, replaceFile } from './files.ts';
 
 const POLL_MS = 200;

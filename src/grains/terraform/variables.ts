@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { findJsonFault, parseJsonText } from '../../blueprint/supplied-json.ts';
+import { findJsonFault, parseJsonText } from '../../blueprint/text-checks.ts';
 import { stringifyJson } from '../../json-text.ts';
 import { ExactNumber, isCollection, type Json } from '../../json.ts';
-import { findSourceFile } from '../source-file.ts';
+import { findSourceFile } from '../sdk/source-file.ts';
 import { readText, replaceFile } from './files.ts';
 import type { TerraformJob } from './job.ts';
 import type { Module } from './module.ts';

@@ -5,7 +5,7 @@ import { mayOperate } from '../session/access.ts';
 import { useAccess } from '../session/use-access.ts';
 import { PageHead } from '../ui/page-head.tsx';
 import { Status } from '../ui/status.tsx';
-import { When } from '../ui/when.tsx';
+import { When } from '../ui/time.tsx';
 import { Actions } from './actions.tsx';
 
 export function EnvironmentHead({ environment }: { environment: Environment }): ReactNode {

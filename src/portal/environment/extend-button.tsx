@@ -3,8 +3,8 @@ import type { ReactNode } from 'react';
 import type { Environment } from '../../client/index.ts';
 import { api } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
-import { describeDuration, listDurations } from '../ui/duration.ts';
 import { Field } from '../ui/field.tsx';
+import { describeDuration, listDurations } from '../ui/time.tsx';
 import { useEnvironmentRef } from './queries.ts';
 
 export function ExtendButton({ environment }: { environment: Environment }): ReactNode {

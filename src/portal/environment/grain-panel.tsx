@@ -5,11 +5,11 @@ import { Card } from '../ui/card.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Segments } from '../ui/segments.tsx';
 import { Status } from '../ui/status.tsx';
-import { GrainDetails } from './grain-details.tsx';
 import { explainWait, flatten } from './grains.ts';
 import { LogView } from './log/log-view.tsx';
 import { RunBar } from './runs/run-bar.tsx';
 import { TaskTable } from './runs/task-table.tsx';
+import { Values } from './values.tsx';
 
 interface Props {
   environment: Environment;
@@ -48,4 +48,33 @@ export function GrainPanel({ environment, grain, runs, run, onSelect }: Props): 
       )}
     </Card>
   );
+}
+
+function GrainDetails({ grain }: { grain: Grain }): ReactNode {
+  const facts = [
+    ['Kind', grain.kind],
+    ['Depends on', grain.depends_on.join(', ')],
+    ...grain.sources.map((source) => ['Source', describeSource(source)]),
+  ];
+  return (
+    <Values
+      values={[
+        ...facts.flatMap(([name = '', value]) => (value ? { name, value, sensitive: false } : [])),
+        ...grain.inputs.map((input) => ({ ...input, name: `Input ${input.name}` })),
+      ]}
+    />
+  );
+}
+
+function describeSource({
+  store,
+  path,
+  branch,
+  commit,
+  latest_commit: latest,
+}: Grain['sources'][number]): string {
+  const moved = latest && latest !== commit && `(newest: ${latest.slice(0, 7)})`;
+  return [store && `${store}:`, path, branch && `on ${branch}`, commit && `at ${commit.slice(0, 7)}`, moved]
+    .filter(Boolean)
+    .join(' ');
 }

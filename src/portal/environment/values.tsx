@@ -2,7 +2,6 @@ import { ExternalLink } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../client/index.ts';
 import { CopyButton } from '../ui/copy-button.tsx';
-import { findWebAddress } from './web-address.ts';
 
 export function Values({ values }: { values: Schemas['Value'][] }): ReactNode {
   return (
@@ -28,4 +27,9 @@ export function Values({ values }: { values: Schemas['Value'][] }): ReactNode {
       })}
     </dl>
   );
+}
+
+/** The address to link to, only when the whole text is an http or https URL. */
+export function findWebAddress(text: string): string | undefined {
+  return /^https?:\/\/\S+$/i.test(text) && URL.canParse(text) ? new URL(text).href : undefined;
 }

@@ -5,7 +5,7 @@ import { useAccess } from '../session/use-access.ts';
 import { pathTo } from '../shell/paths.ts';
 import { Status } from '../ui/status.tsx';
 import { Table } from '../ui/table.tsx';
-import { When } from '../ui/when.tsx';
+import { When } from '../ui/time.tsx';
 
 export function EnvironmentTable({
   environments,

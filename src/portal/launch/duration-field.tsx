@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../client/index.ts';
-import { describeDuration, listDurations } from '../ui/duration.ts';
 import { Field } from '../ui/field.tsx';
+import { describeDuration, listDurations } from '../ui/time.tsx';
 
 interface Props {
   policies: Schemas['Policies'];

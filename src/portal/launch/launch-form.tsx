@@ -13,9 +13,8 @@ import { submitTo } from '../ui/form-values.ts';
 import { CurlCard } from './curl-card.tsx';
 import { DurationField } from './duration-field.tsx';
 import { InputField } from './input-field.tsx';
-import { PlanCard } from './plan-card.tsx';
+import { PlanCard, usePlan } from './plan-card.tsx';
 import { buildLaunch, type Draft, isRequired } from './request.ts';
-import { usePlan } from './use-plan.ts';
 
 export function LaunchForm({ item: { details, policies } }: { item: Schemas['CatalogItem'] }): ReactNode {
   const { space } = useAccess();

@@ -9,7 +9,7 @@ import { Problems } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { Status } from '../ui/status.tsx';
 import { Table } from '../ui/table.tsx';
-import { When } from '../ui/when.tsx';
+import { When } from '../ui/time.tsx';
 import { useAgents } from './queries.ts';
 
 const ISOLATION = { namespaces: 'Namespaces', landlock: 'Landlock', none: 'None: admins only', off: 'Off' };

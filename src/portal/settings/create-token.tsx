@@ -4,8 +4,8 @@ import { type Schemas, unwrap } from '../../client/index.ts';
 import { api } from '../session/session.ts';
 import { useAccess } from '../session/use-access.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
-import { describeDuration } from '../ui/duration.ts';
 import { Field, TextField } from '../ui/field.tsx';
+import { describeDuration } from '../ui/time.tsx';
 
 export function CreateToken({ onIssued }: { onIssued: (token: Schemas['IssuedToken']) => void }): ReactNode {
   const { space } = useAccess();

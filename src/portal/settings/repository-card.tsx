@@ -11,7 +11,7 @@ import { Failure } from '../ui/failure.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Problems } from '../ui/notice.tsx';
 import { Status } from '../ui/status.tsx';
-import { When } from '../ui/when.tsx';
+import { When } from '../ui/time.tsx';
 import { BlueprintRow } from './blueprint-row.tsx';
 
 export function RepositoryCard({ repository }: { repository: Schemas['Repository'] }): ReactNode {

@@ -11,7 +11,7 @@ import { Loaded } from '../ui/loaded.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { Table } from '../ui/table.tsx';
-import { When } from '../ui/when.tsx';
+import { When } from '../ui/time.tsx';
 import { CreateToken } from './create-token.tsx';
 
 export function TokensPage(): ReactNode {

@@ -1,11 +1,11 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Queries } from '../../db/database.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { Refusal } from '../../problem.ts';
 import { listHeldKeys } from './holders.ts';
 
 /** Lets a process start only if it can read what is stored, and the others can read what it will write. */
-export async function admitKeys({ db, keyring }: Store): Promise<void> {
+export async function admitKeys({ db, keyring }: DatabaseContext): Promise<void> {
   await db.prisma.$transaction(async (tx) => {
     const inUse = await lockKeysInUse(tx, keyring);
     if ((await listHeldKeys(tx)).some((ids) => !ids.includes(keyring.id))) {

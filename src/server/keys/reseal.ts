@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Keyring } from '../../access/keyring.ts';
 import { Prisma } from '../../db/generated/client.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { Refusal } from '../../problem.ts';
 import type { SealedColumn } from './columns.ts';
 
@@ -16,7 +16,7 @@ interface Listed {
 }
 
 /** Seals a column's values with the current key, beside running servers. Gives how many it changed. */
-export async function resealColumn(store: Store, target: SealedColumn): Promise<number> {
+export async function resealColumn(store: DatabaseContext, target: SealedColumn): Promise<number> {
   const { table, column, isStale } = sqlFor(target, store.keyring);
   let changed = 0;
   for (;;) {
@@ -31,7 +31,11 @@ export async function resealColumn(store: Store, target: SealedColumn): Promise<
 }
 
 /** It waits for no lock, so it cannot deadlock with a server. */
-function resealRows({ db, keyring }: Store, target: SealedColumn, places: string[]): Promise<number> {
+function resealRows(
+  { db, keyring }: DatabaseContext,
+  target: SealedColumn,
+  places: string[],
+): Promise<number> {
   const { table, column, isStale } = sqlFor(target, keyring);
   return db.prisma.$transaction(async (tx) => {
     const rows = await tx.$queryRaw<{ place: string; sealed: string }[]>`

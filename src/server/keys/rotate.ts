@@ -1,5 +1,5 @@
 import type { Queries } from '../../db/database.ts';
-import type { Store } from '../../environments/yard.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
 import { Refusal } from '../../problem.ts';
 import { admitKeys, lockKeysInUse } from './admit.ts';
 import { SEALED_COLUMNS } from './columns.ts';
@@ -10,7 +10,7 @@ import { resealColumn } from './reseal.ts';
  * Seals everything with the current key, and only then records that no other is needed. So it may be
  * stopped anywhere and run again. Gives how many values it changed.
  */
-export async function rotateKeys(store: Store): Promise<number> {
+export async function rotateKeys(store: DatabaseContext): Promise<number> {
   const { db, keyring } = store;
   await db.prisma.$transaction((tx) => lockKeysInUse(tx, keyring));
   await requireSealingWith(db.prisma, keyring.id);

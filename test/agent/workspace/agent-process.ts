@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { probeIsolation } from '../../../src/agent/workspace/isolation.ts';
 import { createWarmRunners } from '../../../src/agent/workspace/warm-runners.ts';
 import { openWorkspace } from '../../../src/agent/workspace/workspace.ts';
-import type { Command, WarmRunner } from '../../../src/grains/workspace.ts';
+import type { Command, WarmRunner } from '../../../src/grains/sdk/workspace.ts';
 
 /** A shell script; a program; a cache entry, which becomes `$ENTRY`; or an overlay, whose `file` gets the run's number. */
 type Step = string | Pick<Command, 'file' | 'warm'> | { key: string; build: string } | { overlay: string };

@@ -81,11 +81,11 @@ test('what no run has used for long is evicted and built again, and what a run h
   const env = { PATH: process.env.PATH };
   const [over, going] = await Promise.all([open(), open()]);
   const unused = await over.cached({ key: 'unused', build: writing('one') });
-  const held = await going.cached({ key: 'held', build: writing('two') });
+  const context = await going.cached({ key: 'held', build: writing('two') });
   await over.close();
   await evictUnused(agentDirectory, env, Date.now() - 60_000);
   expect(existsSync(unused)).toBe(true);
   await evictUnused(agentDirectory, env, Infinity);
-  expect([unused, held].map(existsSync)).toEqual([false, true]);
+  expect([unused, context].map(existsSync)).toEqual([false, true]);
   expect(await textIn(await going.cached({ key: 'unused', build: writing('three') }))).toBe('three');
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readLines } from '../../../src/cli/terminal/log-lines.ts';
+import { readLines } from '../../../src/cli/terminal/screen.ts';
 import { colouredLine, plain, plainLine, safeJson } from '../../../src/cli/terminal/text.ts';
 
 test.each([

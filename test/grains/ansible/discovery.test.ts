@@ -3,8 +3,8 @@ import { stringify } from 'yaml';
 import { readBlueprint } from '../../../src/blueprint/read.ts';
 import { writeBlueprint } from '../../../src/catalog/asset-blueprint.ts';
 import { discover } from '../../../src/grains/ansible/discovery/discover.ts';
-import type { Asset } from '../../../src/grains/discovery.ts';
 import { kinds } from '../../../src/grains/kinds.ts';
+import type { Asset } from '../../../src/grains/sdk/discovery.ts';
 import { exporting, playbook } from '../../support/client.ts';
 
 /** Also checks that each asset makes a blueprint with nothing to complain of. */

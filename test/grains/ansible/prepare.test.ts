@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { createRenderer } from '../../../src/blueprint/renderer.ts';
-import { prepareRun } from '../../../src/environments/prepare.ts';
+import { prepareRun } from '../../../src/environments/planning/prepare.ts';
 import { prepareGrain, readGrain, scopeOf } from '../../support/grain.ts';
 
 const refusal = (code: string, text: string) =>

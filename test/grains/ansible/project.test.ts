@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { inheritedEnvironment } from '../../../src/agent/workspace/environment.ts';
-import { findProgram } from '../../../src/grains/programs.ts';
+import { findProgram } from '../../../src/grains/sdk/programs.ts';
 import { exporting, playbook } from '../../support/client.ts';
 import { prepareGrain, runGrain, temporaryFolder } from '../../support/grain.ts';
 import { makeKey, startSshd } from '../../support/sshd.ts';

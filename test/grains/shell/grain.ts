@@ -1,8 +1,8 @@
 import { readBlueprint } from '../../../src/blueprint/read.ts';
 import { createRenderer } from '../../../src/blueprint/renderer.ts';
 import type { Scope } from '../../../src/blueprint/scope.ts';
-import type { Phase } from '../../../src/grains/kind.ts';
 import { kinds } from '../../../src/grains/kinds.ts';
+import type { Phase } from '../../../src/grains/sdk/kind.ts';
 import { execute } from '../../../src/grains/shell/execute.ts';
 import { shell } from '../../../src/grains/shell/index.ts';
 import type { ShellJob } from '../../../src/grains/shell/job.ts';

@@ -2,8 +2,8 @@ import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
 import { readBlueprint } from '../../../src/blueprint/read.ts';
 import { writeBlueprint } from '../../../src/catalog/asset-blueprint.ts';
-import type { Asset } from '../../../src/grains/discovery.ts';
 import { executedKind, kinds } from '../../../src/grains/kinds.ts';
+import type { Asset } from '../../../src/grains/sdk/discovery.ts';
 import { startTestServer } from '../../support/server.ts';
 import { terraforms } from '../../support/tools.ts';
 

@@ -2,9 +2,9 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readBlueprint } from '../../../src/blueprint/read.ts';
 import { createRenderer } from '../../../src/blueprint/renderer.ts';
-import type { Phase } from '../../../src/grains/kind.ts';
 import { executedKind, kinds } from '../../../src/grains/kinds.ts';
-import type { Run } from '../../../src/grains/run.ts';
+import type { Phase } from '../../../src/grains/sdk/kind.ts';
+import type { Run } from '../../../src/grains/sdk/run.ts';
 import { blueprint } from '../../support/client.ts';
 import { createWorkspace, scopeOf, supplied, temporaryFolder, type Tree } from '../../support/grain.ts';
 

@@ -1,8 +1,8 @@
 import { listNames } from '../../../blueprint/suggest.ts';
-import type { Asset, CommitFiles } from '../../discovery.ts';
+import type { Asset, CommitFiles } from '../../sdk/discovery.ts';
+import { looksSecret } from '../../sdk/secrets.ts';
 import { followPlaybooks, type Playbook, type Reach } from './follow.ts';
 import { wireHosts } from './hosts.ts';
-import { looksSecret } from '../../secrets.ts';
 import { readPlaybook } from './steps.ts';
 import { readVariables, type Variables } from './variable-files.ts';
 

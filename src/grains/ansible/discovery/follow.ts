@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import type { CommitFiles } from '../../discovery.ts';
-import { readSettings, type Settings } from './settings.ts';
+import type { CommitFiles } from '../../sdk/discovery.ts';
 import { readSteps, type Step } from './steps.ts';
 
 export interface Playbook {
@@ -22,7 +21,7 @@ export interface Reach {
 }
 
 /** Where a file is included from, which decides what its relative names mean. */
-interface Site {
+interface IncludeContext {
   path: string;
   playbookFolder: string;
   roleFolder?: string;
@@ -78,7 +77,7 @@ function walk(
   // A repository's own inventory may leave any play without hosts.
   const start = { path: playbook, playbookFolder: posix.dirname(playbook), certain: !hasInventory };
   // A Map's iterator also visits what is added on the way, and its keys end cycles.
-  const sites = new Map<string, Site>([['', start]]);
+  const sites = new Map<string, IncludeContext>([['', start]]);
   let budget = MAX_STEPS;
   for (const site of sites.values()) {
     const steps = known.get(site.path);
@@ -103,7 +102,12 @@ function record(step: Step, certain: boolean, reach: Reach): void {
 }
 
 /** The files that a step runs, searched for as Ansible does. A name that Jinja computes matches none. */
-function locate(step: Step, from: Site, paths: ReadonlySet<string>, roleFolders: string[]): Site[] {
+function locate(
+  step: Step,
+  from: IncludeContext,
+  paths: ReadonlySet<string>,
+  roleFolders: string[],
+): IncludeContext[] {
   const here = posix.dirname(from.path);
   const find = (folders: string[], name: string, endings = ['']): string[] =>
     folders
@@ -132,4 +136,31 @@ function locate(step: Step, from: Site, paths: ReadonlySet<string>, roleFolders:
 /** The playbook's folder is among those searched. */
 function withoutPlaybookDir(name: string): string {
   return name.replace(/^\{\{ *playbook_dir *\}\}\//, '');
+}
+
+/** What the `ansible.cfg` that a run would use says. */
+interface Settings {
+  hasInventory: boolean;
+  /** From the repository's root. */
+  roleFolders: string[];
+}
+
+const FILE = 'ansible.cfg';
+
+/** Gives a look-up by playbook. The file beside a playbook outranks the one at the root. */
+async function readSettings(
+  playbooks: string[],
+  files: CommitFiles,
+): Promise<(playbook: string) => Settings> {
+  const beside = (playbook: string): string => posix.join(posix.dirname(playbook), FILE);
+  const byPath = new Map<string, Settings>();
+  for await (const { path, text } of files.read(new Set([FILE, ...playbooks.map(beside)]))) {
+    const folders = /^roles_path[ \t]*[=:](.*)/m.exec(text)?.[1]?.split(':') ?? [];
+    byPath.set(path, {
+      hasInventory: /^inventory[ \t]*[=:][ \t]*\S/m.test(text),
+      roleFolders: folders.map((folder) => posix.join(posix.dirname(path), folder.trim())),
+    });
+  }
+  return (playbook) =>
+    byPath.get(beside(playbook)) ?? byPath.get(FILE) ?? { hasInventory: false, roleFolders: [] };
 }

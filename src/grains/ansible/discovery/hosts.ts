@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../../json.ts';
-import type { Asset, AssetInput } from '../../discovery.ts';
+import type { Asset, AssetInput } from '../../sdk/discovery.ts';
 import { hasJinja } from '../jinja.ts';
 import type { Reach } from './follow.ts';
 import { isInputName } from './variables.ts';

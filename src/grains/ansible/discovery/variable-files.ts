@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { isJsonObject, type Json } from '../../../json.ts';
-import type { AssetInput, CommitFiles } from '../../discovery.ts';
+import type { AssetInput, CommitFiles } from '../../sdk/discovery.ts';
 import { parseVariables, type Variable } from './variables.ts';
 
 /** The variables of one folder's playbooks so far. */

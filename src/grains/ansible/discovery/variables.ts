@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
-import { findJsonFault } from '../../../blueprint/supplied-json.ts';
+import { findJsonFault } from '../../../blueprint/text-checks.ts';
 import { isTagged, toJson, type Tree, UNSAFE_KEY, VAULT_KEY } from '../../../blueprint/yaml/tree.ts';
 import { isJsonObject, isNumber, type Json, type JsonObject } from '../../../json.ts';
 import type { Problem } from '../../../problem.ts';
-import type { AssetInput } from '../../discovery.ts';
+import type { AssetInput } from '../../sdk/discovery.ts';
+import { findSecrets, looksSecret, repeatsSecret } from '../../sdk/secrets.ts';
 import { hasJinja } from '../jinja.ts';
 import { parseDocument, startsAsList } from './document.ts';
-import { findSecrets, looksSecret, repeatsSecret } from '../../secrets.ts';
 
 export interface Variable {
   name: string;

@@ -1,11 +1,13 @@
-import { createHash } from 'node:crypto';
+import { createHash, type Hash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { readdir, realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
-import { resolveEnv } from '../../commands.ts';
-import type { Run } from '../../run.ts';
-import { sizeOf } from '../../files.ts';
+import { isWithin } from '../../sdk/bounds.ts';
+import { resolveEnv } from '../../sdk/commands.ts';
+import { sizeOf } from '../../sdk/files.ts';
+import type { Run } from '../../sdk/run.ts';
 import type { Requirements } from './files.ts';
-import { fingerprint } from './fingerprint.ts';
-import type { Installer, InstallCall } from './installers.ts';
+import type { InstallCall, Installer } from './installers.ts';
 import type { Toolchain } from './toolchain.ts';
 
 /** Both installers fetch through git and over HTTP. */
@@ -56,4 +58,30 @@ export async function cacheKey(
     run.logins,
   ];
   return `${installer.name}-${createHash('sha256').update(JSON.stringify(parts)).digest('hex')}`;
+}
+
+/** A digest of what is at a path, the same in whichever run's checkout it lies. Undefined when nothing is there. */
+async function fingerprint(path: string, checkout: string): Promise<string | undefined> {
+  const stats = await stat(path).catch(() => undefined);
+  if (!stats) return undefined;
+  const hash = createHash('sha256');
+  // A folder of the agent's, such as its wheels, may be too large to read for every run.
+  await addEntry(hash, path, stats.isFile() || isWithin(checkout, path), []);
+  return hash.digest('hex');
+}
+
+async function addEntry(hash: Hash, path: string, byContent: boolean, ancestors: string[]): Promise<void> {
+  const stats = await stat(path).catch(() => undefined);
+  if (stats?.isFile()) {
+    hash.update(JSON.stringify([stats.size, stats.mode & 0o100, byContent || stats.mtimeMs]));
+    if (byContent) for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
+  } else if (stats?.isDirectory()) {
+    const folder = await realpath(path);
+    if (ancestors.includes(folder)) return;
+    for (const name of (await readdir(folder)).sort()) {
+      hash.update(`${name}\0`);
+      await addEntry(hash, join(folder, name), byContent, [...ancestors, folder]);
+    }
+    hash.update('/');
+  }
 }

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { relative } from 'node:path';
 import { decodeText } from '../../../blueprint/decode.ts';
 import { Refusal } from '../../../problem.ts';
-import { sizeOf } from '../../files.ts';
+import { sizeOf } from '../../sdk/files.ts';
 import type { Playbook } from '../playbook.ts';
 
 const largestFile = 4 * 1024 * 1024;

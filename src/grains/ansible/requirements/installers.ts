@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import type { EnvChanges } from '../../commands.ts';
-import type { Command } from '../../workspace.ts';
-import { type Playbook, projectOf } from '../playbook.ts';
+import type { EnvChanges } from '../../sdk/commands.ts';
+import type { Command } from '../../sdk/workspace.ts';
 import type { Ssh } from '../../ssh/open.ts';
+import { type Playbook, projectOf } from '../playbook.ts';
 import type { Requirements } from './files.ts';
 import { readGalaxyRequirements } from './read-galaxy.ts';
 import { readPipRequirements } from './read-pip.ts';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { sizeOf } from '../../files.ts';
+import { sizeOf } from '../../sdk/files.ts';
 import type { Playbook } from '../playbook.ts';
 import { invalidFile, localPathHint, readRequirementsFile, type Requirements } from './files.ts';
 
@@ -26,14 +26,14 @@ const fileSchema = z.union([
 
 type Fields = Exclude<z.infer<typeof entryList>[number], string>;
 
-interface Entry {
+interface Requirement {
   list: 'roles' | 'collections';
   fields: Fields;
   pinned: boolean;
   local?: string;
 }
 
-interface Place {
+interface RequirementsFile {
   file: string;
   playbook: Playbook;
 }
@@ -49,7 +49,7 @@ export async function readGalaxyRequirements(
   const written: string[] = [];
   const entries = await readEntries({ file, playbook }, [], written);
   if (entries.length === 0) return undefined;
-  const listed = (list: Entry['list']): Fields[] =>
+  const listed = (list: Requirement['list']): Fields[] =>
     entries.filter((entry) => entry.list === list).map((entry) => entry.fields);
   return {
     text: JSON.stringify({ roles: listed('roles'), collections: listed('collections') }),
@@ -59,13 +59,17 @@ export async function readGalaxyRequirements(
   };
 }
 
-async function readEntries(place: Place, trail: string[], written: string[]): Promise<Entry[]> {
+async function readEntries(
+  place: RequirementsFile,
+  trail: string[],
+  written: string[],
+): Promise<Requirement[]> {
   const { file, playbook } = place;
   const content = await readRequirementsFile(file, trail, playbook);
   written.push(content);
   const lists = parseLists(content, place);
 
-  const entries: Entry[] = [];
+  const entries: Requirement[] = [];
   for (const role of lists?.roles ?? []) {
     if (typeof role === 'string' || !role.include) {
       entries.push(await describeRole(role, place));
@@ -82,7 +86,7 @@ async function readEntries(place: Place, trail: string[], written: string[]): Pr
   return [...entries, ...needed.map((collection) => describeCollection(collection, place))];
 }
 
-function parseLists(content: string, { file, playbook }: Place): z.infer<typeof fileSchema> {
+function parseLists(content: string, { file, playbook }: RequirementsFile): z.infer<typeof fileSchema> {
   const hint = 'Write a list of roles, or a map with the lists "roles" and "collections".';
   let parsed: unknown;
   try {
@@ -103,7 +107,7 @@ function parseLists(content: string, { file, playbook }: Place): z.infer<typeof 
   return data;
 }
 
-async function describeRole(role: string | Fields, place: Place): Promise<Entry> {
+async function describeRole(role: string | Fields, place: RequirementsFile): Promise<Requirement> {
   const [src, version, name] = typeof role === 'string' ? role.split(',') : [];
   const fields: Fields = typeof role === 'string' ? { src, version, name } : role;
   const origin = fields.src ?? fields.name ?? fields.role ?? '';
@@ -123,7 +127,7 @@ async function describeRole(role: string | Fields, place: Place): Promise<Entry>
   return { list: 'roles', fields: { src: local, name: named }, pinned: true, local };
 }
 
-function describeCollection(fields: Fields, place: Place): Entry {
+function describeCollection(fields: Fields, place: RequirementsFile): Requirement {
   const list = 'collections';
   const key = fields.source && fields.type && fields.type !== 'galaxy' ? 'source' : 'name';
   const origin = fields[key] ?? '';
@@ -136,14 +140,14 @@ function describeCollection(fields: Fields, place: Place): Entry {
   return { list, fields: { ...fields, [key]: local }, pinned: true, local };
 }
 
-function requireLocal(path: string, place: Place): string {
+function requireLocal(path: string, place: RequirementsFile): string {
   const found = findLocal(path, place);
   if (found) return found;
   throw invalidFile(place.file, place.playbook, `names "${path}", which does not exist`, localPathHint);
 }
 
 /** ansible-galaxy reads a path from its working directory, so files that were written for it count on the other two. */
-function findLocal(path: string, { file, playbook }: Place): string | undefined {
+function findLocal(path: string, { file, playbook }: RequirementsFile): string | undefined {
   const bases = [dirname(file), playbook.folder, playbook.root];
   return bases.map((base) => resolve(base, path)).find((candidate) => existsSync(candidate));
 }

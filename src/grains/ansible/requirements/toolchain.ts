@@ -1,10 +1,10 @@
 import { mkdtemp } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../../problem.ts';
-import { describeExit, type EnvChanges } from '../../commands.ts';
-import type { Command, Workspace } from '../../workspace.ts';
-import { readEnd } from '../../files.ts';
 import { findLauncher } from '../../installs/launcher.ts';
+import { describeExit, type EnvChanges } from '../../sdk/commands.ts';
+import { readEnd } from '../../sdk/files.ts';
+import type { Command, Workspace } from '../../sdk/workspace.ts';
 
 const probe = [
   'import platform, sys, ansible.release',

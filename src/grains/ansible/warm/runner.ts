@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
-import { resolveEnv } from '../../commands.ts';
 import { findLauncher, findUserBase, type Launcher } from '../../installs/launcher.ts';
 import { hookFolder } from '../../installs/share.ts';
-import type { Command, Workspace } from '../../workspace.ts';
+import { resolveEnv } from '../../sdk/commands.ts';
+import type { Command, Workspace } from '../../sdk/workspace.ts';
 
 const preloader = fileURLToPath(new URL('./preloader', import.meta.url));
 const plugins = fileURLToPath(new URL('../plugins', import.meta.url));

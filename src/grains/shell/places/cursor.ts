@@ -1,5 +1,5 @@
 import { Refusal } from '../../../problem.ts';
-import { MARK, refuse, type LiteralDocument, type Place, type Word } from './place.ts';
+import { type LiteralDocument, MARK, refuse, type ShellContext, type Word } from './place.ts';
 import type { Variables } from './variables.ts';
 
 /** Each level is another pass over what it holds, on the server's one thread. */
@@ -7,7 +7,7 @@ const DEEPEST_NESTING = 24;
 
 /** What has been found in a command so far. */
 export interface Survey {
-  places: Place[];
+  places: ShellContext[];
   documents: LiteralDocument[];
   variables: Variables;
   /** Of command substitutions. */
@@ -53,7 +53,7 @@ export class Cursor {
   }
 
   /** Moves past one character, and notes it if it is a value. */
-  step(quoting: Place['quoting']): Place | undefined {
+  step(quoting: ShellContext['quoting']): ShellContext | undefined {
     const { places, depth } = this.survey;
     const place = this.next === MARK ? { offset: this.offsetOf(this.index), quoting, depth } : undefined;
     if (place) places.push(place);
@@ -62,7 +62,7 @@ export class Cursor {
   }
 
   /** Moves past a backslash and the character after it. */
-  stepEscaped(quoting: Place['quoting']): void {
+  stepEscaped(quoting: ShellContext['quoting']): void {
     const backslash = this.offsetOf(this.index);
     this.index += 1;
     const place = this.step(quoting);

@@ -1,11 +1,11 @@
 import { readCommands } from './commands.ts';
 import { Cursor, type Survey } from './cursor.ts';
-import { requireNumber, type LiteralDocument, type Place } from './place.ts';
+import { type LiteralDocument, requireNumber, type ShellContext } from './place.ts';
 import { Variables } from './variables.ts';
 
-export interface Places {
+interface Places {
   /** One for each mark, in order. */
-  places: Place[];
+  places: ShellContext[];
   documents: LiteralDocument[];
   /** The variables whose values bash evaluates. */
   evaluated: Set<string>;

@@ -2,7 +2,7 @@
 export const MARK = '\0';
 
 /** Where a value stands in a command. */
-export interface Place {
+export interface ShellContext {
   /** Of its mark. */
   offset: number;
   /** `double` takes in unquoted here-documents; `literal` is where bash expands no variable. */
@@ -27,9 +27,9 @@ export interface Span {
 export interface Word extends Span {
   /** Without its quotes and backslashes. */
   text: string;
-  places: Place[];
+  places: ShellContext[];
   /** Those that are in no command substitution of this word. */
-  own: Place[];
+  own: ShellContext[];
   /** It is `name=(…)`, with no quotes around the parentheses. */
   isArray?: boolean;
 }
@@ -43,10 +43,10 @@ export interface LiteralDocument {
   text: string;
 }
 
-export function requireNumber(places: Place[], where: string): void {
+export function requireNumber(places: ShellContext[], where: string): void {
   for (const place of places) place.numeric ??= where;
 }
 
-export function refuse(places: Place[], where: string): void {
+export function refuse(places: ShellContext[], where: string): void {
   for (const place of places) place.refused ??= where;
 }

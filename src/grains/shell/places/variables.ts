@@ -1,4 +1,4 @@
-import { requireNumber, type Place, type Word } from './place.ts';
+import { requireNumber, type ShellContext, type Word } from './place.ts';
 
 /** Bash evaluates what is assigned to these. */
 const EVALUATED = ['RANDOM', 'SRANDOM', 'SECONDS', 'OPTIND', 'HISTCMD', 'PS4', 'BASH_ENV'];
@@ -33,7 +33,7 @@ export class Variables {
     return names;
   }
 
-  valuesOf(name: string): Place[] {
+  valuesOf(name: string): ShellContext[] {
     return (this.assigned.get(name) ?? []).flatMap(({ own }) => own);
   }
 }

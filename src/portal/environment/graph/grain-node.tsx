@@ -2,7 +2,7 @@ import { Layers } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Grain, Run } from '../../../client/index.ts';
 import { lookOf, Status } from '../../ui/status.tsx';
-import { describeSpan } from '../../ui/time.ts';
+import { describeSpan } from '../../ui/time.tsx';
 import { lengthOf } from '../runs/place-runs.ts';
 import type { Box } from './lay-out.ts';
 

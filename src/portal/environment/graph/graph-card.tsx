@@ -3,10 +3,8 @@ import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 
 import type { Grain, Run } from '../../../client/index.ts';
 import { Card } from '../../ui/card.tsx';
 import { explainWait, flatten } from '../grains.ts';
-import { Edges } from './edges.tsx';
-import { findNeighbour } from './find-neighbour.ts';
 import { GrainNode } from './grain-node.tsx';
-import { layOut } from './lay-out.ts';
+import { findNeighbour, layOut, type Layout, type Point } from './lay-out.ts';
 import { Tally, Waits } from './summary.tsx';
 import { useViewport } from './use-viewport.ts';
 
@@ -97,4 +95,28 @@ function bringIntoView(frame: HTMLElement | null, path: string): void {
     node.left < left || node.right > right ? (node.left + node.right - left - right) / 2 : 0,
     node.top < top || node.bottom > bottom ? (node.top + node.bottom - top - bottom) / 2 : 0,
   );
+}
+
+function Edges({ layout, selected }: { layout: Layout; selected: string }): ReactNode {
+  const edges = layout.edges
+    .map((edge) => ({ ...edge, isLit: edge.from === selected || edge.to === selected }))
+    .sort((a, b) => Number(a.isLit) - Number(b.isLit));
+  return (
+    <svg className="edges" width={layout.width} height={layout.height} aria-hidden>
+      {edges.map(({ from, to, points, isLit }) => (
+        <path key={JSON.stringify([from, to])} className={isLit ? 'lit' : ''} d={draw(points)} />
+      ))}
+    </svg>
+  );
+}
+
+function draw(points: Point[]): string {
+  const steps = points.map(({ x, y }, index) => {
+    const last = points[index - 1];
+    if (!last) return `M${x} ${y}`;
+    const middle = (last.x + x) / 2;
+    return `C${middle} ${last.y} ${middle} ${y} ${x} ${y}`;
+  });
+  const arrowHead = 'm-5 -3.5l4.5 3.5l-4.5 3.5';
+  return steps.join('') + arrowHead;
 }

@@ -14,7 +14,7 @@ export interface Box extends Point {
 }
 
 /** Its points come in pairs: a level stretch through each column, with room for an arrowhead. */
-export interface Edge {
+interface Edge {
   from: string;
   to: string;
   points: Point[];
@@ -104,4 +104,26 @@ function embed(layout: Layout, inner: Layout, corner: Point): void {
   });
   layout.boxes.push(...inner.boxes.map(move));
   layout.edges.push(...inner.edges.map((edge) => ({ ...edge, points: edge.points.map(move) })));
+}
+
+const DIRECTIONS: Partial<Record<string, [number, number]>> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
+
+/** The nearest box in an arrow key's direction, preferring those in line. */
+export function findNeighbour(boxes: Box[], path: string, key: string): Box | undefined {
+  const from = boxes.find((box) => box.path === path);
+  const direction = DIRECTIONS[key];
+  if (!from || !direction) return undefined;
+  const [right, down] = direction;
+  return boxes
+    .map((box) => {
+      const [x, y] = [box.x - from.x, box.y - from.y];
+      return { box, ahead: x * right + y * down, aside: Math.abs(x * down + y * right) };
+    })
+    .filter(({ ahead }) => ahead > 0)
+    .sort((a, b) => a.ahead + 2 * a.aside - (b.ahead + 2 * b.aside))[0]?.box;
 }

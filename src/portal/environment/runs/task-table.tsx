@@ -9,7 +9,7 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { Pager } from '../../ui/pager.tsx';
 import { Status } from '../../ui/status.tsx';
 import { Table } from '../../ui/table.tsx';
-import { describeSpan } from '../../ui/time.ts';
+import { describeSpan } from '../../ui/time.tsx';
 import { isOpen } from '../grains.ts';
 import { useEnvironmentRef } from '../queries.ts';
 

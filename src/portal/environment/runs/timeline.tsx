@@ -3,8 +3,7 @@ import type { Run } from '../../../client/index.ts';
 import { Card } from '../../ui/card.tsx';
 import { count } from '../../ui/count.ts';
 import { lookOf, Status } from '../../ui/status.tsx';
-import { describeSpan } from '../../ui/time.ts';
-import { useNow } from '../../ui/use-now.ts';
+import { describeSpan, useNow } from '../../ui/time.tsx';
 import { isOpen } from '../grains.ts';
 import { lengthOf, placeRuns } from './place-runs.ts';
 

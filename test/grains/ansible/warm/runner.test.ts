@@ -1,10 +1,10 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { resolveEnv } from '../../../../src/grains/commands.ts';
-import { hookFolder } from '../../../../src/grains/installs/share.ts';
 import { preferWarm, warmUp } from '../../../../src/grains/ansible/warm/runner.ts';
-import type { Workspace } from '../../../../src/grains/workspace.ts';
+import { hookFolder } from '../../../../src/grains/installs/share.ts';
+import { resolveEnv } from '../../../../src/grains/sdk/commands.ts';
+import type { Workspace } from '../../../../src/grains/sdk/workspace.ts';
 import { createWorkspace, runGrain, temporaryFolder } from '../../../support/grain.ts';
 import { ansibleVersions } from '../../../support/tools.ts';
 import { exporting } from '../remote.ts';

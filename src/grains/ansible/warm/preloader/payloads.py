@@ -13,7 +13,7 @@ from pathlib import Path
 from types import ModuleType
 from zipfile import ZipFile
 
-from .mends import mend_what_is_zipped
+from .fixes import fix_zipped_modules
 
 MODULES = ("command", "copy", "file", "lineinfile", "setup", "stat", "uri")
 UNCHECKED_BYTECODE = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
@@ -26,7 +26,7 @@ def build_payloads() -> Payloads:
     from ansible.executor import module_common
 
     scan_each_file_once(module_common)
-    mend_what_is_zipped()
+    fix_zipped_modules()
     folder = Path(module_common.__file__).parent.with_name("modules")
     paths = [folder / f"{name}.py" for name in MODULES]
     payloads = {(str(path), False): build(module_common, path) for path in paths}

@@ -1,0 +1,86 @@
+import { type Allowance, allowanceReader } from '../access/allowance.ts';
+import type { Queries } from '../db/database.ts';
+import type { AgentProcess } from '../db/generated/client.ts';
+import { Refusal } from '../problem.ts';
+
+export interface ReportedTool {
+  name: string;
+  path: string;
+  /** Null until the program has answered. */
+  version: string | null;
+}
+
+/** What a process says of itself. */
+export interface Report extends Omit<AgentProcess, 'tools' | 'startedAt' | 'seenAt' | 'expiresAt'> {
+  tools: ReportedTool[];
+}
+
+export type LiveProcess = Report & Pick<AgentProcess, 'startedAt' | 'seenAt'>;
+
+export interface AgentView extends Allowance {
+  allowedSpaces: string[];
+  name: string;
+  lastSeenAt: Date;
+  processes: LiveProcess[];
+}
+
+/** The process counts as alive for that many seconds, by the database's clock. */
+export async function registerProcess(queries: Queries, report: Report, seconds: number): Promise<void> {
+  const { id, agent, host, pid, version, slots, busy, isolation, draining, tools, lacking, queueIds } =
+    report;
+  await queries.$executeRaw`
+    WITH named AS (
+      INSERT INTO agents (name, last_isolation) VALUES (${agent}, ${isolation}::isolation_mode)
+      ON CONFLICT (name) DO UPDATE SET last_seen_at = now(), last_isolation = excluded.last_isolation)
+    INSERT INTO agent_processes
+      (id, agent, host, pid, version, slots, busy, isolation, draining, tools, lacking, queue_ids, expires_at)
+    VALUES (${id}, ${agent}, ${host}, ${pid}, ${version}, ${slots}, ${busy}, ${isolation}::isolation_mode, ${draining},
+      ${JSON.stringify(tools)}, ${lacking}::text[], ${queueIds}::text[], now() + make_interval(secs => ${seconds}))
+    ON CONFLICT (id) DO UPDATE SET
+      busy = excluded.busy, draining = excluded.draining, tools = excluded.tools, lacking = excluded.lacking,
+      queue_ids = excluded.queue_ids, seen_at = now(), expires_at = excluded.expires_at`;
+}
+
+export async function listProcesses(queries: Queries): Promise<LiveProcess[]> {
+  const rows = await queries.$queryRaw<(Omit<LiveProcess, 'tools'> & { tools: string })[]>`
+    SELECT id, agent, host, pid, version, slots, busy, isolation::text, draining, tools, lacking,
+      queue_ids AS "queueIds", started_at AS "startedAt", seen_at AS "seenAt"
+    FROM agent_processes WHERE expires_at > now() ORDER BY started_at, id`;
+  return rows.map((row) => ({ ...row, tools: JSON.parse(row.tools) as ReportedTool[] }));
+}
+
+export async function listAgents(queries: Queries): Promise<AgentView[]> {
+  const agents = await queries.agent.findMany({ orderBy: { name: 'asc' } });
+  const processes = await listProcesses(queries);
+  const allowedSpacesOf = await allowanceReader(queries);
+  return agents.map((agent) => ({
+    ...agent,
+    allowedSpaces: allowedSpacesOf(agent),
+    processes: processes.filter((each) => each.agent === agent.name),
+  }));
+}
+
+/** Frees their jobs too, which the queue would keep locked for hours. */
+export async function removeDeadProcesses(queries: Queries): Promise<void> {
+  await queries.$executeRaw`
+    WITH dead AS (DELETE FROM agent_processes WHERE expires_at <= now() RETURNING queue_ids)
+    SELECT graphile_worker.force_unlock_workers(queue_ids) FROM dead`;
+}
+
+/** Afterwards the name counts as one that has never connected. */
+export async function forgetAgent(queries: Queries, name: string): Promise<void> {
+  await removeDeadProcesses(queries);
+  const { count } = await queries.agent.deleteMany({ where: { name, processes: { none: {} } } });
+  if (count > 0) return;
+  if ((await queries.agent.count({ where: { name } })) === 0)
+    throw new Refusal('not_found', {
+      code: 'agent_not_found',
+      message: `There is no agent "${name}".`,
+      hint: '/api/settings/agents lists them.',
+    });
+  throw new Refusal('conflict', {
+    code: 'agent_connected',
+    message: `The agent "${name}" is connected.`,
+    hint: 'Stop its processes first. One that was killed counts as connected until its lease time has passed.',
+  });
+}

@@ -1,0 +1,37 @@
+import { Refusal } from '../../problem.ts';
+import { CANCELLED, type RunRef } from '../../runs/close.ts';
+import type { DatabaseContext } from '../context.ts';
+import { advance } from '../engine/advance.ts';
+import { withEnvironment } from '../store/lock.ts';
+import { cancelRuns } from '../store/runs.ts';
+
+/** Stops one run, which fails its grain without a retry. The environment's other branches go on. */
+export function cancelRun(
+  store: DatabaseContext,
+  { id, environmentId }: RunRef,
+  actor: string,
+): Promise<void> {
+  return withEnvironment(store, environmentId, async (locked) => {
+    const { tx, events } = locked;
+    const {
+      status,
+      cancelRequested,
+      grainPath: path,
+    } = await tx.run.findUniqueOrThrow({
+      where: { id },
+      select: { status: true, cancelRequested: true, grainPath: true },
+    });
+    if (cancelRequested) return;
+    if (status !== 'queued' && status !== 'running') {
+      throw new Refusal('conflict', {
+        code: 'run_closed',
+        message: `The run is over, with the status "${status}".`,
+      });
+    }
+    events.push({ type: 'request', action: 'cancel_run', actor, path });
+    const [closed] = await cancelRuns(locked, id);
+    if (!closed) return;
+    await tx.grain.updateMany({ where: { environmentId, path }, data: { error: JSON.stringify(CANCELLED) } });
+    await advance(locked, closed);
+  });
+}

@@ -1,0 +1,83 @@
+import { removeCredential } from '../../access/credentials.ts';
+import type { Keyring } from '../../access/keyring.ts';
+import { keyOf, removeParameter } from '../../access/parameters.ts';
+import { columnsOf, type Level } from '../../access/spaces.ts';
+import type { Queries } from '../../db/database.ts';
+import type { BindingType, Grain } from '../../db/generated/client.ts';
+import { Refusal } from '../../problem.ts';
+import type { DatabaseContext } from '../context.ts';
+import type { GrainScope } from '../lifecycle/grain-scope.ts';
+import { unseal } from '../model/sealed.ts';
+import { readingOf } from '../model/values.ts';
+import { withOwn } from '../planning/plan-start.ts';
+import { credentialsOf, rendererFor } from '../planning/prepare.ts';
+import { nameSome } from '../store/names.ts';
+
+const REMOVERS = { credential: removeCredential, parameter: removeParameter };
+
+/** Forced, it leaves the environments bound to what is gone, so that their runs fail. */
+export async function removeUnlessInUse(
+  { db: { prisma }, keyring }: DatabaseContext,
+  type: BindingType,
+  level: Level,
+  name: string,
+  force = false,
+): Promise<void> {
+  const where = { type, level: columnsOf(level).level, name: type === 'parameter' ? keyOf(name) : name };
+  for (const { environmentId } of await prisma.binding.findMany({ where }))
+    await dropUnusedBindings(prisma, keyring, environmentId, where);
+
+  await prisma.$transaction(async (tx) => {
+    await REMOVERS[type](tx, level, name);
+    const users = force ? undefined : await nameSome(tx, { endedAt: null, bindings: { some: where } });
+    if (users === undefined) return;
+    throw new Refusal('conflict', {
+      code: `${type}_in_use`,
+      message: `Environments still use the ${type} "${name}": ${users}.`,
+      hint: 'End them first, or change its secret with PUT. With ?force=true it is removed, and their teardown fails until it is back.',
+    });
+  });
+}
+
+/** An update may have moved the environment to another credential, and a migration cannot see which ones it uses. */
+export async function dropUnusedBindings(
+  queries: Queries,
+  keyring: Keyring,
+  environmentId: string,
+  only?: { type: BindingType; name: string },
+): Promise<void> {
+  const bindings = await queries.binding.findMany({ where: { ...only, environmentId } });
+  if (bindings.length === 0) return;
+  const grains = await queries.grain.findMany({
+    where: { environmentId, status: { notIn: ['destroyed', 'dropped'] }, skipped: false },
+    select: { path: true, status: true, definition: true, scope: true },
+  });
+  const uses = grains.map((grain) => usesOf(keyring, grain));
+  const unused = bindings.filter(({ type, name }) => !uses.some((each) => each[type](name)));
+  await queries.binding.deleteMany({ where: { environmentId, OR: unused } });
+}
+
+function usesOf(
+  keyring: Keyring,
+  grain: Pick<Grain, 'path' | 'status' | 'definition' | 'scope'>,
+): Record<BindingType, (name: string) => boolean> {
+  const role = unseal(keyring, 'definition', grain.definition);
+  const keys = readingOf(grain.path, role).reads.params.map(keyOf);
+  const parameter = (name: string): boolean => keys.includes(name);
+  if (role.type !== 'grain') return { parameter, credential: () => false };
+  const { authentication } = role.definition.shared;
+  // Until it is rendered, a template may come to any name.
+  if (grain.scope === null || grain.status === 'pending') {
+    return {
+      parameter,
+      credential: (name) => authentication.some((each) => each === name || each.includes('{')),
+    };
+  }
+
+  const scope: GrainScope = unseal(keyring, 'scope', grain.scope);
+  const scopes = grain.status === 'deployed' ? [scope] : [scope, scope.earlier?.scope ?? scope];
+  const names = scopes.flatMap((each) =>
+    credentialsOf(role, rendererFor(role, withOwn(each, role, 'unknown'))),
+  );
+  return { parameter, credential: (name) => names.includes(name) };
+}

@@ -1,0 +1,27 @@
+import { loadPolicy } from '../../catalog/policies.ts';
+import type { DatabaseContext } from '../context.ts';
+import { requireStatus } from '../planning/choose-grains.ts';
+import { movedEnd, type Schedule } from '../planning/schedule.ts';
+import { withEnvironment } from '../store/lock.ts';
+import { NOT_ENDING } from './end.ts';
+
+/** Moves an environment's end, within its blueprint's policy as it is now. Gives the new end. */
+export function reschedule(
+  store: DatabaseContext,
+  id: string,
+  schedule: Schedule,
+  actor: string,
+): Promise<Date> {
+  return withEnvironment(store, id, async ({ tx, environment, space, events }) => {
+    requireStatus(environment.status, NOT_ENDING, 'rescheduled');
+    const row = await tx.environment.findUniqueOrThrow({
+      where: { id },
+      select: { startedAt: true, scheduledEndAt: true, repositoryName: true },
+    });
+    const blueprint = { name: environment.blueprintName, repository: row.repositoryName ?? undefined };
+    const scheduledEndAt = movedEnd(schedule, row, await loadPolicy(tx, space.id, blueprint), new Date());
+    await tx.environment.updateMany({ where: { id }, data: { scheduledEndAt, endHeld: false } });
+    events.push({ type: 'request', action: 'reschedule', actor, extended: !schedule.endAt });
+    return scheduledEndAt;
+  });
+}

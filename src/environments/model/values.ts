@@ -1,0 +1,140 @@
+import { sizeOf } from '../../blueprint/limits.ts';
+import type { Reads } from '../../blueprint/model.ts';
+import type { Attributes, GrainResult, Scope, Value, Values } from '../../blueprint/scope.ts';
+import { secretTexts } from '../../blueprint/secret-texts.ts';
+import type { WorkBudget } from '../../blueprint/work-budget.ts';
+import { asText } from '../../json-text.ts';
+import { textsIn } from '../../json.ts';
+import { enclosingEntry, entryOf, type NodeDefinition } from './graph.ts';
+
+/** A smaller output stays in a scope although it is not read, so that a hint can name it. */
+const LARGE_OUTPUT = 1024;
+const LONGEST_SEARCH = 4 * 1024 * 1024;
+
+/** An environment's values, as far as they exist and have been loaded. */
+export interface ResolvedValues extends Omit<Scope, 'grains'> {
+  /** By path. */
+  results: ReadonlyMap<string, GrainResult>;
+  /** Of the request or the transaction that renders with them. */
+  work: WorkBudget;
+}
+
+/** What the templates of one blueprint in the environment read: the top one, or the one behind an entry. */
+export interface Reading {
+  entry: string;
+  reads: Reads;
+}
+
+export function readingOf(path: string, role: NodeDefinition): Reading {
+  if (role.type !== 'exit') return { entry: enclosingEntry(path), reads: role.definition.reads };
+  const all = (part: keyof Reads): string[] => [
+    ...new Set(role.outputs.flatMap(({ reads }) => reads[part] ?? [])),
+  ];
+  return {
+    entry: entryOf(path),
+    reads: { inputs: all('inputs'), params: all('params'), grains: all('grains') },
+  };
+}
+
+export function resultsRead({ entry, reads }: Reading): string[] {
+  return [...(entry === '' ? [] : [entry]), ...reads.grains.map((name) => entry + name)];
+}
+
+/** Just what is read, under the names that its blueprint uses. A grain that has no result is `unknown`. */
+export function scopeFor(known: ResolvedValues, { entry, reads }: Reading): Scope {
+  const inputs =
+    entry === '' ? known.inputs : (known.results.get(entry)?.outputs ?? unknownValues(reads.inputs));
+  return {
+    inputs: pick(inputs, reads.inputs),
+    params: pick(known.params, reads.params),
+    grains: Object.fromEntries(
+      reads.grains.map((name) => {
+        const result = known.results.get(entry + name);
+        return [name, result ? asRead(result, reads, known.inputs) : 'unknown'];
+      }),
+    ),
+    attributes: known.attributes,
+    now: known.now,
+  };
+}
+
+/** Without the large outputs that are not read. One that repeats a Space Member's text counts as theirs. */
+function asRead(result: GrainResult, { outputs: wanted }: Reads, inputs: Values): GrainResult {
+  const chosen = Object.values(inputs).flatMap(({ data, fromMember }) =>
+    fromMember ? textsIn(data).filter(Boolean) : [],
+  );
+  const isKept = (name: string, { data }: Value): boolean =>
+    !wanted || wanted.includes(name) || sizeOf(data) < LARGE_OUTPUT;
+  const mark = (value: Value): Value =>
+    chosen.length > 0 && holdsAny(value, chosen) ? { ...value, fromMember: true } : value;
+  const read = (values: Values): Values =>
+    Object.fromEntries(
+      Object.entries(values).flatMap(([name, value]) => (isKept(name, value) ? [[name, mark(value)]] : [])),
+    );
+  const commands = Object.entries(result.commands ?? {}).map(
+    ([name, { outputs, output }]) =>
+      [
+        name,
+        { outputs: read(outputs), output: output && isKept(name, output) ? mark(output) : undefined },
+      ] as const,
+  );
+  return {
+    ...result,
+    outputs: read(result.outputs),
+    ...(result.commands && { commands: Object.fromEntries(commands) }),
+  };
+}
+
+/** Where the search would take long, the answer is yes. */
+function holdsAny({ data }: Value, texts: string[]): boolean {
+  if (sizeOf(data) * texts.length > LONGEST_SEARCH) return true;
+  const own = asText(data);
+  return texts.some((text) => own.includes(text));
+}
+
+export function unknownValues(names: string[]): Values {
+  return Object.fromEntries(
+    names.map((name) => [name, { data: '', supplied: true, sensitive: false, unknown: true }]),
+  );
+}
+
+/** A sensitive parameter is read afresh for destroy, because it gets rotated. Any other keeps the value that deploy saw. */
+export function withRotatedParameters(stored: Scope, current: Scope): Scope {
+  const wasSensitive = (name: string): boolean =>
+    Object.hasOwn(stored.params, name) && stored.params[name]?.sensitive === true;
+  const rotated = Object.entries(current.params).filter(([name]) => wasSensitive(name));
+  return { ...stored, params: { ...stored.params, ...Object.fromEntries(rotated) } };
+}
+
+export function attributesOf(
+  environment: {
+    id: string;
+    name: string;
+    blueprintName: string;
+    ownerEmail: string;
+    launchedByMember: boolean;
+  },
+  space: { name: string },
+): Attributes {
+  return {
+    envId: environment.id,
+    environmentName: environment.name,
+    blueprintName: environment.blueprintName,
+    ownerEmail: environment.ownerEmail,
+    spaceName: space.name,
+    accountName: 'grainyard',
+    followsDotLiquid: true,
+    ...(environment.launchedByMember && { launchedByMember: true }),
+  };
+}
+
+export function secretsIn({ inputs, params }: Pick<Scope, 'inputs' | 'params'>): string[] {
+  return [...Object.values(inputs), ...Object.values(params)].flatMap(({ data, sensitive }) =>
+    sensitive ? secretTexts(data) : [],
+  );
+}
+
+function pick(values: Values, names: string[]): Values {
+  const wanted = new Set(names);
+  return Object.fromEntries(Object.entries(values).filter(([name]) => wanted.has(name)));
+}

@@ -1,0 +1,117 @@
+import type { GrainResult } from '../../blueprint/scope.ts';
+import { type Origin, originKey, type Source } from '../../blueprint/source.ts';
+import { checkName, findJsonFault } from '../../blueprint/text-checks.ts';
+import type { Catalog, SpaceRef } from '../../catalog/catalog.ts';
+import { type PinnedOrigin, pinOrigin } from '../../catalog/pins.ts';
+import type { Environment, Pin } from '../../db/generated/client.ts';
+import { executedKind } from '../../grains/kinds.ts';
+import type { JsonObject } from '../../json.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import type { GraphNode, NodeDefinition } from '../model/graph.ts';
+import type { MaskedInputs } from '../model/sealed.ts';
+import { readingOf, type ResolvedValues, scopeFor } from '../model/values.ts';
+import type { GrainRef } from './choose-grains.ts';
+import { inGrain } from './dry-render.ts';
+import { homeOf } from './pin-sources.ts';
+import { withOwn } from './plan-start.ts';
+import { rendererFor } from './prepare.ts';
+
+/** With neither a revision nor inputs, it means the newest commit of the branch that the grain tracks. */
+export interface GrainUpdate {
+  ref: GrainRef;
+  revision?: Origin['ref'];
+  inputs: JsonObject;
+}
+
+export interface StoredNode extends GraphNode {
+  position: number;
+  shown?: MaskedInputs;
+  result?: GrainResult;
+}
+
+type Surroundings = Environment & { pins: Pin[]; known: ResolvedValues };
+
+/** The grain with one update's changes, and the pin of its new commit. */
+export async function amendGrain(
+  catalog: Catalog,
+  space: SpaceRef,
+  environment: Surroundings,
+  node: StoredNode,
+  { revision, inputs }: GrainUpdate,
+): Promise<{ role: NodeDefinition; pins: PinnedOrigin[] }> {
+  const refuse = (problem: Problem): Refusal =>
+    new Refusal('invalid', inGrain(node, { ...problem, line: undefined }));
+  const problem = checkGiven(inputs);
+  if (problem) throw refuse(problem);
+  const { role } = node;
+  const commits = role.amendments?.commits ?? {};
+  const amended = (more: Record<string, string>): NodeDefinition => ({
+    ...role,
+    amendments: { inputs: { ...role.amendments?.inputs, ...inputs }, commits: { ...commits, ...more } },
+  });
+  if (!revision && Object.keys(inputs).length > 0) return { role: amended({}), pins: [] };
+
+  const source = mainSource(environment, node);
+  if (!source) throw refuse(NO_SOURCE);
+  const current = environment.pins.find(({ key }) => key === originKey(source));
+  const ref = revision ?? (current?.branch ? { type: 'branch', name: current.branch } : undefined);
+  if (!ref) throw refuse(NO_BRANCH);
+
+  const written = { ...source, updatedCommit: undefined };
+  const pin = await pinOrigin(
+    catalog,
+    space,
+    { ...written, refAndPath: undefined, ref },
+    homeOf(environment),
+  );
+  if (pin.commit === current?.commit) return { role: amended({}), pins: [] };
+  return {
+    role: amended({ [originKey(written)]: pin.commit }),
+    pins: [
+      {
+        ...pin,
+        key: originKey({ ...source, updatedCommit: pin.commit }),
+        // Naming a commit does not change which branch the grain tracks.
+        branch: ref.type === 'commit' ? (current?.branch ?? undefined) : pin.branch,
+        path: current?.path ?? undefined,
+      },
+    ],
+  };
+}
+
+const NO_SOURCE = {
+  code: 'no_source',
+  message: 'It has no source of its own whose commit could be changed.',
+  hint: 'For a nested blueprint, update the grains in it.',
+};
+
+const NO_BRANCH = {
+  code: 'no_branch',
+  message: 'It tracks no branch, so there is no newest commit to move to.',
+  hint: 'Give a commit, a branch or a tag.',
+};
+
+/** After a failed teardown, the source that matters is that of its destroy, if it has one. */
+function mainSource(
+  { status, known }: Surroundings,
+  { path, role, scope, result }: StoredNode,
+): Source | undefined {
+  if (role.type !== 'grain') return undefined;
+  const { kind, spec } = role.definition;
+  const phases = status === 'terminating_failed' ? (['destroy', 'deploy'] as const) : (['deploy'] as const);
+  const [main] = phases.flatMap((phase) => executedKind(kind).sources(spec, phase));
+  const render = rendererFor(
+    role,
+    withOwn(scope ?? scopeFor(known, readingOf(path, role)), role, result ?? 'unknown'),
+    known.work,
+  );
+  return main && render.knows({ ...main }) ? render.source(main) : undefined;
+}
+
+function checkGiven(inputs: JsonObject): Problem | undefined {
+  const fault = findJsonFault(inputs);
+  if (fault !== undefined) return { code: 'invalid_input', message: `What is given as its inputs ${fault}.` };
+  return Object.keys(inputs)
+    .map((name) => checkName(name, 'entry'))
+    .find(Boolean);
+}

@@ -1,0 +1,173 @@
+import { credentialNames } from '../../access/credentials.ts';
+import { loadParameters } from '../../access/parameters.ts';
+import type { Caller } from '../../access/people/caller.ts';
+import { may } from '../../access/people/permissions.ts';
+import { loadRouter } from '../../agents/routing.ts';
+import { decodeText } from '../../blueprint/decode.ts';
+import { LIMITS } from '../../blueprint/limits.ts';
+import type { Blueprint } from '../../blueprint/model.ts';
+import { createRenderer } from '../../blueprint/renderer.ts';
+import { WorkBudget } from '../../blueprint/work-budget.ts';
+import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
+import type { PinnedOrigin } from '../../catalog/pins.ts';
+import { loadPolicy, type Policy } from '../../catalog/policies.ts';
+import { warnOfFailedSyncs } from '../../catalog/repositories.ts';
+import type { Queries } from '../../db/database.ts';
+import type { Space } from '../../db/generated/client.ts';
+import { asText } from '../../json-text.ts';
+import type { JsonObject } from '../../json.ts';
+import { MASK } from '../../masking/masker.ts';
+import { type Problem, Refusal } from '../../problem.ts';
+import type { ServerContext } from '../context.ts';
+import { type GraphNode, newId } from '../model/graph.ts';
+import { attributesOf, type ResolvedValues } from '../model/values.ts';
+import { LIVE } from '../views/list.ts';
+import { checkPaths } from './check-paths.ts';
+import { type BlueprintChoice, checkBlueprint } from './check.ts';
+import { dryRender, type DryRun, inGrain, refuseIfAny } from './dry-render.ts';
+import { expand } from './expand.ts';
+import { checkInputs } from './inputs.ts';
+import { pinKnownSources } from './pin-sources.ts';
+import { type Schedule, scheduledEnd } from './schedule.ts';
+
+export type Label = Record<'key' | 'value', string>;
+export type Tag = Record<'name' | 'value', string>;
+
+export interface LaunchRequest extends Schedule {
+  blueprint: BlueprintChoice;
+  name?: string;
+  description?: string;
+  inputs: JsonObject;
+  /** Who asks. */
+  actor: string;
+  ownerEmail: string;
+  automation: boolean;
+  collaborators: string[];
+  allSpaceMembers: boolean;
+  labels: Label[];
+  tags: Tag[];
+}
+
+/** A launch that has passed every check. */
+export interface Plan {
+  identity: {
+    id: string;
+    name: string;
+    blueprintName: string;
+    ownerEmail: string;
+    launchedByMember: boolean;
+  };
+  blueprint: Blueprint;
+  text: string;
+  home?: BlueprintOrigin;
+  nodes: GraphNode[];
+  known: ResolvedValues;
+  dryRuns: DryRun[];
+  labels: Label[];
+  pins: PinnedOrigin[];
+  policy: Policy;
+  startedAt: Date;
+  scheduledEndAt?: Date;
+  warnings: Problem[];
+  /** For the launch's reply: fallback agents, and repositories that may be out of date. */
+  notices: Problem[];
+}
+
+/** Refuses whatever can be known to fail before anything runs, cheapest checks first. */
+export async function planLaunch(
+  context: ServerContext,
+  space: Space,
+  request: LaunchRequest,
+  caller: Caller,
+): Promise<Plan> {
+  const {
+    db: { prisma },
+    keyring,
+    catalog,
+  } = context;
+  const { blueprint, home, ...file } = await checkBlueprint(context, space, request.blueprint);
+  if (!blueprint || file.missing.length > 0) throw new Refusal('invalid', [...file.errors, ...file.missing]);
+
+  const id = newId();
+  const identity = {
+    id,
+    name: request.name ?? `${file.name}-${id}`,
+    blueprintName: file.name,
+    ownerEmail: request.ownerEmail,
+    launchedByMember: !may(caller, 'developer', { spaceId: space.id }),
+  };
+  const policy = await loadPolicy(prisma, space.id, { name: file.name, repository: home?.store });
+  const startedAt = new Date();
+  const scheduledEndAt = scheduledEnd(request, policy, startedAt);
+  await requireRoom(prisma, space.id, { identity, home, policy });
+  const work = new WorkBudget();
+  const known: ResolvedValues = {
+    work,
+    inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs, {
+      work,
+      isFromMember: () => identity.launchedByMember,
+    }),
+    params: await loadParameters(prisma, keyring, space.id, blueprint.parameters),
+    results: new Map(),
+    attributes: attributesOf(identity, space),
+    now: new Date().toISOString(),
+  };
+  const labels = [...renderLabels(blueprint, known, request.labels), ...request.labels];
+  const expanded = await expand(context, space, { blueprint, home, known });
+  refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.known);
+
+  const available = {
+    router: await loadRouter(prisma, space),
+    credentials: await credentialNames(prisma, space.id),
+  };
+  const dryRuns = await dryRender(expanded.nodes, expanded.known, available);
+  const pins = [...expanded.pins, ...(await pinKnownSources(catalog, space, dryRuns, expanded.pins, home))];
+  await checkPaths(prisma, dryRuns, pins, expanded.known);
+  return {
+    ...{ identity, blueprint, home, labels, pins, dryRuns, policy, startedAt, scheduledEndAt },
+    text: decodeText(file.content),
+    nodes: expanded.nodes,
+    known: expanded.known,
+    warnings: [...file.warnings, ...expanded.warnings],
+    notices: [
+      ...dryRuns
+        .flatMap(({ node, fallback }) => (fallback ? inGrain(node, fallback) : []))
+        .slice(0, LIMITS.problems),
+      ...(await warnOfFailedSyncs(catalog, space, [...(home ? [home] : []), ...pins])),
+    ],
+  };
+}
+
+/** The blueprint's labels, less those that the launch gives itself. */
+function renderLabels(blueprint: Blueprint, known: ResolvedValues, given: Label[]): Label[] {
+  const render = createRenderer({ ...known, grains: {} }, {}, known.work);
+  return blueprint.labels
+    .filter(({ key }) => !given.some((label) => label.key === key))
+    .map(({ key, value }) => {
+      const { data, sensitive } = render.value(value);
+      // Labels are searched as jsonb, which holds neither NUL nor half a surrogate pair.
+      return { key, value: sensitive ? MASK : asText(data).replaceAll('\0', '').toWellFormed() };
+    });
+}
+
+/** Refuses a launch that the blueprint's policy has no room for. In a transaction, other launches wait for its end. */
+export async function requireRoom(
+  queries: Queries,
+  spaceId: number,
+  { identity: { id, blueprintName }, home, policy }: Pick<Plan, 'identity' | 'home' | 'policy'>,
+): Promise<void> {
+  if (!home || policy.maxActive === null) return;
+  await queries.$executeRaw`
+    SELECT FROM policies p JOIN repositories r ON r.id = p.repository_id
+    WHERE r.space_id = ${spaceId} AND r.name = ${home.store} AND p.blueprint_name = ${blueprintName}
+    FOR UPDATE OF p`;
+  const others = await queries.environment.count({
+    where: { spaceId, repositoryName: home.store, blueprintName, status: { in: LIVE }, id: { not: id } },
+  });
+  if (others < policy.maxActive) return;
+  throw new Refusal('conflict', {
+    code: 'too_many_environments',
+    message: `The policy of "${blueprintName}" limits its active environments to ${String(policy.maxActive)}, and it has ${String(others)}.`,
+    hint: 'End one, or raise max_active_environments.',
+  });
+}

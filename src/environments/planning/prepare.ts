@@ -1,0 +1,128 @@
+import { DEFAULT_AGENT } from '../../agents/routing.ts';
+import { secondsOf } from '../../blueprint/duration.ts';
+import type { SourceSpec } from '../../blueprint/fields.ts';
+import { type RenderedEntry, stringOf } from '../../blueprint/rendered.ts';
+import { createRenderer, type Renderer } from '../../blueprint/renderer.ts';
+import type { Scope } from '../../blueprint/scope.ts';
+import { type Origin, originKey, type Source } from '../../blueprint/source.ts';
+import type { WorkBudget } from '../../blueprint/work-budget.ts';
+import { executedKind } from '../../grains/kinds.ts';
+import type { Phase } from '../../grains/sdk/kind.ts';
+import { MASK } from '../../masking/masker.ts';
+import type { NodeDefinition } from '../model/graph.ts';
+import type { MaskedInputs, RunSpec } from '../model/sealed.ts';
+
+export interface PreparedRun {
+  /** Undefined while it depends on a grain that has yet to deploy. */
+  agent: string | undefined;
+  review: boolean;
+  spec: RunSpec;
+  shown: MaskedInputs;
+}
+
+/** Renders one phase of a grain. Pure. Undefined when the phase has nothing to do; throws a `Refusal` when it cannot be done. */
+export function prepareRun(
+  { definition }: NodeDefinition,
+  phase: Phase,
+  render: Renderer,
+): PreparedRun | undefined {
+  const kind = executedKind(definition.kind);
+  const prepared = kind.prepare(definition.spec, phase, render);
+  if (!prepared) return undefined;
+
+  const isKnown = (source: SourceSpec): boolean => render.knows({ ...source });
+  const knownSources = (of: Phase): Source[] =>
+    kind
+      .sources(definition.spec, of)
+      .filter(isKnown)
+      .map((source) => render.source(source));
+  const directories = definition.shared['workspace-directories']
+    .filter(({ source }) => isKnown(source))
+    .map(({ name, source }) => ({ name, source: render.source(source) }));
+  const credentials = credentialsOf({ definition }, render);
+  const sources = [...knownSources(phase), ...directories.map(({ source }) => source)];
+  // Teardown's sources are pinned as early as they are known, while their repository is still there.
+  const later = phase === 'deploy' ? knownSources('destroy') : [];
+  const { timeout } = definition.shared;
+
+  return {
+    agent: agentOf({ definition }, render),
+    review: phase === 'deploy' && prepared.review === true,
+    spec: {
+      version: 1,
+      kind: definition.kind,
+      job: prepared.job,
+      sources: [...sources, ...later],
+      directories,
+      credentials,
+      secrets: render.secrets(),
+      timeoutSeconds: timeout === undefined ? undefined : secondsOf(timeout),
+    },
+    shown: show(prepared.inputs, sources, render),
+  };
+}
+
+/** Undefined while its template reads an output that is not there yet. */
+export function agentOf(
+  { definition }: Pick<NodeDefinition, 'definition'>,
+  render: Renderer,
+): string | undefined {
+  const { agent = DEFAULT_AGENT } = definition;
+  return render.knows(agent) ? render.text(agent).trim() || DEFAULT_AGENT : undefined;
+}
+
+export function credentialsOf(
+  { definition }: Pick<NodeDefinition, 'definition'>,
+  render: Renderer,
+): string[] {
+  return definition.shared.authentication
+    .filter((name) => render.knows(name))
+    .map((name) => render.text(name).trim())
+    .filter((name) => name !== '');
+}
+
+export function show(inputs: RenderedEntry[], sources: Source[], render: Renderer): MaskedInputs {
+  return {
+    sources,
+    secrets: secretsAmong(sources, render.secrets()),
+    inputs: inputs.map(({ name, value, sensitive }) => ({
+      name,
+      value: sensitive ? MASK : stringOf(value),
+      sensitive,
+    })),
+  };
+}
+
+export function secretsAmong(sources: Source[], secrets: string[]): string[] {
+  const texts = sources.flatMap(({ path, store, url, ref, refAndPath }) => [
+    path,
+    store,
+    url,
+    ref?.name,
+    refAndPath,
+  ]);
+  return [...new Set(secrets)].filter((secret) => texts.some((text) => text?.includes(secret.trim())));
+}
+
+/** Renders a grain's templates, with what nesting and updates make of them. */
+export function rendererFor(
+  { home, amendments }: Pick<NodeDefinition, 'home' | 'amendments'>,
+  scope: Scope,
+  work?: WorkBudget,
+): Renderer {
+  const render = createRenderer(scope, amendments?.inputs, work);
+  return {
+    ...render,
+    source(spec) {
+      const source = atHome(render.source(spec), home);
+      const commit = amendments?.commits[originKey(source)];
+      return commit === undefined ? source : { ...source, updatedCommit: commit };
+    },
+  };
+}
+
+/** In a nested blueprint, a source that names no repository means the one that the nested blueprint came from. */
+function atHome(source: Source, home: Origin | undefined): Source {
+  const isHome = source.url === undefined && (source.store === undefined || source.store === home?.store);
+  return home && isHome ? { ...home, ...source } : source;
+}

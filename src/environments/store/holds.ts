@@ -1,0 +1,52 @@
+import type { Queries } from '../../db/database.ts';
+import type { Environment } from '../../db/generated/client.ts';
+import type { Problem } from '../../problem.ts';
+
+// Restored data tells of the past. An end may have been put off since, and a queued run may have been carried out.
+
+export type Hold = Pick<Environment, 'id' | 'name' | 'scheduledEndAt' | 'runsHeld' | 'endHeld'> & {
+  space: { name: string };
+};
+
+const HELD = { endedAt: null, OR: [{ runsHeld: true }, { endHeld: true }] };
+const TO_RESUME = 'An account admin resumes all with POST /api/settings/restore/resume.';
+
+export const RUNS_HELD: Problem = {
+  code: 'held_after_restore',
+  message: 'The database was restored while this was under way, so it may have been carried out since.',
+  hint: `Ending the environment goes ahead. ${TO_RESUME}`,
+};
+
+export const END_HELD: Problem = {
+  code: 'end_held_after_restore',
+  message:
+    'The database was restored, and the end may have been put off since. So it does not end by itself.',
+  hint: `Extend it, set its end, or end it. ${TO_RESUME}`,
+};
+
+/** Holds whatever environments would do without a further request. Gives how many those are. */
+export function holdEnvironments(queries: Queries): Promise<number> {
+  return queries.$executeRaw`
+    UPDATE environments SET runs_held = busy > 0, end_held = scheduled_end_at IS NOT NULL
+    WHERE ended_at IS NULL AND (busy > 0 OR scheduled_end_at IS NOT NULL)`;
+}
+
+export function listHolds(queries: Queries): Promise<Hold[]> {
+  return queries.environment.findMany({
+    where: HELD,
+    select: {
+      id: true,
+      name: true,
+      scheduledEndAt: true,
+      runsHeld: true,
+      endHeld: true,
+      space: { select: { name: true } },
+    },
+    orderBy: { startedAt: 'asc' },
+  });
+}
+
+/** The next sweep queues their runs, and ends those that are overdue. */
+export async function resumeEnvironments(queries: Queries): Promise<void> {
+  await queries.environment.updateMany({ where: HELD, data: { runsHeld: false, endHeld: false } });
+}

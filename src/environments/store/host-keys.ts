@@ -1,0 +1,32 @@
+import { listNames } from '../../blueprint/suggest.ts';
+import type { Queries } from '../../db/database.ts';
+import type { HostKey as StoredHostKey } from '../../db/generated/client.ts';
+import type { HostKey } from '../../grains/sdk/run.ts';
+import { Refusal } from '../../problem.ts';
+
+export function listHostKeys(queries: Queries, environmentId: string): Promise<StoredHostKey[]> {
+  return queries.hostKey.findMany({ where: { environmentId }, orderBy: [{ host: 'asc' }, { type: 'asc' }] });
+}
+
+/** The first key seen for a host and type stays. */
+export async function addHostKeys(queries: Queries, runId: string, keys: HostKey[]): Promise<void> {
+  await queries.$executeRaw`
+    INSERT INTO host_keys (environment_id, host, type, key)
+    SELECT r.environment_id, k.host, k.type, k.key
+    FROM runs r, json_to_recordset(${JSON.stringify(keys)}::json) AS k(host text, type text, key text)
+    WHERE r.id = ${runId} AND r.status = 'running'
+    ON CONFLICT DO NOTHING`;
+}
+
+export async function forgetHost(queries: Queries, environmentId: string, name: string): Promise<void> {
+  const known = [...new Set((await listHostKeys(queries, environmentId)).map(({ host }) => host))];
+  const hosts = known.filter((host) => host === name || host.startsWith(`[${name}]:`));
+  if (hosts.length === 0) {
+    throw new Refusal('not_found', {
+      code: 'host_key_not_found',
+      message: `The environment has no key for the host "${name}".`,
+      hint: `Its hosts: ${listNames(known)}.`,
+    });
+  }
+  await queries.hostKey.deleteMany({ where: { environmentId, host: { in: hosts } } });
+}

@@ -1,0 +1,61 @@
+import { type Caller, hasRole } from '../../access/people/caller.ts';
+import type { Relationship } from '../../access/people/permissions.ts';
+import type { Queries } from '../../db/database.ts';
+import type { Approval, Prisma, Space } from '../../db/generated/client.ts';
+
+/** An environment's space, and what the caller is to it. One query, since most requests start with it. */
+export async function locateEnvironment(
+  queries: Queries,
+  id: string,
+  { email, groups }: Caller,
+): Promise<{ space: Space; relationship: Relationship } | undefined> {
+  const [row] = await queries.$queryRaw<(Space & { relationship: Relationship })[]>`
+    SELECT s.id, s.name, s.color, s.icon, s.fallback_agent AS "fallbackAgent", s.created_at AS "createdAt",
+      CASE
+        WHEN ${email} IN (lower(e.owner_email), e.initiator_email) AND ${email} = ANY (e.participants) THEN 'owner'
+        WHEN e.all_space_members OR ${email} = ANY (e.participants) THEN 'collaborator'
+        WHEN ${email} = ANY (e.approver_users) OR e.approver_groups && ${groups}::text[] THEN 'approver'
+        ELSE 'none'
+      END AS relationship
+    FROM environments e JOIN spaces s ON s.id = e.space_id WHERE e.id = ${id}`;
+  if (!row) return undefined;
+  const { relationship, ...space } = row;
+  return { space, relationship };
+}
+
+/** The same rule as a filter: the space's environments that the caller may see. */
+export function visibleTo(caller: Caller, spaceId: number): Prisma.EnvironmentWhereInput {
+  if (hasRole(caller, spaceId, 'developer')) return {};
+  const { email, groups } = caller;
+  return {
+    OR: [
+      { allSpaceMembers: true },
+      { participants: { has: email } },
+      { approverUsers: { has: email } },
+      { approverGroups: { hasSome: groups } },
+    ],
+  };
+}
+
+/** Whether the environment's approvals name the caller, and not an earlier user with the same address. */
+export async function isApprover(queries: Queries, id: string, { email }: Caller): Promise<boolean> {
+  return (await queries.environment.count({ where: { id, approverUsers: { has: email } } })) > 0;
+}
+
+/**
+ * An approval is for those whom it names. One that names nobody is for the space's admins, since a member's input
+ * may have emptied its list. A plan is for the environment's owner or a developer.
+ */
+export function mayDecide(
+  caller: Caller,
+  { spaceId, relationship, isApprover }: { spaceId: number; relationship: Relationship; isApprover: boolean },
+  { users, groups, runId }: Pick<Approval, 'users' | 'groups' | 'runId'>,
+): boolean {
+  if (runId !== null) return relationship === 'owner' || hasRole(caller, spaceId, 'developer');
+  if (users.length + groups.length === 0) return hasRole(caller, spaceId, 'space_admin');
+  return (
+    caller.isAdmin ||
+    (isApprover && users.includes(caller.email)) ||
+    groups.some((group) => caller.groups.includes(group))
+  );
+}

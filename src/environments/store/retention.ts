@@ -1,0 +1,70 @@
+import type { Queries } from '../../db/database.ts';
+import { Prisma } from '../../db/generated/client.ts';
+
+const LOGS_A_PASS = 100;
+const ENVIRONMENTS_A_PASS = 20;
+
+/** Zero keeps for ever. */
+export interface Retention {
+  keepLogDays: number;
+  keepEnvironmentDays: number;
+}
+
+/** Removes one bounded batch of what is too old. Any number of servers may do so at once. */
+export async function removeExpired(
+  queries: Queries,
+  { keepLogDays, keepEnvironmentDays }: Retention,
+): Promise<void> {
+  if (keepLogDays > 0) await removeLogs(queries, keepLogDays);
+  if (keepEnvironmentDays > 0) await removeEnvironments(queries, keepEnvironmentDays);
+  await foldTallies(queries);
+}
+
+/** The last run of a grain that may still exist keeps its log, which tells what is out there. */
+async function removeLogs(queries: Queries, days: number): Promise<void> {
+  await queries.$executeRaw`
+    WITH expired AS (
+      SELECT r.id FROM runs r JOIN grains g ON g.environment_id = r.environment_id AND g.path = r.grain_path
+      WHERE NOT r.log_removed AND r.finished_at < now() - make_interval(days => ${days})
+        AND ((g.status = 'destroyed' AND NOT ${MAY_REMAIN}) OR EXISTS (
+          SELECT FROM runs later
+          WHERE later.environment_id = r.environment_id AND later.grain_path = r.grain_path AND later.serial > r.serial))
+      LIMIT ${LOGS_A_PASS} FOR NO KEY UPDATE OF r SKIP LOCKED),
+    logs AS (DELETE FROM log_chunks WHERE run_id IN (SELECT id FROM expired)),
+    tasks AS (DELETE FROM task_batches WHERE run_id IN (SELECT id FROM expired))
+    UPDATE runs SET log_removed = true WHERE id IN (SELECT id FROM expired)`;
+}
+
+async function removeEnvironments(queries: Queries, days: number): Promise<void> {
+  await queries.$executeRaw`
+    WITH removed AS (DELETE FROM environments WHERE id IN (
+      SELECT id FROM environments e
+      WHERE status = 'ended' AND ended_at < now() - make_interval(days => ${days}) AND ${TORN_DOWN}
+      LIMIT ${ENVIRONMENTS_A_PASS} FOR UPDATE SKIP LOCKED) RETURNING space_id)
+    INSERT INTO tallies (space_id, change) SELECT space_id, -count(*) FROM removed GROUP BY space_id`;
+}
+
+/** Leaves each space one row, so that adding them up stays quick. */
+async function foldTallies(queries: Queries): Promise<void> {
+  await queries.$executeRaw`
+    WITH folded AS (
+      DELETE FROM tallies WHERE id IN (
+        SELECT t.id FROM tallies t JOIN spaces s ON s.id = t.space_id
+        WHERE s.id IN (SELECT space_id FROM tallies GROUP BY space_id HAVING count(*) > 1)
+        FOR KEY SHARE OF s SKIP LOCKED FOR UPDATE OF t SKIP LOCKED)
+      RETURNING space_id, change)
+    INSERT INTO tallies (space_id, change) SELECT space_id, sum(change) FROM folded GROUP BY space_id`;
+}
+
+/**
+ * Holds for a grain `g` whose record may be the only one of things that still exist: teardown did not get to it, it
+ * has state that no destroy has run on, as with `mode: no-termination`, or state came after its run had closed.
+ */
+export const MAY_REMAIN = Prisma.sql`((g.started AND g.status <> 'destroyed') OR EXISTS (
+  SELECT FROM runs saver JOIN states s ON s.run_id = saver.id
+  WHERE saver.environment_id = g.environment_id AND saver.grain_path = g.path AND (s.recovery OR NOT EXISTS (
+    SELECT FROM runs WHERE environment_id = g.environment_id AND grain_path = g.path
+      AND phase = 'destroy' AND status = 'succeeded'))))`;
+
+/** Holds for an environment `e` of which nothing may remain. */
+export const TORN_DOWN = Prisma.sql`NOT EXISTS (SELECT FROM grains g WHERE g.environment_id = e.id AND ${MAY_REMAIN})`;

@@ -1,0 +1,78 @@
+import { setImmediate } from 'node:timers/promises';
+import { LIMITS, sizeOf } from '../../blueprint/limits.ts';
+import type { OutputDefinition } from '../../blueprint/model.ts';
+import { createRenderer } from '../../blueprint/renderer.ts';
+import type { Value } from '../../blueprint/scope.ts';
+import { asText } from '../../json-text.ts';
+import { createMasker, MASK } from '../../masking/masker.ts';
+import { Refusal } from '../../problem.ts';
+import { enclosingEntry, shownPath } from '../model/graph.ts';
+import type { MaskedInputs } from '../model/sealed.ts';
+import { type ResolvedValues, scopeFor, secretsIn } from '../model/values.ts';
+import { renderOutput } from '../planning/nesting.ts';
+import type { Plan } from '../planning/plan-launch.ts';
+import { type GrainView, viewSources } from './grains.ts';
+
+export interface Preview {
+  inputs: MaskedInputs['inputs'];
+  order: string[][];
+  grains: (Pick<GrainView, 'path' | 'kind' | 'dependsOn' | 'inputs' | 'sources'> & {
+    wanted?: boolean;
+    agent?: string;
+    approvals: string[];
+  })[];
+  outputs: MaskedInputs['inputs'];
+}
+
+/** What a planned launch would do, with sensitive values masked. */
+export async function previewOf({ blueprint, known, dryRuns, pins }: Plan): Promise<Preview> {
+  const byKey = new Map(pins.map((pin) => [pin.key, pin]));
+  const order: string[][] = [];
+  for (const { node, depth, wanted } of dryRuns) {
+    if (node.role.type === 'grain' && wanted !== false) (order[depth] ??= []).push(node.path);
+  }
+
+  return {
+    inputs: Object.entries(known.inputs).map(([name, value]) => show(name, value)),
+    order: Object.values(order),
+    grains: dryRuns
+      .filter(({ node }) => node.role.type !== 'exit')
+      .map(({ node: { path, dependsOn, role }, wanted, agent, approvals, review, shown }) => ({
+        path: shownPath(path),
+        kind: role.definition.kind,
+        dependsOn: dependsOn.filter((other) => other !== enclosingEntry(path)),
+        wanted,
+        agent,
+        approvals: [...approvals.map(({ name }) => name), ...(review ? ['plan'] : [])],
+        inputs: shown?.inputs ?? [],
+        sources: shown ? viewSources(shown, byKey) : [],
+      })),
+    outputs: await previewOutputs(blueprint.outputs, known),
+  };
+}
+
+/** One that cannot be rendered yet is left out. */
+async function previewOutputs(
+  definitions: OutputDefinition[],
+  known: ResolvedValues,
+): Promise<MaskedInputs['inputs']> {
+  const masker = createMasker(secretsIn(known));
+  const outputs: MaskedInputs['inputs'] = [];
+  let characters = 0;
+  for (const output of definitions) {
+    await setImmediate();
+    try {
+      const render = createRenderer(scopeFor(known, { entry: '', reads: output.reads }), {}, known.work);
+      const value = renderOutput(output, render, masker);
+      if ((characters += sizeOf(value)) > LIMITS.renderedCharacters) break;
+      outputs.push(show(output.name, value));
+    } catch (error) {
+      if (!(error instanceof Refusal) || known.work.isSpent) throw error;
+    }
+  }
+  return outputs;
+}
+
+function show(name: string, { data, sensitive }: Value): MaskedInputs['inputs'][number] {
+  return { name, value: sensitive ? MASK : asText(data), sensitive };
+}

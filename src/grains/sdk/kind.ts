@@ -1,0 +1,68 @@
+import type { Entry, SourceSpec } from '../../blueprint/fields.ts';
+import type { KindSyntax } from '../../blueprint/kind-syntax.ts';
+import type { RenderedEntry } from '../../blueprint/rendered.ts';
+import type { Renderer } from '../../blueprint/renderer.ts';
+import type { JsonObject } from '../../json.ts';
+import type { Problem } from '../../problem.ts';
+import type { Asset, CommitFiles } from './discovery.ts';
+import type { Run } from './run.ts';
+import type { Tool } from './tool.ts';
+
+/** A grain is deployed and destroyed either by an agent or through the grains of another blueprint. */
+export type Kind = GrainKind | NestingKind;
+
+export type Phase = 'deploy' | 'destroy';
+
+/** A way to deploy and destroy a grain. `prepare` runs where the lifecycle does, `execute` on an agent. */
+export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spec> {
+  /** Every source that the phase needs, the main one first, so that each can be pinned to a commit. */
+  sources(spec: Spec, phase: Phase): SourceSpec[];
+  /** Pure. Undefined means that the phase has nothing to do. Throws a `Refusal` for a value it cannot pass safely. */
+  prepare(spec: Spec, phase: Phase, render: Renderer): Prepared<Job> | undefined;
+  execute(job: Job, run: Run): Promise<Outcome>;
+  /** An agent process takes this kind's runs when any one of these is on its PATH. */
+  tools: Tool[];
+  /** Such a job may find a tool that the agent does not see, so any process takes it. */
+  setsPath(job: Job): boolean;
+  /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
+  discover?(files: CommitFiles): AsyncIterable<Asset>;
+  /** How long its tool may take to end once it is told to, where that is longer than usual. */
+  graceSeconds?: number;
+  /** The newest whole state in the scratch directory of a run that could not save it, such as one whose agent died. */
+  rescue?: (scratch: string) => Promise<string | undefined>;
+}
+
+export interface NestingKind<Spec = unknown> extends KindSyntax<Spec> {
+  /** The blueprint whose grains take this one's place, and what it is given. */
+  nest(spec: Spec): { source: SourceSpec; inputs: Entry[] };
+  /** The files that a source's path may mean, in order. */
+  candidates(path: string, grain: string): string[];
+}
+
+export interface Prepared<Job> {
+  /** The job is first executed with the phase `plan`, and a person must approve the result. */
+  review?: boolean;
+  /** Plain JSON: it is stored, and read back by the agent. */
+  job: Job;
+  /** What the API shows as the grain's inputs. */
+  inputs: RenderedEntry[];
+}
+
+export interface Outcome {
+  /** Absent on success. */
+  error?: Problem;
+  exitCode?: number;
+  /** Kept even when the run failed, because destroy may need them. */
+  outputs: JsonObject;
+  /** The outputs that the tool itself calls sensitive. */
+  sensitiveOutputs?: string[];
+  /** By name: the variables that each command exported, which are among `outputs` too, and its standard output. */
+  commands?: Record<string, { outputs: JsonObject; output?: string }>;
+  /** What a `plan` run is for. People read `summary`; the deploy that they approve is handed `saved`. */
+  plan?: { summary: string; saved: string };
+  /** The job or its approved plan no longer holds, and nothing was changed. So the run is prepared anew. */
+  stale?: boolean;
+  /** The deploy was refused before it could change anything, so teardown keeps the inputs of the one before. */
+  changedNothing?: boolean;
+  warnings: Problem[];
+}

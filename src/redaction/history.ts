@@ -1,0 +1,74 @@
+import type { Queries } from '../db/database.ts';
+import type { DatabaseContext } from '../environments/context.ts';
+import { reseal } from '../environments/model/sealed.ts';
+import type { TaskResult } from '../grains/sdk/run.ts';
+import { MASK, type Masker } from '../masking/masker.ts';
+import { maskStoredProblems } from '../masking/problems.ts';
+import { maskTask } from '../runs/store/tasks.ts';
+import type { Notice } from '../webhooks/notices.ts';
+
+const CHUNKS_A_READ = 16;
+
+/** Masks what an environment's runs, approvals and deliveries have stored. */
+export async function maskHistory(
+  { db: { prisma }, keyring }: DatabaseContext,
+  environmentId: string,
+  masker: Masker,
+): Promise<void> {
+  const where = { environmentId };
+  for (const { id, error, warnings } of await prisma.run.findMany({
+    where,
+    omit: { spec: true, plan: true },
+  })) {
+    await maskLog(prisma, id, masker);
+    await maskTasks(prisma, id, masker);
+    await prisma.run.updateMany({
+      where: { id, error, warnings },
+      data: {
+        error: error && maskStoredProblems(masker, error),
+        warnings: maskStoredProblems(masker, warnings),
+      },
+    });
+  }
+  for (const { id, message } of await prisma.approval.findMany({ where }))
+    await prisma.approval.updateMany({ where: { id }, data: { message: message && masker.text(message) } });
+  for (const { id, notice } of await prisma.delivery.findMany({ where })) {
+    const data = { notice: reseal(keyring, 'notice', notice, (was) => maskNotice(masker, was)) };
+    await prisma.delivery.updateMany({ where: { id }, data });
+  }
+}
+
+/** Each read starts with the last chunk of the one before, for a secret that lies across the two. */
+async function maskLog(queries: Queries, runId: string, masker: Masker): Promise<void> {
+  for (let from: bigint | undefined = 0n; from !== undefined;) {
+    const chunks: { offset: bigint; data: Uint8Array }[] = await queries.logChunk.findMany({
+      where: { runId, offset: { gte: from } },
+      orderBy: { offset: 'asc' },
+      take: CHUNKS_A_READ,
+    });
+    let rest = masker.overwrite(Buffer.concat(chunks.map(({ data }) => data)));
+    for (const { offset, data } of chunks) {
+      const masked = new Uint8Array(rest.subarray(0, data.length));
+      rest = rest.subarray(data.length);
+      if (Buffer.compare(masked, data) !== 0)
+        await queries.logChunk.updateMany({ where: { runId, offset }, data: { data: masked } });
+    }
+    from = chunks.at(CHUNKS_A_READ - 1)?.offset;
+  }
+}
+
+async function maskTasks(queries: Queries, runId: string, masker: Masker): Promise<void> {
+  for (const { offset, tasks } of await queries.taskBatch.findMany({ where: { runId } })) {
+    const masked = JSON.stringify((JSON.parse(tasks) as TaskResult[]).map((task) => maskTask(masker, task)));
+    if (masked !== tasks)
+      await queries.taskBatch.updateMany({ where: { runId, offset }, data: { tasks: masked } });
+  }
+}
+
+function maskNotice(masker: Masker, notice: Notice): Notice {
+  if (notice.event === 'Ping') return notice;
+  const outputs = notice.environment.outputs.map((output) =>
+    masker.finds(output.value) ? { ...output, value: MASK } : output,
+  );
+  return { ...notice, environment: { ...notice.environment, outputs } };
+}

@@ -1,0 +1,131 @@
+import type { Database, Queries } from '../../db/database.ts';
+import { Prisma } from '../../db/generated/client.ts';
+import { notification } from '../../db/notifications.ts';
+import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../../environments/runs/log-limits.ts';
+
+const CHUNKS_A_READ = 4;
+
+const FULL = Buffer.from(
+  '\ngrainyard: The log is nearly full. Its last 2 MiB follow once the run is over.\n',
+);
+const REMOVED = Buffer.from('grainyard: This log was older than GRAINYARD_KEEP_LOG_DAYS, and was removed.\n');
+
+/** A line of ours, or a range of the run's output. */
+type Part = Buffer | { start: number; length: number };
+
+interface Layout {
+  open: boolean;
+  parts: Part[];
+}
+
+/**
+ * `offset` counts all of the run's output. Past the log's head, each chunk pushes out those that are no longer in
+ * its tail. Repeating a write is harmless, so an agent may try again when it cannot tell whether the first arrived.
+ */
+export async function appendLog(db: Database, runId: string, offset: number, data: Buffer): Promise<void> {
+  const tailStart = offset + data.length - LOG_TAIL_BYTES;
+  // The share lock keeps the run open until the chunk is in: whoever sees it closed has seen its whole log.
+  await db.direct.$executeRaw`
+    WITH stored AS (
+      INSERT INTO log_chunks (run_id, "offset", data)
+      SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
+      ON CONFLICT DO NOTHING
+      RETURNING run_id),
+    dropped AS (
+      DELETE FROM log_chunks
+      WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${LOG_HEAD_BYTES} AND "offset" < ${tailStart}
+        AND "offset" + length(data) <= ${tailStart})
+    ${notification([`log:${runId}`])}`;
+}
+
+/** The last output of a run whose log fits in the head. */
+export interface LogEnd {
+  offset: number;
+  data: Buffer;
+}
+
+/** For the transaction that closes the run. */
+export function insertionOfEnd(runId: string, { offset, data }: LogEnd): Prisma.Sql {
+  return Prisma.sql`INSERT INTO log_chunks (run_id, "offset", data) VALUES (${runId}, ${offset}, ${data})`;
+}
+
+/** The log from a byte offset on, as far as it has been written. */
+export async function* readLog(queries: Queries, runId: string, from: number): AsyncGenerator<Uint8Array> {
+  yield* readParts(queries, runId, (await layOut(queries, runId)).parts, from);
+}
+
+/** The same, and then whatever is written until the run closes or the signal aborts. */
+export async function* followLog(
+  { prisma, notifications }: Database,
+  runId: string,
+  from: number,
+  signal: AbortSignal,
+): AsyncGenerator<Uint8Array> {
+  let offset = from;
+  let layout: Layout = { open: true, parts: [] };
+  const hasNews = async (): Promise<boolean> => {
+    layout = await layOut(prisma, runId);
+    return !layout.open || layout.parts.reduce((size, { length }) => size + length, 0) > offset;
+  };
+
+  while (layout.open && !signal.aborted && (await notifications.until(`log:${runId}`, hasNews, signal))) {
+    for await (const data of readParts(prisma, runId, layout.parts, offset)) {
+      offset += data.length;
+      yield data;
+    }
+  }
+}
+
+/** What readers see only ever grows, which keeps their offsets valid. So the tail is hidden while it still moves. */
+async function layOut(queries: Queries, runId: string): Promise<Layout> {
+  const [run] = await queries.$queryRaw<{ open: boolean; removed: boolean; size: bigint | null }[]>`
+    SELECT status IN ('queued', 'running') AS open, log_removed AS removed,
+      (SELECT "offset" + length(data) FROM log_chunks WHERE run_id = ${runId} ORDER BY "offset" DESC LIMIT 1) AS size
+    FROM runs WHERE id = ${runId}`;
+  if (!run || run.removed) return { open: false, parts: [REMOVED] };
+  const { open } = run;
+  const size = Number(run.size);
+  const head = { start: 0, length: Math.min(size, LOG_HEAD_BYTES) };
+  if (size === head.length) return { open, parts: [head] };
+  if (open) return { open, parts: [head, FULL] };
+  const start = Math.max(LOG_HEAD_BYTES, size - LOG_TAIL_BYTES);
+  const gap = Buffer.from(`grainyard: ${String(start - LOG_HEAD_BYTES)} bytes were left out here.\n`);
+  return { open, parts: [head, FULL, gap, { start, length: size - start }] };
+}
+
+async function* readParts(
+  queries: Queries,
+  runId: string,
+  parts: Part[],
+  from: number,
+): AsyncGenerator<Uint8Array> {
+  let skip = from;
+  for (const part of parts) {
+    if (skip < part.length) {
+      if ('start' in part) yield* readOutput(queries, runId, part.start + skip, part.start + part.length);
+      else yield part.subarray(skip);
+    }
+    skip = Math.max(0, skip - part.length);
+  }
+}
+
+async function* readOutput(
+  queries: Queries,
+  runId: string,
+  from: number,
+  to: number,
+): AsyncGenerator<Uint8Array> {
+  for (let next = from; next < to;) {
+    const chunks = await queries.$queryRaw<{ offset: bigint; data: Uint8Array }[]>`
+      SELECT "offset", data FROM log_chunks
+      WHERE run_id = ${runId} AND "offset" < ${to} AND "offset" + length(data) > ${next}
+        AND "offset" >= (SELECT max("offset") FROM log_chunks WHERE run_id = ${runId} AND "offset" <= ${next})
+      ORDER BY "offset" LIMIT ${CHUNKS_A_READ}`;
+    if (chunks.length === 0) return;
+    for (const { offset, data } of chunks) {
+      const start = Number(offset);
+      yield data.subarray(Math.max(0, next - start), to - start);
+      next = start + data.length;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import type { Queries } from '../../db/database.ts';
+import type { RawQueries } from '../../db/direct.ts';
+import type { DeployedHost, TaskResult } from '../../grains/sdk/run.ts';
+import type { Masker } from '../../masking/masker.ts';
+
+/** Like its log, a run's list of tasks keeps its start and its end. */
+export const HEAD_TASKS = 90_000;
+export const TAIL_TASKS = 10_000;
+const LONGEST_TASK_TEXT = 1000;
+
+export function maskTask(masker: Masker, task: TaskResult): TaskResult {
+  const clean = (text: string): string => masker.text(text).slice(0, LONGEST_TASK_TEXT).toWellFormed();
+  const mask = (text: string | null): string | null => text && clean(text);
+  return {
+    ...task,
+    play: clean(task.play),
+    task: clean(task.task),
+    action: clean(task.action),
+    host: clean(task.host),
+    connection: mask(task.connection),
+    delegatedTo: mask(task.delegatedTo),
+    interpreter: mask(task.interpreter),
+  };
+}
+
+/** `offset` is how many of the run's tasks come before these, which makes repeating a write harmless. */
+export async function appendTasks(
+  queries: Queries,
+  runId: string,
+  offset: number,
+  tasks: TaskResult[],
+): Promise<void> {
+  const tailStart = offset + tasks.length - TAIL_TASKS;
+  await queries.$executeRaw`
+    WITH stored AS (
+      INSERT INTO task_batches (run_id, "offset", tasks)
+      SELECT id, ${offset}, ${JSON.stringify(tasks)} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
+      ON CONFLICT DO NOTHING
+      RETURNING run_id)
+    DELETE FROM task_batches
+    WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${HEAD_TASKS}
+      AND "offset" < (SELECT max("offset") FROM task_batches WHERE run_id = ${runId} AND "offset" <= ${tailStart})`;
+}
+
+/** The tail is listed only once the run has closed, so that `skip` always means the same tasks. */
+export async function readTasks(
+  queries: Queries,
+  runId: string,
+  skip: number,
+  take: number,
+): Promise<{ tasks: TaskResult[]; leftOut: number }> {
+  const open = (await queries.run.count({ where: { id: runId, status: { in: ['queued', 'running'] } } })) > 0;
+  const last = await queries.taskBatch.findFirst({ where: { runId }, orderBy: { offset: 'desc' } });
+  const total = last ? last.offset + parse(last).length : 0;
+  const leftOut = Math.max(0, total - HEAD_TASKS - (open ? 0 : TAIL_TASKS));
+  const end = Math.min(skip + take, total - leftOut);
+  const head = await readRange(queries, runId, skip, Math.min(end, HEAD_TASKS));
+  const tail = await readRange(queries, runId, Math.max(skip, HEAD_TASKS) + leftOut, end + leftOut);
+  return { tasks: [...head, ...tail], leftOut };
+}
+
+/** The hosts on which a grain's deploys ran a task, since the last deploy that succeeded. */
+export async function listDeployedHosts(
+  queries: RawQueries,
+  environmentId: string,
+  path: string,
+): Promise<DeployedHost[]> {
+  const batches = await queries.$queryRaw<{ tasks: string }[]>`
+    WITH deploys AS (
+      SELECT id, serial, status FROM runs WHERE environment_id = ${environmentId} AND grain_path = ${path} AND phase = 'deploy')
+    SELECT tasks FROM deploys JOIN task_batches ON run_id = id
+    WHERE serial >= (SELECT coalesce(max(serial), 0) FROM deploys WHERE status = 'succeeded')`;
+  const hosts = new Map<string, boolean>();
+  for (const batch of batches) {
+    for (const { host, status, action, ranOn, delegatedTo } of parse(batch)) {
+      if (status === 'skipped' || /(^|\.)(gather_facts|setup)$/.test(action)) continue;
+      const staysHere =
+        /^(localhost|127\.0\.0\.1|::1)$/.test(host) && (ranOn !== 'managed_node' || delegatedTo !== null);
+      hosts.set(host, staysHere && hosts.get(host) !== false);
+    }
+  }
+  return [...hosts].map(([name, isAgent]) => ({ name, isAgent }));
+}
+
+async function readRange(queries: Queries, runId: string, from: number, to: number): Promise<TaskResult[]> {
+  if (from >= to) return [];
+  const first = await queries.taskBatch.findFirst({
+    where: { runId, offset: { lte: from } },
+    orderBy: { offset: 'desc' },
+    select: { offset: true },
+  });
+  const start = first?.offset ?? 0;
+  const batches = await queries.taskBatch.findMany({
+    where: { runId, offset: { gte: start, lt: to } },
+    orderBy: { offset: 'asc' },
+  });
+  return batches.flatMap(parse).slice(from - start, to - start);
+}
+
+function parse({ tasks }: { tasks: string }): TaskResult[] {
+  return JSON.parse(tasks) as TaskResult[];
+}

@@ -1,0 +1,61 @@
+import type { Logger } from 'pino';
+import { removeIdleMirrors } from '../catalog/mirror.ts';
+import { removeUnusedTrees } from '../catalog/pins.ts';
+import { resumeSyncs } from '../catalog/sync.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
+import { removeDeadJobs } from '../db/queue.ts';
+import { endIfDue } from '../environments/commands/end.ts';
+import type { ServerContext } from '../environments/context.ts';
+import { replaceLostJobs } from '../environments/runs/jobs.ts';
+import { closeRun, type RunRef } from './close.ts';
+
+/** Picks up whatever a crash, a lost job or the clock has left undone. Any number of servers may sweep at once. */
+export async function sweep(context: ServerContext, log: Logger): Promise<void> {
+  const { prisma } = context.db;
+  // One row that cannot be handled must not hold up the rest.
+  const attempt = async <T>(work: Promise<T>): Promise<T | undefined> =>
+    work.catch((error: unknown) => {
+      log.warn({ err: error }, 'the sweep could not finish a step');
+      return undefined;
+    });
+
+  // Nor must an environment whose lock a frozen process holds. It gets its turn in a later sweep.
+  const { prisma: prompt } = context.db.prompt;
+  const impatient = { ...context, db: { ...context.db, ...context.db.prompt } };
+  const passedOver = new Set<string>();
+  async function change(environmentId: string, work: () => Promise<unknown>): Promise<void> {
+    if (passedOver.has(environmentId)) return;
+    await attempt(
+      work().catch((error: unknown) => {
+        if (isDatabaseUnavailable(error)) passedOver.add(environmentId);
+        throw error;
+      }),
+    );
+  }
+
+  const expired = await attempt(prompt.$queryRaw<RunRef[]>`
+    SELECT id, environment_id AS "environmentId" FROM runs WHERE status = 'running' AND lease_expires_at < now()`);
+  if (!expired) return;
+  for (const run of expired)
+    await change(run.environmentId, () => closeRun(impatient, run, 'expired', INTERRUPTED));
+
+  const overdue = await attempt(prompt.$queryRaw<{ id: string }[]>`
+    SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error', 'updating')
+      AND scheduled_end_at <= now() AND NOT end_held`);
+  for (const { id } of overdue ?? []) await change(id, () => endIfDue(impatient, id));
+
+  await attempt(replaceLostJobs(prompt));
+  await attempt(resumeSyncs(context.catalog));
+  await attempt(removeDeadJobs(prisma));
+  await attempt(removeUnusedTrees(prisma));
+  await attempt(removeIdleMirrors(context.catalog));
+}
+
+const INTERRUPTED = {
+  status: 'interrupted',
+  error: {
+    code: 'interrupted',
+    message: 'The agent stopped answering while this run was under way, so its effects are unknown.',
+    hint: 'It may have got further than its log shows. Reconcile the environment to run it again; "retries" does so unasked.',
+  },
+} as const;

@@ -1,0 +1,81 @@
+import { randomUUID } from 'node:crypto';
+import type { Queries } from '../db/database.ts';
+import type { Delivery, Space } from '../db/generated/client.ts';
+import { notify, type Topic } from '../db/notifications.ts';
+import type { DatabaseContext } from '../environments/context.ts';
+import { seal } from '../environments/model/sealed.ts';
+import { Refusal } from '../problem.ts';
+import { webhookNotFound } from './webhooks.ts';
+
+export const DUE: Topic = 'deliveries:due';
+
+const KEEP_DAYS = 30;
+const REMOVED_A_PASS = 5000;
+
+/** Newest first. */
+export async function listDeliveries(
+  queries: Queries,
+  space: Space,
+  webhookId: string,
+  { before, count }: { before?: bigint; count: number },
+): Promise<Omit<Delivery, 'notice'>[]> {
+  await holdWebhook(queries, space, webhookId);
+  return queries.delivery.findMany({
+    where: { webhookId, id: { lt: before } },
+    omit: { notice: true },
+    orderBy: { id: 'desc' },
+    take: count,
+  });
+}
+
+export function ping(
+  { db, keyring }: DatabaseContext,
+  space: Space,
+  webhookId: string,
+  actor: string,
+): Promise<Delivery> {
+  return db.prisma.$transaction(async (tx) => {
+    await holdWebhook(tx, space, webhookId);
+    const notice = seal(keyring, 'notice', { event: 'Ping', actor, space: space.name });
+    await notify(tx, DUE);
+    return tx.delivery.create({ data: { webhookId, eventId: randomUUID(), event: 'Ping', notice } });
+  });
+}
+
+/** Queues the same event as a new delivery, so that the history keeps the old one. */
+export function redeliver(
+  { db }: DatabaseContext,
+  space: Space,
+  webhookId: string,
+  id: bigint,
+): Promise<Delivery> {
+  return db.prisma.$transaction(async (tx) => {
+    await holdWebhook(tx, space, webhookId);
+    const data = await tx.delivery.findUnique({
+      where: { id, webhookId },
+      select: { webhookId: true, eventId: true, event: true, environmentId: true, notice: true },
+    });
+    if (!data) {
+      throw new Refusal('not_found', {
+        code: 'delivery_not_found',
+        message: `The webhook has no delivery ${String(id)}.`,
+        hint: `Deliveries are kept for ${String(KEEP_DAYS)} days.`,
+      });
+    }
+    await notify(tx, DUE);
+    return tx.delivery.create({ data });
+  });
+}
+
+export async function removeOldDeliveries(queries: Queries): Promise<void> {
+  await queries.$executeRaw`
+    DELETE FROM deliveries WHERE id IN (
+      SELECT id FROM deliveries WHERE due_at IS NULL AND created_at < now() - make_interval(days => ${KEEP_DAYS})
+      LIMIT ${REMOVED_A_PASS} FOR UPDATE SKIP LOCKED)`;
+}
+
+async function holdWebhook(queries: Queries, space: Space, id: string): Promise<void> {
+  const found = await queries.$executeRaw`
+    SELECT FROM webhooks WHERE id = ${id} AND space_id = ${space.id} FOR KEY SHARE`;
+  if (found === 0) throw webhookNotFound(space);
+}

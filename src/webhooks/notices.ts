@@ -1,0 +1,62 @@
+import type { EnvironmentStatus } from '../db/generated/enums.ts';
+import { type NewEvent, SYSTEM } from '../environments/model/events.ts';
+import type { Json } from '../json.ts';
+
+/** All but the last are Torque's names. */
+export const WEBHOOK_EVENTS = [
+  'EnvironmentLaunched',
+  'EnvironmentDeployed',
+  'EnvironmentActiveWithError',
+  'EnvironmentExtended',
+  'EnvironmentRescheduled',
+  'EnvironmentEnded',
+  'EnvironmentEndingFailed',
+  'EnvironmentForceEnded',
+  'EnvironmentAwaitingApproval',
+] as const;
+
+export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
+
+/** What a delivery tells. This shape is stored data. */
+export type Notice =
+  | { event: 'Ping'; actor: string; space: string }
+  | { event: WebhookEvent; actor: string; space: string; environment: Snapshot };
+
+export interface Snapshot {
+  id: string;
+  name: string;
+  blueprintName: string;
+  ownerEmail: string;
+  automation: boolean;
+  status: EnvironmentStatus;
+  awaiting: boolean;
+  /** Sensitive values are already masked. */
+  outputs: { name: string; value: Json; kind?: string }[];
+}
+
+const ON_STATUS: Partial<Record<EnvironmentStatus, WebhookEvent>> = {
+  active: 'EnvironmentDeployed',
+  active_with_error: 'EnvironmentActiveWithError',
+  ended: 'EnvironmentEnded',
+  terminating_failed: 'EnvironmentEndingFailed',
+  force_ended: 'EnvironmentForceEnded',
+};
+
+/** What webhooks hear of one transaction's events, in order. */
+export function webhookEventsOf(events: NewEvent[]): WebhookEvent[] {
+  return [...new Set(events.flatMap((event) => webhookEventOf(event) ?? []))];
+}
+
+/** The person whose request a transaction carries out, if any. */
+export function requesterOf(events: NewEvent[]): string | undefined {
+  const actor = events.find((event) => event.type === 'request')?.actor;
+  return actor === SYSTEM ? undefined : actor;
+}
+
+function webhookEventOf(event: NewEvent): WebhookEvent | undefined {
+  if (event.type === 'environment') return ON_STATUS[event.status];
+  if (event.type === 'approval' && event.status === 'pending') return 'EnvironmentAwaitingApproval';
+  if (event.type !== 'request') return undefined;
+  if (event.action === 'reschedule') return event.extended ? 'EnvironmentExtended' : 'EnvironmentRescheduled';
+  return event.action === 'launch' ? 'EnvironmentLaunched' : undefined;
+}
