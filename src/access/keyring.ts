@@ -13,6 +13,8 @@ export interface Keyring {
   /** Gives `KEY_ID:BASE64`, where the bytes are the IV, the tag and AES-256-GCM of the value's JSON. */
   seal(purpose: string, value: unknown): string;
   open(purpose: string, sealed: string): unknown;
+  /** The same for the same text and key. Without the key, it does not help to guess the text. */
+  digest(text: string): string;
 }
 
 export interface KeySettings {
@@ -23,11 +25,13 @@ export interface KeySettings {
 
 export function createKeyring(secretKey: string, otherKeys: string[] = []): Keyring {
   const [id, sealingKey] = derive(secretKey);
+  const digestKey = createHmac('sha256', sealingKey).update('digest').digest();
   const keys = new Map([secretKey, ...otherKeys].map(derive));
 
   return {
     id,
     ids: [...keys.keys()],
+    digest: (text) => createHmac('sha256', digestKey).update(text).digest('base64url'),
     seal(purpose, value) {
       const iv = randomBytes(IV_BYTES);
       const cipher = createCipheriv('aes-256-gcm', sealingKey, iv).setAAD(Buffer.from(purpose));

@@ -1,6 +1,5 @@
 import type { Values } from '../blueprint/scope.ts';
 import type { Queries } from '../db/database.ts';
-import type { RawQueries } from '../db/direct.ts';
 import type { Parameter } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import type { Keyring } from './keyring.ts';
@@ -21,7 +20,7 @@ type ParameterView = Pick<Parameter, 'name' | 'sensitive' | 'description'> & { v
  * the environment is bound to one of the two.
  */
 export async function loadParameters(
-  queries: RawQueries,
+  queries: Queries,
   keyring: Keyring,
   spaceId: number,
   names: string[],

@@ -1,12 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { Logger } from 'pino';
-import type { Report } from '../agents/processes.ts';
-import type { IsolationMode } from '../db/generated/enums.ts';
-import { startWorkers, type Workers } from '../db/queue.ts';
-import { agentTask } from '../environments/runs/jobs.ts';
+import type { AgentApi } from '../protocol/api.ts';
+import { PROTOCOL_VERSION, type Registration } from '../protocol/messages.ts';
 import { repeat } from '../repeat.ts';
-import type { Gateway } from '../runs/agent-api.ts';
 import { VERSION } from '../version.ts';
 import { startHeartbeat } from './heartbeat.ts';
 import { rescueAbandoned, tidy } from './housekeeping.ts';
@@ -19,52 +16,47 @@ const TIDY_MS = 30_000;
 
 export interface AgentOptions extends RuntimeSettings {
   name: string;
-  databaseUrl: string;
   concurrency: number;
 }
 
-export interface RunningAgent extends Workers {
-  isolation: IsolationMode;
+export interface RunningAgent {
+  isolation: Registration['isolation'];
+  /** Takes no more runs, and resolves when those under way are done. */
+  stop(): Promise<void>;
 }
 
-/** Takes the runs queued for a name. Stopping it lets those under way finish. */
-export async function startAgent(
-  gateway: Gateway,
-  options: AgentOptions,
-  log: Logger,
-): Promise<RunningAgent> {
+/** Executes the runs that `api` gives it. */
+export async function startAgent(api: AgentApi, options: AgentOptions, log: Logger): Promise<RunningAgent> {
   const runtime = await createRuntime(options, log);
   const toolbox = createToolbox(runtime.env);
-  const own = { id: randomUUID(), agent: options.name, host: hostname(), pid: process.pid, version: VERSION };
-  const queueIds: string[] = [];
-  let draining = false;
   const slots = createSlots(
-    gateway,
+    api,
     runtime,
     options.concurrency,
-    () => (draining ? undefined : { agent: options.name, lacking: toolbox.lacking() }),
+    toolbox.missingKinds,
     log.child({ agent: options.name }),
   );
-  const describe = (): Report => ({
-    ...{ ...own, queueIds, draining, slots: options.concurrency, busy: slots.busy() },
-    ...{ isolation: runtime.isolationMode, tools: toolbox.tools(), lacking: toolbox.lacking() },
+  const own = {
+    protocolVersion: PROTOCOL_VERSION,
+    id: randomUUID(),
+    host: hostname(),
+    pid: process.pid,
+  } as const;
+  let draining = false;
+  const describe = (): Omit<Registration, 'seconds'> => ({
+    ...{ ...own, version: VERSION, draining, slots: options.concurrency, busy: slots.busy() },
+    ...{ isolation: runtime.isolationMode, tools: toolbox.tools(), missingKinds: toolbox.missingKinds() },
   });
-  const heartbeat = await startHeartbeat(gateway, describe, toolbox, runtime.leaseSeconds, log);
+  const heartbeat = await startHeartbeat(api, describe, toolbox, runtime.leaseSeconds, log);
 
-  const workers = startWorkers(
-    options.databaseUrl,
-    { [agentTask(options.name)]: slots.occupy },
-    options.concurrency,
-    log,
-    { lacking: () => toolbox.lacking(), onStart: (id) => queueIds.push(id) },
-  );
-  const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(gateway, runtime, slots.inHand), log);
-  const tidying = repeat(TIDY_MS, () => tidy(gateway, runtime, options.keepCacheDays), log);
+  const claiming = slots.start();
+  const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(api, runtime, slots.inHand), log);
+  const tidying = repeat(TIDY_MS, () => tidy(api, runtime, options.keepCacheDays), log);
   return {
     isolation: runtime.isolationMode,
     async stop() {
       draining = true;
-      await workers.stop();
+      await claiming.stop();
       await Promise.all([heartbeat.stop(), rescuing.stop(), tidying.stop(), runtime.warmRunners?.stop()]);
     },
   };

@@ -1,58 +1,34 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { executedKind } from '../grains/kinds.ts';
 import type { Outcome } from '../grains/sdk/kind.ts';
 import { problemOf } from '../problem.ts';
-import type { Gateway } from '../runs/agent-api.ts';
-import type { ClaimedRun } from '../runs/claim.ts';
-import type { RunResult } from '../runs/close.ts';
+import { type RunResult } from '../protocol/messages.ts';
 import { findGrainPath, keepGrainPath } from './grain-path.ts';
 import { clearWorkspace } from './housekeeping.ts';
-import type { Lease } from './lease.ts';
 import { createLogWriter } from './log-writer.ts';
-import { buildRunContext, type RunContext } from './run-context.ts';
-import type { AgentRuntime } from './runtime.ts';
-import { gatherSecrets } from './secrets.ts';
-import { cachedTree } from './source-cache.ts';
+import { buildRun, type RunContext } from './run-context.ts';
+import { gatherSecrets, type RunSecrets } from './secrets.ts';
+import { fetchSource } from './source-cache.ts';
 import { validateOutcome } from './validate-outcome.ts';
 import { openWorkspace } from './workspace/workspace.ts';
 
-/** Does a claimed run's work and stores its log. `follow` is given the removal of its files, if that goes on. */
-export async function executeRun(
-  gateway: Gateway,
-  claimed: ClaimedRun,
-  lease: Lease,
-  runtime: AgentRuntime,
-  follow: (removal: Promise<void>) => void,
-): Promise<RunResult> {
-  const credentials = await lease.retry(() => gateway.credentials(claimed)).catch(failure);
-  const { masker, warnings, fresh } = gatherSecrets({
-    claimed,
-    credentials: Array.isArray(credentials) ? credentials : [],
-  });
-  const output = createLogWriter(masker, (offset, data) =>
-    lease.retry(() => gateway.log(claimed, offset, data)),
-  );
+/** Does a claimed run's work and stores its log. */
+export async function executeRun(context: RunContext): Promise<RunResult> {
+  const { api, assignment, lease, runtime } = context;
+  const secrets = gatherSecrets(assignment);
+  const output = createLogWriter(secrets.masker, (chunk) => lease.retry(() => api.appendOutput(chunk)));
   const say = (line: string): Promise<void> => output.write(Buffer.from(`grainyard: ${line}\n`));
 
-  const seconds = claimed.spec.timeoutSeconds ?? runtime.runTimeoutSeconds;
+  const seconds = assignment.spec.timeoutSeconds ?? runtime.runTimeoutSeconds;
   const limit = startTimeLimit(seconds);
   const signal = AbortSignal.any([lease.stop, limit.signal]);
-  const outcome = Array.isArray(credentials)
-    ? await work(
-        { gateway, claimed, lease, credentials, masker },
-        fresh,
-        runtime,
-        signal,
-        output.write,
-        follow,
-      ).catch(failure)
-    : credentials;
+  const outcome = await work(context, secrets, signal, output.write).catch(failure);
   limit.clear();
 
   const validated = validateOutcome(
-    { ...outcome, warnings: [...claimed.warnings, ...warnings, ...outcome.warnings] },
-    claimed.expected,
-    masker,
+    { ...outcome, warnings: [...assignment.warnings, ...secrets.warnings, ...outcome.warnings] },
+    assignment.expected,
+    secrets.masker,
   );
   // A run that got to its end before it could be stopped keeps its success.
   const result = {
@@ -67,45 +43,40 @@ export async function executeRun(
 
 async function work(
   context: RunContext,
-  freshSecrets: string[],
-  runtime: AgentRuntime,
+  { masker, fresh }: RunSecrets,
   signal: AbortSignal,
   write: (chunk: Buffer) => Promise<void>,
-  follow: (removal: Promise<void>) => void,
 ): Promise<Outcome> {
-  const { gateway, claimed, lease } = context;
-  if (freshSecrets.length > 0) await lease.retry(() => gateway.addSecrets(claimed, freshSecrets));
-  const kind = executedKind(claimed.spec.kind);
-  const path = await findGrainPath(context, runtime, kind.rescue !== undefined);
-  await lease.retry(() => clearWorkspace(gateway, runtime, basename(path), signal));
+  const { agentApi, api, assignment, lease, runtime, follow } = context;
+  if (assignment.refusal) return { error: assignment.refusal, outputs: {}, warnings: [] };
+  if (fresh.length > 0) await lease.retry(() => api.report({ secrets: fresh }));
+  const kind = executedKind(assignment.spec.kind);
+  const path = await findGrainPath(context, kind.rescue !== undefined);
+  await lease.retry(() => clearWorkspace(agentApi, runtime, basename(path), signal));
   const workspace = openWorkspace({
     agentDirectory: runtime.directory,
-    runId: claimed.id,
+    runId: assignment.id,
     name: basename(path),
-    environmentId: claimed.environmentId,
-    spaceId: String(claimed.spaceId),
+    environmentId: assignment.environmentId,
+    spaceId: String(assignment.spaceId),
     isolation: runtime.isolation,
     warmRunners: runtime.warmRunners,
     env: runtime.env,
     signal,
     write,
-    async fetchSource(source) {
-      const { treeId, path } = await lease.retry(() => gateway.locate(claimed, source));
-      const fetch = (): Promise<Uint8Array> => lease.retry(() => gateway.fetchTree(treeId));
-      return { archive: await cachedTree(join(runtime.directory, 'trees'), treeId, fetch), path };
-    },
+    fetchSource: (source) => fetchSource(context, source),
   });
   lease.follow(workspace.keepUntil);
   let isStateSaved = true;
   async function saveState(state: string): Promise<void> {
     isStateSaved = false;
-    await lease.retry(() => gateway.saveState(claimed.id, state));
+    await lease.retry(() => api.saveState(state));
     isStateSaved = true;
   }
   try {
     await keepGrainPath(context, workspace, path);
-    return await kind.execute(claimed.spec.job, {
-      ...(await buildRunContext(workspace, context)),
+    return await kind.execute(assignment.spec.job, {
+      ...(await buildRun(workspace, context, masker)),
       saveState,
     });
   } finally {
@@ -142,7 +113,7 @@ function failure(error: unknown): Outcome {
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** A signal that aborts after any number of seconds, unless it is cleared first. */
-export function startTimeLimit(seconds: number): { signal: AbortSignal; clear: () => void } {
+function startTimeLimit(seconds: number): { signal: AbortSignal; clear: () => void } {
   const limit = new AbortController();
   let timer: NodeJS.Timeout;
   const wait = (ms: number): void => {

@@ -1,7 +1,6 @@
 import { isAbsolute } from 'node:path';
 import { Refusal } from '../problem.ts';
 import type { RunContext } from './run-context.ts';
-import type { AgentRuntime } from './runtime.ts';
 import { workspacePathOf } from './workspace/layout.ts';
 import type { OpenWorkspace } from './workspace/workspace.ts';
 
@@ -9,26 +8,27 @@ import type { OpenWorkspace } from './workspace/workspace.ts';
 // that keeps state is stored by its first run. For a grain from before paths were stored, only a directory's name is.
 
 export async function findGrainPath(
-  { gateway, claimed, lease }: RunContext,
-  runtime: AgentRuntime,
+  { api, assignment, lease, runtime }: RunContext,
   keepsState: boolean,
 ): Promise<string> {
-  const local = workspacePathOf(runtime.directory, claimed.environmentId, claimed.grain);
-  return keepsState ? lease.retry(() => gateway.settleWorkspacePath(claimed, local)) : local;
+  const local = workspacePathOf(runtime.directory, assignment.environmentId, assignment.stateName);
+  if (!keepsState) return local;
+  if (assignment.workspacePath === undefined) await lease.retry(() => api.report({ workspacePath: local }));
+  return assignment.workspacePath ?? local;
 }
 
 /** Gives the run the paths of the grain's earlier runs, also on an agent with another data directory. */
 export async function keepGrainPath(
-  { gateway, claimed, lease }: RunContext,
+  { api, assignment, lease }: RunContext,
   workspace: OpenWorkspace,
   path: string,
 ): Promise<void> {
   if (!isAbsolute(path)) return;
-  const { sources, directories } = claimed.spec;
+  const { sources, directories } = assignment.spec;
   // Checkouts are numbered as they are made, and the number of the main one must not depend on the others.
   if (sources[0] && directories.length > 0) await workspace.checkout(sources[0]);
-  if ((await workspace.showAt(path)) || claimed.phase === 'destroy') return;
-  if (!(await lease.retry(() => gateway.loadState(claimed)))?.includes(path)) return;
+  if ((await workspace.showAt(path)) || assignment.phase === 'destroy') return;
+  if (!(await lease.retry(() => api.loadState()))?.includes(path)) return;
   throw new Refusal('invalid', {
     code: 'workspace_path_unavailable',
     message: `The grain's state holds the path ${path}, which this agent cannot provide. Going on could replace resources.`,

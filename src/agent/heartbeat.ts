@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
-import type { Report } from '../agents/processes.ts';
+import type { AgentApi } from '../protocol/api.ts';
+import type { Registration } from '../protocol/messages.ts';
 import { repeat } from '../repeat.ts';
-import type { Gateway } from '../runs/agent-api.ts';
 import type { Toolbox } from './toolbox.ts';
 
 const TICK_MS = 1000;
@@ -10,8 +10,8 @@ const SHORTEST_TERM_SECONDS = 3;
 
 /** Reports this process now, within a second of any change, and at intervals. Stopping it signs the process off. */
 export async function startHeartbeat(
-  gateway: Gateway,
-  describe: () => Report,
+  api: AgentApi,
+  describe: () => Omit<Registration, 'seconds'>,
   toolbox: Toolbox,
   leaseSeconds: number,
   log: Logger,
@@ -30,7 +30,7 @@ export async function startHeartbeat(
     }
     const report = describe();
     if (!isDue && JSON.stringify(report) === sent) return;
-    await gateway.register(report, term);
+    await api.register({ ...report, seconds: term });
     sent = JSON.stringify(report);
     if (isDue) dueAt = performance.now() + silenceMs - TICK_MS / 2;
   }
@@ -42,7 +42,7 @@ export async function startHeartbeat(
       await beating.stop();
       toolbox.close();
       // If this fails, the report runs out by itself.
-      await gateway.register(describe(), 0).catch(() => undefined);
+      await api.register({ ...describe(), seconds: 0 }).catch(() => undefined);
     },
   };
 }

@@ -1,9 +1,9 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { isDatabaseUnavailable } from '../db/errors.ts';
-import type { Gateway } from '../runs/agent-api.ts';
-import type { RunRef } from '../runs/close.ts';
+import pRetry from 'p-retry';
+import { Refusal } from '../problem.ts';
+import { RUN_CLOSED, type RunApi, Unavailable } from '../protocol/api.ts';
 
 const RETRY_MS = 250;
+const WATCH_AFTER_MS = 100;
 const RENEWALS_A_LEASE = 10;
 
 export interface Lease {
@@ -13,7 +13,7 @@ export interface Lease {
   lost: AbortSignal;
   /** Tells the listener how many seconds are left, now and after each renewal. */
   follow(listener: (seconds: number) => void): void;
-  /** Repeats a call while the database is away and the lease holds, so that a short outage harms nothing. */
+  /** Repeats a call while the server is unavailable and the lease holds, so that a short outage harms nothing. */
   retry<T>(call: () => Promise<T>): Promise<T>;
   release(): void;
 }
@@ -27,7 +27,7 @@ export function termOf(leaseSeconds: number): number {
  * Renews a run's lease in the background. Each renewal also asks whether the run was cancelled. A term is counted
  * from before it was asked for (`claimedAt`, on `performance.now()`), so it ends here no later than in the database.
  */
-export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, claimedAt: number): Lease {
+export function holdLease(api: RunApi, leaseSeconds: number, claimedAt: number): Lease {
   const term = termOf(leaseSeconds);
   const stop = new AbortController();
   const lost = new AbortController();
@@ -51,26 +51,27 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
   }
 
   async function retry<T>(call: () => Promise<T>): Promise<T> {
-    for (;;) {
+    const attempt = (): Promise<T> => {
       // A process that was frozen may come here before its timer fires.
       if (secondsLeft() <= 0) lose();
       lost.signal.throwIfAborted();
-      try {
-        return await call();
-      } catch (error) {
-        if (!isDatabaseUnavailable(error)) throw error;
-        await delay(RETRY_MS, undefined, { signal: released.signal });
-      }
+      return call();
+    };
+    try {
+      return await retryWhileUnavailable(attempt, () => !released.signal.aborted);
+    } catch (error) {
+      if (error instanceof Refusal && error.problems[0]?.code === RUN_CLOSED) lose();
+      throw error;
     }
   }
 
   async function renewOnce(): Promise<void> {
     const askedAt = performance.now();
-    const standing = await gateway.renew(run, term);
+    const status = await api.renew(term);
     if (released.signal.aborted) return;
-    if (standing === 'closed' || secondsLeft() <= 0) lose();
+    if (status === 'closed' || secondsLeft() <= 0) lose();
     else extend(askedAt);
-    if (standing === 'cancel_requested') stop.abort();
+    if (status === 'cancel_requested') stop.abort();
   }
 
   // Renewals overlap, so that one which hangs on a dead connection holds up no other.
@@ -84,7 +85,10 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
   }
 
   const renewals = setInterval(renew, (leaseSeconds * 1000) / RENEWALS_A_LEASE);
-  const unwatch = gateway.watch(run, renew);
+  // The shortest runs are over before this, which spares them the call.
+  const watching = setTimeout(() => {
+    retry(() => api.waitForCancel(released.signal)).then(renew, () => undefined);
+  }, WATCH_AFTER_MS);
   extend(claimedAt);
 
   return {
@@ -99,7 +103,14 @@ export function holdLease(gateway: Gateway, run: RunRef, leaseSeconds: number, c
       released.abort();
       clearTimeout(expiry);
       clearInterval(renewals);
-      unwatch();
+      clearTimeout(watching);
     },
   };
+}
+
+export function retryWhileUnavailable<T>(call: () => Promise<T>, mayRetry: () => boolean): Promise<T> {
+  return pRetry(call, {
+    ...{ retries: Infinity, minTimeout: RETRY_MS, factor: 1 },
+    shouldRetry: ({ error }) => error instanceof Unavailable && mayRetry(),
+  });
 }

@@ -1,6 +1,5 @@
-import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../environments/runs/log-limits.ts';
 import type { Masker } from '../masking/masker.ts';
-import type { LogEnd } from '../runs/store/log.ts';
+import { LOG_HEAD_BYTES, LOG_TAIL_BYTES, type Output } from '../protocol/messages.ts';
 
 const BATCH_MS = 100;
 const BATCH_BYTES = 256 * 1024;
@@ -11,14 +10,11 @@ export interface LogWriter {
   /** Resolves late when the database lags, which slows the process that writes. */
   write: (chunk: Buffer) => Promise<void>;
   /** Gives the last batch unstored, if it is in the log's head, so that it can go with the run's result. */
-  close(): Promise<LogEnd | undefined>;
+  close(): Promise<Output | undefined>;
 }
 
 /** Masks a run's output and stores it in batches, in order. Past the log's head, only what may be its tail is sent. */
-export function createLogWriter(
-  masker: Masker,
-  store: (offset: number, data: Buffer) => Promise<void>,
-): LogWriter {
+export function createLogWriter(masker: Masker, store: (output: Output) => Promise<void>): LogWriter {
   const masking = masker.stream();
   let batch: Buffer[] = [];
   let batchBytes = 0;
@@ -51,7 +47,7 @@ export function createLogWriter(
 
   async function storeNext(bytes: number): Promise<void> {
     const at = offset;
-    if (bytes > 0) await store(at, take(bytes));
+    if (bytes > 0) await store({ offset: at, data: take(bytes) });
   }
 
   function flush(): Promise<void> {

@@ -2,60 +2,54 @@ import { join } from 'node:path';
 import type { Run } from '../grains/sdk/run.ts';
 import type { Workspace } from '../grains/sdk/workspace.ts';
 import type { Masker } from '../masking/masker.ts';
-import type { CredentialSecret } from '../protocol/credentials.ts';
-import type { Gateway } from '../runs/agent-api.ts';
-import type { ClaimedRun } from '../runs/claim.ts';
-import { maskTask } from '../runs/store/tasks.ts';
+import { maskTask } from '../masking/tasks.ts';
+import type { AgentApi, Assignment, RunApi } from '../protocol/api.ts';
+import type { Report } from '../protocol/messages.ts';
 import { credentialVariables } from './credentials.ts';
 import type { Lease } from './lease.ts';
+import type { AgentRuntime } from './runtime.ts';
 
-/** A run that this agent has taken, and its line to the rest. */
+/** A run that this agent holds, and its line to the server. */
 export interface RunContext {
-  gateway: Gateway;
-  claimed: ClaimedRun;
+  agentApi: AgentApi;
+  api: RunApi;
+  assignment: Assignment;
   lease: Lease;
-  credentials: CredentialSecret[];
-  masker: Masker;
+  runtime: AgentRuntime;
+  /** Is given the removal of the run's files, if that goes on after the run. */
+  follow: (removal: Promise<void>) => void;
 }
 
 /** Adds to a workspace what every kind gets: credentials, further checkouts, and the environment's records. */
-export async function buildRunContext(
+export async function buildRun(
   workspace: Workspace,
-  { gateway, claimed, lease, credentials, masker }: RunContext,
+  { api, assignment, lease }: RunContext,
+  masker: Masker,
 ): Promise<Omit<Run, 'saveState'>> {
+  const { environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys } = assignment;
   const variables = await credentialVariables(credentials, workspace.scratch);
-  for (const { name, source } of claimed.spec.directories) {
+  for (const { name, source } of assignment.spec.directories) {
     const { root, path } = await workspace.checkout(source);
     variables[name] = join(root, path);
   }
+  const report = (news: Report): Promise<void> => lease.retry(() => api.report(news));
   let tasksStored = 0;
 
   return {
     ...workspace,
+    ...{ environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys },
     env: { ...workspace.env, ...variables },
     run: (command) => workspace.run({ ...command, env: { ...variables, ...command.env } }),
-    environmentId: claimed.environmentId,
-    grain: claimed.grain,
-    phase: claimed.phase,
-    approvedPlan: await lease.retry(() => gateway.approvedPlan(claimed)),
-    loadState: () => lease.retry(() => gateway.loadState(claimed)),
-    claimState: (claim) => lease.retry(() => gateway.claimState(claimed, claim)),
-    loadDeployment: () => lease.retry(() => gateway.loadDeployment(claimed)),
-    saveDeployment: (record) => lease.retry(() => gateway.saveDeployment(claimed, record)),
-    deployedHosts: () => lease.retry(() => gateway.deployedHosts(claimed)),
-    addSecrets(texts) {
-      masker.add(texts);
-      return lease.retry(() => gateway.addSecrets(claimed, texts));
+    loadState: () => lease.retry(() => api.loadState()),
+    claimState: (claim) => lease.retry(() => api.claimState(claim)),
+    saveDeployment: (record) => report({ deployment: record }),
+    addHostKeys: (keys) => report({ hostKeys: keys }),
+    addSecrets(secrets) {
+      masker.add(secrets);
+      return report({ secrets });
     },
-    logins: credentials.flatMap((credential, index) =>
-      credential.type === 'ssh' ? [{ ...credential, name: claimed.spec.credentials[index] }] : [],
-    ),
-    vaults: credentials.filter((credential) => credential.type === 'vault'),
-    hostKeys: () => lease.retry(() => gateway.hostKeys(claimed)),
-    addHostKeys: (keys) => lease.retry(() => gateway.addHostKeys(claimed, keys)),
     async addTasks(tasks) {
-      const masked = tasks.map((task) => maskTask(masker, task));
-      await lease.retry(() => gateway.addTasks(claimed, tasksStored, masked));
+      await report({ tasks: { offset: tasksStored, items: tasks.map((task) => maskTask(masker, task)) } });
       // Only now, so that a batch that is tried again leaves no gap.
       tasksStored += tasks.length;
     },

@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import type { IsolationMode } from '../db/generated/enums.ts';
 import { Refusal } from '../problem.ts';
+import type { Registration } from '../protocol/messages.ts';
 import { inheritedEnvironment } from './workspace/environment.ts';
 import { type Isolation, type IsolationSupport, probeIsolation } from './workspace/isolation.ts';
 import { createWarmRunners, type WarmRunners } from './workspace/warm-runners.ts';
@@ -28,7 +28,7 @@ export interface AgentRuntime {
   directory: string;
   /** The variables that runs inherit. */
   env: Record<string, string>;
-  isolationMode: IsolationMode;
+  isolationMode: Registration['isolation'];
   isolation: Isolation;
   warmRunners: WarmRunners | undefined;
   leaseSeconds: number;

@@ -1,8 +1,8 @@
 import { createMasker, type Masker } from '../masking/masker.ts';
 import { SHORTEST_MASKED } from '../masking/secret-forms.ts';
 import type { Problem } from '../problem.ts';
+import type { Assignment } from '../protocol/api.ts';
 import { credentialTexts } from '../protocol/credentials.ts';
-import type { RunContext } from './run-context.ts';
 
 const SHORT_SECRET: Problem = {
   code: 'short_secret',
@@ -10,7 +10,7 @@ const SHORT_SECRET: Problem = {
   hint: 'Use a longer one. If the value is no secret, pass it as a plain input or in "env-vars".',
 };
 
-interface Guarded {
+export interface RunSecrets {
   masker: Masker;
   warnings: Problem[];
   /** Those that the environment's other runs do not know of yet. */
@@ -18,14 +18,9 @@ interface Guarded {
 }
 
 /** What to mask in a run: its own secrets, and those of the environment's earlier runs. */
-export function gatherSecrets({
-  claimed,
-  credentials,
-}: Pick<RunContext, 'claimed' | 'credentials'>): Guarded {
-  const own = [...new Set([...claimed.spec.secrets, ...credentials.flatMap(credentialTexts)])].filter(
-    Boolean,
-  );
-  const earlier = new Set(claimed.earlierSecrets);
+export function gatherSecrets({ spec, credentials, earlierSecrets }: Assignment): RunSecrets {
+  const own = [...new Set([...spec.secrets, ...credentials.flatMap(credentialTexts)])].filter(Boolean);
+  const earlier = new Set(earlierSecrets);
   const long = own.filter((secret) => secret.length >= SHORTEST_MASKED);
   return {
     masker: createMasker([...own, ...earlier]),

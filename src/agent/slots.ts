@@ -1,64 +1,115 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter, once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Taker } from '../environments/lifecycle/hand-over.ts';
-import type { Gateway } from '../runs/agent-api.ts';
-import { claimPatiently, newClaim, type Taken } from './claim.ts';
+import { type AgentApi, type Assignment, Unavailable } from '../protocol/api.ts';
+import type { ClaimRequest } from '../protocol/messages.ts';
+import { retryWhileUnavailable, termOf } from './lease.ts';
+import { type Claimed, executeAndReport } from './report-run.ts';
 import type { AgentRuntime } from './runtime.ts';
-import { executeAndReport, type Slot } from './take.ts';
+
+/** A claim is asked anew this often, which finds what no notification announces, such as the end of a back-off. */
+const WAIT_SECONDS = 1;
+const PAUSE_MS = 1000;
 
 export interface Slots {
-  /** Does a run, and then each that is handed on from the one before. */
-  occupy: (runId: string) => Promise<void>;
+  /** Claims a run whenever a slot is free. Stopping it lets the runs under way finish. */
+  start: () => { stop: () => Promise<void> };
   busy: () => number;
   /** The runs that are under way, or whose files are being removed. */
   inHand: ReadonlySet<string>;
 }
 
-/** The queue fills an idle slot at once, so while there is one, a run that is handed on passes no other. */
 export function createSlots(
-  gateway: Gateway,
+  api: AgentApi,
   runtime: AgentRuntime,
   count: number,
-  willing: () => Pick<Taker, 'agent' | 'lacking'> | undefined,
+  missingKinds: () => string[],
   log: Logger,
 ): Slots {
   const inHand = new Set<string>();
-  const mustAsk = runtime.isolationMode === 'none';
+  const underWay = new Set<Promise<void>>();
+  const freed = new EventEmitter();
   let busy = 0;
 
-  function taker(): Taker | undefined {
-    // A run that is handed on would pass by `admitUnisolated`.
-    const self = busy < count && !mustAsk ? willing() : undefined;
-    return self && { ...self, ...newClaim(runtime.leaseSeconds) };
+  /** The slot is free as soon as the result is stored, while the run's files may still be being removed. */
+  async function occupy(claimed: Claimed): Promise<void> {
+    const { id } = claimed.assignment;
+    let removal = Promise.resolve();
+    busy += 1;
+    inHand.add(id);
+    await executeAndReport(
+      api,
+      claimed,
+      runtime,
+      (work) => void (removal = work.catch(() => undefined)),
+      log,
+    );
+    busy -= 1;
+    freed.emit('slot');
+    await removal;
+    inHand.delete(id);
   }
 
-  async function take(taken: Taken, removals: Promise<unknown>[]): Promise<Taken | undefined> {
-    const { id } = taken.claimed;
-    inHand.add(id);
-    let removal = Promise.resolve();
-    const slot: Slot = { taker, follow: (work) => void (removal = work.catch(() => undefined)) };
-    try {
-      return await executeAndReport(gateway, taken, runtime, slot, log);
-    } finally {
-      removals.push(removal.then(() => inHand.delete(id)));
+  async function fillSlots(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      if (busy >= count) await once(freed, 'slot');
+      const request = { isolation: runtime.isolationMode, missingKinds: missingKinds() };
+      const claimed = await claim(api, request, runtime.leaseSeconds, signal).catch(
+        async (error: unknown) => {
+          if (!(error instanceof Unavailable)) log.error({ err: error }, 'a run could not be claimed');
+          await delay(PAUSE_MS, undefined, { signal }).catch(() => undefined);
+          return undefined;
+        },
+      );
+      if (!claimed) continue;
+      const running = occupy(claimed).finally(() => underWay.delete(running));
+      underWay.add(running);
     }
+    await Promise.all(underWay);
   }
 
   return {
     inHand,
     busy: () => busy,
-    async occupy(runId) {
-      const removals: Promise<unknown>[] = [];
-      busy += 1;
-      try {
-        const claim = newClaim(runtime.leaseSeconds);
-        let next = await claimPatiently(claim, async () =>
-          mustAsk && !(await gateway.admitUnisolated(runId)) ? undefined : gateway.claim(runId, claim),
-        );
-        while (next) next = await take(next, removals);
-      } finally {
-        await Promise.all(removals);
-        busy -= 1;
-      }
+    start() {
+      const stopping = new AbortController();
+      const filling = fillSlots(stopping.signal);
+      return {
+        stop() {
+          stopping.abort();
+          return filling;
+        },
+      };
     },
   };
+}
+
+/** A claim whose reply was lost may have gone through, so it is repeated with its key for as long as its lease would last. */
+async function claim(
+  api: AgentApi,
+  abilities: Pick<ClaimRequest, 'isolation' | 'missingKinds'>,
+  leaseSeconds: number,
+  signal: AbortSignal,
+): Promise<Claimed | undefined> {
+  const term = termOf(leaseSeconds);
+  const request = { ...abilities, key: randomUUID(), leaseSeconds: term, waitSeconds: WAIT_SECONDS };
+  const giveUpAt = performance.now() + (WAIT_SECONDS + term) * 1000;
+
+  for (;;) {
+    let askedAt = 0;
+    const ask = (): Promise<Assignment | undefined> => {
+      askedAt = performance.now();
+      return api.claim(request, signal);
+    };
+    const assignment = await retryWhileUnavailable(
+      ask,
+      () => !signal.aborted && performance.now() < giveUpAt,
+    );
+    if (!assignment) return undefined;
+    const leasedAt = askedAt + assignment.waitedMs;
+    // A slow reply uses up the lease as the agent counts it. Asking again starts it afresh.
+    const isFresh = performance.now() - leasedAt < (term * 1000) / 2;
+    if (isFresh || signal.aborted || askedAt > giveUpAt) return { assignment, leasedAt };
+  }
 }

@@ -1,22 +1,33 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, rename, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { pinKey, type Source } from '../blueprint/source.ts';
+import { Refusal } from '../problem.ts';
+import type { RunContext } from './run-context.ts';
+import type { FetchedSource } from './workspace/workspace.ts';
 
-/** The path of a tree's archive, fetched on first use. Its modification time says when it was last used. */
-export async function cachedTree(
-  directory: string,
-  treeId: string,
-  fetch: () => Promise<Uint8Array>,
-): Promise<string> {
-  const path = join(directory, `${treeId}.tar.gz`);
+/** A source's archive on this agent, fetched on first use. The file's modification time says when it was last used. */
+export async function fetchSource(
+  { api, assignment, lease, runtime }: RunContext,
+  source: Source,
+): Promise<FetchedSource> {
+  const tree = assignment.trees[pinKey(source)];
+  if (!tree) {
+    throw new Refusal('conflict', {
+      code: 'environment_ended',
+      message: 'The environment no longer holds its sources.',
+    });
+  }
+  const directory = join(runtime.directory, 'trees');
+  const archive = join(directory, `${tree.id}.tar.gz`);
   try {
-    await utimes(path, new Date(), new Date());
+    await utimes(archive, new Date(), new Date());
   } catch {
     // Renaming a flushed file means that no other run, and no restart, sees half an archive.
-    const partial = `${path}.${randomUUID()}`;
+    const partial = `${archive}.${randomUUID()}`;
     await mkdir(directory, { recursive: true, mode: 0o700 });
-    await writeFile(partial, await fetch(), { flush: true });
-    await rename(partial, path);
+    await lease.retry(() => writeFile(partial, api.fetchSource(tree.id), { flush: true }));
+    await rename(partial, archive);
   }
-  return path;
+  return { archive, path: tree.path ?? source.path, modifiedAt: new Date(tree.modifiedAt) };
 }

@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import { execa } from 'execa';
-import type { ReportedTool } from '../agents/processes.ts';
 import { kinds } from '../grains/kinds.ts';
 import { type Ask, findInstalled, type Installed, type Tool } from '../grains/sdk/tool.ts';
+import type { Registration } from '../protocol/messages.ts';
 
 const ASK_MS = 20_000;
 
@@ -11,9 +11,9 @@ export interface Toolbox {
   survey(): Promise<void>;
   /** Asks, in the background, each program that is new or has changed. */
   askVersions(): void;
-  tools(): ReportedTool[];
-  /** The kinds for which no tool is installed. */
-  lacking(): string[];
+  tools(): Registration['tools'];
+  /** The kinds for which a tool is missing. */
+  missingKinds: () => string[];
   close(): void;
 }
 
@@ -25,7 +25,7 @@ interface Found extends Installed {
 export function createToolbox(env: Record<string, string>): Toolbox {
   const path = env.PATH ?? '';
   const needs = [...kinds].flatMap(([name, kind]) => ('tools' in kind ? [{ name, tools: kind.tools }] : []));
-  const wanted = [...new Set(needs.flatMap(({ tools }) => tools))];
+  const wanted = [...new Set(needs.flatMap(({ tools }) => tools.flat()))];
   const versions = new Map<string, string | undefined>();
   const closing = new AbortController();
   let found: Found[] = [];
@@ -58,8 +58,10 @@ export function createToolbox(env: Record<string, string>): Toolbox {
         path: file,
         version: version ?? versions.get(identity) ?? null,
       })),
-    lacking: () =>
-      needs.filter(({ tools }) => !found.some(({ tool }) => tools.includes(tool))).map(({ name }) => name),
+    missingKinds: () =>
+      needs
+        .filter(({ tools }) => !tools.every((group) => found.some(({ tool }) => group.includes(tool))))
+        .map(({ name }) => name),
     close() {
       closing.abort();
     },

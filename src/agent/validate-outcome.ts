@@ -1,5 +1,3 @@
-import type { GrainDefinition } from '../blueprint/model.ts';
-import type { GrainResult, Value, Values } from '../blueprint/scope.ts';
 import { secretTexts } from '../blueprint/secret-texts.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
 import type { Outcome } from '../grains/sdk/kind.ts';
@@ -9,15 +7,15 @@ import { createMasker, type Masker } from '../masking/masker.ts';
 import { maskProblem } from '../masking/problems.ts';
 import { SHORTEST_MASKED } from '../masking/secret-forms.ts';
 import type { Problem } from '../problem.ts';
-import type { RunResult } from '../runs/close.ts';
+import type { ExpectedOutputs } from '../protocol/api.ts';
+import {
+  type GrainOutputs,
+  MAX_OUTPUT_BYTES,
+  type OutputValue,
+  type RunResult,
+} from '../protocol/messages.ts';
 
 const LONGEST_SUMMARY = 200_000;
-const MAX_OUTPUT_BYTES = 1024 * 1024;
-
-export type ExpectedOutputs = Pick<
-  GrainDefinition,
-  'declaredOutputs' | 'requiredOutputs' | 'sensitiveOutputs'
->;
 
 /** Turns what a kind reports into a result that may be stored: outputs checked and marked, messages masked. */
 export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): RunResult {
@@ -34,7 +32,7 @@ export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, mas
     exitCode: outcome.exitCode,
     error: error && maskProblem(masker, error),
     warnings: [...outcome.warnings, ...unused].map((warning) => maskProblem(masker, warning)),
-    left: fits ? resultOf(outcome, expected, masker) : { outputs: {} },
+    outputs: fits ? resultOf(outcome, expected, masker) : { outputs: {} },
     secrets: fits ? declaredTexts(outcome, expected).filter((text) => text.length >= SHORTEST_MASKED) : [],
     plan: outcome.plan && { ...outcome.plan, summary: fitSummary(masker.text(outcome.plan.summary)) },
     stale: outcome.stale,
@@ -42,15 +40,15 @@ export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, mas
   };
 }
 
-function resultOf(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): GrainResult {
+function resultOf(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): GrainOutputs {
   const declared = declaredNames(outcome, expected);
   const hidden = createMasker(declaredTexts(outcome, expected));
-  const mark = (data: Json, name = ''): Value => ({
+  const mark = (data: Json, name = ''): OutputValue => ({
     data,
     supplied: true,
     sensitive: declared.has(name) || masker.finds(data) || hidden.finds(data),
   });
-  const markAll = (outputs: JsonObject): Values =>
+  const markAll = (outputs: JsonObject): GrainOutputs['outputs'] =>
     Object.fromEntries(Object.entries(outputs).map(([name, data]) => [name, mark(data, name)]));
   const commands = Object.entries(outcome.commands ?? {}).map(
     ([name, { outputs, output }]) =>

@@ -1,8 +1,6 @@
 import type { Caller } from '../access/people/caller.ts';
 import type { Queries } from '../db/database.ts';
-import type { DatabaseContext } from '../environments/context.ts';
 import { type Problem, Refusal } from '../problem.ts';
-import { closeRun } from '../runs/close.ts';
 import { listProcesses } from './processes.ts';
 
 // A run that is not isolated can read the secret key. So a process that cannot isolate runs, and was not told to do
@@ -27,27 +25,11 @@ export async function agentsOf(queries: Queries, environmentId: string): Promise
   return groups.map(({ agent }) => agent);
 }
 
-/**
- * Whether a process that cannot isolate runs may claim this one. If it may not and no other process of its name may,
- * the run fails without having started, so that no teardown follows from it.
- */
-export async function admitUnisolated(store: DatabaseContext, runId: string): Promise<boolean> {
-  const { prisma } = store.db;
-  const barred = await prisma.run.findUnique({
-    where: { id: runId, status: 'queued', phase: { not: 'destroy' }, environment: { askedByAdmin: false } },
-    select: { id: true, environmentId: true, agent: true },
-  });
-  if (!barred) return true;
-  if (!(await hasProcessForAnyone(prisma, barred.agent)))
-    await closeRun(store, barred, 'queued', { status: 'failed', error: adminsOnly(barred.agent) });
-  return false;
-}
-
-async function hasProcessForAnyone(queries: Queries, agent: string): Promise<boolean> {
+export async function hasProcessForAnyone(queries: Queries, agent: string): Promise<boolean> {
   return (await listProcesses(queries)).some((each) => each.agent === agent && each.isolation !== 'none');
 }
 
-function adminsOnly(agent: string): Problem {
+export function adminsOnly(agent: string): Problem {
   return {
     code: 'agent_not_isolated',
     message: `The agent "${agent}" has no isolation for runs, so it deploys only for account admins.`,

@@ -2,20 +2,9 @@ import { type Allowance, allowanceReader } from '../access/allowance.ts';
 import type { Queries } from '../db/database.ts';
 import type { AgentProcess } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
+import { type Registration } from '../protocol/messages.ts';
 
-export interface ReportedTool {
-  name: string;
-  path: string;
-  /** Null until the program has answered. */
-  version: string | null;
-}
-
-/** What a process says of itself. */
-export interface Report extends Omit<AgentProcess, 'tools' | 'startedAt' | 'seenAt' | 'expiresAt'> {
-  tools: ReportedTool[];
-}
-
-export type LiveProcess = Report & Pick<AgentProcess, 'startedAt' | 'seenAt'>;
+export type LiveProcess = Omit<AgentProcess, 'tools' | 'expiresAt'> & Pick<Registration, 'tools'>;
 
 export interface AgentView extends Allowance {
   allowedSpaces: string[];
@@ -24,29 +13,27 @@ export interface AgentView extends Allowance {
   processes: LiveProcess[];
 }
 
-/** The process counts as alive for that many seconds, by the database's clock. */
-export async function registerProcess(queries: Queries, report: Report, seconds: number): Promise<void> {
-  const { id, agent, host, pid, version, slots, busy, isolation, draining, tools, lacking, queueIds } =
-    report;
+export async function registerProcess(queries: Queries, agent: string, process: Registration): Promise<void> {
+  const { id, host, pid, version, slots, busy, isolation, draining, tools, missingKinds, seconds } = process;
   await queries.$executeRaw`
     WITH named AS (
       INSERT INTO agents (name, last_isolation) VALUES (${agent}, ${isolation}::isolation_mode)
       ON CONFLICT (name) DO UPDATE SET last_seen_at = now(), last_isolation = excluded.last_isolation)
     INSERT INTO agent_processes
-      (id, agent, host, pid, version, slots, busy, isolation, draining, tools, lacking, queue_ids, expires_at)
+      (id, agent, host, pid, version, slots, busy, isolation, draining, tools, missing_kinds, expires_at)
     VALUES (${id}, ${agent}, ${host}, ${pid}, ${version}, ${slots}, ${busy}, ${isolation}::isolation_mode, ${draining},
-      ${JSON.stringify(tools)}, ${lacking}::text[], ${queueIds}::text[], now() + make_interval(secs => ${seconds}))
+      ${JSON.stringify(tools)}, ${missingKinds}::text[], now() + make_interval(secs => ${seconds}))
     ON CONFLICT (id) DO UPDATE SET
-      busy = excluded.busy, draining = excluded.draining, tools = excluded.tools, lacking = excluded.lacking,
-      queue_ids = excluded.queue_ids, seen_at = now(), expires_at = excluded.expires_at`;
+      busy = excluded.busy, draining = excluded.draining, tools = excluded.tools, missing_kinds = excluded.missing_kinds,
+      seen_at = now(), expires_at = excluded.expires_at`;
 }
 
 export async function listProcesses(queries: Queries): Promise<LiveProcess[]> {
   const rows = await queries.$queryRaw<(Omit<LiveProcess, 'tools'> & { tools: string })[]>`
-    SELECT id, agent, host, pid, version, slots, busy, isolation::text, draining, tools, lacking,
-      queue_ids AS "queueIds", started_at AS "startedAt", seen_at AS "seenAt"
+    SELECT id, agent, host, pid, version, slots, busy, isolation::text, draining, tools,
+      missing_kinds AS "missingKinds", started_at AS "startedAt", seen_at AS "seenAt"
     FROM agent_processes WHERE expires_at > now() ORDER BY started_at, id`;
-  return rows.map((row) => ({ ...row, tools: JSON.parse(row.tools) as ReportedTool[] }));
+  return rows.map((row) => ({ ...row, tools: JSON.parse(row.tools) as Registration['tools'] }));
 }
 
 export async function listAgents(queries: Queries): Promise<AgentView[]> {
@@ -60,11 +47,8 @@ export async function listAgents(queries: Queries): Promise<AgentView[]> {
   }));
 }
 
-/** Frees their jobs too, which the queue would keep locked for hours. */
 export async function removeDeadProcesses(queries: Queries): Promise<void> {
-  await queries.$executeRaw`
-    WITH dead AS (DELETE FROM agent_processes WHERE expires_at <= now() RETURNING queue_ids)
-    SELECT graphile_worker.force_unlock_workers(queue_ids) FROM dead`;
+  await queries.$executeRaw`DELETE FROM agent_processes WHERE expires_at <= now()`;
 }
 
 /** Afterwards the name counts as one that has never connected. */

@@ -14,8 +14,14 @@ type Routing =
     }
   | { agent?: undefined; error: Problem };
 
-/** Gives the agent that takes the runs meant for a name. */
-export type Router = (name: string) => Routing;
+/** The space's fallback agent deployed a grain in place of the one that the grain names. */
+export interface Fallback {
+  agent: string;
+  named: string;
+}
+
+/** Gives the agent that takes the runs meant for a name. A grain stays with the fallback that deployed it. */
+export type Router = (name: string, earlier?: Fallback | null) => Routing;
 
 export type KnownAgent = Pick<Agent, 'name' | 'allSpaces' | 'allowedSpaceIds'>;
 
@@ -45,7 +51,11 @@ export function createRouter(space: RoutedSpace, agents: KnownAgent[]): Router {
     };
   };
 
-  return (name) => {
+  return (name, earlier) => {
+    if (earlier?.named === name && (earlier.agent === DEFAULT_AGENT || isRegistered(earlier.agent))) {
+      const message = `The agent "${earlier.agent}" deployed it in place of "${name}", and so takes its runs.`;
+      return routeTo(earlier.agent, { warning: { code: 'fallback_agent', message } });
+    }
     // Runs may wait for the default agent before it has ever started.
     if (name === DEFAULT_AGENT || isRegistered(name)) return routeTo(name);
     const message = `No agent named "${name}" has ever connected`;

@@ -28,6 +28,7 @@ import { healthRoutes } from './routes/health.ts';
 import { hostKeyRoutes } from './routes/host-keys.ts';
 import { memberRoutes } from './routes/members.ts';
 import { metricRoutes } from './routes/metrics.ts';
+import { operationRoutes } from './routes/operations.ts';
 import { parameterRoutes } from './routes/parameters.ts';
 import { planRoutes } from './routes/plans.ts';
 import { portalRoutes } from './routes/portal.ts';
@@ -91,6 +92,7 @@ export async function buildApp(
       blueprintRoutes(api, context);
       environmentRoutes(api, context, waits);
       environmentListRoutes(api, context);
+      operationRoutes(api, context, waits);
       changeRoutes(api, context);
       runRoutes(api, context, waits);
       eventRoutes(api, context, waits);

@@ -1,7 +1,7 @@
 import { Gauge, Registry } from 'prom-client';
 import { listAgents } from '../agents/processes.ts';
 import type { Queries } from '../db/database.ts';
-import { countByStatus, type Counts, measureQueues } from '../environments/views/census.ts';
+import { countByStatus, type Counts, measureQueues } from '../environments/store/census.ts';
 
 const HISTORY_MS = 60_000;
 

@@ -23,7 +23,7 @@ export const LIMITS = {
   definitionCharacters: 16 * MIB,
   /** For one key of a grain's `spec`, and for all of a blueprint's outputs. */
   renderedCharacters: 8 * MIB,
-  /** Of the values that an environment's grains keep, each its own copy. */
+  /** Of the values that the grains of one operation read and render, counted for each grain. */
   valueCharacters: 48 * MIB,
   /** Each run searches its log for dozens of forms of them. */
   sensitiveInputCharacters: MIB / 4,

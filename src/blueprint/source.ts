@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+
 /** A commit to be found: at a URL, in a connected repository, or with neither in the blueprint's own. */
 export interface Origin {
   store?: string;
@@ -25,4 +27,9 @@ export interface Source extends Origin {
 /** Sources with the same key share one commit within an environment. */
 export function originKey({ store, url, ref, refAndPath, updatedCommit }: Origin): string {
   return JSON.stringify([store, ref?.type, ref?.name, url, refAndPath, updatedCommit]);
+}
+
+/** The same as a digest, for plain columns, since a ref may be made from a secret. */
+export function pinKey(origin: Origin): string {
+  return createHash('sha256').update(originKey(origin)).digest('hex');
 }

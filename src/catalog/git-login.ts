@@ -1,8 +1,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { parseRemoteUrl, tokenUserAt } from '../blueprint/remote-url.ts';
-import type { SshLogin } from '../grains/sdk/run.ts';
 import { writeUnlockedKey } from '../grains/sdk/ssh-key.ts';
+import { type SshLogin } from '../protocol/credentials.ts';
 import { isLocal } from './address.ts';
 import { askGit, GitFailure, type GitOptions, runGit } from './git.ts';
 import { hostKeyOptions } from './known-hosts.ts';

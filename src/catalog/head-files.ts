@@ -1,7 +1,5 @@
 import { mkdtemp, readdir, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
 import { Header } from 'tar';
 import { askGit, runGit } from './git.ts';
 import type { Mirror } from './mirror.ts';
@@ -9,8 +7,8 @@ import type { Mirror } from './mirror.ts';
 const BLOCK = 512;
 
 /**
- * The start of a .tar.gz, with a `.git` in which `git rev-parse HEAD`, `git log -1` and `git status` work. It has the
- * commit and its folders, and no history or file contents. Gzip lets the archive of the files follow it.
+ * The start of a tar file, with a `.git` in which `git rev-parse HEAD`, `git log -1` and `git status` work. It has the
+ * commit and its folders, and no history or file contents.
  */
 export async function archiveHead({ gitDir }: Mirror, commit: string): Promise<Buffer> {
   const folder = await mkdtemp(join(gitDir, 'head-'));
@@ -27,7 +25,7 @@ export async function archiveHead({ gitDir }: Mirror, commit: string): Promise<B
       entries.push(
         entryOf(name === 'index' ? name : `objects/pack/${name}`, await readFile(join(folder, name))),
       );
-    return await promisify(gzip)(Buffer.concat(entries));
+    return Buffer.concat(entries);
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
@@ -39,7 +37,7 @@ function entryOf(name: string, content: Buffer | string): Buffer {
   const kind = name.endsWith('/')
     ? ({ type: 'Directory', mode: 0o755 } as const)
     : ({ type: 'File', mode: 0o644 } as const);
-  new Header({ path: `.git/${name}`, size, mtime: new Date(), ...kind }).encode(entry);
+  new Header({ path: `.git/${name}`, size, mtime: new Date(0), ...kind }).encode(entry);
   entry.set(Buffer.from(content), BLOCK);
   return entry;
 }

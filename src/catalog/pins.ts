@@ -1,4 +1,4 @@
-import { originKey, type Source } from '../blueprint/source.ts';
+import { pinKey, type Source } from '../blueprint/source.ts';
 import type { Repository } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import type { BlueprintOrigin } from './blueprints.ts';
@@ -14,10 +14,8 @@ import {
   requireSynced,
   syncTrouble,
 } from './repositories.ts';
-import { treeWithSubmodules } from './submodules.ts';
+import { subtreesOf } from './submodules.ts';
 import { storeTree, touchTree } from './trees.ts';
-
-export { readTree, removeUnusedTrees } from './trees.ts';
 
 export interface PinnedOrigin {
   key: string;
@@ -51,7 +49,7 @@ export async function pinOrigin(
   origin: Wanted,
   home: BlueprintOrigin | undefined,
 ): Promise<PinnedOrigin> {
-  const key = originKey(origin);
+  const key = pinKey(origin);
   if (origin.url !== undefined) {
     const remote = await remoteOfUrl(catalog, space.id, origin.url, origin.token);
     const place = { spaceId: space.id, store: origin.url, remote };
@@ -108,10 +106,10 @@ async function storeRevision(
     const revision = await (refAndPath === undefined
       ? fetchRevision(mirror, ref)
       : fetchLinked(mirror, refAndPath));
-    const tree = await treeWithSubmodules(mirror, revision.commit, (url, token) =>
+    const subtrees = await subtreesOf(mirror, revision.commit, (url, token) =>
       remoteOfUrl(catalog, place.spaceId, url, token),
     );
-    const treeId = await storeTree(prisma, mirror, tree, revision.commit);
+    const treeId = await storeTree(catalog.db, mirror, subtrees, revision.commit);
     if (rememberedTrees.size >= MAX_REMEMBERED_TREES) rememberedTrees.clear();
     rememberedTrees.set(memoryKey(place, revision.commit), treeId);
     return { ...revision, treeId };
@@ -127,7 +125,7 @@ async function recallTree(catalog: Catalog, place: SpaceRemote, commit: string):
       commit,
       store: place.store,
       treeId: { endsWith: `-${commit}` },
-      environment: { spaceId: place.spaceId },
+      owner: { environment: { spaceId: place.spaceId } },
     },
   });
   return pin?.treeId ?? undefined;

@@ -71,3 +71,15 @@ function checkDurations({ maxDuration, defaultDuration, defaultExtend }: Policy)
   if (maxDuration !== null && defaultDuration !== null && secondsOf(defaultDuration) > secondsOf(maxDuration))
     throw refuse('default_duration is longer than max_duration.', 'Shorten the one, or lengthen the other.');
 }
+
+/** In a transaction, other launches of the blueprint then wait for its end. */
+export async function lockPolicy(
+  queries: Queries,
+  spaceId: number,
+  blueprint: { name: string; repository: string },
+): Promise<void> {
+  await queries.$executeRaw`
+    SELECT FROM policies p JOIN repositories r ON r.id = p.repository_id
+    WHERE r.space_id = ${spaceId} AND r.name = ${blueprint.repository} AND p.blueprint_name = ${blueprint.name}
+    FOR UPDATE OF p`;
+}

@@ -1,8 +1,8 @@
 import { findCredential } from '../access/credentials.ts';
 import { parseRemoteUrl, splitToken } from '../blueprint/remote-url.ts';
 import type { Repository } from '../db/generated/client.ts';
-import type { SshLogin } from '../grains/sdk/run.ts';
 import { Refusal } from '../problem.ts';
+import { type SshLogin } from '../protocol/credentials.ts';
 import type { Catalog } from './catalog.ts';
 
 export const TOKEN_PURPOSE = 'repositoryToken';

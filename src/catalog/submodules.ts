@@ -1,16 +1,15 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../problem.ts';
-import type { TreeFile } from './blueprint-files.ts';
 import { fetchRevision } from './fetch.ts';
 import { askGit, GitFailure, runGit } from './git.ts';
 import { fetchLargeFiles } from './large-files.ts';
 import type { Mirror } from './mirror.ts';
 import type { Remote } from './remotes.ts';
 import { inheritLogin, resolveSubmoduleUrl } from './submodule-url.ts';
+import { type Subtree } from './trees.ts';
 
 const MAX_SUBMODULES = 200;
-const NO_OBJECT = '0'.repeat(40);
 
 type FindRemote = (url: string, token?: string) => Promise<Remote>;
 
@@ -23,40 +22,31 @@ interface Submodule {
   parent: Remote;
 }
 
-/**
- * The id of a commit's tree with its submodules, at any depth, as plain folders, and with the content of its Git LFS
- * files. They are fetched into the same mirror and put together in git's index, which refuses a path that leaves the tree or goes through a link.
- */
-export async function treeWithSubmodules(
-  mirror: Mirror,
-  commit: string,
-  findRemote: FindRemote,
-): Promise<string> {
-  const { gitDir } = mirror;
+/** A commit's files and those of its submodules, at any depth, which are fetched into the same mirror. */
+export async function subtreesOf(mirror: Mirror, commit: string, findRemote: FindRemote): Promise<Subtree[]> {
+  const subtrees = [{ prefix: '', tree: await treeWithLargeFiles(mirror, commit) }];
   const submodules = await listSubmodules(mirror, commit, '');
-  const large = await fetchLargeFiles(mirror, commit);
-  if (submodules.length + large.length === 0)
-    return askGit(['rev-parse', '--verify', `${commit}^{tree}`], { gitDir });
-
-  await rm(join(gitDir, 'index'), { force: true });
-  await runGit(['read-tree', commit], { gitDir });
-  await replaceFiles(mirror, large, '');
   // The list grows as nested ones are found.
   for (const submodule of submodules) {
     if (submodules.length > MAX_SUBMODULES) throw tooMany(mirror);
-    const { path } = submodule;
+    const prefix = `${submodule.path}/`;
     const inner = await fetchSubmodule(mirror, submodule, findRemote);
-    await runGit(['update-index', '-z', '--index-info'], { gitDir, input: `0 ${NO_OBJECT}\t${path}\0` });
-    await runGit(['read-tree', '-i', `--prefix=${path}/`, submodule.commit], { gitDir });
-    await replaceFiles(mirror, await fetchLargeFiles(inner, submodule.commit), `${path}/`);
-    submodules.push(...(await listSubmodules(inner, submodule.commit, `${path}/`)));
+    subtrees.push({ prefix, tree: await treeWithLargeFiles(inner, submodule.commit) });
+    submodules.push(...(await listSubmodules(inner, submodule.commit, prefix)));
   }
-  return askGit(['write-tree'], { gitDir });
+  return subtrees;
 }
 
-async function replaceFiles({ gitDir }: Mirror, files: TreeFile[], prefix: string): Promise<void> {
-  const input = files.map(({ mode, blobId, path }) => `${mode} ${blobId}\t${prefix}${path}\0`).join('');
-  if (input !== '') await runGit(['update-index', '-z', '--index-info'], { gitDir, input });
+/** With the content of its Git LFS files. */
+async function treeWithLargeFiles(mirror: Mirror, commit: string): Promise<string> {
+  const { gitDir } = mirror;
+  const large = await fetchLargeFiles(mirror, commit);
+  if (large.length === 0) return askGit(['rev-parse', '--verify', `${commit}^{tree}`], { gitDir });
+  await rm(join(gitDir, 'index'), { force: true });
+  await runGit(['read-tree', commit], { gitDir });
+  const input = large.map(({ mode, blobId, path }) => `${mode} ${blobId}\t${path}\0`).join('');
+  await runGit(['update-index', '-z', '--index-info'], { gitDir, input });
+  return askGit(['write-tree'], { gitDir });
 }
 
 async function fetchSubmodule(mirror: Mirror, submodule: Submodule, findRemote: FindRemote): Promise<Mirror> {

@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
+import { LRUCache } from 'lru-cache';
 import { Parser, type ReadEntry } from 'tar';
-import type { Queries } from '../db/database.ts';
+import type { Database } from '../db/database.ts';
 import { readTree } from './trees.ts';
 
 const MOST_REMEMBERED = 20;
@@ -16,26 +17,26 @@ export interface TreeIndex {
 }
 
 /** A tree's id is its content, so what is remembered is never stale. */
-const remembered = new Map<string, TreeIndex>();
+const indexes = new LRUCache<string, TreeIndex, Database>({
+  max: MOST_REMEMBERED,
+  ignoreFetchAbort: true,
+  fetchMethod: (treeId, _stale, { context: db }) => indexArchive(readTree(db, treeId)),
+});
 
-export async function indexTree(queries: Queries, treeId: string): Promise<TreeIndex> {
-  const index = remembered.get(treeId) ?? (await indexArchive(await readTree(queries, treeId)));
-  remembered.delete(treeId);
-  remembered.set(treeId, index);
-  for (const oldest of [...remembered.keys()].slice(0, -MOST_REMEMBERED)) remembered.delete(oldest);
-  return index;
+export function indexTree(db: Database, treeId: string): Promise<TreeIndex> {
+  return indexes.forceFetch(treeId, { context: db });
 }
 
 /** Undefined when there is no such file. One over the limit is cut just past it. */
 export async function readTreeFile(
-  queries: Queries,
+  db: Database,
   treeId: string,
   wanted: string,
   limit: number,
 ): Promise<Buffer | undefined> {
   let chunks: Buffer[] | undefined;
   let size = 0;
-  await walk(await readTree(queries, treeId), (path, entry) => {
+  await walk(readTree(db, treeId), (path, entry) => {
     if (path !== wanted || entry.type !== 'File') return;
     const kept: Buffer[] = (chunks = []);
     entry.on('data', (chunk: Buffer) => {
@@ -46,7 +47,7 @@ export async function readTreeFile(
   return chunks && Buffer.concat(chunks);
 }
 
-async function indexArchive(archive: Uint8Array): Promise<TreeIndex> {
+async function indexArchive(archive: AsyncIterable<Uint8Array>): Promise<TreeIndex> {
   const paths = new Set(['.']);
   const files = new Set<string>();
   const links = new Set<string>();
@@ -63,7 +64,10 @@ async function indexArchive(archive: Uint8Array): Promise<TreeIndex> {
   };
 }
 
-async function walk(archive: Uint8Array, visit: (path: string, entry: ReadEntry) => void): Promise<void> {
+async function walk(
+  archive: AsyncIterable<Uint8Array>,
+  visit: (path: string, entry: ReadEntry) => void,
+): Promise<void> {
   const parser = new Parser({
     onReadEntry(entry) {
       visit(posix.normalize(entry.path).replace(/\/$/, ''), entry);
@@ -71,7 +75,7 @@ async function walk(archive: Uint8Array, visit: (path: string, entry: ReadEntry)
     },
   });
   // The parser would inflate without yielding, and refuse a file that compresses well. `storeTree` limits the size.
-  await pipeline([archive], createGunzip(), parser);
+  await pipeline(archive, createGunzip(), parser);
 }
 
 /** `a/b/c` gives `a`, `a/b` and `a/b/c`. */

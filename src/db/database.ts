@@ -1,60 +1,45 @@
 import { PrismaPg } from '@prisma/adapter-pg';
+import type { Pool } from 'pg';
 import type { Logger } from 'pino';
 import { openPool } from './connection.ts';
-import { type Direct, directTo } from './direct.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 import { listenForNotifications, type Notifications } from './notifications.ts';
 
 /** Prisma inside or outside a transaction. */
 export type Queries = Prisma.TransactionClient;
 
-/** Two ways into one pool of connections. */
-interface Clients {
-  prisma: PrismaClient;
-  direct: Direct;
-}
-
-export interface Database extends Clients {
+export interface Database {
   url: string;
+  prisma: PrismaClient;
   /** For keeping and reaping leases, which must wait neither behind other work nor long for a lock. */
-  prompt: Clients;
+  leases: PrismaClient;
+  /** Prisma's own connections, for one statement with many bytes. Prisma would copy those as text, several times. */
+  pool: Pool;
   notifications: Notifications;
   close(): Promise<void>;
 }
 
 export function openDatabase(url: string, log: Logger): Database {
-  const main = openClients(url, { max: 10 });
-  const prompt = openClients(url, { max: 3, lock_timeout: 500 });
+  const pools = [openPool(url, { max: 10 }), openPool(url, { max: 3, lock_timeout: 500 })] as const;
+  const [prisma, leases] = [prismaOn(pools[0]), prismaOn(pools[1])];
   const notifications = listenForNotifications(url, log);
   return {
-    url,
-    ...main.clients,
-    prompt: prompt.clients,
-    notifications,
+    ...{ url, prisma, leases, notifications },
+    pool: pools[0],
     async close() {
-      await Promise.all([notifications.close(), main.close(), prompt.close()]);
+      await Promise.all([notifications.close(), prisma.$disconnect(), leases.$disconnect()]);
+      await Promise.all(pools.map((pool) => pool.end()));
     },
   };
 }
 
-function openClients(...settings: Parameters<typeof openPool>): {
-  clients: Clients;
-  close(): Promise<void>;
-} {
-  const pool = openPool(...settings);
-  const prisma = new PrismaClient({
+function prismaOn(pool: Pool): PrismaClient {
+  return new PrismaClient({
     adapter: new PrismaPg(pool, { statementNameGenerator: nameStatement }),
     // Any other format captures a stack for each query.
     errorFormat: 'minimal',
     transactionOptions: { maxWait: 10_000, timeout: 120_000 },
   });
-  return {
-    clients: { prisma, direct: directTo(pool) },
-    async close() {
-      await prisma.$disconnect();
-      await pool.end();
-    },
-  };
 }
 
 const names = new Map<string, string>();

@@ -5,15 +5,20 @@ import { Connection } from './connection.ts';
 import type { Queries } from './database.ts';
 import { Prisma } from './generated/client.ts';
 
-const CHANNEL = 'grainyard';
+export const CHANNEL = 'grainyard';
 const RECONNECT_MS = 1000;
 /** What a lost notification costs a waiter. */
 const RECHECK_MS = 3000;
 
-/** What changed: an environment's status or events, a space's repositories, a run's log or its wish to be cancelled, or webhooks' deliveries. */
-type Subject = 'environment' | 'events' | 'repositories' | 'log' | 'cancel' | 'deliveries';
+/**
+ * What changed: an environment's status or events, a space's repositories, an agent's queued runs, a run's log or its
+ * wish to be cancelled, or what webhooks have to send.
+ */
+type Subject = 'environment' | 'events' | 'repositories' | 'queue' | 'log' | 'cancel' | 'deliveries';
 
 export type Topic = `${Subject}:${string}`;
+
+export const DELIVERIES_DUE: Topic = 'deliveries:due';
 
 export interface Notifications {
   /** Returns the function that unsubscribes. */

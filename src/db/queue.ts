@@ -4,7 +4,6 @@ import { Logger as QueueLogger, run, type TaskList, type WorkerEvents } from 'gr
 import type { Logger } from 'pino';
 import { openPool } from './connection.ts';
 import type { Queries } from './database.ts';
-import type { RawQueries } from './direct.ts';
 
 const RESTART_MS = 1000;
 const STOP_MS = 2000;
@@ -13,22 +12,15 @@ const STOP_MS = 2000;
 export interface Job {
   task: string;
   id: string;
-  /** Lower goes first. */
-  priority?: number;
-  notBefore?: Date | null;
-  /** Workers that lack this leave the job to others. */
-  needs?: string | null;
 }
 
-export async function enqueue(queries: RawQueries, jobs: Job[]): Promise<void> {
+export async function enqueue(queries: Queries, jobs: Job[]): Promise<void> {
   if (jobs.length === 0) return;
   const rows = JSON.stringify(jobs.map((job) => ({ ...job, key: jobKey(job) })));
   await queries.$executeRaw`
     SELECT graphile_worker.add_job(
-      job.task, json_build_object('id', job.id), max_attempts => 1, run_at => job."notBefore",
-      job_key => job.key, job_key_mode => 'preserve_run_at', priority => coalesce(job.priority, 0),
-      flags => array_remove(ARRAY[job.needs], NULL))
-    FROM json_to_recordset(${rows}::json) AS job(task text, id text, key text, priority int, needs text, "notBefore" timestamptz)`;
+      job.task, json_build_object('id', job.id), max_attempts => 1, job_key => job.key, job_key_mode => 'preserve_run_at')
+    FROM json_to_recordset(${rows}::json) AS job(task text, id text, key text)`;
 }
 
 export function jobKey({ task, id }: Job): string {
@@ -57,21 +49,8 @@ export interface Workers {
 
 export type Handlers = Record<string, (id: string) => Promise<void>>;
 
-export interface WorkerHooks {
-  /** Asked before each job is taken. */
-  lacking?: () => string[];
-  /** Told each id under which these workers lock jobs. */
-  onStart?: (id: string) => void;
-}
-
 /** Works the named tasks until stopped, starting again whenever the database has been away. */
-export function startWorkers(
-  url: string,
-  handlers: Handlers,
-  concurrency: number,
-  log: Logger,
-  hooks: WorkerHooks = {},
-): Workers {
+export function startWorkers(url: string, handlers: Handlers, concurrency: number, log: Logger): Workers {
   const stopping = new AbortController();
   const pgPool = openPool(url, { max: 3 });
   const underWay = new Set<Promise<void>>();
@@ -80,20 +59,13 @@ export function startWorkers(
     const events = new EventEmitter() as WorkerEvents;
     const broken = new AbortController();
     const over = AbortSignal.any([stopping.signal, broken.signal]);
-    const inherited = [...underWay];
     watchForBreakage(events, () => {
       broken.abort();
     });
-    events.on('pool:create', ({ workerPool }) => hooks.onStart?.(workerPool.id));
     const runner = await run({
       pgPool,
       concurrency,
       events,
-      async forbiddenFlags() {
-        // A job from an earlier runner may go on for hours. One worker sits each out, which keeps to the limit.
-        await inherited.pop();
-        return hooks.lacking?.() ?? null;
-      },
       taskList: asTasks(handlers, underWay, over, log),
       parsedCronItems: [],
       noHandleSignals: true,

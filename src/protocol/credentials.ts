@@ -1,4 +1,8 @@
-import type { SshLogin } from '../grains/sdk/run.ts';
+export interface SshLogin {
+  username?: string;
+  privateKey: string;
+  passphrase?: string;
+}
 
 /** What a credential holds. These shapes are stored data: a change needs a migration. */
 export type CredentialSecret =
@@ -9,6 +13,8 @@ export type CredentialSecret =
   | { type: 'vault'; password: string; vaultId?: string }
   /** `hosts` is not stored: a run is told where the token may go. */
   | { type: 'sourceControl'; token: string; username?: string; hosts?: string[] };
+
+export type NamedCredential = CredentialSecret & { name: string };
 
 /** The parts that must be masked. Ids, user names and regions are left readable. */
 export function credentialTexts(secret: CredentialSecret): string[] {

@@ -5,11 +5,12 @@ import type { Value } from '../blueprint/scope.ts';
 import { secretTexts } from '../blueprint/secret-texts.ts';
 import type { Parameter } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { asDeployed, type GrainScope } from '../environments/lifecycle/grain-scope.ts';
-import type { NodeDefinition } from '../environments/model/graph.ts';
+import { asDeployed, type GrainScope, type NodeDefinition } from '../environments/model/graph.ts';
 import { unseal } from '../environments/model/sealed.ts';
 import { planEntry, withOwn } from '../environments/planning/plan-start.ts';
 import { prepareRun, rendererFor, secretsAmong } from '../environments/planning/prepare.ts';
+import { loadGrains, readerOf } from '../environments/store/grains.ts';
+import { outputsOf } from '../environments/views/environment.ts';
 import { Refusal } from '../problem.ts';
 import { markParameter } from './values.ts';
 
@@ -31,8 +32,8 @@ export async function findExposed(
   const environment = await prisma.environment.findUnique({
     where: { id },
     select: {
-      ...{ declarations: true, inputs: true, outputs: true },
-      grains: { select: { definition: true, scope: true, shown: true }, where: { scope: { not: null } } },
+      outputs: true,
+      revisions: { select: { declarations: true, inputs: true } },
       runs: {
         select: { status: true },
         where: { startedAt: { lte: since }, OR: [{ finishedAt: null }, { finishedAt: { gt: since } }] },
@@ -44,34 +45,39 @@ export async function findExposed(
 
   const current = valueOf(keyring, parameter);
   const isOutranked = parameter.level === ACCOUNT && environment.space.parameters.length > 0;
-  const readers = environment.grains.flatMap(({ definition, scope: sealed, shown }) => {
-    const scope: GrainScope | null = sealed === null ? null : unseal(keyring, 'scope', sealed);
-    const read = scope && Object.hasOwn(scope.params, key) ? scope.params[key] : undefined;
-    if (!scope || !read || (isOutranked && read.data !== current)) return [];
-    const secrets = [
-      ...secretTexts(read.data),
-      ...derive(unseal(keyring, 'definition', definition), scope, key),
-    ];
-    const { sources = [], secrets: hidden = [] } = shown === null ? {} : unseal(keyring, 'shown', shown);
-    const isShown = secretsAmong(sources, secrets).some((secret) => !hidden.includes(secret));
-    return [{ secrets, isPlain: isShown || !read.sensitive }];
-  });
+  const reader = readerOf(prisma, keyring, id);
+  const readers: { secrets: string[]; isPlain: boolean }[] = [];
+  for (const { deployed, sealedShown, ...grain } of await loadGrains(reader)) {
+    for (const scope of [grain.scope, grain.renderedScope]) {
+      const read = scope && Object.hasOwn(scope.params, key) ? scope.params[key] : undefined;
+      if (!scope || !read || (isOutranked && read.data !== current)) continue;
+      const secrets = [...secretTexts(read.data), ...derive(deployed, scope, key)];
+      const { sources = [], secrets: hidden = [] } =
+        sealedShown === null ? {} : await reader.values.open('shown', sealedShown);
+      const isShown = secretsAmong(sources, secrets).some((secret) => !hidden.includes(secret));
+      readers.push({ secrets, isPlain: isShown || !read.sensitive });
+    }
+  }
 
-  const declared = unseal(keyring, 'declarations', environment.declarations);
-  const inputs = unseal(keyring, 'inputs', environment.inputs);
-  const outputs = environment.outputs === null ? {} : unseal(keyring, 'outputs', environment.outputs);
-  const made = [
-    ...renderDefinitions(declared.inputs, {}, { earlier: inputs }).map(
-      ({ name, parameterName = '' }) => keyOf(parameterName) === key && inputs[name],
-    ),
-    ...declared.outputs.map(({ name, reads }) => reads.params.map(keyOf).includes(key) && outputs[name]),
-  ].filter((value): value is Value => !isOutranked && Boolean(value && !value.sensitive));
+  const outputs = outputsOf(keyring, environment);
+  const made = environment.revisions
+    .flatMap((revision) => {
+      const declared = unseal(keyring, 'declarations', revision.declarations);
+      const inputs = unseal(keyring, 'inputs', revision.inputs);
+      return [
+        ...renderDefinitions(declared.inputs, {}, { earlier: inputs }).map(
+          ({ name, parameterName = '' }) => keyOf(parameterName) === key && inputs[name],
+        ),
+        ...declared.outputs.map(({ name, reads }) => reads.params.map(keyOf).includes(key) && outputs[name]),
+      ];
+    })
+    .filter((value): value is Value => !isOutranked && Boolean(value && !value.sensitive));
 
   const hasMissedRuns = readers.length > 0 && environment.runs.length > 0;
   if (made.length === 0 && !hasMissedRuns && !readers.some(({ isPlain }) => isPlain)) return undefined;
   const secrets = [
     ...[current, ...made.map(({ data }) => data)].flatMap(secretTexts),
-    ...readers.flatMap((reader) => reader.secrets),
+    ...readers.flatMap((each) => each.secrets),
   ];
   return {
     secrets: [...new Set(secrets)],

@@ -1,11 +1,11 @@
 import type { Queries } from '../db/database.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { reseal } from '../environments/model/sealed.ts';
-import type { TaskResult } from '../grains/sdk/run.ts';
 import { MASK, type Masker } from '../masking/masker.ts';
 import { maskStoredProblems } from '../masking/problems.ts';
-import { maskTask } from '../runs/store/tasks.ts';
+import { maskTask } from '../masking/tasks.ts';
+import { type TaskResult } from '../protocol/messages.ts';
 import type { Notice } from '../webhooks/notices.ts';
+import { sealForWebhook, unsealForWebhook } from '../webhooks/sealed.ts';
 
 const CHUNKS_A_READ = 16;
 
@@ -33,7 +33,13 @@ export async function maskHistory(
   for (const { id, message } of await prisma.approval.findMany({ where }))
     await prisma.approval.updateMany({ where: { id }, data: { message: message && masker.text(message) } });
   for (const { id, notice } of await prisma.delivery.findMany({ where })) {
-    const data = { notice: reseal(keyring, 'notice', notice, (was) => maskNotice(masker, was)) };
+    const data = {
+      notice: sealForWebhook(
+        keyring,
+        'notice',
+        maskNotice(masker, unsealForWebhook(keyring, 'notice', notice)),
+      ),
+    };
     await prisma.delivery.updateMany({ where: { id }, data });
   }
 }

@@ -1,53 +1,95 @@
 import { loadParameters } from '../access/parameters.ts';
 import type { GrainResult, Value, Values } from '../blueprint/scope.ts';
-import type { Queries } from '../db/database.ts';
-import { hasEnded } from '../environments/engine/decide.ts';
-import type { GrainScope } from '../environments/lifecycle/grain-scope.ts';
-import { type MaskedInputs, reseal } from '../environments/model/sealed.ts';
+import type { Grain } from '../db/generated/client.ts';
+import { type GrainScope } from '../environments/model/graph.ts';
+import { type MaskedInputs, reseal, type StoredScope } from '../environments/model/sealed.ts';
 import type { Label } from '../environments/planning/plan-launch.ts';
 import { secretsAmong } from '../environments/planning/prepare.ts';
-import { rememberSecrets } from '../environments/runs/secrets.ts';
+import { hasEnded } from '../environments/status.ts';
 import { bindParameters } from '../environments/store/bindings.ts';
-import type { Locked } from '../environments/store/lock.ts';
+import { type LockedEnvironment, rememberSecrets, saveEnvironment } from '../environments/store/lock.ts';
+import { hideOrigin, loadPins } from '../environments/store/revisions.ts';
 import { createMasker, MASK, type Masker } from '../masking/masker.ts';
 import { maskStoredProblems } from '../masking/problems.ts';
 
 /** Makes sensitive every value of the environment that is the parameter or holds one of its texts. */
-export async function markValues(locked: Locked<Queries>, key: string, secrets: string[]): Promise<void> {
+export async function markValues(locked: LockedEnvironment, key: string, secrets: string[]): Promise<void> {
   const { tx, keyring, space } = locked;
   const { id, status } = locked.environment;
   const masker = createMasker(secrets);
-  const { grains, inputs, outputs, labels, errors } = await tx.environment.findUniqueOrThrow({
-    where: { id },
-    include: { grains: true },
-  });
-  for (const { path, scope, result, shown, error } of grains) {
-    await tx.grain.updateMany({
-      where: { environmentId: id, path },
-      data: {
-        scope: scope && reseal(keyring, 'scope', scope, (was) => markScope(masker, was, key)),
-        result: result && reseal(keyring, 'result', result, (was) => markResult(masker, was)),
-        shown: shown && reseal(keyring, 'shown', shown, (was) => maskShown(masker, was, secrets)),
-        error: error && maskStoredProblems(masker, error),
-      },
+  const where = { environmentId: id };
+  const markOutputs = (outputs: string | null): string | null =>
+    outputs && reseal(keyring, 'outputs', outputs, (was) => markAll(masker, was));
+  const markGrain = (grain: GrainColumns): Promise<GrainColumns> =>
+    markColumns(locked, masker, grain, { key, secrets });
+
+  for (const grain of await tx.grain.findMany({ where }))
+    await tx.grain.updateMany({ where: { ...where, path: grain.path }, data: await markGrain(grain) });
+  for (const { id: operationId, errors, steps } of await tx.operation.findMany({
+    where,
+    include: { steps: true },
+  })) {
+    await tx.operation.updateMany({
+      where: { id: operationId },
+      data: { errors: maskStoredProblems(masker, errors) },
     });
+    for (const step of steps) {
+      const { scope: renderedScope } = await markGrain({ ...NO_COLUMNS, scope: step.renderedScope });
+      await tx.operationStep.updateMany({
+        where: { operationId, grainPath: step.grainPath },
+        data: { ...(await markGrain(step)), renderedScope },
+      });
+    }
   }
-  await tx.environment.updateMany({
-    where: { id },
-    data: {
-      inputs: reseal(keyring, 'inputs', inputs, (was) => markAll(masker, was)),
-      outputs: outputs && reseal(keyring, 'outputs', outputs, (was) => markAll(masker, was)),
+  for (const { number, inputs } of await tx.revision.findMany({ where })) {
+    const data = { inputs: reseal(keyring, 'inputs', inputs, (was) => markAll(masker, was)) };
+    await tx.revision.updateMany({ where: { ...where, number }, data });
+  }
+  for (const pin of await loadPins(tx, keyring, id)) {
+    const data = pin.secretOrigin === null ? hideOrigin(keyring, pin, secrets) : undefined;
+    if (data) await tx.pin.updateMany({ where: { ...where, revision: pin.revision, key: pin.key }, data });
+  }
+  for (const event of await tx.event.findMany({ where: { ...where, pending: true } }))
+    await tx.event.updateMany({
+      where: { ...where, id: event.id, pending: true },
+      data: { outputs: markOutputs(event.outputs) },
+    });
+
+  const { outputs, labels, errors } = await tx.environment.findUniqueOrThrow({ where: { id } });
+  await saveEnvironment(
+    locked,
+    // An update that was planned meanwhile would store the inputs as they were.
+    { version: locked.environment.version + 1 },
+    {
+      outputs: markOutputs(outputs),
       labels: (labels as Label[]).map((label) =>
         masker.finds(label.value) ? { ...label, value: MASK } : label,
       ),
       errors: maskStoredProblems(masker, errors),
-      // An update that was planned meanwhile would store the inputs as they were.
-      revision: { increment: 1 },
     },
-  });
+  );
   if (hasEnded(status)) return;
   await rememberSecrets(locked, secrets);
   await bindParameters(tx, { id, spaceId: space.id }, await loadParameters(tx, keyring, space.id, [key], id));
+}
+
+type GrainColumns = Pick<Grain, 'scope' | 'result' | 'shown' | 'error'>;
+
+const NO_COLUMNS: GrainColumns = { scope: null, result: null, shown: null, error: null };
+
+async function markColumns(
+  { keyring, values }: LockedEnvironment,
+  masker: Masker,
+  { scope, result, shown, error }: GrainColumns,
+  { key, secrets }: { key: string; secrets: string[] },
+): Promise<GrainColumns> {
+  return {
+    scope: scope && (await values.seal('scope', markScope(masker, await values.open('scope', scope), key))),
+    shown:
+      shown && (await values.seal('shown', maskShown(masker, await values.open('shown', shown), secrets))),
+    result: result && reseal(keyring, 'result', result, (was) => markResult(masker, was)),
+    error: error && maskStoredProblems(masker, error),
+  };
 }
 
 export function markParameter(scope: GrainScope, key: string): GrainScope {
@@ -57,7 +99,7 @@ export function markParameter(scope: GrainScope, key: string): GrainScope {
   };
 }
 
-function markScope(masker: Masker, scope: GrainScope, key: string): GrainScope {
+function markScope(masker: Masker, scope: StoredScope, key: string): StoredScope {
   const { inputs, grains, earlier } = scope;
   return {
     ...markParameter(scope, key),

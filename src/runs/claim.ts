@@ -1,87 +1,61 @@
-import type { Keyring } from '../access/keyring.ts';
-import type { ExpectedOutputs } from '../agent/validate-outcome.ts';
-import { Prisma, type RunPhase } from '../db/generated/client.ts';
-import { notificationOf } from '../db/notifications.ts';
+import { setTimeout as delay } from 'node:timers/promises';
+import { adminsOnly, hasProcessForAnyone } from '../agents/admins-only.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import type { NodeDefinition } from '../environments/model/graph.ts';
-import { type RunSpec, unseal } from '../environments/model/sealed.ts';
-import type { Problem } from '../problem.ts';
-import type { RunRef } from './close.ts';
+import type { Assignment } from '../protocol/api.ts';
+import type { ClaimRequest } from '../protocol/messages.ts';
+import { describeRun } from './assignment.ts';
+import { closeRun } from './close.ts';
+import { findNeedingIsolation, leaseNextRun, tokenOf } from './store/leases.ts';
 
-export interface ClaimedRun extends RunRef {
-  spaceId: number;
-  grain: string;
-  phase: RunPhase;
-  spec: RunSpec;
-  expected: ExpectedOutputs;
-  /** What was noted when it was queued. */
-  warnings: Problem[];
-  /** Those that the environment's runs have had so far. */
-  earlierSecrets: string[];
-}
+const FIRST_PAUSE_MS = 4;
+const LONGEST_PAUSE_MS = 250;
 
-export interface Claim {
-  token: string;
-  /** How long the lease lasts. */
-  seconds: number;
-}
-
-/** What a claimed run is made from. */
-interface Stored extends Pick<ClaimedRun, 'id' | 'environmentId' | 'spaceId' | 'grain' | 'phase'> {
-  spec: string;
-  warnings: string;
-  secrets: string | null;
-}
-
-/** Holds for a run `r` while an interrupted run's processes may still be at work on its grain or, for a destroy, on any. */
-export const AWAITS_QUIET = Prisma.sql`EXISTS (
-  SELECT FROM runs o WHERE o.environment_id = r.environment_id AND o.quiet_at > clock_timestamp()
-    AND (o.grain_path = r.grain_path OR r.phase = 'destroy'))`;
-
-/**
- * Starts a queued run's lease. Repeating it with the same token is harmless, and gives the run again. A run waits
- * for this, so it is one statement, which takes the environment's lock and publishes the event by itself.
- * A run that is handed on never comes here, so `lifecycle/hand-over.ts` must hold back all that this does.
- */
+/** Gives the agent's next run, waiting for one as long as the request allows. */
 export async function claimRun(
-  { db, keyring }: DatabaseContext,
-  id: string,
-  { token, seconds }: Claim,
-): Promise<ClaimedRun | undefined> {
-  const isOpen = Prisma.sql`r.id = ${id} AND (r.status = 'queued' OR (r.status = 'running' AND r.claim = ${token}))`;
-  const [row] = await db.direct.$queryRaw<(Stored & { definition: string })[]>`
-    WITH locked AS (
-      SELECT id, space_id, secrets FROM environments
-      WHERE id = (SELECT environment_id FROM runs r WHERE ${isOpen}) AND NOT runs_held FOR NO KEY UPDATE),
-    was AS (
-      SELECT id, status FROM runs r WHERE ${isOpen} AND EXISTS (SELECT FROM locked) FOR NO KEY UPDATE),
-    claimed AS (
-      UPDATE runs r SET
-        status = 'running', claim = ${token}, started_at = clock_timestamp(),
-        lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
-      FROM was WHERE r.id = was.id AND (was.status = 'running' OR
-        (r.pinned AND coalesce(r.not_before <= clock_timestamp(), true) AND NOT ${AWAITS_QUIET}))
-      RETURNING r.id, r.grain_path AS grain, r.phase::text, r.spec, r.warnings),
-    published AS (
-      INSERT INTO events (environment_id, at, data)
-      SELECT locked.id, clock_timestamp(),
-        json_build_object('type', 'run', 'runId', was.id, 'path', grain, 'phase', phase, 'status', 'running')
-      FROM locked, was, claimed WHERE was.status = 'queued'
-      RETURNING ${notificationOf('events', Prisma.sql`environment_id`)})
-    SELECT claimed.*, locked.id AS "environmentId", space_id AS "spaceId", secrets,
-      (SELECT definition FROM grains WHERE environment_id = locked.id AND path = claimed.grain)
-    FROM locked, claimed`;
-  return row && openClaimed(keyring, row, unseal(keyring, 'definition', row.definition));
+  context: DatabaseContext,
+  agent: string,
+  request: ClaimRequest,
+  signal: AbortSignal,
+): Promise<Assignment | undefined> {
+  const { prisma, notifications } = context.db;
+  const askedAt = performance.now();
+  const waiting = new AbortController();
+  const over = waiting.signal;
+  const stopWaiting = (): void => {
+    waiting.abort();
+  };
+  // On Node 20, `AbortSignal.any` would leave something of every claim on the agent's signal.
+  const timer = setTimeout(stopWaiting, signal.aborted ? 0 : request.waitSeconds * 1000);
+  signal.addEventListener('abort', stopWaiting);
+  let assignment: Assignment | undefined;
+
+  async function tryToClaim(): Promise<boolean> {
+    if (signal.aborted) return false;
+    if (request.isolation === 'none') await failUnservable(context, agent);
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      const waitedMs = performance.now() - askedAt;
+      const row = await leaseNextRun(prisma, agent, request);
+      if (row === undefined || (row === 'locked' && over.aborted)) return false;
+      if (row !== 'locked') {
+        assignment = { ...(await describeRun(context, row)), waitedMs, token: tokenOf(row.id, request.key) };
+        return true;
+      }
+      await delay(pause);
+    }
+  }
+
+  await notifications.until(`queue:${agent}`, tryToClaim, over).finally(() => {
+    clearTimeout(timer);
+    signal.removeEventListener('abort', stopWaiting);
+  });
+  return assignment;
 }
 
-export function openClaimed(keyring: Keyring, stored: Stored, { definition }: NodeDefinition): ClaimedRun {
-  const { id, environmentId, spaceId, grain, phase, secrets } = stored;
-  return {
-    ...{ id, environmentId, spaceId, grain, phase },
-    spec: unseal(keyring, 'spec', stored.spec),
-    expected:
-      phase === 'deploy' ? definition : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
-    warnings: JSON.parse(stored.warnings) as Problem[],
-    earlierSecrets: secrets === null ? [] : unseal(keyring, 'secrets', secrets),
-  };
+/** Fails the runs that no process of the agent may take. They have not started, so no teardown follows from them. */
+async function failUnservable(context: DatabaseContext, agent: string): Promise<void> {
+  const { prisma } = context.db;
+  const runs = await findNeedingIsolation(prisma, agent);
+  if (runs.length === 0 || (await hasProcessForAnyone(prisma, agent))) return;
+  for (const run of runs)
+    await closeRun(context, run, 'queued', { status: 'failed', error: adminsOnly(agent) });
 }

@@ -1,17 +1,18 @@
 import type { Logger } from 'pino';
 import { removeIdleMirrors } from '../catalog/mirror.ts';
-import { removeUnusedTrees } from '../catalog/pins.ts';
 import { resumeSyncs } from '../catalog/sync.ts';
 import { isDatabaseUnavailable } from '../db/errors.ts';
 import { removeDeadJobs } from '../db/queue.ts';
 import { endIfDue } from '../environments/commands/end.ts';
 import type { ServerContext } from '../environments/context.ts';
-import { replaceLostJobs } from '../environments/runs/jobs.ts';
-import { closeRun, type RunRef } from './close.ts';
+import { findOverdue } from '../environments/store/operations.ts';
+import { closeRun } from './close.ts';
+import { replaceLostJobs } from './pin-late.ts';
+import { findExpired } from './store/leases.ts';
 
 /** Picks up whatever a crash, a lost job or the clock has left undone. Any number of servers may sweep at once. */
 export async function sweep(context: ServerContext, log: Logger): Promise<void> {
-  const { prisma } = context.db;
+  const { prisma, leases } = context.db;
   // One row that cannot be handled must not hold up the rest.
   const attempt = async <T>(work: Promise<T>): Promise<T | undefined> =>
     work.catch((error: unknown) => {
@@ -20,8 +21,7 @@ export async function sweep(context: ServerContext, log: Logger): Promise<void> 
     });
 
   // Nor must an environment whose lock a frozen process holds. It gets its turn in a later sweep.
-  const { prisma: prompt } = context.db.prompt;
-  const impatient = { ...context, db: { ...context.db, ...context.db.prompt } };
+  const impatient = { ...context, db: { ...context.db, prisma: leases } };
   const passedOver = new Set<string>();
   async function change(environmentId: string, work: () => Promise<unknown>): Promise<void> {
     if (passedOver.has(environmentId)) return;
@@ -33,21 +33,17 @@ export async function sweep(context: ServerContext, log: Logger): Promise<void> 
     );
   }
 
-  const expired = await attempt(prompt.$queryRaw<RunRef[]>`
-    SELECT id, environment_id AS "environmentId" FROM runs WHERE status = 'running' AND lease_expires_at < now()`);
+  const expired = await attempt(findExpired(leases));
   if (!expired) return;
   for (const run of expired)
     await change(run.environmentId, () => closeRun(impatient, run, 'expired', INTERRUPTED));
 
-  const overdue = await attempt(prompt.$queryRaw<{ id: string }[]>`
-    SELECT id FROM environments WHERE status IN ('launching', 'active', 'active_with_error', 'updating')
-      AND scheduled_end_at <= now() AND NOT end_held`);
-  for (const { id } of overdue ?? []) await change(id, () => endIfDue(impatient, id));
+  const overdue = await attempt(findOverdue(leases));
+  for (const id of overdue ?? []) await change(id, () => endIfDue(impatient, id));
 
-  await attempt(replaceLostJobs(prompt));
+  await attempt(replaceLostJobs(leases));
   await attempt(resumeSyncs(context.catalog));
   await attempt(removeDeadJobs(prisma));
-  await attempt(removeUnusedTrees(prisma));
   await attempt(removeIdleMirrors(context.catalog));
 }
 

@@ -37,7 +37,7 @@ export async function watchForRestore(
 
   return async () => {
     last =
-      (await countCheck(db.prompt.prisma, last, databaseFilesId)) ??
+      (await countCheck(db.leases, last, databaseFilesId)) ??
       (await db.prisma.$transaction((tx) => adopt(tx, last, databaseFilesId, log)));
     // A full disk must not stop the sweep. The file only falls behind.
     await writeFile(`${file}.new`, `${last.identity} ${String(last.checks)}`)
@@ -74,9 +74,8 @@ async function adopt(
   const counted = await countCheck(tx, last, filesId);
   if (counted) return counted;
 
-  const context = isNew ? 0 : await holdEnvironments(tx);
-  if (context > 0)
-    log.warn({ environments: context }, 'the database was restored: see GET /api/settings/restore');
+  const held = isNew ? 0 : await holdEnvironments(tx);
+  if (held > 0) log.warn({ environments: held }, 'the database was restored: see GET /api/settings/restore');
   const [adopted] = await tx.$queryRaw<[LastCheck]>`
     UPDATE installation SET identity = ${IDENTITY}, files_id = coalesce(${filesId ?? null}, files_id),
       checks = greatest(checks, ${last.checks}) + 1

@@ -14,9 +14,9 @@ import { openDatabase } from '../db/database.ts';
 import type { IsolationMode } from '../db/generated/enums.ts';
 import { startWorkers } from '../db/queue.ts';
 import type { ServerContext } from '../environments/context.ts';
-import { PIN_TASK } from '../environments/runs/jobs.ts';
+import { PIN_TASK } from '../environments/store/runs.ts';
 import { repeat } from '../repeat.ts';
-import { createGateway } from '../runs/agent-api.ts';
+import { createAgentApi } from '../runs/agent-api.ts';
 import { pinLateSources } from '../runs/pin-late.ts';
 import { sweep } from '../runs/sweep.ts';
 import { startSender } from '../webhooks/sender.ts';
@@ -87,7 +87,11 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     stops.push(repeat(SWEEP_MS, () => removeDeadProcesses(db.prisma), log).stop);
 
     if (concurrency === 0) return { url, close };
-    const agent = await startAgent(createGateway(context), { ...options, name: DEFAULT_AGENT }, log);
+    const agent = await startAgent(
+      createAgentApi(context, DEFAULT_AGENT),
+      { ...options, name: DEFAULT_AGENT },
+      log,
+    );
     stops.push(() => agent.stop());
     return { url, isolation: agent.isolation, close };
   } catch (error) {

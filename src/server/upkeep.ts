@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { createBackground } from '../background.ts';
 import { pollRepositories } from '../catalog/sync.ts';
+import { removeUnusedTrees } from '../catalog/trees.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { removeExpired, type Retention } from '../environments/store/retention.ts';
 import { redactParameters } from '../redaction/redact.ts';
@@ -8,7 +9,7 @@ import { repeat } from '../repeat.ts';
 import { removeOldDeliveries } from '../webhooks/deliveries.ts';
 
 const RETENTION_MS = 60_000;
-const CONCEAL_MS = 5000;
+const REDACT_MS = 5000;
 const POLL_MS = 1000;
 
 export interface UpkeepSettings extends Retention {
@@ -25,7 +26,8 @@ export function startUpkeep(
   const { syncSeconds } = settings;
   const loops = [
     repeat(RETENTION_MS, () => removeExpired(context.db.prisma, settings), log),
-    repeat(CONCEAL_MS, () => redactParameters(context), log),
+    repeat(REDACT_MS, () => redactParameters(context), log),
+    repeat(RETENTION_MS, () => removeUnusedTrees(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(context.db.prisma), log),
   ];
   const polling = createBackground(log);

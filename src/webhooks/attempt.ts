@@ -1,9 +1,9 @@
 import { createHmac } from 'node:crypto';
 import type { Queries } from '../db/database.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { unseal } from '../environments/model/sealed.ts';
 import type { Notice } from './notices.ts';
 import { type Message, post, REPLY_SECONDS } from './post.ts';
+import { unsealForWebhook } from './sealed.ts';
 
 /** With the pauses below, a little over a day. Counting attempts keeps our own downtime from using it up. */
 const MOST_ATTEMPTS = 34;
@@ -35,8 +35,8 @@ export async function attemptNext(
   const claimed = await claim(prisma, webhookId);
   if (!claimed) return false;
   const { id, eventId, attempts, allowed } = claimed;
-  const { url, token, secret } = unseal(keyring, 'target', claimed.target);
-  const notice = unseal(keyring, 'notice', claimed.notice);
+  const { url, token, secret } = unsealForWebhook(keyring, 'target', claimed.target);
+  const notice = unsealForWebhook(keyring, 'notice', claimed.notice);
 
   const { status, error, retryAfterMs } = await post(
     new URL(url),

@@ -1,13 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Queries } from '../db/database.ts';
 import type { Delivery, Space } from '../db/generated/client.ts';
-import { notify, type Topic } from '../db/notifications.ts';
+import { DELIVERIES_DUE, notify } from '../db/notifications.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { seal } from '../environments/model/sealed.ts';
 import { Refusal } from '../problem.ts';
+import { sealForWebhook } from './sealed.ts';
 import { webhookNotFound } from './webhooks.ts';
-
-export const DUE: Topic = 'deliveries:due';
 
 const KEEP_DAYS = 30;
 const REMOVED_A_PASS = 5000;
@@ -36,8 +34,8 @@ export function ping(
 ): Promise<Delivery> {
   return db.prisma.$transaction(async (tx) => {
     await holdWebhook(tx, space, webhookId);
-    const notice = seal(keyring, 'notice', { event: 'Ping', actor, space: space.name });
-    await notify(tx, DUE);
+    const notice = sealForWebhook(keyring, 'notice', { event: 'Ping', actor, space: space.name });
+    await notify(tx, DELIVERIES_DUE);
     return tx.delivery.create({ data: { webhookId, eventId: randomUUID(), event: 'Ping', notice } });
   });
 }
@@ -62,7 +60,7 @@ export function redeliver(
         hint: `Deliveries are kept for ${String(KEEP_DAYS)} days.`,
       });
     }
-    await notify(tx, DUE);
+    await notify(tx, DELIVERIES_DUE);
     return tx.delivery.create({ data });
   });
 }

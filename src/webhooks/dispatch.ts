@@ -1,46 +1,77 @@
 import { randomUUID } from 'node:crypto';
-import { sendWrites } from '../environments/lifecycle/held-writes.ts';
-import { seal, unseal } from '../environments/model/sealed.ts';
-import type { Locked } from '../environments/store/lock.ts';
-import { type EnvironmentRow, viewOutputs } from '../environments/views/environment.ts';
-import { DUE } from './deliveries.ts';
-import { requesterOf, type Snapshot, webhookEventsOf } from './notices.ts';
+import type { Keyring } from '../access/keyring.ts';
+import type { Queries } from '../db/database.ts';
+import type { Environment } from '../db/generated/client.ts';
+import type { DatabaseContext } from '../environments/context.ts';
+import type { EventContext, NewEvent } from '../environments/model/events.ts';
+import { unseal } from '../environments/model/sealed.ts';
+import { viewOutputs } from '../environments/views/environment.ts';
+import { type Notice, type Snapshot, type WebhookEvent, webhookEventOf } from './notices.ts';
+import { sealForWebhook } from './sealed.ts';
 
-type Row = Pick<EnvironmentRow, 'automation' | 'status' | 'awaiting' | 'declarations' | 'outputs'>;
+const EVENTS_A_PASS = 50;
 
-/** Queues a transaction's lifecycle events for the space's webhooks, in that transaction. */
-export async function queueDeliveries(locked: Locked): Promise<void> {
-  const { tx, keyring, space, events, topics } = locked;
-  const heard = space.hasWebhooks ? webhookEventsOf(events) : [];
-  if (heard.length === 0) return;
-
-  const now = await takeSnapshot(locked);
-  const actor = requesterOf(events) ?? now.ownerEmail;
-  for (const event of heard) {
-    // An environment that needs no agent is already active when its launch commits.
-    const environment: Snapshot =
-      event === 'EnvironmentLaunched' ? { ...now, status: 'launching', awaiting: false, outputs: [] } : now;
-    const notice = seal(keyring, 'notice', { event, actor, space: space.name, environment });
-    // The lock passes over a webhook that is being removed, whose foreign key would fail the transaction.
-    await tx.$executeRaw`
-      INSERT INTO deliveries (webhook_id, event_id, event, environment_id, notice, due_at)
-      SELECT id, ${randomUUID()}, ${event}, ${now.id}, ${notice}, greatest(now(), paused_until) FROM webhooks
-      WHERE space_id = ${space.id} AND enabled AND ${event} = ANY(events)
-      FOR KEY SHARE SKIP LOCKED`;
-  }
-  topics.push(DUE);
+interface PendingEvent extends Pick<
+  Environment,
+  'name' | 'blueprintName' | 'ownerEmail' | 'automation' | 'spaceId' | 'outputs'
+> {
+  id: bigint;
+  environmentId: string;
+  at: Date;
+  data: string;
+  context: string;
+  space: string;
+  declarations: string;
 }
 
-async function takeSnapshot(locked: Locked): Promise<Snapshot> {
-  const { tx, keyring, environment } = locked;
-  const { id, name, blueprintName, ownerEmail } = environment;
-  await sendWrites(locked);
-  const [row] = await tx.$queryRaw<[Row]>`
-    SELECT automation, status::text, awaiting, declarations, outputs FROM environments WHERE id = ${id}`;
+/** Turns the outbox's pending events into deliveries, each once. Servers take turns, which keeps the events in order. */
+export async function dispatchEvents({ db, keyring }: DatabaseContext): Promise<void> {
+  while ((await db.prisma.event.count({ where: { pending: true }, take: 1 })) > 0) {
+    await db.prisma.$transaction(async (tx) => {
+      for (const event of await lockPending(tx)) await dispatch(tx, keyring, event);
+    });
+  }
+}
+
+function lockPending(tx: Queries): Promise<PendingEvent[]> {
+  return tx.$queryRaw`
+    SELECT v.id, v.environment_id AS "environmentId", at, data, context, v.outputs, declarations, automation, e.name,
+      blueprint_name AS "blueprintName", owner_email AS "ownerEmail", space_id AS "spaceId", s.name AS space
+    FROM events v JOIN environments e ON e.id = v.environment_id JOIN spaces s ON s.id = space_id
+    JOIN revisions r ON r.environment_id = e.id AND number = (context::json ->> 'revision')::int
+    WHERE pending ORDER BY v.id LIMIT ${EVENTS_A_PASS} FOR NO KEY UPDATE OF v`;
+}
+
+async function dispatch(tx: Queries, keyring: Keyring, row: PendingEvent): Promise<void> {
+  const { id, environmentId, spaceId, at } = row;
+  await tx.event.updateMany({
+    where: { environmentId, id },
+    data: { pending: false, context: null, outputs: null },
+  });
+  const event = webhookEventOf(JSON.parse(row.data) as NewEvent);
+  if (!event) return;
+  const notice = sealForWebhook(keyring, 'notice', noticeOf(keyring, event, row));
+  // The lock passes over a webhook that is being removed, whose foreign key would fail the transaction.
+  await tx.$executeRaw`
+    INSERT INTO deliveries (webhook_id, event_id, event, environment_id, notice, created_at, due_at)
+    SELECT id, ${randomUUID()}, ${event}, ${environmentId}, ${notice}, ${at}, greatest(now(), paused_until) FROM webhooks
+    WHERE space_id = ${spaceId} AND enabled AND ${event} = ANY(events) AND created_at <= ${at}
+    FOR KEY SHARE SKIP LOCKED`;
+}
+
+function noticeOf(keyring: Keyring, event: WebhookEvent, row: PendingEvent): Notice {
+  const { environmentId: id, name, blueprintName, ownerEmail, automation, space } = row;
+  const { requester = ownerEmail, status, awaiting } = JSON.parse(row.context) as EventContext;
   const outputs = viewOutputs(keyring, unseal(keyring, 'declarations', row.declarations).outputs, row);
+  // An environment that needs no agent is already active when its launch commits.
+  const state: Pick<Snapshot, 'status' | 'awaiting' | 'outputs'> =
+    event === 'EnvironmentLaunched'
+      ? { status: 'launching', awaiting: false, outputs: [] }
+      : { status, awaiting, outputs: outputs.map(({ name, value, kind }) => ({ name, value, kind })) };
   return {
-    ...{ id, name, blueprintName, ownerEmail, automation: row.automation, status: row.status },
-    awaiting: row.awaiting > 0,
-    outputs: outputs.map(({ name, value, kind }) => ({ name, value, kind })),
+    event,
+    space,
+    actor: requester,
+    environment: { id, name, blueprintName, ownerEmail, automation, ...state },
   };
 }

@@ -1,5 +1,5 @@
 import type { EnvironmentStatus } from '../db/generated/enums.ts';
-import { type NewEvent, SYSTEM } from '../environments/model/events.ts';
+import { type NewEvent } from '../environments/model/events.ts';
 import type { Json } from '../json.ts';
 
 /** All but the last are Torque's names. */
@@ -42,18 +42,8 @@ const ON_STATUS: Partial<Record<EnvironmentStatus, WebhookEvent>> = {
   force_ended: 'EnvironmentForceEnded',
 };
 
-/** What webhooks hear of one transaction's events, in order. */
-export function webhookEventsOf(events: NewEvent[]): WebhookEvent[] {
-  return [...new Set(events.flatMap((event) => webhookEventOf(event) ?? []))];
-}
-
-/** The person whose request a transaction carries out, if any. */
-export function requesterOf(events: NewEvent[]): string | undefined {
-  const actor = events.find((event) => event.type === 'request')?.actor;
-  return actor === SYSTEM ? undefined : actor;
-}
-
-function webhookEventOf(event: NewEvent): WebhookEvent | undefined {
+/** What webhooks hear of an event. */
+export function webhookEventOf(event: NewEvent): WebhookEvent | undefined {
   if (event.type === 'environment') return ON_STATUS[event.status];
   if (event.type === 'approval' && event.status === 'pending') return 'EnvironmentAwaitingApproval';
   if (event.type !== 'request') return undefined;

@@ -1,8 +1,9 @@
 import type { Logger } from 'pino';
+import { DELIVERIES_DUE } from '../db/notifications.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { repeat } from '../repeat.ts';
 import { attemptNext, type Compose } from './attempt.ts';
-import { DUE } from './deliveries.ts';
+import { dispatchEvents } from './dispatch.ts';
 
 const RESTART_MS = 1000;
 
@@ -27,6 +28,7 @@ export function startSender(
 
   async function openLines(): Promise<boolean> {
     if (signal.aborted) return true;
+    await dispatchEvents(store);
     const due = await prisma.$queryRaw<{ id: string }[]>`
       SELECT DISTINCT webhook_id AS id FROM deliveries WHERE due_at <= now()`;
     for (const { id } of due) {
@@ -43,7 +45,7 @@ export function startSender(
   const watching = repeat(
     RESTART_MS,
     async () => {
-      await notifications.until(DUE, openLines, signal);
+      await notifications.until(DELIVERIES_DUE, openLines, signal);
     },
     log,
   );

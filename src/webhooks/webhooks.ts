@@ -2,19 +2,10 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import type { Keyring } from '../access/keyring.ts';
 import type { Space, Webhook } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { seal, unseal } from '../environments/model/sealed.ts';
 import { Refusal } from '../problem.ts';
 import type { WebhookEvent } from './notices.ts';
+import { sealForWebhook, type Target, unsealForWebhook } from './sealed.ts';
 import { readAllowedTargets, requireReachable } from './targets.ts';
-
-/** This shape is stored data. */
-export interface Target {
-  url: string;
-  /** The receiver's own, sent back to it as Torque does. */
-  token?: string;
-  /** The signing key, in base64. */
-  secret: string;
-}
 
 export interface WebhookFields extends Omit<Target, 'secret'> {
   name: string;
@@ -30,7 +21,7 @@ export async function createWebhook(
   { url, token, ...fields }: WebhookFields,
 ): Promise<string> {
   requireReachable(new URL(url), await readAllowedTargets(prisma));
-  const target = seal(keyring, 'target', { url, token, secret: newSecret() });
+  const target = sealForWebhook(keyring, 'target', { url, token, secret: newSecret() });
   const { id } = await prisma.webhook.create({
     data: { ...fields, id: randomUUID(), spaceId: space.id, target },
   });
@@ -92,13 +83,16 @@ async function editWebhook(
     const [row] = await tx.$queryRaw<{ target: string }[]>`
       SELECT target FROM webhooks WHERE id = ${id} AND space_id = ${space.id} FOR NO KEY UPDATE`;
     if (!row) throw webhookNotFound(space);
-    const target = seal(keyring, 'target', { ...unseal(keyring, 'target', row.target), ...changes });
+    const target = sealForWebhook(keyring, 'target', {
+      ...unsealForWebhook(keyring, 'target', row.target),
+      ...changes,
+    });
     await tx.webhook.update({ where: { id }, data: { ...fields, target } });
   });
 }
 
 function viewWebhook(keyring: Keyring, { target, ...row }: Webhook): WebhookView {
-  const { url, token } = unseal(keyring, 'target', target);
+  const { url, token } = unsealForWebhook(keyring, 'target', target);
   return { ...row, url, hasToken: token !== undefined };
 }
 

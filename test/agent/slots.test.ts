@@ -4,7 +4,6 @@ import { pino } from 'pino';
 import { expect, test } from 'vitest';
 import { createRuntime } from '../../src/agent/runtime.ts';
 import { createSlots } from '../../src/agent/slots.ts';
-import type { Gateway } from '../../src/runs/agent-api.ts';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
 import { standInFor } from '../support/stand-in.ts';

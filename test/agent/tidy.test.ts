@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tidy } from '../../src/agent/housekeeping.ts';
 import type { AgentRuntime } from '../../src/agent/runtime.ts';
-import type { Gateway } from '../../src/runs/agent-api.ts';
 import { temporaryFolder } from '../support/grain.ts';
 
 test('sources and sockets go after a day, and nothing else does', async () => {

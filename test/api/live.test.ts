@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
 import { createLogWriter } from '../../src/agent/log-writer.ts';
-import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../../src/environments/runs/log-limits.ts';
 import { createMasker } from '../../src/masking/masker.ts';
+import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../../src/protocol/messages.ts';
 import { HEAD_TASKS, TAIL_TASKS } from '../../src/runs/store/tasks.ts';
 import { blueprint, nestedGrain, shellGrain } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';

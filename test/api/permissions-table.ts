@@ -29,7 +29,7 @@ export const TABLE: [string[], string][] = [
   [
     VIEWERS,
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
-     GET E/host_keys; GET E/approvals; POST E/approvals/:approval;
+     GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
      GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
   ],
   [

@@ -5,8 +5,9 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { type Origin, originKey } from '../../src/blueprint/source.ts';
 import type { Catalog, SpaceRef } from '../../src/catalog/catalog.ts';
-import { type PinnedOrigin, pinOrigin, readTree, removeUnusedTrees } from '../../src/catalog/pins.ts';
+import { type PinnedOrigin, pinOrigin } from '../../src/catalog/pins.ts';
 import { connectRepository } from '../../src/catalog/repositories.ts';
+import { readTree, removeUnusedTrees } from '../../src/catalog/trees.ts';
 import { createRepository, type Files } from '../support/git.ts';
 import { hideGit, newCatalog, refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
 

@@ -1,13 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  decide,
-  type Event,
-  type GrainNode,
-  hasSettled,
-  type Progress,
-  reach,
-} from '../../src/environments/engine/decide.ts';
+import { type Event } from '../../src/db/generated/client.ts';
+import { decide } from '../../src/environments/engine/decide.ts';
+import { hasSettled } from '../../src/environments/status.ts';
 import { expectedToStart, type RandomGrain, scenarios } from './graphs.ts';
 
 /** An environment in memory, which shows each decision only the grains that it says it reads. */

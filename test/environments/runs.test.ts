@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import type { Gateway } from '../../src/runs/agent-api.ts';
 import { ansibleGrain, blueprint, grainStates, playbook } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 import { standInFor } from '../support/stand-in.ts';

@@ -14,9 +14,11 @@ import { ansible } from '../../src/grains/ansible/index.ts';
 import type { AnsibleSpec } from '../../src/grains/ansible/spec.ts';
 import { kinds } from '../../src/grains/kinds.ts';
 import type { Phase } from '../../src/grains/sdk/kind.ts';
-import type { HostKey, Run, SshLogin, TaskResult } from '../../src/grains/sdk/run.ts';
+import type { Run } from '../../src/grains/sdk/run.ts';
 import { parseStored, stringifyStored } from '../../src/json-text.ts';
 import type { Json } from '../../src/json.ts';
+import { type SshLogin } from '../../src/protocol/credentials.ts';
+import { type HostKey, type TaskResult } from '../../src/protocol/messages.ts';
 
 /** By path. Text that starts with `#!` is executable. */
 export type Tree = Record<string, string | { link: string }>;

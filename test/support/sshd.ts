@@ -2,7 +2,7 @@ import { copyFile, mkdir, readFile, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
-import type { HostKey } from '../../src/grains/sdk/run.ts';
+import { type HostKey } from '../../src/protocol/messages.ts';
 import { temporaryFolder } from './grain.ts';
 import { freePort, prepareSshd, tools } from './sshd-command.ts';
 

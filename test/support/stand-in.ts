@@ -2,12 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { expect } from 'vitest';
 import { createKeyring } from '../../src/access/keyring.ts';
-import { judge } from '../../src/agent/validate-outcome.ts';
 import { openDatabase } from '../../src/db/database.ts';
 import type { Outcome } from '../../src/grains/sdk/kind.ts';
 import { createMasker } from '../../src/masking/masker.ts';
-import { createGateway } from '../../src/runs/agent-api.ts';
-import type { ClaimedRun } from '../../src/runs/claim.ts';
 import { afterFile } from './cleanup.ts';
 import type { TestServer } from './server.ts';
 

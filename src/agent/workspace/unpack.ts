@@ -4,7 +4,7 @@ import { extract } from 'tar';
 import { isWithin } from '../../grains/sdk/bounds.ts';
 
 /** Unpacks a repository into `root`, a new directory with no symlink in its path. Gives the links left out. */
-export async function unpack(file: string, root: string): Promise<string[]> {
+export async function unpack(file: string, root: string, modifiedAt: Date): Promise<string[]> {
   await mkdir(root, { mode: 0o700 });
   // tar refuses a link to another link, which repositories do hold. Made last, no file is written through one.
   const links: { path: string; target: string }[] = [];
@@ -25,6 +25,8 @@ export async function unpack(file: string, root: string): Promise<string[]> {
         strays.push(path);
         return false;
       }
+      // Tools such as rsync take a file of the same size and time to be unchanged.
+      entry.mtime = modifiedAt;
       if (!('type' in entry) || entry.type !== 'SymbolicLink') return true;
       links.push({ path, target: entry.linkpath ?? '' });
       return false;

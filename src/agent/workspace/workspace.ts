@@ -20,6 +20,15 @@ import type { Runner } from './zygote.ts';
 /** The processes that hold Ansible's connections open between tasks. */
 const KEPT_CONNECTION = /^(ssh|sshpass|ansible-connect\w*)$/;
 
+export interface FetchedSource {
+  /** The path of a .tar.gz with the repository's files at its root. */
+  archive: string;
+  /** The source's path from that root. */
+  path: string;
+  /** The time that the files get. */
+  modifiedAt: Date;
+}
+
 interface WorkspaceOptions {
   /** Created when missing. Several processes may share it. */
   agentDirectory: string;
@@ -35,8 +44,7 @@ interface WorkspaceOptions {
   signal: AbortSignal;
   /** The first value for `keepUntil`. Without it, the run has no deadline until that is called. */
   keepSeconds?: number | undefined;
-  /** Gives the path of a .tar.gz with the repository's files at its root. */
-  fetchSource: (source: Source) => Promise<{ archive: string; path: string }>;
+  fetchSource: (source: Source) => Promise<FetchedSource>;
   /** The log's sink. A command is held back until the promise settles. */
   write: (chunk: Buffer) => Promise<void>;
 }
@@ -115,7 +123,8 @@ export function openWorkspace(options: WorkspaceOptions): OpenWorkspace {
   async function checkOut(source: Source, root: string): Promise<string> {
     signal.throwIfAborted();
     folders.push(root);
-    const leftOut = await unpack((await options.fetchSource(source)).archive, root);
+    const { archive, modifiedAt } = await options.fetchSource(source);
+    const leftOut = await unpack(archive, root, modifiedAt);
     for (const link of leftOut) log.say(`The link ${link} points outside its repository and was left out.`);
     return root;
   }

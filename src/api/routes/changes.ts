@@ -27,8 +27,7 @@ export function changeRoutes(api: Api, context: ServerContext): void {
       },
     },
     async ({ params, body, caller }) => {
-      await reconcile(context, params.id, readReconcile(body), caller);
-      return {};
+      return { operation_id: await reconcile(context, params.id, readReconcile(body), caller) };
     },
   );
 
@@ -51,8 +50,7 @@ export function changeRoutes(api: Api, context: ServerContext): void {
       },
       async handler({ params, body, caller, place, space }) {
         if (body.grains?.length) demand(caller, 'developer', place, "Changing a grain's commit or inputs");
-        await updateEnvironment(context, space, params.id, readUpdate(body), caller);
-        return {};
+        return { operation_id: await updateEnvironment(context, space, params.id, readUpdate(body), caller) };
       },
     });
   }

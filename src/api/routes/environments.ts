@@ -4,27 +4,21 @@ import { demand } from '../../access/people/permissions.ts';
 import { endEnvironment } from '../../environments/commands/end.ts';
 import { confineLaunch, launch } from '../../environments/commands/launch.ts';
 import type { ServerContext } from '../../environments/context.ts';
+import { actorOf } from '../../environments/model/events.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
 import { waitUntilSettled } from '../../environments/views/environment.ts';
 import { readOutputs } from '../../environments/views/outputs.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentListItem } from '../wire/environments.ts';
-import { flag } from '../wire/fields.ts';
+import { flag, waitSeconds } from '../wire/fields.ts';
 import { presentGrain } from '../wire/grains.ts';
 import { launchBody, launchReply, readLaunch } from '../wire/launch.ts';
 import { acceptedSchema, errorReplies, presentProblem } from '../wire/problems.ts';
 
 const tags = ['Environments'];
-const LONGEST_WAIT_SECONDS = 3600;
 
-const wait = z.coerce
-  .number('must be a number of seconds')
-  .min(0)
-  .optional()
-  .describe(
-    'Hold the reply until the environment has settled, for at most this many seconds (up to an hour).',
-  );
+const wait = waitSeconds('the environment has settled');
 
 const outputsSchema = z
   .record(z.string(), z.unknown())
@@ -60,7 +54,7 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
   async function holdUntilSettled(reply: FastifyReply, id: string, seconds = 0): Promise<void> {
     if (seconds === 0) return;
     const { request } = reply;
-    await waitUntilSettled(context, request.space, id, waits(reply, Math.min(seconds, LONGEST_WAIT_SECONDS)));
+    await waitUntilSettled(context, request.space, id, waits(reply, seconds));
     await request.authorize();
   }
 
@@ -90,12 +84,19 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
       async ({ body, headers, log, caller, space }, reply) => {
         const key = headers['idempotency-key'];
         const wanted = await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email));
-        const { id, warnings } = await launch(context, space, wanted, caller, key === '' ? undefined : key);
+        const { id, operationId, warnings } = await launch(
+          context,
+          space,
+          wanted,
+          caller,
+          key === '' ? undefined : key,
+        );
         reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');
         return reply.status(202).send({
           ticket_id: id,
           id,
+          operation_id: operationId,
           ...(warnings.length > 0 && { warnings: warnings.map(presentProblem) }),
         });
       },
@@ -182,8 +183,8 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
         },
       },
       async ({ params, caller }, reply) => {
-        await endEnvironment(context, params.id, action, caller.email);
-        return reply.status(202).send({});
+        const id = await endEnvironment(context, params.id, action, actorOf(caller));
+        return reply.status(202).send({ operation_id: id });
       },
     );
   }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Caller } from '../../access/people/caller.ts';
 import { EnvironmentStatus } from '../../db/generated/enums.ts';
-import { type EnvironmentFilter, LIVE, type Page } from '../../environments/views/list.ts';
+import { LIVE } from '../../environments/status.ts';
+import { type EnvironmentFilter, type Page } from '../../environments/views/list.ts';
 import { COMPUTED_STATUS } from './environments.ts';
 import { agreed, count, flag, oneOf, repeatable } from './fields.ts';
 

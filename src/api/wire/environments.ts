@@ -144,7 +144,7 @@ function presentDefinition(environment: EnvironmentView, spaceName: string): z.i
 }
 
 function presentState(environment: EnvironmentView): z.infer<typeof state> {
-  const { endedAt, scheduledEndAt, blueprintCommit, drift } = environment;
+  const { endedAt, scheduledEndAt, blueprintCommit, head } = environment;
   return {
     current_state: endedAt ? 'inactive' : 'active',
     errors: environment.errors.map(presentProblem),
@@ -165,9 +165,9 @@ function presentState(environment: EnvironmentView): z.infer<typeof state> {
     drift: {
       deployment: { detected: false },
       asset: {
-        detected: drift?.commit !== drift?.latest,
-        deployed_commit_sha: drift?.commit ?? blueprintCommit,
-        latest_commit_sha: drift?.latest ?? null,
+        detected: head?.commit !== head?.latest,
+        deployed_commit_sha: head?.commit ?? blueprintCommit,
+        latest_commit_sha: head?.latest ?? null,
       },
     },
   };

@@ -91,3 +91,14 @@ export function readAllowance(body: z.infer<typeof allowanceFields>): 'all' | st
     body;
   return all === undefined ? undefined : all ? 'all' : names;
 }
+
+const LONGEST_WAIT_SECONDS = 3600;
+
+export function waitSeconds(until: string): z.ZodOptional<z.ZodCoercedNumber> {
+  return z.coerce
+    .number('must be a number of seconds')
+    .min(0)
+    .overwrite((seconds) => Math.min(seconds, LONGEST_WAIT_SECONDS))
+    .optional()
+    .describe(`Hold the reply until ${until}, for at most this many seconds (up to an hour).`);
+}

@@ -20,7 +20,13 @@ export const warningsField = z
   .describe('What the caller should know, such as a field that was ignored. Absent when there is nothing.');
 
 export const acceptedSchema = z
-  .object({ warnings: warningsField })
+  .object({
+    operation_id: z
+      .string()
+      .optional()
+      .describe('The operation that carries out the request, if there is one.'),
+    warnings: warningsField,
+  })
   .meta({ id: 'Accepted', description: 'Done, or under way.' });
 
 const errorSchema = z.object({ message: z.string(), errors: z.array(problemSchema) }).meta({

@@ -2,13 +2,14 @@ import { z } from 'zod';
 import { RunPhase, RunStatus } from '../../db/generated/enums.ts';
 import { shownPath } from '../../environments/model/graph.ts';
 import type { RunView } from '../../environments/views/runs.ts';
-import { TASK_STATUSES, type TaskResult } from '../../grains/sdk/run.ts';
+import { TASK_STATUSES, type TaskResult } from '../../protocol/messages.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 export const runSchema = z
   .object({
     id: z.string(),
+    operation_id: z.string(),
     grain: z.string(),
     phase: z.enum(RunPhase),
     attempt: z.number().int(),
@@ -28,6 +29,7 @@ export const runSchema = z
 export function presentRun(run: RunView): z.infer<typeof runSchema> {
   return {
     id: run.id,
+    operation_id: run.operationId,
     grain: shownPath(run.grainPath),
     phase: run.phase,
     attempt: run.attempt,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Delivery } from '../../db/generated/client.ts';
-import { hasEnded } from '../../environments/engine/decide.ts';
+import { hasEnded } from '../../environments/status.ts';
 import { asText } from '../../json-text.ts';
 import { VERSION } from '../../version.ts';
 import { type Notice, type Snapshot, WEBHOOK_EVENTS } from '../../webhooks/notices.ts';

@@ -42,7 +42,7 @@ async function checkTool(need: Need, env: Record<string, string>): Promise<Check
   const { program: name, purpose, optional, oldest, hint } = need;
   const path = env.PATH ?? '';
   const tool = [...kinds.values()]
-    .flatMap((kind) => ('tools' in kind ? kind.tools : []))
+    .flatMap((kind) => ('tools' in kind ? kind.tools.flat() : []))
     .find(({ program }) => program === name);
   const fault = (detail: string): Check => ({ name, status: optional ? 'warning' : 'error', detail, hint });
   const [found] = await findInstalled(tool ?? need, path);

@@ -1,15 +1,15 @@
 import type { Caller } from '../../access/people/caller.ts';
 import type { Relationship } from '../../access/people/permissions.ts';
-import type { Queries } from '../../db/database.ts';
 import type { Approval } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { advance } from '../engine/advance.ts';
 import { withdrawApprovals } from '../store/approvals.ts';
-import { type Locked, withEnvironment } from '../store/lock.ts';
+import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
 import { isApprover, mayDecide } from '../store/relationships.ts';
+import { saveSteps } from '../store/steps.ts';
 
-export interface Decision {
+export interface ApprovalDecision {
   status: 'approved' | 'denied';
   caller: Caller;
   relationship: Relationship;
@@ -28,7 +28,7 @@ export function decideApproval(
   store: DatabaseContext,
   environmentId: string,
   id: string,
-  { caller, relationship, ...decision }: Decision,
+  { caller, relationship, ...decision }: ApprovalDecision,
 ): Promise<Approval> {
   return withEnvironment(store, environmentId, async (locked) => {
     const { tx, environment, events } = locked;
@@ -43,7 +43,7 @@ export function decideApproval(
       where: { id },
       data: { ...decision, decidedBy: caller.email, decidedAt: new Date() },
     });
-    environment.awaiting--;
+    await saveEnvironment(locked, { awaiting: environment.awaiting - 1 });
     events.push({
       type: 'approval',
       approvalId: id,
@@ -56,7 +56,7 @@ export function decideApproval(
   });
 }
 
-async function requirePending({ tx, environment }: Locked<Queries>, id: string): Promise<Approval> {
+async function requirePending({ tx, environment }: LockedEnvironment, id: string): Promise<Approval> {
   const approval = await tx.approval.findUnique({ where: { id, environmentId: environment.id } });
   if (!approval)
     throw new Refusal('not_found', {
@@ -83,36 +83,25 @@ function notTheirs({ users, groups, runId }: Approval): Refusal {
 }
 
 async function goOn(
-  locked: Locked<Queries>,
+  locked: LockedEnvironment,
   { environmentId, grainPath: path, runId }: Approval,
 ): Promise<void> {
-  const { tx, environment } = locked;
-  if ((await tx.approval.count({ where: { environmentId, grainPath: path, status: 'pending' } })) > 0) {
-    await tx.environment.update({
-      where: { id: environmentId },
-      data: { awaiting: environment.awaiting },
-      select: { id: true },
-    });
-    return;
-  }
+  const { tx } = locked;
+  if ((await tx.approval.count({ where: { environmentId, grainPath: path, status: 'pending' } })) > 0) return;
   const plan = runId && (await tx.run.findUnique({ where: { id: runId }, select: { retriesLeft: true } }));
   await advance(locked, {
-    type: 'continue',
+    type: 'continued',
     path,
-    started: false,
-    step: plan ? { name: 'apply', runId, ...plan } : { name: 'run' },
+    stage: plan ? { name: 'apply', runId, ...plan } : { name: 'run' },
   });
 }
 
 async function fail(
-  locked: Locked<Queries>,
-  { environmentId, grainPath: path, name, decidedBy, comment }: Approval,
+  locked: LockedEnvironment,
+  { grainPath: path, name, decidedBy, comment }: Approval,
 ): Promise<void> {
   const message = `${String(decidedBy)} denied "${name}"${comment === null ? '.' : `: ${comment}`}`;
   await withdrawApprovals(locked, path);
-  await locked.tx.grain.updateMany({
-    where: { environmentId, path },
-    data: { error: JSON.stringify({ code: 'approval_denied', message }) },
-  });
-  await advance(locked, { type: 'finished', path, result: 'failed', started: false });
+  await saveSteps(locked, new Map([[path, { error: JSON.stringify({ code: 'approval_denied', message }) }]]));
+  await advance(locked, { type: 'finished', path, status: 'denied' });
 }

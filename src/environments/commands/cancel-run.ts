@@ -1,9 +1,9 @@
 import { Refusal } from '../../problem.ts';
-import { CANCELLED, type RunRef } from '../../runs/close.ts';
 import type { DatabaseContext } from '../context.ts';
 import { advance } from '../engine/advance.ts';
 import { withEnvironment } from '../store/lock.ts';
-import { cancelRuns } from '../store/runs.ts';
+import { CANCELLED, cancelRuns, type RunRef } from '../store/runs.ts';
+import { saveSteps } from '../store/steps.ts';
 
 /** Stops one run, which fails its grain without a retry. The environment's other branches go on. */
 export function cancelRun(
@@ -29,9 +29,8 @@ export function cancelRun(
       });
     }
     events.push({ type: 'request', action: 'cancel_run', actor, path });
-    const [closed] = await cancelRuns(locked, id);
-    if (!closed) return;
-    await tx.grain.updateMany({ where: { environmentId, path }, data: { error: JSON.stringify(CANCELLED) } });
-    await advance(locked, closed);
+    if ((await cancelRuns(locked, id)).length === 0) return;
+    await saveSteps(locked, new Map([[path, { error: JSON.stringify(CANCELLED) }]]));
+    await advance(locked, { type: 'finished', path, status: 'cancelled' });
   });
 }

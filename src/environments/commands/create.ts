@@ -1,27 +1,34 @@
-import type { Keyring } from '../../access/keyring.ts';
-import type { Prisma, Space } from '../../db/generated/client.ts';
+import type { Space } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
-import { advance } from '../engine/advance.ts';
-import type { GraphNode } from '../model/graph.ts';
-import { seal } from '../model/sealed.ts';
-import { type LaunchRequest, type Plan, requireRoom } from '../planning/plan-launch.ts';
+import { startOperation } from '../engine/advance.ts';
+import type { Actor } from '../model/events.ts';
+import { type LaunchPlan, type LaunchRequest, requireRoom } from '../planning/plan-launch.ts';
+import { deploySteps } from '../planning/steps.ts';
 import { bindCredentials, bindParameters } from '../store/bindings.ts';
+import { insertGrains, loadOutline } from '../store/grains.ts';
 import { changeEnvironment } from '../store/lock.ts';
+import { insertOperation } from '../store/operations.ts';
+import { insertFirstRevision } from '../store/revisions.ts';
 
 export interface Idempotency {
   idempotencyKey: string;
   requestDigest: string;
 }
 
-/** Stores a planned environment and queues its first runs, in one transaction. */
-export async function createEnvironment(
+interface NewEnvironment {
+  request: LaunchRequest;
+  plan: LaunchPlan;
+  actor: Actor;
+  idempotency?: Idempotency;
+}
+
+/** Stores a planned environment and starts its launch, in one transaction. Gives the operation's id. */
+export function createEnvironment(
   { db, keyring }: DatabaseContext,
   space: Space,
-  request: LaunchRequest & { askedByAdmin: boolean },
-  plan: Plan,
-  idempotency?: Idempotency,
+  { request, plan, actor, idempotency }: NewEnvironment,
 ): Promise<string> {
-  const { identity, blueprint, home } = plan;
+  const { identity, blueprint, home, known, nodes } = plan;
   const data = {
     ...identity,
     ...idempotency,
@@ -29,7 +36,6 @@ export async function createEnvironment(
     description: request.description,
     automation: request.automation,
     initiatorEmail: request.actor,
-    askedByAdmin: request.askedByAdmin,
     collaborators: request.collaborators,
     participants: [request.ownerEmail, request.actor, ...request.collaborators].map((email) =>
       email.toLowerCase(),
@@ -40,53 +46,40 @@ export async function createEnvironment(
     startedAt: plan.startedAt,
     scheduledEndAt: plan.scheduledEndAt,
     repositoryName: home?.store,
-    blueprintBranch: home?.branch,
-    blueprintCommit: home?.commit,
-    blueprintText: seal(keyring, 'blueprintText', plan.text),
-    declarations: seal(keyring, 'declarations', { inputs: blueprint.inputs, outputs: blueprint.outputs }),
-    inputs: seal(keyring, 'inputs', plan.known.inputs),
     warnings: JSON.stringify(plan.warnings),
-    pins: { createMany: { data: plan.pins } },
   };
-  const grains = JSON.stringify(grainRows(keyring, plan.nodes));
-  await db.prisma.$transaction(async (tx) => {
+  return db.prisma.$transaction(async (tx) => {
     await tx.environment.create({ data, select: { id: true } });
-    // Prisma would compile a `createMany` anew for each launch.
-    await tx.$executeRaw`
-      INSERT INTO grains (environment_id, path, position, kind, depends_on, dependents, waiting_for, definition)
-      SELECT ${identity.id}, grain.* FROM json_to_recordset(${grains}::json) AS grain(
-        path text, position int, kind text, "dependsOn" text[], dependents text[], "waitingFor" int, definition text)`;
     await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
     await requireRoom(tx, space.id, plan);
+    await insertGrains(tx, identity.id, nodes);
     const binder = { id: identity.id, spaceId: space.id };
-    await bindParameters(tx, binder, plan.known.params);
+    await bindParameters(tx, binder, known.params);
     await bindCredentials(
       tx,
       keyring,
       binder,
       plan.dryRuns.flatMap(({ credentials }) => credentials),
     );
-    await changeEnvironment(tx, keyring, identity.id, (locked) => {
+
+    return changeEnvironment(tx, keyring, identity.id, async (locked) => {
+      const declarations = { inputs: blueprint.inputs, outputs: blueprint.outputs };
+      await insertFirstRevision(
+        locked,
+        { home, declarations, blueprintText: plan.text },
+        { ...plan, inputs: known.inputs },
+      );
       locked.events.push(
-        { type: 'request', action: 'launch', actor: request.actor },
+        { type: 'request', action: 'launch', actor: actor.name },
         { type: 'environment', status: 'launching', awaiting: false },
       );
-      return advance(locked, { type: 'launch' });
+      const id = await insertOperation(locked, { kind: 'launch', actor });
+      const steps = deploySteps(
+        await loadOutline(locked),
+        nodes.map(({ path }) => path),
+      );
+      await startOperation(locked, { id, status: 'launching', steps });
+      return id;
     });
   });
-  return identity.id;
-}
-
-function grainRows(keyring: Keyring, nodes: GraphNode[]): Prisma.GrainCreateManyEnvironmentInput[] {
-  const dependents = new Map(nodes.map(({ path }) => [path, [] as string[]]));
-  for (const { path, dependsOn } of nodes) for (const other of dependsOn) dependents.get(other)?.push(path);
-  return nodes.map(({ path, dependsOn, role }, position) => ({
-    path,
-    position,
-    kind: role.definition.kind,
-    dependsOn,
-    dependents: dependents.get(path),
-    waitingFor: dependsOn.length,
-    definition: seal(keyring, 'definition', role),
-  }));
 }

@@ -1,48 +1,72 @@
-import type { EnvironmentStatus } from '../../db/generated/enums.ts';
+import type { JsonObject } from '../../json.ts';
 import type { DatabaseContext } from '../context.ts';
-import { advance } from '../engine/advance.ts';
-import { type Event, hasEnded } from '../engine/decide.ts';
-import { SYSTEM } from '../model/events.ts';
-import { withEnvironment } from '../store/lock.ts';
+import { startTeardown, stopOperation } from '../engine/advance.ts';
+import { endNow } from '../engine/finish.ts';
+import { type Actor, SYSTEM } from '../model/events.ts';
+import { accepts, hasEnded } from '../status.ts';
+import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
+import { findOverdue, findQueued, insertOperation, markFinished, markStarted } from '../store/operations.ts';
 
-const ENDINGS = {
-  /** Cancels what runs, then destroys in reverse. After a failed teardown it tries again. */
-  end: { type: 'end' },
-  /** Gives up on teardown. The grains keep their states, as a record of what was left. */
-  force_end: { type: 'abandon', status: 'force_ended' },
-  /** Leaves what it deployed in place. */
-  release: { type: 'abandon', status: 'ended' },
-} as const satisfies Record<string, Event>;
+/**
+ * `end` cancels what runs, then destroys in reverse; after a failed teardown it tries again. `force_end` gives up on
+ * teardown, and the grains keep their states as a record of what was left. `release` leaves what was deployed in place.
+ */
+export type Ending = 'end' | 'force_end' | 'release';
 
-export const NOT_ENDING: EnvironmentStatus[] = ['launching', 'active', 'active_with_error', 'updating'];
-
-export type Ending = keyof typeof ENDINGS;
-
-/** Repeating it changes nothing. */
+/** Gives the id of the operation that ends it. Repeating the request changes nothing, and gives the same. */
 export function endEnvironment(
-  store: DatabaseContext,
+  context: DatabaseContext,
   id: string,
-  action: Ending,
-  actor: string,
-): Promise<void> {
-  return withEnvironment(store, id, async (locked) => {
+  ending: Ending,
+  actor: Actor,
+): Promise<string | undefined> {
+  return withEnvironment(context, id, async (locked) => {
     const { status, runsHeld } = locked.environment;
-    if (runsHeld) await locked.tx.environment.updateMany({ where: { id }, data: { runsHeld: false } });
-    const isUnderWay = action === 'end' && (status === 'cancelling' || status === 'terminating');
-    if (isUnderWay || hasEnded(status)) return;
-    locked.events.push({ type: 'request', action, actor });
-    await advance(locked, ENDINGS[action]);
+    if (runsHeld) await saveEnvironment(locked, { runsHeld: false });
+    if (ending === 'end' && accepts(status, 'ended')) return tearDown(locked, actor);
+    if (ending !== 'end' && !hasEnded(status)) return abandon(locked, ending, actor);
+    const last = await locked.tx.operation.findFirst({
+      where: { environmentId: id, kind: 'end' },
+      orderBy: { serial: 'desc' },
+    });
+    return last?.id;
   });
 }
 
 /** Looks again under the lock, since an extension or another server may have come first. */
-export function endIfDue(store: DatabaseContext, id: string): Promise<void> {
-  return withEnvironment(store, id, async (locked) => {
-    if (!NOT_ENDING.includes(locked.environment.status)) return;
-    const due = await locked.tx.$queryRaw<unknown[]>`
-      SELECT id FROM environments WHERE id = ${id} AND scheduled_end_at <= clock_timestamp() AND NOT end_held`;
-    if (due.length === 0) return;
-    locked.events.push({ type: 'request', action: 'end', actor: SYSTEM });
-    await advance(locked, ENDINGS.end);
+export function endIfDue(context: DatabaseContext, id: string): Promise<void> {
+  return withEnvironment(context, id, async (locked) => {
+    if ((await findOverdue(locked.tx, id)).length > 0)
+      await tearDown(locked, { name: SYSTEM, trigger: 'schedule', isAdmin: false });
   });
+}
+
+async function tearDown(locked: LockedEnvironment, actor: Actor): Promise<string> {
+  locked.events.push({ type: 'request', action: 'end', actor: actor.name });
+  const id = await insertOperation(locked, { kind: 'end', actor });
+  if (locked.environment.operationId === null) await startTeardown(locked, id);
+  else {
+    // The end stays queued until the operation under way has stopped.
+    await saveEnvironment(locked, { status: 'cancelling' });
+    await stopOperation(locked);
+  }
+  return id;
+}
+
+async function abandon(
+  locked: LockedEnvironment,
+  ending: Exclude<Ending, 'end'>,
+  actor: Actor,
+): Promise<string> {
+  const { revision } = locked.environment;
+  locked.events.push({ type: 'request', action: ending, actor: actor.name });
+  const queued = await findQueued(locked);
+  if (queued !== undefined) await markFinished(locked, queued, 'cancelled');
+  const options: JsonObject = ending === 'release' ? { release: true } : { force: true };
+  const id = await insertOperation(locked, { kind: 'end', actor, options });
+  await markStarted(locked, id, { revisionBefore: revision, revisionAfter: revision });
+  await endNow(locked, ending === 'release' ? 'ended' : 'force_ended');
+  await stopOperation(locked);
+  await markFinished(locked, id, 'succeeded');
+  return id;
 }

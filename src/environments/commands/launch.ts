@@ -9,12 +9,14 @@ import type { Space } from '../../db/generated/client.ts';
 import { stringifyJson } from '../../json-text.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
+import { actorOf } from '../model/events.ts';
 import { seal, unseal } from '../model/sealed.ts';
 import { type LaunchRequest, planLaunch } from '../planning/plan-launch.ts';
 import { createEnvironment, type Idempotency } from './create.ts';
 
 export interface Launched {
   id: string;
+  operationId: string;
   /** Where the launch does something else than its caller may expect. */
   warnings: Problem[];
 }
@@ -34,14 +36,13 @@ export async function launch(
       caller,
       plan.dryRuns.flatMap(({ agent }) => agent ?? []),
     );
-    const id = await createEnvironment(
-      context,
-      space,
-      { ...request, askedByAdmin: caller.isAdmin },
+    const operationId = await createEnvironment(context, space, {
+      request,
       plan,
+      actor: actorOf(caller),
       idempotency,
-    );
-    return { id, warnings: plan.notices };
+    });
+    return { id: plan.identity.id, operationId, warnings: plan.notices };
   }
   if (idempotencyKey === undefined) return create();
 
@@ -66,11 +67,15 @@ async function findRepeat(
 ): Promise<Launched | undefined> {
   const first = await db.prisma.environment.findUnique({
     where: { spaceId_idempotencyKey: { spaceId: space.id, idempotencyKey } },
-    select: { id: true, requestDigest: true },
+    select: {
+      id: true,
+      requestDigest: true,
+      operations: { where: { kind: 'launch' }, select: { id: true } },
+    },
   });
   const open = (sealed: string | null): string | null => sealed && unseal(keyring, 'requestDigest', sealed);
   if (!first || open(first.requestDigest) === open(requestDigest))
-    return first ? { id: first.id, warnings: [] } : undefined;
+    return first ? { id: first.id, operationId: first.operations[0]?.id ?? '', warnings: [] } : undefined;
   throw new Refusal('conflict', {
     code: 'idempotency_key_reused',
     // The environment is not named, since it may be one that the caller may not see.

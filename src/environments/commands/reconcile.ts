@@ -2,27 +2,27 @@ import type { Caller } from '../../access/people/caller.ts';
 import { agentsOf, requireAgentsServe } from '../../agents/admins-only.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
-import { advance } from '../engine/advance.ts';
-import { hasFailed } from '../engine/decide.ts';
-import { shownPath } from '../model/graph.ts';
-import { chooseGrain, type GrainRef, requireStatus } from '../planning/choose-grains.ts';
+import { startOperation } from '../engine/advance.ts';
+import { actorOf } from '../model/events.ts';
+import { findBlocked, shownPath } from '../model/graph.ts';
+import { chooseGrain, type GrainRef } from '../planning/choose-grains.ts';
+import { deploySteps } from '../planning/steps.ts';
+import { hasFailed, requireAccepts } from '../status.ts';
+import { loadOutline } from '../store/grains.ts';
 import { withEnvironment } from '../store/lock.ts';
-import { findBlocked } from '../views/grains.ts';
+import { insertOperation } from '../store/operations.ts';
 
-/** Deploys the named grains again, or with none named those that failed. What they blocked or now change follows. */
+/** Deploys the named grains again, or with none named those that failed. What they blocked or now change follows. Gives the operation's id. */
 export function reconcile(
   store: DatabaseContext,
   environmentId: string,
   refs: GrainRef[],
   caller: Caller,
-): Promise<void> {
+): Promise<string> {
   return withEnvironment(store, environmentId, async (locked) => {
     const { tx, environment, events } = locked;
-    requireStatus(environment.status, ['active', 'active_with_error'], 'reconciled');
-    const rows = await tx.grain.findMany({
-      where: { environmentId },
-      select: { path: true, position: true, status: true, dependents: true },
-    });
+    requireAccepts(environment.status, 'reconciled');
+    const rows = await loadOutline(locked);
     const named = refs.map((ref) => chooseGrain(environmentId, rows, ref).path);
     const isNamed = (path: string): boolean =>
       named.some((name) => path === name || (name.endsWith('/') && path.startsWith(name)));
@@ -31,7 +31,7 @@ export function reconcile(
       .map(({ path }) => path);
 
     const stillBlocked = findBlocked(
-      rows.map((row) => (paths.includes(row.path) ? { ...row, status: 'pending' } : row)),
+      rows.map((row) => (paths.includes(row.path) ? { ...row, status: 'pending' as const } : row)),
     );
     const blocked = named.find((path) => stillBlocked.has(path));
     if (blocked !== undefined) {
@@ -43,9 +43,14 @@ export function reconcile(
     }
 
     await requireAgentsServe(tx, caller, await agentsOf(tx, environmentId));
-    await tx.environment.updateMany({ where: { id: environmentId }, data: { askedByAdmin: caller.isAdmin } });
-    await tx.grain.updateMany({ where: { environmentId, path: { in: paths } }, data: { fingerprint: null } });
     events.push({ type: 'request', action: 'reconcile', actor: caller.email });
-    await advance(locked, { type: 'rerun', paths });
+    const options = refs.length > 0 ? { grains: named.map(shownPath) } : undefined;
+    const id = await insertOperation(locked, { kind: 'reconcile', actor: actorOf(caller), options });
+    await startOperation(locked, {
+      id,
+      status: 'updating',
+      steps: deploySteps(rows, paths, { forced: true }),
+    });
+    return id;
   });
 }

@@ -3,14 +3,13 @@ import type { Keyring } from '../../access/keyring.ts';
 import { keyOf, removeParameter } from '../../access/parameters.ts';
 import { columnsOf, type Level } from '../../access/spaces.ts';
 import type { Queries } from '../../db/database.ts';
-import type { BindingType, Grain } from '../../db/generated/client.ts';
+import type { BindingType } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
-import type { GrainScope } from '../lifecycle/grain-scope.ts';
-import { unseal } from '../model/sealed.ts';
 import { readingOf } from '../model/values.ts';
 import { withOwn } from '../planning/plan-start.ts';
 import { credentialsOf, rendererFor } from '../planning/prepare.ts';
+import { type CurrentGrain, loadGrains, readerOf } from '../store/grains.ts';
 import { nameSome } from '../store/names.ts';
 
 const REMOVERS = { credential: removeCredential, parameter: removeParameter };
@@ -48,34 +47,27 @@ export async function dropUnusedBindings(
 ): Promise<void> {
   const bindings = await queries.binding.findMany({ where: { ...only, environmentId } });
   if (bindings.length === 0) return;
-  const grains = await queries.grain.findMany({
-    where: { environmentId, status: { notIn: ['destroyed', 'dropped'] }, skipped: false },
-    select: { path: true, status: true, definition: true, scope: true },
-  });
-  const uses = grains.map((grain) => usesOf(keyring, grain));
+  const uses = (await loadGrains(readerOf(queries, keyring, environmentId)))
+    .filter(({ status, skipped }) => status !== 'destroyed' && status !== 'dropped' && !skipped)
+    .map(usesOf);
   const unused = bindings.filter(({ type, name }) => !uses.some((each) => each[type](name)));
   await queries.binding.deleteMany({ where: { environmentId, OR: unused } });
 }
 
-function usesOf(
-  keyring: Keyring,
-  grain: Pick<Grain, 'path' | 'status' | 'definition' | 'scope'>,
-): Record<BindingType, (name: string) => boolean> {
-  const role = unseal(keyring, 'definition', grain.definition);
-  const keys = readingOf(grain.path, role).reads.params.map(keyOf);
+function usesOf(grain: CurrentGrain): Record<BindingType, (name: string) => boolean> {
+  const { path, status, wanted: role, scope, renderedScope } = grain;
+  const keys = readingOf(path, role).reads.params.map(keyOf);
   const parameter = (name: string): boolean => keys.includes(name);
   if (role.type !== 'grain') return { parameter, credential: () => false };
-  const { authentication } = role.definition.shared;
+  const scopes = [scope, renderedScope].filter((each) => each !== undefined);
   // Until it is rendered, a template may come to any name.
-  if (grain.scope === null || grain.status === 'pending') {
+  if (scopes.length === 0 || status === 'pending') {
+    const { authentication } = role.definition.shared;
     return {
       parameter,
       credential: (name) => authentication.some((each) => each === name || each.includes('{')),
     };
   }
-
-  const scope: GrainScope = unseal(keyring, 'scope', grain.scope);
-  const scopes = grain.status === 'deployed' ? [scope] : [scope, scope.earlier?.scope ?? scope];
   const names = scopes.flatMap((each) =>
     credentialsOf(role, rendererFor(role, withOwn(each, role, 'unknown'))),
   );

@@ -3,13 +3,12 @@ import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { nameSome } from '../store/names.ts';
-import { TORN_DOWN } from '../store/retention.ts';
+import { findNotTornDown, lockSpace } from '../store/retention.ts';
 
 /** Removes a space with all its history, unless that would orphan what an environment has deployed. */
 export async function removeSpace({ db }: DatabaseContext, space: Space, force = false): Promise<void> {
   await db.prisma.$transaction(async (tx) => {
-    // A launch holds a share lock on its space's row, through the foreign key.
-    await tx.$executeRaw`SELECT FROM spaces WHERE id = ${space.id} FOR UPDATE`;
+    await lockSpace(tx, space.id);
     const live = await nameSome(tx, { spaceId: space.id, endedAt: null });
     if (live !== undefined) {
       throw new Refusal('conflict', {
@@ -24,9 +23,7 @@ export async function removeSpace({ db }: DatabaseContext, space: Space, force =
 }
 
 async function requireTornDown(queries: Queries, space: Space): Promise<void> {
-  const [{ ids }] = await queries.$queryRaw<[{ ids: string[] }]>`
-    SELECT ARRAY(SELECT id FROM environments e WHERE space_id = ${space.id} AND NOT ${TORN_DOWN} LIMIT 10000) AS ids`;
-  const left = await nameSome(queries, { id: { in: ids } });
+  const left = await nameSome(queries, { id: { in: await findNotTornDown(queries, space.id) } });
   if (left === undefined) return;
   throw new Refusal('conflict', {
     code: 'space_holds_state',

@@ -1,9 +1,8 @@
 import { loadPolicy } from '../../catalog/policies.ts';
 import type { DatabaseContext } from '../context.ts';
-import { requireStatus } from '../planning/choose-grains.ts';
 import { movedEnd, type Schedule } from '../planning/schedule.ts';
+import { requireAccepts } from '../status.ts';
 import { withEnvironment } from '../store/lock.ts';
-import { NOT_ENDING } from './end.ts';
 
 /** Moves an environment's end, within its blueprint's policy as it is now. Gives the new end. */
 export function reschedule(
@@ -13,7 +12,7 @@ export function reschedule(
   actor: string,
 ): Promise<Date> {
   return withEnvironment(store, id, async ({ tx, environment, space, events }) => {
-    requireStatus(environment.status, NOT_ENDING, 'rescheduled');
+    requireAccepts(environment.status, 'rescheduled');
     const row = await tx.environment.findUniqueOrThrow({
       where: { id },
       select: { startedAt: true, scheduledEndAt: true, repositoryName: true },

@@ -3,17 +3,21 @@ import { agentsOf, requireAgentsServe } from '../../agents/admins-only.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
-import { advance } from '../engine/advance.ts';
+import { startOperation } from '../engine/advance.ts';
 import { rereadInputs } from '../engine/reread-inputs.ts';
-import { seal } from '../model/sealed.ts';
-import { requireStatus } from '../planning/choose-grains.ts';
-import { planUpdate, UPDATABLE, type UpdateRequest } from '../planning/plan-update.ts';
-import { withEnvironment } from '../store/lock.ts';
+import { actorOf } from '../model/events.ts';
+import { planUpdate, type UpdatePlan, type UpdateRequest } from '../planning/plan-update.ts';
+import { deploySteps } from '../planning/steps.ts';
+import { requireAccepts } from '../status.ts';
+import { loadOutline } from '../store/grains.ts';
+import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
+import { insertOperation, markFinished, markStarted } from '../store/operations.ts';
+import { insertNextRevision } from '../store/revisions.ts';
 import { dropUnusedBindings } from './remove-secret.ts';
 
 /**
  * Changes inputs and commits, and deploys again the grains that then render differently. After a failed teardown
- * nothing is deployed: the next attempt to end it uses the changes.
+ * nothing is deployed: the next attempt to end it uses the changes. Gives the operation's id.
  */
 export async function updateEnvironment(
   context: ServerContext,
@@ -21,14 +25,14 @@ export async function updateEnvironment(
   environmentId: string,
   request: UpdateRequest,
   caller: Caller,
-): Promise<void> {
+): Promise<string> {
   // Planning may fetch from git, so it takes no lock.
   const plan = await planUpdate(context, space, environmentId, request, caller);
 
-  await withEnvironment(context, environmentId, async (locked) => {
+  return withEnvironment(context, environmentId, async (locked) => {
     const { tx, keyring, environment, events } = locked;
-    requireStatus(environment.status, UPDATABLE, 'updated');
-    if (environment.revision !== plan.revision) {
+    requireAccepts(environment.status, 'updated');
+    if (environment.version !== plan.version) {
       throw new Refusal('conflict', {
         code: 'concurrent_update',
         message: 'Another update came first.',
@@ -37,24 +41,32 @@ export async function updateEnvironment(
     }
     await dropUnusedBindings(tx, keyring, environmentId);
     await requireAgentsServe(tx, caller, [...plan.agents, ...(await agentsOf(tx, environmentId))]);
-    environment.inputs = seal(keyring, 'inputs', plan.inputs);
-    await tx.environment.updateMany({
-      where: { id: environmentId },
-      data: { inputs: environment.inputs, revision: { increment: 1 }, askedByAdmin: caller.isAdmin },
-    });
-    await tx.pin.createMany({
-      data: plan.pins.map((pin) => ({ ...pin, environmentId })),
-      skipDuplicates: true,
-    });
-    for (const { path, role } of plan.amended) {
-      await tx.grain.updateMany({
-        where: { environmentId, path },
-        data: { definition: seal(keyring, 'definition', role) },
-      });
-    }
     events.push({ type: 'request', action: 'update', actor: caller.email });
-    await (environment.status === 'terminating_failed'
-      ? rereadInputs(locked, plan.corrections)
-      : advance(locked, { type: 'rerun', paths: plan.affected }));
+    const id = await insertOperation(locked, { kind: 'update', actor: actorOf(caller) });
+    const revision = await insertNextRevision(locked, plan.revision);
+
+    if (environment.status === 'terminating_failed') await correctTeardown(locked, id, revision, plan);
+    else {
+      const steps = deploySteps(await loadOutline(locked), plan.affected);
+      await startOperation(locked, { id, revision, steps, status: 'updating' });
+    }
+    return id;
   });
+}
+
+async function correctTeardown(
+  locked: LockedEnvironment,
+  id: string,
+  revision: number,
+  plan: UpdatePlan,
+): Promise<void> {
+  const { tx, environment } = locked;
+  await markStarted(locked, id, { revisionBefore: environment.revision, revisionAfter: revision });
+  await saveEnvironment(locked, { revision, version: environment.version + 1 });
+  await tx.grain.updateMany({
+    where: { environmentId: environment.id, path: { in: plan.revision.nodes.map(({ path }) => path) } },
+    data: { revision },
+  });
+  await rereadInputs(locked, plan.corrections);
+  await markFinished(locked, id, 'succeeded');
 }

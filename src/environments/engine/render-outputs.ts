@@ -5,11 +5,12 @@ import type { Value } from '../../blueprint/scope.ts';
 import { createMasker } from '../../masking/masker.ts';
 import { maskProblem } from '../../masking/problems.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import { loadKnown } from '../lifecycle/load-known.ts';
 import { seal, unseal } from '../model/sealed.ts';
 import { scopeFor, secretsIn } from '../model/values.ts';
 import { renderOutput } from '../planning/nesting.ts';
-import type { Locked } from '../store/lock.ts';
+import type { LockedEnvironment } from '../store/lock.ts';
+import { loadRevision } from '../store/revisions.ts';
+import { loadValues } from './load-values.ts';
 
 const OUTPUTS_TOO_LARGE: Problem = {
   code: 'outputs_too_large',
@@ -18,13 +19,13 @@ const OUTPUTS_TOO_LARGE: Problem = {
 };
 
 /** Renders the blueprint's outputs and seals them. One that reads a grain which did not deploy is left out. */
-export async function renderOutputs(locked: Locked): Promise<{ outputs: string; errors: Problem[] }> {
+export async function renderOutputs(
+  locked: LockedEnvironment,
+): Promise<{ outputs: string; errors: Problem[] }> {
   const { tx, keyring, environment } = locked;
-  const [row] = await tx.$queryRaw<
-    [{ declarations: string }]
-  >`SELECT declarations FROM environments WHERE id = ${environment.id}`;
-  const definitions = unseal(keyring, 'declarations', row.declarations).outputs;
-  const known = await loadKnown(
+  const { declarations } = await loadRevision(tx, environment.id, environment.revision);
+  const definitions = unseal(keyring, 'declarations', declarations).outputs;
+  const known = await loadValues(
     locked,
     definitions.map(({ reads }) => ({ entry: '', reads })),
   );

@@ -1,72 +1,64 @@
 import { createRouter } from '../../agents/routing.ts';
-import type { Grain } from '../../db/generated/client.ts';
-import { sendWrites } from '../lifecycle/held-writes.ts';
-import { loadKnown } from '../lifecycle/load-known.ts';
-import { columnsOf } from '../lifecycle/plan-columns.ts';
-import { fitsLimit, sizeOfPlan, VALUES_TOO_LARGE } from '../lifecycle/value-limit.ts';
-import { unseal } from '../model/sealed.ts';
+import { LIMITS } from '../../blueprint/limits.ts';
+import { pinKey } from '../../blueprint/source.ts';
+import type { Problem } from '../../problem.ts';
+import { seal } from '../model/sealed.ts';
 import { readingOf } from '../model/values.ts';
-import { planStart, type StartingGrain } from '../planning/plan-start.ts';
-import { openApprovals } from '../store/approvals.ts';
+import { planStart, sizeOfPlan, type Stage, VALUES_TOO_LARGE } from '../planning/plan-start.ts';
+import { type NewApproval, openApprovals } from '../store/approvals.ts';
 import { findMissedParameters } from '../store/bindings.ts';
-import type { Locked } from '../store/lock.ts';
-import type { GraphRows } from '../store/steps.ts';
-import type { Finished, Start } from './decide.ts';
-import { type Planned, queueRuns } from './queue-runs.ts';
+import { type CurrentGrain, loadGrains } from '../store/grains.ts';
+import type { LockedEnvironment } from '../store/lock.ts';
+import { countCharacters, type StepChanges, type StepRow } from '../store/steps.ts';
+import { stepAt, type StepFinished } from './decide.ts';
+import { loadValues } from './load-values.ts';
+import { type PlannedStep, queueRuns } from './queue-runs.ts';
 
 /** Large values are written as they come, so that few are in memory at once. */
 const BATCH_CHARACTERS = 1024 * 1024;
+/** The most grains that an environment may have stay well under the limit at this size, so it needs no counting. */
+const SMALL = 8 * 1024;
 /** How long the rendering may keep other requests waiting. */
 const LONGEST_TURN_MS = 20;
 
-type Row = Pick<Grain, 'path' | 'definition' | 'scope' | 'result' | 'fingerprint'> &
-  Pick<Planned['grain'], 'failed' | 'earlierRuns' | 'deploys'>;
+export interface Start extends Pick<StepRow, 'path' | 'action' | 'statusBefore'> {
+  stage: Stage;
+}
+
+type FinishedAtOnce = StepFinished & { isSkipped: boolean };
 
 /**
- * Renders each grain, and queues its run or asks for its approvals. Returns the events of those that are over at once,
- * because they need no agent or cannot be rendered. `ahead` is how many of the environment's runs are already open.
+ * Renders each step's grain, and queues its run or asks for its approvals. Adds the steps' columns to `changes`, for the
+ * caller to save. Gives the events of the steps that are over at once, because they need no agent or cannot be rendered.
+ * `ahead` is how many of the environment's runs are already open.
  */
-export async function startGrains(
-  locked: Locked,
-  rows: GraphRows,
+export async function startSteps(
+  locked: LockedEnvironment,
   starts: Start[],
+  changes: Map<string, StepChanges>,
   ahead: number,
-): Promise<Finished[]> {
+): Promise<FinishedAtOnce[]> {
   if (starts.length === 0) return [];
-  const grains = await loadGrains(locked, starts);
-  const known = await loadKnown(
-    locked,
-    grains.map(({ path, role }) => readingOf(path, role)),
+  const byPath = new Map(starts.map((start) => [start.path, start]));
+  const grains = (await loadGrains(locked, [...byPath.keys()])).map((grain) =>
+    asStarting(grain, stepAt(byPath, grain.path), locked.environment.revision),
   );
-  const router = createRouter(locked.space, locked.space.agents);
-  const missedBy = await findMissedParameters(locked);
-  const finished: Finished[] = [];
-  let batch: Planned[] = [];
+  const plan = await createPlanner(locked, grains);
+  const finished: FinishedAtOnce[] = [];
+  let batch: PlannedStep[] = [];
   let characters = 0;
   let pausedAt = performance.now();
 
   for (const [index, grain] of grains.entries()) {
-    let plan = planStart(grain, known, router);
-    const size = sizeOfPlan(plan);
-    const missed = plan.type === 'run' || plan.type === 'refused' ? missedBy(grain.path) : undefined;
-    if (missed) plan = { type: 'refused', error: missed };
-    else if (
-      grain.phase === 'deploy' &&
-      plan.type !== 'unchanged' &&
-      !(await fitsLimit(locked, grain.path, size))
-    )
-      plan = { type: 'refused', error: VALUES_TOO_LARGE };
-    batch.push({ grain, plan });
-    if (plan.type !== 'refused') characters += size;
-
-    const isFull = characters > BATCH_CHARACTERS;
-    if (isFull || index === grains.length - 1) {
-      finished.push(...(await store(locked, rows, batch, ahead + index + 1 - batch.length)));
+    const planned = await plan(grain);
+    changes.set(grain.path, { ...changes.get(grain.path), ...(await columnsOf(locked, planned)) });
+    finished.push(...finishedAtOnce(planned));
+    batch.push(planned);
+    characters += planned.size;
+    if (characters > BATCH_CHARACTERS || index === grains.length - 1) {
+      await queueRuns(locked, batch, ahead + index + 1 - batch.length);
+      await openApprovals(locked, batch.flatMap(approvalsAskedBy));
       [batch, characters] = [[], 0];
-    }
-    if (isFull) {
-      rows.save();
-      await sendWrites(locked);
     }
     if (performance.now() - pausedAt > LONGEST_TURN_MS) {
       // The query also keeps Postgres from ending a transaction that seems idle.
@@ -77,51 +69,89 @@ export async function startGrains(
   return finished;
 }
 
-async function store(
-  locked: Locked,
-  rows: GraphRows,
-  planned: Planned[],
-  ahead: number,
-): Promise<Finished[]> {
-  for (const each of planned) rows.amend(each.grain.path, columnsOf(locked.keyring, each));
-  await queueRuns(locked, planned, ahead);
-  await openApprovals(
-    locked,
-    planned.flatMap(({ grain, plan }) =>
-      plan.type === 'ask' ? plan.approvals.map((approval) => ({ ...approval, grainPath: grain.path })) : [],
-    ),
-  );
-  return planned.flatMap(({ grain: { path, failed }, plan }): Finished[] => {
-    if (plan.type === 'unchanged')
-      return [{ type: 'finished', path, result: failed ? 'failed' : 'succeeded', started: false }];
-    if (plan.type === 'done') return [{ type: 'finished', path, result: 'succeeded', started: true }];
-    return plan.type === 'refused' ? [{ type: 'finished', path, result: 'failed', started: false }] : [];
-  });
+/** A deploy has the wanted revision's definition and pins, and a destroy those that its grain was deployed with. */
+function asStarting(
+  grain: CurrentGrain,
+  { action, stage, statusBefore }: Start,
+  wanted: number,
+): PlannedStep['grain'] {
+  const version = action === 'deploy' ? { role: grain.wanted, revision: wanted } : { role: grain.deployed };
+  return { ...grain, ...version, stage, statusBefore, phase: action };
 }
 
-async function loadGrains(
-  { tx, keyring, environment }: Locked,
-  starts: Start[],
-): Promise<Planned['grain'][]> {
-  const byPath = new Map(starts.map((start) => [start.path, start]));
-  const rows = await tx.$queryRaw<Row[]>`
-    SELECT path, definition, scope, result, fingerprint, error IS NOT NULL AS failed,
-      ARRAY(SELECT phase::text FROM runs WHERE environment_id = g.environment_id AND grain_path = g.path) AS "earlierRuns",
-      (SELECT count(started_at)::int FROM runs
-       WHERE environment_id = g.environment_id AND grain_path = g.path AND phase = 'deploy') AS deploys
-    FROM grains g WHERE environment_id = ${environment.id} AND path = ANY (${[...byPath.keys()]}::text[])
-    ORDER BY position`;
-  return rows.flatMap((row) => {
-    const start = byPath.get(row.path);
-    if (!start) return [];
-    const grain: StartingGrain = {
-      ...start,
-      deploys: row.deploys,
-      role: unseal(keyring, 'definition', row.definition),
-      scope: row.scope === null ? undefined : unseal(keyring, 'scope', row.scope),
-      result: row.result === null ? undefined : unseal(keyring, 'result', row.result),
-      fingerprint: row.fingerprint === null ? undefined : unseal(keyring, 'fingerprint', row.fingerprint),
-    };
-    return [{ ...grain, failed: row.failed, earlierRuns: row.earlierRuns }];
-  });
+/** Gives `planStart`, with the refusals that depend on the rest of the environment. */
+async function createPlanner(
+  locked: LockedEnvironment,
+  grains: PlannedStep['grain'][],
+): Promise<(grain: PlannedStep['grain']) => Promise<PlannedStep>> {
+  const known = await loadValues(
+    locked,
+    grains.map(({ path, role }) => readingOf(path, role)),
+  );
+  const router = createRouter(locked.space, locked.space.agents);
+  const missedBy = await findMissedParameters(locked);
+  let ofOthers: number | undefined;
+  let ofThese = 0;
+
+  return async (grain) => {
+    const refuse = (error: Problem): PlannedStep => ({ grain, plan: { type: 'refused', error }, size: 0 });
+    const plan = planStart(grain, known, router);
+    const missed = plan.type === 'run' || plan.type === 'refused' ? missedBy(grain.path) : undefined;
+    if (missed) return refuse(missed);
+    const size = sizeOfPlan(plan);
+    if (grain.phase === 'deploy' && plan.type !== 'unchanged' && size > SMALL) {
+      ofOthers ??= await countCharacters(
+        locked,
+        grains.map(({ path }) => path),
+      );
+      if (ofOthers + ofThese + size > LIMITS.valueCharacters) return refuse(VALUES_TOO_LARGE);
+      ofThese += size;
+    }
+    return { grain, plan, size };
+  };
+}
+
+/** What starting a step came to, as it is stored with the step. */
+async function columnsOf({ keyring, values }: LockedEnvironment, planned: PlannedStep): Promise<StepChanges> {
+  const { grain, plan, size: characters } = planned;
+  const effect = grain.phase === 'destroy' ? 'remove' : grain.scope ? 'change' : 'add';
+  if (plan.type === 'refused') return { effect, error: JSON.stringify(plan.error) };
+  if (plan.type === 'ask' || grain.phase === 'destroy') return { effect, error: '' };
+
+  const { revision } = grain;
+  const scope = plan.scope && (await values.seal('scope', plan.scope));
+  if (plan.type === 'unchanged')
+    return { effect: 'none', revision, scope, error: stillFails(grain) ? undefined : '' };
+  const shared: StepChanges = {
+    ...{ revision, characters, error: '' },
+    shown: plan.shown && (await values.seal('shown', plan.shown)),
+    pinKeys: plan.shown?.sources.map(pinKey),
+    fingerprint: plan.fingerprint === undefined ? '' : seal(keyring, 'fingerprint', plan.fingerprint),
+  };
+  const withoutSkip = { skipped: false, result: grain.result?.skipped && '' };
+  if (plan.type === 'run') return { ...shared, ...withoutSkip, effect, renderedScope: scope };
+  const { result } = plan;
+  return {
+    ...{ ...shared, ...withoutSkip, scope, effect: 'none', started: true },
+    ...(result && { skipped: result.skipped ?? false, result: seal(keyring, 'result', result) }),
+  };
+}
+
+function finishedAtOnce({ grain, plan }: PlannedStep): FinishedAtOnce[] {
+  if (plan.type === 'run' || plan.type === 'ask') return [];
+  const hasFailed = plan.type === 'refused' || (plan.type === 'unchanged' && stillFails(grain));
+  const isSkipped =
+    plan.type === 'done' && grain.phase === 'deploy' ? plan.result?.skipped === true : grain.skipped;
+  return [{ type: 'finished', path: grain.path, status: hasFailed ? 'failed' : 'succeeded', isSkipped }];
+}
+
+/** For a grain that renders as it did before: its last deploy failed, and that outcome stands. */
+function stillFails({ error, statusBefore }: PlannedStep['grain']): boolean {
+  return error !== null && statusBefore !== 'deployed';
+}
+
+function approvalsAskedBy({ grain, plan }: PlannedStep): NewApproval[] {
+  return plan.type === 'ask'
+    ? plan.approvals.map((approval) => ({ ...approval, grainPath: grain.path }))
+    : [];
 }

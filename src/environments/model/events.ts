@@ -1,9 +1,11 @@
-import type {
-  ApprovalStatus,
-  EnvironmentStatus,
-  GrainStatus,
-  RunPhase,
-  RunStatus,
+import { type Caller } from '../../access/people/caller.ts';
+import {
+  type ApprovalStatus,
+  type EnvironmentStatus,
+  type GrainStatus,
+  type RunPhase,
+  type RunStatus,
+  type Trigger,
 } from '../../db/generated/enums.ts';
 
 export const ACTIONS = [
@@ -27,3 +29,25 @@ export type NewEvent =
   | { type: 'grain'; path: string; status: GrainStatus; skipped?: true }
   | { type: 'run'; path: string; runId: string; phase: RunPhase; status: RunStatus }
   | { type: 'approval'; path: string; approvalId: string; status: ApprovalStatus; actor?: string };
+
+/** The environment as an event's transaction left it, for those who hear of the event later. This is stored data. */
+export interface EventContext {
+  /** The person whose request the transaction carried out, if any. */
+  requester?: string;
+  status: EnvironmentStatus;
+  awaiting: boolean;
+  revision: number;
+}
+
+/** Who asks for an operation. */
+export interface Actor {
+  /** An email address, or `SYSTEM`. */
+  name: string;
+  trigger: Trigger;
+  isAdmin: boolean;
+}
+
+export function actorOf({ email, isAdmin, token }: Caller): Actor {
+  // A login's token opens every space of its user. Any other token was made for a program to use.
+  return { name: email, isAdmin, trigger: token && !token.isForOneSpace ? 'person' : 'token' };
+}

@@ -1,13 +1,17 @@
 import { randomInt } from 'node:crypto';
+import { type Fallback } from '../../agents/routing.ts';
 import type { GrainDefinition, InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
 import type { Scope } from '../../blueprint/scope.ts';
 import type { Origin } from '../../blueprint/source.ts';
+import type { Grain } from '../../db/generated/client.ts';
+import type { StepAction } from '../../db/generated/enums.ts';
 import type { JsonObject } from '../../json.ts';
+import { hasFailed } from '../status.ts';
 
 /**
  * What a row of an environment's graph stands for. A nested blueprint `app` is two rows around its own grains,
  * `app/db` and so on: the entry `app/`, whose outputs are their inputs, and the exit `app`, whose outputs are the
- * nested blueprint's. So nesting needs nothing of the lifecycle but edges.
+ * nested blueprint's. So nesting needs nothing of the engine but edges.
  */
 export type NodeDefinition = {
   definition: GrainDefinition;
@@ -32,7 +36,19 @@ export interface GraphNode {
   dependsOn: string[];
   role: NodeDefinition;
   /** What it read, if it has been deployed. */
-  scope?: Scope;
+  scope?: GrainScope;
+  fallback?: Fallback;
+}
+
+/** What a grain's deploy was rendered with. */
+export interface GrainScope extends Scope {
+  /** The grain's own inputs, as updates had changed them by then. */
+  updatedInputs?: JsonObject;
+}
+
+/** The grain without the inputs that an update gave it and no deploy has had. */
+export function asDeployed<N extends NodeDefinition>(role: N, { updatedInputs = {} }: GrainScope): N {
+  return { ...role, amendments: { commits: role.amendments?.commits ?? {}, inputs: updatedInputs } };
 }
 
 export function entryOf(path: string): string {
@@ -65,4 +81,43 @@ export function newId(): string {
   return [LETTERS, ...Array<string>(11).fill(LETTERS_AND_DIGITS)]
     .map((from) => from.charAt(randomInt(from.length)))
     .join('');
+}
+
+export type GrainOutline = Pick<
+  Grain,
+  'path' | 'position' | 'status' | 'error' | 'started' | 'dependsOn' | 'dependents'
+>;
+
+/** A grain's place in the order of one operation. */
+export interface NewStep {
+  path: string;
+  action: StepAction;
+  /** How many steps must succeed before it starts. */
+  waitingFor: number;
+  /** The grains whose steps wait for this one. */
+  releases: string[];
+  /** It runs even if it renders as it did before. */
+  forced?: boolean;
+}
+
+/** The paths of the grains that failed, and of all that wait for them. */
+export function findBlocked(
+  grains: Pick<GrainOutline, 'path' | 'status' | 'error' | 'dependents'>[],
+): Set<string> {
+  return withDependents(
+    grains,
+    grains.filter(hasFailed).map(({ path }) => path),
+  );
+}
+
+/** The paths, and those of all grains that depend on them, directly or not. */
+export function withDependents(
+  grains: Pick<GrainOutline, 'path' | 'dependents'>[],
+  paths: string[],
+): Set<string> {
+  const dependents = new Map(grains.map((grain) => [grain.path, grain.dependents]));
+  const reached = new Set(paths);
+  // A Set's iterator also visits what is added on the way.
+  for (const path of reached) for (const dependent of dependents.get(path) ?? []) reached.add(dependent);
+  return reached;
 }

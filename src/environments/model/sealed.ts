@@ -1,40 +1,34 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
-import type { GrainResult, Scope, Values } from '../../blueprint/scope.ts';
+import type { GrainResult, Values } from '../../blueprint/scope.ts';
 import type { Source } from '../../blueprint/source.ts';
-import type { Json } from '../../json.ts';
-import type { Notice } from '../../webhooks/notices.ts';
-import type { Target } from '../../webhooks/webhooks.ts';
-import type { NodeDefinition } from './graph.ts';
+import { isJsonObject, type Json } from '../../json.ts';
+import type { RunSpec } from '../../protocol/api.ts';
+import type { GrainScope, NodeDefinition } from './graph.ts';
 
-/** Everything an agent needs to execute a run. */
-export interface RunSpec {
-  version: 1;
-  kind: string;
-  job: unknown;
-  /** The run's own sources, then any that teardown will need. */
-  sources: Source[];
-  /** Further checkouts, each named by a variable. */
-  directories: { name: string; source: Source }[];
-  /** Names: the secrets are looked up when the run starts, because they get rotated. */
-  credentials: string[];
-  secrets: string[];
-  /** Absent, the agent's own limit holds. */
-  timeoutSeconds?: number;
-  /** The run whose approved plan this one applies. */
-  planRunId?: string;
-}
+/** Format 1 is the bare value. A change to a shape below raises this, and upgrades older values where they are read. */
+const FORMAT = 2;
 
 /** A grain as it was rendered for deploy, with sensitive inputs already masked. */
 export interface MaskedInputs {
   inputs: { name: string; value: string; sensitive: boolean }[];
   sources: Source[];
-  /** Those that the sources hold. They are masked when shown, since a source is also the key of its pin. */
+  /** Those that the sources hold, to be masked when the sources are shown. */
   secrets?: string[];
 }
 
-/** What each sealed column holds. These shapes are stored data: a change needs a migration. */
-interface Columns {
+/**
+ * Format 1 stored a scope when its run was queued, with the `earlier` one inside. That one is still what is deployed
+ * for as long as just that many deploys have taken effect.
+ */
+export type StoredScope = GrainScope & { earlier?: { deploys: number; scope?: GrainScope } };
+
+export function upgradeScope({ earlier, ...scope }: StoredScope, deploys?: number): GrainScope | undefined {
+  return earlier && earlier.deploys === deploys ? earlier.scope : scope;
+}
+
+/** What each sealed column holds, by the purpose that it is sealed for. */
+export interface Sealed {
   requestDigest: string;
   secrets: string[];
   blueprintText: string;
@@ -42,31 +36,52 @@ interface Columns {
   inputs: Values;
   outputs: Values;
   definition: NodeDefinition;
+  origin: Record<'store', string> & Record<'branch' | 'path', string | null>;
   result: GrainResult;
   fingerprint: string;
   deployment: Json;
   plan: string;
   state: string;
-  scope: Scope;
+  largeValue: Json;
+  scope: StoredScope;
   shown: MaskedInputs;
   spec: RunSpec;
-  target: Target;
-  notice: Notice;
 }
 
-export function seal<C extends keyof Columns>(keyring: Keyring, column: C, value: Columns[C]): string {
-  return keyring.seal(column, value);
+/** Each grain has its own copy of these, so they are sealed by `store/large-values.ts`. */
+export type Repeated = 'scope' | 'shown' | 'spec';
+type Whole = Exclude<keyof Sealed, Repeated>;
+
+export interface Envelope {
+  $format: number;
+  value: unknown;
+  /** The ids of the large values that it refers to. */
+  large?: string[];
 }
 
-export function unseal<C extends keyof Columns>(keyring: Keyring, column: C, sealed: string): Columns[C] {
-  return keyring.open(column, sealed) as Columns[C];
+export function seal<P extends Whole>(keyring: Keyring, purpose: P, value: Sealed[P]): string {
+  return sealEnvelope(keyring, purpose, { value });
 }
 
-export function reseal<C extends keyof Columns>(
+export function unseal<P extends Whole>(keyring: Keyring, purpose: P, sealed: string): Sealed[P] {
+  return openEnvelope(keyring, purpose, sealed).value as Sealed[P];
+}
+
+export function reseal<P extends Whole>(
   keyring: Keyring,
-  column: C,
+  purpose: P,
   sealed: string,
-  change: (value: Columns[C]) => Columns[C],
+  change: (value: Sealed[P]) => Sealed[P],
 ): string {
-  return seal(keyring, column, change(unseal(keyring, column, sealed)));
+  return seal(keyring, purpose, change(unseal(keyring, purpose, sealed)));
+}
+
+export function sealEnvelope(keyring: Keyring, purpose: string, content: Omit<Envelope, '$format'>): string {
+  return keyring.seal(purpose, { $format: FORMAT, ...content });
+}
+
+export function openEnvelope(keyring: Keyring, purpose: string, sealed: string): Envelope {
+  const stored = keyring.open(purpose, sealed);
+  const isEnvelope = isJsonObject(stored) && typeof stored.$format === 'number';
+  return isEnvelope ? (stored as unknown as Envelope) : { $format: 1, value: stored };
 }

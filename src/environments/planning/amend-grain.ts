@@ -1,9 +1,10 @@
 import type { GrainResult } from '../../blueprint/scope.ts';
-import { type Origin, originKey, type Source } from '../../blueprint/source.ts';
+import { type Origin, originKey, pinKey, type Source } from '../../blueprint/source.ts';
 import { checkName, findJsonFault } from '../../blueprint/text-checks.ts';
+import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Catalog, SpaceRef } from '../../catalog/catalog.ts';
 import { type PinnedOrigin, pinOrigin } from '../../catalog/pins.ts';
-import type { Environment, Pin } from '../../db/generated/client.ts';
+import type { EnvironmentStatus, Pin } from '../../db/generated/client.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import type { JsonObject } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
@@ -12,7 +13,6 @@ import type { MaskedInputs } from '../model/sealed.ts';
 import { readingOf, type ResolvedValues, scopeFor } from '../model/values.ts';
 import type { GrainRef } from './choose-grains.ts';
 import { inGrain } from './dry-render.ts';
-import { homeOf } from './pin-sources.ts';
 import { withOwn } from './plan-start.ts';
 import { rendererFor } from './prepare.ts';
 
@@ -29,7 +29,12 @@ export interface StoredNode extends GraphNode {
   result?: GrainResult;
 }
 
-type Surroundings = Environment & { pins: Pin[]; known: ResolvedValues };
+interface Surroundings {
+  status: EnvironmentStatus;
+  home?: BlueprintOrigin;
+  pins: Pin[];
+  known: ResolvedValues;
+}
 
 /** The grain with one update's changes, and the pin of its new commit. */
 export async function amendGrain(
@@ -53,24 +58,19 @@ export async function amendGrain(
 
   const source = mainSource(environment, node);
   if (!source) throw refuse(NO_SOURCE);
-  const current = environment.pins.find(({ key }) => key === originKey(source));
+  const current = environment.pins.find(({ key }) => key === pinKey(source));
   const ref = revision ?? (current?.branch ? { type: 'branch', name: current.branch } : undefined);
   if (!ref) throw refuse(NO_BRANCH);
 
   const written = { ...source, updatedCommit: undefined };
-  const pin = await pinOrigin(
-    catalog,
-    space,
-    { ...written, refAndPath: undefined, ref },
-    homeOf(environment),
-  );
+  const pin = await pinOrigin(catalog, space, { ...written, refAndPath: undefined, ref }, environment.home);
   if (pin.commit === current?.commit) return { role: amended({}), pins: [] };
   return {
     role: amended({ [originKey(written)]: pin.commit }),
     pins: [
       {
         ...pin,
-        key: originKey({ ...source, updatedCommit: pin.commit }),
+        key: pinKey({ ...source, updatedCommit: pin.commit }),
         // Naming a commit does not change which branch the grain tracks.
         branch: ref.type === 'commit' ? (current?.branch ?? undefined) : pin.branch,
         path: current?.path ?? undefined,

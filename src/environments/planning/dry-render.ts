@@ -6,12 +6,11 @@ import type { Source } from '../../blueprint/source.ts';
 import { createMasker } from '../../masking/masker.ts';
 import { maskProblem } from '../../masking/problems.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import { sizeOfPlan, VALUES_TOO_LARGE } from '../lifecycle/value-limit.ts';
 import { enclosingEntry, type GraphNode, shownPath } from '../model/graph.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import { readingOf, type ResolvedValues, scopeFor, secretsIn } from '../model/values.ts';
 import { type ApprovalRequest, isWanted } from './gates.ts';
-import { planStart, type StartPlan, withOwn } from './plan-start.ts';
+import { planStart, sizeOfPlan, type StartPlan, VALUES_TOO_LARGE, withOwn } from './plan-start.ts';
 import { prepareRun, rendererFor } from './prepare.ts';
 
 export interface DryRun {
@@ -100,12 +99,12 @@ type Passed = Extract<StartPlan, { type: 'done' | 'run' }>;
 
 /** Plans a grain as if every approval were given. */
 function passGates(
-  { path, role, scope }: GraphNode,
+  { path, role, scope, fallback }: GraphNode,
   known: ResolvedValues,
   router: Router,
 ): { approvals: ApprovalRequest[]; plan: Passed } {
   const at = (name: 'begin' | 'run'): StartPlan =>
-    planStart({ path, role, scope, phase: 'deploy', step: { name } }, known, router);
+    planStart({ path, role, scope, fallback, phase: 'deploy', stage: { name } }, known, router);
   const first = at('begin');
   const plan = first.type === 'ask' ? at('run') : first;
   if (plan.type === 'refused') throw new Refusal('invalid', plan.error);

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../blueprint/limits.ts';
-import { type Origin, originKey, type Source } from '../../blueprint/source.ts';
+import { type Origin, pinKey, type Source } from '../../blueprint/source.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import { type PinnedOrigin, pinOrigin } from '../../catalog/pins.ts';
@@ -28,17 +28,17 @@ export function createNestedLoader(
   space: Space,
   home: BlueprintOrigin | undefined,
 ): NestedLoader {
-  const { prisma } = context.db;
+  const { db } = context;
   const pins = new Map<string, PinnedOrigin>();
   const verdicts = new Map<string, Verdict>();
 
   return {
     pins: () => [...pins.values()],
     async blueprint(source, candidates) {
-      const pin = pins.get(originKey(source)) ?? (await pinOrigin(context.catalog, space, source, home));
+      const pin = pins.get(pinKey(source)) ?? (await pinOrigin(context.catalog, space, source, home));
       pins.set(pin.key, pin);
       const written = pin.path ?? source.path;
-      const { files } = await indexTree(prisma, pin.treeId);
+      const { files } = await indexTree(db, pin.treeId);
       const path = candidates(written).find((file) => files.has(file));
       if (path === undefined) {
         throw new Refusal('invalid', {
@@ -55,7 +55,7 @@ export function createNestedLoader(
         checkContent(
           context,
           space,
-          (await readTreeFile(prisma, pin.treeId, path, LIMITS.fileBytes)) ?? Buffer.alloc(0),
+          (await readTreeFile(db, pin.treeId, path, LIMITS.fileBytes)) ?? Buffer.alloc(0),
         );
       const verdict = verdicts.get(identity) ?? (await read());
       verdicts.set(identity, verdict);

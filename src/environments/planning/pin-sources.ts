@@ -2,26 +2,8 @@ import { originKey, type Source } from '../../blueprint/source.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Catalog, SpaceRef } from '../../catalog/catalog.ts';
 import { type PinnedOrigin, pinOrigin } from '../../catalog/pins.ts';
-import type { Environment } from '../../db/generated/client.ts';
-import { withSecretsMasked } from '../../masking/problems.ts';
+import type { Environment, Revision } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import type { DryRun } from './dry-render.ts';
-
-/** Pins the grains' sources that are known and have no pin yet. */
-export function pinKnownSources(
-  catalog: Catalog,
-  space: SpaceRef,
-  grains: DryRun[],
-  pinned: { key: string }[],
-  home: BlueprintOrigin | undefined,
-): Promise<PinnedOrigin[]> {
-  const keys = new Set(pinned.map(({ key }) => key));
-  const sources = grains.flatMap((grain) => grain.sources).filter((source) => !keys.has(originKey(source)));
-  return withSecretsMasked(
-    grains.flatMap(({ secrets }) => secrets),
-    pinSources(catalog, space, sources, home),
-  );
-}
 
 /** Finds the commit of each distinct origin and stores its tree. Reports every origin that cannot be found. */
 export async function pinSources(
@@ -50,8 +32,8 @@ export async function pinSources(
 }
 
 export function homeOf(
-  environment: Pick<Environment, 'repositoryName' | 'blueprintBranch' | 'blueprintCommit'>,
+  { repositoryName: store }: Pick<Environment, 'repositoryName'>,
+  { blueprintBranch: branch, blueprintCommit: commit }: Revision,
 ): BlueprintOrigin | undefined {
-  const { repositoryName: store, blueprintBranch: branch, blueprintCommit: commit } = environment;
   return store === null || commit === null ? undefined : { store, branch: branch ?? undefined, commit };
 }

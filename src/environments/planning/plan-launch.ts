@@ -1,16 +1,13 @@
-import { credentialNames } from '../../access/credentials.ts';
 import { loadParameters } from '../../access/parameters.ts';
 import type { Caller } from '../../access/people/caller.ts';
 import { may } from '../../access/people/permissions.ts';
-import { loadRouter } from '../../agents/routing.ts';
 import { decodeText } from '../../blueprint/decode.ts';
 import { LIMITS } from '../../blueprint/limits.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
 import { createRenderer } from '../../blueprint/renderer.ts';
 import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
-import type { PinnedOrigin } from '../../catalog/pins.ts';
-import { loadPolicy, type Policy } from '../../catalog/policies.ts';
+import { loadPolicy, lockPolicy, type Policy } from '../../catalog/policies.ts';
 import { warnOfFailedSyncs } from '../../catalog/repositories.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
@@ -21,13 +18,12 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import { type GraphNode, newId } from '../model/graph.ts';
 import { attributesOf, type ResolvedValues } from '../model/values.ts';
-import { LIVE } from '../views/list.ts';
-import { checkPaths } from './check-paths.ts';
+import { LIVE } from '../status.ts';
 import { type BlueprintChoice, checkBlueprint } from './check.ts';
-import { dryRender, type DryRun, inGrain, refuseIfAny } from './dry-render.ts';
+import { inGrain, refuseIfAny } from './dry-render.ts';
 import { expand } from './expand.ts';
 import { checkInputs } from './inputs.ts';
-import { pinKnownSources } from './pin-sources.ts';
+import { type Preflight, preflight } from './preflight.ts';
 import { type Schedule, scheduledEnd } from './schedule.ts';
 
 export type Label = Record<'key' | 'value', string>;
@@ -49,7 +45,7 @@ export interface LaunchRequest extends Schedule {
 }
 
 /** A launch that has passed every check. */
-export interface Plan {
+export interface LaunchPlan extends Preflight {
   identity: {
     id: string;
     name: string;
@@ -62,9 +58,7 @@ export interface Plan {
   home?: BlueprintOrigin;
   nodes: GraphNode[];
   known: ResolvedValues;
-  dryRuns: DryRun[];
   labels: Label[];
-  pins: PinnedOrigin[];
   policy: Policy;
   startedAt: Date;
   scheduledEndAt?: Date;
@@ -79,7 +73,7 @@ export async function planLaunch(
   space: Space,
   request: LaunchRequest,
   caller: Caller,
-): Promise<Plan> {
+): Promise<LaunchPlan> {
   const {
     db: { prisma },
     keyring,
@@ -116,15 +110,14 @@ export async function planLaunch(
   const expanded = await expand(context, space, { blueprint, home, known });
   refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.known);
 
-  const available = {
-    router: await loadRouter(prisma, space),
-    credentials: await credentialNames(prisma, space.id),
-  };
-  const dryRuns = await dryRender(expanded.nodes, expanded.known, available);
-  const pins = [...expanded.pins, ...(await pinKnownSources(catalog, space, dryRuns, expanded.pins, home))];
-  await checkPaths(prisma, dryRuns, pins, expanded.known);
+  const { dryRuns, pins, secrets } = await preflight(
+    context,
+    space,
+    { ...expanded, home },
+    { stored: [], added: expanded.pins },
+  );
   return {
-    ...{ identity, blueprint, home, labels, pins, dryRuns, policy, startedAt, scheduledEndAt },
+    ...{ identity, blueprint, home, labels, pins, secrets, dryRuns, policy, startedAt, scheduledEndAt },
     text: decodeText(file.content),
     nodes: expanded.nodes,
     known: expanded.known,
@@ -154,13 +147,10 @@ function renderLabels(blueprint: Blueprint, known: ResolvedValues, given: Label[
 export async function requireRoom(
   queries: Queries,
   spaceId: number,
-  { identity: { id, blueprintName }, home, policy }: Pick<Plan, 'identity' | 'home' | 'policy'>,
+  { identity: { id, blueprintName }, home, policy }: Pick<LaunchPlan, 'identity' | 'home' | 'policy'>,
 ): Promise<void> {
   if (!home || policy.maxActive === null) return;
-  await queries.$executeRaw`
-    SELECT FROM policies p JOIN repositories r ON r.id = p.repository_id
-    WHERE r.space_id = ${spaceId} AND r.name = ${home.store} AND p.blueprint_name = ${blueprintName}
-    FOR UPDATE OF p`;
+  await lockPolicy(queries, spaceId, { name: blueprintName, repository: home.store });
   const others = await queries.environment.count({
     where: { spaceId, repositoryName: home.store, blueprintName, status: { in: LIVE }, id: { not: id } },
   });

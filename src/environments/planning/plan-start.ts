@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { DEFAULT_AGENT, type Router } from '../../agents/routing.ts';
+import { formatCount, LIMITS, sizeOf } from '../../blueprint/limits.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import type { GrainResult, Scope } from '../../blueprint/scope.ts';
 import type { RunPhase } from '../../db/generated/enums.ts';
@@ -9,10 +10,9 @@ import { stringifyStored } from '../../json-text.ts';
 import { createMasker, type Masker } from '../../masking/masker.ts';
 import { maskProblem } from '../../masking/problems.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import type { Step } from '../engine/decide.ts';
-import { asDeployed, deployedScope, type GrainScope } from '../lifecycle/grain-scope.ts';
-import type { NodeDefinition } from '../model/graph.ts';
-import type { MaskedInputs, RunSpec } from '../model/sealed.ts';
+import { type RunSpec } from '../../protocol/api.ts';
+import { asDeployed, type GrainScope, type GraphNode, type NodeDefinition } from '../model/graph.ts';
+import type { MaskedInputs } from '../model/sealed.ts';
 import {
   readingOf,
   type ResolvedValues,
@@ -22,18 +22,25 @@ import {
 } from '../model/values.ts';
 import { type ApprovalRequest, approvalsOf, isWanted } from './gates.ts';
 import { enter, renderOutput } from './nesting.ts';
-import { agentOf, prepareRun, rendererFor, show } from './prepare.ts';
+import { prepareRun, rendererFor, show } from './prepare.ts';
 
-export interface StartingGrain {
-  path: string;
-  role: NodeDefinition;
+/**
+ * How far a step has come. `begin` is before its condition and approvals, `run` after them. A plan that was made
+ * goes to `review`, and once approved to `apply`.
+ */
+export type Stage =
+  | { name: 'begin' }
+  | { name: 'run'; /** Given for a retry. */ retriesLeft?: number }
+  | { name: 'review'; runId: string; summary: string }
+  | { name: 'apply'; runId: string; /** The plan run's. */ retriesLeft: number };
+
+export interface StartingGrain extends Omit<GraphNode, 'dependsOn'> {
   phase: Phase;
-  step: Step;
-  /** What its last deploy read and left. */
-  scope?: GrainScope;
+  stage: Stage;
+  /** What an earlier run of this step was rendered with. */
+  renderedScope?: GrainScope;
+  /** What its last deploy gave. */
   result?: GrainResult;
-  /** How many of its deploy runs have begun. */
-  deploys?: number;
   /** Of what it was last deployed with, unless it must be deployed again anyway. */
   fingerprint?: string;
 }
@@ -49,6 +56,8 @@ export type StartPlan =
       type: 'run';
       phase: RunPhase;
       agent: string;
+      /** The agent that it names, if the space's fallback takes the run. */
+      fallbackFor?: string;
       spec: RunSpec;
       scope: GrainScope;
       shown: MaskedInputs;
@@ -56,10 +65,16 @@ export type StartPlan =
       warnings: Problem[];
     };
 
+export const VALUES_TOO_LARGE: Problem = {
+  code: 'values_too_large',
+  message: `With this grain, the environment's grains read and render more than ${formatCount(LIMITS.valueCharacters)} characters in all.`,
+  hint: 'Store large data elsewhere, and pass its address.',
+};
+
 const DESTROY_HINT =
   'Teardown does not run with a missing value. Clean up by hand and force-end the environment; in the blueprint, read such outputs with "| default".';
 
-/** What starting a ready grain, or its next step, comes to. Pure. */
+/** What starting a ready grain, or its next stage, comes to. Pure. */
 export function planStart(grain: StartingGrain, known: ResolvedValues, router: Router): StartPlan {
   try {
     return grain.phase === 'deploy' ? planDeploy(grain, known, router) : planDestroy(grain, known, router);
@@ -70,12 +85,19 @@ export function planStart(grain: StartingGrain, known: ResolvedValues, router: R
   }
 }
 
+/** How much starting the grain has read and rendered. */
+export function sizeOfPlan(plan: StartPlan): number {
+  if (plan.type === 'run') return sizeOf([plan.scope, plan.shown, plan.spec]);
+  if (plan.type === 'done') return sizeOf([plan.scope, plan.shown, plan.result]);
+  return sizeOf(plan.type === 'ask' ? plan.approvals : plan.type === 'unchanged' && plan.scope);
+}
+
 function planDeploy(grain: StartingGrain, known: ResolvedValues, router: Router): StartPlan {
-  const { path, role, step } = grain;
-  if (step.name === 'review') {
+  const { path, role, stage } = grain;
+  if (stage.name === 'review') {
     return {
       type: 'ask',
-      approvals: [{ name: 'plan', message: step.summary, runId: step.runId, users: [], groups: [] }],
+      approvals: [{ name: 'plan', message: stage.summary, runId: stage.runId, users: [], groups: [] }],
     };
   }
   const reading = readingOf(path, role);
@@ -83,22 +105,25 @@ function planDeploy(grain: StartingGrain, known: ResolvedValues, router: Router)
   // The time stays that of its first deploy, because names get built from it.
   const current = {
     ...scopeFor(known, reading),
-    now: grain.scope?.now ?? known.now,
+    now: (grain.scope ?? grain.renderedScope)?.now ?? known.now,
     updatedInputs: role.amendments?.inputs,
   };
   if (role.type === 'exit')
     return planExit(role, rendererFor({}, current, known.work), createMasker(secretsIn(known)));
 
   // What is applied was rendered for the plan that was approved.
-  const scope = step.name === 'apply' && grain.scope ? withRotatedParameters(grain.scope, current) : current;
+  const scope =
+    stage.name === 'apply' && grain.renderedScope
+      ? withRotatedParameters(grain.renderedScope, current)
+      : current;
   const render = rendererFor(role, withOwn(scope, role, 'unknown'), known.work);
-  if (step.name === 'begin' && isWanted(role.definition.shared, render) === false) return skip(grain);
+  if (stage.name === 'begin' && isWanted(role.definition.shared, render) === false) return skip(grain);
   const plan =
     role.type === 'entry' ? planEntry(role, scope, render) : planRun(grain, scope, render, known, router);
-  if (step.name !== 'begin') return plan;
+  if (stage.name !== 'begin') return plan;
 
   const isSame = 'fingerprint' in plan && plan.fingerprint === grain.fingerprint;
-  if (isSame) return { type: 'unchanged', scope: { ...scope, earlier: grain.scope?.earlier } };
+  if (isSame) return { type: 'unchanged', scope };
   const approvals = plan.type === 'refused' ? [] : approvalsOf(role.definition.shared, render);
   return approvals.length > 0 ? { type: 'ask', approvals } : plan;
 }
@@ -113,8 +138,7 @@ function skip({ role, scope }: StartingGrain): StartPlan {
 }
 
 function planDestroy(grain: StartingGrain, known: ResolvedValues, router: Router): StartPlan {
-  const { path, role, result = { outputs: {} } } = grain;
-  const deployed = deployedScope(grain.scope, grain.deploys ?? 0);
+  const { path, role, scope: deployed, result = { outputs: {} } } = grain;
   if (!deployed || role.type !== 'grain') return { type: 'done' };
   const scope = withRotatedParameters(deployed, scopeFor(known, readingOf(path, role)));
   return planRun(
@@ -157,7 +181,7 @@ function planExit(
 }
 
 function planRun(
-  { role, phase, step, scope: stored, deploys = 0 }: StartingGrain,
+  { role, phase, stage, fallback }: StartingGrain,
   scope: Scope,
   render: Renderer,
   known: ResolvedValues,
@@ -165,23 +189,20 @@ function planRun(
 ): StartPlan {
   const prepared = prepareRun(role, phase, render);
   if (!prepared) return { type: 'done' };
-  const routing = router(prepared.agent ?? DEFAULT_AGENT);
+  const named = prepared.agent ?? DEFAULT_AGENT;
+  const routing = router(named, fallback);
   if (routing.agent === undefined) return { type: 'refused', error: routing.error };
-  if (routing.mistyped && phase === 'deploy') {
-    // An agent with a similar name may have connected since the grain was deployed.
-    const wasAsked =
-      stored && agentOf(role, rendererFor(role, withOwn(stored, role, 'unknown'))) === prepared.agent;
-    if (!wasAsked) return { type: 'refused', error: routing.mistyped };
-  }
-  const planRunId = step.name === 'apply' ? step.runId : undefined;
+  if (routing.mistyped && phase === 'deploy') return { type: 'refused', error: routing.mistyped };
+  const planRunId = stage.name === 'apply' ? stage.runId : undefined;
   const { job, directories, credentials } = prepared.spec;
   return {
     type: 'run',
     fingerprint: digest([job, directories, credentials, routing.agent]),
     phase: prepared.review && planRunId === undefined ? 'plan' : phase,
     agent: routing.agent,
+    fallbackFor: routing.agent === named ? undefined : named,
     spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(known)] },
-    scope: { ...scope, earlier: { deploys, scope: deployedScope(stored, deploys) } },
+    scope,
     shown: prepared.shown,
     warnings: [...render.warnings(), ...(routing.warning ? [routing.warning] : [])],
   };

@@ -1,43 +1,45 @@
-import { credentialNames } from '../../access/credentials.ts';
 import { loadParameters } from '../../access/parameters.ts';
 import type { Caller } from '../../access/people/caller.ts';
 import { may } from '../../access/people/permissions.ts';
-import { loadRouter } from '../../agents/routing.ts';
 import { isSameValue, type Values } from '../../blueprint/scope.ts';
 import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
-import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
+import type { Space } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
 import { withSecretsMasked } from '../../masking/problems.ts';
 import type { ServerContext } from '../context.ts';
-import type { Corrections } from '../engine/reread-inputs.ts';
 import { enclosingEntry, type GraphNode } from '../model/graph.ts';
 import { unseal } from '../model/sealed.ts';
 import { attributesOf, readingOf, type ResolvedValues, secretsIn } from '../model/values.ts';
-import { notFound } from '../views/environment.ts';
+import { requireAccepts } from '../status.ts';
+import { type GrainReader, loadGrains, readerOf } from '../store/grains.ts';
+import { loadPins, loadRevision, type NewRevision } from '../store/revisions.ts';
 import { amendGrain, type GrainUpdate, type StoredNode } from './amend-grain.ts';
-import { checkPaths } from './check-paths.ts';
-import { chooseGrain, requireStatus } from './choose-grains.ts';
-import { dryRender, type DryRun, inGrain, refuseIfAny } from './dry-render.ts';
+import { chooseGrain } from './choose-grains.ts';
+import { type DryRun, inGrain, refuseIfAny } from './dry-render.ts';
 import { checkInputs } from './inputs.ts';
-import { homeOf, pinKnownSources } from './pin-sources.ts';
-
-export const UPDATABLE: EnvironmentStatus[] = ['active', 'active_with_error', 'terminating_failed'];
+import { homeOf } from './pin-sources.ts';
+import { preflight } from './preflight.ts';
 
 export interface UpdateRequest {
   inputs: JsonObject;
   grains: GrainUpdate[];
 }
 
+/** What an update after a failed teardown gives. */
+export interface Corrections {
+  inputs?: Values;
+  /** Grains' own inputs, by path. */
+  grains?: ReadonlyMap<string, JsonObject>;
+}
+
 /** An update that has passed every check. */
 export interface UpdatePlan {
   /** The environment's, when it was read. */
-  revision: number;
-  inputs: Values;
+  version: number;
+  revision: NewRevision;
   /** All that the request names, since a value that the environment already has may never have been deployed. */
   corrections: Corrections;
-  amended: GraphNode[];
-  pins: PinnedOrigin[];
   /** The grains that were amended, or read a changed input. */
   affected: string[];
   /** Those that its grains would go to. */
@@ -57,15 +59,14 @@ export async function planUpdate(
     keyring,
     catalog,
   } = context;
-  const environment = await prisma.environment.findUnique({
-    where: { id, spaceId: space.id },
-    include: { grains: { orderBy: { position: 'asc' } }, pins: true },
-  });
-  if (!environment) throw notFound(space, id);
-  requireStatus(environment.status, UPDATABLE, 'updated');
+  const environment = await prisma.environment.findUniqueOrThrow({ where: { id } });
+  requireAccepts(environment.status, 'updated');
+  const revision = await loadRevision(prisma, id, environment.revision);
+  const stored = await loadPins(prisma, keyring, id, revision.number);
+  const home = homeOf(environment, revision);
 
-  const before = unseal(keyring, 'inputs', environment.inputs);
-  const declared = unseal(keyring, 'declarations', environment.declarations).inputs;
+  const before = unseal(keyring, 'inputs', revision.inputs);
+  const declared = unseal(keyring, 'declarations', revision.declarations).inputs;
   const work = new WorkBudget();
   const given = await checkInputs(prisma, keyring, space.id, declared, request.inputs, {
     work,
@@ -77,15 +78,7 @@ export async function planUpdate(
     ([name]) => isChanged(name) || Object.hasOwn(request.inputs, name),
   );
 
-  const nodes = environment.grains.map(
-    ({ path, position, dependsOn, definition, scope, shown, result }): StoredNode => ({
-      ...{ path, position, dependsOn },
-      role: unseal(keyring, 'definition', definition),
-      scope: scope === null ? undefined : unseal(keyring, 'scope', scope),
-      shown: shown === null ? undefined : unseal(keyring, 'shown', shown),
-      result: result === null ? undefined : unseal(keyring, 'result', result),
-    }),
-  );
+  const nodes = await loadNodes(readerOf(prisma, keyring, id));
   const parameters = nodes.flatMap(({ path, role }) => readingOf(path, role).reads.params);
   const known: ResolvedValues = {
     work,
@@ -103,7 +96,7 @@ export async function planUpdate(
     const node = chooseGrain(id, nodes, update.ref);
     const amendment = await withSecretsMasked(
       [...secretsIn(known), ...(node.shown?.secrets ?? [])],
-      amendGrain(catalog, space, { ...environment, known }, node, update),
+      amendGrain(catalog, space, { status: environment.status, home, pins: stored, known }, node, update),
     );
     node.role = amendment.role;
     pins.push(...amendment.pins);
@@ -111,30 +104,37 @@ export async function planUpdate(
     ownInputs.set(node.path, { ...ownInputs.get(node.path), ...update.inputs });
   }
 
-  const dryRuns = await dryRender(nodes, known, {
-    router: await loadRouter(prisma, space),
-    credentials: await credentialNames(prisma, space.id),
-  });
+  const { dryRuns, ...checked } = await preflight(
+    context,
+    space,
+    { nodes, known, home },
+    { stored, added: pins },
+  );
   refuseIfAny(
     dryRuns.flatMap((grain) => (nestsAnother(grain, nodes) ? [inGrain(grain.node, OTHER_BLUEPRINT)] : [])),
     known,
   );
-  pins.push(
-    ...(await pinKnownSources(catalog, space, dryRuns, [...environment.pins, ...pins], homeOf(environment))),
-  );
-  await checkPaths(prisma, dryRuns, pins, known);
 
   const readsChange = ({ path, role }: GraphNode): boolean =>
     role.type !== 'exit' && enclosingEntry(path) === '' && role.definition.reads.inputs.some(isChanged);
   return {
-    pins,
     corrections: { inputs: Object.fromEntries(named), grains: ownInputs },
-    revision: environment.revision,
-    inputs: given,
-    amended: [...amended],
+    version: environment.version,
+    revision: { ...checked, inputs: given, nodes: [...amended] },
     agents: dryRuns.flatMap(({ agent }) => agent ?? []),
     affected: nodes.filter((node) => amended.has(node) || readsChange(node)).map(({ path }) => path),
   };
+}
+
+async function loadNodes(reader: GrainReader): Promise<StoredNode[]> {
+  const nodes: StoredNode[] = [];
+  for (const { wanted: role, sealedShown, ...grain } of await loadGrains(reader))
+    nodes.push({
+      ...grain,
+      role,
+      shown: sealedShown === null ? undefined : await reader.values.open('shown', sealedShown),
+    });
+  return nodes;
 }
 
 const OTHER_BLUEPRINT = {

@@ -9,8 +9,9 @@ import type { WorkBudget } from '../../blueprint/work-budget.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import type { Phase } from '../../grains/sdk/kind.ts';
 import { MASK } from '../../masking/masker.ts';
+import { type RunSpec } from '../../protocol/api.ts';
 import type { NodeDefinition } from '../model/graph.ts';
-import type { MaskedInputs, RunSpec } from '../model/sealed.ts';
+import type { MaskedInputs } from '../model/sealed.ts';
 
 export interface PreparedRun {
   /** Undefined while it depends on a grain that has yet to deploy. */
@@ -63,10 +64,7 @@ export function prepareRun(
 }
 
 /** Undefined while its template reads an output that is not there yet. */
-export function agentOf(
-  { definition }: Pick<NodeDefinition, 'definition'>,
-  render: Renderer,
-): string | undefined {
+function agentOf({ definition }: Pick<NodeDefinition, 'definition'>, render: Renderer): string | undefined {
   const { agent = DEFAULT_AGENT } = definition;
   return render.knows(agent) ? render.text(agent).trim() || DEFAULT_AGENT : undefined;
 }

@@ -1,42 +1,44 @@
-import type { Finished } from '../engine/decide.ts';
+import type { Approval } from '../../db/generated/client.ts';
 import { newId } from '../model/graph.ts';
-import type { ApprovalRequest } from '../planning/gates.ts';
-import type { Locked } from './lock.ts';
+import { type LockedEnvironment, saveEnvironment } from './lock.ts';
+import { currentOperation } from './steps.ts';
 
-export async function openApprovals(
-  { tx, environment, events }: Locked,
-  requests: (ApprovalRequest & { grainPath: string })[],
-): Promise<void> {
+export type NewApproval = Pick<Approval, 'grainPath' | 'name' | 'users' | 'groups'> & {
+  message?: string;
+  runId?: string;
+};
+
+export async function openApprovals(locked: LockedEnvironment, requests: NewApproval[]): Promise<void> {
+  const { tx, environment, events } = locked;
   if (requests.length === 0) return;
-  const now = new Date().toISOString();
-  for (const { grainPath: path, name, message = null, users, groups, runId = null } of requests) {
-    const id = newId();
-    await tx.$executeRaw`
-      INSERT INTO approvals (id, environment_id, grain_path, name, message, users, groups, run_id, requested_at)
-      VALUES (${id}, ${environment.id}, ${path}, ${name}, ${message}, ${users}, ${groups}, ${runId}, ${now})`;
+  const own = {
+    environmentId: environment.id,
+    operationId: currentOperation(environment),
+    requestedAt: new Date(),
+  };
+  const data = requests.map((request) => ({ ...request, ...own, id: newId() }));
+  await tx.approval.createMany({ data });
+  for (const { id, grainPath: path } of data)
     events.push({ type: 'approval', approvalId: id, path, status: 'pending' });
-  }
+  environment.awaiting += requests.length;
   await tx.$executeRaw`
-    UPDATE environments SET
+    UPDATE environments SET awaiting = ${environment.awaiting},
       approver_users = ARRAY(SELECT DISTINCT unnest(approver_users || ${requests.flatMap(({ users }) => users)}::text[])),
       approver_groups = ARRAY(SELECT DISTINCT unnest(groups) FROM approvals WHERE environment_id = ${environment.id})
     WHERE id = ${environment.id}`;
-  environment.awaiting += requests.length;
 }
 
-/** Closes the open approvals of one grain, or of all, which cancels the grains that wait for them. */
-export async function withdrawApprovals(
-  { tx, environment, events }: Locked,
-  grainPath?: string,
-): Promise<Finished[]> {
+/** Closes the open approvals of one grain, or of all. Gives the grains that waited for them. */
+export async function withdrawApprovals(locked: LockedEnvironment, grainPath?: string): Promise<string[]> {
+  const { tx, environment, events } = locked;
   if (environment.awaiting === 0) return [];
-  const withdrawn = await tx.$queryRaw<{ id: string; grainPath: string }[]>`
-    UPDATE approvals SET status = 'cancelled', decided_at = clock_timestamp()
-    WHERE environment_id = ${environment.id} AND status = 'pending' AND grain_path = coalesce(${grainPath ?? null}, grain_path)
-    RETURNING id, grain_path AS "grainPath"`;
+  const withdrawn = await tx.approval.updateManyAndReturn({
+    where: { environmentId: environment.id, status: 'pending', grainPath },
+    data: { status: 'cancelled', decidedAt: new Date() },
+    select: { id: true, grainPath: true },
+  });
   for (const { id, grainPath: path } of withdrawn)
     events.push({ type: 'approval', approvalId: id, path, status: 'cancelled' });
-  environment.awaiting -= withdrawn.length;
-  const paths = new Set(withdrawn.map((approval) => approval.grainPath));
-  return [...paths].map((path) => ({ type: 'finished', path, result: 'cancelled', started: false }));
+  await saveEnvironment(locked, { awaiting: environment.awaiting - withdrawn.length });
+  return [...new Set(withdrawn.map((approval) => approval.grainPath))];
 }

@@ -9,13 +9,12 @@ import { keyOf } from '../../access/parameters.ts';
 import { ACCOUNT } from '../../access/spaces.ts';
 import type { Values } from '../../blueprint/scope.ts';
 import type { Queries } from '../../db/database.ts';
-import type { RawQueries } from '../../db/direct.ts';
-import type { Binding, Environment, Grain } from '../../db/generated/client.ts';
+import type { Binding, Environment } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import type { CredentialSecret } from '../../protocol/credentials.ts';
-import { unseal } from '../model/sealed.ts';
+import type { NamedCredential } from '../../protocol/credentials.ts';
 import { readingOf } from '../model/values.ts';
-import type { Locked } from './lock.ts';
+import { loadGrains } from './grains.ts';
+import type { LockedEnvironment } from './lock.ts';
 
 // The account and a space may each have a secret of one name, and the two may open different clouds. So an environment
 // is bound to the one that it first resolved to. The secret itself is read afresh for each run, since it gets rotated.
@@ -23,11 +22,7 @@ import type { Locked } from './lock.ts';
 type Binder = Pick<Environment, 'id' | 'spaceId'>;
 
 /** Binds the environment to those that are sensitive. Destroy sees any other as deploy did. */
-export async function bindParameters(
-  queries: RawQueries,
-  { id, spaceId }: Binder,
-  read: Values,
-): Promise<void> {
+export async function bindParameters(queries: Queries, { id, spaceId }: Binder, read: Values): Promise<void> {
   const keys = Object.keys(read).filter((key) => read[key]?.sensitive);
   if (keys.length === 0) return;
   await queries.$executeRaw`
@@ -43,7 +38,7 @@ export async function bindCredentials(
   keyring: Keyring,
   { id: environmentId, spaceId }: Binder,
   names: string[],
-): Promise<CredentialSecret[]> {
+): Promise<NamedCredential[]> {
   if (names.length === 0) return [];
   const usable = await usableCredentials(queries, keyring, spaceId, [...new Set(names)]);
   const resolved = new Map(usable.map(({ name, level }) => [name, level]));
@@ -54,7 +49,7 @@ export async function bindCredentials(
   });
   const bindings = await queries.binding.findMany({ where: own });
 
-  const secrets: CredentialSecret[] = [];
+  const secrets: NamedCredential[] = [];
   for (const name of names) {
     const binding = bindings.find((each) => each.name === name);
     if (!binding)
@@ -64,8 +59,8 @@ export async function bindCredentials(
     const { secret, level } = bound;
     secrets.push(
       secret.type === 'sourceControl'
-        ? { ...secret, hosts: await hostsOfToken(queries, spaceId, name, level) }
-        : secret,
+        ? { ...secret, name, hosts: await hostsOfToken(queries, spaceId, name, level) }
+        : { ...secret, name },
     );
   }
   return secrets;
@@ -82,16 +77,13 @@ export function describeRemoved({ type, name, level }: Pick<Binding, 'type' | 'n
 }
 
 /** Tells why a grain may not run: it reads a parameter that has been removed, or its nested blueprint is given one. */
-export async function findMissedParameters({
-  tx,
-  keyring,
-  environment: { id, removedParameters },
-}: Locked): Promise<(path: string) => Problem | undefined> {
+export async function findMissedParameters(
+  locked: LockedEnvironment,
+): Promise<(path: string) => Problem | undefined> {
+  const { removedParameters } = locked.environment;
   if (removedParameters.length === 0) return () => undefined;
-  const grains = await tx.$queryRaw<Pick<Grain, 'path' | 'definition'>[]>`
-    SELECT path, definition FROM grains WHERE environment_id = ${id}`;
-  const readers = grains.flatMap(({ path, definition }) => {
-    const keys = readingOf(path, unseal(keyring, 'definition', definition)).reads.params.map(keyOf);
+  const readers = (await loadGrains(locked)).flatMap(({ path, wanted }) => {
+    const keys = readingOf(path, wanted).reads.params.map(keyOf);
     const removed = removedParameters.find(({ name }) => keys.includes(name));
     return removed ? [{ path, problem: describeRemoved({ ...removed, type: 'parameter' }) }] : [];
   });

@@ -1,8 +1,87 @@
 import type { Queries } from '../../db/database.ts';
-import type { Grain, Pin } from '../../db/generated/client.ts';
-import type { EnvironmentRow, Owner } from '../views/environment.ts';
-import type { RunRow } from '../views/runs.ts';
-import { TRACKED, type Tracked } from '../views/updates-available.ts';
+import {
+  type Environment,
+  type Grain,
+  type Pin,
+  Prisma,
+  type Revision,
+  type User,
+} from '../../db/generated/client.ts';
+import { CURRENT_GRAINS } from './grains.ts';
+
+/** What reading an environment never needs. */
+export const UNREAD = {
+  requestDigest: true,
+  idempotencyKey: true,
+  participants: true,
+  approverUsers: true,
+  approverGroups: true,
+  launchedByMember: true,
+  runsHeld: true,
+  endHeld: true,
+  operationId: true,
+  revision: true,
+  version: true,
+  spaceId: true,
+  secrets: true,
+} as const;
+
+/** An environment with its revision. */
+export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD> &
+  Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs'>;
+
+export type Owner = Pick<User, 'firstName' | 'lastName' | 'createdAt'>;
+
+export const RUN_COLUMNS = {
+  id: true,
+  operationId: true,
+  grainPath: true,
+  phase: true,
+  attempt: true,
+  status: true,
+  agent: true,
+  commit: true,
+  queuedAt: true,
+  startedAt: true,
+  finishedAt: true,
+  exitCode: true,
+  error: true,
+  warnings: true,
+} as const;
+
+export type RunRow = Prisma.RunGetPayload<{ select: typeof RUN_COLUMNS }>;
+
+/** A commit that a live environment took from a branch of a connected repository, and where that branch is now. */
+export interface Tracked {
+  environmentId: string;
+  /** The pin's. Null for the blueprint itself. */
+  key: string | null;
+  commit: string;
+  latest: string;
+  /** A grain deploys from it. */
+  inUse: boolean;
+}
+
+/** Selects them for an environment `e`. */
+const TRACKED = Prisma.sql`
+  SELECT e.id AS "environmentId", used.key, used.commit, h.commit AS latest, in_use AS "inUse"
+  FROM (
+    SELECT key, store, branch, commit, bool_or(g.kind <> 'blueprint' AND NOT g.skipped) AS in_use
+    FROM ${CURRENT_GRAINS} g
+    JOIN pins p ON p.environment_id = g.environment_id AND p.revision = g.revision AND p.key = ANY (g.pin_keys)
+    WHERE g.environment_id = e.id GROUP BY key, store, branch, commit
+    UNION ALL SELECT NULL, e.repository_name, blueprint_branch, blueprint_commit, false
+    FROM revisions WHERE environment_id = e.id AND number = e.revision) used
+  JOIN repositories r ON r.space_id = e.space_id AND r.name = used.store
+  JOIN heads h ON h.repository_id = r.id AND h.branch = used.branch
+  WHERE e.ended_at IS NULL
+  ORDER BY used.key`;
+
+export function findTracked(queries: Queries, environmentIds: string[]): Promise<Tracked[]> {
+  return queries.$queryRaw`
+    SELECT tracked.* FROM environments e, LATERAL (${TRACKED}) tracked
+    WHERE e.id = ANY (${environmentIds}::text[]) ORDER BY tracked.key`;
+}
 
 export interface DetailRows {
   environment: EnvironmentRow;
@@ -10,10 +89,19 @@ export interface DetailRows {
   owner: Owner | null;
   grains: Pick<
     Grain,
-    'position' | 'path' | 'kind' | 'status' | 'dependsOn' | 'dependents' | 'skipped' | 'shown' | 'error'
+    | 'position'
+    | 'path'
+    | 'kind'
+    | 'status'
+    | 'dependsOn'
+    | 'dependents'
+    | 'skipped'
+    | 'shown'
+    | 'error'
+    | 'revision'
   >[];
   runs: RunRow[];
-  pins: Pick<Pin, 'key' | 'path' | 'store' | 'branch' | 'commit'>[];
+  pins: Pick<Pin, 'revision' | 'key' | 'path' | 'store' | 'branch' | 'commit'>[];
   /** The paths of the grains that have an open approval. */
   asking: string[];
   tracked: Tracked[];
@@ -38,17 +126,19 @@ export async function readDetailRows(
         SELECT first_name AS "firstName", last_name AS "lastName", created_at AS "createdAt"
         FROM users WHERE email = lower(e.owner_email) AND email = ANY (e.participants)) u),
       'grains', ARRAY(SELECT row_to_json(g) FROM (
-        SELECT position, path, kind, status, depends_on AS "dependsOn", dependents, skipped, shown, error
-        FROM grains WHERE environment_id = e.id ORDER BY position) g),
+        SELECT position, path, kind, status, depends_on AS "dependsOn", dependents, skipped, shown, error, revision
+        FROM ${CURRENT_GRAINS} g WHERE environment_id = e.id ORDER BY position) g),
       'runs', ARRAY(SELECT row_to_json(r) FROM (
-        SELECT id, grain_path AS "grainPath", phase, attempt, status, agent, commit, exit_code AS "exitCode",
+        SELECT id, operation_id AS "operationId", grain_path AS "grainPath", phase, attempt, status, agent, commit, exit_code AS "exitCode",
           error, warnings, queued_at AS "queuedAt", started_at AS "startedAt", finished_at AS "finishedAt"
         FROM runs WHERE environment_id = e.id ORDER BY serial) r),
       'pins', ARRAY(SELECT row_to_json(p) FROM (
-        SELECT key, path, store, branch, commit FROM pins WHERE environment_id = e.id) p),
+        SELECT revision, key, path, store, branch, commit FROM pins
+        WHERE environment_id = e.id AND revision IN (SELECT revision FROM ${CURRENT_GRAINS} g WHERE environment_id = e.id)) p),
       'asking', ARRAY(SELECT grain_path FROM approvals WHERE e.awaiting > 0 AND environment_id = e.id AND status = 'pending'),
       'tracked', ARRAY(SELECT row_to_json(t) FROM (${TRACKED}) t))::text AS text
-    FROM environments e WHERE id = ${id} AND space_id = ${spaceId}`;
+    FROM environments e JOIN revisions v ON v.environment_id = e.id AND v.number = e.revision
+    WHERE id = ${id} AND space_id = ${spaceId}`;
   if (!row) return undefined;
   const rows = JSON.parse(row.text) as DetailRows;
   reviveTimes(rows.environment, ['startedAt', 'scheduledEndAt', 'endedAt']);

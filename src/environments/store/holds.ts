@@ -27,8 +27,8 @@ export const END_HELD: Problem = {
 /** Holds whatever environments would do without a further request. Gives how many those are. */
 export function holdEnvironments(queries: Queries): Promise<number> {
   return queries.$executeRaw`
-    UPDATE environments SET runs_held = busy > 0, end_held = scheduled_end_at IS NOT NULL
-    WHERE ended_at IS NULL AND (busy > 0 OR scheduled_end_at IS NOT NULL)`;
+    UPDATE environments SET runs_held = operation_id IS NOT NULL, end_held = scheduled_end_at IS NOT NULL
+    WHERE ended_at IS NULL AND (operation_id IS NOT NULL OR scheduled_end_at IS NOT NULL)`;
 }
 
 export function listHolds(queries: Queries): Promise<Hold[]> {
@@ -46,7 +46,7 @@ export function listHolds(queries: Queries): Promise<Hold[]> {
   });
 }
 
-/** The next sweep queues their runs, and ends those that are overdue. */
+/** Agents then claim their runs, and the next sweep ends those that are overdue. */
 export async function resumeEnvironments(queries: Queries): Promise<void> {
   await queries.environment.updateMany({ where: HELD, data: { runsHeld: false, endHeld: false } });
 }

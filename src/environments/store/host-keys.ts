@@ -1,8 +1,8 @@
 import { listNames } from '../../blueprint/suggest.ts';
 import type { Queries } from '../../db/database.ts';
 import type { HostKey as StoredHostKey } from '../../db/generated/client.ts';
-import type { HostKey } from '../../grains/sdk/run.ts';
 import { Refusal } from '../../problem.ts';
+import { type HostKey } from '../../protocol/messages.ts';
 
 export function listHostKeys(queries: Queries, environmentId: string): Promise<StoredHostKey[]> {
   return queries.hostKey.findMany({ where: { environmentId }, orderBy: [{ host: 'asc' }, { type: 'asc' }] });

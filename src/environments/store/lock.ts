@@ -2,34 +2,30 @@ import type { Keyring } from '../../access/keyring.ts';
 import { KNOWN_AGENTS, type KnownAgent } from '../../agents/routing.ts';
 import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { Queries } from '../../db/database.ts';
-import type { RawQueries } from '../../db/direct.ts';
-import type { Binding, Environment, Prisma, Space } from '../../db/generated/client.ts';
-import type { Topic } from '../../db/notifications.ts';
+import { type Binding, type Environment, Prisma, type Space } from '../../db/generated/client.ts';
+import { DELIVERIES_DUE, notification, type Topic } from '../../db/notifications.ts';
 import type { DatabaseContext } from '../context.ts';
-import type { Offer } from '../lifecycle/hand-over.ts';
-import { publish } from '../lifecycle/publish.ts';
-import type { NewEvent } from '../model/events.ts';
+import { type EventContext, type NewEvent, SYSTEM } from '../model/events.ts';
+import { seal, unseal } from '../model/sealed.ts';
+import { hasEnded } from '../status.ts';
+import { openValueStore, type ValueStore } from './large-values.ts';
 
-/**
- * An environment whose row this transaction has locked. Every change to its grains, runs and approvals is made under
- * one. Whoever opens or closes approvals counts them in `awaiting`, which `advance` then stores.
- * All in this folder is SQL, so that closing a run can do without Prisma: see `Direct`.
- */
-export interface Locked<Tx extends RawQueries = RawQueries> {
-  tx: Tx;
+/** An environment whose row this transaction has locked. Every change to its operations, grains and runs needs one. */
+export interface LockedEnvironment {
+  tx: Queries;
   keyring: Keyring;
+  /** Kept in step with the row by the functions that change it. */
   environment: Pick<
     Environment,
     | 'id'
     | 'name'
     | 'status'
-    | 'busy'
-    | 'failed'
+    | 'operationId'
     | 'awaiting'
     | 'revision'
+    | 'version'
     | 'blueprintName'
     | 'ownerEmail'
-    | 'inputs'
     | 'secrets'
     | 'runsHeld'
     | 'launchedByMember'
@@ -38,31 +34,32 @@ export interface Locked<Tx extends RawQueries = RawQueries> {
     removedParameters: Pick<Binding, 'name' | 'level'>[];
   };
   space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & { hasWebhooks: boolean; agents: KnownAgent[] };
-  /** Stored, and sent, with the transaction. */
+  /** Written to the outbox, and notified, as the transaction's last statement. */
   events: NewEvent[];
   topics: Topic[];
-  /** Held back to go in one statement: see `sendWrites`. No two may change the same row. */
-  writes: Prisma.Sql[];
+  /** An operation has settled the environment in this transaction. */
+  hasFinishedOperation?: true;
+  values: ValueStore;
   work: WorkBudget;
-  offer?: Offer;
 }
 
 export function withEnvironment<T>(
   { db, keyring }: DatabaseContext,
   id: string,
-  change: (locked: Locked<Queries>) => Promise<T>,
+  change: (locked: LockedEnvironment) => Promise<T>,
 ): Promise<T> {
   return db.prisma.$transaction((tx) => changeEnvironment(tx, keyring, id, change));
 }
 
-export async function changeEnvironment<Tx extends RawQueries, T>(
-  tx: Tx,
+export async function changeEnvironment<T>(
+  tx: Queries,
   keyring: Keyring,
   id: string,
-  change: (locked: Locked<Tx>) => Promise<T>,
+  change: (locked: LockedEnvironment) => Promise<T>,
 ): Promise<T> {
-  const [row] = await tx.$queryRaw<(Locked['environment'] & Pick<Locked, 'space'>)[]>`
-    SELECT e.id, e.name, e.status::text, e.busy, e.failed, e.awaiting, e.revision, e.inputs, e.secrets,
+  // After a wait for the lock, only the locked row is read afresh. So nothing else here may be what the lock guards.
+  const [row] = await tx.$queryRaw<(LockedEnvironment['environment'] & Pick<LockedEnvironment, 'space'>)[]>`
+    SELECT e.id, e.name, e.status::text, e.operation_id AS "operationId", e.awaiting, e.revision, e.version, e.secrets,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail", e.runs_held AS "runsHeld",
            e.launched_by_member AS "launchedByMember",
            to_json(ARRAY(SELECT json_build_object('name', name, 'level', level) FROM bindings b
@@ -75,17 +72,74 @@ export async function changeEnvironment<Tx extends RawQueries, T>(
     FOR NO KEY UPDATE OF e`;
   if (!row) throw new Error(`The environment ${id} is gone.`);
   const { space, ...environment } = row;
-  const locked: Locked<Tx> = {
-    tx,
-    keyring,
-    environment,
-    space,
-    events: [],
-    topics: [],
-    writes: [],
+  const locked: LockedEnvironment = {
+    ...{ tx, keyring, environment, space, events: [], topics: [] },
+    values: openValueStore(tx, keyring, id),
     work: new WorkBudget(),
   };
   const result = await change(locked);
-  await publish(locked);
+  announceStatus(locked, row);
+  await writeOutbox(locked);
   return result;
+}
+
+type Changeable = 'status' | 'operationId' | 'revision' | 'version' | 'awaiting' | 'secrets' | 'runsHeld';
+
+export async function saveEnvironment(
+  { tx, environment }: LockedEnvironment,
+  changes: Partial<Pick<Environment, Changeable>>,
+  more?: Prisma.EnvironmentUpdateManyMutationInput,
+): Promise<void> {
+  Object.assign(environment, changes);
+  await tx.environment.updateMany({ where: { id: environment.id }, data: { ...changes, ...more } });
+}
+
+/** An operation in which nothing had to run comes back to the same status, and its outputs may still have changed. */
+function announceStatus(
+  { environment, events, topics, hasFinishedOperation }: LockedEnvironment,
+  before: Pick<Environment, 'status' | 'awaiting'>,
+): void {
+  const { id, status, awaiting } = environment;
+  const isSame = status === before.status && awaiting > 0 === before.awaiting > 0;
+  if (isSame && !hasFinishedOperation) return;
+  events.push({ type: 'environment', status, awaiting: awaiting > 0 });
+  topics.push(`environment:${id}`);
+}
+
+/** Stores the transaction's events, and wakes whoever waits. Streams read all events, and webhooks the `pending`. */
+async function writeOutbox({ tx, environment, space, events, topics }: LockedEnvironment): Promise<void> {
+  const { id, status, awaiting, revision } = environment;
+  if (events.length + topics.length === 0) return;
+  const requester = events.find((event) => event.type === 'request')?.actor;
+  const context: EventContext = {
+    ...{ status, revision, awaiting: awaiting > 0 },
+    requester: requester === SYSTEM ? undefined : requester,
+  };
+  const asking = events.find((event) => event.type === 'approval' && event.status === 'pending');
+  const pending = events.map(
+    (event) =>
+      space.hasWebhooks && (event.type === 'request' || event.type === 'environment' || event === asking),
+  );
+  await tx.$executeRaw`
+    WITH written AS (
+      INSERT INTO events (environment_id, at, data, pending, context, outputs)
+      SELECT ${id}, clock_timestamp(), data, pending, CASE WHEN pending THEN ${JSON.stringify(context)} END,
+        CASE WHEN pending THEN (SELECT outputs FROM environments WHERE id = ${id}) END
+      FROM unnest(${events.map((event) => JSON.stringify(event))}::text[], ${pending}::boolean[]) AS event (data, pending))
+    ${notification([`events:${id}`, ...new Set(topics), ...(pending.includes(true) ? [DELIVERIES_DUE] : [])])}`;
+}
+
+/** Each run searches its log for them all. The oldest go first. */
+const MOST_SECRET_CHARACTERS = 4 * 1024 * 1024;
+
+/** A grain may leave a secret on a host, where a later one finds it with no template in between. */
+export async function rememberSecrets(locked: LockedEnvironment, texts: string[]): Promise<void> {
+  const { keyring, environment } = locked;
+  if (texts.length === 0 || hasEnded(environment.status)) return;
+  const earlier = environment.secrets === null ? [] : unseal(keyring, 'secrets', environment.secrets);
+  let characters = 0;
+  const kept = [...new Set([...texts, ...earlier])].filter(
+    (text) => (characters += text.length) <= MOST_SECRET_CHARACTERS,
+  );
+  await saveEnvironment(locked, { secrets: seal(keyring, 'secrets', kept) });
 }

@@ -67,4 +67,16 @@ export const MAY_REMAIN = Prisma.sql`((g.started AND g.status <> 'destroyed') OR
       AND phase = 'destroy' AND status = 'succeeded'))))`;
 
 /** Holds for an environment `e` of which nothing may remain. */
-export const TORN_DOWN = Prisma.sql`NOT EXISTS (SELECT FROM grains g WHERE g.environment_id = e.id AND ${MAY_REMAIN})`;
+export const TORN_DOWN = Prisma.sql`(e.operation_id IS NULL AND NOT EXISTS (SELECT FROM grains g WHERE g.environment_id = e.id AND ${MAY_REMAIN}))`;
+
+/** Some of a space's environments of which something may remain. */
+export async function findNotTornDown(queries: Queries, spaceId: number): Promise<string[]> {
+  const rows = await queries.$queryRaw<{ id: string }[]>`
+    SELECT id FROM environments e WHERE space_id = ${spaceId} AND NOT ${TORN_DOWN} LIMIT 10000`;
+  return rows.map(({ id }) => id);
+}
+
+/** Waits for launches into the space, and keeps new ones out. A launch holds a share lock through its foreign key. */
+export async function lockSpace(tx: Queries, id: number): Promise<void> {
+  await tx.$executeRaw`SELECT FROM spaces WHERE id = ${id} FOR UPDATE`;
+}

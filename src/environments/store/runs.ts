@@ -1,12 +1,49 @@
-import type { RunPhase } from '../../db/generated/enums.ts';
-import type { Finished } from '../engine/decide.ts';
-import type { Locked } from './lock.ts';
+import type { Queries } from '../../db/database.ts';
+import { Prisma, type RunPhase } from '../../db/generated/client.ts';
+import type { Problem } from '../../problem.ts';
+import type { LockedEnvironment } from './lock.ts';
 
-/** Closes the queued runs and asks the running ones to stop, or just one. Their agents report when they have. */
+export const PIN_TASK = 'pin_sources';
+
+export interface RunRef {
+  id: string;
+  environmentId: string;
+}
+
+export const CANCELLED: Problem = {
+  code: 'cancelled',
+  message: 'Its run was cancelled.',
+  hint: 'Reconcile the environment to deploy it again, or end it.',
+};
+
+/** Holds for a run `r` while an interrupted run's processes may still be at work on its grain or, for a destroy, on any. */
+export const AWAITS_STOP = Prisma.sql`EXISTS (
+  SELECT FROM runs o WHERE o.environment_id = r.environment_id AND o.stopped_by > clock_timestamp()
+    AND (o.grain_path = r.grain_path OR r.phase = 'destroy'))`;
+
+export type NewRun = Omit<Prisma.RunCreateManyInput, 'environmentId' | 'operationId'>;
+
+/** Prisma would compile a `createMany` anew for each run. */
+export async function insertRuns({ tx, environment }: LockedEnvironment, runs: NewRun[]): Promise<void> {
+  await tx.$executeRaw`
+    INSERT INTO runs (
+      environment_id, operation_id, id, grain_path, revision, phase, attempt, status, agent, fallback_for, priority,
+      needs, commit, pinned, retries_left, not_before, grace_seconds, spec, error, warnings, queued_at, finished_at)
+    SELECT ${environment.id}, ${environment.operationId}, id, "grainPath", revision, phase, attempt,
+      coalesce(status, 'queued'), agent, "fallbackFor", priority, needs, commit, coalesce(pinned, true),
+      coalesce("retriesLeft", 0), "notBefore", coalesce("graceSeconds", 0), spec, error, coalesce(warnings, '[]'),
+      clock_timestamp(), CASE status WHEN 'failed' THEN clock_timestamp() END
+    FROM json_to_recordset(${JSON.stringify(runs)}::json) AS run(
+      id text, "grainPath" text, revision int, phase run_phase, attempt int, status run_status, agent text,
+      "fallbackFor" text, priority int, needs text, commit text, pinned boolean, "retriesLeft" int,
+      "notBefore" timestamptz, "graceSeconds" int, spec text, error text, warnings text)`;
+}
+
+/** Closes the queued runs, and gives their grains. Asks the running ones to stop; their agents report when they have. */
 export async function cancelRuns(
-  { tx, environment, events, topics }: Locked,
+  { tx, environment, events, topics }: LockedEnvironment,
   only?: string,
-): Promise<Finished[]> {
+): Promise<string[]> {
   const runs = await tx.$queryRaw<{ runId: string; path: string; phase: RunPhase; closed: boolean }[]>`
     UPDATE runs SET
       cancel_requested = true,
@@ -19,7 +56,22 @@ export async function cancelRuns(
     topics.push(`${closed ? 'log' : 'cancel'}:${run.runId}`);
     if (closed) events.push({ type: 'run', ...run, status: 'cancelled' });
   }
-  return runs.flatMap(({ path, closed }) =>
-    closed ? [{ type: 'finished', path, result: 'cancelled', started: false }] : [],
-  );
+  return runs.flatMap(({ path, closed }) => (closed ? [path] : []));
+}
+
+export interface QueuedRun {
+  agent: string;
+  needs: string | null;
+  pinned: boolean;
+  /** Null once the back-off is over. */
+  notBefore: Date | null;
+  awaitsStop: boolean;
+  isHeld?: boolean;
+}
+
+export function loadQueuedRuns(queries: Queries, ids: string[]): Promise<(QueuedRun & { id: string })[]> {
+  return queries.$queryRaw`
+    SELECT id, agent, needs, pinned, CASE WHEN not_before > now() THEN not_before END AS "notBefore",
+      ${AWAITS_STOP} AS "awaitsStop", (SELECT runs_held FROM environments WHERE id = r.environment_id) AS "isHeld"
+    FROM runs r WHERE id = ANY(${ids}::text[]) AND status = 'queued'`;
 }

@@ -1,104 +1,129 @@
-import { type Grain, Prisma } from '../../db/generated/client.ts';
-import { grainAt, type GrainNode, type Graph, type reach } from '../engine/decide.ts';
-import type { Locked } from './lock.ts';
+import { type OperationStep, Prisma } from '../../db/generated/client.ts';
+import type { NewStep } from '../model/graph.ts';
+import { copiedColumns } from './grains.ts';
+import type { LockedEnvironment } from './lock.ts';
 
-type Wanted = ReturnType<typeof reach>;
-
-type Row = GrainNode & Pick<Grain, 'skipped'>;
+export type StepRow = Pick<
+  OperationStep,
+  | 'action'
+  | 'status'
+  | 'effect'
+  | 'waitingFor'
+  | 'releases'
+  | 'statusBefore'
+  | 'tookEffect'
+  | 'grainStatus'
+  | 'skipped'
+> & { path: string };
 
 /** What is left out stays as it is, and "" clears a column. */
-export type Columns = Partial<
-  Record<'scope' | 'shown' | 'result' | 'fingerprint' | 'error', string> & Pick<Grain, 'skipped' | 'pinKeys'>
+export type StepChanges = Partial<
+  Record<'scope' | 'renderedScope' | 'shown' | 'result' | 'fingerprint' | 'error', string> &
+    Pick<
+      OperationStep,
+      | 'status'
+      | 'grainStatus'
+      | 'effect'
+      | 'waitingFor'
+      | 'characters'
+      | 'revision'
+      | 'started'
+      | 'skipped'
+      | 'pinKeys'
+    >
 >;
 
-/** The grains that one transaction has read, with its changes held back for a single write. */
-export interface GraphRows {
-  load(wanted: Wanted): Promise<Graph>;
-  set(grain: GrainNode): void;
-  amend(path: string, columns: Columns): void;
-  /** Adds the changes since the last time to the transaction's writes. */
-  save(): void;
-  isSkipped(path: string): boolean;
+/** Each step starts with a copy of its grain. */
+export async function insertSteps({ tx, environment }: LockedEnvironment, steps: NewStep[]): Promise<void> {
+  await tx.$executeRaw`
+    INSERT INTO operation_steps (operation_id, grain_path, action, waiting_for, releases, status_before, grain_status, ${copiedColumns()})
+    SELECT ${environment.operationId}, path, action, "waitingFor", releases, status, status,
+      ${copiedColumns((name) => (name === 'fingerprint' ? 'CASE WHEN forced THEN NULL ELSE fingerprint END' : name))}
+    FROM json_to_recordset(${JSON.stringify(steps)}::json)
+      AS step(path text, action step_action, "waitingFor" int, releases text[], forced boolean)
+    JOIN grains USING (path) WHERE environment_id = ${environment.id}`;
 }
 
-export function graphRows({ tx, environment, events, writes }: Locked): GraphRows {
-  const environmentId = environment.id;
-  const graph = new Map<string, GrainNode>();
-  const changed = new Map<string, Columns>();
-  const skipped = new Map<string, boolean>();
-
-  /** A join's edges are as many as its dependencies, so a grain that is only a neighbour is read without them. */
-  const withEdges = new Set<string>();
-
-  function readAll(): Promise<Row[]> {
-    return tx.$queryRaw`
-      SELECT path, status::text, waiting_for AS "waitingFor", started, skipped, depends_on AS "dependsOn", dependents
-      FROM grains WHERE environment_id = ${environmentId} ORDER BY position`;
-  }
-
-  function readAround({ path, side }: Exclude<Wanted, 'all'>): Promise<Row[]> {
-    return tx.$queryRaw`
-      SELECT path, status::text, waiting_for AS "waitingFor", started, skipped,
-        CASE path WHEN ${path} THEN depends_on ELSE '{}' END AS "dependsOn",
-        CASE path WHEN ${path} THEN dependents ELSE '{}' END AS dependents
-      FROM grains WHERE environment_id = ${environmentId} AND path = ANY ((
-        SELECT path || CASE WHEN ${side === 'dependsOn'} THEN depends_on ELSE dependents END
-        FROM grains WHERE environment_id = ${environmentId} AND path = ${path})::text[])
-      ORDER BY position`;
-  }
-
-  function isLoaded({ path, side }: Exclude<Wanted, 'all'>): boolean {
-    return withEdges.has(path) && grainAt(graph, path)[side].every((neighbour) => graph.has(neighbour));
-  }
-
-  return {
-    async load(wanted) {
-      if (wanted !== 'all' && isLoaded(wanted)) return graph;
-      for (const row of await (wanted === 'all' ? readAll() : readAround(wanted))) {
-        const { path, dependsOn, dependents } = row;
-        if (!skipped.has(path)) skipped.set(path, row.skipped);
-        if (withEdges.has(path)) continue;
-        graph.set(path, { ...(graph.get(path) ?? row), dependsOn, dependents });
-        if (wanted === 'all' || wanted.path === path) withEdges.add(path);
-      }
-      return graph;
-    },
-    set(grain) {
-      const { path, status } = grain;
-      if (status !== grainAt(graph, path).status) events.push({ type: 'grain', path, status });
-      graph.set(path, grain);
-      changed.set(path, changed.get(path) ?? {});
-    },
-    amend(path, columns) {
-      changed.set(path, { ...changed.get(path), ...columns });
-      if (columns.skipped !== undefined) skipped.set(path, columns.skipped);
-    },
-    save() {
-      const updates = [...changed].map(([path, columns]) => {
-        const { status, waitingFor, started } = grainAt(graph, path);
-        return { path, status, waitingFor, started, ...columns };
-      });
-      if (updates.length > 0) writes.push(updateOf(environmentId, updates));
-      changed.clear();
-    },
-    isSkipped: (path) => skipped.get(path) ?? false,
-  };
+/**
+ * The steps of the operation under way: all, or these and the steps that they release. A join releases as many steps as
+ * it has dependencies, so `releases` is left empty for a step that was not asked for. `busy` is how many are running.
+ */
+export async function loadSteps(
+  { tx, environment: { id, operationId } }: LockedEnvironment,
+  paths?: string[],
+): Promise<{ steps: StepRow[]; busy: number }> {
+  const asked = paths ? Prisma.sql`grain_path = ANY (${paths}::text[])` : Prisma.sql`true`;
+  const around = Prisma.sql`grain_path = ANY (ARRAY(
+    SELECT unnest(grain_path || releases) FROM operation_steps WHERE operation_id = ${operationId} AND ${asked}))`;
+  const steps = await tx.$queryRaw<(StepRow & { busy: number })[]>`
+    SELECT grain_path AS path, action::text, status::text, effect::text, waiting_for AS "waitingFor", skipped,
+      status_before::text AS "statusBefore", took_effect AS "tookEffect", grain_status::text AS "grainStatus",
+      CASE WHEN ${asked} THEN releases ELSE '{}' END AS releases,
+      (SELECT count(*)::int FROM operation_steps WHERE operation_id = ${operationId} AND status = 'running') AS busy
+    FROM operation_steps WHERE operation_id = ${operationId} AND ${paths ? around : asked}
+    ORDER BY (SELECT position FROM grains WHERE environment_id = ${id} AND path = grain_path)`;
+  return { steps, busy: steps[0]?.busy ?? 0 };
 }
 
-function updateOf(
-  environmentId: string,
-  updates: (Omit<GrainNode, 'dependsOn' | 'dependents'> & Columns)[],
-): Prisma.Sql {
-  // Without ANY, Postgres would join with all of the environment's grains.
-  return Prisma.sql`
-    UPDATE grains g SET
-      status = u.status, waiting_for = u."waitingFor", started = u.started,
-      scope = coalesce(u.scope, g.scope), shown = coalesce(u.shown, g.shown), skipped = coalesce(u.skipped, g.skipped),
-      result = nullif(coalesce(u.result, g.result), ''), error = nullif(coalesce(u.error, g.error), ''),
-      fingerprint = nullif(coalesce(u.fingerprint, g.fingerprint), ''), pin_keys = coalesce(u."pinKeys", g.pin_keys)
-    FROM json_to_recordset(${JSON.stringify(updates)}::json) AS u(
-      path text, status grain_status, "waitingFor" int, started boolean,
-      scope text, shown text, result text, skipped boolean, fingerprint text, error text, "pinKeys" text[])
-    WHERE g.environment_id = ${environmentId} AND g.path = ANY (${updates.map(({ path }) => path)}::text[])
-      AND g.path = u.path`;
+export async function saveSteps(
+  { tx, environment }: LockedEnvironment,
+  changes: ReadonlyMap<string, StepChanges>,
+): Promise<void> {
+  if (changes.size === 0) return;
+  const rows = [...changes].map(([path, columns]) => ({ path, ...columns }));
+  // Without ANY, Postgres would join with all of the operation's steps.
+  await tx.$executeRaw`
+    UPDATE operation_steps s SET
+      status = coalesce(u.status, s.status), grain_status = coalesce(u."grainStatus", s.grain_status),
+      effect = coalesce(u.effect, s.effect), waiting_for = coalesce(u."waitingFor", s.waiting_for),
+      characters = coalesce(u.characters, s.characters), revision = coalesce(u.revision, s.revision),
+      started = coalesce(u.started, s.started), skipped = coalesce(u.skipped, s.skipped),
+      rendered_scope = coalesce(u."renderedScope", s.rendered_scope), scope = coalesce(u.scope, s.scope),
+      shown = coalesce(u.shown, s.shown), pin_keys = coalesce(u."pinKeys", s.pin_keys),
+      result = nullif(coalesce(u.result, s.result), ''), error = nullif(coalesce(u.error, s.error), ''),
+      fingerprint = nullif(coalesce(u.fingerprint, s.fingerprint), '')
+    FROM json_to_recordset(${JSON.stringify(rows)}::json) AS u(
+      path text, status step_status, "grainStatus" grain_status, effect step_effect, "waitingFor" int, characters int,
+      revision int, started boolean, skipped boolean, "renderedScope" text, scope text, shown text, "pinKeys" text[],
+      result text, error text, fingerprint text)
+    WHERE s.operation_id = ${environment.operationId} AND s.grain_path = ANY (${[...changes.keys()]}::text[])
+      AND s.grain_path = u.path`;
+}
+
+/** For steps that ended without effect: a grain that had been deployed shows again what it was deployed with. */
+export async function revertSteps({ tx, environment }: LockedEnvironment, paths: string[]): Promise<void> {
+  if (paths.length === 0) return;
+  await tx.$executeRaw`
+    UPDATE operation_steps s SET fingerprint = CASE s.grain_status WHEN 'deployed' THEN g.fingerprint END,
+      (revision, skipped, shown, pin_keys, result) = (
+        SELECT g.revision, g.skipped, g.shown, g.pin_keys, g.result WHERE g.started
+        UNION ALL SELECT s.revision, s.skipped, s.shown, s.pin_keys, s.result WHERE NOT g.started)
+    FROM grains g
+    WHERE s.operation_id = ${environment.operationId} AND s.grain_path = ANY (${paths}::text[])
+      AND g.environment_id = ${environment.id} AND g.path = s.grain_path`;
+}
+
+/** Makes the steps' working copies what is deployed. */
+export async function commitSteps({ tx, environment }: LockedEnvironment): Promise<void> {
+  await tx.$executeRaw`
+    UPDATE grains g SET (status, ${copiedColumns()}) = (s.grain_status, ${copiedColumns((name) => `s.${name}`)})
+    FROM operation_steps s
+    WHERE s.operation_id = ${environment.operationId} AND g.environment_id = ${environment.id} AND g.path = s.grain_path`;
+}
+
+/** How much the operation's steps have rendered, apart from these. */
+export async function countCharacters(
+  { tx, environment }: LockedEnvironment,
+  except: string[],
+): Promise<number> {
+  const { _sum } = await tx.operationStep.aggregate({
+    where: { operationId: currentOperation(environment), grainPath: { notIn: except } },
+    _sum: { characters: true },
+  });
+  return _sum.characters ?? 0;
+}
+
+export function currentOperation({ id, operationId }: LockedEnvironment['environment']): string {
+  if (operationId === null) throw new Error(`The environment ${id} has no operation under way.`);
+  return operationId;
 }

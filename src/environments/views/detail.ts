@@ -1,15 +1,16 @@
 import type { Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
-import { unseal } from '../model/sealed.ts';
+import { findBlocked } from '../model/graph.ts';
+import { type MaskedInputs, unseal } from '../model/sealed.ts';
 import { secretsIn } from '../model/values.ts';
 import { secretsAmong } from '../planning/prepare.ts';
 import { readDetailRows } from '../store/detail.ts';
 import { END_HELD } from '../store/holds.ts';
-import { aboutGrain, type EnvironmentView, notFound, viewEnvironment } from './environment.ts';
-import { findBlocked, type GrainView, nestGrains, viewSources } from './grains.ts';
+import { openValueStore } from '../store/large-values.ts';
+import { aboutGrain, type EnvironmentView, headOf, notFound, viewEnvironment } from './environment.ts';
+import { type GrainView, nestGrains, viewSources } from './grains.ts';
 import { type RunView, viewRun } from './runs.ts';
-import { driftOf } from './updates-available.ts';
 import { explainWaits } from './waits.ts';
 
 export interface EnvironmentDetail extends EnvironmentView {
@@ -27,11 +28,17 @@ export async function readEnvironment(
   const { grains, runs: runRows, pins: pinRows, asking, tracked } = rows;
   const environment = viewEnvironment(keyring, rows.environment);
   const latest = new Map(tracked.map((each) => [each.key, each.latest]));
-  const pins = new Map(pinRows.map((pin) => [pin.key, { ...pin, latest: latest.get(pin.key) }]));
+  const pins = new Map(
+    pinRows.map((pin) => [`${String(pin.revision)} ${pin.key}`, { ...pin, latest: latest.get(pin.key) }]),
+  );
   const runs = new Map(grains.map(({ path }) => [path, [] as RunView[]]));
   const waits = await explainWaits(db.prisma, runRows);
   for (const run of runRows) runs.get(run.grainPath)?.push(viewRun(run, waits.get(run.id)));
   const secretInputs = secretsIn({ inputs: unseal(keyring, 'inputs', rows.environment.inputs), params: {} });
+  const values = openValueStore(db.prisma, keyring, id);
+  const rendered = new Map<string, MaskedInputs>();
+  for (const { path, shown } of grains)
+    if (shown !== null) rendered.set(path, await values.open('shown', shown));
   const blocked = findBlocked(grains);
   const statusOf = ({ path, status, skipped }: (typeof grains)[number]): GrainView['status'] => {
     if (status === 'pending') return blocked.has(path) ? 'blocked' : status;
@@ -42,7 +49,7 @@ export async function readEnvironment(
   return {
     ...environment,
     owner: rows.owner ?? undefined,
-    drift: driftOf(tracked, id),
+    head: headOf(tracked, id),
     errors: [
       ...grains.flatMap(({ path, error }) =>
         error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],
@@ -58,12 +65,8 @@ export async function readEnvironment(
     ],
     grains: nestGrains(
       grains.map((grain) => {
-        const { position, path, kind, dependsOn, shown: sealed } = grain;
-        const {
-          inputs = [],
-          sources = [],
-          secrets = [],
-        } = sealed === null ? {} : unseal(keyring, 'shown', sealed);
+        const { position, path, kind, dependsOn, revision } = grain;
+        const { inputs = [], sources = [], secrets = [] } = rendered.get(path) ?? {};
         return {
           position,
           path,
@@ -73,7 +76,7 @@ export async function readEnvironment(
           inputs,
           sources: viewSources(
             { sources, secrets: secretsAmong(sources, [...secrets, ...secretInputs]) },
-            pins,
+            (key) => pins.get(`${String(revision)} ${key}`),
           ),
           runs: runs.get(path) ?? [],
         };

@@ -2,37 +2,16 @@ import type { Keyring } from '../../access/keyring.ts';
 import type { InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
 import type { Queries } from '../../db/database.ts';
-import type { Environment, Space, User } from '../../db/generated/client.ts';
+import type { Space } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
 import { MASK } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
-import { hasSettled } from '../engine/decide.ts';
 import { shownPath } from '../model/graph.ts';
 import { unseal } from '../model/sealed.ts';
 import type { Label, Tag } from '../planning/plan-launch.ts';
-import type { Drift } from './updates-available.ts';
-
-/** What reading an environment never needs. */
-export const UNREAD = {
-  blueprintText: true,
-  requestDigest: true,
-  idempotencyKey: true,
-  participants: true,
-  approverUsers: true,
-  approverGroups: true,
-  busy: true,
-  launchedByMember: true,
-  runsHeld: true,
-  endHeld: true,
-  failed: true,
-  revision: true,
-  spaceId: true,
-  blueprintBranch: true,
-  secrets: true,
-} as const;
-
-export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD>;
+import { hasSettled } from '../status.ts';
+import type { EnvironmentRow, Owner, Tracked } from '../store/detail.ts';
 
 /** An environment as users see it: opened, with sensitive values masked. */
 export interface EnvironmentView extends Omit<
@@ -46,7 +25,8 @@ export interface EnvironmentView extends Omit<
   warnings: Problem[];
   labels: Label[];
   tags: Tag[];
-  drift?: Drift;
+  /** The commit that is deployed from a branch, and that branch's newest. */
+  head?: Pick<Tracked, 'commit' | 'latest'>;
   owner?: Owner;
 }
 
@@ -117,8 +97,6 @@ export function outputsOf(keyring: Keyring, { outputs }: Pick<EnvironmentRow, 'o
   return outputs === null ? {} : unseal(keyring, 'outputs', outputs);
 }
 
-export type Owner = Pick<User, 'firstName' | 'lastName' | 'createdAt'>;
-
 /** Gives the user behind an owner's address. A launch may name an owner who is no user. */
 export async function findOwners(
   queries: Queries,
@@ -130,4 +108,13 @@ export async function findOwners(
   });
   const byEmail = new Map(users.map((user) => [user.email, user]));
   return (email) => byEmail.get(email.toLowerCase());
+}
+
+/** Grains count first, since an update can catch them up. The blueprint counts when none of them tracks a branch. */
+export function headOf(tracked: Tracked[], id: string): Tracked | undefined {
+  const own = tracked.filter(({ environmentId }) => environmentId === id);
+  const used = own.filter(({ inUse }) => inUse);
+  return (
+    used.find(({ commit, latest }) => commit !== latest) ?? used[0] ?? own.find(({ key }) => key === null)
+  );
 }

@@ -1,7 +1,6 @@
-import { originKey } from '../../blueprint/source.ts';
+import { pinKey } from '../../blueprint/source.ts';
 import type { GrainStatus } from '../../db/generated/client.ts';
 import { createMasker } from '../../masking/masker.ts';
-import { hasFailed } from '../engine/decide.ts';
 import { enclosingEntry, entryOf, shownPath } from '../model/graph.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import type { RunView } from './runs.ts';
@@ -30,12 +29,12 @@ type PinView = Partial<Record<'path' | 'store' | 'branch' | 'commit' | 'latest',
 
 export function viewSources(
   { sources, secrets = [] }: Omit<MaskedInputs, 'inputs'>,
-  pins: ReadonlyMap<string, PinView>,
+  findPin: (key: string) => PinView | undefined,
 ): GrainView['sources'] {
   const masker = createMasker(secrets);
   const mask = (text: string | null | undefined): string | null => (text ? masker.text(text) : null);
   return sources.map((source) => {
-    const { path, store, branch, commit, latest = null } = pins.get(originKey(source)) ?? {};
+    const { path, store, branch, commit, latest = null } = findPin(pinKey(source)) ?? {};
     return {
       path: masker.text(path ?? source.path),
       store: mask(store),
@@ -44,17 +43,6 @@ export function viewSources(
       latest,
     };
   });
-}
-
-/** The paths of the grains that failed, and of all that wait for them. */
-export function findBlocked(
-  grains: { path: string; status: GrainStatus; dependents: string[] }[],
-): Set<string> {
-  const dependents = new Map(grains.map((grain) => [grain.path, grain.dependents]));
-  const blocked = new Set(grains.filter(hasFailed).map(({ path }) => path));
-  // A Set's iterator also visits what is added on the way.
-  for (const path of blocked) for (const dependent of dependents.get(path) ?? []) blocked.add(dependent);
-  return blocked;
 }
 
 /** Joins each nested blueprint's entry and exit into one grain, with its own grains under it. */

@@ -2,9 +2,12 @@ import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
+import { LIVE } from '../status.ts';
+import { findTracked, UNREAD } from '../store/detail.ts';
+import { listGrainErrors } from '../store/grains.ts';
 import { visibleTo } from '../store/relationships.ts';
-import { aboutGrain, type EnvironmentView, findOwners, UNREAD, viewEnvironment } from './environment.ts';
-import { driftOf, findTracked } from './updates-available.ts';
+import { loadShownRevisions } from '../store/revisions.ts';
+import { aboutGrain, type EnvironmentView, findOwners, headOf, viewEnvironment } from './environment.ts';
 
 export interface EnvironmentFilter {
   /** Only what they may see is listed. */
@@ -38,32 +41,27 @@ export async function listEnvironments(
 ): Promise<EnvironmentView[]> {
   const rows = await db.prisma.environment.findMany({
     where: matching(space, filter),
-    omit: { ...UNREAD, participants: false },
-    include: {
-      grains: {
-        where: { error: { not: null } },
-        select: { path: true, error: true },
-        orderBy: { position: 'asc' },
-      },
-    },
+    omit: { ...UNREAD, participants: false, revision: false },
     orderBy: [{ [page.sortBy]: page.direction }, { id: 'asc' }],
     skip: page.skip,
     take: page.take,
   });
-  const tracked = await findTracked(
-    db.prisma,
-    rows.map(({ id }) => id),
-  );
+  const ids = rows.map(({ id }) => id);
+  const revisions = await loadShownRevisions(db.prisma, rows);
+  const tracked = await findTracked(db.prisma, ids);
+  const grainErrors = await listGrainErrors(db.prisma, ids);
   const ownerOf = await findOwners(db.prisma, rows);
-  return rows.map(({ grains, participants, ...row }) => {
-    const view = viewEnvironment(keyring, row);
-    const failures = grains.flatMap(({ path, error }) =>
-      error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],
+  return rows.flatMap(({ participants, ...row }) => {
+    const revision = revisions.get(row.id);
+    if (!revision) return [];
+    const view = viewEnvironment(keyring, { ...row, ...revision });
+    const failures = grainErrors.flatMap(({ environmentId, path, error }) =>
+      environmentId === row.id ? [aboutGrain(path, JSON.parse(error) as Problem)] : [],
     );
     return {
       ...view,
       owner: participants.includes(row.ownerEmail.toLowerCase()) ? ownerOf(row.ownerEmail) : undefined,
-      drift: driftOf(tracked, row.id),
+      head: headOf(tracked, row.id),
       errors: [...failures, ...view.errors],
     };
   });
@@ -99,16 +97,6 @@ export async function countLiveEnvironments(
     groups.find((group) => group.repositoryName === repository && group.blueprintName === blueprint)
       ?._count ?? 0;
 }
-
-export const LIVE: EnvironmentStatus[] = [
-  'launching',
-  'active',
-  'active_with_error',
-  'updating',
-  'cancelling',
-  'terminating',
-  'terminating_failed',
-];
 
 function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWhereInput {
   return {

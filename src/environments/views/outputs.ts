@@ -2,8 +2,9 @@ import type { Space } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
-import { hasSettled } from '../engine/decide.ts';
 import { unseal } from '../model/sealed.ts';
+import { hasSettled } from '../status.ts';
+import { loadRevision } from '../store/revisions.ts';
 import { notFound, outputsOf, shown } from './environment.ts';
 
 /** Refuses where a script would take missing or outdated values for the result. */
@@ -15,12 +16,13 @@ export async function readOutputs(
 ): Promise<Record<string, Json>> {
   const row = await db.prisma.environment.findUnique({
     where: { id, spaceId: space.id },
-    select: { status: true, awaiting: true, declarations: true, outputs: true },
+    select: { status: true, awaiting: true, revision: true, outputs: true },
   });
   if (!row) throw notFound(space, id);
   if (!hasSettled(row.status)) throw notSettled(row.awaiting > 0);
   const outputs = Object.entries(outputsOf(keyring, row));
-  const declared = unseal(keyring, 'declarations', row.declarations).outputs;
+  const { declarations } = await loadRevision(db.prisma, id, row.revision);
+  const declared = unseal(keyring, 'declarations', declarations).outputs;
   if (outputs.length === 0 && declared.length > 0 && row.status !== 'active') {
     throw new Refusal('conflict', {
       code: 'no_outputs',

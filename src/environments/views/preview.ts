@@ -10,7 +10,7 @@ import { enclosingEntry, shownPath } from '../model/graph.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import { type ResolvedValues, scopeFor, secretsIn } from '../model/values.ts';
 import { renderOutput } from '../planning/nesting.ts';
-import type { Plan } from '../planning/plan-launch.ts';
+import type { LaunchPlan } from '../planning/plan-launch.ts';
 import { type GrainView, viewSources } from './grains.ts';
 
 export interface Preview {
@@ -25,7 +25,7 @@ export interface Preview {
 }
 
 /** What a planned launch would do, with sensitive values masked. */
-export async function previewOf({ blueprint, known, dryRuns, pins }: Plan): Promise<Preview> {
+export async function previewOf({ blueprint, known, dryRuns, pins }: LaunchPlan): Promise<Preview> {
   const byKey = new Map(pins.map((pin) => [pin.key, pin]));
   const order: string[][] = [];
   for (const { node, depth, wanted } of dryRuns) {
@@ -45,7 +45,7 @@ export async function previewOf({ blueprint, known, dryRuns, pins }: Plan): Prom
         agent,
         approvals: [...approvals.map(({ name }) => name), ...(review ? ['plan'] : [])],
         inputs: shown?.inputs ?? [],
-        sources: shown ? viewSources(shown, byKey) : [],
+        sources: shown ? viewSources(shown, (key) => byKey.get(key)) : [],
       })),
     outputs: await previewOutputs(blueprint.outputs, known),
   };

@@ -1,25 +1,7 @@
-import type { Prisma } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
+import { RUN_COLUMNS, type RunRow } from '../store/detail.ts';
 import { explainWaits } from './waits.ts';
-
-const RUN_COLUMNS = {
-  id: true,
-  grainPath: true,
-  phase: true,
-  attempt: true,
-  status: true,
-  agent: true,
-  commit: true,
-  queuedAt: true,
-  startedAt: true,
-  finishedAt: true,
-  exitCode: true,
-  error: true,
-  warnings: true,
-} as const;
-
-export type RunRow = Prisma.RunGetPayload<{ select: typeof RUN_COLUMNS }>;
 
 export interface RunView extends Omit<RunRow, 'error' | 'warnings'> {
   error?: Problem;

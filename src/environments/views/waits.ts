@@ -2,18 +2,8 @@ import { listProcesses, type LiveProcess } from '../../agents/processes.ts';
 import type { Queries } from '../../db/database.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import type { Problem } from '../../problem.ts';
-import { AWAITS_QUIET } from '../../runs/claim.ts';
 import { RUNS_HELD } from '../store/holds.ts';
-
-export interface QueuedRun {
-  agent: string;
-  needs: string | null;
-  pinned: boolean;
-  /** Null once the back-off is over. */
-  notBefore: Date | null;
-  awaitsQuiet: boolean;
-  isHeld?: boolean;
-}
+import { loadQueuedRuns, type QueuedRun } from '../store/runs.ts';
 
 /** Why each queued run waits, by its id. One that is about to start has no reason. */
 export async function explainWaits(
@@ -22,30 +12,29 @@ export async function explainWaits(
 ): Promise<Map<string, Problem | undefined>> {
   const ids = runs.filter(({ status }) => status === 'queued').map(({ id }) => id);
   if (ids.length === 0) return new Map();
-  const queued = await queries.$queryRaw<(QueuedRun & { id: string })[]>`
-    SELECT id, agent, needs, pinned, CASE WHEN not_before > now() THEN not_before END AS "notBefore",
-      ${AWAITS_QUIET} AS "awaitsQuiet", (SELECT runs_held FROM environments WHERE id = r.environment_id) AS "isHeld"
-    FROM runs r WHERE id = ANY(${ids}::text[]) AND status = 'queued'`;
+  const queued = await loadQueuedRuns(queries, ids);
   const processes = await listProcesses(queries);
   return new Map(queued.map((run) => [run.id, explainWait(run, processes)]));
 }
 
-type Capacity = Pick<LiveProcess, 'agent' | 'draining' | 'lacking' | 'slots' | 'busy'>;
+type Capacity = Pick<LiveProcess, 'agent' | 'draining' | 'missingKinds' | 'slots' | 'busy'>;
 
 /** What a person must fix comes before what passes by itself. */
 export function explainWait(run: QueuedRun, processes: Capacity[]): Problem | undefined {
   const { agent, needs } = run;
   const named = processes.filter((each) => each.agent === agent);
   const taking = named.filter(({ draining }) => !draining);
-  const able = taking.filter(({ lacking }) => needs === null || !lacking.includes(needs));
+  const able = taking.filter(({ missingKinds }) => needs === null || !missingKinds.includes(needs));
 
   if (run.isHeld) return RUNS_HELD;
   if (taking.length === 0) return describeAbsence(agent, named.length > 0);
   if (able.length === 0 && needs !== null) {
-    const programs = executedKind(needs).tools.map(({ program }) => program);
+    const programs = executedKind(needs).tools.map((group) =>
+      group.map(({ program }) => program).join(' or '),
+    );
     return {
       code: 'tool_missing',
-      message: `The agent "${agent}" has no ${programs.join(' or ')}.`,
+      message: `The agent "${agent}" has no ${programs.join(', or no ')}.`,
       hint: "Install it in a folder on the agent's PATH. The agent notices without a restart.",
     };
   }
@@ -55,7 +44,7 @@ export function explainWait(run: QueuedRun, processes: Capacity[]): Problem | un
       code: 'retry_back_off',
       message: `This retry starts at ${run.notBefore.toISOString()} at the earliest.`,
     };
-  if (run.awaitsQuiet)
+  if (run.awaitsStop)
     return {
       code: 'interrupted_run_stopping',
       message: 'The processes of an interrupted run may still be at work, and are given time to end.',

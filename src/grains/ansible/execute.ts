@@ -31,7 +31,8 @@ const NOTHING_DEPLOYED: Outcome = { outputs: {}, warnings: [] };
 export async function execute({ steps, deploy }: AnsibleJob, run: Run): Promise<Outcome> {
   if (run.phase === 'destroy' && deploy === undefined)
     return { error: QUEUED_BEFORE_UPGRADE, stale: true, outputs: {}, warnings: [] };
-  const [warmth, targets] = await Promise.all([warmUp(run), openTargets(run)]);
+  const warmth = await warmUp(run);
+  const targets = openTargets(run);
   const overlay = await run.overlay(inputsFolder);
   const ssh = await openSsh(run);
   let outcome: Outcome = { outputs: {}, warnings: [] };

@@ -6,6 +6,7 @@ import { execute } from './execute.ts';
 import type { AnsibleJob } from './job.ts';
 import { prepare } from './prepare.ts';
 import { type AnsibleSpec, sourcesOf, specSchema } from './spec.ts';
+import { inferTargets } from './targets.ts';
 
 const PRINT_VERSION = 'from ansible.release import __version__; print(__version__)';
 
@@ -26,7 +27,8 @@ export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   sources: sourcesOf,
   prepare,
   execute,
-  tools: [ansiblePlaybook],
+  tools: [[ansiblePlaybook]],
   setsPath: ({ steps }) => steps.every(({ env }) => 'PATH' in env),
   discover,
+  inferDeployment: inferTargets,
 };

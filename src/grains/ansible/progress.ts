@@ -4,8 +4,9 @@ import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { secretParts } from '../../blueprint/secret-texts.ts';
 import { parseJsonText } from '../../blueprint/text-checks.ts';
+import { TASK_STATUSES, type TaskResult } from '../../protocol/messages.ts';
 import { sizeOf } from '../sdk/files.ts';
-import { type Run, TASK_STATUSES, type TaskResult } from '../sdk/run.ts';
+import { type Run } from '../sdk/run.ts';
 import { placeSchema } from './events.ts';
 import { type TargetEvent, targetEventSchema } from './targets.ts';
 

@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { type Json } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
+import { type TaskResult } from '../../protocol/messages.ts';
 import type { Run } from '../sdk/run.ts';
 
 const MOST_NAMED = 50;
@@ -17,6 +19,7 @@ const recordSchema = z.object({
   hosts: z.array(targetSchema),
   /** An earlier deploy acted on these, and a later one no longer did. */
   leftBehind: z.array(targetSchema),
+  ranOnAgent: z.boolean().optional(),
 });
 
 /** What `plugins/callback/grainyard_targets.py` writes. */
@@ -47,15 +50,21 @@ export interface Targets {
   finish: (succeeded: boolean) => Promise<Problem[]>;
 }
 
-export async function openTargets(run: Run): Promise<Targets> {
-  const stored = await run.loadDeployment();
-  const listed = stored === undefined ? await run.deployedHosts() : [];
-  const before = recordSchema.parse(
-    stored ?? {
-      hosts: listed.filter(({ isAgent }) => !isAgent).map(({ name }) => ({ name })),
-      leftBehind: [],
-    },
-  );
+/** The hosts on which these tasks ran. The agent's own machine is none of them. */
+export function inferTargets(tasks: TaskResult[]): Json {
+  const isAgent = new Map<string, boolean>();
+  for (const { host, status, action, ranOn, delegatedTo } of tasks) {
+    if (status === 'skipped' || /(^|\.)(gather_facts|setup)$/.test(action)) continue;
+    const staysHere =
+      /^(localhost|127\.0\.0\.1|::1)$/.test(host) && (ranOn !== 'managed_node' || delegatedTo !== null);
+    isAgent.set(host, staysHere && isAgent.get(host) !== false);
+  }
+  const hosts = [...isAgent.keys()].filter((name) => !isAgent.get(name)).map((name) => ({ name }));
+  return { hosts, leftBehind: [], ranOnAgent: hosts.length < isAgent.size };
+}
+
+export function openTargets(run: Run): Targets {
+  const before = recordSchema.parse(run.deployment ?? { hosts: [], leftBehind: [] });
   const seen = new Map<string, Target>();
   const untouched = new Set<string>();
   const teardowns: Extract<TargetEvent, { event: 'teardown' }>[] = [];
@@ -78,7 +87,7 @@ export async function openTargets(run: Run): Promise<Targets> {
 
   return {
     deployed: before.hosts,
-    isUnused: stored === undefined ? listed.length === 0 : before.hosts.length === 0,
+    isUnused: before.hosts.length === 0 && !before.ranOnAgent,
     async see(events) {
       for (const event of events) {
         if (event.event === 'target') seen.set(event.target.name, event.target);

@@ -12,10 +12,11 @@ const passwordFile: Setting = ['ANSIBLE_VAULT_PASSWORD_FILE', 'defaults.vault_pa
  * the place of the password files that ansible.cfg names and the repository lacks, as it usually does.
  */
 export async function vaultSettings(
-  { vaults }: Run,
+  { credentials }: Run,
   config: Config,
   folder: string,
 ): Promise<Record<string, string>> {
+  const vaults = credentials.filter((credential) => credential.type === 'vault');
   if (vaults.length === 0) return {};
   const fileOf = (index: number): string => join(folder, `vault-password-${String(index + 1)}`);
   await Promise.all(vaults.map(({ password }, index) => writeFile(fileOf(index), password, { mode: 0o600 })));

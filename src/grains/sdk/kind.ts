@@ -2,8 +2,9 @@ import type { Entry, SourceSpec } from '../../blueprint/fields.ts';
 import type { KindSyntax } from '../../blueprint/kind-syntax.ts';
 import type { RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
-import type { JsonObject } from '../../json.ts';
+import { type Json, type JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
+import { type TaskResult } from '../../protocol/messages.ts';
 import type { Asset, CommitFiles } from './discovery.ts';
 import type { Run } from './run.ts';
 import type { Tool } from './tool.ts';
@@ -14,22 +15,28 @@ export type Kind = GrainKind | NestingKind;
 export type Phase = 'deploy' | 'destroy';
 
 /** A way to deploy and destroy a grain. `prepare` runs where the lifecycle does, `execute` on an agent. */
-export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spec> {
+export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spec>, Capabilities {
   /** Every source that the phase needs, the main one first, so that each can be pinned to a commit. */
   sources(spec: Spec, phase: Phase): SourceSpec[];
   /** Pure. Undefined means that the phase has nothing to do. Throws a `Refusal` for a value it cannot pass safely. */
   prepare(spec: Spec, phase: Phase, render: Renderer): Prepared<Job> | undefined;
   execute(job: Job, run: Run): Promise<Outcome>;
-  /** An agent process takes this kind's runs when any one of these is on its PATH. */
-  tools: Tool[];
+  /** An agent process takes this kind's runs when it has, on its PATH, one tool of each group. */
+  tools: Tool[][];
   /** Such a job may find a tool that the agent does not see, so any process takes it. */
   setsPath(job: Job): boolean;
-  /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
-  discover?(files: CommitFiles): AsyncIterable<Asset>;
   /** How long its tool may take to end once it is told to, where that is longer than usual. */
   graceSeconds?: number;
+}
+
+/** What only some kinds can do. */
+interface Capabilities {
+  /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
+  discover?(files: CommitFiles): AsyncIterable<Asset>;
   /** The newest whole state in the scratch directory of a run that could not save it, such as one whose agent died. */
   rescue?: (scratch: string) => Promise<string | undefined>;
+  /** Pure. The record of a grain whose deploys saved none, from their tasks since the last deploy that succeeded. */
+  inferDeployment?: (tasks: TaskResult[]) => Json;
 }
 
 export interface NestingKind<Spec = unknown> extends KindSyntax<Spec> {

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { execa } from 'execa';
-import type { SshLogin } from './run.ts';
+import { type SshLogin } from '../../protocol/credentials.ts';
 
 type KeyFault = 'tool_missing' | 'wrong_passphrase' | 'unreadable';
 

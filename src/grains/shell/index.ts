@@ -17,7 +17,7 @@ export const shell: GrainKind<ShellSpec, ShellJob> = {
   sources: sourcesOf,
   prepare,
   execute,
-  tools: [{ program: 'bash', askVersion: (file, ask) => ask(file, ['--version']) }],
+  tools: [[{ program: 'bash', askVersion: (file, ask) => ask(file, ['--version']) }]],
   setsPath: ({ env }) => 'PATH' in env,
 };
 

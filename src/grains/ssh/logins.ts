@@ -1,13 +1,20 @@
 import { join } from 'node:path';
 import { Refusal } from '../../problem.ts';
+import { type NamedCredential } from '../../protocol/credentials.ts';
 import type { Run } from '../sdk/run.ts';
 import { writeUnlockedKey } from '../sdk/ssh-key.ts';
+
+type Login = Extract<NamedCredential, { type: 'ssh' }>;
+
+export function loginsOf({ credentials }: Run): Login[] {
+  return credentials.filter((credential) => credential.type === 'ssh');
+}
 
 /**
  * Writes each login's key with no passphrase, and gives the files. An ssh-agent would guard them no better
  * than the workspace does, and could outlive the run.
  */
-export async function writeKeys(logins: Run['logins'], folder: string, path: string): Promise<string[]> {
+export async function writeKeys(logins: Login[], folder: string, path: string): Promise<string[]> {
   const files = [];
   for (const [index, login] of logins.entries()) {
     const refuse = (cause: string, hint: string): Refusal =>

@@ -1,9 +1,10 @@
 import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
+import { type HostKey } from '../../protocol/messages.ts';
 import { readEnd } from '../sdk/files.ts';
-import type { HostKey, Run } from '../sdk/run.ts';
+import type { Run } from '../sdk/run.ts';
 import { composeSshConfig } from './config.ts';
-import { writeKeys } from './logins.ts';
+import { loginsOf, writeKeys } from './logins.ts';
 import { writePrograms } from './programs.ts';
 import { openSockets } from './sockets.ts';
 
@@ -25,7 +26,7 @@ export interface Ssh {
 
 /** Lets `git` and `ssh` use the grain's `ssh` credentials, if it has any. */
 export async function withLogins<Result>(run: Run, work: (run: Run) => Promise<Result>): Promise<Result> {
-  if (run.logins.length === 0) return work(run);
+  if (loginsOf(run).length === 0) return work(run);
   const ssh = await openSsh(run);
   try {
     return await work({
@@ -43,12 +44,12 @@ export async function openSsh(run: Run): Promise<Ssh> {
   const folder = await mkdtemp(join(run.scratch, 'ssh-'));
   const path = run.env.PATH ?? '';
 
-  const known = await run.hostKeys();
+  const known = run.hostKeys;
   const knownHosts = join(folder, 'known_hosts');
   await writeFile(knownHosts, formatKnownHosts(known), { mode: 0o600 });
 
-  const keys = await writeKeys(run.logins, folder, path);
-  const username = run.logins.find((login) => login.username)?.username;
+  const keys = await writeKeys(loginsOf(run), folder, path);
+  const username = loginsOf(run).find((login) => login.username)?.username;
   const settings = await composeSshConfig(folder, {
     knownHosts,
     keys,

@@ -40,8 +40,8 @@ interface Block {
 }
 
 /** The names of states are Torque's, so that a bucket's policies still hold. */
-export function backendBlock(backend: Backend, run: Pick<Run, 'environmentId' | 'grain'>): Block {
-  const name = `${run.environmentId}_${run.grain}`;
+export function backendBlock(backend: Backend, run: Pick<Run, 'environmentId' | 'stateName'>): Block {
+  const name = `${run.environmentId}_${run.stateName}`;
   const keyUnder = (prefix = ''): string =>
     `${prefix.replace(/^\/|\/$/g, '') || 'torque-remote-state'}/${name}.tfstate`;
 

@@ -23,7 +23,7 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
     sources: sourcesOf,
     prepare: (spec, phase, render) => prepare(program, spec, phase, render),
     execute: (job, run) => withLogins(run, (loggedIn) => execute(job, loggedIn)),
-    tools: program === 'terraform' ? [TOOLS.terraform, TOOLS.tofu] : [TOOLS.tofu],
+    tools: [program === 'terraform' ? [TOOLS.terraform, TOOLS.tofu] : [TOOLS.tofu]],
     setsPath: ({ env }) => 'PATH' in env,
     discover: (files) => discover(files, program),
     graceSeconds: STOP.graceSeconds,

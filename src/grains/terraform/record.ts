@@ -27,8 +27,8 @@ export interface Recorder {
   save(changes: Deployment): Promise<void>;
 }
 
-export async function openRecord(run: Run): Promise<Recorder> {
-  let current = ((await run.loadDeployment()) ?? {}) as Deployment;
+export function openRecord(run: Run): Recorder {
+  let current = (run.deployment ?? {}) as Deployment;
   return {
     get current() {
       return current;

@@ -1,7 +1,7 @@
 import type { Database, Queries } from '../../db/database.ts';
 import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
-import { LOG_HEAD_BYTES, LOG_TAIL_BYTES } from '../../environments/runs/log-limits.ts';
+import { LOG_HEAD_BYTES, LOG_TAIL_BYTES, type Output } from '../../protocol/messages.ts';
 
 const CHUNKS_A_READ = 4;
 
@@ -22,10 +22,10 @@ interface Layout {
  * `offset` counts all of the run's output. Past the log's head, each chunk pushes out those that are no longer in
  * its tail. Repeating a write is harmless, so an agent may try again when it cannot tell whether the first arrived.
  */
-export async function appendLog(db: Database, runId: string, offset: number, data: Buffer): Promise<void> {
+export async function appendLog({ pool }: Database, runId: string, { offset, data }: Output): Promise<void> {
   const tailStart = offset + data.length - LOG_TAIL_BYTES;
   // The share lock keeps the run open until the chunk is in: whoever sees it closed has seen its whole log.
-  await db.direct.$executeRaw`
+  const { text, values } = Prisma.sql`
     WITH stored AS (
       INSERT INTO log_chunks (run_id, "offset", data)
       SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
@@ -36,17 +36,7 @@ export async function appendLog(db: Database, runId: string, offset: number, dat
       WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${LOG_HEAD_BYTES} AND "offset" < ${tailStart}
         AND "offset" + length(data) <= ${tailStart})
     ${notification([`log:${runId}`])}`;
-}
-
-/** The last output of a run whose log fits in the head. */
-export interface LogEnd {
-  offset: number;
-  data: Buffer;
-}
-
-/** For the transaction that closes the run. */
-export function insertionOfEnd(runId: string, { offset, data }: LogEnd): Prisma.Sql {
-  return Prisma.sql`INSERT INTO log_chunks (run_id, "offset", data) VALUES (${runId}, ${offset}, ${data})`;
+  await pool.query({ name: 'append_log', text, values });
 }
 
 /** The log from a byte offset on, as far as it has been written. */

@@ -2,17 +2,21 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Queries } from '../../db/database.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { unseal } from '../../environments/model/sealed.ts';
-import type { StateClaim } from '../../grains/sdk/run.ts';
+import { CURRENT_GRAINS } from '../../environments/store/grains.ts';
+import { openValueStore } from '../../environments/store/large-values.ts';
 import { KEPT_ELSEWHERE } from '../../grains/terraform/state.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
-import type { ClaimedRun } from '../claim.ts';
+import { type StateClaim } from '../../protocol/messages.ts';
+import type { HeldRun } from './leases.ts';
+
+type ClaimingRun = HeldRun & { modulePath?: string };
 
 /** Replaces the grain's claim. One that it already holds stays good when a shared claim joins it. */
-export async function claimState(store: DatabaseContext, run: ClaimedRun, claim: StateClaim): Promise<void> {
+export async function claimState(store: DatabaseContext, run: ClaimingRun, claim: StateClaim): Promise<void> {
   const { prisma } = store.db;
   const { keys } = claim;
-  const where = { environmentId: run.environmentId, path: run.grain };
+  const where = { environmentId: run.environmentId, path: run.grainPath };
   const isHeld = (await prisma.grain.count({ where: { ...where, stateKeys: { hasSome: keys } } })) > 0;
   if (!isHeld) await checkUnclaimedStates(store, run, claim);
 
@@ -21,22 +25,20 @@ export async function claimState(store: DatabaseContext, run: ClaimedRun, claim:
       await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${key}, 0))`;
     const rival = isHeld || claim.isShared ? undefined : await findRival(tx, run, keys);
     if (rival) throw stateInUse(rival, run);
-    await tx.grain.updateMany({
-      where: { ...where, runs: { some: { id: run.id, status: 'running' } } },
-      data: { stateKeys: keys },
-    });
+    if ((await tx.run.count({ where: { id: run.id, status: 'running' } })) > 0)
+      await tx.grain.updateMany({ where, data: { stateKeys: keys } });
   });
 }
 
 /** A claim lapses when its grain is destroyed or its environment ends, and no process of it may still be at work. */
-async function findRival(tx: Queries, run: ClaimedRun, keys: string[]): Promise<StateUser | undefined> {
+async function findRival(tx: Queries, run: ClaimingRun, keys: string[]): Promise<StateUser | undefined> {
   const [rival] = await tx.$queryRaw<StateUser[]>`
     SELECT e.id AS "environmentId", g.path AS "grainPath", e.name AS "environmentName", e.space_id AS "spaceId"
-    FROM grains g JOIN environments e ON e.id = g.environment_id
-    WHERE g.state_keys && ${keys}::text[] AND (e.id, g.path) <> (${run.environmentId}, ${run.grain})
+    FROM ${CURRENT_GRAINS} g JOIN environments e ON e.id = g.environment_id
+    WHERE g.state_keys && ${keys}::text[] AND (e.id, g.path) <> (${run.environmentId}, ${run.grainPath})
       AND ((e.ended_at IS NULL AND g.status <> 'destroyed') OR EXISTS (
         SELECT FROM runs r WHERE r.environment_id = e.id AND r.grain_path = g.path
-          AND (r.status = 'running' OR r.quiet_at > clock_timestamp())))
+          AND (r.status = 'running' OR r.stopped_by > clock_timestamp())))
     ORDER BY e.started_at LIMIT 1`;
   return rival;
 }
@@ -55,7 +57,7 @@ const HINTS = {
   destroy: 'Release this environment. Ending the other one destroys what the state holds.',
 };
 
-export function stateInUse(user: StateUser, run: ClaimedRun): Refusal {
+export function stateInUse(user: StateUser, run: ClaimingRun): Refusal {
   return new Refusal('conflict', {
     code: 'state_in_use',
     message: `The module's backend holds the state of ${describeUser(user, run)}, so nothing was changed.`,
@@ -64,7 +66,7 @@ export function stateInUse(user: StateUser, run: ClaimedRun): Refusal {
 }
 
 /** A space learns nothing about another space's environments. */
-function describeUser(user: StateUser, run: ClaimedRun): string {
+function describeUser(user: StateUser, run: ClaimingRun): string {
   if (user.spaceId !== run.spaceId) return 'an environment in another space';
   if (user.environmentId === run.environmentId) return `this environment's grain "${user.grainPath}"`;
   return `the grain "${user.grainPath}" of the environment "${user.environmentName}" (${user.environmentId})`;
@@ -90,13 +92,13 @@ const STATE_MISSING = {
 /** Nothing records where such a grain's state is, so a state is recognised by its outputs or by its module. */
 export async function checkUnclaimedStates(
   store: DatabaseContext,
-  run: ClaimedRun,
+  run: ClaimingRun,
   claim: StateClaim,
 ): Promise<void> {
   const { found } = claim;
   const grains = await listUnclaimed(store, found?.hasResources ? undefined : run.environmentId);
   const own = grains.find(
-    (grain) => grain.environmentId === run.environmentId && grain.grainPath === run.grain,
+    (grain) => grain.environmentId === run.environmentId && grain.grainPath === run.grainPath,
   );
   if (own?.hasSucceeded && !found) throw new Refusal('conflict', STATE_MISSING);
   if (claim.isShared || !found?.hasResources) return;
@@ -107,7 +109,7 @@ export async function checkUnclaimedStates(
   if (own && hasSameOutputs(own)) return;
   const rival =
     grains.find((grain) => hasSameOutputs(grain) && (!own || Object.keys(found.outputs).length > 0)) ??
-    grains.find((grain) => !own && grain.modulePath === run.spec.sources[0]?.path);
+    grains.find((grain) => !own && grain.modulePath === run.modulePath);
   if (rival) throw stateInUse(rival, run);
 }
 
@@ -122,21 +124,24 @@ async function listUnclaimed(
       e.space_id AS "spaceId", e.id AS "environmentId", e.name AS "environmentName", g.path AS "grainPath",
       r.status = 'succeeded' AS "hasSucceeded", g.result, g.shown, s.data AS state
     FROM environments e
-    JOIN grains g ON g.environment_id = e.id
+    JOIN ${CURRENT_GRAINS} g ON g.environment_id = e.id
     JOIN runs r ON r.environment_id = e.id AND r.grain_path = g.path AND r.phase = 'deploy'
     JOIN states s ON s.run_id = r.id AND octet_length(s.data) < ${LONGEST_SEALED_NOTE}
     WHERE e.ended_at IS NULL AND e.id = coalesce(${environmentId ?? null}, e.id)
       AND g.status <> 'destroyed' AND g.state_keys = '{}' AND g.shown IS NOT NULL
     ORDER BY e.started_at, e.id, g.path, "hasSucceeded" DESC`;
-  return rows.flatMap(({ result, shown, state, ...grain }) => {
-    if (unseal(keyring, 'state', state) !== KEPT_ELSEWHERE) return [];
+  const grains: UnclaimedGrain[] = [];
+  for (const { result, shown, state, ...grain } of rows) {
+    if (unseal(keyring, 'state', state) !== KEPT_ELSEWHERE) continue;
     const outputs = Object.entries(result === null ? {} : unseal(keyring, 'result', result).outputs);
-    return {
+    const { sources } = await openValueStore(db.prisma, keyring, grain.environmentId).open('shown', shown);
+    grains.push({
       ...grain,
       outputs: Object.fromEntries(outputs.map(([name, { data }]) => [name, data])),
-      modulePath: unseal(keyring, 'shown', shown).sources[0]?.path,
-    };
-  });
+      modulePath: sources[0]?.path,
+    });
+  }
+  return grains;
 }
 
 /** A grain from before claims has its long numbers as text. */

@@ -1,27 +1,9 @@
 import type { Queries } from '../../db/database.ts';
-import type { RawQueries } from '../../db/direct.ts';
-import type { DeployedHost, TaskResult } from '../../grains/sdk/run.ts';
-import type { Masker } from '../../masking/masker.ts';
+import { type TaskResult } from '../../protocol/messages.ts';
 
 /** Like its log, a run's list of tasks keeps its start and its end. */
 export const HEAD_TASKS = 90_000;
 export const TAIL_TASKS = 10_000;
-const LONGEST_TASK_TEXT = 1000;
-
-export function maskTask(masker: Masker, task: TaskResult): TaskResult {
-  const clean = (text: string): string => masker.text(text).slice(0, LONGEST_TASK_TEXT).toWellFormed();
-  const mask = (text: string | null): string | null => text && clean(text);
-  return {
-    ...task,
-    play: clean(task.play),
-    task: clean(task.task),
-    action: clean(task.action),
-    host: clean(task.host),
-    connection: mask(task.connection),
-    delegatedTo: mask(task.delegatedTo),
-    interpreter: mask(task.interpreter),
-  };
-}
 
 /** `offset` is how many of the run's tasks come before these, which makes repeating a write harmless. */
 export async function appendTasks(
@@ -59,27 +41,18 @@ export async function readTasks(
   return { tasks: [...head, ...tail], leftOut };
 }
 
-/** The hosts on which a grain's deploys ran a task, since the last deploy that succeeded. */
-export async function listDeployedHosts(
-  queries: RawQueries,
+/** The tasks of a grain's deploys, since the last deploy that succeeded. */
+export async function listDeployTasks(
+  queries: Queries,
   environmentId: string,
   path: string,
-): Promise<DeployedHost[]> {
+): Promise<TaskResult[]> {
   const batches = await queries.$queryRaw<{ tasks: string }[]>`
     WITH deploys AS (
       SELECT id, serial, status FROM runs WHERE environment_id = ${environmentId} AND grain_path = ${path} AND phase = 'deploy')
     SELECT tasks FROM deploys JOIN task_batches ON run_id = id
     WHERE serial >= (SELECT coalesce(max(serial), 0) FROM deploys WHERE status = 'succeeded')`;
-  const hosts = new Map<string, boolean>();
-  for (const batch of batches) {
-    for (const { host, status, action, ranOn, delegatedTo } of parse(batch)) {
-      if (status === 'skipped' || /(^|\.)(gather_facts|setup)$/.test(action)) continue;
-      const staysHere =
-        /^(localhost|127\.0\.0\.1|::1)$/.test(host) && (ranOn !== 'managed_node' || delegatedTo !== null);
-      hosts.set(host, staysHere && hosts.get(host) !== false);
-    }
-  }
-  return [...hosts].map(([name, isAgent]) => ({ name, isAgent }));
+  return batches.flatMap(parse);
 }
 
 async function readRange(queries: Queries, runId: string, from: number, to: number): Promise<TaskResult[]> {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { ansible } from '../../../src/grains/ansible/index.ts';
 import { followProgress } from '../../../src/grains/ansible/progress.ts';
-import type { HostKey, TaskResult } from '../../../src/grains/sdk/run.ts';
+import { type HostKey, type TaskResult } from '../../../src/protocol/messages.ts';
 import { createWorkspace, prepareGrain, runGrain, temporaryFolder } from '../../support/grain.ts';
 import { accountsIn } from '../../support/sshd-command.ts';
 import { makeKey, startSshd } from '../../support/sshd.ts';

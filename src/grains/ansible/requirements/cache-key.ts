@@ -6,6 +6,7 @@ import { isWithin } from '../../sdk/bounds.ts';
 import { resolveEnv } from '../../sdk/commands.ts';
 import { sizeOf } from '../../sdk/files.ts';
 import type { Run } from '../../sdk/run.ts';
+import { loginsOf } from '../../ssh/logins.ts';
 import type { Requirements } from './files.ts';
 import type { InstallCall, Installer } from './installers.ts';
 import type { Toolchain } from './toolchain.ts';
@@ -36,7 +37,7 @@ export async function cacheKey(
       .replaceAll(run.scratch, '<scratch>')
       .replaceAll(playbook.root, '<checkout>');
 
-  // What `ssh` sets is the same for every run but for its paths; the keys behind it are in `run.logins`.
+  // What `ssh` sets is the same for every run but for its paths; the keys behind it are the run's logins.
   const settings = Object.entries(resolveEnv(run, env))
     .filter(([name]) => installer.variables.test(name) || transportVariables.test(name))
     .filter(([name, value]) => ssh.env[name] !== value)
@@ -55,7 +56,7 @@ export async function cacheKey(
     requirements.written.map(inOurPlaces),
     await Promise.all(settings),
     await Promise.all([...files, ...requirements.locals].map(digest)),
-    run.logins,
+    loginsOf(run),
   ];
   return `${installer.name}-${createHash('sha256').update(JSON.stringify(parts)).digest('hex')}`;
 }

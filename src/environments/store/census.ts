@@ -1,6 +1,6 @@
 import type { Queries } from '../../db/database.ts';
 import { EnvironmentStatus, RunStatus } from '../../db/generated/enums.ts';
-import { hasEnded } from '../engine/decide.ts';
+import { hasEnded } from '../status.ts';
 
 export type Counts = Record<'environments' | 'runs', { status: string; count: number }[]>;
 

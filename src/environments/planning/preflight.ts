@@ -1,0 +1,78 @@
+import { credentialNames } from '../../access/credentials.ts';
+import { loadRouter } from '../../agents/routing.ts';
+import { pinKey } from '../../blueprint/source.ts';
+import { didYouMean } from '../../blueprint/suggest.ts';
+import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
+import type { PinnedOrigin } from '../../catalog/pins.ts';
+import { indexTree } from '../../catalog/tree-index.ts';
+import type { Database } from '../../db/database.ts';
+import type { Space } from '../../db/generated/client.ts';
+import { withSecretsMasked } from '../../masking/problems.ts';
+import type { Problem } from '../../problem.ts';
+import type { ServerContext } from '../context.ts';
+import type { GraphNode } from '../model/graph.ts';
+import { type ResolvedValues, secretsIn } from '../model/values.ts';
+import { dryRender, type DryRun, inGrain, refuseIfAny } from './dry-render.ts';
+import { pinSources } from './pin-sources.ts';
+
+export interface Preflight {
+  dryRuns: DryRun[];
+  /** For the sources that had none. */
+  pins: PinnedOrigin[];
+  /** All that the grains would be given. */
+  secrets: string[];
+}
+
+/** The checks that a launch and an update share. They refuse whatever can be known to fail before anything runs. */
+export async function preflight(
+  { db, catalog }: ServerContext,
+  space: Space,
+  revision: { nodes: GraphNode[]; known: ResolvedValues; home?: BlueprintOrigin },
+  pinned: { stored: { key: string }[]; added: PinnedOrigin[] },
+): Promise<Preflight> {
+  const { nodes, known, home } = revision;
+  const dryRuns = await dryRender(nodes, known, {
+    router: await loadRouter(db.prisma, space),
+    credentials: await credentialNames(db.prisma, space.id),
+  });
+  const keys = new Set([...pinned.stored, ...pinned.added].map(({ key }) => key));
+  const unpinned = dryRuns.flatMap(({ sources }) => sources).filter((source) => !keys.has(pinKey(source)));
+  const secrets = [...new Set([...secretsIn(known), ...dryRuns.flatMap((grain) => grain.secrets)])];
+  const pins = [
+    ...pinned.added,
+    ...(await withSecretsMasked(secrets, pinSources(catalog, space, unpinned, home))),
+  ];
+  await checkPaths(db, dryRuns, pins, known);
+  return { dryRuns, pins, secrets };
+}
+
+/** Refuses a path that its commit lacks. Found at teardown, a mistyped one could no longer be fixed by a commit. */
+async function checkPaths(
+  db: Database,
+  dryRuns: DryRun[],
+  pins: PinnedOrigin[],
+  known: ResolvedValues,
+): Promise<void> {
+  const byKey = new Map(pins.map((pin) => [pin.key, pin]));
+  const problems: Problem[] = [];
+  for (const { node, sources } of dryRuns) {
+    // Deploy and destroy often share a source.
+    for (const source of new Map(sources.map((each) => [`${pinKey(each)} ${each.path}`, each])).values()) {
+      const pin = byKey.get(pinKey(source));
+      if (!pin) continue;
+      const path = pin.path ?? source.path;
+      const tree = await indexTree(db, pin.treeId);
+      if (tree.mayHold(path)) continue;
+      problems.push(
+        inGrain(node, {
+          code: 'source_not_found',
+          message: `The repository "${pin.store}" has no "${path}" at commit ${pin.commit.slice(0, 12)}.`,
+          hint:
+            didYouMean(path, tree.paths) ??
+            'Paths start at the root of the repository. Commit the file, then sync the repository.',
+        }),
+      );
+    }
+  }
+  refuseIfAny(problems, known);
+}

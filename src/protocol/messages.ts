@@ -1,0 +1,160 @@
+import { z } from 'zod';
+import { stringifyJson } from '../json-text.ts';
+import { isJsonObject, type Json, type JsonObject } from '../json.ts';
+
+// What an agent sends. The server parses each message with its schema before acting on it.
+
+export const PROTOCOL_VERSION = 1;
+
+const MIB = 2 ** 20;
+
+/** A log keeps its start and its end, which with the lines between them stay within 50 MiB. */
+export const LOG_HEAD_BYTES = 48 * MIB - 1024;
+export const LOG_TAIL_BYTES = 2 * MIB;
+export const MAX_OUTPUT_BYTES = MIB;
+export const MAX_STATE_BYTES = 128 * MIB;
+
+export const TASK_STATUSES = ['ok', 'failed', 'ignored', 'skipped', 'unreachable'] as const;
+
+const count = z.int().min(0);
+const seconds = z.number().min(0);
+const json = z.custom<Json>((value) => value !== undefined);
+const isolation = z.enum(['namespaces', 'landlock', 'none', 'off']);
+
+const problem = z.object({
+  code: z.string(),
+  message: z.string(),
+  hint: z.string().optional(),
+  path: z.string().optional(),
+  line: count.optional(),
+  column: count.optional(),
+});
+
+export const registration = z.object({
+  protocolVersion: z.literal(PROTOCOL_VERSION),
+  id: z.string(),
+  host: z.string(),
+  pid: count,
+  version: z.string(),
+  slots: count,
+  busy: count,
+  isolation,
+  draining: z.boolean(),
+  /** A version is null until the program has answered. */
+  tools: z.array(z.object({ name: z.string(), path: z.string(), version: z.string().nullable() })),
+  /** The kinds for which it has no tool. */
+  missingKinds: z.array(z.string()),
+  /** The process counts as alive for this long. */
+  seconds,
+});
+
+export const claimRequest = z.object({
+  /** Random. Sending it again gives the same run again, so a claim whose reply was lost can be repeated. */
+  key: z.uuid(),
+  leaseSeconds: seconds,
+  /** How long to wait for a run, if none may start now. */
+  waitSeconds: seconds,
+  isolation,
+  missingKinds: z.array(z.string()),
+});
+
+/** The ids of runs and environments that an agent has files of. */
+export const keptIds = z.object({ runs: z.array(z.string()), environments: z.array(z.string()) });
+
+export const state = z
+  .string()
+  .refine((text) => Buffer.byteLength(text) <= MAX_STATE_BYTES, 'is over the limit of 128 MiB');
+
+/** What an agent found in the workspace of a run that it no longer holds. */
+export const recovery = z.object({
+  runId: z.string(),
+  state: state.optional(),
+  processesStopped: z.boolean(),
+});
+
+/** `offset` counts all of the run's output, which makes repeating a write harmless. */
+export const output = z.object({
+  offset: count,
+  data: z.custom<Uint8Array>((data) => data instanceof Uint8Array),
+});
+
+/** One task on one host. */
+const task = z.object({
+  play: z.string(),
+  task: z.string(),
+  action: z.string(),
+  host: z.string(),
+  status: z.enum(TASK_STATUSES),
+  changed: z.boolean(),
+  durationMs: z.number(),
+  ranOn: z.enum(['control_node', 'managed_node', 'unknown']),
+  connection: z.string().nullable(),
+  delegatedTo: z.string().nullable(),
+  interpreter: z.string().nullable(),
+});
+
+/** A line of known_hosts. `host` is `name` or `[name]:port`, and `key` is in base64. */
+const hostKey = z.object({ host: z.string(), type: z.string(), key: z.string() });
+
+export const report = z
+  .object({
+    /** `offset` is how many of the run's tasks come before these. */
+    tasks: z.object({ offset: count, items: z.array(task) }),
+    hostKeys: z.array(hostKey),
+    /** To be masked in the environment's later runs too. */
+    secrets: z.array(z.string()),
+    /** What the grain's deploys resolved to, in place of the earlier record. */
+    deployment: json,
+    /** Where all the grain's runs work from now on, unless that is settled already. */
+    workspacePath: z.string(),
+  })
+  .partial();
+
+export const stateClaim = z.object({
+  /** Digests of what identifies the state. Claims that have one in common are on the same state. */
+  keys: z.array(z.string()),
+  isShared: z.boolean(),
+  /** What the backend holds; absent if nothing was ever applied there. */
+  found: z.object({ hasResources: z.boolean(), outputs: z.custom<JsonObject>(isJsonObject) }).optional(),
+});
+
+/** An output is never the author's own text, so templates must treat it as supplied. */
+const value = z.object({ data: json, supplied: z.literal(true), sensitive: z.boolean() });
+const values = z.record(z.string(), value);
+
+const grainOutputs = z.object({
+  outputs: values.refine(
+    (all) => Buffer.byteLength(stringifyJson(Object.values(all).map(({ data }) => data))) <= MAX_OUTPUT_BYTES,
+    'are over the limit of 1 MiB',
+  ),
+  commands: z.record(z.string(), z.object({ outputs: values, output: value.optional() })).optional(),
+});
+
+/** How a run ended, with its secrets masked. */
+export const runResult = z.object({
+  status: z.enum(['succeeded', 'failed', 'cancelled', 'timed_out', 'interrupted']),
+  exitCode: z.int().optional(),
+  error: problem.optional(),
+  warnings: z.array(problem).optional(),
+  outputs: grainOutputs.optional(),
+  /** The texts in its outputs that are declared sensitive. */
+  secrets: z.array(z.string()).optional(),
+  plan: z.object({ summary: z.string(), saved: z.string() }).optional(),
+  stale: z.boolean().optional(),
+  changedNothing: z.boolean().optional(),
+  /** The last output of a run whose log fits in its head. Sending it here saves a call. */
+  logEnd: output.optional(),
+});
+
+export type Registration = z.infer<typeof registration>;
+export type ClaimRequest = z.infer<typeof claimRequest>;
+export type KeptIds = z.infer<typeof keptIds>;
+export type Recovery = z.infer<typeof recovery>;
+export type Output = z.infer<typeof output>;
+export type TaskResult = z.infer<typeof task>;
+export type HostKey = z.infer<typeof hostKey>;
+export type Report = z.infer<typeof report>;
+export type StateClaim = z.infer<typeof stateClaim>;
+export type OutputValue = z.infer<typeof value>;
+export type GrainOutputs = z.infer<typeof grainOutputs>;
+export type RunResult = z.infer<typeof runResult>;

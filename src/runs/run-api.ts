@@ -1,0 +1,100 @@
+import { readTree } from '../catalog/trees.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
+import type { DatabaseContext } from '../environments/context.ts';
+import { addHostKeys } from '../environments/store/host-keys.ts';
+import { openValueStore } from '../environments/store/large-values.ts';
+import { rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
+import { Refusal } from '../problem.ts';
+import { RUN_CLOSED, type RunApi, type RunSpec, Unavailable } from '../protocol/api.ts';
+import { output, report, type Report, runResult, state, stateClaim } from '../protocol/messages.ts';
+import { findTrees } from './assignment.ts';
+import { closeRun } from './close.ts';
+import { findHeldRun, type HeldRun, renewLease } from './store/leases.ts';
+import { appendLog } from './store/log.ts';
+import { saveDeployment } from './store/results.ts';
+import { claimState } from './store/state-claims.ts';
+import { loadState, saveState } from './store/state.ts';
+import { appendTasks } from './store/tasks.ts';
+
+/** The server's side of the calls that come with a run's token. None of them names a run, a grain or an environment. */
+export function createRunApi(context: DatabaseContext, token: string): RunApi {
+  const { db } = context;
+  const withRun = <T>(call: (run: HeldRun) => Promise<T>): Promise<T> =>
+    serve(async () => call(await findHeldRun(db.prisma, token)));
+  const withOpenRun = <T>(call: (run: HeldRun) => Promise<T>): Promise<T> =>
+    withRun((run) => {
+      if (run.status === 'running') return call(run);
+      throw runClosed();
+    });
+
+  return {
+    renew: (seconds) => serve(() => renewLease(db.leases, token, seconds)),
+    waitForCancel: (signal) =>
+      withRun(async ({ id }) => {
+        const isCancelled = async (): Promise<boolean> =>
+          !signal.aborted && (await db.prisma.run.count({ where: { id, cancelRequested: true } })) > 0;
+        await db.notifications.until(`cancel:${id}`, isCancelled, signal);
+      }),
+    appendOutput: (chunk) => withOpenRun(({ id }) => appendLog(db, id, output.parse(chunk))),
+    report: (news) => withOpenRun((run) => storeReport(context, run, report.parse(news))),
+    async *fetchSource(treeId) {
+      await withOpenRun((run) => requireOwnTree(context, run, treeId));
+      try {
+        yield* readTree(db, treeId);
+      } catch (error) {
+        throw inProtocolTerms(error);
+      }
+    },
+    loadState: () => withOpenRun((run) => loadState(context, run.environmentId, run.grainPath)),
+    saveState: (text) => withRun(({ id }) => saveState(context, id, state.parse(text))),
+    claimState: (claim) =>
+      withOpenRun(async (run) => {
+        const { sources } = await loadSpec(context, run);
+        await claimState(context, { ...run, modulePath: sources[0]?.path }, stateClaim.parse(claim));
+      }),
+    finish: (result) => withRun((run) => closeRun(context, run, 'running', runResult.parse(result))),
+  };
+}
+
+export async function serve<T>(call: () => Promise<T>): Promise<T> {
+  try {
+    return await call();
+  } catch (error) {
+    throw inProtocolTerms(error);
+  }
+}
+
+function inProtocolTerms(error: unknown): unknown {
+  return isDatabaseUnavailable(error)
+    ? new Unavailable('The database is unavailable.', { cause: error })
+    : error;
+}
+
+async function storeReport(context: DatabaseContext, run: HeldRun, news: Report): Promise<void> {
+  const { prisma } = context.db;
+  const { id, environmentId } = run;
+  const { tasks, hostKeys, secrets, deployment, workspacePath } = news;
+  if (tasks) await appendTasks(prisma, id, tasks.offset, tasks.items);
+  if (hostKeys) await addHostKeys(prisma, id, hostKeys);
+  if (deployment !== undefined || workspacePath !== undefined) await saveDeployment(context, id, news);
+  if (secrets) await withEnvironment(context, environmentId, (locked) => rememberSecrets(locked, secrets));
+}
+
+async function requireOwnTree(context: DatabaseContext, run: HeldRun, treeId: string): Promise<void> {
+  const trees = await findTrees(context, run, await loadSpec(context, run));
+  if (Object.values(trees).some(({ id }) => id === treeId)) return;
+  throw new Refusal('not_found', {
+    code: 'tree_not_found',
+    message: `The run has no source with the tree ${treeId}.`,
+  });
+}
+
+async function loadSpec({ db, keyring }: DatabaseContext, { id, environmentId }: HeldRun): Promise<RunSpec> {
+  const { spec } = await db.prisma.run.findUniqueOrThrow({ where: { id }, select: { spec: true } });
+  if (spec === null) throw runClosed();
+  return openValueStore(db.prisma, keyring, environmentId).open('spec', spec);
+}
+
+function runClosed(): Refusal {
+  return new Refusal('conflict', { code: RUN_CLOSED, message: 'The run has closed.' });
+}

@@ -1,0 +1,122 @@
+import { createHash } from 'node:crypto';
+import type { Queries } from '../../db/database.ts';
+import { Prisma, type Run } from '../../db/generated/client.ts';
+import { notificationOf } from '../../db/notifications.ts';
+import { AWAITS_STOP, type RunRef } from '../../environments/store/runs.ts';
+import { Refusal } from '../../problem.ts';
+import type { LeaseStatus } from '../../protocol/api.ts';
+import type { ClaimRequest, HostKey } from '../../protocol/messages.ts';
+
+/** A claimed run, as the calls that come with its token need it. */
+export interface HeldRun extends Pick<
+  Run,
+  'id' | 'environmentId' | 'grainPath' | 'revision' | 'phase' | 'status'
+> {
+  spaceId: number;
+}
+
+export interface ClaimedRow extends Omit<HeldRun, 'status'> {
+  attempt: number;
+  spec: string;
+  warnings: string;
+  secrets: string | null;
+  definition: string;
+  stateName: string;
+  deployment: string | null;
+  workspacePath: string | null;
+  hostKeys: HostKey[];
+}
+
+/**
+ * Starts the lease of the agent's next run, or restarts that of the run that was claimed with this key. This is the one
+ * place that says whether a run may start. It is one statement, which takes the environment's lock and writes the event.
+ * It waits for no lock: 'locked' says that a run could have started, had its environment not been locked.
+ */
+export async function leaseNextRun(
+  queries: Queries,
+  agent: string,
+  { key, leaseSeconds, missingKinds, isolation }: ClaimRequest,
+): Promise<ClaimedRow | 'locked' | undefined> {
+  const claim = digestOf(key);
+  const mayStart = Prisma.sql`
+    SELECT r.id FROM runs r JOIN environments e ON e.id = r.environment_id
+    WHERE r.status = 'queued' AND r.agent = ${agent} AND r.pinned AND NOT e.runs_held
+      AND coalesce(r.not_before <= clock_timestamp(), true) AND NOT ${AWAITS_STOP}
+      AND coalesce(r.needs, '') <> ALL (${missingKinds}::text[])
+      AND (${isolation !== 'none'} OR NOT ${NEEDS_ISOLATION})`;
+  const [row] = await queries.$queryRaw<[{ run: ClaimedRow | null; isLocked: boolean }]>`
+    WITH again AS (SELECT id FROM runs WHERE claim = ${claim} AND agent = ${agent} AND status = 'running'),
+    next AS (
+      ${mayStart} AND NOT EXISTS (SELECT FROM runs WHERE claim = ${claim})
+      ORDER BY r.priority, r.serial LIMIT 1 FOR NO KEY UPDATE OF e, r SKIP LOCKED),
+    claimed AS (
+      UPDATE runs SET status = 'running', claim = ${claim}, started_at = coalesce(started_at, clock_timestamp()),
+        lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
+      WHERE id = coalesce((SELECT id FROM again), (SELECT id FROM next)) AND status IN ('queued', 'running')
+      RETURNING *),
+    published AS (
+      INSERT INTO events (environment_id, at, data)
+      SELECT environment_id, clock_timestamp(),
+        json_build_object('type', 'run', 'runId', id, 'path', grain_path, 'phase', phase, 'status', 'running')
+      FROM claimed JOIN next USING (id)
+      RETURNING ${notificationOf('events', Prisma.sql`environment_id`)})
+    SELECT run, run IS NULL AND EXISTS (${mayStart}) AND NOT EXISTS (SELECT FROM runs WHERE claim = ${claim}) AS "isLocked"
+    FROM (SELECT (SELECT row_to_json(held) FROM (
+      SELECT c.id, c.environment_id AS "environmentId", grain_path AS "grainPath", c.revision, phase, attempt, spec,
+        c.warnings, space_id AS "spaceId", secrets, definition, state_name AS "stateName", deployment,
+        workspace_path AS "workspacePath",
+        ARRAY(SELECT json_build_object('host', host, 'type', type, 'key', key) FROM host_keys
+              WHERE environment_id = e.id ORDER BY host, type) AS "hostKeys"
+      FROM claimed c JOIN environments e ON e.id = c.environment_id
+      JOIN grains g ON g.environment_id = e.id AND g.path = c.grain_path
+      JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.path = c.grain_path
+    ) held) AS run OFFSET 0) result`;
+  return row.run ?? (row.isLocked ? 'locked' : undefined);
+}
+
+/** Holds for a run `r` that a process without isolation may not take. */
+const NEEDS_ISOLATION = Prisma.sql`(
+  r.phase <> 'destroy' AND NOT (SELECT asked_by_admin FROM operations WHERE id = r.operation_id))`;
+
+export function findNeedingIsolation(queries: Queries, agent: string): Promise<RunRef[]> {
+  return queries.$queryRaw`
+    SELECT id, environment_id AS "environmentId" FROM runs r
+    WHERE status = 'queued' AND agent = ${agent} AND ${NEEDS_ISOLATION}`;
+}
+
+export function tokenOf(runId: string, key: string): string {
+  return `${runId}.${key}`;
+}
+
+export async function findHeldRun(queries: Queries, token: string): Promise<HeldRun> {
+  const [run] = await queries.$queryRaw<HeldRun[]>`
+    SELECT r.id, environment_id AS "environmentId", grain_path AS "grainPath", r.revision, phase::text, r.status::text,
+      space_id AS "spaceId"
+    FROM runs r JOIN environments e ON e.id = environment_id WHERE ${opens(token)}`;
+  if (run) return run;
+  throw new Refusal('unauthorized', { code: 'invalid_run_token', message: 'The token is of no run.' });
+}
+
+export async function renewLease(queries: Queries, token: string, seconds: number): Promise<LeaseStatus> {
+  const [run] = await queries.$queryRaw<{ cancel: boolean }[]>`
+    UPDATE runs r SET lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
+    WHERE ${opens(token)} AND status = 'running'
+    RETURNING cancel_requested AS cancel`;
+  if (!run) return 'closed';
+  return run.cancel ? 'cancel_requested' : 'running';
+}
+
+export function findExpired(queries: Queries): Promise<RunRef[]> {
+  return queries.$queryRaw`
+    SELECT id, environment_id AS "environmentId" FROM runs WHERE status = 'running' AND lease_expires_at < now()`;
+}
+
+function opens(token: string): Prisma.Sql {
+  const [id = '', key = ''] = token.split('.');
+  return Prisma.sql`r.id = ${id} AND r.claim = ${digestOf(key)}`;
+}
+
+/** The key is random, and so needs no salt. */
+function digestOf(key: string): string {
+  return createHash('sha256').update(key).digest('base64url');
+}

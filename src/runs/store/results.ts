@@ -1,0 +1,96 @@
+import type { GrainResult } from '../../blueprint/scope.ts';
+import { Prisma, type RunPhase } from '../../db/generated/client.ts';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { seal, unseal } from '../../environments/model/sealed.ts';
+import { isStopping } from '../../environments/status.ts';
+import type { LockedEnvironment } from '../../environments/store/lock.ts';
+import { CANCELLED } from '../../environments/store/runs.ts';
+import type { Report, RunResult } from '../../protocol/messages.ts';
+
+/** The state that a run must still be in. Whoever comes second finds it closed and changes nothing. */
+const EXPECTED = {
+  queued: Prisma.sql`status = 'queued'`,
+  running: Prisma.sql`status = 'running'`,
+  expired: Prisma.sql`status = 'running' AND lease_expires_at < clock_timestamp()`,
+};
+
+export type ExpectedState = keyof typeof EXPECTED;
+
+export interface ClosedRun {
+  path: string;
+  phase: RunPhase;
+  retriesLeft: number;
+  cancelRequested: boolean;
+}
+
+/** Stores the result with the run and with its step. Undefined when the run is not as expected. */
+export async function saveResult(
+  locked: LockedEnvironment,
+  runId: string,
+  expected: ExpectedState,
+  result: RunResult,
+): Promise<ClosedRun | undefined> {
+  const { tx, keyring, environment } = locked;
+  const { status, error, warnings, logEnd } = result;
+  const plan = status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
+  const problem = status === 'cancelled' && !isStopping(environment.status) ? CANCELLED : error;
+  const outputs =
+    result.outputs &&
+    (status === 'succeeded' ? result.outputs : await withEarlier(locked, runId, result.outputs));
+  const hasBegun = expected !== 'queued';
+  // The supervisor tells the processes to end before the lease is over. Killing the rest takes a moment more.
+  const [closed] = await tx.$queryRaw<ClosedRun[]>`
+    WITH closed AS (
+      UPDATE runs SET
+        status = ${status}::run_status, exit_code = ${result.exitCode ?? null},
+        error = ${error ? JSON.stringify(error) : null},
+        warnings = coalesce(${warnings ? JSON.stringify(warnings) : null}, warnings),
+        stopped_by = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => grace_seconds + 1) END,
+        took_effect = phase = 'deploy' AND ${hasBegun && !result.changedNothing},
+        finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
+      WHERE id = ${runId} AND ${EXPECTED[expected]}
+      RETURNING id, operation_id, grain_path, phase, took_effect, retries_left, cancel_requested),
+    logged AS (
+      INSERT INTO log_chunks (run_id, "offset", data)
+      SELECT id, ${logEnd?.offset ?? 0}, ${logEnd?.data ?? null} FROM closed WHERE ${logEnd !== undefined}
+      ON CONFLICT DO NOTHING)
+    UPDATE operation_steps s SET
+      result = coalesce(CASE phase WHEN 'deploy' THEN ${outputs ? seal(keyring, 'result', outputs) : null} END, result),
+      error = ${problem ? JSON.stringify(problem) : null},
+      scope = CASE WHEN closed.took_effect THEN rendered_scope ELSE scope END,
+      took_effect = s.took_effect OR closed.took_effect, started = started OR (phase <> 'plan' AND ${hasBegun})
+    FROM closed WHERE s.operation_id = closed.operation_id AND s.grain_path = closed.grain_path
+    RETURNING s.grain_path AS path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`;
+  return closed;
+}
+
+/** Destroy still needs the outputs that an earlier deploy gave and this one did not get to. */
+async function withEarlier(
+  { tx, keyring }: LockedEnvironment,
+  id: string,
+  given: GrainResult,
+): Promise<GrainResult> {
+  const { step } = await tx.run.findUniqueOrThrow({
+    where: { id },
+    select: { step: { select: { result: true } } },
+  });
+  if (step.result === null) return given;
+  const kept = unseal(keyring, 'result', step.result);
+  return {
+    outputs: { ...kept.outputs, ...given.outputs },
+    commands: { ...kept.commands, ...given.commands },
+  };
+}
+
+/** Does nothing once the run has closed. The first workspace path holds. */
+export async function saveDeployment(
+  { db, keyring }: DatabaseContext,
+  runId: string,
+  { deployment, workspacePath }: Pick<Report, 'deployment' | 'workspacePath'>,
+): Promise<void> {
+  await db.prisma.$executeRaw`
+    UPDATE grains SET workspace_path = coalesce(workspace_path, ${workspacePath ?? null}),
+      deployment = coalesce(${deployment === undefined ? null : seal(keyring, 'deployment', deployment)}, deployment)
+    WHERE (environment_id, path) =
+      (SELECT environment_id, grain_path FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE)`;
+}
