@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { isFree } from '../file-lock.ts';
 import { kinds } from '../grains/kinds.ts';
 import type { Gateway } from '../runs/agent-api.ts';
 import type { AgentRuntime } from './runtime.ts';
@@ -7,7 +8,6 @@ import { SOCKET_SUFFIX } from './workspace/accept-connection.ts';
 import { evictUnused } from './workspace/evict.ts';
 import { emptyTrash, listKept, removeKept, removeOldFiles } from './workspace/housekeeping.ts';
 import { directoryOf, layoutOf, scratchOf } from './workspace/layout.ts';
-import { isFree } from './workspace/lock.ts';
 import { listOccupants } from './workspace/occupancy.ts';
 import { isOpen } from './workspace/workspace.ts';
 

@@ -1,12 +1,14 @@
 import { access, chmod, constants, mkdir, readdir } from 'node:fs/promises';
 import path from 'node:path';
+import { type Lock, tryLock } from '../file-lock.ts';
 import { Refusal } from '../problem.ts';
-import { type Lock, tryLock } from './lock.ts';
 
 /** Makes the data directory if need be, and keeps other servers out of it until the lock is released. */
 export async function claimDataDirectory(directory: string): Promise<Lock> {
   await prepareDataDirectory(directory);
-  const lock = lockDirectory(directory);
+  const lock = await tryLock(path.join(directory, 'lock')).catch((error: unknown) => {
+    throw unusable(directory, error);
+  });
   if (lock) return lock;
   throw new Refusal('conflict', {
     code: 'data_directory_in_use',
@@ -21,14 +23,6 @@ export async function prepareDataDirectory(directory: string): Promise<void> {
     // One that already holds files may be shared, as /tmp is, so its mode is its owner's business.
     if ((await readdir(directory)).length === 0) await chmod(directory, 0o700).catch(ignoreForeignOwner);
     await access(directory, constants.W_OK);
-  } catch (error) {
-    throw unusable(directory, error);
-  }
-}
-
-function lockDirectory(directory: string): Lock | undefined {
-  try {
-    return tryLock(path.join(directory, 'lock'));
   } catch (error) {
     throw unusable(directory, error);
   }

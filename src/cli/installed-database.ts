@@ -3,8 +3,8 @@ import path from 'node:path';
 import { type Database, openDatabase } from '../db/database.ts';
 import { findEmbeddedPostgres, startEmbeddedPostgres } from '../db/embedded/postgres.ts';
 import { requireMigrated } from '../db/migrate.ts';
+import { tryLock } from '../file-lock.ts';
 import { Refusal } from '../problem.ts';
-import { tryLock } from './lock.ts';
 import { createLog } from './log.ts';
 import type { Settings } from './settings.ts';
 
@@ -15,7 +15,7 @@ export async function withInstalledDatabase<T>(
 ): Promise<T> {
   if (databaseUrl !== undefined) return withDatabase(databaseUrl, work);
   const directory = findCluster(dataDir);
-  const lock = tryLock(path.join(dataDir, 'lock'));
+  const lock = await tryLock(path.join(dataDir, 'lock'));
   if (!lock) return withDatabase(await findEmbeddedPostgres(directory), work);
   return withCluster(directory, work).finally(lock.release);
 }
@@ -25,7 +25,7 @@ export async function withStoppedServer<T>(
   { databaseUrl, dataDir }: Settings,
   work: (db: Database) => Promise<T>,
 ): Promise<T> {
-  const lock = tryLock(path.join(dataDir, 'lock'));
+  const lock = await tryLock(path.join(dataDir, 'lock'));
   if (!lock) {
     throw new Refusal('conflict', {
       code: 'data_directory_in_use',

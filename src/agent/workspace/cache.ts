@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { lstat, mkdir, mkdtemp, rename, rm, utimes, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withLock } from '../../file-lock.ts';
 import type { Workspace } from '../../grains/sdk/workspace.ts';
 import { namesIn, removeTree } from './housekeeping.ts';
-import { withLock } from './lock.ts';
 
 type CacheEntry = Parameters<Workspace['cached']>[0];
 

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { rename, stat } from 'node:fs/promises';
 import { join } from 'node:path';
+import { withLock } from '../../file-lock.ts';
 import { namesIn, removeTree } from './housekeeping.ts';
 import { layoutOf } from './layout.ts';
-import { withLock } from './lock.ts';
 
 const EVICTIONS_A_PASS = 20;
 const LOCK_WAIT_MS = 10_000;

@@ -16,7 +16,7 @@ export const NEEDS: Need[] = [
   { program: 'python3', purpose: 'every run', hint: install('python3') },
   ...(isMac
     ? []
-    : [{ program: 'flock', purpose: 'locking the data directory', hint: install('util-linux') }]),
+    : [{ program: 'flock', purpose: 'locking the data directory and caches', hint: install('util-linux') }]),
   { program: 'bash', purpose: 'shell grains and scripts', hint: install('bash') },
   {
     program: 'ansible-playbook',

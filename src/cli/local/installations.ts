@@ -2,10 +2,10 @@ import { readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { type Client, createClient, unwrap } from '../../client/index.ts';
+import { tryLock } from '../../file-lock.ts';
 import { Refusal } from '../../problem.ts';
 import type { Options } from '../commands/options.ts';
 import { prepareDataDirectory } from '../data-directory.ts';
-import { tryLock } from '../lock.ts';
 import type { Session } from '../session/session.ts';
 import { readSettings, type Settings } from '../settings.ts';
 
@@ -97,7 +97,7 @@ async function tryHosting(directory: string, options: Options, purpose: Purpose)
   const urlFile = path.join(directory, 'url');
   await prepareDataDirectory(directory);
   // Asked first, since the server is slow to load.
-  const lock = tryLock(path.join(directory, 'lock'));
+  const lock = await tryLock(path.join(directory, 'lock'));
   if (!lock) return undefined;
   await rm(urlFile, { force: true }).finally(lock.release);
 
