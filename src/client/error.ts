@@ -50,8 +50,8 @@ function describeCause(error: unknown): string {
 }
 
 /** The milliseconds that a `Retry-After` header asks for, as seconds or as a time. */
-function readRetryAfter(header: string | null): number | undefined {
+export function readRetryAfter(header?: string | null): number | undefined {
   if (!header) return undefined;
-  const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return ms > 0 ? ms : undefined;
 }

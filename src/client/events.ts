@@ -1,5 +1,6 @@
+import { createParser } from 'eventsource-parser';
 import type { Client } from './client.ts';
-import { createReconnection, type FollowOptions, readChunks } from './reconnect.ts';
+import { type FollowOptions, readChunks, reconnect } from './reconnect.ts';
 import type { EnvironmentEvent, EnvironmentRef } from './types.ts';
 
 export interface EventOptions extends FollowOptions {
@@ -8,42 +9,36 @@ export interface EventOptions extends FollowOptions {
 }
 
 /** Gives each event once and in order, across lost connections. The last is `end`. */
-export async function* streamEvents(
+export function streamEvents(
   client: Client,
   path: EnvironmentRef,
   options: EventOptions = {},
 ): AsyncGenerator<EnvironmentEvent> {
-  const reconnection = createReconnection(options);
+  const { signal } = options;
   let { after } = options;
-  for (;;) {
-    try {
-      // EventSource cannot send a token.
-      const { response } = await client.GET('/api/spaces/{space}/environments/{id}/events', {
-        params: { path, query: { after } },
-        parseAs: 'stream',
-        signal: options.signal,
-      });
-      reconnection.reached();
-      for await (const event of readEvents(response, options.signal)) {
+
+  async function* readEvents(response: Response): AsyncGenerator<EnvironmentEvent, boolean> {
+    const decoder = new TextDecoder();
+    const events: EnvironmentEvent[] = [];
+    const parser = createParser({ onEvent: ({ data }) => events.push(JSON.parse(data) as EnvironmentEvent) });
+    for await (const chunk of readChunks(response, signal)) {
+      parser.feed(decoder.decode(chunk, { stream: true }));
+      for (const event of events.splice(0)) {
         yield event;
-        if (event.type === 'end') return;
+        if (event.type === 'end') return true;
         after = event.id;
       }
-      await reconnection.pause();
-    } catch (error) {
-      await reconnection.pause(error);
     }
+    return false;
   }
-}
 
-/** The server puts a whole event, with its id and type, on one `data:` line. */
-async function* readEvents(response: Response, signal?: AbortSignal): AsyncGenerator<EnvironmentEvent> {
-  const decoder = new TextDecoder();
-  let unfinished = '';
-  for await (const chunk of readChunks(response, signal)) {
-    const lines = (unfinished + decoder.decode(chunk, { stream: true })).split('\n');
-    unfinished = lines.pop() ?? '';
-    for (const line of lines)
-      if (line.startsWith('data:')) yield JSON.parse(line.slice('data:'.length)) as EnvironmentEvent;
-  }
+  return reconnect(async () => {
+    // EventSource cannot send a token.
+    const { response } = await client.GET('/api/spaces/{space}/environments/{id}/events', {
+      params: { path, query: { after } },
+      parseAs: 'stream',
+      signal,
+    });
+    return readEvents(response);
+  }, options);
 }

@@ -1,64 +1,65 @@
+import pRetry from 'p-retry';
 import { ApiError, unreachable } from './error.ts';
 
-const FIRST_PAUSE_MS = 200;
+/** The wait before the first retry, and before a request that the server ended early is made again. */
+export const PAUSE_MS = 200;
 const LONGEST_PAUSE_MS = 3000;
-const LONGEST_ASKED_MS = 10 * 60 * 1000;
-const PASSING_STATUSES = [0, 429, 502, 503, 504];
+const LONGEST_RETRY_AFTER_MS = 10 * 60 * 1000;
+const RETRYABLE_STATUSES = [0, 429, 502, 503, 504];
 
 export interface FollowOptions {
-  /** Stops it, by throwing the signal's reason. */
+  /** Stops the call, which throws the signal's reason. */
   signal?: AbortSignal;
-  /** How long the server may stay away before its error is thrown. By default, for ever. */
+  /** How long the server may stay unavailable before its error is thrown. By default, for ever. */
   patienceMs?: number;
-  /** Called with the error when the server goes away, and with nothing when it is back. */
+  /** Called with the error when the server becomes unavailable, and with nothing when it is back. */
   onConnection?: (lost?: ApiError) => void;
 }
 
-interface Reconnection {
-  /** Notes that the server answered. */
-  reached(): void;
-  /** Waits before the next try. Throws an error that trying again will not fix. */
-  pause(error?: unknown): Promise<void>;
-}
-
-export function createReconnection({
-  signal,
-  patienceMs = Infinity,
-  onConnection,
-}: FollowOptions): Reconnection {
+/** Makes a call that is safe to repeat, until the server answers it. Attempts count from 1. */
+export async function retry<Result>(
+  call: (attempt: number) => Promise<Result>,
+  { signal, patienceMs = Infinity, onConnection }: FollowOptions,
+): Promise<Result> {
+  // p-retry's `maxRetryTime` would also count the time for which the server held the first request open.
   let lostAt: number | undefined;
-  let pauseMs = FIRST_PAUSE_MS;
-  return {
-    reached() {
-      if (lostAt !== undefined) onConnection?.();
-      lostAt = undefined;
-      pauseMs = FIRST_PAUSE_MS;
-    },
-    async pause(error) {
+  const result = await pRetry(call, {
+    retries: Infinity,
+    minTimeout: PAUSE_MS,
+    maxTimeout: LONGEST_PAUSE_MS,
+    signal,
+    async onFailedAttempt({ error }) {
       signal?.throwIfAborted();
-      if (error !== undefined) {
-        if (!(error instanceof ApiError && PASSING_STATUSES.includes(error.status))) throw error as Error;
-        if (lostAt === undefined) onConnection?.(error);
-        lostAt ??= Date.now();
-        if (Date.now() - lostAt >= patienceMs) throw error;
-      }
-      const askedMs = error instanceof ApiError ? (error.retryAfterMs ?? 0) : 0;
-      await sleep(Math.max(pauseMs, Math.min(askedMs, LONGEST_ASKED_MS)), signal);
-      signal?.throwIfAborted();
-      pauseMs = Math.min(pauseMs * 2, LONGEST_PAUSE_MS);
+      if (!(error instanceof ApiError && RETRYABLE_STATUSES.includes(error.status))) throw error;
+      if (lostAt === undefined) onConnection?.(error);
+      lostAt ??= Date.now();
+      if (Date.now() - lostAt >= patienceMs) throw error;
+      await sleep(Math.min(error.retryAfterMs ?? 0, LONGEST_RETRY_AFTER_MS), signal);
     },
-  };
+  });
+  if (lostAt !== undefined) onConnection?.();
+  return result;
 }
 
-/** Makes a call that is safe to repeat, until the server answers it. */
-export async function persist<Result>(call: () => Promise<Result>, options: FollowOptions): Promise<Result> {
-  const reconnection = createReconnection(options);
+/** Gives the items of one connection after another, until a connection's generator returns true for "finished". */
+export async function* reconnect<Item>(
+  connect: () => Promise<AsyncGenerator<Item, boolean>>,
+  options: FollowOptions,
+): AsyncGenerator<Item> {
+  let items = await retry(connect, options);
   for (;;) {
+    let failure: Error | undefined;
     try {
-      return await call();
+      if (yield* items) return;
+      await sleep(PAUSE_MS, options.signal);
     } catch (error) {
-      await reconnection.pause(error);
+      failure = error as Error;
     }
+    // A connection that broke counts as the first failed attempt.
+    items = await retry(
+      (attempt) => (failure && attempt === 1 ? Promise.reject(failure) : connect()),
+      options,
+    );
   }
 }
 
@@ -82,7 +83,7 @@ export async function* readChunks(response: Response, signal?: AbortSignal): Asy
   }
 }
 
-/** An abort only cuts it short. */
+/** An abort ends the wait early, and throws nothing. */
 export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
     const timer = setTimeout(wake, ms);

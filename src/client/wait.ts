@@ -1,8 +1,8 @@
 import { type Client, unwrap } from './client.ts';
-import { createReconnection, type FollowOptions } from './reconnect.ts';
+import { type FollowOptions, PAUSE_MS, retry, sleep } from './reconnect.ts';
 import type { Environment, EnvironmentRef, EnvironmentStatus } from './types.ts';
 
-// Under the minute after which proxies tend to drop a quiet request.
+// Under the minute after which proxies tend to drop an idle request.
 const HOLD_SECONDS = 30;
 const MOVING: EnvironmentStatus[] = ['Launching', 'Updating', 'Terminating'];
 
@@ -12,24 +12,15 @@ export async function waitUntilSettled(
   path: EnvironmentRef,
   options: FollowOptions = {},
 ): Promise<Environment> {
-  const reconnection = createReconnection(options);
-  for (let wait = HOLD_SECONDS; ;) {
-    try {
-      const environment = await unwrap(
-        client.GET('/api/spaces/{space}/environments/{id}', {
-          params: { path, query: { wait } },
-          signal: options.signal,
-        }),
-      );
-      reconnection.reached();
-      if (isSettled(environment.details.computed_status)) return environment;
-      wait = HOLD_SECONDS;
-      await reconnection.pause();
-    } catch (error) {
-      // A held request would hide that the server is back.
-      wait = 0;
-      await reconnection.pause(error);
-    }
+  const { signal } = options;
+  for (;;) {
+    const environment = await retry((attempt) => {
+      // After a failure, a held request would hide that the server is back.
+      const params = { path, query: { wait: attempt === 1 ? HOLD_SECONDS : 0 } };
+      return unwrap(client.GET('/api/spaces/{space}/environments/{id}', { params, signal }));
+    }, options);
+    if (isSettled(environment.details.computed_status)) return environment;
+    await sleep(PAUSE_MS, signal);
   }
 }
 

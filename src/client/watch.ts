@@ -1,11 +1,11 @@
 import { type Client, unwrap } from './client.ts';
 import { streamEvents } from './events.ts';
-import { createReconnection, type FollowOptions, sleep } from './reconnect.ts';
+import { type FollowOptions, retry, sleep } from './reconnect.ts';
 import type { Environment, EnvironmentRef } from './types.ts';
 
-// Why a queued run waits changes without an event.
-const QUIET_MS = 3000;
-const BUSY_MS = 100;
+// The environment is also polled, because the reason why a queued run waits can change without an event.
+const LONGEST_INTERVAL_MS = 3000;
+const SHORTEST_INTERVAL_MS = 100;
 
 /** Gives the environment now, and again whenever it may have changed, until it has ended or the caller leaves the loop. */
 export async function* watchEnvironment(
@@ -14,7 +14,6 @@ export async function* watchEnvironment(
   options: FollowOptions = {},
 ): AsyncGenerator<Environment> {
   const { signal } = options;
-  const reconnection = createReconnection(options);
   const left = new AbortController();
   let news = new AbortController();
   const wake = (): void => {
@@ -26,17 +25,13 @@ export async function* watchEnvironment(
   try {
     for (;;) {
       news = new AbortController();
-      try {
-        const environment = await unwrap(
-          client.GET('/api/spaces/{space}/environments/{id}', { params: { path }, signal }),
-        );
-        reconnection.reached();
-        yield environment;
-        if (environment.details.state.current_state === 'inactive') return;
-        await Promise.all([sleep(QUIET_MS, news.signal), sleep(BUSY_MS)]);
-      } catch (error) {
-        await reconnection.pause(error);
-      }
+      const environment = await retry(
+        () => unwrap(client.GET('/api/spaces/{space}/environments/{id}', { params: { path }, signal })),
+        options,
+      );
+      yield environment;
+      if (environment.details.state.current_state === 'inactive') return;
+      await Promise.all([sleep(LONGEST_INTERVAL_MS, news.signal), sleep(SHORTEST_INTERVAL_MS)]);
     }
   } finally {
     left.abort();

@@ -2,6 +2,7 @@ import { lookup } from 'node:dns';
 import http from 'node:http';
 import https from 'node:https';
 import type { LookupFunction } from 'node:net';
+import { readRetryAfter } from '../client/error.ts';
 import { Refusal } from '../problem.ts';
 import { forbiddenTarget, mayReach, requireReachable } from './targets.ts';
 
@@ -41,7 +42,7 @@ export async function post(
     return {
       status,
       error: `The receiver answered ${String(status)}.${redirect}`,
-      retryAfterMs: pauseAskedIn(headers),
+      retryAfterMs: readRetryAfter(headers['retry-after']),
     };
   } catch (error) {
     if (late.aborted) return { status: null, error: `No answer came in ${String(REPLY_SECONDS)} seconds.` };
@@ -50,12 +51,6 @@ export async function post(
       error: stop.aborted ? 'The server stopped before an answer came.' : explain(error),
     };
   }
-}
-
-/** `Retry-After` holds seconds, or a time. */
-function pauseAskedIn({ 'retry-after': asked = '' }: http.IncomingHttpHeaders): number | undefined {
-  const ms = Number(asked) * 1000 || Date.parse(asked) - Date.now();
-  return asked !== '0' && ms > 0 ? ms : undefined;
 }
 
 function exchange(

@@ -41,3 +41,17 @@ test('an abort closes a stream that has outlived a garbage collection, as in any
   await expect(next).rejects.toThrow('left');
   await expect.poll(() => isClosed).toBe(true);
 });
+
+test('a stream that breaks inside an event reports the loss, and resumes after the last whole event', async () => {
+  const urls: string[] = [];
+  const client = await connect(({ url = '' }, reply) => {
+    if (urls.push(url) === 1)
+      reply.write('data: {"id": "1"}\n\ndata: {"id"', () => setTimeout(() => reply.destroy(), 100));
+    else reply.end('data: {"type": "end"}\r\n\r\n');
+  });
+  const seen: unknown[] = [];
+  const onConnection = (lost?: { status: number }) => seen.push(lost?.status ?? 'back');
+  for await (const event of streamEvents(client, path, { onConnection })) seen.push(event);
+  expect(seen).toEqual([{ id: '1' }, 0, 'back', { type: 'end' }]);
+  expect(urls[1]).toContain('after=1');
+});

@@ -1,7 +1,8 @@
 import { paintState } from '../progress/grains.ts';
 import { listEnvironments, newestFirst, withSessions } from '../session/open.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
-import { formatTable, plainLine } from '../terminal/text.ts';
+import { formatTable } from '../terminal/table.ts';
+import { plainLine } from '../terminal/text.ts';
 import { type Action, EXIT } from './options.ts';
 
 export const act: Action = async (_words, options) => {

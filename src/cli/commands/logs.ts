@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { listNames } from '../../blueprint/suggest.ts';
 import { followLog, type Run, unwrap, watchEnvironment } from '../../client/index.ts';
-import { persist } from '../../client/reconnect.ts';
+import { retry } from '../../client/reconnect.ts';
 import { Refusal } from '../../problem.ts';
 import { isAtRest, patiently } from '../progress/follow.ts';
 import { grainsOf } from '../progress/grains.ts';
@@ -45,7 +45,7 @@ async function followAll(target: Target, grains: string[], print: Print): Promis
   };
   try {
     for await (const environment of watchEnvironment(client, path, options)) {
-      for (const run of await persist(() => listRuns(target, grains), options)) {
+      for (const run of await retry(() => listRuns(target, grains), options)) {
         if (printing.has(run.id) || run.status === 'queued') continue;
         const chunks = followLog(client, { ...path, run: run.id }, { ...options, onConnection: undefined });
         printing.set(run.id, print(run, chunks).catch(fail));

@@ -1,6 +1,6 @@
 import { listNames } from '../../blueprint/suggest.ts';
 import { waitUntilSettled } from '../../client/index.ts';
-import { persist } from '../../client/reconnect.ts';
+import { retry } from '../../client/reconnect.ts';
 import { asText } from '../../json-text.ts';
 import type { Json } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
@@ -15,7 +15,7 @@ export const act: Action = async ([idOrName = '', name], options) => {
   const outputs = await withEnvironment(idOrName, options, 'read', async (target) => {
     const patienceMs = options.wait ? PATIENCE_MS : 0;
     if (options.wait) await waitUntilSettled(target.client, target.path, { patienceMs });
-    return persist(() => readOutputs(target, options.reveal), { patienceMs });
+    return retry(() => readOutputs(target, options.reveal), { patienceMs });
   });
   const names = Object.keys(outputs);
   if (name !== undefined && !names.includes(name)) {

@@ -5,7 +5,8 @@ import { readEnvironment, readOutcome } from '../progress/outcome.ts';
 import { withEnvironment } from '../session/open.ts';
 import { formatProblem } from '../terminal/problems.ts';
 import { out, printJson } from '../terminal/screen.ts';
-import { formatTable, indent, plainLine } from '../terminal/text.ts';
+import { formatTable } from '../terminal/table.ts';
+import { indent, plainLine } from '../terminal/text.ts';
 import type { Action } from './options.ts';
 
 export const act: Action = ([idOrName = ''], options) =>

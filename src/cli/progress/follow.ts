@@ -5,7 +5,7 @@ import {
   isSettled,
   watchEnvironment,
 } from '../../client/index.ts';
-import { persist } from '../../client/reconnect.ts';
+import { retry } from '../../client/reconnect.ts';
 import type { Target } from '../session/session.ts';
 import { type Board, createBoard } from '../terminal/board.ts';
 import { aside } from '../terminal/screen.ts';
@@ -33,7 +33,7 @@ export async function followProgress(
   const canAsk = yes ?? (process.stdin.isTTY && process.stderr.isTTY);
 
   async function askNewApprovals(): Promise<boolean> {
-    const pending = await persist(() => listPending(target), { patienceMs: PATIENCE_MS, signal });
+    const pending = await retry(() => listPending(target), { patienceMs: PATIENCE_MS, signal });
     const next = canAsk ? pending.find(({ id }) => !asked.has(id)) : undefined;
     if (!next) return pending.length === 0;
     asked.add(next.id);

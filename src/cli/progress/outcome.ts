@@ -1,5 +1,5 @@
 import { ApiError, type Environment, followLog, type Problem, unwrap } from '../../client/index.ts';
-import { persist } from '../../client/reconnect.ts';
+import { retry } from '../../client/reconnect.ts';
 import { asText, parseJson } from '../../json-text.ts';
 import type { Json, JsonObject } from '../../json.ts';
 import type { Options } from '../commands/options.ts';
@@ -78,7 +78,7 @@ export async function showOutcome(
   options: Options,
 ): Promise<Outcome> {
   // A stopping server closes just as its last run ends.
-  const outcome = await persist(() => readOutcome(target, environment, options), { patienceMs: PATIENCE_MS });
+  const outcome = await retry(() => readOutcome(target, environment, options), { patienceMs: PATIENCE_MS });
   const { id, name, status, outputs, errors, warnings, approvals } = outcome;
   const isTeardown = /^(Terminating|Ended|Force)/.test(status);
   if (!isTeardown) for (const warning of warnings) aside.say(formatProblem(aside, 'warning', warning));

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import { stringifyJson } from '../../json-text.ts';
 
 /* eslint-disable no-control-regex -- finding control characters is this file's job */
@@ -41,18 +40,4 @@ function keepColours(style: string): string {
   const codes = style.slice(2, -1).match(/[34]8;5;\d+|[34]8;2;\d+;\d+;\d+|\d+|^$/g) ?? [];
   const kept = codes.filter((code) => COLOUR.test(code));
   return kept.length > 0 ? `\x1b[${kept.join(';')}m` : '';
-}
-
-/** Lines up cells that are already safe, and may be painted. */
-export function formatTable(rows: string[][]): string {
-  const widths: number[] = [];
-  for (const row of rows)
-    row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));
-  const pad = (cell: string, column: number): string =>
-    cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell));
-  return rows.map((row) => row.map(pad).join('  ').trimEnd()).join('\n');
-}
-
-function widthOf(cell: string): number {
-  return stripVTControlCharacters(cell).length;
 }

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readLines } from '../../../src/cli/terminal/screen.ts';
+import { formatTable } from '../../../src/cli/terminal/table.ts';
 import { colouredLine, plain, plainLine, safeJson } from '../../../src/cli/terminal/text.ts';
 
 test.each([
@@ -53,4 +54,13 @@ test('a log that comes byte by byte gives whole lines', async () => {
   const lines: string[] = [];
   for await (const some of readLines(bytes())) lines.push(...some);
   expect(lines).toEqual(['é', '1', '2', 'last']);
+});
+
+test('a table lines up wide, combining and coloured text', () => {
+  const rows = [
+    ['日本', 'a'],
+    ['e\u0301', 'b'],
+    ['\x1b[31mred\x1b[0m', 'c'],
+  ];
+  expect(formatTable(rows)).toBe('日本  a\ne\u0301     b\n\x1b[31mred\x1b[0m   c');
 });
