@@ -1,6 +1,4 @@
 import { z } from 'zod';
-import type { Level } from '../access/spaces.ts';
-import type { Space } from '../db/generated/client.ts';
 import { inSpace, SPACE } from './route.ts';
 
 /** Some settings have the same routes in the account and in a space. `read` and `manage` are their permissions. */
@@ -22,7 +20,3 @@ export const LEVELS = [
     manage: 'space_admin',
   },
 ] as const;
-
-export function levelOf(space: Space | undefined): Level {
-  return space ?? 'account';
-}

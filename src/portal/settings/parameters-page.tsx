@@ -1,61 +1,128 @@
-import { SlidersHorizontal } from 'lucide-react';
+import { Plus, SlidersHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { useAccess } from '../session/use-access.ts';
+import type { Schemas } from '../../client/index.ts';
+import { api } from '../session/session.ts';
+import { DialogButton } from '../ui/dialog-button.tsx';
 import { Empty } from '../ui/empty.tsx';
-import { Loaded } from '../ui/loaded.tsx';
-import { PageHead } from '../ui/page-head.tsx';
-import { Table } from '../ui/table.tsx';
-import { AddParameter, ChangeParameter } from './parameter-dialogs.tsx';
-import { useParameters } from './queries.ts';
-import { useLevel } from './use-level.tsx';
+import { Field, TextField } from '../ui/field.tsx';
+import type { FormValues } from '../ui/form-values.ts';
+import { NamedSettingsPage } from './named-settings-page.tsx';
+import { type Level, useParameters } from './queries.ts';
 
 export function ParametersPage(): ReactNode {
-  const { isSpaceAdmin } = useAccess();
-  const [level, levelSwitch] = useLevel();
-  const parameters = useParameters(level);
+  return (
+    <NamedSettingsPage
+      title="Parameters"
+      about={
+        <>
+          Values that blueprints read as <code>{'{{ .params.NAME }}'}</code>.
+        </>
+      }
+      empty={
+        <Empty icon={SlidersHorizontal} title="No parameters yet">
+          <p>Keep shared settings and secrets here, out of git.</p>
+        </Empty>
+      }
+      columns={() => ['Value', 'Description']}
+      useItems={useParameters}
+      Cells={ParameterCells}
+      Add={AddParameter}
+      Actions={ParameterActions}
+    />
+  );
+}
+
+function ParameterCells({ item }: { item: Schemas['Parameter'] }): ReactNode {
   return (
     <>
-      <PageHead
-        title="Parameters"
-        about={
-          <>
-            Values that blueprints read as <code>{'{{ .params.NAME }}'}</code>.
-          </>
-        }
-      >
-        {levelSwitch}
-        {isSpaceAdmin && <AddParameter level={level} />}
-      </PageHead>
-      <Loaded query={parameters}>
-        {(list) => (
-          <div className="card">
-            {list.length === 0 ? (
-              <Empty icon={SlidersHorizontal} title="No parameters yet">
-                <p>Keep shared settings and secrets here, out of git.</p>
-              </Empty>
-            ) : (
-              <Table label="Parameters" columns={['Name', 'Value', 'Description', 'Actions']}>
-                {list.map((parameter) => (
-                  <tr key={parameter.name}>
-                    <th scope="row">{parameter.name}</th>
-                    <td className="wraps">
-                      {parameter.sensitive ? (
-                        <span className="tag">secret</span>
-                      ) : (
-                        <code>{parameter.value}</code>
-                      )}
-                    </td>
-                    <td className="muted wraps">{parameter.description}</td>
-                    <td className="actions">
-                      {isSpaceAdmin && <ChangeParameter level={level} parameter={parameter} />}
-                    </td>
-                  </tr>
-                ))}
-              </Table>
-            )}
-          </div>
-        )}
-      </Loaded>
+      <td className="wraps">
+        {item.sensitive ? <span className="tag">secret</span> : <code>{item.value}</code>}
+      </td>
+      <td className="muted wraps">{item.description}</td>
     </>
   );
+}
+
+function AddParameter({ level: { space, inAccount } }: { level: Level }): ReactNode {
+  function add(values: FormValues): Promise<unknown> {
+    const body = { ...readFields(values), name: values.name ?? '' };
+    return inAccount
+      ? api().POST('/api/settings/parameters', { body })
+      : api().POST('/api/spaces/{space}/settings/parameters', { params: { path: { space } }, body });
+  }
+  return (
+    <DialogButton
+      label="Add parameter"
+      verb="Add"
+      title="Add a parameter"
+      icon={Plus}
+      look="primary"
+      action={add}
+    >
+      <TextField label="Name" name="name" required />
+      <Fields />
+    </DialogButton>
+  );
+}
+
+function ParameterActions({ level, item }: { level: Level; item: Schemas['Parameter'] }): ReactNode {
+  const params = { path: { space: level.space, name: item.name } };
+  const url = level.inAccount
+    ? '/api/settings/parameters/{name}'
+    : '/api/spaces/{space}/settings/parameters/{name}';
+  return (
+    <>
+      <DialogButton
+        label="Edit"
+        verb="Save"
+        look="quiet"
+        title={`Edit ${item.name}`}
+        action={(values) => api().PUT(url, { params, body: readFields(values) })}
+      >
+        <Fields parameter={item} />
+      </DialogButton>
+      <DialogButton
+        verb="Delete"
+        look="quiet"
+        destroys
+        title={`Delete ${item.name}?`}
+        action={() => api().DELETE(url, { params })}
+      >
+        <p>Blueprints that read it can no longer be launched.</p>
+      </DialogButton>
+    </>
+  );
+}
+
+function Fields({ parameter }: { parameter?: Schemas['Parameter'] }): ReactNode {
+  return (
+    <>
+      <Field label="Value" hint={parameter?.sensitive && 'Leave it empty to keep the secret as it is.'}>
+        {(control) => (
+          <textarea
+            {...control}
+            name="value"
+            className="mono"
+            rows={2}
+            spellCheck={false}
+            defaultValue={parameter?.value ?? ''}
+          />
+        )}
+      </Field>
+      <TextField
+        label="Description"
+        note="Optional"
+        name="description"
+        defaultValue={parameter?.description ?? ''}
+      />
+      <label className="row tight">
+        <input type="checkbox" name="sensitive" defaultChecked={parameter?.sensitive} /> Secret: never shown
+        again, and masked in logs
+      </label>
+    </>
+  );
+}
+
+function readFields({ value, description, sensitive }: FormValues): Schemas['ParameterChangesInput'] {
+  return { value, description, sensitive: sensitive === 'on' };
 }

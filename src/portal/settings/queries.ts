@@ -1,7 +1,12 @@
 import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { type Schemas, unwrap } from '../../client/index.ts';
 import { api } from '../session/session.ts';
-import type { Level } from './use-level.tsx';
+
+/** Whose settings: the space's or the account's. */
+export interface Level {
+  space: string;
+  inAccount: boolean;
+}
 
 export function useAgents(space: string): UseQueryResult<Schemas['Agent'][]> {
   return useQuery({
