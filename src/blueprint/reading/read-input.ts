@@ -4,7 +4,15 @@ import { coerceInput, compilePattern, findChoiceFault } from '../input-value.ts'
 import type { InputDefinition, InputType } from '../model.ts';
 import { DECIMAL } from '../template/arithmetic.ts';
 import { isTemplate } from '../template/compile.ts';
-import { isTagged, type Member, toJson, type Tree, UNSAFE_KEY, VAULT_KEY } from '../yaml/tree.ts';
+import {
+  isTagged,
+  type Member,
+  replaceNodes,
+  toJson,
+  type Tree,
+  UNSAFE_KEY,
+  VAULT_KEY,
+} from '../yaml/tree.ts';
 import type { Findings } from './findings.ts';
 import { Section } from './section.ts';
 
@@ -80,14 +88,10 @@ export function templatesOfInput(node: Tree): (Tree | undefined)[] {
   return TEMPLATE_KEYS.map((key) => (node.type === 'map' ? node.members.get(key)?.value : undefined));
 }
 
-function withoutUnsafe(node: Tree): Tree {
-  if (node.type === 'scalar') return node;
-  if (node.type === 'list') return { ...node, items: node.items.map(withoutUnsafe) };
-  const members = Array.from(
-    node.members,
-    ([name, { key, value }]) => [name, { key, value: withoutUnsafe(value) }] as const,
+function withoutUnsafe(tree: Tree): Tree {
+  return replaceNodes(tree, (node) =>
+    node.type === 'map' ? node.members.get(UNSAFE_KEY)?.value : undefined,
   );
-  return node.members.get(UNSAFE_KEY)?.value ?? { ...node, members: new Map(members) };
 }
 
 function readBound(section: Section, key: string, type: InputType, findings: Findings): string | undefined {

@@ -10,6 +10,7 @@ import {
   type Member,
   numberIn,
   type Position,
+  replaceNodes,
   type ScalarNode,
   type Tree,
   UNSAFE_KEY,
@@ -191,16 +192,11 @@ class TreeBuilder {
   }
 }
 
-function markUnsafe(node: Tree): Tree {
-  if (node.type === 'scalar')
-    return typeof node.value === 'string' ? tagged(node, UNSAFE_KEY, node.text) : node;
-  if (node.type === 'list') return { ...node, items: node.items.map(markUnsafe) };
-  if (isTagged(node, VAULT_KEY) || isTagged(node, UNSAFE_KEY)) return node;
-  const members = Array.from(
-    node.members,
-    ([name, { key, value }]) => [name, { key, value: markUnsafe(value) }] as const,
-  );
-  return { ...node, members: new Map(members) };
+function markUnsafe(tree: Tree): Tree {
+  return replaceNodes(tree, (node) => {
+    if (node.type === 'scalar' && typeof node.value === 'string') return tagged(node, UNSAFE_KEY, node.text);
+    return isTagged(node, VAULT_KEY) || isTagged(node, UNSAFE_KEY) ? node : undefined;
+  });
 }
 
 function tagged({ offset, path }: Position, key: string, text: string): MapNode {

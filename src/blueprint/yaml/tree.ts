@@ -61,6 +61,19 @@ export function toJson(node: Tree, yaml11Keys: readonly string[] = [], yaml11 = 
   }
 }
 
+/** Copies a tree from the top down. Where `replace` gives a node, that takes the place of the whole subtree. */
+export function replaceNodes(node: Tree, replace: (node: Tree) => Tree | undefined): Tree {
+  const replacement = replace(node);
+  if (replacement) return replacement;
+  if (node.type === 'scalar') return node;
+  if (node.type === 'list') return { ...node, items: node.items.map((item) => replaceNodes(item, replace)) };
+  const members = Array.from(
+    node.members,
+    ([name, { key, value }]) => [name, { key, value: replaceNodes(value, replace) }] as const,
+  );
+  return { ...node, members: new Map(members) };
+}
+
 export function isNull(node: Tree): boolean {
   return node.type === 'scalar' && node.value === null;
 }
