@@ -6,9 +6,8 @@ import { migrate } from '../db/migrate.ts';
 import { Refusal } from '../problem.ts';
 import { type Server, startServer } from '../server/server.ts';
 import { claimDataDirectory } from './data-directory.ts';
-import { loadKeys, secretPaths } from './key-files.ts';
+import { loadKeys, loadSecret, secretPaths } from './key-files.ts';
 import { createLog } from './log.ts';
-import { loadSecret } from './secrets.ts';
 import { adminTokenSchema, type Settings } from './settings.ts';
 
 /** A server together with its data directory and its database. */

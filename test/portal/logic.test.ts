@@ -5,7 +5,7 @@ import { createLines } from '../../src/portal/environment/log/lines.ts';
 import { paint } from '../../src/portal/environment/log/paint.ts';
 import { placeRuns } from '../../src/portal/environment/runs/place-runs.ts';
 import { findWebAddress } from '../../src/portal/environment/values.tsx';
-import { writeCurl } from '../../src/portal/launch/curl.ts';
+import { writeCurl } from '../../src/portal/launch/curl-card.tsx';
 import { describeSpan, listDurations } from '../../src/portal/ui/time.tsx';
 
 test('a shell hands curl exactly what was typed, without the secrets', async () => {

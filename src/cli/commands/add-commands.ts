@@ -1,8 +1,12 @@
 import { constants } from 'node:os';
 import { type Command, Option } from 'commander';
+import { ApiError } from '../../client/error.ts';
+import { Refusal } from '../../problem.ts';
+import { describeFailure } from '../failure.ts';
+import { formatProblem } from '../terminal/problems.ts';
+import { aside, printJson } from '../terminal/screen.ts';
 import { plain } from '../terminal/text.ts';
 import { EXIT, EXIT_HELP, type Options } from './options.ts';
-import { reportError } from './report-error.ts';
 import { AUTHORING, type Definition, OPERATING } from './table.ts';
 
 export function addCommands(program: Command): void {
@@ -46,4 +50,20 @@ function addCommand(program: Command, definition: Definition): void {
 function leaveOnClosedPipe(error: NodeJS.ErrnoException): void {
   if (error.code !== 'EPIPE') throw error;
   process.exit(128 + constants.signals.SIGPIPE);
+}
+
+/** Tells why a command could not do its work, and gives the exit code. */
+function reportError(error: unknown, { json }: Options): number {
+  if (!(error instanceof ApiError || error instanceof Refusal)) {
+    const message = describeFailure(error);
+    if (json) printJson({ message, errors: [{ code: 'internal_error', message }] });
+    else aside.say(plain(message));
+    return EXIT.failed;
+  }
+  if (json) printJson({ message: error.message, errors: error.problems });
+  else for (const problem of error.problems) aside.say(formatProblem(aside, 'error', problem));
+  if (error instanceof Refusal) return error.reason === 'unauthorized' ? EXIT.noServer : EXIT.refused;
+  const isAnswer =
+    error.status !== 401 && error.status < 500 && error.problems[0]?.code !== 'unexpected_reply';
+  return error.status > 0 && isAnswer ? EXIT.refused : EXIT.noServer;
 }

@@ -2,7 +2,7 @@ import { ArrowRight, LayoutGrid, SearchX } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { Link } from 'react-router';
 import type { Schemas } from '../../client/index.ts';
-import { useAccess } from '../session/use-access.ts';
+import { useAccess } from '../session/access.ts';
 import { pathTo } from '../shell/paths.ts';
 import { count } from '../ui/count.ts';
 import { Empty } from '../ui/empty.tsx';

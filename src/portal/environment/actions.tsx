@@ -1,8 +1,8 @@
 import { Power, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment } from '../../client/index.ts';
+import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { ExtendButton } from './extend-button.tsx';
 import { isIn, leavesOf } from './grains.ts';

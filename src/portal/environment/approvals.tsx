@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../client/index.ts';
-import { mayDecide } from '../session/access.ts';
+import { mayDecide, useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { TextField } from '../ui/field.tsx';
 import { Notice } from '../ui/notice.tsx';

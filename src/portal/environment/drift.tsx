@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Environment } from '../../client/index.ts';
+import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { leavesOf } from './grains.ts';

@@ -1,8 +1,7 @@
 import { Clock, FileCode, Hourglass, User } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment } from '../../client/index.ts';
-import { mayOperate } from '../session/access.ts';
-import { useAccess } from '../session/use-access.ts';
+import { mayOperate, useAccess } from '../session/access.ts';
 import { PageHead } from '../ui/page-head.tsx';
 import { Status } from '../ui/status.tsx';
 import { When } from '../ui/time.tsx';

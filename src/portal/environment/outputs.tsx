@@ -2,11 +2,10 @@ import { useMutation } from '@tanstack/react-query';
 import { Eye, EyeOff } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Environment, isSettled, unwrap } from '../../client/index.ts';
-import { mayReveal } from '../session/access.ts';
+import { mayReveal, useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { Card } from '../ui/card.tsx';
-import { Failure } from '../ui/failure.tsx';
+import { Failure } from '../ui/notice.tsx';
 import { useEnvironmentRef } from './queries.ts';
 import { Values } from './values.tsx';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Schemas } from '../../client/index.ts';
-import { useAccess } from '../session/use-access.ts';
+import { useAccess } from '../session/access.ts';
 import { pathTo } from '../shell/paths.ts';
 import { Status } from '../ui/status.tsx';
 import { Table } from '../ui/table.tsx';

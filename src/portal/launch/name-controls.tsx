@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useAccess } from '../session/use-access.ts';
+import { useAccess } from '../session/access.ts';
 import { useAgents, useCredentials } from '../settings/queries.ts';
 import type { InputControlProps } from './input-control.tsx';
 

@@ -1,3 +1,5 @@
+import { createContext, use } from 'react';
+import { useParams } from 'react-router';
 import type { Environment, Schemas } from '../../client/index.ts';
 
 /** What the portal offers. The server has the last word on each request. */
@@ -10,7 +12,17 @@ export interface Access {
   isAccountAdmin: boolean;
 }
 
-export function accessIn(caller: Schemas['Caller'], space: string): Access {
+export const CallerContext = createContext<Schemas['Caller'] | undefined>(undefined);
+
+/** The caller, in the space that the address names. */
+export function useAccess(): Access {
+  const caller = use(CallerContext);
+  const { space = '' } = useParams();
+  if (!caller) throw new Error('useAccess is for pages behind the Gate.');
+  return accessIn(caller, space);
+}
+
+function accessIn(caller: Schemas['Caller'], space: string): Access {
   const role = caller.space_roles.find(({ space_name }) => space_name === space)?.space_role;
   return {
     space,

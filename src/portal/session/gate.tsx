@@ -3,9 +3,9 @@ import type { ReactNode } from 'react';
 import { Outlet, ScrollRestoration } from 'react-router';
 import { unwrap } from '../../client/index.ts';
 import { Loaded } from '../ui/loaded.tsx';
+import { CallerContext } from './access.ts';
 import { api, useToken } from './session.ts';
 import { SignInPage } from './sign-in-page.tsx';
-import { CallerContext } from './use-access.ts';
 
 /** Asks for a sign-in in place, so that a deep link outlasts it. */
 export function Gate(): ReactNode {

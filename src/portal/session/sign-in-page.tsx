@@ -2,9 +2,9 @@ import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { unwrap } from '../../client/index.ts';
 import logo from '../logo.svg';
-import { Failure } from '../ui/failure.tsx';
 import { TextField } from '../ui/field.tsx';
 import { type FormValues, submitTo } from '../ui/form-values.ts';
+import { Failure } from '../ui/notice.tsx';
 import { Segments } from '../ui/segments.tsx';
 import { api, startSession } from './session.ts';
 

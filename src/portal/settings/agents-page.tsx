@@ -1,7 +1,7 @@
 import { Server } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../client/index.ts';
-import { useAccess } from '../session/use-access.ts';
+import { useAccess } from '../session/access.ts';
 import { Card } from '../ui/card.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Loaded } from '../ui/loaded.tsx';

@@ -2,12 +2,11 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Schemas } from '../../client/index.ts';
+import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { pathTo } from '../shell/paths.ts';
 import { count } from '../ui/count.ts';
-import { Failure } from '../ui/failure.tsx';
-import { Problems } from '../ui/notice.tsx';
+import { Failure, Problems } from '../ui/notice.tsx';
 
 export function BlueprintRow({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
   const { space, isSpaceAdmin } = useAccess();

@@ -1,8 +1,8 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { type Schemas, unwrap } from '../../client/index.ts';
+import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, TextField } from '../ui/field.tsx';
 import { describeDuration } from '../ui/time.tsx';

@@ -1,7 +1,7 @@
 import { BookOpen, LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { useAccess } from '../session/access.ts';
 import { signOut } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { Segments } from '../ui/segments.tsx';
 import { applyTheme, readTheme } from './theme.ts';
 

@@ -1,7 +1,7 @@
 import { Compass, Lock, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link, Outlet, useRouteError } from 'react-router';
-import { useAccess } from '../session/use-access.ts';
+import { useAccess } from '../session/access.ts';
 import { Empty } from '../ui/empty.tsx';
 
 export function NotFound(): ReactNode {

@@ -1,8 +1,8 @@
 import { Users } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Navigate } from 'react-router';
+import { useAccess } from '../session/access.ts';
 import { signOut } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { Empty } from '../ui/empty.tsx';
 import { pathTo } from './paths.ts';
 

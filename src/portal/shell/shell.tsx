@@ -1,7 +1,7 @@
 import { type ReactNode, useEffect } from 'react';
 import { Link, NavLink, Outlet, useNavigate } from 'react-router';
 import logo from '../logo.svg';
-import { useAccess } from '../session/use-access.ts';
+import { useAccess } from '../session/access.ts';
 import { AccountMenu } from './account-menu.tsx';
 import { NotFound } from './dead-ends.tsx';
 import { LAST_SPACE } from './home.tsx';

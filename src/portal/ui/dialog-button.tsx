@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
-import { Failure } from './failure.tsx';
 import { type FormValues, submitTo } from './form-values.ts';
+import { Failure } from './notice.tsx';
 
 interface DialogProps {
   title: string;

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Failure } from './failure.tsx';
+import { Failure } from './notice.tsx';
 
 interface Props<Data> {
   query: UseQueryResult<Data>;

@@ -1,6 +1,6 @@
 import { CircleAlert, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Problem } from '../../client/index.ts';
+import { ApiError, type Problem } from '../../client/index.ts';
 
 const ICONS = { bad: CircleAlert, warn: TriangleAlert, info: Info };
 
@@ -44,4 +44,18 @@ export function Problems({ tone, problems }: { tone: Props['tone']; problems: Pr
       <ProblemText problem={problem} />
     </Notice>
   ));
+}
+
+export function Failure({ error, actions }: { error: Error | null; actions?: ReactNode }): ReactNode {
+  if (!error) return null;
+  const problems = error instanceof ApiError ? error.problems : [{ message: error.message }];
+  return (
+    <div role="alert">
+      <Notice tone="bad" actions={actions}>
+        {problems.map((problem, index) => (
+          <ProblemText key={index} problem={problem} />
+        ))}
+      </Notice>
+    </div>
+  );
 }

@@ -4,7 +4,7 @@ import { type ReactNode, useDeferredValue, useMemo, useState } from 'react';
 import { type Run, type RunRef, unwrap } from '../../../client/index.ts';
 import { api } from '../../session/session.ts';
 import { count } from '../../ui/count.ts';
-import { Failure } from '../../ui/failure.tsx';
+import { Failure } from '../../ui/notice.tsx';
 import { SearchBox } from '../../ui/search-box.tsx';
 import { useEnvironmentRef } from '../queries.ts';
 import { LogLines } from './log-lines.tsx';

@@ -1,9 +1,8 @@
 import { Square } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment, Run } from '../../../client/index.ts';
-import { mayOperate } from '../../session/access.ts';
+import { mayOperate, useAccess } from '../../session/access.ts';
 import { api } from '../../session/session.ts';
-import { useAccess } from '../../session/use-access.ts';
 import { DialogButton } from '../../ui/dialog-button.tsx';
 import { Problems } from '../../ui/notice.tsx';
 import { Status } from '../../ui/status.tsx';
