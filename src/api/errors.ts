@@ -26,16 +26,16 @@ export function replyToError(
     send(reply, STATUS[refusal.reason], refusal.message, refusal.problems);
     return;
   }
-  const away = isDatabaseUnavailable(error);
-  request.log[away ? 'warn' : 'error']({ err: error }, 'a request failed');
-  const problem = away
+  const isUnavailable = isDatabaseUnavailable(error);
+  request.log[isUnavailable ? 'warn' : 'error']({ err: error }, 'a request failed');
+  const problem = isUnavailable
     ? { code: 'database_unavailable', message: 'The database cannot be reached.', hint: 'Try again shortly.' }
     : {
         code: 'internal_error',
         message: 'Grainyard failed unexpectedly.',
         hint: `Its log has the cause, under ${request.id}.`,
       };
-  send(reply, away ? 503 : 500, problem.message, [problem]);
+  send(reply, isUnavailable ? 503 : 500, problem.message, [problem]);
 }
 
 export function replyToUnknownRoute(request: FastifyRequest, reply: FastifyReply): void {

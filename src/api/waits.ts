@@ -32,7 +32,7 @@ export function createWaits(app: Api): Waits {
     };
     const timer = seconds === undefined ? undefined : setTimeout(abort, seconds * 1000);
     const checks = setInterval(() => {
-      // When the database is away, the next check decides.
+      // When the database is unavailable, the next check decides.
       hasAccess(reply.request).then(
         (has) => {
           if (!has) abort();

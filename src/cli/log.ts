@@ -4,7 +4,7 @@ import { isDatabaseUnavailable } from '../db/errors.ts';
 const OUTAGE_NOTE_MS = 10_000;
 const MOST_UNWRITTEN_BYTES = 16 * 2 ** 20;
 
-/** While the database is away everything fails alike, so those failures become one short line now and then. */
+/** While the database is unavailable everything fails alike, so those failures become one short line now and then. */
 export function createLog(level: string, stream: DestinationStream = openStandardError()): Logger {
   let notedAt = -Infinity;
   const log: Logger = pino(

@@ -35,7 +35,7 @@ export function checkSpec(
   const topKeys = kind.schema instanceof z.ZodObject ? Object.keys(kind.schema.shape) : [];
   for (;;) {
     const { data, issues, keysBeside } = parse(spec, kind);
-    let isMended = false;
+    let hasDropped = false;
     for (const issue of issues) {
       if (issue.code === 'unrecognized_keys') {
         const known = {
@@ -43,12 +43,12 @@ export function checkSpec(
           shared: issue.path.length === 0 ? sharedKeys : [],
         };
         for (const key of issue.keys)
-          isMended = dropUnknown(find(spec, issue.path), key, known, findings) || isMended;
+          hasDropped = dropUnknown(find(spec, issue.path), key, known, findings) || hasDropped;
       } else {
-        isMended = dropNull(spec, issue.path) || isMended;
+        hasDropped = dropNull(spec, issue.path) || hasDropped;
       }
     }
-    if (isMended) continue;
+    if (hasDropped) continue;
     for (const issue of issues) report(spec, issue, findings);
     for (const remark of (data && kind.review?.(data)) ?? []) reportRemark(spec, remark, findings);
     return data;

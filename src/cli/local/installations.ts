@@ -9,7 +9,7 @@ import { prepareDataDirectory } from '../data-directory.ts';
 import type { Session } from '../session/session.ts';
 import { readSettings, type Settings } from '../settings.ts';
 
-// A yard is a data directory under `local/`, with a Postgres of its own. One process at a time serves it.
+// An installation is a data directory under `local/`, with a Postgres of its own. One process at a time serves it.
 
 const POLL_MS = 100;
 
@@ -21,10 +21,10 @@ interface Host {
   close: () => Promise<void>;
 }
 
-/** Serves the first yard that is free, so that runs at once keep their own PATH and variables. */
+/** Serves the first installation that is free, so that runs at once keep their own PATH and variables. */
 export async function claimInstallation(options: Options): Promise<Session & { directory: string }> {
   for (let number = 1; ; number++) {
-    const directory = path.join(yardsDirectory(options), String(number));
+    const directory = path.join(installationsDirectory(options), String(number));
     const host = await tryHosting(directory, options, 'execute');
     if (!host) continue;
     return closingOnFailure(host.close, async () => {
@@ -34,12 +34,12 @@ export async function claimInstallation(options: Options): Promise<Session & { d
   }
 }
 
-/** A session for each space of each yard. Closing one closes its yard. */
+/** A session for each space of each installation. Closing one closes its installation. */
 export async function openInstallations(options: Options, purpose: Purpose): Promise<Session[]> {
-  const parent = yardsDirectory(options);
+  const parent = installationsDirectory(options);
   const names = (await readdir(parent).catch(() => [])).filter((name) => /^\d+$/.test(name));
   const opened = await Promise.allSettled(
-    names.map((name) => openYard(path.join(parent, name), options, purpose)),
+    names.map((name) => openInstallation(path.join(parent, name), options, purpose)),
   );
   const sessions = opened.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const failure = opened.find((result) => result.status === 'rejected');
@@ -48,13 +48,13 @@ export async function openInstallations(options: Options, purpose: Purpose): Pro
   throw failure.reason;
 }
 
-function yardsDirectory({ dataDir }: Options): string {
+function installationsDirectory({ dataDir }: Options): string {
   const settings = readSettings({ dataDir }, { GRAINYARD_DATA_DIR: process.env.GRAINYARD_DATA_DIR });
   return path.join(settings.dataDir, 'local');
 }
 
-/** Talks to the process that serves the yard, and takes its place whenever there is none. */
-async function openYard(directory: string, options: Options, purpose: Purpose): Promise<Session[]> {
+/** Talks to the process that serves the installation, and takes its place whenever there is none. */
+async function openInstallation(directory: string, options: Options, purpose: Purpose): Promise<Session[]> {
   let host: Host | undefined;
   let locating: Promise<string> | undefined;
   async function locate(): Promise<string> {
@@ -115,7 +115,7 @@ async function tryHosting(directory: string, options: Options, purpose: Purpose)
   };
 }
 
-/** A server's own variables, such as DATABASE_URL, are not for a yard. */
+/** A server's own variables, such as DATABASE_URL, are not for an installation. */
 function settingsOf(dataDir: string, { passEnv }: Options, purpose: Purpose): Settings {
   const { GRAINYARD_PASS_ENV, GRAINYARD_RUN_TIMEOUT } = process.env;
   const fixed = { host: '127.0.0.1', port: '0', isolation: 'off', syncSeconds: '0', logLevel: 'error' };

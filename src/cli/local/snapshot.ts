@@ -18,7 +18,7 @@ interface Snapshot {
   blueprintName?: string;
 }
 
-/** Commits a folder's files, as they are now, to a repository in the yard. The same files give the same commit. */
+/** Commits a folder's current files to a repository in the installation. The same files give the same commit. */
 export function takeSnapshot(
   installation: string,
   root: string,
@@ -73,7 +73,7 @@ function placeBlueprint(own: string, files: TreeFile[]): string {
   return `blueprints/${name}.yaml`;
 }
 
-/** The data directory may lie in the tree. If it is the tree itself, only the yards are left out. */
+/** The data directory may lie in the tree. If it is the tree itself, only the installations are left out. */
 function leaveOutData(files: TreeFile[], root: string, dataDir: string): TreeFile[] {
   const prefix = `${path.relative(root, dataDir) || 'local'}/`;
   return files.filter(({ name }) => !name.startsWith(prefix));

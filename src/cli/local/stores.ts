@@ -42,7 +42,7 @@ export function listStores({
   return unwrap(client.GET('/api/spaces/{space}/repositories', { params: { path: { space } } }));
 }
 
-/** The stores for whose lack a launch was refused. Only the server knows those that templates and nested files name. */
+/** The missing stores that made the server refuse a launch. Only the server knows those that templates and nested files name. */
 export function findMissingStores(error: unknown): string[] {
   if (!(error instanceof ApiError)) return [];
   return error.problems

@@ -8,7 +8,7 @@ import type { Session, Target } from './session.ts';
 const ID = /^[a-z\d]{12}$/;
 const PAGE = 500;
 
-/** The server, or with --local each yard of `grainyard run`. */
+/** The server, or with --local each installation of `grainyard run`. */
 export async function withSessions<T>(
   options: Options,
   purpose: Purpose,

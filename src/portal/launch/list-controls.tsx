@@ -78,7 +78,7 @@ export function ListControl({ input, value, onChange, control }: InputControlPro
         >
           <Plus /> Add item
         </button>
-        <button type="button" className="button quiet" onClick={() => setAsJson(true)}>
+        <button type="button" className="button borderless" onClick={() => setAsJson(true)}>
           Edit as JSON
         </button>
       </div>

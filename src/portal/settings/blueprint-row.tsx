@@ -38,7 +38,7 @@ export function BlueprintRow({ blueprint }: { blueprint: Schemas['Blueprint'] })
         {enabled && <span className="status pill good">Published</span>}
         {isSpaceAdmin && (enabled || errors.length === 0) && (
           <button
-            className="button quiet"
+            className="button borderless"
             aria-label={`${verb} ${name}`}
             disabled={toggle.isPending}
             onClick={() => toggle.mutate()}

@@ -99,7 +99,7 @@ function CredentialActions({ level, item }: { level: Level; item: Schemas['Crede
     <>
       <DialogButton
         verb="Replace"
-        look="quiet"
+        look="borderless"
         title={`Replace the secret of ${name}`}
         action={(values) =>
           api().PUT(url, { params, body: { credential_data: readCredentialData(type, values) } })
@@ -109,7 +109,7 @@ function CredentialActions({ level, item }: { level: Level; item: Schemas['Crede
       </DialogButton>
       <DialogButton
         verb="Delete"
-        look="quiet"
+        look="borderless"
         destroys
         title={`Delete ${name}?`}
         action={() => api().DELETE(url, { params })}

@@ -75,7 +75,7 @@ function ParameterActions({ level, item }: { level: Level; item: Schemas['Parame
       <DialogButton
         label="Edit"
         verb="Save"
-        look="quiet"
+        look="borderless"
         title={`Edit ${item.name}`}
         action={(values) => api().PUT(url, { params, body: readFields(values) })}
       >
@@ -83,7 +83,7 @@ function ParameterActions({ level, item }: { level: Level; item: Schemas['Parame
       </DialogButton>
       <DialogButton
         verb="Delete"
-        look="quiet"
+        look="borderless"
         destroys
         title={`Delete ${item.name}?`}
         action={() => api().DELETE(url, { params })}

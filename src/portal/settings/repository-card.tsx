@@ -26,7 +26,7 @@ export function RepositoryCard({ repository }: { repository: Schemas['Repository
       {isSpaceAdmin && (
         <DialogButton
           verb="Disconnect"
-          look="quiet"
+          look="borderless"
           destroys
           title={`Disconnect ${name}?`}
           action={() =>

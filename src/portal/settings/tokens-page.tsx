@@ -71,7 +71,7 @@ function Row({ space, token }: { space: string; token: Schemas['Token'] }): Reac
       <td className="actions">
         <DialogButton
           verb="Revoke"
-          look="quiet"
+          look="borderless"
           destroys
           title={`Revoke ${token.title}?`}
           action={() => api().DELETE('/api/long-token/{space}/{token}', { params })}

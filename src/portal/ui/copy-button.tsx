@@ -19,7 +19,7 @@ export function CopyButton({
   return (
     <button
       type="button"
-      className={`button ${iconOnly ? 'quiet icon' : ''}`}
+      className={`button ${iconOnly ? 'borderless icon' : ''}`}
       title={label}
       onClick={() => void copy(text).then(setCopied)}
     >

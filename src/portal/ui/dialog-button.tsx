@@ -16,7 +16,7 @@ interface DialogProps {
 interface Props extends DialogProps {
   label?: string;
   icon?: LucideIcon;
-  look?: 'primary' | 'quiet';
+  look?: 'primary' | 'borderless';
 }
 
 /** A button that asks before it acts. */

@@ -35,13 +35,13 @@ export function GraphCard({ grains, runs, selected, onSelect }: Props): ReactNod
 
   const tools = (
     <div className="row tight">
-      <button className="button quiet icon" aria-label="Zoom out" onClick={() => zoomBy(0.8)}>
+      <button className="button borderless icon" aria-label="Zoom out" onClick={() => zoomBy(0.8)}>
         <ZoomOut />
       </button>
-      <button className="button quiet icon" aria-label="Zoom in" onClick={() => zoomBy(1.25)}>
+      <button className="button borderless icon" aria-label="Zoom in" onClick={() => zoomBy(1.25)}>
         <ZoomIn />
       </button>
-      <button className="button quiet icon" aria-label="Fit the whole graph" onClick={fit}>
+      <button className="button borderless icon" aria-label="Fit the whole graph" onClick={fit}>
         <Maximize />
       </button>
     </div>

@@ -12,7 +12,7 @@ interface Props {
   placeholder: string;
 }
 
-/** Draws only the lines in view, and stays at the end until the reader scrolls away. */
+/** Draws only the lines in view, and stays at the end until the reader scrolls up. */
 export function LogLines({ lines, only, placeholder }: Props): ReactNode {
   const frame = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);

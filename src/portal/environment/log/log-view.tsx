@@ -36,7 +36,7 @@ export function LogView({ run }: { run: Run }): ReactNode {
       <div className="row log-foot">
         <SearchBox label="Filter lines" value={search} onChange={setSearch} />
         <span className="muted small grow">{found ? `${found.length} of ${total}` : total}</span>
-        <button className="button quiet" onClick={() => download.mutate()}>
+        <button className="button borderless" onClick={() => download.mutate()}>
           <Download /> Download
         </button>
       </div>
