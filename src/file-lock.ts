@@ -105,6 +105,6 @@ async function runFlock(descriptor: number, { env, signal }: LockOptions): Promi
   await once(flock, 'close').catch((error: unknown) => {
     throw new Error(`locking takes the flock program of util-linux (${(error as Error).message})`);
   });
-  if (stderr) throw new Error(stderr.trim());
+  if (flock.exitCode !== 0 && stderr) throw new Error(stderr.trim());
   return flock.exitCode === 0;
 }
