@@ -3,13 +3,12 @@ import { GitBranch, Link2, RefreshCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../client/index.ts';
 import { useBlueprints } from '../catalog/use-blueprints.ts';
+import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { Card } from '../ui/card.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
-import { Failure } from '../ui/failure.tsx';
 import { Loaded } from '../ui/loaded.tsx';
-import { Problems } from '../ui/notice.tsx';
+import { Failure, Problems } from '../ui/notice.tsx';
 import { Status } from '../ui/status.tsx';
 import { When } from '../ui/time.tsx';
 import { BlueprintRow } from './blueprint-row.tsx';
@@ -27,7 +26,7 @@ export function RepositoryCard({ repository }: { repository: Schemas['Repository
       {isSpaceAdmin && (
         <DialogButton
           verb="Disconnect"
-          look="quiet"
+          look="borderless"
           destroys
           title={`Disconnect ${name}?`}
           action={() =>

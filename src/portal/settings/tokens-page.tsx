@@ -2,8 +2,8 @@ import { useQuery } from '@tanstack/react-query';
 import { Ticket } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type Schemas, unwrap } from '../../client/index.ts';
+import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { useAccess } from '../session/use-access.ts';
 import { CopyButton } from '../ui/copy-button.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Empty } from '../ui/empty.tsx';
@@ -71,7 +71,7 @@ function Row({ space, token }: { space: string; token: Schemas['Token'] }): Reac
       <td className="actions">
         <DialogButton
           verb="Revoke"
-          look="quiet"
+          look="borderless"
           destroys
           title={`Revoke ${token.title}?`}
           action={() => api().DELETE('/api/long-token/{space}/{token}', { params })}
