@@ -1,15 +1,30 @@
+import { readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
-import { pathWithAnsible } from './test/support/tools.ts';
+import { skipReporter } from './test/support/skips.ts';
+import { isSecondPass, pathWithAnsible } from './test/support/tools.ts';
+
+/** Only the tests that depend on a release. Other files are not loaded, because many start a server as they load. */
+function selectSecondPass() {
+  const include = readdirSync('test', { recursive: true, encoding: 'utf8' })
+    .map((name) => `test/${name}`)
+    .filter((file) => file.endsWith('.test.ts'))
+    .filter((file) => /(ansibles|terraforms)InPass/.test(readFileSync(file, 'utf8')));
+  return { include, testNamePattern: /\b2\.14\b|tofu/ };
+}
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
+    ...(isSecondPass ? selectSecondPass() : { include: ['test/**/*.test.ts'] }),
+    reporters: ['default', skipReporter],
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/each-file.ts',
     // Loading the server takes seconds, so a worker does it once for all its files.
     isolate: false,
     env: { PATH: pathWithAnsible },
-    maxWorkers: 2,
+    // One more than CI has cores, so that a core has work while a test waits for a lease or a timeout.
+    maxWorkers: 3,
+    // The flags that src/cli/main.ts sets. They keep a worker small, and a large process is slow to start children.
+    execArgv: ['--liftoff-only', '--heap-growing-percent=40'],
     // These only end a test that hangs, so they leave room for a slow and busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

@@ -1,4 +1,4 @@
-import { ANSIBLE_WITH_PARAMIKO, ensureAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
+import { ANSIBLE_WITH_PARAMIKO, TESTED_ANSIBLES } from './setup/ansible.js';
 import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
 import { GIT_LFS } from './setup/git-lfs.js';
@@ -11,32 +11,30 @@ import { ensureTool } from './setup/tools.js';
 
 // Tests that start the command line use the build, which loads several times faster.
 ensureBuild();
-const missing = TESTED_ANSIBLES.filter((tool) => !ensureTool(tool));
-if (missing.length > 0) {
-  const versions = missing.map(({ version }) => version).join(' and ');
-  if (process.env.CI) {
-    console.error(`CI must test with ansible-core ${versions}, which could not be installed.`);
-    process.exit(1);
-  }
-  console.error(`Testing without ansible-core ${versions}, which could not be installed.`);
-  if (!ensureAnsible()) process.exit(1);
+
+// The second pass also uses the first releases: see test/support/tools.ts.
+const releases = process.env.RELEASES === 'second' ? 2 : 1;
+const tools = [
+  ...TESTED_ANSIBLES.slice(0, releases),
+  ...TESTED_TERRAFORMS.slice(0, releases),
+  SSH_SERVER,
+  POSTGRES_CLIENT,
+  GIT_LFS,
+  SUDO,
+  ANSIBLE_WITH_PARAMIKO,
+];
+for (const tool of tools) {
+  if (!ensureTool(tool))
+    reportMissing(`.tools/${tool.directory} could not be installed from ${tool.sources.join(' or ')}`);
 }
-if (!ensureTool(SSH_SERVER)) {
-  console.error('The SSH tests will fail: their sshd could not be installed with apt or from conda-forge.');
-  if (process.env.CI) process.exit(1);
-}
-for (const tool of [...TESTED_TERRAFORMS, POSTGRES_CLIENT, GIT_LFS, SUDO, ANSIBLE_WITH_PARAMIKO].filter(
-  (tool) => !ensureTool(tool),
-)) {
-  console.error(
-    `The tests of ${tool.name} cannot run: it could not be installed from ${tool.sources.join(' or ')}.`,
-  );
-  if (process.env.CI) process.exit(1);
-}
-if (!ensureChromium()) {
-  console.error(
-    "The portal's browser tests cannot run: Chromium is not on PATH, and could not be installed with apt.",
-  );
-  if (process.env.CI) process.exit(1);
-}
+if (!ensureChromium()) reportMissing('Chromium is not on PATH, and could not be installed with apt');
 await become(packageBin('vitest'), ['run', ...process.argv.slice(2)]);
+
+/**
+ * CI stops here. Elsewhere the tests that do not need the tool are still worth running.
+ * @param {string} problem
+ */
+function reportMissing(problem) {
+  console.error(`${problem}. The tests that need it will fail.`);
+  if (process.env.CI) process.exit(1);
+}

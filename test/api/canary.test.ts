@@ -17,7 +17,7 @@ import {
 import { startReceiver } from '../support/receiver.ts';
 import { startServerWithRoutes } from '../support/routes.ts';
 import { temporaryDirectory } from '../support/server.ts';
-import { postgresClient, terraforms } from '../support/tools.ts';
+import { requireTool, terraform } from '../support/tools.ts';
 
 const canaries = {
   input: createCanary(),
@@ -112,126 +112,123 @@ function filesFor(kind: string, outside: string) {
   };
 }
 
-test.runIf(process.env.CI ?? (terraforms.length > 0 && postgresClient))(
-  'secrets go through every kind of grain and turn up nowhere, though a planted copy does',
-  async () => {
-    const [{ kind, bin }] = terraforms;
-    const [outside, TMPDIR, dataDir] = await Promise.all([0, 1, 2].map(() => temporaryDirectory()));
-    await writeFile(join(outside, 'made'), canaries.output.secret);
-    const logged: string[] = [];
-    const { server, routes } = await startServerWithRoutes({
-      dataDir,
-      env: { ...process.env, TMPDIR, PATH: [bin, process.env.PATH].join(delimiter) },
-      passEnv: ['TMPDIR'],
-      // A warm playbook's arguments are on no command line.
-      warm: false,
-      log: pino({ level: 'debug' }, { write: (line) => logged.push(line) }),
-    });
-    const space = await server.createSpace(filesFor(kind, outside));
-    vi.stubEnv('TMPDIR', TMPDIR);
-    onTestFinished(() => void vi.unstubAllEnvs());
-    const { calls, events, url } = await startReceiver();
-    const sampled = sampleCommandLines();
-    const commandLines = () => [...sampled].filter((line) => !line.includes('BY_AUTHOR=')).join('\n');
+test('secrets go through every kind of grain and turn up nowhere, though a planted copy does', async () => {
+  const { kind, bin } = terraform;
+  const [outside, TMPDIR, dataDir] = await Promise.all([0, 1, 2].map(() => temporaryDirectory()));
+  await writeFile(join(outside, 'made'), canaries.output.secret);
+  const logged: string[] = [];
+  const { server, routes } = await startServerWithRoutes({
+    dataDir,
+    env: { ...process.env, TMPDIR, PATH: [bin, process.env.PATH].join(delimiter) },
+    passEnv: ['TMPDIR'],
+    // A warm playbook's arguments are on no command line.
+    warm: false,
+    log: pino({ level: 'debug' }, { write: (line) => logged.push(line) }),
+  });
+  const space = await server.createSpace(filesFor(kind, outside));
+  vi.stubEnv('TMPDIR', TMPDIR);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const { calls, events, url } = await startReceiver();
+  const sampled = sampleCommandLines();
+  const commandLines = () => [...sampled].filter((line) => !line.includes('BY_AUTHOR=')).join('\n');
 
-    const places: (readonly [string, string])[] = [];
-    const send = async (method: string, path: string, body?: unknown) => {
-      const reply = await server.call(method, path, body);
-      places.push([path, JSON.stringify(reply)]);
-      return reply;
-    };
-    const { secret } = canaries.credential;
-    await send('PUT', '/api/settings/webhooks', { allowed_targets: ['127.0.0.1'] });
-    await send('POST', `${space.path}/subscriptions`, { name: 'all', target: { web_hook: url } });
-    await send('POST', '/api/settings/parameters', {
-      name: 'secret',
-      value: canaries.parameter.secret,
-      sensitive: true,
-    });
-    await send('POST', '/api/settings/credentialstore', {
-      name: 'login',
-      cloud_type: 'generic',
-      credential_data: { env: { LOGIN: secret }, files: { LOGIN_FILE: secret } },
-    });
-    await send('POST', '/api/settings/credentialstore', {
-      name: 'pin',
-      cloud_type: 'generic',
-      credential_data: { env: { PIN: '12' } },
-    });
-    const { id } = await send('POST', `${space.path}/environments`, {
-      blueprint_name: 'all',
-      inputs: { secret: canaries.input.secret },
-    });
-    const environment = server.environmentAt(space.path, id);
+  const places: (readonly [string, string])[] = [];
+  const send = async (method: string, path: string, body?: unknown) => {
+    const reply = await server.call(method, path, body);
+    places.push([path, JSON.stringify(reply)]);
+    return reply;
+  };
+  const { secret } = canaries.credential;
+  await send('PUT', '/api/settings/webhooks', { allowed_targets: ['127.0.0.1'] });
+  await send('POST', `${space.path}/subscriptions`, { name: 'all', target: { web_hook: url } });
+  await send('POST', '/api/settings/parameters', {
+    name: 'secret',
+    value: canaries.parameter.secret,
+    sensitive: true,
+  });
+  await send('POST', '/api/settings/credentialstore', {
+    name: 'login',
+    cloud_type: 'generic',
+    credential_data: { env: { LOGIN: secret }, files: { LOGIN_FILE: secret } },
+  });
+  await send('POST', '/api/settings/credentialstore', {
+    name: 'pin',
+    cloud_type: 'generic',
+    credential_data: { env: { PIN: '12' } },
+  });
+  const { id } = await send('POST', `${space.path}/environments`, {
+    blueprint_name: 'all',
+    inputs: { secret: canaries.input.secret },
+  });
+  const environment = server.environmentAt(space.path, id);
 
-    /** Calls every GET route whose parameters are known here, but the one that reveals state. The stream of events is read last. */
-    async function collect() {
-      const known = { space: space.name, id, name: 'secret' };
-      const runs = await environment.runs();
-      const paths = routes
-        .filter(
-          ({ method, url: route }) =>
-            method === 'GET' && route.startsWith('/api') && !/\/(state|events)$/.test(route),
-        )
-        .flatMap(({ url: route }) =>
-          runs.map((run) =>
-            route.replace(/:(\w+)/g, (all, name: string) =>
-              /^run/.test(name) ? run.id : (known[name] ?? all),
-            ),
+  /** Calls every GET route whose parameters are known here, but the one that reveals state. The stream of events is read last. */
+  async function collect() {
+    const known = { space: space.name, id, name: 'secret' };
+    const runs = await environment.runs();
+    const paths = routes
+      .filter(
+        ({ method, url: route }) =>
+          method === 'GET' && route.startsWith('/api') && !/\/(state|events)$/.test(route),
+      )
+      .flatMap(({ url: route }) =>
+        runs.map((run) =>
+          route.replace(/:(\w+)/g, (all, name: string) =>
+            /^run/.test(name) ? run.id : (known[name] ?? all),
           ),
-        );
-      for (const path of new Set([...paths, '/api/settings/credentialstore/login']))
-        if (!path.includes(':')) places.push([path, (await server.request('GET', path)).text]);
-      const dump = await execa(join(postgresClient!, 'pg_dump'), [server.options.databaseUrl]);
-      places.push(['the dump', dump.stdout], ...(await readFilesIn(dataDir)), ...(await readFilesIn(TMPDIR)));
-    }
+        ),
+      );
+    for (const path of new Set([...paths, '/api/settings/credentialstore/login']))
+      if (!path.includes(':')) places.push([path, (await server.request('GET', path)).text]);
+    const dump = await execa(requireTool('postgresql/bin/pg_dump'), [server.options.databaseUrl]);
+    places.push(['the dump', dump.stdout], ...(await readFilesIn(dataDir)), ...(await readFilesIn(TMPDIR)));
+  }
 
-    const pending = async () => (await send('GET', `${environment.path}/approvals`)).approvals;
-    await expect.poll(pending).toHaveLength(2);
-    for (const approval of await pending())
-      await send('POST', `${environment.path}/approvals/${approval.id}`, { decision: 'approve' });
-    const settled = await environment.settled();
-    const failed = Object.entries(grainStates(settled)).filter(([, state]) => state !== 'Deployed');
-    expect(failed.map(([path]) => path)).toEqual(['shell', 'ansible', 'terraform']);
-    for (const grain of ['shell', 'ansible', 'terraform', 'nested/shell', 'later'])
-      expect(await environment.log(grain), grain).toContain('******');
-    expect(await environment.log('short')).toContain('shorter than 3 characters');
-    expect(await environment.log('later')).not.toContain('shorter');
-    expect(JSON.stringify(settled.state)).toContain('Refused');
-    await collect();
+  const pending = async () => (await send('GET', `${environment.path}/approvals`)).approvals;
+  await expect.poll(pending).toHaveLength(2);
+  for (const approval of await pending())
+    await send('POST', `${environment.path}/approvals/${approval.id}`, { decision: 'approve' });
+  const settled = await environment.settled();
+  const failed = Object.entries(grainStates(settled)).filter(([, state]) => state !== 'Deployed');
+  expect(failed.map(([path]) => path)).toEqual(['shell', 'ansible', 'terraform']);
+  for (const grain of ['shell', 'ansible', 'terraform', 'nested/shell', 'later'])
+    expect(await environment.log(grain), grain).toContain('******');
+  expect(await environment.log('short')).toContain('shorter than 3 characters');
+  expect(await environment.log('later')).not.toContain('shorter');
+  expect(JSON.stringify(settled.state)).toContain('Refused');
+  await collect();
 
-    expect((await environment.end()).computed_status).toBe('Ended');
-    await expect.poll(events).toContain('EnvironmentEnded');
-    await collect();
-    await send('GET', `${environment.path}/events`);
-    places.push(
-      ['webhooks', JSON.stringify(calls)],
-      ['the server log', logged.join('')],
-      ['command lines', commandLines()],
-    );
-    expect(leaksIn(places)).toEqual([]);
-    expect(commandLines()).toMatch(/ansible-playbook.*-vvv/);
-    expect(logged.join()).toContain(environment.path);
-    for (const end of ['/log', '/tasks', '/events', '/outputs', '/audit'])
-      expect(
-        places.some(([place]) => place.endsWith(end)),
-        end,
-      ).toBe(true);
+  expect((await environment.end()).computed_status).toBe('Ended');
+  await expect.poll(events).toContain('EnvironmentEnded');
+  await collect();
+  await send('GET', `${environment.path}/events`);
+  places.push(
+    ['webhooks', JSON.stringify(calls)],
+    ['the server log', logged.join('')],
+    ['command lines', commandLines()],
+  );
+  expect(leaksIn(places)).toEqual([]);
+  expect(commandLines()).toMatch(/ansible-playbook.*-vvv/);
+  expect(logged.join()).toContain(environment.path);
+  for (const end of ['/log', '/tasks', '/events', '/outputs', '/audit'])
+    expect(
+      places.some(([place]) => place.endsWith(end)),
+      end,
+    ).toBe(true);
 
-    // The same search, after copies are planted where the product would have had to put them.
-    const wrapped = Buffer.from(`${' '.repeat(50)}${secret.slice(0, 20)}`)
-      .toString('base64')
-      .replace(/.{76}/, '$&\n');
-    await server.sql(`UPDATE log_chunks SET data = '${wrapped}' WHERE "offset" = 0`);
-    await Promise.all(
-      [dataDir, TMPDIR].map((folder) => writeFile(join(folder, 'planted'), encodeURIComponent(secret))),
-    );
-    const planted = spawn('sh', ['-c', 'read line', secret]);
-    onTestFinished(() => void planted.kill());
-    await expect.poll(() => canaries.credential.isIn(commandLines())).toBe(true);
-    await collect();
-    const found = leaksIn(places).join('\n');
-    for (const place of ['the dump', '/log', join(dataDir, 'planted'), join(TMPDIR, 'planted')])
-      expect(found).toContain(`${place}: `);
-  },
-);
+  // The same search, after copies are planted where the product would have had to put them.
+  const wrapped = Buffer.from(`${' '.repeat(50)}${secret.slice(0, 20)}`)
+    .toString('base64')
+    .replace(/.{76}/, '$&\n');
+  await server.sql(`UPDATE log_chunks SET data = '${wrapped}' WHERE "offset" = 0`);
+  await Promise.all(
+    [dataDir, TMPDIR].map((folder) => writeFile(join(folder, 'planted'), encodeURIComponent(secret))),
+  );
+  const planted = spawn('sh', ['-c', 'read line', secret]);
+  onTestFinished(() => void planted.kill());
+  await expect.poll(() => canaries.credential.isIn(commandLines())).toBe(true);
+  await collect();
+  const found = leaksIn(places).join('\n');
+  for (const place of ['the dump', '/log', join(dataDir, 'planted'), join(TMPDIR, 'planted')])
+    expect(found).toContain(`${place}: `);
+});

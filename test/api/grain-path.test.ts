@@ -1,12 +1,12 @@
 import { rm, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { blueprint } from '../support/client.ts';
 import { createTestDatabase } from '../support/database.ts';
 import type { Machine } from '../support/machines.ts';
 import { startServerProcess } from '../support/processes.ts';
 import { temporaryDirectory } from '../support/server.ts';
-import { terraforms } from '../support/tools.ts';
+import { terraform, terraformsInPass } from '../support/tools.ts';
 
 const main = `
   variable "note" { type = string }
@@ -14,13 +14,13 @@ const main = `
   output "id" { value = terraform_data.vm.id }
   output "note" { value = var.note }`;
 
-async function launchOn(machine: Machine, kind: string) {
+async function launchOn(machine: Machine, { kind, bin }: typeof terraform) {
   const root = await temporaryDirectory();
   const env = {
     DATABASE_URL: await createTestDatabase(),
     GRAINYARD_SECRET_KEY: 'ab'.repeat(32),
     GRAINYARD_DATA_DIR: join(root, 'first'),
-    PATH: [...terraforms.map(({ bin }) => bin), process.env.PATH].join(delimiter),
+    PATH: [bin, process.env.PATH].join(delimiter),
   };
   const server = await startServerProcess(env, machine);
   const spec = { source: { path: 'module' }, inputs: { note: '{{ .inputs.note }}' } };
@@ -53,34 +53,30 @@ async function launchOn(machine: Machine, kind: string) {
   };
 }
 
-test.runIf(terraforms.length === 2).each([
-  ['this machine', 'terraform'],
-  ['a plain container', 'opentofu'],
-] as const)(
-  'on %s, an update replaces nothing whose trigger is a path, with any data directory',
-  async (machine, kind) => {
-    const { environment, update, moveDataDirectory } = await launchOn(machine, kind);
-    const { id } = await environment.outputs();
-    await update('second');
-    expect(await environment.outputs()).toEqual({ id, note: 'second' });
-    await moveDataDirectory();
-    await update('third');
-    expect(await environment.outputs()).toEqual({ id, note: 'third' });
-    expect((await environment.end()).computed_status).toBe('Ended');
-  },
-);
+describe.each(terraformsInPass)('$kind', (tool) => {
+  test.each(['this machine', 'a plain container'] as const)(
+    'on %s, an update replaces nothing whose trigger is a path, with any data directory',
+    async (machine) => {
+      const { environment, update, moveDataDirectory } = await launchOn(machine, tool);
+      const { id } = await environment.outputs();
+      await update('second');
+      expect(await environment.outputs()).toEqual({ id, note: 'second' });
+      await moveDataDirectory();
+      await update('third');
+      expect(await environment.outputs()).toEqual({ id, note: 'third' });
+      expect((await environment.end()).computed_status).toBe('Ended');
+    },
+  );
+});
 
-test.runIf(terraforms.length === 2)(
-  'an agent that cannot provide the path in the state refuses to update, and tears down',
-  async () => {
-    const { root, environment, update, moveDataDirectory } = await launchOn('a plain container', 'terraform');
-    await moveDataDirectory();
-    await writeFile(join(root, 'first'), 'in the way');
-    await update('second');
-    expect((await environment.runs()).at(-1)).toMatchObject({
-      error: { code: 'workspace_path_unavailable' },
-    });
-    expect((await environment.end()).computed_status).toBe('Ended');
-    expect(await environment.log('vm')).toContain('1 destroyed');
-  },
-);
+test('an agent that cannot provide the path in the state refuses to update, and tears down', async () => {
+  const { root, environment, update, moveDataDirectory } = await launchOn('a plain container', terraform);
+  await moveDataDirectory();
+  await writeFile(join(root, 'first'), 'in the way');
+  await update('second');
+  expect((await environment.runs()).at(-1)).toMatchObject({
+    error: { code: 'workspace_path_unavailable' },
+  });
+  expect((await environment.end()).computed_status).toBe('Ended');
+  expect(await environment.log('vm')).toContain('1 destroyed');
+});

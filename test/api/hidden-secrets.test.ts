@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { ansibleGrain, blueprint, exporting, playbook, shellGrain } from '../support/client.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
-import { pathWithTerraform, terraforms } from '../support/tools.ts';
+import { pathWithTerraform, requireTool } from '../support/tools.ts';
 
 const server = await startTestServer({ env: { ...process.env, PATH: pathWithTerraform } });
 await server.call('PUT', '/api/settings/webhooks', { allowed_targets: ['127.0.0.1'] });
@@ -64,38 +64,34 @@ test('the password in a JSON secret is masked when a playbook takes it apart, an
   expect((await readAll(environment)) + (await readSent(space))).not.toContain('canary');
 });
 
-test.skipIf(terraforms.length === 0)(
-  'so it is in the plan of a module that is given the secret',
-  async () => {
-    const space = await createSpace(
-      {
-        'module/main.tf': `
+test('so it is in the plan of a module that is given the secret', async () => {
+  requireTool('terraform');
+  const space = await createSpace(
+    {
+      'module/main.tf': `
         variable "db" { type = object({ user = string, password = string }) }
         resource "terraform_data" "it" { input = var.db.password }
         output "password" { value = var.db.password }`,
-        'blueprints/app.yaml': blueprint({
-          outputs: { password: { value: '{{ .grains.app.outputs.password }}' } },
-          grains: {
-            app: {
-              kind: 'terraform',
-              spec: { source: { path: 'module' }, inputs: { db: '{{ .params.db }}' }, 'auto-approve': false },
-            },
+      'blueprints/app.yaml': blueprint({
+        outputs: { password: { value: '{{ .grains.app.outputs.password }}' } },
+        grains: {
+          app: {
+            kind: 'terraform',
+            spec: { source: { path: 'module' }, inputs: { db: '{{ .params.db }}' }, 'auto-approve': false },
           },
-        }),
-      },
-      JSON_SECRET,
-    );
-    const environment = await space.launch('app');
-    await environment.settled();
-    const [approval] = (await server.call('GET', `${environment.path}/approvals`)).approvals;
-    await server.call('POST', `${environment.path}/approvals/${approval.id}`, { decision: 'approve' });
-    expect((await environment.settled()).computed_status).toBe('Active');
-    expect((await readAll(environment)) + (await readSent(space))).not.toContain('canary');
-    expect(await server.sql(`SELECT FROM log_chunks WHERE position('canary'::bytea IN data) > 0`)).toEqual(
-      [],
-    );
-  },
-);
+        },
+      }),
+    },
+    JSON_SECRET,
+  );
+  const environment = await space.launch('app');
+  await environment.settled();
+  const [approval] = (await server.call('GET', `${environment.path}/approvals`)).approvals;
+  await server.call('POST', `${environment.path}/approvals/${approval.id}`, { decision: 'approve' });
+  expect((await environment.settled()).computed_status).toBe('Active');
+  expect((await readAll(environment)) + (await readSent(space))).not.toContain('canary');
+  expect(await server.sql(`SELECT FROM log_chunks WHERE position('canary'::bytea IN data) > 0`)).toEqual([]);
+});
 
 test('a PIN is masked where it stands as a word, and an output that holds it is sensitive', async () => {
   const command = 'echo "pin {{ .inputs.pin }}, order 9482135"; export DOOR="door {{ .inputs.pin }}"';

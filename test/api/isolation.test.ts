@@ -4,7 +4,7 @@ import { afterAll, expect, test } from 'vitest';
 import { startInstance } from '../../src/cli/instance.ts';
 import { readSettings } from '../../src/cli/settings.ts';
 import { blueprint, connectTo, shellGrain } from '../support/client.ts';
-import { postgresClient } from '../support/tools.ts';
+import { requireTool } from '../support/tools.ts';
 import { temporaryDirectory } from '../support/server.ts';
 
 const dataDir = await temporaryDirectory();
@@ -38,7 +38,7 @@ test("a grain reaches neither the server's files, variables and database nor ano
     ...[...allowed, ...denied].map(
       (line, n) => `if (${line}) >/dev/null 2>&1; then echo "could ${String(n)}"; fi`,
     ),
-    `${join(postgresClient ?? '', 'pg_dump')} -w -h 127.0.0.1 -p ${port} -U grainyard postgres`,
+    `${requireTool('postgresql/bin/pg_dump')} -w -h 127.0.0.1 -p ${port} -U grainyard postgres`,
     `touch ${meeting}/done`,
   ];
   const space = await server.createSpace({
@@ -55,7 +55,7 @@ test("a grain reaches neither the server's files, variables and database nor ano
   await Promise.all([other.settled(), look.settled()]);
   const log = await look.log('look');
   expect(log.match(/could \d+/g)).toEqual(['could 0', 'could 1']);
-  if (process.env.CI ?? postgresClient) expect(log).toContain('no password supplied');
+  expect(log).toContain('no password supplied');
 });
 
 test('the agent follows no link out of a workspace', async () => {

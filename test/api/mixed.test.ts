@@ -5,7 +5,7 @@ import { blueprint } from '../support/client.ts';
 import { createTestDatabase } from '../support/database.ts';
 import { startServerProcess } from '../support/processes.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
-import { terraforms } from '../support/tools.ts';
+import { terraformsInPass } from '../support/tools.ts';
 
 const slowModule = `
   variable "folder" { type = string }
@@ -22,7 +22,7 @@ const slowModule = `
     provisioner "local-exec" { command = "touch \${var.folder}/begun; exec sleep 600" }
   }`;
 
-describe.each(terraforms)('$kind', ({ kind, bin }) => {
+describe.each(terraformsInPass)('$kind', ({ kind, bin }) => {
   const PATH = [bin, process.env.PATH].join(delimiter);
 
   test('its output is an Ansible host, a shell grain checks the result, and teardown runs in reverse after a restart', async () => {

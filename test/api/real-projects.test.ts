@@ -7,7 +7,7 @@ import { startGitServer } from '../support/git-server.ts';
 import { createRepository } from '../support/git.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
-import { gitLfs } from '../support/tools.ts';
+import { requireTool } from '../support/tools.ts';
 
 const server = await startTestServer();
 const printing = (file: string, store?: string) =>
@@ -25,30 +25,28 @@ async function logOf(space, name = 'it') {
   return environment.log('it');
 }
 
-test.runIf(process.env.CI ?? gitLfs)(
-  'a file under Git LFS has its content, or the launch says that git-lfs is missing',
-  async () => {
-    const bin = await temporaryDirectory();
-    await symlink(gitLfs!, join(bin, 'git-lfs'));
-    const PATH = [bin, process.env.PATH].join(delimiter);
-    const space = await server.createSpace({ '.gitattributes': '*.bin filter=lfs -text\n' });
-    const { stdout: pointer } = await execa(gitLfs!, ['clean'], {
-      cwd: space.repository.path,
-      input: 'the content',
-      stripFinalNewline: false,
-    });
-    await space.repository.commit({ 'large.bin': pointer, 'blueprints/it.yaml': printing('large.bin') });
-    await server.call('POST', `${space.path}/repositories/assets/update`);
-    onTestFinished(() => void vi.unstubAllEnvs());
+test('a file under Git LFS has its content, or the launch says that git-lfs is missing', async () => {
+  const gitLfs = requireTool('git-lfs/bin/git-lfs');
+  const bin = await temporaryDirectory();
+  await symlink(gitLfs, join(bin, 'git-lfs'));
+  const PATH = [bin, process.env.PATH].join(delimiter);
+  const space = await server.createSpace({ '.gitattributes': '*.bin filter=lfs -text\n' });
+  const { stdout: pointer } = await execa(gitLfs, ['clean'], {
+    cwd: space.repository.path,
+    input: 'the content',
+    stripFinalNewline: false,
+  });
+  await space.repository.commit({ 'large.bin': pointer, 'blueprints/it.yaml': printing('large.bin') });
+  await server.call('POST', `${space.path}/repositories/assets/update`);
+  onTestFinished(() => void vi.unstubAllEnvs());
 
-    const gitAlone = await temporaryDirectory();
-    await symlink((await execa('which', ['git'])).stdout, join(gitAlone, 'git'));
-    vi.stubEnv('PATH', gitAlone);
-    await expect(space.launch('it')).rejects.toThrow('git_lfs_missing');
-    vi.stubEnv('PATH', PATH);
-    expect(await logOf(space)).toContain('the content');
-  },
-);
+  const gitAlone = await temporaryDirectory();
+  await symlink((await execa('which', ['git'])).stdout, join(gitAlone, 'git'));
+  vi.stubEnv('PATH', gitAlone);
+  await expect(space.launch('it')).rejects.toThrow('git_lfs_missing');
+  vi.stubEnv('PATH', PATH);
+  expect(await logOf(space)).toContain('the content');
+});
 
 test("a submodule whose URL has a user gets its repository's login", async () => {
   const [inner, outer] = [

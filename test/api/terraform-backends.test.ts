@@ -1,11 +1,13 @@
 import { readdirSync } from 'node:fs';
+import { delimiter } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { blueprint } from '../support/client.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
 import { startBackend } from '../support/state-backend.ts';
-import { pathWithTerraform, terraforms } from '../support/tools.ts';
+import { terraform, terraformsInPass } from '../support/tools.ts';
 
-const server = await startTestServer({ env: { ...process.env, PATH: pathWithTerraform } });
+const PATH = [...terraformsInPass.map(({ bin }) => bin), process.env.PATH].join(delimiter);
+const server = await startTestServer({ env: { ...process.env, PATH } });
 
 /** The resource is a file with the name that it is given. */
 const main = (folder: string) => `
@@ -62,7 +64,7 @@ async function expectEnded(environment) {
   expect(computed_status, JSON.stringify(state.errors)).toBe('Ended');
 }
 
-describe.each(terraforms)('$kind', ({ kind }) => {
+describe.each(terraformsInPass)('$kind', ({ kind }) => {
   test("a second launch on a module's own backend is refused while the first lives, and destroys nothing", async () => {
     const { launch, living } = await setUp(kind, backendAt((await startBackend()).url));
     const first = await launch('prod');
@@ -102,7 +104,7 @@ describe.each(terraforms)('$kind', ({ kind }) => {
   });
 });
 
-describe.each(terraforms.slice(0, 1))('$kind', ({ kind }) => {
+describe.each([terraform])('$kind', ({ kind }) => {
   test('of two launches at the same moment, one gets the state', async () => {
     const { launch, living } = await setUp(kind, backendAt((await startBackend()).url));
     const both = await Promise.all([launch('one'), launch('two')]);

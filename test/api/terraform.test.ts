@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { blueprint } from '../support/client.ts';
 import { startTestServer, temporaryDirectory, type TestServer } from '../support/server.ts';
-import { terraforms } from '../support/tools.ts';
+import { terraformsInPass } from '../support/tools.ts';
 
 const main = `
   variable "file" { type = string }
@@ -23,7 +23,7 @@ const main = `
 
 let server: TestServer;
 beforeAll(async () => {
-  const PATH = [...terraforms.map(({ bin }) => bin), process.env.PATH].join(delimiter);
+  const PATH = [...terraformsInPass.map(({ bin }) => bin), process.env.PATH].join(delimiter);
   server = await startTestServer({ env: { ...process.env, PATH } });
 });
 
@@ -52,7 +52,7 @@ async function launch(kind: string, spec: object) {
   return { file, environment: await space.launch('app') };
 }
 
-describe.each(terraforms)('$kind', ({ kind }) => {
+describe.each(terraformsInPass)('$kind', ({ kind }) => {
   test('a plan waits for approval, is applied with credentials, and is destroyed from a new data directory', async () => {
     const { file, environment } = await launch(kind, { 'auto-approve': false });
     const approvals = async () => (await server.call('GET', `${environment.path}/approvals`)).approvals;
@@ -77,12 +77,9 @@ describe.each(terraforms)('$kind', ({ kind }) => {
   });
 });
 
-test.skipIf(terraforms.length === 0)(
-  'no-termination leaves the resources when the environment ends',
-  async () => {
-    const { file, environment } = await launch('terraform', { mode: 'no-termination' });
-    expect((await environment.settled()).computed_status).toBe('Active');
-    expect((await environment.end()).computed_status).toBe('Ended');
-    expect(existsSync(file)).toBe(true);
-  },
-);
+test('no-termination leaves the resources when the environment ends', async () => {
+  const { file, environment } = await launch('terraform', { mode: 'no-termination' });
+  expect((await environment.settled()).computed_status).toBe('Active');
+  expect((await environment.end()).computed_status).toBe('Ended');
+  expect(existsSync(file)).toBe(true);
+});

@@ -43,7 +43,8 @@ test.each([
   expect(faultsOf(`grains: { g: ${grain} }`)).toContain(`/grains/g${path}`);
 });
 
-test.runIf(existsSync(corpus))('it agrees with the reader on real blueprints', () => {
+test('it agrees with the reader on real blueprints', ({ skip }) => {
+  skip(!existsSync(corpus), `needs the blueprints in ${corpus}, or in BLUEPRINT_CORPUS`);
   for (const [name, text] of blueprintsIn(corpus)) {
     const { errors, warnings } = readBlueprint(text, kinds);
     const isClean = errors.length === 0 && warnings.every(({ code }) => code !== 'unknown_key');

@@ -11,6 +11,7 @@ import { connectRepository, editRepository, removeRepository } from '../../src/c
 import { resumeSyncs, SYNC_TASK, syncRepository } from '../../src/catalog/sync.ts';
 import { query } from '../support/database.ts';
 import { createRepository, type TestRepository } from '../support/git.ts';
+import { needsLinux, needsRoot } from '../support/skips.ts';
 import { blueprint, hideGit, refusal, scratchDirectory, setUp, setUpCatalogs } from './setup.ts';
 
 setUpCatalogs();
@@ -67,7 +68,8 @@ test('reads every YAML file under blueprints/, whatever its depth or name', asyn
 });
 
 // macOS has no such file names.
-test.runIf(process.platform === 'linux')('keeps apart file names that are not UTF-8', async () => {
+test('keeps apart file names that are not UTF-8', async (context) => {
+  needsLinux(context);
   const { catalog, space, connect } = await setUp();
   const repository = await createRepository({});
   await mkdir(join(repository.path, 'blueprints'));
@@ -171,7 +173,8 @@ test('reads a shallow clone, a detached HEAD and a HEAD that names no branch', a
 });
 
 // Only root can give files away.
-test.runIf(process.getuid?.() === 0)("reads another user's local repository", async () => {
+test("reads another user's local repository", async (context) => {
+  needsRoot(context);
   const { connect } = await setUp();
   const { path } = await createRepository({ a: '1' });
   await execa('chown', ['-R', '12345', path]);

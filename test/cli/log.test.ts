@@ -1,6 +1,7 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { createLog } from '../../src/cli/log.ts';
+import { needsLinux } from '../support/skips.ts';
 
 test('failures of an absent database become one line with no stack, and others keep theirs', () => {
   const lines: object[] = [];
@@ -29,7 +30,8 @@ test('a rejection that nothing awaits is logged, and the process carries on', as
   expect([stdout, JSON.parse(stderr)]).toMatchObject(['alive', { err: { message: 'stray' } }]);
 });
 
-test.runIf(process.platform === 'linux')('a log on a full disk does not end the process', async () => {
+test('a log on a full disk does not end the process', async (context) => {
+  needsLinux(context);
   expect(await runWithLog(`log.info('a'); log.info('b')`, '2>/dev/full')).toMatchObject({
     stdout: 'alive',
     exitCode: 0,

@@ -5,8 +5,9 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { ansibleGrain, blueprint } from '../support/client.ts';
 import { temporaryFolder } from '../support/grain.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
+import { needsRoot } from '../support/skips.ts';
 import { makeKey } from '../support/sshd.ts';
-import { ansibleVersions, sudoFiles } from '../support/tools.ts';
+import { ansiblesInPass } from '../support/tools.ts';
 import { startHost } from './host.ts';
 import { type Layout, LAYOUTS } from './layouts.ts';
 
@@ -23,6 +24,8 @@ async function runByHand(
     ...{ PATH, HOME, LANG: 'C.UTF-8', ANSIBLE_SHOW_CUSTOM_STATS: 'true', ANSIBLE_HOST_KEY_CHECKING: 'false' },
     ANSIBLE_SSH_COMMON_ARGS: '-o UserKnownHostsFile=/dev/null -o ControlPersist=2s',
     ANSIBLE_PIPELINING: 'true',
+    // By default Ansible checks for results every millisecond, which takes CPU from the other tests.
+    ANSIBLE_INTERNAL_POLL_INTERVAL: '0.01',
   };
   const options = { cwd, env, extendEnv: false, stdin: 'ignore' } as const;
   for (const [id, password] of Object.entries(vaults)) await writeFile(join(cwd, `.vault-${id}`), password);
@@ -43,14 +46,15 @@ async function runByHand(
   return { tasks: tasks.sort(), outputs: JSON.parse(/RUN: (.*)/.exec(stdout)?.[1] ?? '{}') };
 }
 
-describe.runIf(process.env.CI ?? sudoFiles).each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   const PATH = [bin, process.env.PATH].join(delimiter);
   let server: TestServer;
   beforeAll(async () => {
     server = await startTestServer({ env: { ...process.env, PATH } });
   });
 
-  test.for(Object.keys(LAYOUTS))('%s deploys as it does by hand', async (name) => {
+  test.for(Object.keys(LAYOUTS))('%s deploys as it does by hand', async (name, context) => {
+    needsRoot(context);
     const key = await makeKey();
     const [web, db] = await Promise.all([startHost(key), startHost(key)]);
     const takeFiles = async () => ({ web: await web.takeFiles(), db: await db.takeFiles() });

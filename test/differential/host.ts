@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { temporaryFolder } from '../support/grain.ts';
 import { tools } from '../support/sshd-command.ts';
 import { listen, makeKey } from '../support/sshd.ts';
-import { sudoFiles } from '../support/tools.ts';
+import { requireTool } from '../support/tools.ts';
 
 /** In a mount namespace of its own, so that its accounts and its sudo exist for this sshd alone. */
 const SET_UP = `set -e
@@ -32,7 +32,7 @@ export async function startHost({ publicKey }: { publicKey: string }) {
     'Subsystem=sftp internal-sftp',
   ];
   const { port } = await listen([
-    ...['unshare', '--mount', 'sh', '-c', SET_UP, 'sh', srv, String(sudoFiles), publicKey],
+    ...['unshare', '--mount', 'sh', '-c', SET_UP, 'sh', srv, requireTool('sudo/debian/usr'), publicKey],
     ...[join(tools, 'bin/sshd'), '-D', '-e', '-f', '/dev/null', ...settings.flatMap((each) => ['-o', each])],
   ]);
   return {

@@ -8,14 +8,14 @@ import { createRepository, type Files } from '../support/git.ts';
 import { temporaryFolder } from '../support/grain.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 import { makeKey, startSshd } from '../support/sshd.ts';
-import { terraforms } from '../support/tools.ts';
+import { terraformsInPass } from '../support/tools.ts';
 
 const NAMING =
   'variable "name" {}\nresource "terraform_data" "it" { input = "${var.name}-made" }\noutput "made" { value = terraform_data.it.output }\n';
 const using = (source: string) =>
   `module "m" {\n source = "${source}"\n name = "web"\n}\noutput "made" { value = module.m.made }\n`;
 
-describe.each(terraforms)('$kind', ({ kind, program, bin }) => {
+describe.each(terraformsInPass)('$kind', ({ kind, program, bin }) => {
   let server: TestServer;
   beforeAll(async () => {
     server = await startTestServer({

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parseJson, parseStored, stringifyJson, stringifyStored } from '../../src/json-text.ts';
 import { blueprint, ansibleGrain, exporting, nestedGrain, playbook, shellGrain } from '../support/client.ts';
 import { startTestServer } from '../support/server.ts';
-import { ansibleVersions, terraforms } from '../support/tools.ts';
+import { ansiblesInPass } from '../support/tools.ts';
 
 const text = fc.oneof(
   fc.string({ unit: 'grapheme' }),
@@ -37,12 +37,12 @@ test('any JSON is written as it was read, also from storage', () => {
 
 const SAMPLE = `[${fc.sample(jsonText, { seed: 13, numRuns: 60 }).join(',')}]`;
 
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   const start = () =>
     startTestServer({
       env: {
         ...process.env,
-        PATH: [bin, ...terraforms.map((each) => each.bin), process.env.PATH].join(delimiter),
+        PATH: [bin, process.env.PATH].join(delimiter),
       },
     });
 

@@ -5,7 +5,7 @@ import { workspacePathOf } from '../../src/agent/workspace/layout.ts';
 import { ansibleGrain, blueprint, playbook } from '../support/client.ts';
 import { bannerOf, processesIn, spawnGrainyard } from '../support/processes.ts';
 import { startTestServer, temporaryDirectory, type TestServer } from '../support/server.ts';
-import { ansibleVersions } from '../support/tools.ts';
+import { ansiblesInPass } from '../support/tools.ts';
 
 /** Ansible makes a daemon of an `async` task. This one also starts a session of its own, which ignores SIGTERM. */
 const SITE = playbook({
@@ -22,7 +22,7 @@ beforeAll(async () => {
   space = await server.createSpace({ 'site.yaml': SITE });
 });
 
-const agents = ansibleVersions.flatMap((ansible) =>
+const agents = ansiblesInPass.flatMap((ansible) =>
   ['required', 'off'].map((isolation) => ({ ...ansible, isolation })),
 );
 

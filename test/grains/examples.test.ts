@@ -11,11 +11,11 @@ import { createRenderer } from '../../src/blueprint/renderer.ts';
 import { executedKind, kinds } from '../../src/grains/kinds.ts';
 import type { Phase } from '../../src/grains/sdk/kind.ts';
 import { runJob, scopeOf, supplied, temporaryFolder } from '../support/grain.ts';
-import { ansibleVersions } from '../support/tools.ts';
+import { ansiblesInPass } from '../support/tools.ts';
 
 const examples = fileURLToPath(new URL('../../examples', import.meta.url));
 
-test.each(ansibleVersions)(
+test.each(ansiblesInPass)(
   'static-site builds a site and removes it on ansible-core $version',
   async ({ bin }) => {
     const { blueprint, errors, warnings } = readBlueprint(
@@ -56,7 +56,7 @@ test.each(ansibleVersions)(
   },
 );
 
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   test.each([
     ['vault', {}, { recipe: 'Flour, water, salt and time' }],
     ['roles', { guest: '{{ 7 * 7 }}' }, { greeting: 'Hello, {{ 7 * 7 }}!' }],

@@ -11,8 +11,6 @@ const executablePath = (process.env.PATH ?? '')
   .flatMap((directory) => BROWSERS.map((name) => path.join(directory, name)))
   .find((file) => existsSync(file));
 
-export const skipsBrowser = !executablePath && !process.env.CI;
-
 let browser: Promise<Browser> | undefined;
 
 /** A page with storage of its own, and whatever its console has complained of. */

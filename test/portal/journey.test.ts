@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { ansibleGrain, blueprint, nestedGrain, playbook, shellGrain } from '../support/client.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
-import { expectAccessible, openPage, skipsBrowser } from './browser.ts';
+import { expectAccessible, openPage } from './browser.ts';
 
 const HTML = '<img src=x onerror=alert(1)>';
 const SECRET = 'open-sesame-42';
 const LOGIN = { email: 'member@example.com', password: 'several unrelated words' };
 
-describe.skipIf(skipsBrowser)('in a browser', () => {
+describe('in a browser', () => {
   let server, space, folder;
   beforeAll(async () => {
     // Without isolation, so that the tests can steer the runs with files.

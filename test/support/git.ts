@@ -25,6 +25,11 @@ const env = {
   GIT_COMMITTER_EMAIL: 'tests@example.com',
 };
 
+/** One script, because a test's worker takes longer to start a process than git takes to run. */
+const COMMIT = `git add --all --force
+git -c maintenance.auto=false commit --quiet --allow-empty --message='Change files'
+git rev-parse HEAD`;
+
 /** A git repository with one commit on `main`, removed when the test file ends. */
 export async function createRepository(files: Files): Promise<TestRepository> {
   const path = await mkdtemp(join(tmpdir(), 'grainyard-repository-'));
@@ -35,9 +40,7 @@ export async function createRepository(files: Files): Promise<TestRepository> {
 
   async function commit(changes: Files): Promise<string> {
     for (const [name, content] of Object.entries(changes)) await replaceFile(join(path, name), content);
-    await git('add', '--all', '--force');
-    await git('commit', '--quiet', '--allow-empty', '--message=Change files');
-    return head();
+    return (await execa('sh', ['-ec', COMMIT], { cwd: path, env, extendEnv: false })).stdout;
   }
 
   await git('init', '--quiet', '--initial-branch=main', '--template=');

@@ -4,39 +4,63 @@ import { fileURLToPath } from 'node:url';
 
 const tools = fileURLToPath(new URL('../../.tools', import.meta.url));
 
-/** The oldest and newest supported ansible-core, as far as `npm test` could install them. `bin` is a directory. */
-export const ansibleVersions: { version: '2.14' | '2.20'; bin: string }[] = (['2.14', '2.20'] as const)
-  .map((version) => ({ version, bin: path.join(tools, `ansible-${version}`, 'bin') }))
-  .filter(({ bin }) => existsSync(path.join(bin, 'ansible-playbook')));
+/** `npm test` uses ansible-core 2.20 and Terraform. `RELEASES=second npm test` uses 2.14 and OpenTofu. */
+export const isSecondPass = process.env.RELEASES === 'second';
 
-export const pathWithAnsible = [ansibleVersions.at(-1)?.bin, process.env.PATH]
-  .filter(Boolean)
-  .join(path.delimiter);
+/** The path of a file in `.tools`. Throws if it is missing, so that the test fails and says how to get it. */
+export function requireTool(file: string, command = 'npm test'): string {
+  const found = path.join(tools, file);
+  if (existsSync(found)) return found;
+  throw new Error(
+    `.tools/${file} is missing. "${command}" installs it with pip, apt or micromamba, and prints why if it cannot.`,
+  );
+}
 
-/** Terraform and OpenTofu, as far as `npm test` could install them. `bin` is a directory. */
-export const terraforms = (
-  [
-    { kind: 'terraform', program: 'terraform', registry: 'registry.terraform.io' },
-    { kind: 'opentofu', program: 'tofu', registry: 'registry.opentofu.org' },
-  ] as const
-)
-  .map((tool) => ({ ...tool, bin: path.join(tools, tool.kind, 'bin') }))
-  .filter(({ bin, program }) => existsSync(path.join(bin, program)));
+const SECOND_PASS = 'RELEASES=second npm test';
 
-export const pathWithTerraform = [...terraforms.map(({ bin }) => bin), process.env.PATH].join(path.delimiter);
+function ansibleRelease(version: '2.14' | '2.20', command?: string) {
+  return {
+    version,
+    /** A directory. */
+    get bin() {
+      return path.dirname(requireTool(`ansible-${version}/bin/ansible-playbook`, command));
+    },
+  };
+}
+
+function terraformRelease(kind: string, program: string, registry: string, command?: string) {
+  return {
+    kind,
+    program,
+    registry,
+    /** A directory. */
+    get bin() {
+      return path.dirname(requireTool(`${kind}/bin/${program}`, command));
+    },
+  };
+}
+
+const oldestAnsible = ansibleRelease('2.14', SECOND_PASS);
+export const newestAnsible = ansibleRelease('2.20');
+export const terraform = terraformRelease('terraform', 'terraform', 'registry.terraform.io');
+export const opentofu = terraformRelease('opentofu', 'tofu', 'registry.opentofu.org', SECOND_PASS);
+
+/** Both supported releases, for the benchmark. */
+export const ansibleVersions = [oldestAnsible, newestAnsible];
+
+// A test that depends on the release runs over one of these lists, and must have `$version`, `$kind` or `$program`
+// in its title. That is how vitest.config.ts selects the tests of the second pass.
+export const ansiblesInPass = [isSecondPass ? oldestAnsible : newestAnsible];
+export const terraformsInPass = [isSecondPass ? opentofu : terraform];
+
+const pathWith = (...names: string[]) =>
+  [...names.map((name) => path.join(tools, name, 'bin')), process.env.PATH].join(path.delimiter);
+
+export const pathWithAnsible = pathWith('ansible-2.20');
+export const pathWithTerraform = pathWith(...terraformsInPass.map(({ kind }) => kind));
 
 /** Holds `VERSION/PLATFORM/` with the provider's program. */
-export const localProvider = path.join(tools, 'terraform/plugins/registry.terraform.io/hashicorp/local');
+export const localProvider = () => requireTool('terraform/plugins/registry.terraform.io/hashicorp/local');
 
-/** The directory with `pg_dump` and `pg_restore`, if `npm test` could install them. */
-export const postgresClient = [path.join(tools, 'postgresql/bin')].find((bin) => existsSync(bin));
-
-export const gitLfs = [path.join(tools, 'git-lfs/bin/git-lfs')].find((file) => existsSync(file));
-
-/** The `usr` of Debian's sudo. Only root can run it. */
-export const sudoFiles = [path.join(tools, 'sudo/debian/usr')].find(
-  (usr) => existsSync(usr) && process.getuid?.() === 0,
-);
-
-/** The directory with an Ansible that has paramiko. */
-export const withParamiko = [path.join(tools, 'paramiko/bin')].find((bin) => existsSync(bin));
+/** The directory with `pg_dump` and `pg_restore`. */
+export const postgresClient = path.join(tools, 'postgresql/bin');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { grainStates } from '../support/client.ts';
-import { pathWithTerraform, terraforms } from '../support/tools.ts';
+import { pathWithTerraform, requireTool } from '../support/tools.ts';
 import { FIXTURE_SPACE, openFixture } from './open-fixture.ts';
 
 const { server, named } = await openFixture('0498cac', { env: { ...process.env, PATH: pathWithTerraform } });
@@ -55,15 +55,13 @@ test('an environment that awaits an approval goes on and ends', async () => {
   await endAndExpectRemoval(environment);
 });
 
-test.skipIf(terraforms.length === 0)(
-  'the plan that an environment awaits is applied, and it ends',
-  async () => {
-    const environment = named('awaiting a plan');
-    expect(await approve(environment)).toMatchObject({ computed_status: 'Active' });
-    await endAndExpectRemoval(environment);
-    expect(await environment.log('network')).toContain('removed the network one');
-  },
-);
+test('the plan that an environment awaits is applied, and it ends', async () => {
+  requireTool('terraform');
+  const environment = named('awaiting a plan');
+  expect(await approve(environment)).toMatchObject({ computed_status: 'Active' });
+  await endAndExpectRemoval(environment);
+  expect(await environment.log('network')).toContain('removed the network one');
+});
 
 test('a queued run is carried out, and its environment ends', async () => {
   const environment = named('queued');

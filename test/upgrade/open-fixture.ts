@@ -1,11 +1,10 @@
-import { delimiter } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { migrate } from '../../src/db/migrate.ts';
 import type { ServerOptions } from '../../src/server/server.ts';
 import { createDatabase } from '../support/database.ts';
 import { startTestServer } from '../support/server.ts';
-import { postgresClient } from '../support/tools.ts';
+import { requireTool } from '../support/tools.ts';
 
 export const FIXTURE_KEY = '0123456789abcdef'.repeat(4);
 export const FIXTURE_SPACE = '/api/spaces/shop';
@@ -14,10 +13,13 @@ export const FIXTURE_SPACE = '/api/spaces/shop';
 export async function openFixture(commit: string, options: Partial<ServerOptions>) {
   const databaseUrl = await createDatabase();
   const file = fileURLToPath(new URL(`fixtures/${commit}.sql`, import.meta.url));
-  const PATH = [postgresClient, process.env.PATH].join(delimiter);
-  await execa('psql', ['--set=ON_ERROR_STOP=1', '--single-transaction', '--file', file, databaseUrl], {
-    env: { PATH },
-  });
+  await execa(requireTool('postgresql/bin/psql'), [
+    '--set=ON_ERROR_STOP=1',
+    '--single-transaction',
+    '--file',
+    file,
+    databaseUrl,
+  ]);
   await migrate(databaseUrl);
   const server = await startTestServer({ databaseUrl, secretKey: FIXTURE_KEY, ...options });
   const rows = await server.sql('SELECT id, name FROM environments');

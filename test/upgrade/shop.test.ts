@@ -3,11 +3,8 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { startTestServer } from '../support/server.ts';
-import { terraforms } from '../support/tools.ts';
 import { FIXTURE_SPACE, openFixture } from './open-fixture.ts';
 import { DATABASE_PASSWORD, shopFiles, startShopHosts, storeShopSettings } from './shop.ts';
-
-const withTerraform = test.skipIf(terraforms.length === 0);
 
 /** Both hosts start with the file that the playbooks write and remove. */
 async function startHosts() {
@@ -50,7 +47,7 @@ async function openOnHosts(hosts) {
   return fixture;
 }
 
-withTerraform('staging is launched, updated and ended, and production is never touched', async () => {
+test('staging is launched, updated and ended, and production is never touched', async () => {
   const hosts = await startHosts();
   const server = await startTestServer(hosts.agent);
   const space = await server.createSpace(await shopFiles());
@@ -60,7 +57,7 @@ withTerraform('staging is launched, updated and ended, and production is never t
   await updateAndEnd(server, environment, hosts);
 });
 
-withTerraform('so it is for what 0498cac launched, and for a teardown that it queued', async () => {
+test('so it is for what 0498cac launched, and for a teardown that it queued', async () => {
   const hosts = await startHosts();
   const { server, named } = await openOnHosts(hosts);
   await expectStatus(named('shop with a queued teardown').settled(), 'Ended');
@@ -68,7 +65,7 @@ withTerraform('so it is for what 0498cac launched, and for a teardown that it qu
   await updateAndEnd(server, named('shop'), hosts);
 });
 
-withTerraform('what 0498cac launched ends on staging without an update first', async () => {
+test('what 0498cac launched ends on staging without an update first', async () => {
   const hosts = await startHosts();
   const { named } = await openOnHosts(hosts);
   await named('shop with a queued teardown').settled();

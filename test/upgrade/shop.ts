@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import { ansibleGrain, blueprint, type connectTo } from '../support/client.ts';
 import { temporaryFolder } from '../support/grain.ts';
 import { makeKey, startSshd } from '../support/sshd.ts';
-import { terraforms } from '../support/tools.ts';
+import { terraform } from '../support/tools.ts';
 
 export const VAULT_PASSWORD = 'open the shop vault';
 export const DATABASE_PASSWORD = 'canary-of-the-vault';
@@ -78,7 +78,7 @@ export async function startShopHosts() {
   const key = await makeKey();
   const [staging, production] = await Promise.all([startSshd('staging', key), startSshd('production', key)]);
   const ports = { STAGING_PORT: String(staging.port), PRODUCTION_PORT: String(production.port) };
-  const PATH = [...terraforms.map(({ bin }) => bin), process.env.PATH].join(delimiter);
+  const PATH = [terraform.bin, process.env.PATH].join(delimiter);
   return {
     staging,
     production,

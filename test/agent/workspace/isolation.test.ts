@@ -3,17 +3,17 @@ import { existsSync } from 'node:fs';
 import { cp, mkdir, readdir, realpath, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
 import type { Machine } from '../../support/machines.ts';
+import { needsRoot } from '../../support/skips.ts';
 import type { Scenario } from './agent-process.ts';
 import { daemon, processesWith, shell } from './processes.ts';
 import { agentScript, checkout, startAgent } from './start-agent.ts';
 
-const isRoot = process.getuid?.() === 0;
 const users = [
   { user: 'this user', uid: undefined },
-  ...(isRoot ? [{ user: 'another user', uid: 54321 }] : []),
+  { user: 'another user', uid: 54321 },
 ];
 const FIRST_ABI_WITH_SIGNALS = 6;
 const isolated = { enabled: true, hide: [] };
@@ -56,6 +56,8 @@ async function createMachine(uid: number | undefined, { app = 'app', data = 'dat
 }
 
 describe.each(users)('as $user', ({ uid }) => {
+  if (uid) beforeEach(needsRoot);
+
   test('eight parallel runs each see their own home and overlay, beside the rest of /run', async () => {
     const { root, start } = await createMachine(uid);
     const top = `/var/run/grainyard-test-${randomUUID()}`;
@@ -187,7 +189,8 @@ test('an abort lets an isolated command clean up, and leaves no process', async 
   expect(log()).toContain('cleaned');
 });
 
-test.runIf(isRoot)('root can still give files away and become another user', async () => {
+test('root can still give files away and become another user', async (context) => {
+  needsRoot(context);
   const { workspace } = await createWorkspace({ isolation: isolated });
   const script = 'touch f; chown 54321 f; chmod 0 f; cat f; stat -c %u f; setpriv --reuid 54321 id -u';
   expect(await workspace.run(shell(script))).toEqual({ exitCode: 0, tail: '54321\n54321\n' });

@@ -2,15 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { chmod, cp, mkdir, realpath, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { createWarmRunners } from '../../../src/agent/workspace/warm-runners.ts';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
+import { needsRoot } from '../../support/skips.ts';
 import { processesIn } from '../../support/processes.ts';
 import { daemon, processesWith } from './processes.ts';
 import { agentScript, checkout, startAgent } from './start-agent.ts';
 
 const python = '/usr/bin/python3';
-const users = [undefined, ...(process.getuid?.() === 0 ? [54321] : [])];
+const users = [undefined, 54321];
 
 /** A tool whose runner notes its own process id, and is outdated by a change to `version`. */
 async function createTool(script: string) {
@@ -163,6 +164,8 @@ test('a cancel and a passed deadline each end a warm run, with all its processes
 });
 
 describe.each(users)('as the user %s', (uid) => {
+  if (uid) beforeEach(needsRoot);
+
   async function start(script: string, ways: ('warm' | 'cold')[], enabled = true) {
     const { root, file, runner } = await createTool(script);
     const installation = join(root, 'app');

@@ -7,7 +7,7 @@ import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ExactNumber } from '../../../src/json.ts';
 import { runGrain, temporaryFolder } from '../../support/grain.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass } from '../../support/tools.ts';
 
 /** JSON is YAML, so a playbook is written here as data. */
 const playbook = (...plays: object[]) =>
@@ -15,11 +15,7 @@ const playbook = (...plays: object[]) =>
 const site = (...tasks: object[]) => ({ 'site.yml': playbook({ tasks }) });
 const exporting = (outputs: object) => ({ 'torque.collections.export_torque_outputs': { outputs } });
 
-test('there is an Ansible to test with', () => {
-  expect(ansibleVersions).not.toEqual([]);
-});
-
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   test('supplied text passes through two grains unchanged and executes nothing', async () => {
     const marker = join(await temporaryFolder(), 'executed');
     const text = `{{ lookup('pipe', 'touch ${marker}') }}`;

@@ -4,7 +4,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { makeKey, startSshd, type SshHost } from '../../support/sshd.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass } from '../../support/tools.ts';
 import { runRemote } from './remote.ts';
 
 type Grain = Partial<Parameters<typeof runRemote>[0]>;
@@ -155,30 +155,20 @@ const cases: [RegExp, (web: SshHost) => Grain | Promise<Grain>][] = [
   ],
 ];
 
-/** ansible-core 2.19 reworded these. To save time, each of the rest runs on one version. */
-const reworded =
-  /no-such-tool.*managed|no Python|requiretty|cloudkit.*control node$|collection.*requirements/;
-
-describe.each(ansibleVersions.map((ansible, turn) => ({ ...ansible, turn })))(
-  'ansible-core $version',
-  ({ bin, turn }) => {
-    const share = cases.filter(
-      ([hint], index) => reworded.test(hint.source) || index % ansibleVersions.length === turn,
-    );
-    test.each(share)('a real failure gets the hint %s', async (hint, change) => {
-      const key = await makeKey();
-      const web = await startSshd('web', key);
-      const { outcome } = await runRemote({
-        bin,
-        logins: [{ username: 'deploy', privateKey: key.privateKey }],
-        hosts: { web: web.vars },
-        tasks: hello,
-        ...(await change(web)),
-      });
-      expect(outcome.error?.hint ?? '', outcome.error?.message).toMatch(hint);
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
+  test.each(cases)('a real failure gets the hint %s', async (hint, change) => {
+    const key = await makeKey();
+    const web = await startSshd('web', key);
+    const { outcome } = await runRemote({
+      bin,
+      logins: [{ username: 'deploy', privateKey: key.privateKey }],
+      hosts: { web: web.vars },
+      tasks: hello,
+      ...(await change(web)),
     });
-  },
-);
+    expect(outcome.error?.hint ?? '', outcome.error?.message).toMatch(hint);
+  });
+});
 
 /** Held for the whole test, so that nothing else can answer there. */
 async function deadPort(): Promise<number> {

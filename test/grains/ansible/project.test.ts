@@ -5,10 +5,11 @@ import { inheritedEnvironment } from '../../../src/agent/workspace/environment.t
 import { findProgram } from '../../../src/grains/sdk/programs.ts';
 import { exporting, playbook } from '../../support/client.ts';
 import { prepareGrain, runGrain, temporaryFolder } from '../../support/grain.ts';
+import { needsRoot } from '../../support/skips.ts';
 import { makeKey, startSshd } from '../../support/sshd.ts';
-import { ansibleVersions, withParamiko } from '../../support/tools.ts';
+import { ansiblesInPass, requireTool } from '../../support/tools.ts';
 
-test.for(ansibleVersions)(
+test.for(ansiblesInPass)(
   'variables and a vault password that Ansible $version does not find get a hint',
   async ({ bin }) => {
     const { outcome } = await runGrain({
@@ -32,22 +33,25 @@ test.for(ansibleVersions)(
   },
 );
 
-test("ANSIBLE_COLLECTIONS_PATHS applies, and relative paths find both a script's files and the project's", async () => {
-  const { outcome } = await runGrain({
-    bin: ansibleVersions[0]?.bin,
-    spec: 'env-vars: { ANSIBLE_COLLECTIONS_PATHS: vendor }\nscripts: { pre-ansible-run: { source: { path: write.sh } } }\ncommand-arguments: -i list',
-    files: {
-      'write.sh': `#!/bin/sh\necho '{"all": {"vars": ' >first`,
-      rest: '{"found": "both"}}, "_meta": {"hostvars": {}}}',
-      list: '#!/bin/sh\ncat first rest',
-      'vendor/ansible_collections/acme/app/roles/it/tasks/main.yml': JSON.stringify([
-        exporting({ found: '{{ found }}' }),
-      ]),
-      'site.yml': playbook({ import_role: { name: 'acme.app.it' } }),
-    },
-  });
-  expect(outcome).toMatchObject({ outputs: { found: 'both' } });
-});
+test.for(ansiblesInPass)(
+  "ANSIBLE_COLLECTIONS_PATHS applies on $version, and relative paths find both a script's files and the project's",
+  async ({ bin }) => {
+    const { outcome } = await runGrain({
+      bin,
+      spec: 'env-vars: { ANSIBLE_COLLECTIONS_PATHS: vendor }\nscripts: { pre-ansible-run: { source: { path: write.sh } } }\ncommand-arguments: -i list',
+      files: {
+        'write.sh': `#!/bin/sh\necho '{"all": {"vars": ' >first`,
+        rest: '{"found": "both"}}, "_meta": {"hostvars": {}}}',
+        list: '#!/bin/sh\ncat first rest',
+        'vendor/ansible_collections/acme/app/roles/it/tasks/main.yml': JSON.stringify([
+          exporting({ found: '{{ found }}' }),
+        ]),
+        'site.yml': playbook({ import_role: { name: 'acme.app.it' } }),
+      },
+    });
+    expect(outcome).toMatchObject({ outputs: { found: 'both' } });
+  },
+);
 
 test.for(['--limit {{ .inputs.limit }}', '-l {{ .inputs.limit }} -v', '--tags {{ .inputs.limit }}'])(
   '%s, left empty, is refused',
@@ -66,32 +70,30 @@ test("macOS's setting for forks reaches a run, and a folder on PATH is no tool",
   expect(findProgram('sh', [folder, '/bin'].join(delimiter))).toBe('/bin/sh');
 });
 
-test.runIf(process.env.CI ?? withParamiko)(
-  "the paramiko connection gets the credential and the environment's host keys",
-  async () => {
-    const key = await makeKey();
-    const web = await startSshd('web', key);
-    const grain = {
-      bin: withParamiko,
-      spec: `inventory-file: ${JSON.stringify({ all: { hosts: { web: { ...web.vars, ansible_connection: 'paramiko_ssh' } } } })}`,
-      files: { 'site.yml': '[{ hosts: web, gather_facts: false, tasks: [raw: "true"] }]' },
-      logins: [{ username: 'deploy', privateKey: key.privateKey }],
-    };
-    const { outcome, hostKeys } = await runGrain(grain);
-    expect([outcome.error, hostKeys]).toEqual([undefined, [web.hostKey]]);
-    await web.changeHostKey();
-    expect((await runGrain({ ...grain, hostKeys })).outcome.error?.message).toContain('host key mismatch');
-  },
-);
+test("the paramiko connection gets the credential and the environment's host keys", async () => {
+  const key = await makeKey();
+  const web = await startSshd('web', key);
+  const grain = {
+    bin: requireTool('paramiko/bin'),
+    spec: `inventory-file: ${JSON.stringify({ all: { hosts: { web: { ...web.vars, ansible_connection: 'paramiko_ssh' } } } })}`,
+    files: { 'site.yml': '[{ hosts: web, gather_facts: false, tasks: [raw: "true"] }]' },
+    logins: [{ username: 'deploy', privateKey: key.privateKey }],
+  };
+  const { outcome, hostKeys } = await runGrain(grain);
+  expect([outcome.error, hostKeys]).toEqual([undefined, [web.hostKey]]);
+  await web.changeHostKey();
+  expect((await runGrain({ ...grain, hostKeys })).outcome.error?.message).toContain('host key mismatch');
+});
 
-test.runIf(process.env.CI ?? process.getuid?.() === 0)(
-  'a stock inventory of comments leaves a play its hosts from an input',
-  async () => {
+test.for(ansiblesInPass)(
+  'on $version, a stock inventory of comments leaves a play its hosts from an input',
+  async (ansible, context) => {
+    needsRoot(context);
     const [bin, etc] = [await temporaryFolder(), await temporaryFolder()];
     await mkdir(join(etc, 'ansible'));
     await writeFile(join(etc, 'ansible/hosts'), '# [webservers]\n');
     const mount = `mount -t overlay none -o ro,lowerdir=${etc}:/etc /etc`;
-    const script = `#!/bin/sh\nexec unshare --mount sh -c '${mount} && exec "$@"' sh ${ansibleVersions[0].bin}/ansible-playbook "$@"\n`;
+    const script = `#!/bin/sh\nexec unshare --mount sh -c '${mount} && exec "$@"' sh ${ansible.bin}/ansible-playbook "$@"\n`;
     await writeFile(join(bin, 'ansible-playbook'), script, { mode: 0o755 });
     const plays = [
       { hosts: '{{ nodes }}', gather_facts: false, tasks: [exporting({ host: '{{ inventory_hostname }}' })] },
@@ -105,7 +107,7 @@ test.runIf(process.env.CI ?? process.getuid?.() === 0)(
   },
 );
 
-test.for(ansibleVersions)(
+test.for(ansiblesInPass)(
   'set_stats gives outputs on $version, also beside a torque.collections of the repository',
   async ({ bin }) => {
     const files = {

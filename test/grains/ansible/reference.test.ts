@@ -8,7 +8,7 @@ import { startGitServer } from '../../support/git-server.ts';
 import { createRepository, type Files } from '../../support/git.ts';
 import { offline, temporaryFolder } from '../../support/grain.ts';
 import { startTestServer, type TestServer } from '../../support/server.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass } from '../../support/tools.ts';
 import { role } from './packages.ts';
 
 const source = (path: string, store = 'assets') => ({ store, path });
@@ -31,7 +31,7 @@ interface Example {
   scripts?: Files;
 }
 
-describe.each(ansibleVersions)('ansible-core $version', ({ version, bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ version, bin }) => {
   let server: TestServer;
   beforeAll(async () => {
     const env = { ...process.env, ...offline, PATH: [bin, process.env.PATH].join(delimiter) };

@@ -5,7 +5,7 @@ import { stringify } from 'yaml';
 import { exporting, playbook } from '../../support/client.ts';
 import { createRepository } from '../../support/git.ts';
 import { runGrain, temporaryFolder } from '../../support/grain.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass } from '../../support/tools.ts';
 import {
   collection,
   importable,
@@ -21,7 +21,7 @@ const including = (...names: string[]) => names.map((name) => ({ include_role: {
 const installsIn = (...runs: { log: string }[]) =>
   runs.flatMap(({ log }) => log.match(/Installing \S+ with \S+/g) ?? []).sort();
 
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   // So that pip3 belongs to the same Python as Ansible, as on an agent.
   const env = { PATH: `${bin}:/usr/bin:/bin` };
 

@@ -8,14 +8,14 @@ import type { HostKey, TaskResult } from '../../../src/grains/sdk/run.ts';
 import { createWorkspace, prepareGrain, runGrain, temporaryFolder } from '../../support/grain.ts';
 import { accountsIn } from '../../support/sshd-command.ts';
 import { makeKey, startSshd } from '../../support/sshd.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass } from '../../support/tools.ts';
 import { exporting, runRemote } from './remote.ts';
 
 const site = (tasks: object[], hosts = 'localhost') => ({
   'site.yml': JSON.stringify([{ hosts, gather_facts: false, tasks }]),
 });
 
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   test('the task list has one entry for each kind of task, and nothing that no_log hides', async () => {
     const key = await makeKey();
     const web = await startSshd('web', key);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { temporaryFolder } from '../../support/grain.ts';
 import { makeKey, password, startSshd, type SshHost } from '../../support/sshd.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass } from '../../support/tools.ts';
 import { exporting, runRemote } from './remote.ts';
 
 const whoAndWhere = [
@@ -15,7 +15,7 @@ const whoAndWhere = [
 const logins = (host: SshHost) => host.log().match(/^Accepted /gm)?.length;
 const connections = (...hosts: SshHost[]) => Promise.all(hosts.map((host) => host.connections()));
 
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   test('a play on three hosts, one behind a bastion, exports outputs and lists where each task ran', async () => {
     const [plain, locked] = [await makeKey(), await makeKey('-N', 'a "pass" phrase', '-a', '1')];
     const [web, db, bastion, inner] = await Promise.all([

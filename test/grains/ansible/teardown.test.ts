@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { runGrain, type Tree } from '../../support/grain.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass, newestAnsible } from '../../support/tools.ts';
 
 /** Each host prints where Ansible would connect to, and nothing connects. */
 const say = {
@@ -31,7 +31,7 @@ interface Case {
   later?: Tree;
 }
 
-async function deployAndDestroy({ path, spec, down, files, later }: Case, bin = ansibleVersions.at(-1)?.bin) {
+async function deployAndDestroy({ path, spec, down, files, later }: Case, bin = newestAnsible.bin) {
   const grain = {
     bin,
     path,
@@ -81,7 +81,7 @@ const everyVersion: [string, Case, string[]][] = [
   ],
 ];
 
-describe.each(ansibleVersions)('ansible-core $version', ({ bin }) => {
+describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
   test.each(everyVersion)("a teardown acts on the deploy's hosts, chosen by %s", async (_, grain, hosts) => {
     expect(await deployAndDestroy(grain, bin)).toMatchObject({ hosts, warnings: [] });
   });

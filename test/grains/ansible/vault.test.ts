@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { ansibleGrain, blueprint, exporting, shellGrain } from '../../support/client.ts';
 import { startTestServer, temporaryDirectory } from '../../support/server.ts';
-import { ansibleVersions } from '../../support/tools.ts';
+import { ansiblesInPass } from '../../support/tools.ts';
 
 const passwordFile = join(await temporaryDirectory(), 'password');
 await writeFile(passwordFile, 'sesame');
@@ -51,7 +51,7 @@ const files = {
   }),
 };
 
-test.each(ansibleVersions)(
+test.each(ansiblesInPass)(
   'what ansible-core $version decrypts is masked, in later runs too',
   async ({ bin }) => {
     const server = await startTestServer({

@@ -5,7 +5,7 @@ import { writeBlueprint } from '../../../src/catalog/asset-blueprint.ts';
 import { executedKind, kinds } from '../../../src/grains/kinds.ts';
 import type { Asset } from '../../../src/grains/sdk/discovery.ts';
 import { startTestServer } from '../../support/server.ts';
-import { terraforms } from '../../support/tools.ts';
+import { terraform } from '../../support/tools.ts';
 
 /** A file with no text is one that the catalog leaves out. Each asset must make a faultless blueprint. */
 async function assetsIn(files: Record<string, string | undefined>, kind = 'terraform') {
@@ -97,24 +97,21 @@ test('no secret becomes a default', async () => {
   expect(asset?.inputs.find(({ name }) => name === 'region')?.fallback).toEqual({ default: 'auto' });
 });
 
-test.runIf(terraforms.length > 0)(
-  "a generated blueprint launches unedited, with the module's own values",
-  async () => {
-    const PATH = [terraforms[0]?.bin, process.env.PATH].join(delimiter);
-    const server = await startTestServer({ env: { ...process.env, PATH } });
-    const space = await server.createSpace(module);
-    const launch = async (inputs: object) => {
-      const environment = await space.launch('root', inputs);
-      expect((await environment.settled()).state.errors).toEqual([]);
-      const { all: encoded, ...others } = await server.call('GET', `${environment.path}/outputs?reveal=true`);
-      return { values: JSON.parse(atob(encoded)), others };
-    };
-    const own = Object.fromEntries(Object.entries(variables).map(([name, [, value]]) => [name, value]));
-    const given = { debug: true, maybe: false, sum: 9, nothing: ['x'], size: 'large' };
+test("a generated blueprint launches unedited, with the module's own values", async () => {
+  const PATH = [terraform.bin, process.env.PATH].join(delimiter);
+  const server = await startTestServer({ env: { ...process.env, PATH } });
+  const space = await server.createSpace(module);
+  const launch = async (inputs: object) => {
+    const environment = await space.launch('root', inputs);
+    expect((await environment.settled()).state.errors).toEqual([]);
+    const { all: encoded, ...others } = await server.call('GET', `${environment.path}/outputs?reveal=true`);
+    return { values: JSON.parse(atob(encoded)), others };
+  };
+  const own = Object.fromEntries(Object.entries(variables).map(([name, [, value]]) => [name, value]));
+  const given = { debug: true, maybe: false, sum: 9, nothing: ['x'], size: 'large' };
 
-    const [plain, changed] = await Promise.all([launch({}), launch(given)]);
-    expect(plain.values).toEqual(own);
-    expect(plain.others).toMatchObject({ none: '', off: false });
-    expect(changed.values).toEqual({ ...own, ...given });
-  },
-);
+  const [plain, changed] = await Promise.all([launch({}), launch(given)]);
+  expect(plain.values).toEqual(own);
+  expect(plain.others).toMatchObject({ none: '', off: false });
+  expect(changed.values).toEqual({ ...own, ...given });
+});

@@ -3,12 +3,12 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { temporaryFolder } from '../../support/grain.ts';
-import { terraforms } from '../../support/tools.ts';
+import { isSecondPass, opentofu, terraform, terraformsInPass } from '../../support/tools.ts';
 import { createGrain, resourcesIn } from './setup.ts';
 
 const hostile = '${file("/nowhere")} $${a} %{ if true }"\\\n ü';
 
-describe.each(terraforms)('$kind', (tool) => {
+describe.each(terraformsInPass)('$kind', (tool) => {
   test('inputs and outputs keep their types, text stays text, and a sensitive output stays out of the log', async () => {
     const names = [
       'text',
@@ -144,14 +144,17 @@ describe.each(terraforms)('$kind', (tool) => {
   });
 });
 
-test.skipIf(terraforms.length < 2)('a plan that another version made is stale', async () => {
+test('a plan that terraform made is stale for opentofu', async ({ skip }) => {
+  skip(!isSecondPass, 'needs both programs, so it runs in the second pass');
   const files = { 'module/main.tf': 'output "a" { value = 1 }' };
-  const [maker, applier] = await Promise.all(terraforms.map((tool) => createGrain({ ...tool, files })));
+  const [maker, applier] = await Promise.all(
+    [terraform, opentofu].map((tool) => createGrain({ ...tool, files })),
+  );
   const approvedPlan = (await maker?.run('plan'))?.plan?.saved;
   expect(await applier?.run('deploy', { approvedPlan })).toMatchObject({ stale: true });
 });
 
-describe.each(terraforms.slice(0, 1))('either program', (tool) => {
+describe.each([terraform])('either program', (tool) => {
   test('files written while planning are there when the approved plan is applied', async () => {
     const grain = await createGrain({
       ...tool,

@@ -8,7 +8,7 @@ import type { TerraformJob } from '../../../src/grains/terraform/job.ts';
 import { readModule } from '../../../src/grains/terraform/module.ts';
 import { providerFiles } from '../../../src/grains/terraform/providers.ts';
 import { temporaryFolder } from '../../support/grain.ts';
-import { localProvider, terraforms } from '../../support/tools.ts';
+import { localProvider, terraformsInPass } from '../../support/tools.ts';
 import { createGrain, prepareGrain } from './setup.ts';
 
 const ZIP =
@@ -17,16 +17,16 @@ const ZIP =
 /** Packed, so that Terraform installs from it as it does from a registry. */
 async function createMirror(registry: string) {
   const mirror = await temporaryFolder();
-  const [version = ''] = readdirSync(localProvider);
-  const [platform = ''] = readdirSync(join(localProvider, version));
+  const [version = ''] = readdirSync(localProvider());
+  const [platform = ''] = readdirSync(join(localProvider(), version));
   const folder = join(mirror, registry, 'hashicorp', 'local');
   const archive = join(folder, `terraform-provider-local_${version}_${platform}.zip`);
   await mkdir(folder, { recursive: true });
-  execFileSync('python3', ['-c', ZIP, archive], { cwd: join(localProvider, version, platform) });
+  execFileSync('python3', ['-c', ZIP, archive], { cwd: join(localProvider(), version, platform) });
   return { mirror, archive, version };
 }
 
-describe.each(existsSync(localProvider) ? terraforms : [])('$kind', (tool) => {
+describe.each(terraformsInPass)('$kind', (tool) => {
   test('parallel runs fill the provider cache, later ones need no download, and overrides reach the module', async () => {
     const { mirror, archive, version } = await createMirror(tool.registry);
     const agentDirectory = await temporaryFolder();

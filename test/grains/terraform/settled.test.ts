@@ -4,41 +4,38 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { createRepository } from '../../support/git.ts';
 import { temporaryFolder } from '../../support/grain.ts';
-import { localProvider, terraforms } from '../../support/tools.ts';
+import { localProvider, terraformsInPass } from '../../support/tools.ts';
 import { createGrain } from './setup.ts';
 
-describe.each(terraforms)('$kind', (tool) => {
-  test.skipIf(!existsSync(localProvider))(
-    'a newer provider is used only once someone asks for it',
-    async () => {
-      const mirror = await temporaryFolder();
-      const publish = (version: string) =>
-        cp(
-          join(localProvider, readdirSync(localProvider)[0]!),
-          join(mirror, tool.registry, 'hashicorp/local', version),
-          { recursive: true },
-        );
-      const requiring = (version: string) =>
-        `terraform {\n required_providers {\n local = { version = "${version}" }\n}\n}\nresource "terraform_data" "it" {}`;
-      const files = { 'module/main.tf': requiring('>= 1.0') };
-      const grain = await createGrain({ ...tool, mirror, files });
-      const versionOf = async (...args: Parameters<typeof grain.run>) => {
-        const { error, log } = await grain.run(...args);
-        return error?.message ?? /(?:Installed|Using) hashicorp\/local v(\S+)/.exec(log)?.[1];
-      };
+describe.each(terraformsInPass)('$kind', (tool) => {
+  test('a newer provider is used only once someone asks for it', async () => {
+    const mirror = await temporaryFolder();
+    const publish = (version: string) =>
+      cp(
+        join(localProvider(), readdirSync(localProvider())[0]!),
+        join(mirror, tool.registry, 'hashicorp/local', version),
+        { recursive: true },
+      );
+    const requiring = (version: string) =>
+      `terraform {\n required_providers {\n local = { version = "${version}" }\n}\n}\nresource "terraform_data" "it" {}`;
+    const files = { 'module/main.tf': requiring('>= 1.0') };
+    const grain = await createGrain({ ...tool, mirror, files });
+    const versionOf = async (...args: Parameters<typeof grain.run>) => {
+      const { error, log } = await grain.run(...args);
+      return error?.message ?? /(?:Installed|Using) hashicorp\/local v(\S+)/.exec(log)?.[1];
+    };
 
-      await publish('1.0.0');
-      expect(await versionOf('deploy')).toBe('1.0.0');
-      await publish('2.0.0');
-      expect(await versionOf('deploy')).toBe('1.0.0');
-      expect(await versionOf('deploy', { env: { TF_CLI_ARGS_init: '-upgrade' } })).toBe('2.0.0');
-      await publish('3.0.0');
-      files['module/main.tf'] = requiring('>= 3.0');
-      expect(await versionOf('deploy')).toBe('3.0.0');
-      await publish('4.0.0');
-      expect(await versionOf('destroy')).toBe('3.0.0');
-    },
-  );
+    await publish('1.0.0');
+    expect(await versionOf('deploy')).toBe('1.0.0');
+    await publish('2.0.0');
+    expect(await versionOf('deploy')).toBe('1.0.0');
+    expect(await versionOf('deploy', { env: { TF_CLI_ARGS_init: '-upgrade' } })).toBe('2.0.0');
+    await publish('3.0.0');
+    files['module/main.tf'] = requiring('>= 3.0');
+    expect(await versionOf('deploy')).toBe('3.0.0');
+    await publish('4.0.0');
+    expect(await versionOf('destroy')).toBe('3.0.0');
+  });
 
   test('so is a newer commit of a module that it downloads', async () => {
     const saying = (word: string) => ({ 'main.tf': `output "word" { value = "${word}" }` });

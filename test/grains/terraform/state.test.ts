@@ -5,7 +5,7 @@ import { catchStateDump } from '../../../src/grains/terraform/state-dump.ts';
 import { findState, KEPT_ELSEWHERE } from '../../../src/grains/terraform/state.ts';
 import { temporaryFolder } from '../../support/grain.ts';
 import { startBackend } from '../../support/state-backend.ts';
-import { terraforms } from '../../support/tools.ts';
+import { terraformsInPass } from '../../support/tools.ts';
 import { createGrain, resourcesIn } from './setup.ts';
 
 const twoSteps = (command: string) => `
@@ -16,7 +16,7 @@ const twoSteps = (command: string) => `
   }
   output "first" { value = terraform_data.first.output }`;
 
-describe.each(terraforms)('$kind', (tool) => {
+describe.each(terraformsInPass)('$kind', (tool) => {
   test('a failed apply keeps its state and outputs, and another agent destroys what it made', async () => {
     const grain = await createGrain({ ...tool, files: { 'module/main.tf': twoSteps('exit 1') } });
     expect(await grain.run('deploy')).toMatchObject({

@@ -5,12 +5,12 @@ import { expect, test } from 'vitest';
 import { readModule } from '../../../src/grains/terraform/module.ts';
 import { writeVariables } from '../../../src/grains/terraform/variables.ts';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
-import { terraforms } from '../../support/tools.ts';
+import { terraformsInPass } from '../../support/tools.ts';
 import { prepareGrain } from './setup.ts';
 
 const backend = { type: 'remote', organization: 'acme', workspaces: [{ name: 'it' }] };
 
-test.for(terraforms)(
+test.for(terraformsInPass)(
   'for the remote backend, $program finds the variables with no option, inputs last',
   async ({ bin, program }) => {
     const folder = await temporaryFolder();

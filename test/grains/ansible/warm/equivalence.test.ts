@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { runGrain, temporaryFolder, type Tree } from '../../../support/grain.ts';
-import { ansibleVersions } from '../../../support/tools.ts';
+import { ansiblesInPass } from '../../../support/tools.ts';
 import { exporting } from '../remote.ts';
 
 const play = (tasks: object[], more = {}) =>
@@ -74,7 +74,7 @@ const replacing: Tree = {
   'site.yml': play([{ stat: { path: '/' }, register: 'it' }, exporting({ said: '{{ it.said }}' })]),
 };
 
-test.each(ansibleVersions)(
+test.each(ansiblesInPass)(
   'playbooks run at once end the same, warm and cold, on $version',
   async ({ bin }) => {
     const folder = await temporaryFolder();

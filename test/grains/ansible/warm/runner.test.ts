@@ -6,7 +6,7 @@ import { hookFolder } from '../../../../src/grains/installs/share.ts';
 import { resolveEnv } from '../../../../src/grains/sdk/commands.ts';
 import type { Workspace } from '../../../../src/grains/sdk/workspace.ts';
 import { createWorkspace, runGrain, temporaryFolder } from '../../../support/grain.ts';
-import { ansibleVersions } from '../../../support/tools.ts';
+import { ansiblesInPass } from '../../../support/tools.ts';
 import { exporting } from '../remote.ts';
 
 const play = (...tasks: object[]) => JSON.stringify([{ hosts: 'localhost', gather_facts: false, tasks }]);
@@ -59,7 +59,7 @@ test('an untested release of Ansible starts cold', async () => {
   expect(log).toContain('Cold start: the warm runner is not tested with ansible-core 2.99.0.\nran');
 });
 
-test.each(ansibleVersions)(
+test.each(ansiblesInPass)(
   'on $version a builtin module comes ready built, and is pipelined unless the author says otherwise',
   async ({ bin }) => {
     // The module's process is the shell's parent. Pipelined, it has no file among its arguments.
@@ -100,7 +100,7 @@ def note(event, args):
 sys.addaudithook(note)
 `;
 
-test.each(ansibleVersions)(
+test.each(ansiblesInPass)(
   'on $version a warm playbook compiles a module once, does not idle after a command, and still notices a dead worker',
   async ({ bin }) => {
     const site = play(
