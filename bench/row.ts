@@ -1,4 +1,4 @@
-/** One row of the table in docs/performance.md. A file in `rows/` exports it as `row`, and lends it its name. */
+/** One row of the table in docs/operating/performance.md. A file in `rows/` exports it as `row`, and lends it its name. */
 export interface Row {
   title: string;
   measure(bench: Bench): AsyncIterable<Verdict>;

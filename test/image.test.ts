@@ -17,7 +17,7 @@ test('the image has an Ansible that starts warm, and what common filters need', 
 });
 
 test('the manual mounts OpenTofu in the service that executes runs', () => {
-  const example = /```yaml\n([^`]*tofu:ro\n)```/.exec(read('docs/configuration.md'))?.[1] ?? '';
+  const example = /```yaml\n([^`]*tofu:ro\n)```/.exec(read('docs/operating/server.md'))?.[1] ?? '';
   const [name] = Object.keys(parse(example).services);
   expect(services[name].command[0]).toBe('agent');
 });

@@ -13,7 +13,7 @@ test("the tutorial's commands take a playbook to an environment and end it", asy
     { mode: 0o755 },
   );
   await writeFile(join(home, '.gitconfig'), '[user]\nname = Tests\nemail = tests@example.com\n');
-  const page = await readFile('docs/tutorial.md', 'utf8');
+  const page = await readFile('docs/getting-started/tutorial.md', 'utf8');
   // The server and the variables above take the place of "Set up".
   const blocks = [...page.slice(page.indexOf('## Start from a playbook')).matchAll(/```sh\n(.*?)```/gs)];
 

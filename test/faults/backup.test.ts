@@ -9,7 +9,7 @@ import { createDatabase, query } from '../support/database.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
 import { postgresClient } from '../support/tools.ts';
 
-const manual = await readFile('docs/operations.md', 'utf8');
+const manual = await readFile('docs/operating/backup.md', 'utf8');
 
 /** Runs the commands under these headings of the manual, in one shell. */
 async function follow(headings: string[], cwd: string, env: Record<string, string>) {

@@ -99,7 +99,7 @@ async function checkIsolation(env: Record<string, string>): Promise<Check> {
         detail: `A server's runs would not be isolated, so only account admins could deploy. ${support.reason}`,
         hint:
           process.platform === 'linux'
-            ? 'Allow user namespaces, or use a kernel that has "landlock" in /sys/kernel/security/lsm. See docs/isolation.md.'
+            ? 'Allow user namespaces, or use a kernel that has "landlock" in /sys/kernel/security/lsm. See docs/operating/isolation.md.'
             : 'Only Linux can isolate runs. Run a shared server there.',
       };
   }
