@@ -36,8 +36,14 @@ export async function copyEnvironment(client: pg.Client, total: number): Promise
      'status', CASE WHEN ${isLive} THEN 'active' ELSE 'ended' END,
      'ended_at', CASE WHEN NOT ${isLive} THEN now() END`,
   );
-  await copy('grains', `'environment_id', 'e' || n`);
-  await copy('runs', `'environment_id', 'e' || n, 'id', id || n`);
+  for (const table of ['grains', 'revisions', 'revision_grains'])
+    await copy(table, `'environment_id', 'e' || n`);
+  await copy('operations', `'environment_id', 'e' || n, 'id', id || n`);
+  await copy('operation_steps', `'operation_id', operation_id || n`);
+  await copy(
+    'runs',
+    `'environment_id', 'e' || n, 'id', id || n, 'operation_id', operation_id || n, 'claim', claim || n`,
+  );
   await client.query('INSERT INTO tallies (space_id, change) SELECT id, $1 FROM spaces', [total - 1]);
   // As autovacuum would have, over the time that such a history takes.
   await client.query('VACUUM ANALYZE');

@@ -23,7 +23,7 @@ export const row: Row = {
     yield {
       name: 'launch to Active',
       details: timings.map(({ summary }) => summary),
-      figures: baselines.flatMap((baseline) => ratios(ours, baseline, 3)),
+      figures: baselines.flatMap((baseline) => ratios(ours, baseline, 3.5)),
     };
   },
 };

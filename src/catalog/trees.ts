@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Header } from 'tar';
 import type { Database, Queries } from '../db/database.ts';
 import { Refusal } from '../problem.ts';
 import { listFiles, type TreeFile } from './blueprint-files.ts';
@@ -12,6 +13,7 @@ import type { Mirror } from './mirror.ts';
 
 /** What every run unpacks. */
 const MAX_FILES_MIB = 512;
+const TAR_BLOCK = 512;
 /** Long enough for a launch to get from storing a tree to committing the pin that holds it. */
 const KEEP_UNUSED_MS = 60 * 60 * 1000;
 
@@ -99,12 +101,29 @@ async function* archive(mirror: Mirror, subtrees: Subtree[], commit: string): As
   const file = join(gitDir, 'archive.tar');
   yield await archiveHead(mirror, commit);
   try {
-    for (const { prefix, tree } of subtrees) {
+    for (const [index, { prefix, tree }] of subtrees.entries()) {
       const fixed = await askGit(['commit-tree', '--no-gpg-sign', tree], { gitDir, env: FIXED_COMMIT });
       await runGit(['archive', '--format=tar', `--prefix=${prefix}`, `--output=${file}`, fixed], { gitDir });
-      yield* createReadStream(file, { highWaterMark: 1024 * 1024 });
+      const length = index < subtrees.length - 1 ? await findEndMarker(file) : Infinity;
+      yield* createReadStream(file, { end: length - 1, highWaterMark: 1024 * 1024 });
     }
   } finally {
     await rm(file, { force: true });
+  }
+}
+
+/** Where a tar file's entries end. A reader stops at the empty blocks after them, so no further archive could follow. */
+async function findEndMarker(file: string): Promise<number> {
+  const handle = await open(file);
+  const block = Buffer.alloc(TAR_BLOCK);
+  try {
+    for (let offset = 0; ;) {
+      await handle.read(block, 0, TAR_BLOCK, offset);
+      const { nullBlock, size = 0 } = new Header(block);
+      if (nullBlock) return offset;
+      offset += TAR_BLOCK * (1 + Math.ceil(size / TAR_BLOCK));
+    }
+  } finally {
+    await handle.close();
   }
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { tidy } from '../../src/agent/housekeeping.ts';
 import type { AgentRuntime } from '../../src/agent/runtime.ts';
+import type { AgentApi } from '../../src/protocol/api.ts';
 import { temporaryFolder } from '../support/grain.ts';
 
 test('sources and sockets go after a day, and nothing else does', async () => {
@@ -12,7 +13,7 @@ test('sources and sockets go after a day, and nothing else does', async () => {
   for (const name of [...old, 'new.socket', 'trees/new.tar.gz']) await writeFile(join(directory, name), '');
   for (const name of old) await utimes(join(directory, name), 0, 0);
 
-  await tidy({} as Gateway, { directory } as AgentRuntime, 0);
+  await tidy({} as AgentApi, { directory } as AgentRuntime, 0);
   const left = await readdir(directory, { recursive: true });
   expect(left.sort()).toEqual(['new.socket', 'other', 'trees', 'trees/new.tar.gz']);
 });

@@ -53,7 +53,7 @@ test('a launch answers 202 with an id that suits DNS names, last', async () => {
   const { status, text } = await post({ blueprint_name: 'app' });
   expect([status, text]).toEqual([
     202,
-    expect.stringMatching(/^\{"ticket_id":"\w+","id":"[a-z][a-z0-9]{11}"\}$/),
+    expect.stringMatching(/^\{"operation_id":"\w+","ticket_id":"\w+","id":"[a-z][a-z0-9]{11}"\}$/),
   ]);
 });
 

@@ -118,12 +118,12 @@ test('a followed log answers before its first byte, and resumes on another serve
   const { run, path } = await startRun();
   const silent = await open(first, `${path}/log?follow=true`);
   expect(silent.headers.get('content-type')).toBe('text/plain; charset=utf-8');
-  await agent.gateway.log(run, 0, Buffer.from('one two '));
+  await run.api.appendOutput({ offset: 0, data: Buffer.from('one two ') });
   const reader = silent.body.getReader();
   expect(Buffer.from((await reader.read()).value).toString()).toBe('one two ');
   await reader.cancel();
   const resumed = await open(second, `${path}/log?follow=true&offset=4`);
-  await agent.gateway.log(run, 8, Buffer.from('three'));
+  await run.api.appendOutput({ offset: 8, data: Buffer.from('three') });
   await agent.finish(run);
   expect(await resumed.text()).toBe('two three');
 });
@@ -131,9 +131,9 @@ test('a followed log answers before its first byte, and resumes on another serve
 test('the end of an endless log outlives its agent, and what is stored stays bounded', async () => {
   const { run, path } = await startRun();
   const sent = [];
-  const writer = createLogWriter(createMasker([]), async (offset, data) => {
+  const writer = createLogWriter(createMasker([]), async ({ offset, data }) => {
     // Only the head's last chunk, to spare the test the rest.
-    if (offset + data.length >= LOG_HEAD_BYTES) await agent.gateway.log(run, offset, data);
+    if (offset + data.length >= LOG_HEAD_BYTES) await run.api.appendOutput({ offset, data });
     sent.push(offset + data.length);
   });
   for (let written = 0; written < 80; written++) await writer.write(Buffer.alloc(MIB, 'x'));
@@ -145,8 +145,8 @@ test('the end of an endless log outlives its agent, and what is stored stays bou
   expect(early).toMatch(/^\ngrainyard: The log is nearly full.*\n$/);
 
   // Past what 32 bits can count.
-  await agent.gateway.log(run, 2 ** 33, Buffer.alloc(LOG_TAIL_BYTES, 'y'));
-  await agent.gateway.log(run, 2 ** 33 + LOG_TAIL_BYTES, Buffer.from('last words'));
+  await run.api.appendOutput({ offset: 2 ** 33, data: Buffer.alloc(LOG_TAIL_BYTES, 'y') });
+  await run.api.appendOutput({ offset: 2 ** 33 + LOG_TAIL_BYTES, data: Buffer.from('last words') });
   expect(await first.sql(`SELECT FROM log_chunks WHERE run_id = '${run.id}'`)).toHaveLength(3);
   await first.sql(`UPDATE runs SET lease_expires_at = now() WHERE id = '${run.id}'`);
   expect((await second.call('GET', `${rest}&follow=true`)).replace(/yy+/, 'y')).toBe(
@@ -172,7 +172,7 @@ test('a long list of tasks keeps its start and its end', async () => {
       ...unknown,
       task: String(offset + index),
     }));
-    await agent.gateway.addTasks(run, offset, tasks);
+    await run.api.report({ tasks: { offset, items: tasks } });
   }
   const read = async (skip: number) => {
     const { tasks, left_out } = await first.call('GET', `${path}/tasks?skip=${String(skip)}`);

@@ -134,9 +134,9 @@ test('the reply names the fields that were ignored, and default values ask for n
     })),
   );
   expect(await agent.work(environment)).toEqual(['deploy web']);
-  expect(await server.call('POST', `${environment.path}/reconcile`, { grains: [{ path: 'db' }] })).toEqual(
-    {},
-  );
+  expect(await server.call('POST', `${environment.path}/reconcile`, { grains: [{ path: 'db' }] })).toEqual({
+    operation_id: expect.any(String),
+  });
   expect(await agent.work(environment)).toEqual(['deploy db']);
   expect(await server.call('DELETE', `${environment.path}/release?force=true`)).toMatchObject({
     warnings: [{ path: 'force' }],

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, readFile, readlink, rm, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { type Origin, originKey } from '../../src/blueprint/source.ts';
+import { type Origin, pinKey } from '../../src/blueprint/source.ts';
 import type { Catalog, SpaceRef } from '../../src/catalog/catalog.ts';
 import { type PinnedOrigin, pinOrigin } from '../../src/catalog/pins.ts';
 import { connectRepository } from '../../src/catalog/repositories.ts';
@@ -24,27 +25,27 @@ async function connected(files: Files = {}) {
 }
 
 async function hold({ db }: Catalog, space: SpaceRef, pin: PinnedOrigin) {
-  const texts = {
-    name: '',
-    ownerEmail: '',
-    initiatorEmail: '',
-    blueprintName: '',
-    blueprintText: '',
-    declarations: '',
-    inputs: '',
-  };
+  const texts = { name: '', ownerEmail: '', initiatorEmail: '', blueprintName: '' };
+  const revision = { number: 1, blueprintText: '', declarations: '', inputs: '', pins: { create: pin } };
   await db.prisma.environment.create({
-    data: { id: randomUUID(), spaceId: space.id, ...texts, labels: [], tags: [], pins: { create: pin } },
+    data: {
+      id: randomUUID(),
+      spaceId: space.id,
+      ...texts,
+      labels: [],
+      tags: [],
+      revisions: { create: revision },
+    },
   });
 }
 
 test("the blueprint's own repository means its commit, and another store its last synced one", async () => {
   const { catalog, space, repository, sync, work } = await connected();
   const home = { store: 'infra', branch: 'main', commit: await repository.head() };
-  const treeId = `${await repository.git('rev-parse', 'HEAD^{tree}')}-${home.commit}`;
+  const treeId = expect.stringContaining(home.commit);
   const commit = await repository.commit({ a: '1' });
   await sync('infra');
-  expect(await pinOrigin(catalog, space, {}, home)).toEqual({ key: originKey({}), ...home, treeId });
+  expect(await pinOrigin(catalog, space, {}, home)).toEqual({ key: pinKey({}), ...home, treeId });
   expect(await pinOrigin(catalog, space, { store: 'infra' }, home)).toMatchObject(home);
 
   await connectRepository(catalog, space, { name: 'other', url: repository.path });
@@ -138,7 +139,7 @@ test('the archive holds the files of a clone', async () => {
   });
   const { treeId } = await pin({ type: 'branch', name: 'main' });
   const cwd = await scratchDirectory();
-  await execa('tar', ['-xzf', '-'], { cwd, input: await readTree(catalog.db.prisma, treeId) });
+  await execa('tar', ['-xzf', '-'], { cwd, input: Readable.from(readTree(catalog.db, treeId)) });
 
   const clone = await scratchDirectory();
   await repository.git('clone', '.', clone);

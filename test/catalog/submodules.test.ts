@@ -53,7 +53,7 @@ test('nested submodules are in the tree at their recorded commits, and the token
   const pin = () =>
     pinOrigin(catalog, space, { url: `${home.url}/team/top`, token: 's3cret-token' }, undefined);
 
-  const { paths } = await indexTree(catalog.db.prisma, (await pin()).treeId);
+  const { paths } = await indexTree(catalog.db, (await pin()).treeId);
   expect([...paths].filter((path) => path.startsWith('roles/middle/')).sort()).toEqual(
     ['.gitmodules', 'middle', 'my leaf', 'my leaf/leaf'].map((path) => `roles/middle/${path}`),
   );
@@ -71,7 +71,7 @@ test('only a local repository may have a local submodule', async () => {
   await addSubmodules(top, { sub: [local.path, local] });
   await connect('top', top.path);
   const { treeId } = await pinOrigin(catalog, space, { store: 'top' }, undefined);
-  expect((await indexTree(catalog.db.prisma, treeId)).paths).toContain('sub/local');
+  expect((await indexTree(catalog.db, treeId)).paths).toContain('sub/local');
 
   const { url } = await startGitServer({ top });
   await expect(pinOrigin(catalog, space, { url: `${url}/team/top` }, undefined)).rejects.toMatchObject(

@@ -108,7 +108,7 @@ describe('two processes with one name and one data directory', () => {
     expect(await unrouted.runs()).toMatchObject([{ agent: 'default', status: 'queued' }]);
   });
 
-  test('one drains on SIGTERM and keeps its lease; one that is killed loses its row and its locks', async () => {
+  test('one drains on SIGTERM and keeps its lease; one that is killed loses its row', async () => {
     const pair = await space.launch('pair');
     await expect.poll(() => running(pair), PATIENT).toHaveLength(2);
     const [drained, killed] = children;
@@ -121,7 +121,6 @@ describe('two processes with one name and one data directory', () => {
     await expect
       .poll(() => server.sql('SELECT pid FROM agent_processes'), PATIENT)
       .toEqual([{ pid: drained.pid }]);
-    expect(await server.sql('SELECT FROM graphile_worker.jobs WHERE locked_by IS NOT NULL')).toHaveLength(1);
     const late = await space.launch('small');
     expect(await late.runs()).toMatchObject([{ waiting: { code: 'agent_draining' } }]);
     expect((await server.request('DELETE', '/api/settings/agents/east')).status).toBe(409);

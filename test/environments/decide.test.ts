@@ -1,99 +1,120 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { type Event } from '../../src/db/generated/client.ts';
-import { decide } from '../../src/environments/engine/decide.ts';
-import { hasSettled } from '../../src/environments/status.ts';
-import { expectedToStart, type RandomGrain, scenarios } from './graphs.ts';
+import { decide, type EngineEvent, outcomeOf, type StepNode } from '../../src/environments/engine/decide.ts';
+import type { NewStep } from '../../src/environments/model/graph.ts';
+import { deploySteps, destroySteps } from '../../src/environments/planning/steps.ts';
+import { expectedToStart, scenarios } from './graphs.ts';
 
-/** An environment in memory, which shows each decision only the grains that it says it reads. */
-function simulate(grains: RandomGrain[]) {
-  const dependentsOf = (name: string) =>
-    grains.filter(({ dependsOn }) => dependsOn.includes(name)).map((grain) => grain.name);
-  const graph = new Map<string, GrainNode>(
-    grains.map(({ name, dependsOn }) => [
-      name,
-      {
-        path: name,
-        status: 'pending',
-        dependsOn,
-        dependents: dependentsOf(name),
-        waitingFor: dependsOn.length,
-        started: false,
-      },
-    ]),
-  );
-  const world = {
-    progress: { status: 'launching', busy: 0, failed: 0 } as Progress,
-    open: [] as { path: string; phase: string; cancelled?: boolean }[],
-    started: [] as string[],
-    deployed: new Set<string>(),
-    standing: new Set<string>(),
-    apply,
-  };
+/** Carries out an operation in memory. Each decision is shown only the steps that `decide` asks for. */
+function operate(planned: NewStep[], { pick, stopAt = Infinity, onStart, resultOf }) {
+  const steps = new Map<string, StepNode>(planned.map((step) => [step.path, { ...step, status: 'pending' }]));
+  const state = { busy: 0, stopping: false };
+  const open: string[] = [];
 
-  function apply(event: Event) {
-    const wanted = reach(world.progress, event);
-    const paths =
-      wanted === 'all' ? [...graph.keys()] : [wanted.path, ...graph.get(wanted.path)[wanted.side]];
-    for (const change of decide(
-      world.progress,
-      new Map(paths.map((path) => [path, graph.get(path)])),
-      event,
-    )) {
-      if (change.type === 'progress') world.progress = change.progress;
-      else if (change.type === 'grain') graph.set(change.grain.path, change.grain);
-      else if (change.type === 'cancel_runs') for (const run of world.open) run.cancelled = true;
-      else start(change);
+  function apply(event: EngineEvent) {
+    const paths = 'path' in event ? [event.path, ...steps.get(event.path).releases] : [...steps.keys()];
+    const decision = decide(state, new Map(paths.map((path) => [path, steps.get(path)])), event);
+    state.busy = decision.busy;
+    for (const step of decision.changed) steps.set(step.path, step);
+    for (const { path } of decision.starts) {
+      expect(state.stopping).toBe(false);
+      onStart(path);
+      open.push(path);
     }
-    expect(hasSettled(world.progress.status)).toBe(world.open.length === 0);
+    expect(state.busy).toBe(open.length);
   }
 
-  function start({ path, phase }) {
-    expect(world.open.map((run) => run.path)).not.toContain(path);
-    if (phase === 'deploy') {
-      expect(world.started).not.toContain(path);
-      expect(graph.get(path).dependsOn.filter((other) => !world.deployed.has(other))).toEqual([]);
-      world.started.push(path);
-    } else {
-      expect(world.standing).toContain(path);
-      expect(dependentsOf(path).filter((other) => world.standing.has(other))).toEqual([]);
-      expect(world.open.filter((run) => run.phase === 'deploy')).toEqual([]);
-    }
-    world.open.push({ path, phase });
+  apply({ type: 'started' });
+  for (let turn = 0; open.length > 0; turn++) {
+    state.stopping = turn >= stopAt;
+    const [path] = open.splice(pick(open.length), 1);
+    apply({ type: 'finished', path, status: resultOf(path, state.stopping) });
   }
-  return world;
+  return state.stopping;
 }
 
-test('in any graph, with any failures and an end at any moment, order holds and the environment ends', () => {
+test('in any graph, with any failures and an end at any moment, order holds and nothing is left', () => {
   fc.assert(
     fc.property(scenarios(14), ({ grains, picks, endAt }) => {
-      const world = simulate(grains);
-      const left = new Map(grains.map((grain) => [grain.name, { ...grain }]));
       const pick = (size: number) => picks.next().value % size;
-      world.apply({ type: 'launch' });
+      const rows = new Map(
+        grains.map((grain, position) => {
+          const dependents = grains
+            .filter(({ dependsOn }) => dependsOn.includes(grain.name))
+            .map(({ name }) => name);
+          const row = {
+            path: grain.name,
+            position,
+            dependents,
+            status: 'pending',
+            error: null,
+            started: false,
+          };
+          return [grain.name, { ...grain, ...row }];
+        }),
+      );
+      const standing = () =>
+        [...rows.values()].filter((row) => row.started && row.status !== 'destroyed').map(({ path }) => path);
 
-      for (let step = 0; world.progress.status !== 'ended'; step++) {
-        expect(step).toBeLessThan(6 * grains.length + 2);
-        if (world.progress.status.startsWith('active')) {
-          expect(world.started.toSorted()).toEqual(expectedToStart(grains).toSorted());
-          expect(world.progress.status === 'active').toBe(grains.every((grain) => !grain.deployFails));
-        }
-        if (step >= endAt || world.open.length === 0) world.apply({ type: 'end' });
-        if (world.open.length === 0) continue;
+      const begun: string[] = [];
+      const wasStopped = operate(deploySteps([...rows.values()], [...rows.keys()]), {
+        pick,
+        stopAt: endAt,
+        onStart(path) {
+          expect(begun).not.toContain(path);
+          expect(rows.get(path).dependsOn.filter((other) => rows.get(other).status !== 'deployed')).toEqual(
+            [],
+          );
+          begun.push(path);
+        },
+        resultOf(path, isCancelled) {
+          const row = rows.get(path);
+          // A cancel may come before an agent takes the run, while it runs, or too late.
+          const fate = isCancelled ? ['queued', 'running', 'too late'][pick(3)] : 'too late';
+          const status = fate !== 'too late' ? 'cancelled' : row.deployFails ? 'failed' : 'succeeded';
+          Object.assign(row, {
+            started: fate !== 'queued',
+            status: status === 'succeeded' ? 'deployed' : status,
+          });
+          return status;
+        },
+      });
+      if (!wasStopped) expect(begun.toSorted()).toEqual(expectedToStart(grains).toSorted());
 
-        const [{ path, phase, cancelled }] = world.open.splice(pick(world.open.length), 1);
-        const grain = left.get(path);
-        // A cancel may come before an agent takes the run, while it runs, or too late.
-        const fate = cancelled ? ['queued', 'running', 'too late'][pick(3)] : 'too late';
-        const fails = phase === 'deploy' ? grain.deployFails : grain.destroyFailures-- > 0;
-        const result = fate === 'too late' ? (fails ? 'failed' : 'succeeded') : 'cancelled';
-        if (phase === 'deploy' && fate !== 'queued') world.standing.add(path);
-        if (result === 'succeeded' && phase === 'deploy') world.deployed.add(path);
-        if (result === 'succeeded' && phase === 'destroy') world.standing.delete(path);
-        world.apply({ type: 'finished', path, result, started: fate !== 'queued' });
+      for (let attempt = 0; standing().length > 0; attempt++) {
+        expect(attempt).toBeLessThanOrEqual(grains.length);
+        operate(destroySteps([...rows.values()]), {
+          pick,
+          onStart(path) {
+            expect(standing()).toContain(path);
+            expect(rows.get(path).dependents.filter((other) => standing().includes(other))).toEqual([]);
+          },
+          resultOf(path) {
+            const row = rows.get(path);
+            row.status = row.destroyFailures-- > 0 ? 'destroy_failed' : 'destroyed';
+            return row.status === 'destroyed' ? 'succeeded' : 'failed';
+          },
+        });
       }
-      expect([...world.standing]).toEqual([]);
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+const step = (status: string, tookEffect = false) => ({
+  action: 'deploy',
+  effect: 'change',
+  status,
+  tookEffect,
+});
+
+test.each([
+  ['a denial before anything ran', [step('denied'), step('pending')], 'failed', true],
+  ['a cancel before anything ran', [step('cancelled'), step('pending')], 'cancelled', true],
+  ['a cancel of a run that had begun', [step('cancelled', true)], 'cancelled', false],
+  ['a denial after another grain changed', [step('succeeded', true), step('denied')], 'failed', false],
+  ['a failure', [step('failed')], 'failed', false],
+])('an update that ends in %s', (_, steps, status, isUndone) => {
+  expect(outcomeOf({ revisionBefore: 1 }, steps)).toEqual({ status, isUndone });
+  expect(outcomeOf({ revisionBefore: null }, steps).isUndone).toBe(false);
 });

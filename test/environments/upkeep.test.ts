@@ -187,7 +187,7 @@ test('retention spares what is recent, and the record of whatever may still exis
   async function create(ending?: (environment) => string) {
     const environment = await space.launch('one');
     const run = await agent.claim((await environment.runs())[0].id);
-    await agent.gateway.log(run, 0, Buffer.from('deployed'));
+    await run.api.appendOutput({ offset: 0, data: Buffer.from('deployed') });
     await agent.finish(run);
     if (ending) await server.call('DELETE', ending(environment));
     await agent.work(environment, () => ({}));

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { explainWait } from '../../src/environments/views/waits.ts';
 
-const run = { agent: 'east', needs: 'terraform', pinned: true, notBefore: null, awaitsQuiet: false };
-const idle = { agent: 'east', draining: false, lacking: [], slots: 1, busy: 0 };
-const toolless = { lacking: ['terraform'] };
+const run = { agent: 'east', needs: 'terraform', pinned: true, notBefore: null, awaitsStop: false };
+const idle = { agent: 'east', draining: false, missingKinds: [], slots: 1, busy: 0 };
+const toolless = { missingKinds: ['terraform'] };
 
 test.each([
   [{}, [{}], undefined],
@@ -16,7 +16,7 @@ test.each([
   [{ pinned: false }, [{ busy: 1 }], 'fetching_source'],
   [{ notBefore: new Date(0) }, [{}], 'retry_back_off'],
   [{ notBefore: new Date(0) }, [], 'agent_not_connected'],
-  [{ awaitsQuiet: true }, [{}], 'interrupted_run_stopping'],
+  [{ awaitsStop: true }, [{}], 'interrupted_run_stopping'],
 ])('a run %j with the processes %j waits for %s', (change, processes, code) => {
   const all = processes.map((each) => ({ ...idle, ...each }));
   expect(explainWait({ ...run, ...change }, all)?.code).toBe(code);

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { beforeAll, test } from 'vitest';
@@ -41,14 +40,14 @@ test.concurrent(
     const first = await standIn.claim(await latest());
     await interrupt(first.id);
     expect(await standIn.claim(await latest())).toBeUndefined();
-    await standIn.gateway.reportQuiet(first.id);
+    await standIn.apiOf('absent').recover({ runId: first.id, processesStopped: true });
     const second = await standIn.claim(await latest());
 
     await interrupt(second.id);
     await server.call('DELETE', environment.path);
     expect(await standIn.claim(await latest())).toBeUndefined();
     await server.sql(
-      `UPDATE runs SET quiet_at = quiet_at - interval '601 seconds' WHERE id = '${second.id}'`,
+      `UPDATE runs SET stopped_by = stopped_by - interval '601 seconds' WHERE id = '${second.id}'`,
     );
     await standIn.finish(await standIn.claim(await latest()));
     expect(await summaryOf(environment)).toEqual([
@@ -58,26 +57,6 @@ test.concurrent(
     ]);
   },
 );
-
-test.concurrent("a run outlives the queue's four-hour lock on its job", async ({ expect }) => {
-  const folder = await temporaryDirectory();
-  const environment = await launch({
-    a: shellGrain(`cd ${folder}; mkdir begun && until [ -e go ]; do sleep 0.1; done`),
-  });
-  await expect.poll(() => existsSync(join(folder, 'begun'))).toBe(true);
-  const [{ id }] = await environment.runs();
-  const job = `graphile_worker._private_jobs WHERE payload->>'id' = '${id}'`;
-  // The queue frees old locks on a timer of minutes. This is what it does then.
-  await server.sql(`
-    UPDATE runs SET started_at = started_at - interval '5 hours' WHERE id = '${id}';
-    UPDATE graphile_worker._private_jobs SET locked_at = NULL, locked_by = NULL, run_at = now() WHERE payload->>'id' = '${id}'`);
-  await expect.poll(() => server.sql(`SELECT FROM ${job}`), { interval: 250 }).toEqual([]);
-
-  expect(await standIn.claim(id)).toBeUndefined();
-  await writeFile(join(folder, 'go'), '');
-  await environment.settled();
-  expect(await summaryOf(environment)).toEqual(['a deploy succeeded']);
-});
 
 test.concurrent(
   'a run whose result cannot be stored fails at once, without waiting for its lease',

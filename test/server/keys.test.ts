@@ -101,6 +101,15 @@ test('a key is replaced under a running server, and nothing is lost', async () =
   const state = createKeyring(old).seal('state', '{}');
   await db.prisma.state.create({ data: { runId: (await app.runs())[0].id, recovery: false, data: state } });
   await db.prisma.grain.updateMany({ data: { deployment: createKeyring(old).seal('deployment', {}) } });
+  // What exists only for a moment, or for rare values.
+  const sealed = (purpose: string) => createKeyring(old).seal(purpose, {});
+  await db.prisma.event.updateMany({ data: { outputs: sealed('outputs') } });
+  await db.prisma.operationStep.updateMany({
+    where: { status: 'succeeded' },
+    data: { result: sealed('result'), scope: sealed('scope') },
+  });
+  await db.prisma.pin.updateMany({ data: { secretOrigin: sealed('origin') } });
+  await db.prisma.largeValue.create({ data: { environmentId: app.id, id: 'a', data: sealed('largeValue') } });
   expect(await columnsSealedWith(server, old)).toEqual(listed);
   await expect(rotate()).rejects.toMatchObject(refusal('secret_key_in_use'));
 

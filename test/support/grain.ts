@@ -17,8 +17,8 @@ import type { Phase } from '../../src/grains/sdk/kind.ts';
 import type { Run } from '../../src/grains/sdk/run.ts';
 import { parseStored, stringifyStored } from '../../src/json-text.ts';
 import type { Json } from '../../src/json.ts';
-import { type SshLogin } from '../../src/protocol/credentials.ts';
-import { type HostKey, type TaskResult } from '../../src/protocol/messages.ts';
+import type { SshLogin } from '../../src/protocol/credentials.ts';
+import type { HostKey, TaskResult } from '../../src/protocol/messages.ts';
 
 /** By path. Text that starts with `#!` is executable. */
 export type Tree = Record<string, string | { link: string }>;
@@ -52,7 +52,6 @@ export const offline = {
   PIP_NO_INDEX: 'true',
 };
 
-/** As on an agent, the runs of a test file share them. */
 /** They serve all of a worker's files, and end with it. */
 const warmRunners = createWarmRunners(join(inject('scratch'), randomUUID()));
 
@@ -87,13 +86,11 @@ export async function runJob(job: unknown, place: Place, phase: Phase = 'deploy'
   const run: Run = {
     ...workspace,
     phase,
-    loadDeployment: () => Promise.resolve(deployment),
+    deployment,
     saveDeployment: (record) => Promise.resolve(void (deployment = record)),
-    deployedHosts: () => Promise.resolve([]),
     addSecrets: (texts) => Promise.resolve(void secrets.push(...texts)),
-    logins: place.logins ?? [],
-    vaults: [],
-    hostKeys: () => Promise.resolve(place.hostKeys ?? []),
+    credentials: (place.logins ?? []).map((login) => ({ type: 'ssh', name: 'key', ...login })),
+    hostKeys: place.hostKeys ?? [],
     addHostKeys: (keys) => Promise.resolve(void hostKeys.push(...keys)),
     addTasks: (more) => Promise.resolve(void tasks.push(...more)),
   };
@@ -150,6 +147,7 @@ export async function createWorkspace(options: Place = {}) {
     fetchSource: async ({ store = '', path }) => ({
       archive: await pack(stores[store] ?? files, folder),
       path,
+      modifiedAt: new Date(),
     }),
     write: (chunk) => Promise.resolve(void chunks.push(chunk)),
     ...overrides,

@@ -2,28 +2,52 @@ import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { expect } from 'vitest';
 import { createKeyring } from '../../src/access/keyring.ts';
+import { validateOutcome } from '../../src/agent/validate-outcome.ts';
 import { openDatabase } from '../../src/db/database.ts';
 import type { Outcome } from '../../src/grains/sdk/kind.ts';
 import { createMasker } from '../../src/masking/masker.ts';
+import type { Assignment, RunApi } from '../../src/protocol/api.ts';
+import type { ClaimRequest } from '../../src/protocol/messages.ts';
+import { createAgentApi } from '../../src/runs/agent-api.ts';
 import { afterFile } from './cleanup.ts';
 import type { TestServer } from './server.ts';
 
 type Environment = ReturnType<TestServer['environmentAt']>;
-type Work = (run: ClaimedRun) => Partial<Outcome> | undefined;
+type Work = (run: Assignment) => Partial<Outcome> | undefined;
+export type HeldRun = Assignment & { api: RunApi };
 
 /** The inputs of an Ansible run, as its outputs. */
 export const echo: Work = (run) => ({ outputs: run.spec.job.steps[0].inputs });
 
-/** Takes an agent's place at its gateway, for tests of the lifecycle that decide each run's result themselves. */
+/** Speaks the agent protocol, for tests of the lifecycle that decide each run's result themselves. */
 export function standInFor(server: TestServer) {
   const db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
   afterFile(() => db.close());
-  const gateway = createGateway({ db, keyring: createKeyring(server.options.secretKey) });
-  const claim = (id: string) => gateway.claim(id, { token: randomUUID(), seconds: 30 });
+  const apiOf = (agent: string) =>
+    createAgentApi({ db, keyring: createKeyring(server.options.secretKey) }, agent);
 
-  function finish(run: ClaimedRun, outcome: Partial<Outcome> = {}) {
+  async function claimNext(agent: string, changes: Partial<ClaimRequest> = {}): Promise<HeldRun | undefined> {
+    const api = apiOf(agent);
+    const request = { key: randomUUID(), leaseSeconds: 30, waitSeconds: 0, missingKinds: [] };
+    const run = await api.claim(
+      { ...request, isolation: 'namespaces', ...changes },
+      new AbortController().signal,
+    );
+    return run && { ...run, api: api.forRun(run.token) };
+  }
+
+  /** An agent cannot choose its run. So the run is routed, for a moment, to an agent that has no other. */
+  async function claim(id: string) {
+    const { agent } = await db.prisma.run.findUniqueOrThrow({ where: { id } });
+    await db.prisma.run.update({ where: { id }, data: { agent: id } });
+    const run = await claimNext(id, { waitSeconds: 0.1 });
+    await db.prisma.run.update({ where: { id }, data: { agent } });
+    return run;
+  }
+
+  function finish(run: HeldRun, outcome: Partial<Outcome> = {}) {
     const whole = { outputs: {}, warnings: run.warnings, ...outcome };
-    return gateway.finish(run, judge(whole, run.expected, createMasker(run.spec.secrets)));
+    return run.api.finish(validateOutcome(whole, run.expected, createMasker(run.spec.secrets)));
   }
 
   /** Finishes runs one at a time until the environment settles or waits for a person. Gives them as "phase grain". */
@@ -43,5 +67,5 @@ export function standInFor(server: TestServer) {
     return done;
   }
 
-  return { gateway, claim, finish, work };
+  return { apiOf, claimNext, claim, finish, work };
 }

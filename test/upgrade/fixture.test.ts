@@ -26,6 +26,18 @@ test('every environment is listed, with its runs and their logs', async () => {
   expect(await named('ended').log('thing')).toContain('removed thing-one');
 });
 
+test('each environment has the operations that its status tells of', async () => {
+  const history = async (name: string) =>
+    (await server.call('GET', `${named(name).path}/operations`)).operations.map(
+      ({ kind, status }) => `${kind} ${status}`,
+    );
+  expect(await history('active')).toEqual(['launch succeeded']);
+  expect(await history('failed')).toEqual(['launch failed']);
+  expect(await history('awaiting a plan')).toEqual(['launch awaiting']);
+  expect(await history('failed in teardown')).toEqual(['end failed', 'launch succeeded']);
+  expect(await history('ended')).toEqual(['end succeeded', 'launch succeeded']);
+});
+
 test('an active environment deploys nothing for an update that changes nothing, then updates and ends', async () => {
   const environment = named('active');
   const before = await environment.runs();

@@ -94,9 +94,9 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
         reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');
         return reply.status(202).send({
+          operation_id: operationId,
           ticket_id: id,
           id,
-          operation_id: operationId,
           ...(warnings.length > 0 && { warnings: warnings.map(presentProblem) }),
         });
       },

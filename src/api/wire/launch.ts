@@ -76,10 +76,10 @@ export const launchBody = z
   });
 
 export const launchReply = z
-  .object({ ticket_id: z.string(), id: z.string(), operation_id: z.string(), warnings: warningsField })
+  .object({ operation_id: z.string(), ticket_id: z.string(), id: z.string(), warnings: warningsField })
   .meta({
     id: 'Launched',
-    examples: [{ ticket_id: 'k3x9w2m7q1za', id: 'k3x9w2m7q1za', operation_id: 'p7d2n5c8v4yb' }],
+    examples: [{ operation_id: 'p7d2n5c8v4yb', ticket_id: 'k3x9w2m7q1za', id: 'k3x9w2m7q1za' }],
   });
 
 export function readLaunch(body: z.infer<typeof launchBody>, caller: string): LaunchRequest {

@@ -20,7 +20,7 @@ export async function writeKeys(logins: Login[], folder: string, path: string): 
     const refuse = (cause: string, hint: string): Refusal =>
       new Refusal('invalid', {
         code: 'invalid_credential',
-        message: `The grain's ssh credential "${login.name ?? ''}" ${cause}.`,
+        message: `The grain's ssh credential "${login.name}" ${cause}.`,
         hint,
         path: 'authentication',
       });

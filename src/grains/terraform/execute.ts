@@ -36,7 +36,8 @@ interface Work extends Configured {
 }
 
 export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
-  const [stored, record] = await Promise.all([run.loadState(), openRecord(run)]);
+  const stored = await run.loadState();
+  const record = openRecord(run);
   if (run.phase === 'destroy' && stored === undefined) {
     run.say('Nothing was applied, so there is nothing to destroy.');
     return { outputs: {}, warnings: [], ...(record.current.isStateLost && { error: STATE_LOST }) };

@@ -29,9 +29,8 @@ async function createMachine(uid: number | undefined, { app = 'app', data = 'dat
   for (const path of [
     'src/agent/workspace',
     'src/blueprint',
-    'src/grains/bounds.ts',
-    'src/grains/files.ts',
-    'src/grains/workspace.ts',
+    'src/grains/sdk',
+    'src/file-lock.ts',
     'src/problem.ts',
     'package.json',
     agentScript,

@@ -173,6 +173,7 @@ describe.each(users)('as the user %s', (uid) => {
       'src/agent/workspace',
       'package.json',
       agentScript,
+      'src/file-lock.ts',
       'src/problem.ts',
       'src/blueprint',
       'src/grains',

@@ -118,12 +118,9 @@ test('tasks are stored while the playbook goes on, and a cancelled run keeps its
   const store = (more: typeof stored) => Promise.resolve(void stored.push(...more));
   const running = ansible.execute(prepareGrain({ spec })?.job ?? { steps: [] }, {
     ...workspace,
-    logins: [{ username: 'deploy', privateKey: key.privateKey }],
-    hostKeys: () => Promise.resolve([]),
-    loadDeployment: () => Promise.resolve(undefined),
+    credentials: [{ type: 'ssh', name: 'key', username: 'deploy', privateKey: key.privateKey }],
+    hostKeys: [],
     saveDeployment: () => Promise.resolve(),
-    deployedHosts: () => Promise.resolve([]),
-    vaults: [],
     addHostKeys: store,
     addTasks: store,
   });

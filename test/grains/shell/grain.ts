@@ -38,5 +38,8 @@ export async function runShell(
 ) {
   const { workspace, log } = await createWorkspace(place);
   const job = JSON.parse(JSON.stringify(prepared?.job)) as ShellJob;
-  return { outcome: await execute(job, { ...workspace, logins: [] }).finally(workspace.close), log: log() };
+  return {
+    outcome: await execute(job, { ...workspace, credentials: [] }).finally(workspace.close),
+    log: log(),
+  };
 }

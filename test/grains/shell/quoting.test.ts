@@ -78,7 +78,7 @@ describe('a value in a command', () => {
       );
       const check = async (value: string): Promise<void> => {
         const { job } = prepareShell(spec, value) ?? expect.unreachable();
-        await execute(job, { ...workspace, logins: [] });
+        await execute(job, { ...workspace, credentials: [] });
         const printed = (await readFile(join(workspace.home, 'printed'), 'utf8')).split('\0');
         expect(
           quotings.map(([code], index) => [code, printed[index]]),

@@ -53,6 +53,6 @@ test.each([
 ])('the backend %j becomes its block', (written, expected) => {
   const { backend } = prepareGrain({ spec: { backend: written }, inputs: { x: '"${b}' } })
     ?.job as TerraformJob;
-  const text = backend && writeBlock(backendBlock(backend, { environmentId: 'e1', grain: 'a/b' }));
+  const text = backend && writeBlock(backendBlock(backend, { environmentId: 'e1', stateName: 'a/b' }));
   expect(text?.replace(/\s+/g, ' ').trim()).toBe(expected);
 });
