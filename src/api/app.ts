@@ -71,7 +71,7 @@ export async function buildApp(
   closeSpareConnections(app);
 
   await serveOpenApi(app);
-  guardRoutes(app, context.db.prisma, settings.adminToken);
+  guardRoutes(app, context.db, settings.adminToken);
   auditRequests(app, context.db.prisma);
   metricRoutes(app, context);
   healthRoutes(app, context, closing);

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import type { Database } from '../db/database.ts';
+import { type Database, queryAlone } from '../db/database.ts';
+import { Prisma } from '../db/generated/client.ts';
 
 // An archive is cut where its content says so, and not at fixed offsets. So an edit changes only the chunks around it.
 // Each chunk is a gzip member, and gzip reads members that follow each other as one file.
@@ -16,25 +17,34 @@ const GEAR = Int32Array.from({ length: 256 }, (_, byte) =>
 );
 
 /** Stores the chunks of a stream that are not stored yet. Gives the ids of all, in order. */
-export async function storeChunks({ pool }: Database, stream: AsyncIterable<Uint8Array>): Promise<string[]> {
+export async function storeChunks(db: Database, stream: AsyncIterable<Uint8Array>): Promise<string[]> {
   const ids: string[] = [];
   for await (const chunk of cutIntoChunks(stream)) {
     const id = createHash('sha256').update(chunk).digest('base64url');
-    const { rowCount } = await pool.query('UPDATE chunks SET used_at = now() WHERE id = $1', [id]);
-    if (rowCount === 0) {
+    const known = await queryAlone(
+      db,
+      Prisma.sql`UPDATE chunks SET used_at = now() WHERE id = ${id} RETURNING id`,
+    );
+    if (known.length === 0) {
       const data = await promisify(gzip)(chunk);
-      await pool.query('INSERT INTO chunks (id, data) VALUES ($1, $2) ON CONFLICT DO NOTHING', [id, data]);
+      await queryAlone(
+        db,
+        Prisma.sql`INSERT INTO chunks (id, data) VALUES (${id}, ${data}) ON CONFLICT DO NOTHING`,
+      );
     }
     ids.push(id);
   }
   return ids;
 }
 
-export async function* readChunks({ pool }: Database, ids: string[]): AsyncGenerator<Uint8Array> {
+export async function* readChunks(db: Database, ids: string[]): AsyncGenerator<Uint8Array> {
   for (const id of ids) {
-    const { rows } = await pool.query<{ data: Buffer }>('SELECT data FROM chunks WHERE id = $1', [id]);
-    if (!rows[0]) throw new Error(`The chunk ${id} of a stored source is gone.`);
-    yield rows[0].data;
+    const [chunk] = await queryAlone<{ data: Buffer }>(
+      db,
+      Prisma.sql`SELECT data FROM chunks WHERE id = ${id}`,
+    );
+    if (!chunk) throw new Error(`The chunk ${id} of a stored source is gone.`);
+    yield chunk.data;
   }
 }
 

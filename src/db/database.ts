@@ -13,7 +13,7 @@ export interface Database {
   prisma: PrismaClient;
   /** For keeping and reaping leases, which must wait neither behind other work nor long for a lock. */
   leases: PrismaClient;
-  /** Prisma's own connections, for one statement with many bytes. Prisma would copy those as text, several times. */
+  /** Prisma's own connections, for `queryAlone`. */
   pool: Pool;
   notifications: Notifications;
   close(): Promise<void>;
@@ -31,6 +31,14 @@ export function openDatabase(url: string, log: Logger): Database {
       await Promise.all(pools.map((pool) => pool.end()));
     },
   };
+}
+
+/**
+ * Runs one statement outside any transaction, without Prisma's work on its values and rows. This is for statements that
+ * carry many bytes, which Prisma copies as text several times, and for those that every run or poll makes.
+ */
+export async function queryAlone<Row>({ pool }: Database, { text, values }: Prisma.Sql): Promise<Row[]> {
+  return (await pool.query({ name: nameStatement({ sql: text }), text, values })).rows as Row[];
 }
 
 function prismaOn(pool: Pool): PrismaClient {

@@ -17,7 +17,7 @@ export async function claimRun(
   request: ClaimRequest,
   signal: AbortSignal,
 ): Promise<Assignment | undefined> {
-  const { prisma, notifications } = context.db;
+  const { notifications } = context.db;
   const askedAt = performance.now();
   const waiting = new AbortController();
   const over = waiting.signal;
@@ -34,7 +34,7 @@ export async function claimRun(
     if (request.isolation === 'none') await failUnservable(context, agent);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       const waitedMs = performance.now() - askedAt;
-      const row = await leaseNextRun(prisma, agent, request);
+      const row = await leaseNextRun(context.db, agent, request);
       if (row === undefined || (row === 'locked' && over.aborted)) return false;
       if (row !== 'locked') {
         assignment = { ...(await describeRun(context, row)), waitedMs, token: tokenOf(row.id, request.key) };

@@ -20,7 +20,7 @@ import { appendTasks } from './store/tasks.ts';
 export function createRunApi(context: DatabaseContext, token: string): RunApi {
   const { db } = context;
   const withRun = <T>(call: (run: HeldRun) => Promise<T>): Promise<T> =>
-    serve(async () => call(await findHeldRun(db.prisma, token)));
+    serve(async () => call(await findHeldRun(db, token)));
   const withOpenRun = <T>(call: (run: HeldRun) => Promise<T>): Promise<T> =>
     withRun((run) => {
       if (run.status === 'running') return call(run);

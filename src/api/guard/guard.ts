@@ -9,7 +9,7 @@ import {
   RULES,
 } from '../../access/people/permissions.ts';
 import { findSpace } from '../../access/spaces.ts';
-import type { Queries } from '../../db/database.ts';
+import type { Database } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { locateEnvironment } from '../../environments/store/relationships.ts';
 import { Refusal } from '../../problem.ts';
@@ -37,7 +37,7 @@ declare module 'fastify' {
 }
 
 /** Holds every route that is added from now on to its permission, before its body is read. */
-export function guardRoutes(app: Api, queries: Queries, adminToken: string): void {
+export function guardRoutes(app: Api, db: Database, adminToken: string): void {
   for (const name of ['caller', 'place', 'space', 'environmentId', 'authorize']) app.decorateRequest(name);
   app.addHook('onRoute', describePermission);
   app.addHook('onRequest', async (request, reply) => {
@@ -46,8 +46,8 @@ export function guardRoutes(app: Api, queries: Queries, adminToken: string): voi
       request.routeOptions.config;
     if (permission === 'public') return;
     request.authorize = async () => {
-      request.caller = await authenticate(queries, adminToken, request, reply);
-      request.place = request.is404 ? {} : await locate(queries, request);
+      request.caller = await authenticate(db.prisma, adminToken, request, reply);
+      request.place = request.is404 ? {} : await locate(db, request);
       demand(request.caller, permission, request.place);
     };
     await request.authorize();
@@ -69,12 +69,11 @@ function describePermission(route: RouteOptions): void {
 }
 
 /** What the caller may not see is refused in the same way whether or not it exists. */
-async function locate(queries: Queries, request: FastifyRequest): Promise<AccessTarget> {
+async function locate(db: Database, request: FastifyRequest): Promise<AccessTarget> {
   const { caller, routeOptions } = request;
   const { space: name, id } = request.params as Partial<Record<'space' | 'id', string>>;
   const environmentId = (await routeOptions.config.environmentOf?.(request)) ?? id;
-  const found =
-    environmentId === undefined ? undefined : await locateEnvironment(queries, environmentId, caller);
+  const found = environmentId === undefined ? undefined : await locateEnvironment(db, environmentId, caller);
   if (found && found.space.name === (name ?? found.space.name)) {
     const place = { spaceId: found.space.id, relationship: found.relationship };
     Object.assign(request, { space: found.space, environmentId });
@@ -83,8 +82,8 @@ async function locate(queries: Queries, request: FastifyRequest): Promise<Access
 
   if (name !== undefined) {
     const space = caller.isAdmin
-      ? await findSpace(queries, name)
-      : await queries.space.findUnique({ where: { name } });
+      ? await findSpace(db.prisma, name)
+      : await db.prisma.space.findUnique({ where: { name } });
     if (space) request.space = space;
     if (!space || !may(caller, 'member', { spaceId: space.id }))
       throw forbidden(caller, 'member', `The space "${name}", if there is one,`);

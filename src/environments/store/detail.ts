@@ -1,4 +1,4 @@
-import type { Queries } from '../../db/database.ts';
+import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import {
   type Environment,
   type Grain,
@@ -109,11 +109,11 @@ export interface DetailRows {
 
 /** One statement, and so one snapshot, where Prisma would take a transaction of seven. */
 export async function readDetailRows(
-  queries: Queries,
+  db: Database,
   spaceId: number,
   id: string,
 ): Promise<DetailRows | undefined> {
-  const [row] = await queries.$queryRaw<{ text: string }[]>`
+  const statement = Prisma.sql`
     SELECT json_build_object(
       'environment', (SELECT row_to_json(own) FROM (
         SELECT id, name, description, status, awaiting, automation, collaborators, labels, tags,
@@ -139,6 +139,7 @@ export async function readDetailRows(
       'tracked', ARRAY(SELECT row_to_json(t) FROM (${TRACKED}) t))::text AS text
     FROM environments e JOIN revisions v ON v.environment_id = e.id AND v.number = e.revision
     WHERE id = ${id} AND space_id = ${spaceId}`;
+  const [row] = await queryAlone<{ text: string }>(db, statement);
   if (!row) return undefined;
   const rows = JSON.parse(row.text) as DetailRows;
   reviveTimes(rows.environment, ['startedAt', 'scheduledEndAt', 'endedAt']);

@@ -1,15 +1,15 @@
 import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { Relationship } from '../../access/people/permissions.ts';
-import type { Queries } from '../../db/database.ts';
-import type { Approval, Prisma, Space } from '../../db/generated/client.ts';
+import { type Database, type Queries, queryAlone } from '../../db/database.ts';
+import { type Approval, Prisma, type Space } from '../../db/generated/client.ts';
 
 /** An environment's space, and what the caller is to it. One query, since most requests start with it. */
 export async function locateEnvironment(
-  queries: Queries,
+  db: Database,
   id: string,
   { email, groups }: Caller,
 ): Promise<{ space: Space; relationship: Relationship } | undefined> {
-  const [row] = await queries.$queryRaw<(Space & { relationship: Relationship })[]>`
+  const statement = Prisma.sql`
     SELECT s.id, s.name, s.color, s.icon, s.fallback_agent AS "fallbackAgent", s.created_at AS "createdAt",
       CASE
         WHEN ${email} IN (lower(e.owner_email), e.initiator_email) AND ${email} = ANY (e.participants) THEN 'owner'
@@ -18,6 +18,7 @@ export async function locateEnvironment(
         ELSE 'none'
       END AS relationship
     FROM environments e JOIN spaces s ON s.id = e.space_id WHERE e.id = ${id}`;
+  const [row] = await queryAlone<Space & { relationship: Relationship }>(db, statement);
   if (!row) return undefined;
   const { relationship, ...space } = row;
   return { space, relationship };

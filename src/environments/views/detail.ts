@@ -22,7 +22,7 @@ export async function readEnvironment(
   space: Space,
   id: string,
 ): Promise<EnvironmentDetail> {
-  const rows = await readDetailRows(db.prisma, space.id, id);
+  const rows = await readDetailRows(db, space.id, id);
   if (!rows) throw notFound(space, id);
 
   const { grains, runs: runRows, pins: pinRows, asking, tracked } = rows;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Queries } from '../../db/database.ts';
+import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import { Prisma, type Run } from '../../db/generated/client.ts';
 import { notificationOf } from '../../db/notifications.ts';
 import { AWAITS_STOP, type RunRef } from '../../environments/store/runs.ts';
@@ -33,7 +33,7 @@ export interface ClaimedRow extends Omit<HeldRun, 'status'> {
  * It waits for no lock: 'locked' says that a run could have started, had its environment not been locked.
  */
 export async function leaseNextRun(
-  queries: Queries,
+  db: Database,
   agent: string,
   { key, leaseSeconds, missingKinds, isolation }: ClaimRequest,
 ): Promise<ClaimedRow | 'locked' | undefined> {
@@ -44,7 +44,7 @@ export async function leaseNextRun(
       AND coalesce(r.not_before <= clock_timestamp(), true) AND NOT ${AWAITS_STOP}
       AND coalesce(r.needs, '') <> ALL (${missingKinds}::text[])
       AND (${isolation !== 'none'} OR NOT ${NEEDS_ISOLATION})`;
-  const [row] = await queries.$queryRaw<[{ run: ClaimedRow | null; isLocked: boolean }]>`
+  const statement = Prisma.sql`
     WITH again AS (SELECT id FROM runs WHERE claim = ${claim} AND agent = ${agent} AND status = 'running'),
     next AS (
       ${mayStart} AND NOT EXISTS (SELECT FROM runs WHERE claim = ${claim})
@@ -71,7 +71,8 @@ export async function leaseNextRun(
       JOIN grains g ON g.environment_id = e.id AND g.path = c.grain_path
       JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.path = c.grain_path
     ) held) AS run OFFSET 0) result`;
-  return row.run ?? (row.isLocked ? 'locked' : undefined);
+  const [row] = await queryAlone<{ run: ClaimedRow | null; isLocked: boolean }>(db, statement);
+  return row?.run ?? (row?.isLocked ? 'locked' : undefined);
 }
 
 /** Holds for a run `r` that a process without isolation may not take. */
@@ -88,11 +89,12 @@ export function tokenOf(runId: string, key: string): string {
   return `${runId}.${key}`;
 }
 
-export async function findHeldRun(queries: Queries, token: string): Promise<HeldRun> {
-  const [run] = await queries.$queryRaw<HeldRun[]>`
+export async function findHeldRun(db: Database, token: string): Promise<HeldRun> {
+  const statement = Prisma.sql`
     SELECT r.id, environment_id AS "environmentId", grain_path AS "grainPath", r.revision, phase::text, r.status::text,
       space_id AS "spaceId"
     FROM runs r JOIN environments e ON e.id = environment_id WHERE ${opens(token)}`;
+  const [run] = await queryAlone<HeldRun>(db, statement);
   if (run) return run;
   throw new Refusal('unauthorized', { code: 'invalid_run_token', message: 'The token is of no run.' });
 }

@@ -1,4 +1,4 @@
-import type { Database, Queries } from '../../db/database.ts';
+import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES, type Output } from '../../protocol/messages.ts';
@@ -22,10 +22,10 @@ interface Layout {
  * `offset` counts all of the run's output. Past the log's head, each chunk pushes out those that are no longer in
  * its tail. Repeating a write is harmless, so an agent may try again when it cannot tell whether the first arrived.
  */
-export async function appendLog({ pool }: Database, runId: string, { offset, data }: Output): Promise<void> {
+export async function appendLog(db: Database, runId: string, { offset, data }: Output): Promise<void> {
   const tailStart = offset + data.length - LOG_TAIL_BYTES;
   // The share lock keeps the run open until the chunk is in: whoever sees it closed has seen its whole log.
-  const { text, values } = Prisma.sql`
+  const statement = Prisma.sql`
     WITH stored AS (
       INSERT INTO log_chunks (run_id, "offset", data)
       SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
@@ -36,7 +36,7 @@ export async function appendLog({ pool }: Database, runId: string, { offset, dat
       WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${LOG_HEAD_BYTES} AND "offset" < ${tailStart}
         AND "offset" + length(data) <= ${tailStart})
     ${notification([`log:${runId}`])}`;
-  await pool.query({ name: 'append_log', text, values });
+  await queryAlone(db, statement);
 }
 
 /** The log from a byte offset on, as far as it has been written. */
