@@ -48,7 +48,8 @@ async function work(
   write: (chunk: Buffer) => Promise<void>,
 ): Promise<Outcome> {
   const { agentApi, api, assignment, lease, runtime, follow } = context;
-  if (assignment.refusal) return { error: assignment.refusal, outputs: {}, warnings: [] };
+  if (assignment.refusal)
+    return { error: assignment.refusal, changedNothing: true, outputs: {}, warnings: [] };
   if (fresh.length > 0) await lease.retry(() => api.report({ secrets: fresh }));
   const kind = executedKind(assignment.spec.kind);
   const path = await findGrainPath(context, kind.rescue !== undefined);

@@ -85,6 +85,7 @@ interface StepState {
   action: StepAction;
   status: StepStatus;
   statusBefore: GrainStatus;
+  wasDeployed: boolean;
   tookEffect: boolean;
 }
 
@@ -97,7 +98,7 @@ export function wasDeclined({ status, tookEffect }: Pick<StepState, 'status' | '
 export function grainStatusOf(step: StepState): GrainStatus {
   const { action, status, statusBefore } = step;
   if (action === 'destroy') return status === 'pending' ? statusBefore : WHEN_DESTROYING[status];
-  return statusBefore === 'deployed' && wasDeclined(step) ? 'deployed' : WHEN_DEPLOYING[status];
+  return step.wasDeployed && wasDeclined(step) ? 'deployed' : WHEN_DEPLOYING[status];
 }
 
 const WHEN_DEPLOYING = {

@@ -7,7 +7,7 @@ import type { Parameter } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { asDeployed, type GrainScope, type NodeDefinition } from '../environments/model/graph.ts';
 import { unseal } from '../environments/model/sealed.ts';
-import { planEntry, withOwn } from '../environments/planning/plan-start.ts';
+import { planEntry, withOwn } from '../environments/planning/render-step.ts';
 import { prepareRun, rendererFor, secretsAmong } from '../environments/planning/prepare.ts';
 import { loadGrains, readerOf } from '../environments/store/grains.ts';
 import { outputsOf } from '../environments/views/environment.ts';
@@ -88,11 +88,11 @@ export async function findExposed(
 /** The texts that would have counted as secrets, had the parameter been sensitive when the grain was rendered. */
 function derive(stored: NodeDefinition, plain: GrainScope, key: string): string[] {
   const scope = markParameter(plain, key);
-  const role = asDeployed(stored, scope);
-  const render = rendererFor(role, withOwn(scope, role, 'unknown'));
+  const nodeDefinition = asDeployed(stored, scope);
+  const render = rendererFor(nodeDefinition, withOwn(scope, nodeDefinition, 'unknown'));
   try {
-    if (role.type === 'entry') planEntry(role, scope, render);
-    else prepareRun(role, 'deploy', render);
+    if (nodeDefinition.type === 'entry') planEntry(nodeDefinition, scope, render);
+    else prepareRun(nodeDefinition, 'deploy', render);
   } catch (error) {
     // A later release may refuse what an earlier one rendered. What it got to still counts.
     if (!(error instanceof Refusal)) throw error;

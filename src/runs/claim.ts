@@ -1,11 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { adminsOnly, hasProcessForAnyone } from '../agents/admins-only.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
 import type { DatabaseContext } from '../environments/context.ts';
+import { problemOf } from '../problem.ts';
 import type { Assignment } from '../protocol/api.ts';
 import type { ClaimRequest } from '../protocol/messages.ts';
 import { describeRun } from './assignment.ts';
 import { closeRun } from './close.ts';
-import { findNeedingIsolation, leaseNextRun, tokenOf } from './store/leases.ts';
+import { type ClaimedRow, findNeedingIsolation, leaseNextRun, tokenOf } from './store/leases.ts';
 
 const FIRST_PAUSE_MS = 4;
 const LONGEST_PAUSE_MS = 250;
@@ -37,7 +39,11 @@ export async function claimRun(
       const row = await leaseNextRun(context.db, agent, request);
       if (row === undefined || (row === 'locked' && over.aborted)) return false;
       if (row !== 'locked') {
-        assignment = { ...(await describeRun(context, row)), waitedMs, token: tokenOf(row.id, request.key) };
+        assignment = {
+          ...(await describeOrFail(context, row)),
+          waitedMs,
+          token: tokenOf(row.id, request.key),
+        };
         return true;
       }
       await delay(pause);
@@ -49,6 +55,21 @@ export async function claimRun(
     signal.removeEventListener('abort', stopWaiting);
   });
   return assignment;
+}
+
+/** A run that no agent is told of would wait out its lease, and then count as having had effects. */
+async function describeOrFail(context: DatabaseContext, row: ClaimedRow): ReturnType<typeof describeRun> {
+  try {
+    return await describeRun(context, row);
+  } catch (error) {
+    if (!isDatabaseUnavailable(error))
+      await closeRun(context, row, 'running', {
+        status: 'failed',
+        error: problemOf(error),
+        changedNothing: true,
+      });
+    throw error;
+  }
 }
 
 /** Fails the runs that no process of the agent may take. They have not started, so no teardown follows from them. */

@@ -1,7 +1,7 @@
 import type { DatabaseContext } from '../environments/context.ts';
 import { advance } from '../environments/engine/advance.ts';
 import type { EngineEvent } from '../environments/engine/decide.ts';
-import type { Stage } from '../environments/planning/plan-start.ts';
+import type { Stage } from '../environments/planning/render-step.ts';
 import { rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
 import type { RunRef } from '../environments/store/runs.ts';
 import type { RunResult } from '../protocol/messages.ts';
@@ -31,6 +31,7 @@ function eventFor(
   { status, plan, stale }: RunResult,
 ): EngineEvent {
   const goOn = (stage: Stage): EngineEvent => ({ type: 'continued', path, stage });
+  if (plan && cancelRequested) return { type: 'finished', path, status: 'cancelled' };
   if (status === 'succeeded' && plan) return goOn({ name: 'review', runId: run.id, summary: plan.summary });
   if (status === 'succeeded' || status === 'cancelled') return { type: 'finished', path, status };
   if (!cancelRequested && stale) return goOn({ name: 'run', retriesLeft });

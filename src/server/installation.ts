@@ -26,13 +26,13 @@ export async function setUpInstallation({ db, keyring, catalog }: ServerContext)
 }
 
 /** An agent joins what a server has set up, and must have its key. */
-export async function joinInstallation(store: DatabaseContext): Promise<void> {
-  const installation = await store.db.prisma.installation.findFirst();
+export async function joinInstallation(context: DatabaseContext): Promise<void> {
+  const installation = await context.db.prisma.installation.findFirst();
   if (!installation)
     throw new Refusal('conflict', {
       code: 'database_not_set_up',
       message: 'No server has started on this database yet.',
       hint: 'Start "grainyard serve" on it first.',
     });
-  await admitKeys(store);
+  await admitKeys(context);
 }

@@ -15,15 +15,15 @@ export async function startLoneAgent(
 ): Promise<RunningAgent> {
   await requireMigrated(options.databaseUrl);
   const keyring = createKeyring(options.secretKey, options.otherSecretKeys);
-  const store = { db: openDatabase(announceKeys(options.databaseUrl, keyring), log), keyring };
+  const context = { db: openDatabase(announceKeys(options.databaseUrl, keyring), log), keyring };
   try {
-    await joinInstallation(store);
-    const checkForRestore = await watchForRestore(store, options, log);
+    await joinInstallation(context);
+    const checkForRestore = await watchForRestore(context, options, log);
     await checkForRestore();
-    const agent = await startAgent(createAgentApi(store, options.name), options, log);
-    return { ...agent, stop: () => agent.stop().finally(() => store.db.close()) };
+    const agent = await startAgent(createAgentApi(context, options.name), options, log);
+    return { ...agent, stop: () => agent.stop().finally(() => context.db.close()) };
   } catch (error) {
-    await store.db.close();
+    await context.db.close();
     throw error;
   }
 }

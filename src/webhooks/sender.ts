@@ -9,18 +9,18 @@ const RESTART_MS = 1000;
 
 /** Sends what is due until stopped. Each webhook has its own line, so a slow receiver holds up only itself. */
 export function startSender(
-  store: DatabaseContext,
+  context: DatabaseContext,
   compose: Compose,
   log: Logger,
 ): { stop: () => Promise<void> } {
-  const { prisma, notifications } = store.db;
+  const { prisma, notifications } = context.db;
   const stopping = new AbortController();
   const { signal } = stopping;
   const lines = new Map<string, Promise<void>>();
 
   async function drain(webhook: string): Promise<void> {
     try {
-      while (!signal.aborted && (await attemptNext(store, webhook, compose, signal)));
+      while (!signal.aborted && (await attemptNext(context, webhook, compose, signal)));
     } catch (error) {
       log.warn({ err: error, webhook }, 'a delivery could not be attempted, and will be tried again');
     }
@@ -28,7 +28,7 @@ export function startSender(
 
   async function openLines(): Promise<boolean> {
     if (signal.aborted) return true;
-    await dispatchEvents(store);
+    await dispatchEvents(context);
     const due = await prisma.$queryRaw<{ id: string }[]>`
       SELECT DISTINCT webhook_id AS id FROM deliveries WHERE due_at <= now()`;
     for (const { id } of due) {

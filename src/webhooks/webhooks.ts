@@ -38,14 +38,14 @@ export async function listWebhooks({ db, keyring }: DatabaseContext, space: Spac
 
 /** Only the signing secret stays: a token that was kept could be read by pointing the URL elsewhere. */
 export async function replaceWebhook(
-  store: DatabaseContext,
+  context: DatabaseContext,
   space: Space,
   id: string,
   { url, token, name, description, events }: WebhookFields,
 ): Promise<void> {
-  requireReachable(new URL(url), await readAllowedTargets(store.db.prisma));
+  requireReachable(new URL(url), await readAllowedTargets(context.db.prisma));
   await editWebhook(
-    store,
+    context,
     space,
     id,
     { url, token },
@@ -53,9 +53,9 @@ export async function replaceWebhook(
   );
 }
 
-export async function renewSecret(store: DatabaseContext, space: Space, id: string): Promise<string> {
+export async function renewSecret(context: DatabaseContext, space: Space, id: string): Promise<string> {
   const secret = newSecret();
-  await editWebhook(store, space, id, { secret });
+  await editWebhook(context, space, id, { secret });
   return secret;
 }
 

@@ -1,10 +1,11 @@
 import { beforeAll, expect, test } from 'vitest';
-import { ansibleGrain, blueprint, grainStates } from '../support/client.ts';
+import { ansibleGrain, blueprint, grainStates, nestedGrain } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 import { echo, standInFor } from '../support/stand-in.ts';
 
 const grain = (inputs = {}, dependsOn?: string) =>
   ansibleGrain('site.yaml', { inputs, 'on-destroy': { source: { path: 'site.yaml' }, inputs } }, dependsOn);
+const FAILURE = { error: { code: 'task_failed', message: 'No.' } };
 const approvals = [{ name: 'change', channels: [] }];
 const shop = (gated?: 'db' | 'app') =>
   blueprint({
@@ -134,9 +135,7 @@ test('a denial after another grain has changed is an error, and leaves the denie
 test('each request is an operation, with who asked, what changed and which runs it had', async () => {
   const { space, environment, update, operation, operations } = await deploy();
   const updated = await update({ inputs: { size: 'large', password: 'second-password' } });
-  await agent.work(environment, (run) =>
-    run.grain === 'app' ? { error: { code: 'task_failed', message: 'No.' } } : echo(run),
-  );
+  await agent.work(environment, (run) => (run.grain === 'app' ? FAILURE : echo(run)));
   const reconciled = (await server.call('POST', `${environment.path}/reconcile`, {})).operation_id;
   await agent.work(environment);
   const ended = (await server.call('DELETE', environment.path)).operation_id;
@@ -242,4 +241,123 @@ test('a branch that is a secret is not stored as text', async () => {
   await server.call('POST', `${environment.path}/update_v2`, { grains: [{ path: 'a' }] });
   expect(await environment.settled()).toMatchObject({ computed_status: 'Active' });
   expect(JSON.stringify(await server.sql('SELECT * FROM pins, grains'))).not.toContain('canary');
+});
+
+/** `first` and `aside` need no approval, and `last` does. With `nested`, `last` is inside the blueprint `inner`. */
+async function deployPartly({ nested = false, sensitive = false, value = '{{ .inputs.x }}' } = {}) {
+  const last = { ...grain({ x: '{{ .inputs.x }}' }, nested ? undefined : 'first'), approvals };
+  const space = await server.createSpace({
+    'blueprints/partly.yaml': blueprint({
+      inputs: { x: { default: 'x-first', sensitive }, y: { default: 'works' } },
+      outputs: nested ? {} : { x: { value: '{{ .grains.last.outputs.x }}' } },
+      grains: {
+        first: grain({ y: '{{ .inputs.y }}' }),
+        aside: grain({ x: '{{ .inputs.x }}' }),
+        ...(nested ? { inner: nestedGrain('inner', { x: value }) } : { last }),
+      },
+    }),
+    'blueprints/inner.yaml': blueprint({ inputs: { x: null }, grains: { last } }),
+    'site.yaml': '',
+  });
+  const secret = { name: 'secret', value: 'old-secret', sensitive: true };
+  await server.call('POST', `${space.path}/settings/parameters`, secret);
+  const environment = await space.launch('partly');
+  const { path } = environment;
+  const work = () =>
+    agent.work(environment, (run) => (run.spec.job.steps[0].inputs.y === 'fails' ? FAILURE : echo(run)));
+  /** Works until all is done, and gives the newest operation. */
+  async function settle(decision?: string) {
+    await work();
+    const approval = (await server.call('GET', `${path}/approvals`)).approvals.find(
+      ({ status }) => status === 'pending',
+    );
+    expect(approval !== undefined).toBe(decision !== undefined);
+    if (approval) await server.call('POST', `${path}/approvals/${approval.id}`, { decision }).then(work);
+    return (await server.call('GET', `${path}/operations`)).operations[0];
+  }
+  await settle('approve');
+  return {
+    environment,
+    update: (inputs: object, decision?: string) =>
+      server.call('POST', `${path}/update_v2`, { inputs }).then(() => settle(decision)),
+    rotate: () =>
+      server.call('PUT', `${space.path}/settings/parameters/secret`, { ...secret, value: 'new-secret' }),
+  };
+}
+
+test.each([
+  ['{{ .inputs.x }}', 'x-first'],
+  ['{{ .params.secret }}', 'new-secret'],
+  ['{{ .inputs.x }} {{ .params.secret }}', 'x-first old-secret'],
+])('a nested grain that is given %s is torn down with %s after a denied update', async (value, expected) => {
+  const { environment, update, rotate } = await deployPartly({ nested: true, sensitive: true, value });
+  await rotate();
+  await update({ x: 'x-denied' }, value.includes('inputs') ? 'deny' : undefined);
+  expect((await teardownInputs(environment))['inner/last']).toEqual({ x: expected });
+});
+
+test('a correction reaches a nested grain that was denied the same value', async () => {
+  const { environment, update } = await deployPartly({ nested: true });
+  await update({ x: 'x-second' }, 'deny');
+  await server.call('DELETE', environment.path);
+  await agent.work(environment, (run) => (run.grain === 'inner/last' ? FAILURE : undefined));
+  await update({ x: 'x-second' });
+  expect(await teardownInputs(environment)).toEqual({ 'inner/last': { x: 'x-second' } });
+});
+
+test('a grain that was blocked for a while still counts as deployed', async () => {
+  const { environment, update } = await deployPartly();
+  await update({ y: 'fails' });
+  expect(await update({ x: 'x-second' })).toMatchObject({
+    status: 'failed',
+    errors: [{ code: 'grain_blocked', path: 'first' }],
+  });
+  await update({ y: 'works' }, 'deny');
+  expect([grainStates(await environment.details()).last, await environment.outputs()]).toEqual([
+    'Deployed',
+    { x: 'x-first' },
+  ]);
+
+  await update({ y: 'fails' });
+  expect(await update({ x: 'x-first', y: 'works' })).toMatchObject({ status: 'succeeded' });
+  expect((await environment.details()).computed_status).toBe('Active');
+});
+
+test('an update that was partly denied asks again when it is repeated', async () => {
+  const { environment, update } = await deployPartly();
+  expect(await update({ x: 'x-second' }, 'deny')).toMatchObject({ status: 'failed' });
+  expect(await update({ x: 'x-second' }, 'approve')).toMatchObject({ status: 'succeeded' });
+  expect(await environment.outputs()).toEqual({ x: 'x-second' });
+});
+
+test('a grain can move to another branch at the same commit, and the history says so', async () => {
+  const { space, environment, update, operation } = await deploy();
+  const branches = async () =>
+    (await environment.details()).state.grains.map(({ sources }) => sources[0].branch);
+  for (const branch of ['dev', 'next']) {
+    await space.repository.git('branch', branch);
+    const id = await update({ grains: [{ path: 'db', branch }] });
+    await agent.work(environment);
+    expect(await branches()).toEqual([branch, 'main', 'main']);
+    expect((await operation(id)).options).toEqual({
+      grains: [{ path: 'db', commit: await space.repository.head(), inputs: [] }],
+    });
+  }
+});
+
+test('a plan whose run was cancelled too late asks nobody, and no plan outlasts its operation', async () => {
+  const vm = { kind: 'terraform', spec: { source: { path: 'module' }, 'auto-approve': false } };
+  const space = await server.createSpace({
+    'blueprints/vm.yaml': blueprint({ grains: { vm } }),
+    'module/main.tf': '',
+  });
+  const environment = await space.launch('vm');
+  const run = await agent.claim((await environment.runs())[0].id);
+  await server.call('POST', `${environment.path}/runs/${run.id}/cancel`);
+  await agent.finish(run, { plan: { summary: 'One to add.', saved: 'the plan' } });
+  expect(await environment.details()).toMatchObject({
+    computed_status: 'Active With Error',
+    state: { errors: [{ code: 'cancelled' }] },
+  });
+  expect(await server.sql('SELECT FROM runs WHERE plan IS NOT NULL')).toEqual([]);
 });

@@ -79,6 +79,7 @@ CREATE TABLE "operation_steps" (
     "waiting_for" INTEGER NOT NULL,
     "releases" TEXT[],
     "status_before" "grain_status" NOT NULL,
+    "was_deployed" BOOLEAN NOT NULL,
     "took_effect" BOOLEAN NOT NULL DEFAULT false,
     "characters" INTEGER NOT NULL DEFAULT 0,
     "rendered_scope" TEXT,
@@ -119,8 +120,13 @@ ALTER TABLE pins DROP CONSTRAINT pins_environment_id_fkey, DROP CONSTRAINT pins_
 UPDATE pins SET key = encode(sha256(convert_to(key, 'UTF8')), 'hex');
 ALTER TABLE pins ALTER revision DROP DEFAULT, ADD CONSTRAINT pins_pkey PRIMARY KEY (environment_id, revision, key);
 
-ALTER TABLE grains ADD revision INTEGER NOT NULL DEFAULT 1, ADD state_name TEXT;
-UPDATE grains SET state_name = path,
+ALTER TABLE grains ADD revision INTEGER NOT NULL DEFAULT 1, ADD state_name TEXT,
+  ADD was_deployed BOOLEAN NOT NULL DEFAULT false;
+UPDATE grains g SET state_name = path,
+  was_deployed = status = 'deployed' OR (status IN ('pending', 'deploying') AND result IS NOT NULL AND error IS NULL AND coalesce((
+    SELECT status = 'succeeded' FROM runs
+    WHERE environment_id = g.environment_id AND grain_path = g.path AND phase = 'deploy' AND started_at IS NOT NULL
+    ORDER BY serial DESC LIMIT 1), true)),
   pin_keys = ARRAY(SELECT encode(sha256(convert_to(key, 'UTF8')), 'hex') FROM unnest(pin_keys) AS key);
 
 -- Its history becomes a launch, the update that is under way if there is one, and its end if that was asked for.
@@ -167,7 +173,7 @@ WHERE status IN ('cancelling', 'terminating', 'terminating_failed', 'ended', 'fo
 
 -- Only the steps of an operation that is under way have a working copy of their grain.
 INSERT INTO operation_steps (
-  operation_id, grain_path, action, status, effect, waiting_for, releases, status_before,
+  operation_id, grain_path, action, status, effect, waiting_for, releases, status_before, was_deployed,
   grain_status, revision, started, skipped, pin_keys, error, rendered_scope, scope, shown, result, fingerprint)
 SELECT o.id, path, step.action::step_action, step.status::step_status,
   CASE WHEN step.status = 'pending' THEN 'unknown' WHEN skipped THEN 'none'
@@ -175,7 +181,7 @@ SELECT o.id, path, step.action::step_action, step.status::step_status,
   waiting_for,
   CASE WHEN o.kind <> 'end' THEN dependents ELSE ARRAY(
     SELECT path FROM grains WHERE environment_id = g.environment_id AND path = ANY (g.depends_on) AND started) END,
-  CASE WHEN o.kind = 'end' AND g.status <> 'destroying' THEN g.status ELSE 'pending' END,
+  CASE WHEN o.kind = 'end' AND g.status <> 'destroying' THEN g.status ELSE 'pending' END, was_deployed,
   g.status, 1, started, skipped, pin_keys, error,
   CASE WHEN is_open THEN scope END, CASE WHEN is_open THEN scope END, CASE WHEN is_open THEN shown END,
   CASE WHEN is_open THEN result END, CASE WHEN is_open THEN fingerprint END

@@ -34,7 +34,7 @@ const decisionBody = z
   .object({ decision: oneOf(['approve', 'deny']), comment: text(2000).optional() })
   .meta({ id: 'Decision', examples: [{ decision: 'approve', comment: 'Within the change window.' }] });
 
-export function approvalRoutes(api: Api, store: DatabaseContext): void {
+export function approvalRoutes(api: Api, context: DatabaseContext): void {
   api.get(
     `${ENVIRONMENT}/approvals`,
     {
@@ -48,7 +48,7 @@ export function approvalRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ params }) => {
-      return { approvals: (await listApprovals(store, params.id)).map(present) };
+      return { approvals: (await listApprovals(context, params.id)).map(present) };
     },
   );
 
@@ -68,7 +68,7 @@ export function approvalRoutes(api: Api, store: DatabaseContext): void {
     async ({ params, body: { decision, comment }, caller, place }) => {
       const status = decision === 'approve' ? 'approved' : 'denied';
       return present(
-        await decideApproval(store, params.id, params.approval, {
+        await decideApproval(context, params.id, params.approval, {
           status,
           comment,
           caller,

@@ -16,10 +16,10 @@ import {
 } from '../wire/credentials.ts';
 import { namedSettingRoutes } from './named-settings.ts';
 
-export function credentialRoutes(api: Api, store: DatabaseContext): void {
-  const { prisma } = store.db;
-  const { keyring } = store;
-  namedSettingRoutes(api, store, {
+export function credentialRoutes(api: Api, context: DatabaseContext): void {
+  const { prisma } = context.db;
+  const { keyring } = context;
+  namedSettingRoutes(api, context, {
     type: 'credential',
     segment: 'credentialstore',
     schemas: { item: credentialSchema, newItem: newCredential, changes: credentialChanges },

@@ -11,7 +11,7 @@ const config = { permission: 'space_admin' } as const;
 const WEBHOOK = `${SPACE}/subscriptions/:webhook`;
 const inWebhook = inSpace.extend({ webhook: z.string() });
 
-export function deliveryRoutes(api: Api, store: DatabaseContext): void {
+export function deliveryRoutes(api: Api, context: DatabaseContext): void {
   api.get(
     `${WEBHOOK}/deliveries`,
     {
@@ -30,7 +30,7 @@ export function deliveryRoutes(api: Api, store: DatabaseContext): void {
     },
     async ({ space, params, query: { before, count } }) => {
       const page = { count, before: before === undefined ? undefined : BigInt(before) };
-      return (await listDeliveries(store.db.prisma, space, params.webhook, page)).map(presentDelivery);
+      return (await listDeliveries(context.db.prisma, space, params.webhook, page)).map(presentDelivery);
     },
   );
 
@@ -47,7 +47,7 @@ export function deliveryRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ space, params, caller }, reply) =>
-      reply.status(202).send(presentDelivery(await ping(store, space, params.webhook, caller.email))),
+      reply.status(202).send(presentDelivery(await ping(context, space, params.webhook, caller.email))),
   );
 
   api.post(
@@ -63,6 +63,6 @@ export function deliveryRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ space, params: { webhook, delivery } }, reply) =>
-      reply.status(202).send(presentDelivery(await redeliver(store, space, webhook, BigInt(delivery)))),
+      reply.status(202).send(presentDelivery(await redeliver(context, space, webhook, BigInt(delivery)))),
   );
 }

@@ -13,9 +13,9 @@ const tags = ['Environments'];
 const LONGEST_FEED = 1000;
 const after = eventId.optional().describe('The id of the last event that was read.');
 
-export function eventRoutes(api: Api, store: DatabaseContext, waits: Waits): void {
+export function eventRoutes(api: Api, context: DatabaseContext, waits: Waits): void {
   function sendEvents(reply: FastifyReply, environmentId: string, lastId: string): FastifyReply {
-    const events = followEvents(store, environmentId, BigInt(lastId), waits(reply));
+    const events = followEvents(context, environmentId, BigInt(lastId), waits(reply));
     const frames = presentStream(whileAllowed(reply.request, events));
     return reply
       .type('text/event-stream; charset=utf-8')
@@ -75,7 +75,7 @@ export function eventRoutes(api: Api, store: DatabaseContext, waits: Waits): voi
     },
     async ({ query }) => {
       const wanted = Math.min(query.count ?? LONGEST_FEED, LONGEST_FEED);
-      const events = await listEvents(store, query.sandbox_id, BigInt(query.after ?? 0), wanted);
+      const events = await listEvents(context, query.sandbox_id, BigInt(query.after ?? 0), wanted);
       return events.map((event) => presentFeedItem(query.sandbox_id, event));
     },
   );

@@ -22,8 +22,8 @@ const hostKeyList = z
   })
   .meta({ id: 'HostKeyList' });
 
-export function hostKeyRoutes(api: Api, store: DatabaseContext): void {
-  const { prisma } = store.db;
+export function hostKeyRoutes(api: Api, context: DatabaseContext): void {
+  const { prisma } = context.db;
 
   api.get(
     `${ENVIRONMENT}/host_keys`,

@@ -27,7 +27,7 @@ interface NamedSetting<Item, NewItem, Changes> {
 /** Adds the routes that list, create, read, edit and remove a type of setting, in the account and in a space. */
 export function namedSettingRoutes<Item, NewItem, Changes>(
   api: Api,
-  store: DatabaseContext,
+  context: DatabaseContext,
   setting: NamedSetting<Item, NewItem, Changes>,
 ): void {
   const { type, segment } = setting;
@@ -122,7 +122,7 @@ export function namedSettingRoutes<Item, NewItem, Changes>(
         },
       },
       async ({ params, query, space }) => {
-        await removeUnlessInUse(store, type, levelOf(space), params.name, query.force);
+        await removeUnlessInUse(context, type, levelOf(space), params.name, query.force);
         return {};
       },
     );

@@ -5,10 +5,10 @@ import type { Api } from '../route.ts';
 import { newParameter, parameterChanges, parameterSchema } from '../wire/parameters.ts';
 import { namedSettingRoutes } from './named-settings.ts';
 
-export function parameterRoutes(api: Api, store: DatabaseContext): void {
-  const { prisma } = store.db;
-  const { keyring } = store;
-  namedSettingRoutes(api, store, {
+export function parameterRoutes(api: Api, context: DatabaseContext): void {
+  const { prisma } = context.db;
+  const { keyring } = context;
+  namedSettingRoutes(api, context, {
     type: 'parameter',
     segment: 'parameters',
     schemas: { item: parameterSchema, newItem: newParameter, changes: parameterChanges },
@@ -19,7 +19,7 @@ export function parameterRoutes(api: Api, store: DatabaseContext): void {
     read: (level, name) => readParameter(prisma, keyring, level, name),
     async edit(level, name, body) {
       await editParameter(prisma, keyring, level, name, body);
-      if (body.sensitive) await redactParameters(store);
+      if (body.sensitive) await redactParameters(context);
     },
   });
 }

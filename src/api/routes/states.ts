@@ -21,7 +21,7 @@ const stateList = z
   })
   .meta({ id: 'StateList' });
 
-export function stateRoutes(api: Api, store: DatabaseContext): void {
+export function stateRoutes(api: Api, context: DatabaseContext): void {
   api.get(
     `${ENVIRONMENT}/states`,
     {
@@ -35,7 +35,7 @@ export function stateRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ params }) => {
-      const states = await listStates(store, params.id);
+      const states = await listStates(context, params.id);
       return {
         states: states.map(({ grainPath, runId, recovery, current, savedAt }) => ({
           grain: grainPath,
@@ -70,7 +70,7 @@ export function stateRoutes(api: Api, store: DatabaseContext): void {
     async ({ params, query }, reply) => {
       return reply
         .type('text/plain; charset=utf-8')
-        .send(await readState(store, params.id, params.run, query.recovery ?? false));
+        .send(await readState(context, params.id, params.run, query.recovery ?? false));
     },
   );
 }

@@ -24,7 +24,7 @@ const config = { permission: 'space_admin' } as const;
 const WEBHOOKS = `${SPACE}/subscriptions`;
 const chosen = z.object({ subscriptionId: z.string() });
 
-export function webhookRoutes(api: Api, store: DatabaseContext): void {
+export function webhookRoutes(api: Api, context: DatabaseContext): void {
   api.get(
     WEBHOOKS,
     {
@@ -37,7 +37,7 @@ export function webhookRoutes(api: Api, store: DatabaseContext): void {
         response: { 200: z.array(webhookSchema), ...errorReplies(404) },
       },
     },
-    async ({ space }) => (await listWebhooks(store, space)).map(presentWebhook),
+    async ({ space }) => (await listWebhooks(context, space)).map(presentWebhook),
   );
 
   api.post(
@@ -54,7 +54,7 @@ export function webhookRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ space, body }, reply) => {
-      const id = await createWebhook(store, space, readWebhook(body));
+      const id = await createWebhook(context, space, readWebhook(body));
       // Fastify sends a string as it is.
       return reply.type('application/json').send(JSON.stringify(id));
     },
@@ -75,7 +75,7 @@ export function webhookRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ space, query, body }) => {
-      await replaceWebhook(store, space, query.subscriptionId, readWebhook(body));
+      await replaceWebhook(context, space, query.subscriptionId, readWebhook(body));
       return {};
     },
   );
@@ -94,7 +94,7 @@ export function webhookRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ space, query }) => {
-      await removeWebhook(store, space, query.subscriptionId);
+      await removeWebhook(context, space, query.subscriptionId);
       return {};
     },
   );
@@ -114,7 +114,7 @@ export function webhookRoutes(api: Api, store: DatabaseContext): void {
         },
       },
     },
-    async ({ space, params }) => ({ secret: `whsec_${await renewSecret(store, space, params.webhook)}` }),
+    async ({ space, params }) => ({ secret: `whsec_${await renewSecret(context, space, params.webhook)}` }),
   );
 
   api.get(
@@ -128,7 +128,7 @@ export function webhookRoutes(api: Api, store: DatabaseContext): void {
         response: { 200: webhookSettings, ...errorReplies() },
       },
     },
-    async () => ({ allowed_targets: await readAllowedTargets(store.db.prisma) }),
+    async () => ({ allowed_targets: await readAllowedTargets(context.db.prisma) }),
   );
 
   api.put(
@@ -144,7 +144,7 @@ export function webhookRoutes(api: Api, store: DatabaseContext): void {
       },
     },
     async ({ body }) => {
-      await allowTargets(store.db.prisma, body.allowed_targets);
+      await allowTargets(context.db.prisma, body.allowed_targets);
       return body;
     },
   );

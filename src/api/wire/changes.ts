@@ -84,8 +84,8 @@ function readGrainUpdate(update: z.infer<typeof grainUpdate>, index: number): Gr
   if (branch !== undefined && tag !== undefined)
     throw malformed(field, `"${field}" has both a branch and a tag.`);
   const names = { commit: agreed(`${field}.commit`, update.commit_hash, update.commit), branch, tag };
-  const [revision] = (['commit', 'branch', 'tag'] as const).flatMap((type) =>
+  const [gitRef] = (['commit', 'branch', 'tag'] as const).flatMap((type) =>
     names[type] === undefined ? [] : [{ type, name: names[type] }],
   );
-  return { ref: readGrainRef(update, index), revision, inputs: inputs as JsonObject };
+  return { ref: readGrainRef(update, index), gitRef, inputs: inputs as JsonObject };
 }

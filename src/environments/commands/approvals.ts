@@ -25,12 +25,12 @@ export function listApprovals({ db }: DatabaseContext, environmentId: string): P
 
 /** A grain goes on when all its approvals are given, and fails when one is denied. */
 export function decideApproval(
-  store: DatabaseContext,
+  context: DatabaseContext,
   environmentId: string,
   id: string,
   { caller, relationship, ...decision }: ApprovalDecision,
 ): Promise<Approval> {
-  return withEnvironment(store, environmentId, async (locked) => {
+  return withEnvironment(context, environmentId, async (locked) => {
     const { tx, environment, events } = locked;
     const pending = await requirePending(locked, id);
     const place = {

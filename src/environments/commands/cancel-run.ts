@@ -7,11 +7,11 @@ import { saveSteps } from '../store/steps.ts';
 
 /** Stops one run, which fails its grain without a retry. The environment's other branches go on. */
 export function cancelRun(
-  store: DatabaseContext,
+  context: DatabaseContext,
   { id, environmentId }: RunRef,
   actor: string,
 ): Promise<void> {
-  return withEnvironment(store, environmentId, async (locked) => {
+  return withEnvironment(context, environmentId, async (locked) => {
     const { tx, events } = locked;
     const {
       status,

@@ -28,7 +28,7 @@ export function createEnvironment(
   space: Space,
   { request, plan, actor, idempotency }: NewEnvironment,
 ): Promise<string> {
-  const { identity, blueprint, home, known, nodes } = plan;
+  const { identity, blueprint, home, resolved, nodes } = plan;
   const data = {
     ...identity,
     ...idempotency,
@@ -54,7 +54,7 @@ export function createEnvironment(
     await requireRoom(tx, space.id, plan);
     await insertGrains(tx, identity.id, nodes);
     const binder = { id: identity.id, spaceId: space.id };
-    await bindParameters(tx, binder, known.params);
+    await bindParameters(tx, binder, resolved.params);
     await bindCredentials(
       tx,
       keyring,
@@ -67,7 +67,7 @@ export function createEnvironment(
       await insertFirstRevision(
         locked,
         { home, declarations, blueprintText: plan.text },
-        { ...plan, inputs: known.inputs },
+        { ...plan, inputs: resolved.inputs },
       );
       locked.events.push(
         { type: 'request', action: 'launch', actor: actor.name },

@@ -14,12 +14,12 @@ import { insertOperation } from '../store/operations.ts';
 
 /** Deploys the named grains again, or with none named those that failed. What they blocked or now change follows. Gives the operation's id. */
 export function reconcile(
-  store: DatabaseContext,
+  context: DatabaseContext,
   environmentId: string,
   refs: GrainRef[],
   caller: Caller,
 ): Promise<string> {
-  return withEnvironment(store, environmentId, async (locked) => {
+  return withEnvironment(context, environmentId, async (locked) => {
     const { tx, environment, events } = locked;
     requireAccepts(environment.status, 'reconciled');
     const rows = await loadOutline(locked);

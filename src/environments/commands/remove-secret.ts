@@ -7,7 +7,7 @@ import type { BindingType } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { readingOf } from '../model/values.ts';
-import { withOwn } from '../planning/plan-start.ts';
+import { withOwn } from '../planning/render-step.ts';
 import { credentialsOf, rendererFor } from '../planning/prepare.ts';
 import { type CurrentGrain, loadGrains, readerOf } from '../store/grains.ts';
 import { nameSome } from '../store/names.ts';
@@ -55,21 +55,21 @@ export async function dropUnusedBindings(
 }
 
 function usesOf(grain: CurrentGrain): Record<BindingType, (name: string) => boolean> {
-  const { path, status, wanted: role, scope, renderedScope } = grain;
-  const keys = readingOf(path, role).reads.params.map(keyOf);
+  const { path, status, wanted: nodeDefinition, scope, renderedScope } = grain;
+  const keys = readingOf(path, nodeDefinition).reads.params.map(keyOf);
   const parameter = (name: string): boolean => keys.includes(name);
-  if (role.type !== 'grain') return { parameter, credential: () => false };
+  if (nodeDefinition.type !== 'grain') return { parameter, credential: () => false };
   const scopes = [scope, renderedScope].filter((each) => each !== undefined);
   // Until it is rendered, a template may come to any name.
   if (scopes.length === 0 || status === 'pending') {
-    const { authentication } = role.definition.shared;
+    const { authentication } = nodeDefinition.definition.shared;
     return {
       parameter,
       credential: (name) => authentication.some((each) => each === name || each.includes('{')),
     };
   }
   const names = scopes.flatMap((each) =>
-    credentialsOf(role, rendererFor(role, withOwn(each, role, 'unknown'))),
+    credentialsOf(nodeDefinition, rendererFor(nodeDefinition, withOwn(each, nodeDefinition, 'unknown'))),
   );
   return { parameter, credential: (name) => names.includes(name) };
 }

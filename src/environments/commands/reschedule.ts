@@ -6,12 +6,12 @@ import { withEnvironment } from '../store/lock.ts';
 
 /** Moves an environment's end, within its blueprint's policy as it is now. Gives the new end. */
 export function reschedule(
-  store: DatabaseContext,
+  context: DatabaseContext,
   id: string,
   schedule: Schedule,
   actor: string,
 ): Promise<Date> {
-  return withEnvironment(store, id, async ({ tx, environment, space, events }) => {
+  return withEnvironment(context, id, async ({ tx, environment, space, events }) => {
     requireAccepts(environment.status, 'rescheduled');
     const row = await tx.environment.findUniqueOrThrow({
       where: { id },

@@ -4,7 +4,7 @@ import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import { startOperation } from '../engine/advance.ts';
-import { rereadInputs } from '../engine/reread-inputs.ts';
+import { updateTeardownInputs } from '../engine/teardown-inputs.ts';
 import { actorOf } from '../model/events.ts';
 import { planUpdate, type UpdatePlan, type UpdateRequest } from '../planning/plan-update.ts';
 import { deploySteps } from '../planning/steps.ts';
@@ -42,7 +42,8 @@ export async function updateEnvironment(
     await dropUnusedBindings(tx, keyring, environmentId);
     await requireAgentsServe(tx, caller, [...plan.agents, ...(await agentsOf(tx, environmentId))]);
     events.push({ type: 'request', action: 'update', actor: caller.email });
-    const id = await insertOperation(locked, { kind: 'update', actor: actorOf(caller) });
+    const options = plan.changedGrains.length > 0 ? { grains: plan.changedGrains } : undefined;
+    const id = await insertOperation(locked, { kind: 'update', actor: actorOf(caller), options });
     const revision = await insertNextRevision(locked, plan.revision);
 
     if (environment.status === 'terminating_failed') await correctTeardown(locked, id, revision, plan);
@@ -67,6 +68,6 @@ async function correctTeardown(
     where: { environmentId: environment.id, path: { in: plan.revision.nodes.map(({ path }) => path) } },
     data: { revision },
   });
-  await rereadInputs(locked, plan.corrections);
+  await updateTeardownInputs(locked, plan.corrections);
   await markFinished(locked, id, 'succeeded');
 }

@@ -18,7 +18,7 @@ import {
 } from '../store/steps.ts';
 import { decide, type EngineEvent, stepAt, type StepFinished } from './decide.ts';
 import { finishOperation } from './finish.ts';
-import { rereadInputs } from './reread-inputs.ts';
+import { updateTeardownInputs } from './teardown-inputs.ts';
 import { type Start, startSteps } from './start-steps.ts';
 
 /** Starts a stored operation, which deploys `revision` if it is given one. No other may be under way. */
@@ -50,7 +50,7 @@ export async function startOperation(
 /** Starts a stored `end`. Grains that never started are left out. */
 export async function startTeardown(locked: LockedEnvironment, id: string): Promise<void> {
   const { tx, environment, events } = locked;
-  await rereadInputs(locked, {});
+  await updateTeardownInputs(locked, {});
   const dropped = await tx.grain.updateManyAndReturn({
     where: { environmentId: environment.id, started: false, status: 'pending' },
     data: { status: 'dropped' },

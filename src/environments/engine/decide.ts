@@ -1,5 +1,5 @@
 import type { Operation, OperationStatus, OperationStep, StepStatus } from '../../db/generated/client.ts';
-import type { Stage } from '../planning/plan-start.ts';
+import type { Stage } from '../planning/render-step.ts';
 import { wasDeclined } from '../status.ts';
 
 export interface OperationState {

@@ -1,10 +1,9 @@
 import { pinKey } from '../../blueprint/source.ts';
-import type { GrainStatus } from '../../db/generated/client.ts';
 import { enqueue } from '../../db/queue.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import { DEFAULT_GRACE_SECONDS } from '../../grains/sdk/workspace.ts';
 import { newId } from '../model/graph.ts';
-import type { StartingGrain, StartPlan } from '../planning/plan-start.ts';
+import type { StartingGrain, RenderedStep } from '../planning/render-step.ts';
 import type { CurrentGrain } from '../store/grains.ts';
 import type { LockedEnvironment } from '../store/lock.ts';
 import { loadCommits } from '../store/revisions.ts';
@@ -13,8 +12,8 @@ import { insertRuns, type NewRun, PIN_TASK } from '../store/runs.ts';
 const LONGEST_BACK_OFF_SECONDS = 60;
 
 export interface PlannedStep {
-  grain: StartingGrain & CurrentGrain & { statusBefore: GrainStatus };
-  plan: StartPlan;
+  grain: StartingGrain & CurrentGrain & { wasDeployed: boolean };
+  plan: RenderedStep;
   /** In characters. */
   size: number;
 }
@@ -78,8 +77,8 @@ async function rowOf(
 }
 
 /** The first retry waits a second, and each further one twice as long. */
-function retryOf({ role, stage }: StartingGrain): Pick<NewRun, 'retriesLeft' | 'notBefore'> {
-  const { retries = 0 } = role.definition.shared;
+function retryOf({ nodeDefinition, stage }: StartingGrain): Pick<NewRun, 'retriesLeft' | 'notBefore'> {
+  const { retries = 0 } = nodeDefinition.definition.shared;
   if (stage.name === 'apply') return { retriesLeft: stage.retriesLeft };
   if (stage.name !== 'run' || stage.retriesLeft === undefined) return { retriesLeft: retries };
   const seconds = Math.min(2 ** (retries - stage.retriesLeft - 1), LONGEST_BACK_OFF_SECONDS);

@@ -25,18 +25,18 @@ export async function renderOutputs(
   const { tx, keyring, environment } = locked;
   const { declarations } = await loadRevision(tx, environment.id, environment.revision);
   const definitions = unseal(keyring, 'declarations', declarations).outputs;
-  const known = await loadValues(
+  const resolved = await loadValues(
     locked,
     definitions.map(({ reads }) => ({ entry: '', reads })),
   );
-  const masker = createMasker(secretsIn(known));
+  const masker = createMasker(secretsIn(resolved));
   let characters = 0;
   const outputs: [string, Value][] = [];
   const errors: Problem[] = [];
 
   for (const output of definitions) {
     await setImmediate();
-    const render = createRenderer(scopeFor(known, { entry: '', reads: output.reads }), {}, known.work);
+    const render = createRenderer(scopeFor(resolved, { entry: '', reads: output.reads }), {}, resolved.work);
     try {
       if (!render.knows(output.value)) continue;
       const value = renderOutput(output, render, masker);
@@ -51,7 +51,7 @@ export async function renderOutputs(
           message: `Output "${output.name}": ${problem.message}`,
         }),
       );
-      if (known.work.isSpent || characters > LIMITS.renderedCharacters) break;
+      if (resolved.work.isSpent || characters > LIMITS.renderedCharacters) break;
     }
   }
   return { outputs: seal(keyring, 'outputs', Object.fromEntries(outputs)), errors };

@@ -4,7 +4,7 @@ import { pinKey } from '../../blueprint/source.ts';
 import type { Problem } from '../../problem.ts';
 import { seal } from '../model/sealed.ts';
 import { readingOf } from '../model/values.ts';
-import { planStart, sizeOfPlan, type Stage, VALUES_TOO_LARGE } from '../planning/plan-start.ts';
+import { renderStep, sizeOfPlan, type Stage, VALUES_TOO_LARGE } from '../planning/render-step.ts';
 import { type NewApproval, openApprovals } from '../store/approvals.ts';
 import { findMissedParameters } from '../store/bindings.ts';
 import { type CurrentGrain, loadGrains } from '../store/grains.ts';
@@ -21,7 +21,7 @@ const SMALL = 8 * 1024;
 /** How long the rendering may keep other requests waiting. */
 const LONGEST_TURN_MS = 20;
 
-export interface Start extends Pick<StepRow, 'path' | 'action' | 'statusBefore'> {
+export interface Start extends Pick<StepRow, 'path' | 'action' | 'wasDeployed'> {
   stage: Stage;
 }
 
@@ -72,21 +72,24 @@ export async function startSteps(
 /** A deploy has the wanted revision's definition and pins, and a destroy those that its grain was deployed with. */
 function asStarting(
   grain: CurrentGrain,
-  { action, stage, statusBefore }: Start,
+  { action, stage, wasDeployed }: Start,
   wanted: number,
 ): PlannedStep['grain'] {
-  const version = action === 'deploy' ? { role: grain.wanted, revision: wanted } : { role: grain.deployed };
-  return { ...grain, ...version, stage, statusBefore, phase: action };
+  const version =
+    action === 'deploy'
+      ? { nodeDefinition: grain.wanted, revision: wanted }
+      : { nodeDefinition: grain.deployed };
+  return { ...grain, ...version, stage, wasDeployed, phase: action };
 }
 
-/** Gives `planStart`, with the refusals that depend on the rest of the environment. */
+/** Gives `renderStep`, with the refusals that depend on the rest of the environment. */
 async function createPlanner(
   locked: LockedEnvironment,
   grains: PlannedStep['grain'][],
 ): Promise<(grain: PlannedStep['grain']) => Promise<PlannedStep>> {
-  const known = await loadValues(
+  const resolved = await loadValues(
     locked,
-    grains.map(({ path, role }) => readingOf(path, role)),
+    grains.map(({ path, nodeDefinition }) => readingOf(path, nodeDefinition)),
   );
   const router = createRouter(locked.space, locked.space.agents);
   const missedBy = await findMissedParameters(locked);
@@ -95,7 +98,7 @@ async function createPlanner(
 
   return async (grain) => {
     const refuse = (error: Problem): PlannedStep => ({ grain, plan: { type: 'refused', error }, size: 0 });
-    const plan = planStart(grain, known, router);
+    const plan = renderStep(grain, resolved, router);
     const missed = plan.type === 'run' || plan.type === 'refused' ? missedBy(grain.path) : undefined;
     if (missed) return refuse(missed);
     const size = sizeOfPlan(plan);
@@ -146,8 +149,8 @@ function finishedAtOnce({ grain, plan }: PlannedStep): FinishedAtOnce[] {
 }
 
 /** For a grain that renders as it did before: its last deploy failed, and that outcome stands. */
-function stillFails({ error, statusBefore }: PlannedStep['grain']): boolean {
-  return error !== null && statusBefore !== 'deployed';
+function stillFails({ error, wasDeployed }: PlannedStep['grain']): boolean {
+  return error !== null && !wasDeployed;
 }
 
 function approvalsAskedBy({ grain, plan }: PlannedStep): NewApproval[] {

@@ -34,7 +34,7 @@ export interface Amendments {
 export interface GraphNode {
   path: string;
   dependsOn: string[];
-  role: NodeDefinition;
+  nodeDefinition: NodeDefinition;
   /** What it read, if it has been deployed. */
   scope?: GrainScope;
   fallback?: Fallback;
@@ -47,8 +47,14 @@ export interface GrainScope extends Scope {
 }
 
 /** The grain without the inputs that an update gave it and no deploy has had. */
-export function asDeployed<N extends NodeDefinition>(role: N, { updatedInputs = {} }: GrainScope): N {
-  return { ...role, amendments: { commits: role.amendments?.commits ?? {}, inputs: updatedInputs } };
+export function asDeployed<N extends NodeDefinition>(
+  nodeDefinition: N,
+  { updatedInputs = {} }: GrainScope,
+): N {
+  return {
+    ...nodeDefinition,
+    amendments: { commits: nodeDefinition.amendments?.commits ?? {}, inputs: updatedInputs },
+  };
 }
 
 export function entryOf(path: string): string {

@@ -25,10 +25,11 @@ export interface Reading {
   reads: Reads;
 }
 
-export function readingOf(path: string, role: NodeDefinition): Reading {
-  if (role.type !== 'exit') return { entry: enclosingEntry(path), reads: role.definition.reads };
+export function readingOf(path: string, nodeDefinition: NodeDefinition): Reading {
+  if (nodeDefinition.type !== 'exit')
+    return { entry: enclosingEntry(path), reads: nodeDefinition.definition.reads };
   const all = (part: keyof Reads): string[] => [
-    ...new Set(role.outputs.flatMap(({ reads }) => reads[part] ?? [])),
+    ...new Set(nodeDefinition.outputs.flatMap(({ reads }) => reads[part] ?? [])),
   ];
   return {
     entry: entryOf(path),
@@ -41,20 +42,20 @@ export function resultsRead({ entry, reads }: Reading): string[] {
 }
 
 /** Just what is read, under the names that its blueprint uses. A grain that has no result is `unknown`. */
-export function scopeFor(known: ResolvedValues, { entry, reads }: Reading): Scope {
+export function scopeFor(resolved: ResolvedValues, { entry, reads }: Reading): Scope {
   const inputs =
-    entry === '' ? known.inputs : (known.results.get(entry)?.outputs ?? unknownValues(reads.inputs));
+    entry === '' ? resolved.inputs : (resolved.results.get(entry)?.outputs ?? unknownValues(reads.inputs));
   return {
     inputs: pick(inputs, reads.inputs),
-    params: pick(known.params, reads.params),
+    params: pick(resolved.params, reads.params),
     grains: Object.fromEntries(
       reads.grains.map((name) => {
-        const result = known.results.get(entry + name);
-        return [name, result ? asRead(result, reads, known.inputs) : 'unknown'];
+        const result = resolved.results.get(entry + name);
+        return [name, result ? asRead(result, reads, resolved.inputs) : 'unknown'];
       }),
     ),
-    attributes: known.attributes,
-    now: known.now,
+    attributes: resolved.attributes,
+    now: resolved.now,
   };
 }
 

@@ -8,23 +8,23 @@ import type { EnvironmentStatus, Pin } from '../../db/generated/client.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import type { JsonObject } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import type { GraphNode, NodeDefinition } from '../model/graph.ts';
+import type { GrainOutline, GraphNode, NodeDefinition } from '../model/graph.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import { readingOf, type ResolvedValues, scopeFor } from '../model/values.ts';
 import type { GrainRef } from './choose-grains.ts';
 import { inGrain } from './dry-render.ts';
-import { withOwn } from './plan-start.ts';
+import { withOwn } from './render-step.ts';
 import { rendererFor } from './prepare.ts';
 
-/** With neither a revision nor inputs, it means the newest commit of the branch that the grain tracks. */
+/** With neither a git ref nor inputs, it means the newest commit of the branch that the grain tracks. */
 export interface GrainUpdate {
   ref: GrainRef;
-  revision?: Origin['ref'];
+  gitRef?: Origin['ref'];
   inputs: JsonObject;
 }
 
-export interface StoredNode extends GraphNode {
-  position: number;
+export interface StoredNode
+  extends GraphNode, Pick<GrainOutline, 'position' | 'status' | 'error' | 'dependents'> {
   shown?: MaskedInputs;
   result?: GrainResult;
 }
@@ -33,7 +33,7 @@ interface Surroundings {
   status: EnvironmentStatus;
   home?: BlueprintOrigin;
   pins: Pin[];
-  known: ResolvedValues;
+  resolved: ResolvedValues;
 }
 
 /** The grain with one update's changes, and the pin of its new commit. */
@@ -42,37 +42,42 @@ export async function amendGrain(
   space: SpaceRef,
   environment: Surroundings,
   node: StoredNode,
-  { revision, inputs }: GrainUpdate,
-): Promise<{ role: NodeDefinition; pins: PinnedOrigin[] }> {
+  { gitRef, inputs }: GrainUpdate,
+): Promise<{ nodeDefinition: NodeDefinition; pins: PinnedOrigin[] }> {
   const refuse = (problem: Problem): Refusal =>
     new Refusal('invalid', inGrain(node, { ...problem, line: undefined }));
   const problem = checkGiven(inputs);
   if (problem) throw refuse(problem);
-  const { role } = node;
-  const commits = role.amendments?.commits ?? {};
+  const { nodeDefinition } = node;
+  const commits = nodeDefinition.amendments?.commits ?? {};
   const amended = (more: Record<string, string>): NodeDefinition => ({
-    ...role,
-    amendments: { inputs: { ...role.amendments?.inputs, ...inputs }, commits: { ...commits, ...more } },
+    ...nodeDefinition,
+    amendments: {
+      inputs: { ...nodeDefinition.amendments?.inputs, ...inputs },
+      commits: { ...commits, ...more },
+    },
   });
-  if (!revision && Object.keys(inputs).length > 0) return { role: amended({}), pins: [] };
+  if (!gitRef && Object.keys(inputs).length > 0) return { nodeDefinition: amended({}), pins: [] };
 
   const source = mainSource(environment, node);
   if (!source) throw refuse(NO_SOURCE);
   const current = environment.pins.find(({ key }) => key === pinKey(source));
-  const ref = revision ?? (current?.branch ? { type: 'branch', name: current.branch } : undefined);
+  const ref = gitRef ?? (current?.branch ? { type: 'branch', name: current.branch } : undefined);
   if (!ref) throw refuse(NO_BRANCH);
 
   const written = { ...source, updatedCommit: undefined };
   const pin = await pinOrigin(catalog, space, { ...written, refAndPath: undefined, ref }, environment.home);
-  if (pin.commit === current?.commit) return { role: amended({}), pins: [] };
+  // Naming a commit does not change which branch the grain tracks.
+  const branch = ref.type === 'commit' ? (current?.branch ?? undefined) : pin.branch;
+  if (pin.commit === current?.commit && branch === (current.branch ?? undefined))
+    return { nodeDefinition: amended({}), pins: [] };
   return {
-    role: amended({ [originKey(written)]: pin.commit }),
+    nodeDefinition: amended({ [originKey(written)]: pin.commit }),
     pins: [
       {
         ...pin,
         key: pinKey({ ...source, updatedCommit: pin.commit }),
-        // Naming a commit does not change which branch the grain tracks.
-        branch: ref.type === 'commit' ? (current?.branch ?? undefined) : pin.branch,
+        branch,
         path: current?.path ?? undefined,
       },
     ],
@@ -93,17 +98,21 @@ const NO_BRANCH = {
 
 /** After a failed teardown, the source that matters is that of its destroy, if it has one. */
 function mainSource(
-  { status, known }: Surroundings,
-  { path, role, scope, result }: StoredNode,
+  { status, resolved }: Surroundings,
+  { path, nodeDefinition, scope, result }: StoredNode,
 ): Source | undefined {
-  if (role.type !== 'grain') return undefined;
-  const { kind, spec } = role.definition;
+  if (nodeDefinition.type !== 'grain') return undefined;
+  const { kind, spec } = nodeDefinition.definition;
   const phases = status === 'terminating_failed' ? (['destroy', 'deploy'] as const) : (['deploy'] as const);
   const [main] = phases.flatMap((phase) => executedKind(kind).sources(spec, phase));
   const render = rendererFor(
-    role,
-    withOwn(scope ?? scopeFor(known, readingOf(path, role)), role, result ?? 'unknown'),
-    known.work,
+    nodeDefinition,
+    withOwn(
+      scope ?? scopeFor(resolved, readingOf(path, nodeDefinition)),
+      nodeDefinition,
+      result ?? 'unknown',
+    ),
+    resolved.work,
   );
   return main && render.knows({ ...main }) ? render.source(main) : undefined;
 }

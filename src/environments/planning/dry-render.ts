@@ -10,7 +10,7 @@ import { enclosingEntry, type GraphNode, shownPath } from '../model/graph.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import { readingOf, type ResolvedValues, scopeFor, secretsIn } from '../model/values.ts';
 import { type ApprovalRequest, isWanted } from './gates.ts';
-import { planStart, sizeOfPlan, type StartPlan, VALUES_TOO_LARGE, withOwn } from './plan-start.ts';
+import { renderStep, sizeOfPlan, type RenderedStep, VALUES_TOO_LARGE, withOwn } from './render-step.ts';
 import { prepareRun, rendererFor } from './prepare.ts';
 
 export interface DryRun {
@@ -48,23 +48,28 @@ export async function dryRender(
   available: Available,
 ): Promise<DryRun[]> {
   const results = new Map(start.results);
-  const known = { ...start, results };
+  const resolved = { ...start, results };
   const dryRuns = new Map<string, DryRun>();
   const problems: Problem[] = [];
   let characters = 0;
 
   for (const [node, depth] of inOrder(nodes)) {
-    if (known.work.isSpent || characters > LIMITS.valueCharacters || problems.length >= LIMITS.problems)
+    if (resolved.work.isSpent || characters > LIMITS.valueCharacters || problems.length >= LIMITS.problems)
       break;
     await setImmediate();
     try {
-      const { approvals, plan } = passGates(node, known, available.router);
+      const { approvals, plan } = passGates(node, resolved, available.router);
       characters += sizeOfPlan(plan) + sizeOfPlan({ type: 'ask', approvals });
       if (characters > LIMITS.valueCharacters) throw new Refusal('invalid', VALUES_TOO_LARGE);
       await setImmediate();
-      const wanted = checkWanted(node, plan, known, dryRuns.get(readingOf(node.path, node.role).entry));
+      const wanted = checkWanted(
+        node,
+        plan,
+        resolved,
+        dryRuns.get(readingOf(node.path, node.nodeDefinition).entry),
+      );
       if (plan.type === 'done' && plan.result) results.set(node.path, plan.result);
-      if (plan.type === 'run') checkRun(node, plan, available, known);
+      if (plan.type === 'run') checkRun(node, plan, available, resolved);
       const run = plan.type === 'run' ? plan : undefined;
       dryRuns.set(node.path, {
         ...{ node, depth, wanted, approvals, shown: plan.shown, credentials: run?.spec.credentials ?? [] },
@@ -76,35 +81,35 @@ export async function dryRender(
       problems.push(inGrain(node, problemOf(error)));
     }
   }
-  refuseIfAny(problems, known);
+  refuseIfAny(problems, resolved);
   return [...dryRuns.values()];
 }
 
 /** A line is of use only in the file that the user launched. */
-export function inGrain({ path, role }: GraphNode, problem: Problem): Problem {
-  const line = enclosingEntry(path) === '' ? role.definition.line : undefined;
+export function inGrain({ path, nodeDefinition }: GraphNode, problem: Problem): Problem {
+  const line = enclosingEntry(path) === '' ? nodeDefinition.definition.line : undefined;
   return { line, ...problem, message: `Grain "${shownPath(path)}": ${problem.message}` };
 }
 
-export function refuseIfAny(problems: Problem[], known: ResolvedValues): void {
+export function refuseIfAny(problems: Problem[], resolved: ResolvedValues): void {
   if (problems.length === 0) return;
-  const masker = createMasker(secretsIn(known));
+  const masker = createMasker(secretsIn(resolved));
   throw new Refusal(
     'invalid',
     problems.slice(0, 100).map((problem) => maskProblem(masker, problem)),
   );
 }
 
-type Passed = Extract<StartPlan, { type: 'done' | 'run' }>;
+type Passed = Extract<RenderedStep, { type: 'done' | 'run' }>;
 
 /** Plans a grain as if every approval were given. */
 function passGates(
-  { path, role, scope, fallback }: GraphNode,
-  known: ResolvedValues,
+  { path, nodeDefinition, scope, fallback }: GraphNode,
+  resolved: ResolvedValues,
   router: Router,
 ): { approvals: ApprovalRequest[]; plan: Passed } {
-  const at = (name: 'begin' | 'run'): StartPlan =>
-    planStart({ path, role, scope, fallback, phase: 'deploy', stage: { name } }, known, router);
+  const at = (name: 'begin' | 'run'): RenderedStep =>
+    renderStep({ path, nodeDefinition, scope, fallback, phase: 'deploy', stage: { name } }, resolved, router);
   const first = at('begin');
   const plan = first.type === 'ask' ? at('run') : first;
   if (plan.type === 'refused') throw new Refusal('invalid', plan.error);
@@ -112,26 +117,33 @@ function passGates(
 }
 
 function checkWanted(
-  { path, role }: GraphNode,
+  { path, nodeDefinition }: GraphNode,
   plan: Passed,
-  known: ResolvedValues,
+  resolved: ResolvedValues,
   entry: DryRun | undefined,
 ): boolean | undefined {
   if (plan.type === 'done' && plan.result?.skipped) return false;
   if (entry && entry.wanted === undefined) return undefined;
   return (
-    role.type === 'exit' ||
-    isWanted(role.definition.shared, rendererFor(role, scopeFor(known, readingOf(path, role)), known.work))
+    nodeDefinition.type === 'exit' ||
+    isWanted(
+      nodeDefinition.definition.shared,
+      rendererFor(nodeDefinition, scopeFor(resolved, readingOf(path, nodeDefinition)), resolved.work),
+    )
   );
 }
 
 function checkRun(
-  { role }: GraphNode,
-  plan: Extract<StartPlan, { type: 'run' }>,
+  { nodeDefinition }: GraphNode,
+  plan: Extract<RenderedStep, { type: 'run' }>,
   { credentials }: Available,
   { work }: ResolvedValues,
 ): void {
-  prepareRun(role, 'destroy', rendererFor(role, withOwn(plan.scope, role, 'unknown'), work));
+  prepareRun(
+    nodeDefinition,
+    'destroy',
+    rendererFor(nodeDefinition, withOwn(plan.scope, nodeDefinition, 'unknown'), work),
+  );
   const missing = plan.spec.credentials.find((name) => !credentials.includes(name));
   if (missing !== undefined) throw new Refusal('invalid', missingCredential(missing, credentials));
 }
@@ -143,10 +155,10 @@ function inOrder(nodes: GraphNode[]): Map<GraphNode, number> {
   for (const node of nodes) for (const path of node.dependsOn) dependents.get(path)?.push(node);
 
   const ordered = new Map(nodes.filter(({ dependsOn }) => dependsOn.length === 0).map((node) => [node, 0]));
-  for (const [{ path, role }, depth] of ordered) {
+  for (const [{ path, nodeDefinition }, depth] of ordered) {
     for (const dependent of dependents.get(path) ?? []) {
       const state = waiting.get(dependent) ?? { left: 1, depth: 0 };
-      state.depth = Math.max(state.depth, depth + (role.type === 'grain' ? 1 : 0));
+      state.depth = Math.max(state.depth, depth + (nodeDefinition.type === 'grain' ? 1 : 0));
       if (--state.left === 0) ordered.set(dependent, state.depth);
     }
   }

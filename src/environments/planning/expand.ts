@@ -24,7 +24,7 @@ export interface Expanded {
   /** The whole graph. It is whole only if nothing was found wrong. */
   nodes: GraphNode[];
   /** With the parameters that nested blueprints read. */
-  known: ResolvedValues;
+  resolved: ResolvedValues;
   pins: PinnedOrigin[];
   errors: Problem[];
   warnings: Problem[];
@@ -55,12 +55,12 @@ interface Expansion extends Expanded {
 export async function expand(
   context: ServerContext,
   space: Space,
-  top: { blueprint: Blueprint; home?: BlueprintOrigin; known: ResolvedValues },
+  top: { blueprint: Blueprint; home?: BlueprintOrigin; resolved: ResolvedValues },
 ): Promise<Expanded> {
   const load = createNestedLoader(context, space, top.home);
   const expansion: Expansion = {
     ...{ nodes: [], errors: [], warnings: [], missing: [], undecided: [], pins: [] },
-    known: top.known,
+    resolved: top.resolved,
     load,
     loadParameters: (names) => loadParameters(context.db.prisma, context.keyring, space.id, names),
     entries: new Map(),
@@ -80,13 +80,13 @@ async function addLevel(expansion: Expansion, level: Level): Promise<void> {
         expansion.errors.push({ code: 'too_many_grains', message });
       return;
     }
-    if (expansion.known.work.isSpent || !fits(expansion, definition)) return;
+    if (expansion.resolved.work.isSpent || !fits(expansion, definition)) return;
     const siblings = definition.dependsOn.map((name) => entry + name);
     const dependsOn = siblings.length === 0 && entry !== '' ? [entry] : siblings;
     const node: GraphNode = {
       path: entry + definition.name,
       dependsOn,
-      role: { type: 'grain', definition, home },
+      nodeDefinition: { type: 'grain', definition, home },
     };
     const kind = nestingKind(definition.kind);
     if (!kind) {
@@ -107,16 +107,16 @@ async function addNested(
   node: GraphNode,
   kind: NestingKind,
 ): Promise<void> {
-  const { path, dependsOn, role } = node;
-  const { definition } = role;
+  const { path, dependsOn, nodeDefinition } = node;
+  const { definition } = nodeDefinition;
   const { source, inputs } = kind.nest(definition.spec);
   const render = rendererFor(
-    role,
+    nodeDefinition,
     scopeFor(
-      { ...expansion.known, results: expansion.entries },
+      { ...expansion.resolved, results: expansion.entries },
       { entry: level.entry, reads: definition.reads },
     ),
-    expansion.known.work,
+    expansion.resolved.work,
   );
   if (!render.knows({ ...source })) {
     const message =
@@ -138,8 +138,8 @@ async function addNested(
   checkInputNames(inputs, blueprint);
 
   const entry = entryOf(path);
-  const params = { ...expansion.known.params, ...(await expansion.loadParameters(blueprint.parameters)) };
-  expansion.known = { ...expansion.known, params };
+  const params = { ...expansion.resolved.params, ...(await expansion.loadParameters(blueprint.parameters)) };
+  expansion.resolved = { ...expansion.resolved, params };
   try {
     expansion.entries.set(entry, { outputs: enter(blueprint.inputs, inputs, render).values });
   } catch (error) {
@@ -149,14 +149,14 @@ async function addNested(
   expansion.nodes.push({
     path: entry,
     dependsOn,
-    role: { ...role, type: 'entry', inputs: blueprint.inputs },
+    nodeDefinition: { ...nodeDefinition, type: 'entry', inputs: blueprint.inputs },
   });
   await addLevel(expansion, { blueprint, entry, home: nested.home, trail: [...level.trail, nested] });
   const inner = blueprint.grains.map(({ name }) => entry + name);
   expansion.nodes.push({
     path,
     dependsOn: inner,
-    role: { ...role, type: 'exit', outputs: blueprint.outputs },
+    nodeDefinition: { ...nodeDefinition, type: 'exit', outputs: blueprint.outputs },
   });
 }
 

@@ -1,9 +1,11 @@
 import type { Entry } from '../../blueprint/fields.ts';
 import { resolveInputs } from '../../blueprint/inputs.ts';
-import type { InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
+import type { GrainDefinition, InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
 import { isSupplied, jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
+import { nestingKind } from '../../grains/kinds.ts';
+import type { NestingKind } from '../../grains/sdk/kind.ts';
 import type { Masker } from '../../masking/masker.ts';
 import { unknownValues } from '../model/values.ts';
 
@@ -56,4 +58,11 @@ export function renderOutput(
     ...rendered,
     sensitive: sensitive || rendered.sensitive || masker.finds(rendered.data),
   };
+}
+
+/** The source and the inputs that a grain gives its nested blueprint. */
+export function nestingOf({ definition }: { definition: GrainDefinition }): ReturnType<NestingKind['nest']> {
+  const nested = nestingKind(definition.kind)?.nest(definition.spec);
+  if (!nested) throw new Error(`Grains of kind "${definition.kind}" nest nothing.`);
+  return nested;
 }

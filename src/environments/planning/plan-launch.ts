@@ -57,7 +57,7 @@ export interface LaunchPlan extends Preflight {
   text: string;
   home?: BlueprintOrigin;
   nodes: GraphNode[];
-  known: ResolvedValues;
+  resolved: ResolvedValues;
   labels: Label[];
   policy: Policy;
   startedAt: Date;
@@ -95,7 +95,7 @@ export async function planLaunch(
   const scheduledEndAt = scheduledEnd(request, policy, startedAt);
   await requireRoom(prisma, space.id, { identity, home, policy });
   const work = new WorkBudget();
-  const known: ResolvedValues = {
+  const resolved: ResolvedValues = {
     work,
     inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs, {
       work,
@@ -106,9 +106,9 @@ export async function planLaunch(
     attributes: attributesOf(identity, space),
     now: new Date().toISOString(),
   };
-  const labels = [...renderLabels(blueprint, known, request.labels), ...request.labels];
-  const expanded = await expand(context, space, { blueprint, home, known });
-  refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.known);
+  const labels = [...renderLabels(blueprint, resolved, request.labels), ...request.labels];
+  const expanded = await expand(context, space, { blueprint, home, resolved });
+  refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.resolved);
 
   const { dryRuns, pins, secrets } = await preflight(
     context,
@@ -120,7 +120,7 @@ export async function planLaunch(
     ...{ identity, blueprint, home, labels, pins, secrets, dryRuns, policy, startedAt, scheduledEndAt },
     text: decodeText(file.content),
     nodes: expanded.nodes,
-    known: expanded.known,
+    resolved: expanded.resolved,
     warnings: [...file.warnings, ...expanded.warnings],
     notices: [
       ...dryRuns
@@ -132,8 +132,8 @@ export async function planLaunch(
 }
 
 /** The blueprint's labels, less those that the launch gives itself. */
-function renderLabels(blueprint: Blueprint, known: ResolvedValues, given: Label[]): Label[] {
-  const render = createRenderer({ ...known, grains: {} }, {}, known.work);
+function renderLabels(blueprint: Blueprint, resolved: ResolvedValues, given: Label[]): Label[] {
+  const render = createRenderer({ ...resolved, grains: {} }, {}, resolved.work);
   return blueprint.labels
     .filter(({ key }) => !given.some((label) => label.key === key))
     .map(({ key, value }) => {

@@ -8,10 +8,10 @@ import type { Space } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
 import { withSecretsMasked } from '../../masking/problems.ts';
 import type { ServerContext } from '../context.ts';
-import { enclosingEntry, type GraphNode } from '../model/graph.ts';
+import { enclosingEntry, shownPath, withDependents } from '../model/graph.ts';
 import { unseal } from '../model/sealed.ts';
 import { attributesOf, readingOf, type ResolvedValues, secretsIn } from '../model/values.ts';
-import { requireAccepts } from '../status.ts';
+import { hasFailed, requireAccepts } from '../status.ts';
 import { type GrainReader, loadGrains, readerOf } from '../store/grains.ts';
 import { loadPins, loadRevision, type NewRevision } from '../store/revisions.ts';
 import { amendGrain, type GrainUpdate, type StoredNode } from './amend-grain.ts';
@@ -40,8 +40,10 @@ export interface UpdatePlan {
   revision: NewRevision;
   /** All that the request names, since a value that the environment already has may never have been deployed. */
   corrections: Corrections;
-  /** The grains that were amended, or read a changed input. */
+  /** The grains that were amended, read a changed input, or have failed to deploy a named one. */
   affected: string[];
+  /** For the history. It names the grains' own inputs, whose values may be secrets. */
+  changedGrains: { path: string; commit: string | null; inputs: string[] }[];
   /** Those that its grains would go to. */
   agents: string[];
 }
@@ -79,8 +81,10 @@ export async function planUpdate(
   );
 
   const nodes = await loadNodes(readerOf(prisma, keyring, id));
-  const parameters = nodes.flatMap(({ path, role }) => readingOf(path, role).reads.params);
-  const known: ResolvedValues = {
+  const parameters = nodes.flatMap(
+    ({ path, nodeDefinition }) => readingOf(path, nodeDefinition).reads.params,
+  );
+  const resolved: ResolvedValues = {
     work,
     inputs: given,
     params: await loadParameters(prisma, keyring, space.id, parameters, id),
@@ -92,46 +96,66 @@ export async function planUpdate(
   const amended = new Set<StoredNode>();
   const ownInputs = new Map<string, JsonObject>();
   const pins: PinnedOrigin[] = [];
+  const changedGrains: UpdatePlan['changedGrains'] = [];
   for (const update of request.grains) {
     const node = chooseGrain(id, nodes, update.ref);
     const amendment = await withSecretsMasked(
-      [...secretsIn(known), ...(node.shown?.secrets ?? [])],
-      amendGrain(catalog, space, { status: environment.status, home, pins: stored, known }, node, update),
+      [...secretsIn(resolved), ...(node.shown?.secrets ?? [])],
+      amendGrain(catalog, space, { status: environment.status, home, pins: stored, resolved }, node, update),
     );
-    node.role = amendment.role;
+    node.nodeDefinition = amendment.nodeDefinition;
     pins.push(...amendment.pins);
     amended.add(node);
+    changedGrains.push({
+      path: shownPath(node.path),
+      commit: amendment.pins[0]?.commit ?? null,
+      inputs: Object.keys(update.inputs),
+    });
     ownInputs.set(node.path, { ...ownInputs.get(node.path), ...update.inputs });
   }
 
   const { dryRuns, ...checked } = await preflight(
     context,
     space,
-    { nodes, known, home },
+    { nodes, resolved, home },
     { stored, added: pins },
   );
   refuseIfAny(
     dryRuns.flatMap((grain) => (nestsAnother(grain, nodes) ? [inGrain(grain.node, OTHER_BLUEPRINT)] : [])),
-    known,
+    resolved,
   );
 
-  const readsChange = ({ path, role }: GraphNode): boolean =>
-    role.type !== 'exit' && enclosingEntry(path) === '' && role.definition.reads.inputs.some(isChanged);
+  const readersOf = (isMeant: (input: string) => boolean): string[] =>
+    nodes
+      .filter(
+        ({ path, nodeDefinition }) =>
+          nodeDefinition.type !== 'exit' &&
+          enclosingEntry(path) === '' &&
+          nodeDefinition.definition.reads.inputs.some(isMeant),
+      )
+      .map(({ path }) => path);
+  // A value that the environment already has may not have reached a grain that failed or was denied.
+  const behindNamed = withDependents(
+    nodes,
+    readersOf((name) => Object.hasOwn(request.inputs, name)),
+  );
+  const behind = nodes.filter((node) => hasFailed(node) && behindNamed.has(node.path));
   return {
     corrections: { inputs: Object.fromEntries(named), grains: ownInputs },
     version: environment.version,
     revision: { ...checked, inputs: given, nodes: [...amended] },
     agents: dryRuns.flatMap(({ agent }) => agent ?? []),
-    affected: nodes.filter((node) => amended.has(node) || readsChange(node)).map(({ path }) => path),
+    affected: [...[...amended, ...behind].map(({ path }) => path), ...readersOf(isChanged)],
+    changedGrains,
   };
 }
 
 async function loadNodes(reader: GrainReader): Promise<StoredNode[]> {
   const nodes: StoredNode[] = [];
-  for (const { wanted: role, sealedShown, ...grain } of await loadGrains(reader))
+  for (const { wanted: nodeDefinition, sealedShown, ...grain } of await loadGrains(reader))
     nodes.push({
       ...grain,
-      role,
+      nodeDefinition,
       shown: sealedShown === null ? undefined : await reader.values.open('shown', sealedShown),
     });
   return nodes;
@@ -144,7 +168,8 @@ const OTHER_BLUEPRINT = {
 };
 
 function nestsAnother({ node, shown }: DryRun, nodes: StoredNode[]): boolean {
-  const before = node.role.type === 'entry' ? nodes.find(({ path }) => path === node.path)?.shown : undefined;
+  const before =
+    node.nodeDefinition.type === 'entry' ? nodes.find(({ path }) => path === node.path)?.shown : undefined;
   return (
     before !== undefined &&
     shown !== undefined &&

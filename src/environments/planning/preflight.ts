@@ -27,22 +27,22 @@ export interface Preflight {
 export async function preflight(
   { db, catalog }: ServerContext,
   space: Space,
-  revision: { nodes: GraphNode[]; known: ResolvedValues; home?: BlueprintOrigin },
+  revision: { nodes: GraphNode[]; resolved: ResolvedValues; home?: BlueprintOrigin },
   pinned: { stored: { key: string }[]; added: PinnedOrigin[] },
 ): Promise<Preflight> {
-  const { nodes, known, home } = revision;
-  const dryRuns = await dryRender(nodes, known, {
+  const { nodes, resolved, home } = revision;
+  const dryRuns = await dryRender(nodes, resolved, {
     router: await loadRouter(db.prisma, space),
     credentials: await credentialNames(db.prisma, space.id),
   });
   const keys = new Set([...pinned.stored, ...pinned.added].map(({ key }) => key));
   const unpinned = dryRuns.flatMap(({ sources }) => sources).filter((source) => !keys.has(pinKey(source)));
-  const secrets = [...new Set([...secretsIn(known), ...dryRuns.flatMap((grain) => grain.secrets)])];
+  const secrets = [...new Set([...secretsIn(resolved), ...dryRuns.flatMap((grain) => grain.secrets)])];
   const pins = [
     ...pinned.added,
     ...(await withSecretsMasked(secrets, pinSources(catalog, space, unpinned, home))),
   ];
-  await checkPaths(db, dryRuns, pins, known);
+  await checkPaths(db, dryRuns, pins, resolved);
   return { dryRuns, pins, secrets };
 }
 
@@ -51,7 +51,7 @@ async function checkPaths(
   db: Database,
   dryRuns: DryRun[],
   pins: PinnedOrigin[],
-  known: ResolvedValues,
+  resolved: ResolvedValues,
 ): Promise<void> {
   const byKey = new Map(pins.map((pin) => [pin.key, pin]));
   const problems: Problem[] = [];
@@ -74,5 +74,5 @@ async function checkPaths(
       );
     }
   }
-  refuseIfAny(problems, known);
+  refuseIfAny(problems, resolved);
 }

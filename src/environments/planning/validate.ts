@@ -20,7 +20,7 @@ export async function validateBlueprint(
   );
   if (!blueprint) return { errors, warnings: [...warnings, ...missing, ...fallbacks] };
 
-  const known = {
+  const resolved = {
     inputs: unknownValues(blueprint.inputs.map((input) => input.name)),
     params: await loadParameters(context.db.prisma, context.keyring, space.id, blueprint.parameters),
     results: new Map(),
@@ -31,7 +31,7 @@ export async function validateBlueprint(
     ),
     now: new Date().toISOString(),
   };
-  const nested = await expand(context, space, { blueprint, home, known });
+  const nested = await expand(context, space, { blueprint, home, resolved });
   const onlyNested = nested.missing.filter(
     ({ code, path }) => path !== undefined || !missing.some((problem) => problem.code === code),
   );

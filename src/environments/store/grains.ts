@@ -29,7 +29,7 @@ export function copiedColumns(format: (name: string) => string = String): Prisma
 
 /** The table of grains as they are at this moment: what is deployed, under the steps of the operation that is under way. */
 export const CURRENT_GRAINS = Prisma.sql`(
-  SELECT g.environment_id, g.path, g.position, g.kind, g.depends_on, g.dependents, g.state_keys, s.rendered_scope,
+  SELECT g.environment_id, g.path, g.position, g.kind, g.depends_on, g.dependents, g.state_keys, g.was_deployed, s.rendered_scope,
     coalesce(s.grain_status, g.status) AS status,
     ${copiedColumns((name) => `CASE WHEN s.grain_path IS NULL THEN g.${name} ELSE s.${name} END AS ${name}`)}
   FROM grains g JOIN environments owner ON owner.id = g.environment_id
@@ -38,7 +38,7 @@ export const CURRENT_GRAINS = Prisma.sql`(
 /** A grain as it is at this moment, with its sealed values opened. */
 export interface CurrentGrain extends Pick<
   Grain,
-  'path' | 'position' | 'status' | 'dependsOn' | 'skipped' | 'error'
+  'path' | 'position' | 'status' | 'dependsOn' | 'dependents' | 'skipped' | 'error'
 > {
   /** What the environment's revision wants it to be. */
   wanted: NodeDefinition;
@@ -82,7 +82,7 @@ export async function loadGrains(reader: GrainReader, paths?: string[]): Promise
   const definitionAt = (revision: Prisma.Sql): Prisma.Sql => Prisma.sql`(
     SELECT definition FROM revision_grains WHERE environment_id = e.id AND path = g.path AND revision = ${revision})`;
   const rows = await tx.$queryRaw<Row[]>`
-    SELECT path, position, g.status::text, depends_on AS "dependsOn", skipped, error, g.revision, started,
+    SELECT path, position, g.status::text, depends_on AS "dependsOn", dependents, skipped, error, g.revision, started,
       scope, rendered_scope AS "renderedScope", result, fingerprint, shown AS "sealedShown",
       ${definitionAt(Prisma.sql`e.revision`)} AS wanted,
       CASE WHEN g.revision <> e.revision THEN ${definitionAt(Prisma.sql`g.revision`)} END AS deployed,
@@ -121,7 +121,7 @@ export async function loadInputsAndResults(
     SELECT inputs, to_json(ARRAY(
       SELECT json_build_array(path, result) FROM ${CURRENT_GRAINS} g
       WHERE environment_id = ${id} AND path = ANY (${paths}::text[]) AND result IS NOT NULL
-        AND (error IS NULL OR status = 'deployed'))) AS results
+        AND (error IS NULL OR status = 'deployed' OR (status = 'pending' AND was_deployed)))) AS results
     FROM revisions WHERE environment_id = ${id} AND number = ${revision}`;
   return {
     inputs: unseal(keyring, 'inputs', row.inputs),
@@ -132,9 +132,9 @@ export async function loadInputsAndResults(
 export async function insertGrains(tx: Queries, environmentId: string, nodes: GraphNode[]): Promise<void> {
   const dependents = new Map(nodes.map(({ path }) => [path, [] as string[]]));
   for (const { path, dependsOn } of nodes) for (const other of dependsOn) dependents.get(other)?.push(path);
-  const rows = nodes.map(({ path, dependsOn, role }, position) => ({
+  const rows = nodes.map(({ path, dependsOn, nodeDefinition }, position) => ({
     ...{ path, position, dependsOn },
-    kind: role.definition.kind,
+    kind: nodeDefinition.definition.kind,
     dependents: dependents.get(path),
   }));
   // Prisma would compile a `createMany` anew for each launch.

@@ -46,7 +46,7 @@ export async function markStarted(
   });
 }
 
-/** Its steps keep their statuses and errors, as history. Their copies of the grains' values go. */
+/** Its steps keep their statuses and errors, as history. Their copies of the grains' values go, and saved plans. */
 export async function markFinished(
   { tx, environment, topics }: LockedEnvironment,
   id: string,
@@ -56,7 +56,8 @@ export async function markFinished(
   await tx.$executeRaw`
     WITH cleared AS (
       UPDATE operation_steps SET rendered_scope = NULL, scope = NULL, shown = NULL, result = NULL, fingerprint = NULL
-      WHERE operation_id = ${id})
+      WHERE operation_id = ${id}),
+    plans AS (UPDATE runs SET plan = NULL WHERE operation_id = ${id} AND plan IS NOT NULL)
     UPDATE operations SET status = ${status}::operation_status, errors = ${JSON.stringify(errors)}, finished_at = clock_timestamp()
     WHERE id = ${id}`;
   topics.push(`environment:${environment.id}`);
@@ -88,7 +89,8 @@ export async function findOverdue(queries: Queries, only?: string): Promise<stri
   return rows.map(({ id }) => id);
 }
 
-interface StepHistory extends Pick<OperationStep, 'status' | 'effect' | 'skipped'> {
+interface StepHistory extends Pick<OperationStep, 'status' | 'effect' | 'skipped' | 'tookEffect'> {
+  isAwaiting: boolean;
   path: string;
   kind: string;
   changes: Pick<TaskResult, 'host' | 'task'>[];
@@ -101,7 +103,9 @@ export async function listStepHistory(
   mostChanges: number,
 ): Promise<StepHistory[]> {
   const steps = await queries.$queryRaw<(Omit<StepHistory, 'changes'> & { batches: [string, number][] })[]>`
-    SELECT path, kind, s.status::text, effect::text, s.skipped, to_json(ARRAY(
+    SELECT path, kind, s.status::text, effect::text, s.skipped, took_effect AS "tookEffect",
+      EXISTS (SELECT FROM approvals WHERE operation_id = ${id} AND grain_path = path AND status = 'pending') AS "isAwaiting",
+      to_json(ARRAY(
       SELECT json_build_array(run_id, "offset") FROM runs r JOIN task_batches ON run_id = r.id
       WHERE r.operation_id = s.operation_id AND r.grain_path = s.grain_path AND strpos(tasks, '"changed":true') > 0
       ORDER BY serial, "offset" LIMIT ${mostChanges})) AS batches

@@ -55,11 +55,12 @@ export async function insertNextRevision(locked: LockedEnvironment, revision: Ne
       blueprint_branch, blueprint_commit, blueprint_text, declarations, ${seal(keyring, 'inputs', revision.inputs)}
     FROM revisions WHERE environment_id = ${id} AND number = ${base}
     RETURNING number`;
+  await insertParts(locked, number, revision);
   await tx.$executeRaw`
     INSERT INTO pins (environment_id, revision, key, store, branch, commit, path, secret_origin, tree_id)
     SELECT environment_id, ${number}, key, store, branch, commit, path, secret_origin, tree_id
-    FROM pins WHERE environment_id = ${id} AND revision = ${base}`;
-  await insertParts(locked, number, revision);
+    FROM pins WHERE environment_id = ${id} AND revision = ${base}
+    ON CONFLICT DO NOTHING`;
   await tx.$executeRaw`
     INSERT INTO revision_grains (environment_id, revision, path, definition)
     SELECT environment_id, ${number}, path, definition FROM revision_grains WHERE environment_id = ${id} AND revision = ${base}
@@ -70,7 +71,7 @@ export async function insertNextRevision(locked: LockedEnvironment, revision: Ne
 async function insertParts(locked: LockedEnvironment, number: number, revision: NewRevision): Promise<void> {
   const { tx, keyring, environment } = locked;
   const paths = revision.nodes.map(({ path }) => path);
-  const definitions = revision.nodes.map(({ role }) => seal(keyring, 'definition', role));
+  const definitions = revision.nodes.map(({ nodeDefinition }) => seal(keyring, 'definition', nodeDefinition));
   await tx.$executeRaw`
     INSERT INTO revision_grains (environment_id, revision, path, definition)
     SELECT ${environment.id}, ${number}, * FROM unnest(${paths}::text[], ${definitions}::text[])`;

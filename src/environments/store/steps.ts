@@ -11,6 +11,7 @@ export type StepRow = Pick<
   | 'waitingFor'
   | 'releases'
   | 'statusBefore'
+  | 'wasDeployed'
   | 'tookEffect'
   | 'grainStatus'
   | 'skipped'
@@ -36,8 +37,8 @@ export type StepChanges = Partial<
 /** Each step starts with a copy of its grain. */
 export async function insertSteps({ tx, environment }: LockedEnvironment, steps: NewStep[]): Promise<void> {
   await tx.$executeRaw`
-    INSERT INTO operation_steps (operation_id, grain_path, action, waiting_for, releases, status_before, grain_status, ${copiedColumns()})
-    SELECT ${environment.operationId}, path, action, "waitingFor", releases, status, status,
+    INSERT INTO operation_steps (operation_id, grain_path, action, waiting_for, releases, status_before, was_deployed, grain_status, ${copiedColumns()})
+    SELECT ${environment.operationId}, path, action, "waitingFor", releases, status, was_deployed, status,
       ${copiedColumns((name) => (name === 'fingerprint' ? 'CASE WHEN forced THEN NULL ELSE fingerprint END' : name))}
     FROM json_to_recordset(${JSON.stringify(steps)}::json)
       AS step(path text, action step_action, "waitingFor" int, releases text[], forced boolean)
@@ -57,7 +58,8 @@ export async function loadSteps(
     SELECT unnest(grain_path || releases) FROM operation_steps WHERE operation_id = ${operationId} AND ${asked}))`;
   const steps = await tx.$queryRaw<(StepRow & { busy: number })[]>`
     SELECT grain_path AS path, action::text, status::text, effect::text, waiting_for AS "waitingFor", skipped,
-      status_before::text AS "statusBefore", took_effect AS "tookEffect", grain_status::text AS "grainStatus",
+      status_before::text AS "statusBefore", was_deployed AS "wasDeployed",
+      took_effect AS "tookEffect", grain_status::text AS "grainStatus",
       CASE WHEN ${asked} THEN releases ELSE '{}' END AS releases,
       (SELECT count(*)::int FROM operation_steps WHERE operation_id = ${operationId} AND status = 'running') AS busy
     FROM operation_steps WHERE operation_id = ${operationId} AND ${paths ? around : asked}
@@ -106,7 +108,8 @@ export async function revertSteps({ tx, environment }: LockedEnvironment, paths:
 /** Makes the steps' working copies what is deployed. */
 export async function commitSteps({ tx, environment }: LockedEnvironment): Promise<void> {
   await tx.$executeRaw`
-    UPDATE grains g SET (status, ${copiedColumns()}) = (s.grain_status, ${copiedColumns((name) => `s.${name}`)})
+    UPDATE grains g SET (status, ${copiedColumns()}) = (s.grain_status, ${copiedColumns((name) => `s.${name}`)}),
+      was_deployed = s.grain_status = 'deployed' OR (s.grain_status = 'pending' AND s.was_deployed)
     FROM operation_steps s
     WHERE s.operation_id = ${environment.operationId} AND g.environment_id = ${environment.id} AND g.path = s.grain_path`;
 }

@@ -7,6 +7,7 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { TaskResult } from '../../protocol/messages.ts';
 import type { DatabaseContext } from '../context.ts';
 import { unseal } from '../model/sealed.ts';
+import { wasDeclined } from '../status.ts';
 import { listStepHistory } from '../store/operations.ts';
 import { aboutGrain } from './environment.ts';
 
@@ -65,10 +66,12 @@ export async function readOperation(
     // A nested blueprint's entry and exit change nothing themselves.
     steps: steps
       .filter(({ kind }) => kind !== 'blueprint')
-      .map(({ path, effect, status, skipped, changes }) => ({
+      .map(({ path, effect, status, skipped, tookEffect, isAwaiting, changes }) => ({
         ...{ path, changes },
-        effect: skipped ? 'none' : effect,
-        note: NOTES[status] ?? (skipped ? 'Its "when" is false.' : undefined),
+        effect: skipped || wasDeclined({ status, tookEffect }) ? 'none' : effect,
+        note: isAwaiting
+          ? 'It awaits an approval.'
+          : (NOTES[status] ?? (skipped ? 'Its "when" is false.' : undefined)),
       })),
   };
 }

@@ -25,21 +25,21 @@ export interface Preview {
 }
 
 /** What a planned launch would do, with sensitive values masked. */
-export async function previewOf({ blueprint, known, dryRuns, pins }: LaunchPlan): Promise<Preview> {
+export async function previewOf({ blueprint, resolved, dryRuns, pins }: LaunchPlan): Promise<Preview> {
   const byKey = new Map(pins.map((pin) => [pin.key, pin]));
   const order: string[][] = [];
   for (const { node, depth, wanted } of dryRuns) {
-    if (node.role.type === 'grain' && wanted !== false) (order[depth] ??= []).push(node.path);
+    if (node.nodeDefinition.type === 'grain' && wanted !== false) (order[depth] ??= []).push(node.path);
   }
 
   return {
-    inputs: Object.entries(known.inputs).map(([name, value]) => show(name, value)),
+    inputs: Object.entries(resolved.inputs).map(([name, value]) => show(name, value)),
     order: Object.values(order),
     grains: dryRuns
-      .filter(({ node }) => node.role.type !== 'exit')
-      .map(({ node: { path, dependsOn, role }, wanted, agent, approvals, review, shown }) => ({
+      .filter(({ node }) => node.nodeDefinition.type !== 'exit')
+      .map(({ node: { path, dependsOn, nodeDefinition }, wanted, agent, approvals, review, shown }) => ({
         path: shownPath(path),
-        kind: role.definition.kind,
+        kind: nodeDefinition.definition.kind,
         dependsOn: dependsOn.filter((other) => other !== enclosingEntry(path)),
         wanted,
         agent,
@@ -47,27 +47,31 @@ export async function previewOf({ blueprint, known, dryRuns, pins }: LaunchPlan)
         inputs: shown?.inputs ?? [],
         sources: shown ? viewSources(shown, (key) => byKey.get(key)) : [],
       })),
-    outputs: await previewOutputs(blueprint.outputs, known),
+    outputs: await previewOutputs(blueprint.outputs, resolved),
   };
 }
 
 /** One that cannot be rendered yet is left out. */
 async function previewOutputs(
   definitions: OutputDefinition[],
-  known: ResolvedValues,
+  resolved: ResolvedValues,
 ): Promise<MaskedInputs['inputs']> {
-  const masker = createMasker(secretsIn(known));
+  const masker = createMasker(secretsIn(resolved));
   const outputs: MaskedInputs['inputs'] = [];
   let characters = 0;
   for (const output of definitions) {
     await setImmediate();
     try {
-      const render = createRenderer(scopeFor(known, { entry: '', reads: output.reads }), {}, known.work);
+      const render = createRenderer(
+        scopeFor(resolved, { entry: '', reads: output.reads }),
+        {},
+        resolved.work,
+      );
       const value = renderOutput(output, render, masker);
       if ((characters += sizeOf(value)) > LIMITS.renderedCharacters) break;
       outputs.push(show(output.name, value));
     } catch (error) {
-      if (!(error instanceof Refusal) || known.work.isSpent) throw error;
+      if (!(error instanceof Refusal) || resolved.work.isSpent) throw error;
     }
   }
   return outputs;

@@ -33,7 +33,7 @@ export async function saveResult(
   const { tx, keyring, environment } = locked;
   const { status, error, warnings, logEnd } = result;
   const plan = status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
-  const problem = status === 'cancelled' && !isStopping(environment.status) ? CANCELLED : error;
+  const cancelled = isStopping(environment.status) ? null : JSON.stringify(CANCELLED);
   const outputs =
     result.outputs &&
     (status === 'succeeded' ? result.outputs : await withEarlier(locked, runId, result.outputs));
@@ -49,14 +49,14 @@ export async function saveResult(
         took_effect = phase = 'deploy' AND ${hasBegun && !result.changedNothing},
         finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
       WHERE id = ${runId} AND ${EXPECTED[expected]}
-      RETURNING id, operation_id, grain_path, phase, took_effect, retries_left, cancel_requested),
+      RETURNING id, operation_id, grain_path, phase, status, error, took_effect, retries_left, cancel_requested),
     logged AS (
       INSERT INTO log_chunks (run_id, "offset", data)
       SELECT id, ${logEnd?.offset ?? 0}, ${logEnd?.data ?? null} FROM closed WHERE ${logEnd !== undefined}
       ON CONFLICT DO NOTHING)
     UPDATE operation_steps s SET
       result = coalesce(CASE phase WHEN 'deploy' THEN ${outputs ? seal(keyring, 'result', outputs) : null} END, result),
-      error = ${problem ? JSON.stringify(problem) : null},
+      error = CASE WHEN closed.status = 'cancelled' OR (${plan !== null} AND cancel_requested) THEN ${cancelled} ELSE closed.error END,
       scope = CASE WHEN closed.took_effect THEN rendered_scope ELSE scope END,
       took_effect = s.took_effect OR closed.took_effect, started = started OR (phase <> 'plan' AND ${hasBegun})
     FROM closed WHERE s.operation_id = closed.operation_id AND s.grain_path = closed.grain_path

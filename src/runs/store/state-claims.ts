@@ -13,12 +13,16 @@ import type { HeldRun } from './leases.ts';
 type ClaimingRun = HeldRun & { modulePath?: string };
 
 /** Replaces the grain's claim. One that it already holds stays good when a shared claim joins it. */
-export async function claimState(store: DatabaseContext, run: ClaimingRun, claim: StateClaim): Promise<void> {
-  const { prisma } = store.db;
+export async function claimState(
+  context: DatabaseContext,
+  run: ClaimingRun,
+  claim: StateClaim,
+): Promise<void> {
+  const { prisma } = context.db;
   const { keys } = claim;
   const where = { environmentId: run.environmentId, path: run.grainPath };
   const isHeld = (await prisma.grain.count({ where: { ...where, stateKeys: { hasSome: keys } } })) > 0;
-  if (!isHeld) await checkUnclaimedStates(store, run, claim);
+  if (!isHeld) await checkUnclaimedStates(context, run, claim);
 
   await prisma.$transaction(async (tx) => {
     for (const key of keys.toSorted())
@@ -91,12 +95,12 @@ const STATE_MISSING = {
 
 /** Nothing records where such a grain's state is, so a state is recognised by its outputs or by its module. */
 export async function checkUnclaimedStates(
-  store: DatabaseContext,
+  context: DatabaseContext,
   run: ClaimingRun,
   claim: StateClaim,
 ): Promise<void> {
   const { found } = claim;
-  const grains = await listUnclaimed(store, found?.hasResources ? undefined : run.environmentId);
+  const grains = await listUnclaimed(context, found?.hasResources ? undefined : run.environmentId);
   const own = grains.find(
     (grain) => grain.environmentId === run.environmentId && grain.grainPath === run.grainPath,
   );

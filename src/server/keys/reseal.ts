@@ -16,16 +16,16 @@ interface Listed {
 }
 
 /** Seals a column's values with the current key, beside running servers. Gives how many it changed. */
-export async function resealColumn(store: DatabaseContext, target: SealedColumn): Promise<number> {
-  const { table, column, isStale } = sqlFor(target, store.keyring);
+export async function resealColumn(context: DatabaseContext, target: SealedColumn): Promise<number> {
+  const { table, column, isStale } = sqlFor(target, context.keyring);
   let changed = 0;
   for (;;) {
     // By `ctid`, which every table has. A row that has moved meanwhile is found on the next turn.
-    const rows = await store.db.prisma.$queryRaw<Listed[]>`
+    const rows = await context.db.prisma.$queryRaw<Listed[]>`
       SELECT ctid::text AS place, octet_length(${column}) AS bytes FROM ${table} WHERE ${isStale} LIMIT ${LISTED_ROWS}`;
     if (rows.length === 0) return changed;
     const before = changed;
-    for (const places of batchesOf(rows)) changed += await resealRows(store, target, places);
+    for (const places of batchesOf(rows)) changed += await resealRows(context, target, places);
     if (changed === before) await setTimeout(LOCKED_PAUSE_MS);
   }
 }

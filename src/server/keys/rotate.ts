@@ -10,16 +10,16 @@ import { resealColumn } from './reseal.ts';
  * Seals everything with the current key, and only then records that no other is needed. So it may be
  * stopped anywhere and run again. Gives how many values it changed.
  */
-export async function rotateKeys(store: DatabaseContext): Promise<number> {
-  const { db, keyring } = store;
+export async function rotateKeys(context: DatabaseContext): Promise<number> {
+  const { db, keyring } = context;
   await db.prisma.$transaction((tx) => lockKeysInUse(tx, keyring));
   await requireSealingWith(db.prisma, keyring.id);
-  await admitKeys(store);
+  await admitKeys(context);
 
   let changed = 0;
   for (;;) {
     const before = changed;
-    for (const column of SEALED_COLUMNS) changed += await resealColumn(store, column);
+    for (const column of SEALED_COLUMNS) changed += await resealColumn(context, column);
     // A process with an old key may have come and gone behind this pass.
     if (changed === before) break;
   }

@@ -4,7 +4,6 @@ import { formatCount, LIMITS, sizeOf } from '../../blueprint/limits.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import type { GrainResult, Scope } from '../../blueprint/scope.ts';
 import type { RunPhase } from '../../db/generated/enums.ts';
-import { nestingKind } from '../../grains/kinds.ts';
 import type { Phase } from '../../grains/sdk/kind.ts';
 import { stringifyStored } from '../../json-text.ts';
 import { createMasker, type Masker } from '../../masking/masker.ts';
@@ -21,7 +20,7 @@ import {
   withRotatedParameters,
 } from '../model/values.ts';
 import { type ApprovalRequest, approvalsOf, isWanted } from './gates.ts';
-import { enter, renderOutput } from './nesting.ts';
+import { enter, nestingOf, renderOutput } from './nesting.ts';
 import { prepareRun, rendererFor, show } from './prepare.ts';
 
 /**
@@ -45,7 +44,7 @@ export interface StartingGrain extends Omit<GraphNode, 'dependsOn'> {
   fingerprint?: string;
 }
 
-export type StartPlan =
+export type RenderedStep =
   /** It needs no agent: it is skipped, is part of a nesting, or has nothing to destroy. */
   | { type: 'done'; result?: GrainResult; shown?: MaskedInputs; scope?: Scope; fingerprint?: string }
   /** It would be deployed with what it was before, so that outcome stands. Its destroy may read something new. */
@@ -75,61 +74,71 @@ const DESTROY_HINT =
   'Teardown does not run with a missing value. Clean up by hand and force-end the environment; in the blueprint, read such outputs with "| default".';
 
 /** What starting a ready grain, or its next stage, comes to. Pure. */
-export function planStart(grain: StartingGrain, known: ResolvedValues, router: Router): StartPlan {
+export function renderStep(grain: StartingGrain, resolved: ResolvedValues, router: Router): RenderedStep {
   try {
-    return grain.phase === 'deploy' ? planDeploy(grain, known, router) : planDestroy(grain, known, router);
+    return grain.phase === 'deploy'
+      ? planDeploy(grain, resolved, router)
+      : planDestroy(grain, resolved, router);
   } catch (error) {
     // Even a fault of ours fails just this grain: rolling back would also lose the result that made it ready.
     const problem = { ...problemOf(error), ...(grain.phase === 'destroy' && { hint: DESTROY_HINT }) };
-    return { type: 'refused', error: maskProblem(createMasker(secretsIn(known)), problem) };
+    return { type: 'refused', error: maskProblem(createMasker(secretsIn(resolved)), problem) };
   }
 }
 
 /** How much starting the grain has read and rendered. */
-export function sizeOfPlan(plan: StartPlan): number {
+export function sizeOfPlan(plan: RenderedStep): number {
   if (plan.type === 'run') return sizeOf([plan.scope, plan.shown, plan.spec]);
   if (plan.type === 'done') return sizeOf([plan.scope, plan.shown, plan.result]);
   return sizeOf(plan.type === 'ask' ? plan.approvals : plan.type === 'unchanged' && plan.scope);
 }
 
-function planDeploy(grain: StartingGrain, known: ResolvedValues, router: Router): StartPlan {
-  const { path, role, stage } = grain;
+function planDeploy(grain: StartingGrain, resolved: ResolvedValues, router: Router): RenderedStep {
+  const { path, nodeDefinition, stage } = grain;
   if (stage.name === 'review') {
     return {
       type: 'ask',
       approvals: [{ name: 'plan', message: stage.summary, runId: stage.runId, users: [], groups: [] }],
     };
   }
-  const reading = readingOf(path, role);
-  if (known.results.get(reading.entry)?.skipped) return skip(grain);
+  const reading = readingOf(path, nodeDefinition);
+  if (resolved.results.get(reading.entry)?.skipped) return skip(grain);
   // The time stays that of its first deploy, because names get built from it.
   const current = {
-    ...scopeFor(known, reading),
-    now: (grain.scope ?? grain.renderedScope)?.now ?? known.now,
-    updatedInputs: role.amendments?.inputs,
+    ...scopeFor(resolved, reading),
+    now: (grain.scope ?? grain.renderedScope)?.now ?? resolved.now,
+    updatedInputs: nodeDefinition.amendments?.inputs,
   };
-  if (role.type === 'exit')
-    return planExit(role, rendererFor({}, current, known.work), createMasker(secretsIn(known)));
+  if (nodeDefinition.type === 'exit')
+    return planExit(
+      nodeDefinition,
+      rendererFor({}, current, resolved.work),
+      createMasker(secretsIn(resolved)),
+    );
 
   // What is applied was rendered for the plan that was approved.
   const scope =
     stage.name === 'apply' && grain.renderedScope
       ? withRotatedParameters(grain.renderedScope, current)
       : current;
-  const render = rendererFor(role, withOwn(scope, role, 'unknown'), known.work);
-  if (stage.name === 'begin' && isWanted(role.definition.shared, render) === false) return skip(grain);
+  const render = rendererFor(nodeDefinition, withOwn(scope, nodeDefinition, 'unknown'), resolved.work);
+  if (stage.name === 'begin' && isWanted(nodeDefinition.definition.shared, render) === false)
+    return skip(grain);
   const plan =
-    role.type === 'entry' ? planEntry(role, scope, render) : planRun(grain, scope, render, known, router);
+    nodeDefinition.type === 'entry'
+      ? planEntry(nodeDefinition, scope, render)
+      : planRun(grain, scope, render, resolved, router);
   if (stage.name !== 'begin') return plan;
 
   const isSame = 'fingerprint' in plan && plan.fingerprint === grain.fingerprint;
   if (isSame) return { type: 'unchanged', scope };
-  const approvals = plan.type === 'refused' ? [] : approvalsOf(role.definition.shared, render);
+  const approvals = plan.type === 'refused' ? [] : approvalsOf(nodeDefinition.definition.shared, render);
   return approvals.length > 0 ? { type: 'ask', approvals } : plan;
 }
 
-function skip({ role, scope }: StartingGrain): StartPlan {
-  if (role.type === 'exit' || !scope) return { type: 'done', result: { outputs: {}, skipped: true } };
+function skip({ nodeDefinition, scope }: StartingGrain): RenderedStep {
+  if (nodeDefinition.type === 'exit' || !scope)
+    return { type: 'done', result: { outputs: {}, skipped: true } };
   throw new Refusal('invalid', {
     code: 'condition_changed',
     message: 'It has been deployed, and its condition is now false. An update never destroys a grain.',
@@ -137,15 +146,15 @@ function skip({ role, scope }: StartingGrain): StartPlan {
   });
 }
 
-function planDestroy(grain: StartingGrain, known: ResolvedValues, router: Router): StartPlan {
-  const { path, role, scope: deployed, result = { outputs: {} } } = grain;
-  if (!deployed || role.type !== 'grain') return { type: 'done' };
-  const scope = withRotatedParameters(deployed, scopeFor(known, readingOf(path, role)));
+function planDestroy(grain: StartingGrain, resolved: ResolvedValues, router: Router): RenderedStep {
+  const { path, nodeDefinition, scope: deployed, result = { outputs: {} } } = grain;
+  if (!deployed || nodeDefinition.type !== 'grain') return { type: 'done' };
+  const scope = withRotatedParameters(deployed, scopeFor(resolved, readingOf(path, nodeDefinition)));
   return planRun(
     grain,
     scope,
-    rendererFor(asDeployed(role, deployed), withOwn(scope, role, result), known.work),
-    known,
+    rendererFor(asDeployed(nodeDefinition, deployed), withOwn(scope, nodeDefinition, result), resolved.work),
+    resolved,
     router,
   );
 }
@@ -154,9 +163,8 @@ export function planEntry(
   { definition, inputs }: Extract<NodeDefinition, { type: 'entry' }>,
   scope: Scope,
   render: Renderer,
-): Extract<StartPlan, { type: 'done' }> {
-  const nested = nestingKind(definition.kind)?.nest(definition.spec);
-  if (!nested) throw new Error(`Grains of kind "${definition.kind}" nest nothing.`);
+): Extract<RenderedStep, { type: 'done' }> {
+  const nested = nestingOf({ definition });
   const { values, given } = enter(inputs, nested.inputs, render);
   return {
     type: 'done',
@@ -171,7 +179,7 @@ function planExit(
   { definition, outputs }: Extract<NodeDefinition, { type: 'exit' }>,
   render: Renderer,
   masker: Masker,
-): StartPlan {
+): RenderedStep {
   if (!outputs.every(({ value }) => render.knows(value))) return { type: 'done' };
   const rendered = outputs.map((output) => {
     const sensitive = output.sensitive || definition.sensitiveOutputs.includes(output.name);
@@ -181,13 +189,13 @@ function planExit(
 }
 
 function planRun(
-  { role, phase, stage, fallback }: StartingGrain,
+  { nodeDefinition, phase, stage, fallback }: StartingGrain,
   scope: Scope,
   render: Renderer,
-  known: ResolvedValues,
+  resolved: ResolvedValues,
   router: Router,
-): StartPlan {
-  const prepared = prepareRun(role, phase, render);
+): RenderedStep {
+  const prepared = prepareRun(nodeDefinition, phase, render);
   if (!prepared) return { type: 'done' };
   const named = prepared.agent ?? DEFAULT_AGENT;
   const routing = router(named, fallback);
@@ -201,7 +209,7 @@ function planRun(
     phase: prepared.review && planRunId === undefined ? 'plan' : phase,
     agent: routing.agent,
     fallbackFor: routing.agent === named ? undefined : named,
-    spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(known)] },
+    spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(resolved)] },
     scope,
     shown: prepared.shown,
     warnings: [...render.warnings(), ...(routing.warning ? [routing.warning] : [])],
