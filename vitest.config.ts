@@ -3,6 +3,24 @@ import { defineConfig } from 'vitest/config';
 import { skipReporter } from './test/support/skips.ts';
 import { isSecondPass, pathWithAnsible } from './test/support/tools.ts';
 
+/** These start servers and agents as processes, drive a browser, or run each case by hand as well. */
+const END_TO_END = [
+  'test/api/{grain-path,postman,without-namespaces}.test.ts',
+  'test/cli/{agent,recover,serve,tutorial,commands/run}.test.ts',
+  'test/differential/*.test.ts',
+  'test/faults/{harness,playbooks}.test.ts',
+  'test/portal/journey.test.ts',
+  'test/upgrade/shop.test.ts',
+];
+
+/** A file that the command line names runs whichever suite it is in. */
+function selectTests() {
+  if (isSecondPass) return selectSecondPass();
+  if (process.env.SUITE === 'end-to-end') return { include: END_TO_END };
+  const namesFiles = process.argv.some((word) => word.startsWith('test/'));
+  return { include: ['test/**/*.test.ts'], exclude: namesFiles ? [] : END_TO_END };
+}
+
 /** Only the tests that depend on a release. Other files are not loaded, because many start a server as they load. */
 function selectSecondPass() {
   const include = readdirSync('test', { recursive: true, encoding: 'utf8' })
@@ -14,7 +32,7 @@ function selectSecondPass() {
 
 export default defineConfig({
   test: {
-    ...(isSecondPass ? selectSecondPass() : { include: ['test/**/*.test.ts'] }),
+    ...selectTests(),
     reporters: ['default', skipReporter],
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/each-file.ts',

@@ -13,7 +13,7 @@ import { ensureTool } from './setup/tools.js';
 ensureBuild();
 
 // The second pass also uses the first releases: see test/support/tools.ts.
-const releases = process.env.RELEASES === 'second' ? 2 : 1;
+const releases = process.env.SUITE === 'second-releases' ? 2 : 1;
 const tools = [
   ...TESTED_ANSIBLES.slice(0, releases),
   ...TESTED_TERRAFORMS.slice(0, releases),

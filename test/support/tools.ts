@@ -4,8 +4,8 @@ import { fileURLToPath } from 'node:url';
 
 const tools = fileURLToPath(new URL('../../.tools', import.meta.url));
 
-/** `npm test` uses ansible-core 2.20 and Terraform. `RELEASES=second npm test` uses 2.14 and OpenTofu. */
-export const isSecondPass = process.env.RELEASES === 'second';
+/** `npm test` uses ansible-core 2.20 and Terraform. `SUITE=second-releases npm test` uses 2.14 and OpenTofu. */
+export const isSecondPass = process.env.SUITE === 'second-releases';
 
 /** The path of a file in `.tools`. Throws if it is missing, so that the test fails and says how to get it. */
 export function requireTool(file: string, command = 'npm test'): string {
@@ -16,7 +16,7 @@ export function requireTool(file: string, command = 'npm test'): string {
   );
 }
 
-const SECOND_PASS = 'RELEASES=second npm test';
+const SECOND_PASS = 'SUITE=second-releases npm test';
 
 function ansibleRelease(version: '2.14' | '2.20', command?: string) {
   return {
