@@ -32,7 +32,8 @@ export function visibleTo(caller: Caller, spaceId: number): Prisma.EnvironmentWh
     OR: [
       { allSpaceMembers: true },
       { participants: { has: email } },
-      { approverUsers: { has: email } },
+      // While every list is empty, Postgres guesses that `has` alone matches many rows, and scans the whole space.
+      { approverUsers: { has: email }, NOT: { approverUsers: { equals: [] } } },
       { approverGroups: { hasSome: groups } },
     ],
   };
