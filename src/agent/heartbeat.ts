@@ -23,11 +23,9 @@ export async function startHeartbeat(
 
   async function beat(): Promise<void> {
     const isDue = performance.now() >= dueAt;
-    if (isDue) {
-      await toolbox.survey();
-      // Not in the first beat, which the start waits for.
-      if (sent !== undefined) toolbox.askVersions();
-    }
+    if (isDue) await toolbox.survey();
+    // Not in the first beat, which the start waits for.
+    if (sent !== undefined) toolbox.askVersions();
     const report = describe();
     if (!isDue && JSON.stringify(report) === sent) return;
     await api.register({ ...report, seconds: term });

@@ -34,7 +34,7 @@ const IS_AT_WORK = `
  */
 export class Connection extends pg.Client {
   declare private readonly readyForQuery: boolean;
-  declare private readonly processID: number;
+  declare readonly processID: number;
 
   constructor({ connectionString, lock_timeout }: pg.ClientConfig = {}) {
     const url = readDatabaseUrl(connectionString);
@@ -49,6 +49,11 @@ export class Connection extends pg.Client {
       if (!(socket instanceof Socket)) return;
       socket.setTimeout(SILENCE_MS).on('timeout', () => void this.examine(socket, connectionString));
     });
+  }
+
+  /** False as soon as a COMMIT or a ROLLBACK has been sent. */
+  isIdleInTransaction(): boolean {
+    return this.readyForQuery && this.getTransactionStatus() === 'T';
   }
 
   private async examine(socket: Socket, url?: string): Promise<void> {
@@ -90,6 +95,18 @@ class Pool extends pg.Pool {
   }
 }
 
+/** The connections that pools have lent, by their sessions' process ids. Each loan is a new object. */
+const loans = new Map<number, { connection: Connection }>();
+
+/** Gives access to the connection of a session's open transaction, for as long as that transaction lasts. */
+export function joinTransaction(pid: number): () => Connection {
+  const loan = loans.get(pid);
+  return () => {
+    if (loan && loans.get(pid) === loan && loan.connection.isIdleInTransaction()) return loan.connection;
+    throw new Error('Connection terminated: the transaction is over');
+  };
+}
+
 export function openPool(url: string, limits: Pick<pg.PoolConfig, 'max' | 'lock_timeout'>): pg.Pool {
   const pool = new Pool({
     ...limits,
@@ -99,6 +116,12 @@ export function openPool(url: string, limits: Pick<pg.PoolConfig, 'max' | 'lock_
   });
   // An idle connection that is lost is simply replaced.
   pool.on('error', () => undefined);
+  pool.on('acquire', (connection) => {
+    if (connection instanceof Connection) loans.set(connection.processID, { connection });
+  });
+  pool.on('release', (_error, connection) => {
+    if (connection instanceof Connection) loans.delete(connection.processID);
+  });
   // graphile-worker warns of a pool that has no such listener.
   pool.on('connect', () => undefined);
   return pool;

@@ -1,7 +1,7 @@
 import { PrismaPg } from '@prisma/adapter-pg';
-import type { Pool } from 'pg';
+import type { ClientBase, Pool } from 'pg';
 import type { Logger } from 'pino';
-import { openPool } from './connection.ts';
+import { joinTransaction, openPool } from './connection.ts';
 import { type Prisma, PrismaClient } from './generated/client.ts';
 import { listenForNotifications, type Notifications } from './notifications.ts';
 
@@ -37,8 +37,20 @@ export function openDatabase(url: string, log: Logger): Database {
  * Runs one statement outside any transaction, without Prisma's work on its values and rows. This is for statements that
  * carry many bytes, which Prisma copies as text several times, and for those that every run or poll makes.
  */
-export async function queryAlone<Row>({ pool }: Database, { text, values }: Prisma.Sql): Promise<Row[]> {
-  return (await pool.query({ name: nameStatement({ sql: text }), text, values })).rows as Row[];
+export function queryAlone<Row>({ pool }: Database, statement: Prisma.Sql): Promise<Row[]> {
+  return send(pool, statement);
+}
+
+export type Query = <Row>(statement: Prisma.Sql) => Promise<Row[]>;
+
+/** The same within a transaction of Prisma's, which has given its `pg_backend_pid()`. It rejects once that is over. */
+export function queryWithin(pid: number): Query {
+  const connection = joinTransaction(pid);
+  return async (statement) => send(connection(), statement);
+}
+
+async function send<Row>(to: Pool | ClientBase, { text, values }: Prisma.Sql): Promise<Row[]> {
+  return (await to.query({ name: nameStatement({ sql: text }), text, values })).rows as Row[];
 }
 
 function prismaOn(pool: Pool): PrismaClient {

@@ -2,15 +2,14 @@ import type { DatabaseContext } from '../environments/context.ts';
 import { advance } from '../environments/engine/advance.ts';
 import type { EngineEvent } from '../environments/engine/decide.ts';
 import type { Stage } from '../environments/planning/render-step.ts';
-import { rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
-import type { RunRef } from '../environments/store/runs.ts';
+import { type Lookup, rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
 import type { RunResult } from '../protocol/messages.ts';
 import { type ClosedRun, type ExpectedState, saveResult } from './store/results.ts';
 
 /** Commits a run's status, its outputs and the next runs together. */
 export function closeRun(
   context: DatabaseContext,
-  run: RunRef,
+  run: { id: string; environmentId: string | Lookup },
   expected: ExpectedState,
   result: RunResult,
 ): Promise<void> {
@@ -21,18 +20,18 @@ export function closeRun(
     locked.events.push({ type: 'run', runId: run.id, path, phase, status: result.status });
     locked.topics.push(`log:${run.id}`);
     await rememberSecrets(locked, result.secrets ?? []);
-    await advance(locked, eventFor(run, closed, result));
+    await advance(locked, eventFor(run.id, closed, result));
   });
 }
 
 function eventFor(
-  run: RunRef,
+  runId: string,
   { path, retriesLeft, cancelRequested }: ClosedRun,
   { status, plan, stale }: RunResult,
 ): EngineEvent {
   const goOn = (stage: Stage): EngineEvent => ({ type: 'continued', path, stage });
   if (plan && cancelRequested) return { type: 'finished', path, status: 'cancelled' };
-  if (status === 'succeeded' && plan) return goOn({ name: 'review', runId: run.id, summary: plan.summary });
+  if (status === 'succeeded' && plan) return goOn({ name: 'review', runId, summary: plan.summary });
   if (status === 'succeeded' || status === 'cancelled') return { type: 'finished', path, status };
   if (!cancelRequested && stale) return goOn({ name: 'run', retriesLeft });
   if (!cancelRequested && retriesLeft > 0) return goOn({ name: 'run', retriesLeft: retriesLeft - 1 });

@@ -9,7 +9,7 @@ import { RUN_CLOSED, type RunApi, type RunSpec, Unavailable } from '../protocol/
 import { output, report, type Report, runResult, state, stateClaim } from '../protocol/messages.ts';
 import { findTrees } from './assignment.ts';
 import { closeRun } from './close.ts';
-import { findHeldRun, type HeldRun, renewLease } from './store/leases.ts';
+import { findHeldRun, type HeldRun, lookUpRun, renewLease } from './store/leases.ts';
 import { appendLog } from './store/log.ts';
 import { saveDeployment } from './store/results.ts';
 import { claimState } from './store/state-claims.ts';
@@ -52,7 +52,7 @@ export function createRunApi(context: DatabaseContext, token: string): RunApi {
         const { sources } = await loadSpec(context, run);
         await claimState(context, { ...run, modulePath: sources[0]?.path }, stateClaim.parse(claim));
       }),
-    finish: (result) => withRun((run) => closeRun(context, run, 'running', runResult.parse(result))),
+    finish: (result) => serve(() => closeRun(context, lookUpRun(token), 'running', runResult.parse(result))),
   };
 }
 

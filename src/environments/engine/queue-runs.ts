@@ -7,7 +7,8 @@ import type { StartingGrain, RenderedStep } from '../planning/render-step.ts';
 import type { CurrentGrain } from '../store/grains.ts';
 import type { LockedEnvironment } from '../store/lock.ts';
 import { loadCommits } from '../store/revisions.ts';
-import { insertRuns, type NewRun, PIN_TASK } from '../store/runs.ts';
+import { type NewRun, PIN_TASK } from '../store/runs.ts';
+import { saveSteps, type StepChanges } from '../store/steps.ts';
 
 const LONGEST_BACK_OFF_SECONDS = 60;
 
@@ -18,10 +19,11 @@ export interface PlannedStep {
   size: number;
 }
 
-/** Stores a run for each step that needs an agent, and a failed one for each that could not be rendered. */
+/** Stores the steps' changes, with a run for each that needs an agent and a failed one for each that could not be rendered. */
 export async function queueRuns(
   locked: LockedEnvironment,
   planned: PlannedStep[],
+  changes: ReadonlyMap<string, StepChanges>,
   ahead: number,
 ): Promise<void> {
   const { tx, events, topics } = locked;
@@ -34,9 +36,8 @@ export async function queueRuns(
     const run = await rowOf(locked, each, commits);
     if (run) runs.push({ ...run, priority: ahead + runs.length });
   }
-  if (runs.length === 0) return;
 
-  await insertRuns(locked, runs);
+  await saveSteps(locked, changes, runs);
   for (const { id: runId, grainPath: path, phase, status = 'queued', agent } of runs) {
     events.push({ type: 'run', runId, path, phase, status });
     if (status === 'queued') topics.push(`queue:${agent}`);

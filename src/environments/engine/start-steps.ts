@@ -28,8 +28,8 @@ export interface Start extends Pick<StepRow, 'path' | 'action' | 'wasDeployed'> 
 type FinishedAtOnce = StepFinished & { isSkipped: boolean };
 
 /**
- * Renders each step's grain, and queues its run or asks for its approvals. Adds the steps' columns to `changes`, for the
- * caller to save. Gives the events of the steps that are over at once, because they need no agent or cannot be rendered.
+ * Renders each step's grain, and queues its run or asks for its approvals. Saves `changes` together with the steps'
+ * own, and empties it. Gives the events of the steps that are over at once, because they need no agent or cannot be rendered.
  * `ahead` is how many of the environment's runs are already open.
  */
 export async function startSteps(
@@ -56,7 +56,8 @@ export async function startSteps(
     batch.push(planned);
     characters += planned.size;
     if (characters > BATCH_CHARACTERS || index === grains.length - 1) {
-      await queueRuns(locked, batch, ahead + index + 1 - batch.length);
+      await queueRuns(locked, batch, changes, ahead + index + 1 - batch.length);
+      changes.clear();
       await openApprovals(locked, batch.flatMap(approvalsAskedBy));
       [batch, characters] = [[], 0];
     }

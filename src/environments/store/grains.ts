@@ -1,7 +1,7 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Fallback } from '../../agents/routing.ts';
 import type { GrainResult } from '../../blueprint/scope.ts';
-import type { Queries } from '../../db/database.ts';
+import type { Queries, Query } from '../../db/database.ts';
 import { type Grain, Prisma, type RunPhase } from '../../db/generated/client.ts';
 import type { GrainOutline, GrainScope, GraphNode, NodeDefinition } from '../model/graph.ts';
 import { unseal, upgradeScope } from '../model/sealed.ts';
@@ -65,6 +65,7 @@ type Row = Omit<CurrentGrain, Opened | 'fallback'> &
 
 export interface GrainReader {
   tx: Queries;
+  query: Query;
   keyring: Keyring;
   values: ValueStore;
   environment: { id: string };
@@ -72,16 +73,22 @@ export interface GrainReader {
 
 /** For reading grains without the environment's lock. */
 export function readerOf(tx: Queries, keyring: Keyring, id: string): GrainReader {
-  return { tx, keyring, values: openValueStore(tx, keyring, id), environment: { id } };
+  return {
+    tx,
+    query: (statement) => tx.$queryRaw(statement),
+    keyring,
+    values: openValueStore(tx, keyring, id),
+    environment: { id },
+  };
 }
 
 /** In the blueprint's order. */
 export async function loadGrains(reader: GrainReader, paths?: string[]): Promise<CurrentGrain[]> {
-  const { tx, keyring, values, environment } = reader;
+  const { query, keyring, values, environment } = reader;
   const ofGrain = Prisma.sql`environment_id = g.environment_id AND grain_path = g.path`;
   const definitionAt = (revision: Prisma.Sql): Prisma.Sql => Prisma.sql`(
     SELECT definition FROM revision_grains WHERE environment_id = e.id AND path = g.path AND revision = ${revision})`;
-  const rows = await tx.$queryRaw<Row[]>`
+  const rows = await query<Row>(Prisma.sql`
     SELECT path, position, g.status::text, depends_on AS "dependsOn", dependents, skipped, error, g.revision, started,
       scope, rendered_scope AS "renderedScope", result, fingerprint, shown AS "sealedShown",
       ${definitionAt(Prisma.sql`e.revision`)} AS wanted,
@@ -92,7 +99,7 @@ export async function loadGrains(reader: GrainReader, paths?: string[]): Promise
        FROM runs WHERE ${ofGrain} AND took_effect ORDER BY serial DESC LIMIT 1) AS fallback
     FROM ${CURRENT_GRAINS} g JOIN environments e ON e.id = g.environment_id
     WHERE e.id = ${environment.id} ${paths ? Prisma.sql`AND path = ANY (${paths}::text[])` : Prisma.empty}
-    ORDER BY position`;
+    ORDER BY position`);
 
   const grains: CurrentGrain[] = [];
   for (const { deploys, scope, renderedScope, result, fingerprint, deployed, ...row } of rows) {
@@ -114,15 +121,16 @@ export async function loadGrains(reader: GrainReader, paths?: string[]): Promise
 
 /** The inputs of the environment's revision, and the results of those of the grains that have not failed. */
 export async function loadInputsAndResults(
-  { tx, keyring, environment: { id, revision } }: LockedEnvironment,
+  { query, keyring, environment: { id, revision } }: LockedEnvironment,
   paths: string[],
 ): Promise<Pick<ResolvedValues, 'inputs' | 'results'>> {
-  const [row] = await tx.$queryRaw<[{ inputs: string; results: [path: string, result: string][] }]>`
+  const [row] = await query<{ inputs: string; results: [path: string, result: string][] }>(Prisma.sql`
     SELECT inputs, to_json(ARRAY(
       SELECT json_build_array(path, result) FROM ${CURRENT_GRAINS} g
       WHERE environment_id = ${id} AND path = ANY (${paths}::text[]) AND result IS NOT NULL
         AND (error IS NULL OR status = 'deployed' OR (status = 'pending' AND was_deployed)))) AS results
-    FROM revisions WHERE environment_id = ${id} AND number = ${revision}`;
+    FROM revisions WHERE environment_id = ${id} AND number = ${revision}`);
+  if (!row) throw new Error(`The environment ${id} has no revision ${String(revision)}.`);
   return {
     inputs: unseal(keyring, 'inputs', row.inputs),
     results: new Map(row.results.map(([path, result]) => [path, unseal(keyring, 'result', result)])),

@@ -1,7 +1,7 @@
 import type { Keyring } from '../../access/keyring.ts';
 import { KNOWN_AGENTS, type KnownAgent } from '../../agents/routing.ts';
 import { WorkBudget } from '../../blueprint/work-budget.ts';
-import type { Queries } from '../../db/database.ts';
+import { type Queries, type Query, queryWithin } from '../../db/database.ts';
 import { type Binding, type Environment, Prisma, type Space } from '../../db/generated/client.ts';
 import { DELIVERIES_DUE, notification, type Topic } from '../../db/notifications.ts';
 import type { DatabaseContext } from '../context.ts';
@@ -13,6 +13,8 @@ import { openValueStore, type ValueStore } from './large-values.ts';
 /** An environment whose row this transaction has locked. Every change to its operations, grains and runs needs one. */
 export interface LockedEnvironment {
   tx: Queries;
+  /** For the statements that every step makes. It is in the same transaction. */
+  query: Query;
   keyring: Keyring;
   /** Kept in step with the row by the functions that change it. */
   environment: Pick<
@@ -43,38 +45,47 @@ export interface LockedEnvironment {
   work: WorkBudget;
 }
 
+/** A subquery for an environment's id, and what to throw if it finds none. */
+export interface Lookup {
+  sql: Prisma.Sql;
+  notFound: () => Error;
+}
+
 export function withEnvironment<T>(
   { db, keyring }: DatabaseContext,
-  id: string,
+  id: string | Lookup,
   change: (locked: LockedEnvironment) => Promise<T>,
 ): Promise<T> {
   return db.prisma.$transaction((tx) => changeEnvironment(tx, keyring, id, change));
 }
 
+type Row = LockedEnvironment['environment'] & Pick<LockedEnvironment, 'space'> & { pid: number };
+
 export async function changeEnvironment<T>(
   tx: Queries,
   keyring: Keyring,
-  id: string,
+  id: string | Lookup,
   change: (locked: LockedEnvironment) => Promise<T>,
 ): Promise<T> {
   // After a wait for the lock, only the locked row is read afresh. So nothing else here may be what the lock guards.
-  const [row] = await tx.$queryRaw<(LockedEnvironment['environment'] & Pick<LockedEnvironment, 'space'>)[]>`
+  const [row] = await tx.$queryRaw<Row[]>`
     SELECT e.id, e.name, e.status::text, e.operation_id AS "operationId", e.awaiting, e.revision, e.version, e.secrets,
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail", e.runs_held AS "runsHeld",
-           e.launched_by_member AS "launchedByMember",
+           e.launched_by_member AS "launchedByMember", pg_backend_pid() AS pid,
            to_json(ARRAY(SELECT json_build_object('name', name, 'level', level) FROM bindings b
              WHERE environment_id = e.id AND type = 'parameter'
                AND NOT EXISTS (SELECT FROM parameters WHERE level = b.level AND key = b.name))) AS "removedParameters",
            json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent,
              'hasWebhooks', EXISTS (SELECT FROM webhooks WHERE space_id = s.id), 'agents', ${KNOWN_AGENTS}) AS space
     FROM environments e JOIN spaces s ON s.id = e.space_id
-    WHERE e.id = ${id}
+    WHERE e.id = ${typeof id === 'string' ? id : id.sql}
     FOR NO KEY UPDATE OF e`;
-  if (!row) throw new Error(`The environment ${id} is gone.`);
-  const { space, ...environment } = row;
+  if (!row) throw typeof id === 'string' ? new Error(`The environment ${id} is gone.`) : id.notFound();
+  const { space, pid, ...environment } = row;
   const locked: LockedEnvironment = {
     ...{ tx, keyring, environment, space, events: [], topics: [] },
-    values: openValueStore(tx, keyring, id),
+    query: queryWithin(pid),
+    values: openValueStore(tx, keyring, row.id),
     work: new WorkBudget(),
   };
   const result = await change(locked);
@@ -107,7 +118,7 @@ function announceStatus(
 }
 
 /** Stores the transaction's events, and wakes whoever waits. Streams read all events, and webhooks the `pending`. */
-async function writeOutbox({ tx, environment, space, events, topics }: LockedEnvironment): Promise<void> {
+async function writeOutbox({ query, environment, space, events, topics }: LockedEnvironment): Promise<void> {
   const { id, status, awaiting, revision } = environment;
   if (events.length + topics.length === 0) return;
   const requester = events.find((event) => event.type === 'request')?.actor;
@@ -120,13 +131,13 @@ async function writeOutbox({ tx, environment, space, events, topics }: LockedEnv
     (event) =>
       space.hasWebhooks && (event.type === 'request' || event.type === 'environment' || event === asking),
   );
-  await tx.$executeRaw`
+  await query(Prisma.sql`
     WITH written AS (
       INSERT INTO events (environment_id, at, data, pending, context, outputs)
       SELECT ${id}, clock_timestamp(), data, pending, CASE WHEN pending THEN ${JSON.stringify(context)} END,
         CASE WHEN pending THEN (SELECT outputs FROM environments WHERE id = ${id}) END
       FROM unnest(${events.map((event) => JSON.stringify(event))}::text[], ${pending}::boolean[]) AS event (data, pending))
-    ${notification([`events:${id}`, ...new Set(topics), ...(pending.includes(true) ? [DELIVERIES_DUE] : [])])}`;
+    ${notification([`events:${id}`, ...new Set(topics), ...(pending.includes(true) ? [DELIVERIES_DUE] : [])])}`);
 }
 
 /** Each run searches its log for them all. The oldest go first. */

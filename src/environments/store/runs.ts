@@ -23,9 +23,9 @@ export const AWAITS_STOP = Prisma.sql`EXISTS (
 
 export type NewRun = Omit<Prisma.RunCreateManyInput, 'environmentId' | 'operationId'>;
 
-/** Prisma would compile a `createMany` anew for each run. */
-export async function insertRuns({ tx, environment }: LockedEnvironment, runs: NewRun[]): Promise<void> {
-  await tx.$executeRaw`
+/** For `saveSteps`, which stores new runs in the same statement as their steps. */
+export function insertionOf({ environment }: LockedEnvironment, runs: NewRun[]): Prisma.Sql {
+  return Prisma.sql`
     INSERT INTO runs (
       environment_id, operation_id, id, grain_path, revision, phase, attempt, status, agent, fallback_for, priority,
       needs, commit, pinned, retries_left, not_before, grace_seconds, spec, error, warnings, queued_at, finished_at)

@@ -2,6 +2,7 @@ import { type OperationStep, Prisma } from '../../db/generated/client.ts';
 import type { NewStep } from '../model/graph.ts';
 import { copiedColumns } from './grains.ts';
 import type { LockedEnvironment } from './lock.ts';
+import { insertionOf, type NewRun } from './runs.ts';
 
 export type StepRow = Pick<
   OperationStep,
@@ -50,31 +51,35 @@ export async function insertSteps({ tx, environment }: LockedEnvironment, steps:
  * it has dependencies, so `releases` is left empty for a step that was not asked for. `busy` is how many are running.
  */
 export async function loadSteps(
-  { tx, environment: { id, operationId } }: LockedEnvironment,
+  { query, environment: { id, operationId } }: LockedEnvironment,
   paths?: string[],
 ): Promise<{ steps: StepRow[]; busy: number }> {
   const asked = paths ? Prisma.sql`grain_path = ANY (${paths}::text[])` : Prisma.sql`true`;
   const around = Prisma.sql`grain_path = ANY (ARRAY(
     SELECT unnest(grain_path || releases) FROM operation_steps WHERE operation_id = ${operationId} AND ${asked}))`;
-  const steps = await tx.$queryRaw<(StepRow & { busy: number })[]>`
+  const steps = await query<StepRow & { busy: number }>(Prisma.sql`
     SELECT grain_path AS path, action::text, status::text, effect::text, waiting_for AS "waitingFor", skipped,
       status_before::text AS "statusBefore", was_deployed AS "wasDeployed",
       took_effect AS "tookEffect", grain_status::text AS "grainStatus",
       CASE WHEN ${asked} THEN releases ELSE '{}' END AS releases,
       (SELECT count(*)::int FROM operation_steps WHERE operation_id = ${operationId} AND status = 'running') AS busy
     FROM operation_steps WHERE operation_id = ${operationId} AND ${paths ? around : asked}
-    ORDER BY (SELECT position FROM grains WHERE environment_id = ${id} AND path = grain_path)`;
+    ORDER BY (SELECT position FROM grains WHERE environment_id = ${id} AND path = grain_path)`);
   return { steps, busy: steps[0]?.busy ?? 0 };
 }
 
+/** `runs` are new runs of those steps. */
 export async function saveSteps(
-  { tx, environment }: LockedEnvironment,
+  locked: LockedEnvironment,
   changes: ReadonlyMap<string, StepChanges>,
+  runs: NewRun[] = [],
 ): Promise<void> {
+  const { query, environment } = locked;
   if (changes.size === 0) return;
   const rows = [...changes].map(([path, columns]) => ({ path, ...columns }));
   // Without ANY, Postgres would join with all of the operation's steps.
-  await tx.$executeRaw`
+  await query(Prisma.sql`
+    WITH queued AS (${insertionOf(locked, runs)})
     UPDATE operation_steps s SET
       status = coalesce(u.status, s.status), grain_status = coalesce(u."grainStatus", s.grain_status),
       effect = coalesce(u.effect, s.effect), waiting_for = coalesce(u."waitingFor", s.waiting_for),
@@ -89,7 +94,7 @@ export async function saveSteps(
       revision int, started boolean, skipped boolean, "renderedScope" text, scope text, shown text, "pinKeys" text[],
       result text, error text, fingerprint text)
     WHERE s.operation_id = ${environment.operationId} AND s.grain_path = ANY (${[...changes.keys()]}::text[])
-      AND s.grain_path = u.path`;
+      AND s.grain_path = u.path`);
 }
 
 /** For steps that ended without effect: a grain that had been deployed shows again what it was deployed with. */

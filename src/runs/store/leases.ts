@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import { Prisma, type Run } from '../../db/generated/client.ts';
 import { notificationOf } from '../../db/notifications.ts';
+import type { Lookup } from '../../environments/store/lock.ts';
 import { AWAITS_STOP, type RunRef } from '../../environments/store/runs.ts';
 import { Refusal } from '../../problem.ts';
 import type { LeaseStatus } from '../../protocol/api.ts';
@@ -96,7 +97,13 @@ export async function findHeldRun(db: Database, token: string): Promise<HeldRun>
     FROM runs r JOIN environments e ON e.id = environment_id WHERE ${opens(token)}`;
   const [run] = await queryAlone<HeldRun>(db, statement);
   if (run) return run;
-  throw new Refusal('unauthorized', { code: 'invalid_run_token', message: 'The token is of no run.' });
+  throw invalidToken();
+}
+
+/** For a call that locks the run's environment, so that the same statement checks the token. */
+export function lookUpRun(token: string): { id: string; environmentId: Lookup } {
+  const sql = Prisma.sql`(SELECT environment_id FROM runs r WHERE ${opens(token)})`;
+  return { id: readToken(token).id, environmentId: { sql, notFound: invalidToken } };
 }
 
 export async function renewLease(queries: Queries, token: string, seconds: number): Promise<LeaseStatus> {
@@ -114,8 +121,17 @@ export function findExpired(queries: Queries): Promise<RunRef[]> {
 }
 
 function opens(token: string): Prisma.Sql {
-  const [id = '', key = ''] = token.split('.');
+  const { id, key } = readToken(token);
   return Prisma.sql`r.id = ${id} AND r.claim = ${digestOf(key)}`;
+}
+
+function readToken(token: string): Record<'id' | 'key', string> {
+  const [id = '', key = ''] = token.split('.');
+  return { id, key };
+}
+
+function invalidToken(): Refusal {
+  return new Refusal('unauthorized', { code: 'invalid_run_token', message: 'The token is of no run.' });
 }
 
 /** The key is random, and so needs no salt. */

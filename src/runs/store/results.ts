@@ -30,7 +30,7 @@ export async function saveResult(
   expected: ExpectedState,
   result: RunResult,
 ): Promise<ClosedRun | undefined> {
-  const { tx, keyring, environment } = locked;
+  const { query, keyring, environment } = locked;
   const { status, error, warnings, logEnd } = result;
   const plan = status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
   const cancelled = isStopping(environment.status) ? null : JSON.stringify(CANCELLED);
@@ -39,7 +39,7 @@ export async function saveResult(
     (status === 'succeeded' ? result.outputs : await withEarlier(locked, runId, result.outputs));
   const hasBegun = expected !== 'queued';
   // The supervisor tells the processes to end before the lease is over. Killing the rest takes a moment more.
-  const [closed] = await tx.$queryRaw<ClosedRun[]>`
+  const [closed] = await query<ClosedRun>(Prisma.sql`
     WITH closed AS (
       UPDATE runs SET
         status = ${status}::run_status, exit_code = ${result.exitCode ?? null},
@@ -60,7 +60,7 @@ export async function saveResult(
       scope = CASE WHEN closed.took_effect THEN rendered_scope ELSE scope END,
       took_effect = s.took_effect OR closed.took_effect, started = started OR (phase <> 'plan' AND ${hasBegun})
     FROM closed WHERE s.operation_id = closed.operation_id AND s.grain_path = closed.grain_path
-    RETURNING s.grain_path AS path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`;
+    RETURNING s.grain_path AS path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`);
   return closed;
 }
 
