@@ -64,7 +64,6 @@ type Row = Omit<CurrentGrain, Opened | 'fallback'> &
   Record<Opened, string | null> & { wanted: string; deploys: number; fallback: Fallback | null };
 
 export interface GrainReader {
-  tx: Queries;
   query: Query;
   keyring: Keyring;
   values: ValueStore;
@@ -74,7 +73,6 @@ export interface GrainReader {
 /** For reading grains without the environment's lock. */
 export function readerOf(tx: Queries, keyring: Keyring, id: string): GrainReader {
   return {
-    tx,
     query: (statement) => tx.$queryRaw(statement),
     keyring,
     values: openValueStore(tx, keyring, id),
