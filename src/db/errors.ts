@@ -1,7 +1,9 @@
+import pg from 'pg';
 import { Refusal } from '../problem.ts';
 import { Prisma } from './generated/client.ts';
 
 export function isUniqueViolation(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return error.code === '23505';
   return error instanceof Prisma.PrismaClientKnownRequestError && error.code === 'P2002';
 }
 

@@ -1,6 +1,7 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import fc from 'fast-check';
-import { beforeAll, expect, test } from 'vitest';
+import pg from 'pg';
+import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ansibleGrain, blueprint, grainStates, playbook } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 import { standInFor } from '../support/stand-in.ts';
@@ -149,6 +150,27 @@ test('claims with one key all get the same run, and it starts once in the events
   expect(await eventsOf(id)).toEqual(startOf(id, 'a'));
   await claimed[0].api.finish({ status: 'failed' });
   expect(await claimNext('default', { key: request.key })).toBeUndefined();
+  await server.call('DELETE', `${space.path}/environments/force/${environment.id}`);
+});
+
+test('a claim that is overtaken by another with its key gets the run of that one', async () => {
+  const environment = await launch([...CHAIN, { name: 'aside', dependsOn: [] }]);
+  const [, aside] = await environment.runs();
+  const key = randomUUID();
+  const rival = new pg.Client(server.options.databaseUrl);
+  await rival.connect();
+  onTestFinished(() => rival.end());
+  await rival.query('BEGIN');
+  await rival.query(
+    "UPDATE runs SET status = 'running', claim = $1, lease_expires_at = now() + '1 min' WHERE id = $2",
+    [createHash('sha256').update(key).digest('base64url'), aside.id],
+  );
+  const claiming = claimNext('default', { key, waitSeconds: 10 });
+  const waiting =
+    "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+  await expect.poll(() => server.sql(waiting)).toHaveLength(1);
+  await rival.query('COMMIT');
+  expect((await claiming)?.id).toBe(aside.id);
   await server.call('DELETE', `${space.path}/environments/force/${environment.id}`);
 });
 

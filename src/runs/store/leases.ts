@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Database, type Queries, queryAlone } from '../../db/database.ts';
+import { isUniqueViolation } from '../../db/errors.ts';
 import { Prisma, type Run } from '../../db/generated/client.ts';
 import { notificationOf } from '../../db/notifications.ts';
 import type { Lookup } from '../../environments/store/lock.ts';
@@ -72,8 +73,14 @@ export async function leaseNextRun(
       JOIN grains g ON g.environment_id = e.id AND g.path = c.grain_path
       JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.path = c.grain_path
     ) held) AS run OFFSET 0) result`;
-  const [row] = await queryAlone<{ run: ClaimedRow | null; isLocked: boolean }>(db, statement);
-  return row?.run ?? (row?.isLocked ? 'locked' : undefined);
+  try {
+    const [row] = await queryAlone<{ run: ClaimedRow | null; isLocked: boolean }>(db, statement);
+    return row?.run ?? (row?.isLocked ? 'locked' : undefined);
+  } catch (error) {
+    // A claim with the same key has overtaken this one. Asking again gives its run.
+    if (isUniqueViolation(error)) return 'locked';
+    throw error;
+  }
 }
 
 /** Holds for a run `r` that a process without isolation may not take. */
