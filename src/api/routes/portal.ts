@@ -6,7 +6,8 @@ import type { Api } from '../route.ts';
 const BUILT = fileURLToPath(new URL('../../../dist/portal/', import.meta.url));
 
 export async function portalRoutes(app: Api): Promise<void> {
-  await app.register(fastifyStatic, { root: BUILT, serve: false });
+  // The demo runs from the source, and has no use for a built portal.
+  await app.register(fastifyStatic, { root: BUILT, serve: false, suppressWarning: true });
   const options = { config: { permission: 'public' }, schema: { hide: true } } as const;
 
   for (const page of ['/', '/spaces/*']) {
