@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { Queries } from '../db/database.ts';
 import { Prisma } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { holdEnvironments } from '../environments/store/holds.ts';
+import { holdEnvironments, holdOverdueEnds } from '../environments/store/holds.ts';
 
 // Three signs tell of a restore, as no one sign shows every way to make one:
 // - a dump is restored into new tables, so the database's identity changes;
@@ -74,7 +74,9 @@ async function adopt(
   const counted = await countCheck(tx, last, filesId);
   if (counted) return counted;
 
-  const held = isNew ? 0 : await holdEnvironments(tx);
+  // The first release stored no identity, so its backup looks like an upgrade unless this server has seen a later database.
+  const mayBeUpgrade = isNew && last.identity === '';
+  const held = await (mayBeUpgrade ? holdOverdueEnds(tx) : holdEnvironments(tx));
   if (held > 0) log.warn({ environments: held }, 'the database was restored: see GET /api/settings/restore');
   const [adopted] = await tx.$queryRaw<[LastCheck]>`
     UPDATE installation SET identity = ${IDENTITY}, files_id = coalesce(${filesId ?? null}, files_id),

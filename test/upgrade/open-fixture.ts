@@ -9,8 +9,8 @@ import { requireTool } from '../support/tools.ts';
 export const FIXTURE_KEY = '0123456789abcdef'.repeat(4);
 export const FIXTURE_SPACE = '/api/spaces/shop';
 
-/** Starts this release on a database that an earlier one wrote. The repository that it names is gone. */
-export async function openFixture(commit: string, options: Partial<ServerOptions>) {
+/** Starts this release on a database that an earlier one wrote. The repository that it names is gone. `change` is SQL for its rows. */
+export async function openFixture(commit: string, options: Partial<ServerOptions>, change = '') {
   const databaseUrl = await createDatabase();
   const file = fileURLToPath(new URL(`fixtures/${commit}.sql`, import.meta.url));
   await execa(requireTool('postgresql/bin/psql'), [
@@ -18,6 +18,8 @@ export async function openFixture(commit: string, options: Partial<ServerOptions
     '--single-transaction',
     '--file',
     file,
+    '--command',
+    change,
     databaseUrl,
   ]);
   await migrate(databaseUrl);

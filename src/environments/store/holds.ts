@@ -31,6 +31,11 @@ export function holdEnvironments(queries: Queries): Promise<number> {
     WHERE ended_at IS NULL AND (operation_id IS NOT NULL OR scheduled_end_at IS NOT NULL)`;
 }
 
+/** For data that may or may not have been restored. Gives how many it holds. */
+export function holdOverdueEnds(queries: Queries): Promise<number> {
+  return queries.$executeRaw`UPDATE environments SET end_held = true WHERE ended_at IS NULL AND scheduled_end_at <= now()`;
+}
+
 export function listHolds(queries: Queries): Promise<Hold[]> {
   return queries.environment.findMany({
     where: HELD,
