@@ -76,10 +76,7 @@ async function work(
   }
   try {
     await keepGrainPath(context, workspace, path);
-    return await kind.execute(assignment.spec.job, {
-      ...(await buildRun(workspace, context, masker)),
-      saveState,
-    });
+    return await kind.execute(assignment.spec.job, await buildRun(workspace, context, masker, saveState));
   } finally {
     // What is kept, or cannot be removed now, is left for `tidy`. That must not cost the run its result.
     const keep = lease.lost.aborted || !isStateSaved;

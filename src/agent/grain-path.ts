@@ -13,7 +13,8 @@ export async function findGrainPath(
 ): Promise<string> {
   const local = workspacePathOf(runtime.directory, assignment.environmentId, assignment.stateName);
   if (!keepsState) return local;
-  if (assignment.workspacePath === undefined) await lease.retry(() => api.report({ workspacePath: local }));
+  if (assignment.workspacePath === undefined && !assignment.spec.dryRun)
+    await lease.retry(() => api.report({ workspacePath: local }));
   return assignment.workspacePath ?? local;
 }
 

@@ -25,7 +25,8 @@ export async function buildRun(
   workspace: Workspace,
   { api, assignment, lease }: RunContext,
   masker: Masker,
-): Promise<Omit<Run, 'saveState'>> {
+  saveState: Run['saveState'],
+): Promise<Run> {
   const { environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys } = assignment;
   const variables = await credentialVariables(credentials, workspace.scratch);
   for (const { name, source } of assignment.spec.directories) {
@@ -33,16 +34,23 @@ export async function buildRun(
     variables[name] = join(root, path);
   }
   const report = (news: Report): Promise<void> => lease.retry(() => api.report(news));
+  const { options, dryRun } = assignment.spec;
+  const records: Pick<Run, 'saveState' | 'claimState' | 'saveDeployment'> = {
+    saveState,
+    claimState: (claim) => lease.retry(() => api.claimState(claim)),
+    saveDeployment: (record) => report({ deployment: record }),
+  };
+  const drop = (): Promise<void> => Promise.resolve();
   let tasksStored = 0;
 
   return {
     ...workspace,
-    ...{ environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys },
+    ...{ environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys, options },
+    dryRun: dryRun?.purpose,
     env: { ...workspace.env, ...variables },
     run: (command) => workspace.run({ ...command, env: { ...variables, ...command.env } }),
     loadState: () => lease.retry(() => api.loadState()),
-    claimState: (claim) => lease.retry(() => api.claimState(claim)),
-    saveDeployment: (record) => report({ deployment: record }),
+    ...(dryRun ? { saveState: drop, claimState: drop, saveDeployment: drop } : records),
     addHostKeys: (keys) => report({ hostKeys: keys }),
     addSecrets(secrets) {
       masker.add(secrets);

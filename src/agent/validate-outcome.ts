@@ -14,6 +14,7 @@ import {
   type OutputValue,
   type RunResult,
 } from '../protocol/messages.ts';
+import { fitFindings } from './fit-findings.ts';
 
 const LONGEST_SUMMARY = 200_000;
 
@@ -22,7 +23,10 @@ export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, mas
   const bytes = Buffer.byteLength(stringifyJson(outcome.outputs));
   const fits = bytes <= MAX_OUTPUT_BYTES;
   const produced = Object.keys(outcome.outputs);
-  const absent = (names: string[]): string[] => names.filter((name) => !produced.includes(name));
+  const absent = (names: string[]): string[] =>
+    outcome.isPartial ? [] : names.filter((name) => !produced.includes(name));
+  const declared = declaredTexts(outcome, expected);
+  const hidden = createMasker(declared);
   const error =
     outcome.error ?? (fits ? missing(absent(expected.requiredOutputs), produced) : tooLarge(bytes));
   const unused = error ? [] : absent(expected.declaredOutputs).map(notProduced);
@@ -32,21 +36,28 @@ export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, mas
     exitCode: outcome.exitCode,
     error: error && maskProblem(masker, error),
     warnings: [...outcome.warnings, ...unused].map((warning) => maskProblem(masker, warning)),
-    outputs: fits ? resultOf(outcome, expected, masker) : { outputs: {} },
-    secrets: fits ? declaredTexts(outcome, expected).filter((text) => text.length >= SHORTEST_MASKED) : [],
+    outputs:
+      outcome.unknownOutputs === 'all'
+        ? undefined
+        : fits
+          ? resultOf(outcome, expected, [masker, hidden])
+          : { outputs: {} },
+    secrets: fits ? declared.filter((text) => text.length >= SHORTEST_MASKED) : [],
     plan: outcome.plan && { ...outcome.plan, summary: fitSummary(masker.text(outcome.plan.summary)) },
     stale: outcome.stale,
     changedNothing: outcome.changedNothing,
+    isPartial: outcome.isPartial,
+    ...fitFindings(outcome, (text) => hidden.text(masker.text(text))),
   };
 }
 
-function resultOf(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): GrainOutputs {
+function resultOf(outcome: Outcome, expected: ExpectedOutputs, maskers: Masker[]): GrainOutputs {
   const declared = declaredNames(outcome, expected);
-  const hidden = createMasker(declaredTexts(outcome, expected));
   const mark = (data: Json, name = ''): OutputValue => ({
     data,
     supplied: true,
-    sensitive: declared.has(name) || masker.finds(data) || hidden.finds(data),
+    sensitive: declared.has(name) || maskers.some((masker) => masker.finds(data)),
+    ...(outcome.unknownOutputs?.includes(name) && { unknown: true }),
   });
   const markAll = (outputs: JsonObject): GrainOutputs['outputs'] =>
     Object.fromEntries(Object.entries(outputs).map(([name, data]) => [name, mark(data, name)]));

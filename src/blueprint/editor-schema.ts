@@ -28,6 +28,7 @@ const shared = {
     'tf-version',
     'on-destroy',
     'on_destroy',
+    'actions',
   ]),
 };
 
@@ -56,6 +57,15 @@ const input = z.strictObject({
   style: text,
   'display-style': text,
   'parameter-name': text,
+});
+
+/** In an action of any kind. */
+const action = z.object({
+  description: text,
+  parameters: z.record(z.string(), input).optional(),
+  schedule: text,
+  timezone: text,
+  timeout: text,
 });
 
 const output = z.strictObject({
@@ -98,6 +108,9 @@ export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Sche
 
 function describeSpec(schema: z.ZodType): Schema {
   const own = convert(schema);
+  const { additionalProperties: ofAction } = (own.properties?.actions ?? {}) as Schema;
+  if (typeof ofAction === 'object')
+    ofAction.properties = { ...convert(action).properties, ...ofAction.properties };
   const allowed = Object.fromEntries(Object.keys(common).map((key) => [key, true]));
   return { ...own, properties: { ...allowed, ...own.properties } };
 }

@@ -131,14 +131,14 @@ export function findMissing(definitions: InputDefinition[], given: string[]): Pr
     .filter((result) => 'code' in result);
 }
 
-export function findUnknown(definitions: InputDefinition[], given: string[]): Problem[] {
+export function findUnknown(definitions: InputDefinition[], given: string[], owner = 'blueprint'): Problem[] {
   const names = new Set(definitions.map(({ name }) => name));
   const unknown = given.filter((name) => !names.has(name));
   return unknown.slice(0, LIMITS.problems).map((whole) => {
     const name = whole.slice(0, LIMITS.nameLength);
     return {
       code: 'unknown_input',
-      message: `The blueprint has no input ${JSON.stringify(name)}.`,
+      message: `The ${owner} has no input ${JSON.stringify(name)}.`,
       hint: didYouMean(name, names) ?? `Its inputs: ${listNames([...names])}.`,
       path: `inputs.${name}`,
     };

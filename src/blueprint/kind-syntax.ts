@@ -10,8 +10,8 @@ export interface KindSyntax<Spec = unknown> {
   schema: z.ZodType<Spec>;
   /** Keys, at any depth of `spec`, under which plain `yes`, `no`, `on` and `off` are booleans. */
   yaml11Keys: readonly string[];
-  /** Paths within `spec` that are rendered for destroy alone, and so may read the grain's own outputs. */
-  destroyPaths: readonly (readonly string[])[];
+  /** Paths within `spec` that are rendered only after a deploy, and so may read the grain's own outputs. */
+  laterPaths: readonly (readonly string[])[];
   /** The deploy commands that templates can read through `activities`. */
   commandNames?(spec: Spec): string[];
   /** Looks at a spec that fits the schema. */

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../json.ts';
+import type { CronSchedule } from './cron.ts';
 import type { SharedSpec } from './shared-spec.ts';
 
 /** A checked blueprint: plain JSON, with older spellings gone and templates still unrendered. */
@@ -57,7 +58,9 @@ export interface GrainDefinition {
   /** What the kind's schema made of `spec`. */
   spec: JsonObject;
   shared: SharedSpec;
-  /** What all its templates read, for deploy and destroy. `grains` never lists the grain itself. */
+  /** Absent when it has none. What each one runs is in `spec`. */
+  actions?: ActionDefinition[];
+  /** What all its templates read, for deploy, destroy and actions. `grains` never lists the grain itself. */
   reads: Reads;
   /** The names under `spec.outputs`. */
   declaredOutputs: string[];
@@ -67,6 +70,16 @@ export interface GrainDefinition {
   sensitiveOutputs: string[];
   /** Where it starts in the file. */
   line: number;
+}
+
+/** Something that can be run against a deployed grain, such as a backup. */
+export interface ActionDefinition {
+  name: string;
+  description?: string;
+  parameters: InputDefinition[];
+  /** In place of the grain's. */
+  timeout?: string;
+  schedule?: CronSchedule;
 }
 
 /** The names that templates read. A template that takes `.inputs` whole reads every input. */

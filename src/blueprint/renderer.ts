@@ -5,6 +5,7 @@ import { jsonOf, textOf, type Piece, type Rendered, type RenderedEntry } from '.
 import type { Scope, Value } from './scope.ts';
 import type { Source } from './source.ts';
 import { createBudget, Evaluator, type Segment } from './template/evaluate.ts';
+import type { UnknownRead } from './template/provenance.ts';
 import { overrideEntries, renderEntries } from './template/render-entries.ts';
 import { knowsNode, NodeRendering } from './template/render-node.ts';
 import { renderSource } from './template/render-source.ts';
@@ -30,6 +31,8 @@ export interface Renderer {
   source(source: SourceSpec): Source;
   /** Whether the node reads no grain that is `unknown`. */
   knows(node: Json): boolean;
+  /** What was asked for so far and is not known yet. */
+  unknownReads(): UnknownRead[];
   /** The sensitive texts read or produced so far, to be masked wherever they turn up. */
   secrets(): string[];
   /** What its work counts against. */
@@ -60,6 +63,7 @@ export function createRenderer(
     words: (template) => splitWords(evaluator.evaluate(template, createBudget()).segments, template),
     source: (source) => renderSource(source, renderer, evaluator.secrets),
     knows: (node) => knowsNode(node, evaluator),
+    unknownReads: () => evaluator.unknownReads,
     secrets: () => [...evaluator.secrets].filter((secret) => secret !== ''),
     work,
     warnings: () =>

@@ -10,7 +10,7 @@ export interface Value {
   sensitive: boolean;
   /** It may hold text that a Space Member was free to choose. */
   fromMember?: true;
-  /** A nested blueprint's input that comes from an output. A template that reads it renders as a placeholder. */
+  /** Only a deploy gives it: a previewed output, or a nested blueprint's input made from one. A template that reads it renders as a placeholder. */
   unknown?: true;
 }
 

@@ -27,6 +27,18 @@ const directorySchema = z.strictObject({
 /** A list, or one alone. */
 const namesSchema = z.union([z.array(textSchema), textSchema.transform((names) => [names])]).default([]);
 
+const literalSchema = textSchema
+  .transform((text) => text.trim())
+  .refine((text) => text !== '' && !/\{[{%]/.test(text), 'it must be plain text, not empty or a template');
+
+const MOST_GLOBS = 100;
+
+/** Matching takes time that grows steeply with the number of wildcards. */
+const globSchema = literalSchema.refine(
+  (glob) => glob.length <= 500 && (glob.match(/\*+/g) ?? []).length <= 4,
+  'a pattern may have 500 characters and 4 wildcards at most',
+);
+
 const approvalSchema = z.strictObject({
   name: textSchema.default('approval'),
   type: z.literal('approval').optional(),
@@ -65,6 +77,12 @@ export const sharedSpecSchema = z.strictObject({
   approvals: z
     .union([z.array(approvalSchema), approvalSchema.transform((approval) => [approval])])
     .default([]),
+  'moved-from': literalSchema.optional(),
+  watch: z.union([z.array(globSchema).max(MOST_GLOBS), globSchema.transform((glob) => [glob])]).optional(),
+  preview: textSchema
+    .refine((text) => /^(true|yes|on|false|no|off)$/i.test(text), 'it must be true or false')
+    .transform((text) => /^(true|yes|on)$/i.test(text))
+    .optional(),
   'workspace-directories': z.array(directorySchema.transform(({ source }) => source)).default([]),
 });
 

@@ -29,6 +29,13 @@ export function originKey({ store, url, ref, refAndPath, updatedCommit }: Origin
   return JSON.stringify([store, ref?.type, ref?.name, url, refAndPath, updatedCommit]);
 }
 
+export function parseOriginKey(key: string): Origin {
+  const parts = (JSON.parse(key) as (string | null)[]).map((part) => part ?? undefined);
+  const [store, type, name, url, refAndPath, updatedCommit] = parts;
+  const ref = name === undefined ? undefined : ({ type, name } as Origin['ref']);
+  return { store, ref, url, refAndPath, updatedCommit };
+}
+
 /** The same as a digest, for plain columns, since a ref may be made from a secret. */
 export function pinKey(origin: Origin): string {
   return createHash('sha256').update(originKey(origin)).digest('hex');

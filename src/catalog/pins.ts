@@ -28,6 +28,12 @@ export interface PinnedOrigin {
   treeId: string;
 }
 
+export interface Pinning {
+  home?: BlueprintOrigin;
+  /** For a source that names another repository and no ref: ask that repository, and not its last sync. */
+  fetchesNow?: boolean;
+}
+
 type Wanted = Omit<Source, 'path'>;
 type StoredRevision = Omit<PinnedOrigin, 'key' | 'store'>;
 
@@ -47,7 +53,7 @@ export async function pinOrigin(
   catalog: Catalog,
   space: SpaceRef,
   origin: Wanted,
-  home: BlueprintOrigin | undefined,
+  { home, fetchesNow }: Pinning,
 ): Promise<PinnedOrigin> {
   const key = pinKey(origin);
   if (origin.url !== undefined) {
@@ -64,14 +70,16 @@ export async function pinOrigin(
     });
   }
   const isHome = store === home?.store;
-  const repositories = await (isHome || origin.ref
+  const repositories = await (isHome || origin.ref || fetchesNow
     ? listRepositories(catalog, space)
     : listAfterSyncs(catalog, space, store));
   const repository = pickRepository(repositories, space, store, 'invalid');
   const place = { spaceId: space.id, store, remote: await remoteOfRepository(catalog, repository) };
-  if (origin.ref) {
+  if (origin.ref ?? (fetchesNow && !isHome)) {
     const askedAt = new Date();
-    const revision = await storeRevision(catalog, place, origin);
+    const followed =
+      repository.branch === null ? undefined : ({ type: 'branch', name: repository.branch } as const);
+    const revision = await storeRevision(catalog, place, { ...origin, ref: origin.ref ?? followed });
     await noteHead(catalog.db.prisma, repository.id, revision, askedAt);
     return { key, store, ...revision };
   }

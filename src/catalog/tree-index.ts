@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
@@ -45,6 +46,48 @@ export async function readTreeFile(
     });
   });
   return chunks && Buffer.concat(chunks);
+}
+
+export interface TreeComparison {
+  /** The files and links that were added, removed or changed, their executable bit included. */
+  changed: string[];
+  /** The files and links of both trees. */
+  paths: string[];
+  /** Whether the path is a link or leads through one. */
+  isLinked: (path: string) => boolean;
+}
+
+/** An update compares the same two trees for each of its grains, and again after its preview. */
+const comparisons = new LRUCache<string, TreeComparison, Database>({
+  max: 4,
+  ignoreFetchAbort: true,
+  async fetchMethod(ids, _stale, { context: db }) {
+    const [from = '', to = ''] = ids.split(' ');
+    const [before, after] = [await digestEntries(db, from), await digestEntries(db, to)];
+    const paths = [...new Set([...before.keys(), ...after.keys()])];
+    const links = new Set(paths.filter((path) => after.get(path)?.startsWith('SymbolicLink')));
+    return {
+      paths,
+      changed: paths.filter((path) => before.get(path) !== after.get(path)),
+      isLinked: (path) => lineageOf(path).some((each) => links.has(each)),
+    };
+  },
+});
+
+export function compareTrees(db: Database, from: string, to: string): Promise<TreeComparison> {
+  return comparisons.forceFetch(`${from} ${to}`, { context: db });
+}
+
+async function digestEntries(db: Database, treeId: string): Promise<Map<string, string>> {
+  const digests = new Map<string, string>();
+  await walk(readTree(db, treeId), (path, entry) => {
+    const { type, mode = 0, linkpath = '' } = entry;
+    if (path.startsWith('.git/') || type === 'Directory') return;
+    const hash = createHash('sha256').update(linkpath);
+    entry.on('data', (chunk: Buffer) => hash.update(chunk));
+    entry.on('end', () => digests.set(path, `${type} ${String(mode & 0o100)} ${hash.digest('base64')}`));
+  });
+  return digests;
 }
 
 async function indexArchive(archive: AsyncIterable<Uint8Array>): Promise<TreeIndex> {

@@ -6,7 +6,8 @@ import {
 } from '../db/generated/enums.ts';
 import { Refusal } from '../problem.ts';
 
-type Request = 'updated' | 'reconciled' | 'rescheduled' | 'ended';
+/** The first three are for requests that do not wait their turn, and `operated on` for those that do. */
+type Request = 'updated' | 'reconciled' | 'checked' | 'operated on' | 'rescheduled' | 'protected' | 'ended';
 
 interface Meaning {
   /** Nothing more will happen until someone asks. */
@@ -20,8 +21,8 @@ interface Meaning {
 }
 
 const WAIT = 'Wait until it has settled, as GET with ?wait= does, or cancel its runs.';
-const BUSY: Request[] = ['rescheduled', 'ended'];
-const IDLE: Request[] = ['updated', 'reconciled', ...BUSY];
+const BUSY: Request[] = ['operated on', 'rescheduled', 'protected', 'ended'];
+const IDLE: Request[] = ['updated', 'reconciled', 'checked', ...BUSY];
 const ENDED: Meaning = {
   ...{ settled: true, stopping: true, ended: true },
   accepts: [],
@@ -49,6 +50,9 @@ export const LIVE = Object.values(EnvironmentStatus).filter((status) => !hasEnde
 
 /** Those in which an environment's scheduled end still applies. */
 export const SCHEDULABLE = LIVE.filter((status) => accepts(status, 'rescheduled'));
+
+/** Those in which an operation may be asked for. */
+export const OPERABLE = LIVE.filter((status) => accepts(status, 'operated on'));
 
 export function hasEnded(status: EnvironmentStatus): boolean {
   return STATUSES[status].ended ?? false;
@@ -78,7 +82,9 @@ export function requireAccepts(status: EnvironmentStatus, request: Request): voi
 
 /** A grain that is still deployed has an error when a change to it was denied or cancelled. */
 export function hasFailed({ status, error }: { status: GrainStatus; error: string | null }): boolean {
-  return status === 'failed' || status === 'cancelled' || (status === 'deployed' && error !== null);
+  return (
+    ['failed', 'cancelled', 'destroy_failed'].includes(status) || (status === 'deployed' && error !== null)
+  );
 }
 
 interface StepState {
@@ -98,6 +104,7 @@ export function wasDeclined({ status, tookEffect }: Pick<StepState, 'status' | '
 export function grainStatusOf(step: StepState): GrainStatus {
   const { action, status, statusBefore } = step;
   if (action === 'destroy') return status === 'pending' ? statusBefore : WHEN_DESTROYING[status];
+  if (action !== 'deploy') return statusBefore;
   return step.wasDeployed && wasDeclined(step) ? 'deployed' : WHEN_DEPLOYING[status];
 }
 

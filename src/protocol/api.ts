@@ -41,7 +41,7 @@ export interface RunApi {
   /** A .tar.gz of one of the assignment's `trees`. */
   fetchSource(treeId: string): AsyncIterable<Uint8Array>;
   loadState(): Promise<string | undefined>;
-  /** From a closed run, the state is kept as a recovery version. */
+  /** Refused for a dry run or an action. From a closed run, the state is kept as a recovery version. */
   saveState(state: string): Promise<void>;
   /** Reserves a state that a backend keeps. Refused if another grain uses it, unless the claim is shared. */
   claimState(claim: StateClaim): Promise<void>;
@@ -67,6 +67,25 @@ export interface RunSpec {
   timeoutSeconds?: number;
   /** The run whose approved plan this one applies. */
   planRunId?: string;
+  /** For a dry run: what it stands in for, and what it is for. */
+  dryRun?: { of: 'deploy' | 'destroy'; purpose: DryRunPurpose };
+  options?: RunOptions;
+}
+
+/** A drift check keeps no diffs. */
+export type DryRunPurpose = 'preview' | 'drift_check';
+
+/** Ansible's options, as one operation gives them. */
+export interface RunOptions {
+  limit?: string;
+  tags?: string[];
+  skipTags?: string[];
+  verbosity?: number;
+}
+
+/** Whether they leave out hosts or tasks. */
+export function isPartial({ limit, tags, skipTags }: RunOptions = {}): boolean {
+  return (limit ?? tags ?? skipTags) !== undefined;
 }
 
 export type ExpectedOutputs = Pick<
@@ -84,7 +103,8 @@ export interface Assignment {
   spaceId: number;
   grain: string;
   stateName: string;
-  phase: 'plan' | 'deploy' | 'destroy';
+  /** For a dry run, the phase that it stands in for. */
+  phase: 'plan' | 'deploy' | 'destroy' | 'action';
   spec: RunSpec;
   expected: ExpectedOutputs;
   /** What was noted when it was queued. */

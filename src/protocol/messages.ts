@@ -13,6 +13,8 @@ export const LOG_HEAD_BYTES = 48 * MIB - 1024;
 export const LOG_TAIL_BYTES = 2 * MIB;
 export const MAX_OUTPUT_BYTES = MIB;
 export const MAX_STATE_BYTES = 128 * MIB;
+export const MAX_CHANGES = 10_000;
+export const MAX_RESOURCES = 10_000;
 
 export const TASK_STATUSES = ['ok', 'failed', 'ignored', 'skipped', 'unreachable'] as const;
 
@@ -119,7 +121,12 @@ export const stateClaim = z.object({
 });
 
 /** An output is never the author's own text, so templates must treat it as supplied. */
-const value = z.object({ data: json, supplied: z.literal(true), sensitive: z.boolean() });
+const value = z.object({
+  data: json,
+  supplied: z.literal(true),
+  sensitive: z.boolean(),
+  unknown: z.literal(true).optional(),
+});
 const values = z.record(z.string(), value);
 
 const grainOutputs = z.object({
@@ -128,6 +135,16 @@ const grainOutputs = z.object({
     'are over the limit of 1 MiB',
   ),
   commands: z.record(z.string(), z.object({ outputs: values, output: value.optional() })).optional(),
+});
+
+/** What a run changed, or what a dry run found that a real one would. */
+const change = z.object({ target: z.string(), summary: z.string(), diff: z.string().optional() });
+
+/** Something that a deploy made or touched. */
+const resource = z.object({
+  name: z.string(),
+  type: z.string(),
+  attributes: z.array(z.object({ name: z.string(), value: z.string() })),
 });
 
 /** How a run ended, with its secrets masked. */
@@ -142,6 +159,11 @@ export const runResult = z.object({
   plan: z.object({ summary: z.string(), saved: z.string() }).optional(),
   stale: z.boolean().optional(),
   changedNothing: z.boolean().optional(),
+  isPartial: z.boolean().optional(),
+  /** Apart from those that its tasks tell of. */
+  changes: z.array(change).max(MAX_CHANGES).optional(),
+  note: z.string().optional(),
+  resources: z.array(resource).max(MAX_RESOURCES).optional(),
   /** The last output of a run whose log fits in its head. Sending it here saves a call. */
   logEnd: output.optional(),
 });
@@ -157,4 +179,6 @@ export type Report = z.infer<typeof report>;
 export type StateClaim = z.infer<typeof stateClaim>;
 export type OutputValue = z.infer<typeof value>;
 export type GrainOutputs = z.infer<typeof grainOutputs>;
+export type Change = z.infer<typeof change>;
+export type Resource = z.infer<typeof resource>;
 export type RunResult = z.infer<typeof runResult>;

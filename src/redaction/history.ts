@@ -22,6 +22,7 @@ export async function maskHistory(
   })) {
     await maskLog(prisma, id, masker);
     await maskTasks(prisma, id, masker);
+    await maskChanges(prisma, id, masker);
     await prisma.run.updateMany({
       where: { id, error, warnings },
       data: {
@@ -68,6 +69,16 @@ async function maskTasks(queries: Queries, runId: string, masker: Masker): Promi
     const masked = JSON.stringify((JSON.parse(tasks) as TaskResult[]).map((task) => maskTask(masker, task)));
     if (masked !== tasks)
       await queries.taskBatch.updateMany({ where: { runId, offset }, data: { tasks: masked } });
+  }
+}
+
+async function maskChanges(queries: Queries, runId: string, masker: Masker): Promise<void> {
+  for (const { id, target, summary } of await queries.change.findMany({ where: { runId } })) {
+    if (masker.finds([target, summary]))
+      await queries.change.updateMany({
+        where: { id },
+        data: { target: masker.text(target), summary: masker.text(summary) },
+      });
   }
 }
 

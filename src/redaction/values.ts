@@ -24,20 +24,41 @@ export async function markValues(locked: LockedEnvironment, key: string, secrets
     markColumns(locked, masker, grain, { key, secrets });
 
   for (const grain of await tx.grain.findMany({ where }))
-    await tx.grain.updateMany({ where: { ...where, path: grain.path }, data: await markGrain(grain) });
-  for (const { id: operationId, errors, steps } of await tx.operation.findMany({
+    await tx.grain.updateMany({
+      where: { ...where, key: grain.key },
+      data: {
+        ...(await markGrain(grain)),
+        drift: grain.drift && JSON.stringify(maskTexts(masker, JSON.parse(grain.drift))),
+        resources:
+          grain.resources && reseal(keyring, 'resources', grain.resources, (was) => maskTexts(masker, was)),
+      },
+    });
+  for (const { id: operationId, errors, parameters, steps } of await tx.operation.findMany({
     where,
     include: { steps: true },
   })) {
     await tx.operation.updateMany({
       where: { id: operationId },
-      data: { errors: maskStoredProblems(masker, errors) },
+      data: {
+        errors: maskStoredProblems(masker, errors),
+        parameters:
+          parameters &&
+          reseal(keyring, 'parameters', parameters, (was) => mapValues(was, (each) => markAll(masker, each))),
+      },
     });
     for (const step of steps) {
       const { scope: renderedScope } = await markGrain({ ...NO_COLUMNS, scope: step.renderedScope });
       await tx.operationStep.updateMany({
-        where: { operationId, grainPath: step.grainPath },
-        data: { ...(await markGrain(step)), renderedScope },
+        where: { operationId, grainKey: step.grainKey },
+        data: {
+          ...{ ...(await markGrain(step)), renderedScope },
+          findings:
+            step.findings &&
+            reseal(keyring, 'findings', step.findings, ({ outputs, ...texts }) => ({
+              ...maskTexts(masker, texts),
+              outputs: outputs && markAll(masker, outputs),
+            })),
+        },
       });
     }
   }
@@ -130,6 +151,13 @@ function maskShown(masker: Masker, shown: MaskedInputs, secrets: string[]): Mask
     ),
     secrets: secretsAmong(shown.sources, [...(shown.secrets ?? []), ...secrets]),
   };
+}
+
+/** For plain data that is only ever shown. */
+function maskTexts<T>(masker: Masker, data: T): T {
+  return JSON.parse(JSON.stringify(data), (_, value: unknown) =>
+    typeof value === 'string' ? masker.text(value) : value,
+  ) as T;
 }
 
 function markAll(masker: Masker, values: Values): Values {

@@ -54,15 +54,15 @@ async function recover(context: DatabaseContext, agent: string, found: Recovery)
   const { runId: id, state, processesStopped } = found;
   const run = await prisma.run.findUnique({
     where: { id },
-    select: { agent: true, environmentId: true, grainPath: true },
+    select: { agent: true, environmentId: true, grainKey: true },
   });
   // A restored database may not know the run.
   if (!run) return;
-  const { environmentId, grainPath } = run;
+  const { environmentId, grainKey } = run;
   // An agent that has taken over another's data directory finds its files when it runs the same grain.
   const isOwn =
     run.agent === agent ||
-    (await prisma.run.count({ where: { environmentId, grainPath, agent, status: 'running' } })) > 0;
+    (await prisma.run.count({ where: { environmentId, grainKey, agent, status: 'running' } })) > 0;
   if (!isOwn)
     throw new Refusal('forbidden', { code: 'run_not_held', message: `The run ${id} is another agent's.` });
 

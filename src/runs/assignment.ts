@@ -16,8 +16,10 @@ export async function describeRun(
   row: ClaimedRow,
 ): Promise<Omit<Assignment, 'token' | 'waitedMs'>> {
   const { db, keyring } = context;
-  const { id, environmentId, spaceId, grainPath: grain, stateName, phase, hostKeys, secrets } = row;
+  const { id, environmentId, spaceId, grainPath: grain, grainKey: stateName, hostKeys, secrets } = row;
   const spec = await openValueStore(db.prisma, keyring, environmentId).open('spec', row.spec);
+  const phase =
+    row.phase === 'preview' || row.phase === 'drift_check' ? (spec.dryRun?.of ?? 'deploy') : row.phase;
   const { declaredOutputs, requiredOutputs, sensitiveOutputs } = unseal(
     keyring,
     'definition',
@@ -27,9 +29,9 @@ export async function describeRun(
     ...{ id, environmentId, spaceId, grain, stateName, phase, spec, hostKeys },
     ...(await loadCredentials(context, row, spec)),
     expected:
-      phase === 'deploy'
+      row.phase === 'deploy'
         ? { declaredOutputs, requiredOutputs, sensitiveOutputs }
-        : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs: [] },
+        : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs },
     warnings: JSON.parse(row.warnings) as Problem[],
     earlierSecrets: secrets === null ? [] : unseal(keyring, 'secrets', secrets),
     trees: await findTrees(context, row, spec),
@@ -81,11 +83,11 @@ async function loadPlan({ db, keyring }: DatabaseContext, id: string): Promise<s
 
 async function loadDeployment(
   { db, keyring }: DatabaseContext,
-  { deployment, environmentId, grainPath, phase, attempt }: ClaimedRow,
+  { deployment, environmentId, grainKey, phase, attempt }: ClaimedRow,
   spec: RunSpec,
 ): Promise<Json | undefined> {
   if (deployment !== null) return unseal(keyring, 'deployment', deployment);
   const { inferDeployment } = executedKind(spec.kind);
   if (!inferDeployment || (phase === 'deploy' && attempt === 1)) return undefined;
-  return inferDeployment(await listDeployTasks(db.prisma, environmentId, grainPath));
+  return inferDeployment(await listDeployTasks(db.prisma, environmentId, grainKey));
 }

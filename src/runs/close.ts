@@ -4,6 +4,7 @@ import type { EngineEvent } from '../environments/engine/decide.ts';
 import type { Stage } from '../environments/planning/render-step.ts';
 import { type Lookup, rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
 import type { RunResult } from '../protocol/messages.ts';
+import { saveFindings } from './store/findings.ts';
 import { type ClosedRun, type ExpectedState, saveResult } from './store/results.ts';
 
 /** Commits a run's status, its outputs and the next runs together. */
@@ -20,20 +21,21 @@ export function closeRun(
     locked.events.push({ type: 'run', runId: run.id, path, phase, status: result.status });
     locked.topics.push(`log:${run.id}`);
     await rememberSecrets(locked, result.secrets ?? []);
+    await saveFindings(locked, { ...closed, id: run.id }, result);
     await advance(locked, eventFor(run.id, closed, result));
   });
 }
 
 function eventFor(
   runId: string,
-  { path, retriesLeft, cancelRequested }: ClosedRun,
+  { key, retriesLeft, cancelRequested }: ClosedRun,
   { status, plan, stale }: RunResult,
 ): EngineEvent {
-  const goOn = (stage: Stage): EngineEvent => ({ type: 'continued', path, stage });
-  if (plan && cancelRequested) return { type: 'finished', path, status: 'cancelled' };
+  const goOn = (stage: Stage): EngineEvent => ({ type: 'continued', key, stage });
+  if (plan && cancelRequested) return { type: 'finished', key, status: 'cancelled' };
   if (status === 'succeeded' && plan) return goOn({ name: 'review', runId, summary: plan.summary });
-  if (status === 'succeeded' || status === 'cancelled') return { type: 'finished', path, status };
+  if (status === 'succeeded' || status === 'cancelled') return { type: 'finished', key, status };
   if (!cancelRequested && stale) return goOn({ name: 'run', retriesLeft });
   if (!cancelRequested && retriesLeft > 0) return goOn({ name: 'run', retriesLeft: retriesLeft - 1 });
-  return { type: 'finished', path, status: 'failed' };
+  return { type: 'finished', key, status: 'failed' };
 }

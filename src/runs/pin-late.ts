@@ -33,12 +33,12 @@ async function pinAndQueue(context: ServerContext, runId: string): Promise<void>
   if (!run?.spec) return;
   const { environment, environmentId, revision } = run;
   const { sources, secrets } = await openValueStore(db.prisma, keyring, environmentId).open('spec', run.spec);
-  const held = new Set((await loadPins(db.prisma, keyring, environmentId, revision)).map(({ key }) => key));
+  const held = new Set((await loadPins(db.prisma, keyring, environmentId, [revision])).map(({ key }) => key));
   const home = homeOf(environment, await loadRevision(db.prisma, environmentId, revision));
 
   try {
     const unpinned = sources.filter((source) => !held.has(pinKey(source)));
-    const pins = await pinSources(catalog, environment.space, unpinned, home);
+    const pins = await pinSources(catalog, environment.space, unpinned, { home });
     await withEnvironment(context, environmentId, async (locked) => {
       const { tx, topics } = locked;
       if (hasEnded(locked.environment.status)) return;

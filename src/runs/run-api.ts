@@ -4,6 +4,7 @@ import type { DatabaseContext } from '../environments/context.ts';
 import { addHostKeys } from '../environments/store/host-keys.ts';
 import { openValueStore } from '../environments/store/large-values.ts';
 import { rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
+import { DEPLOYING } from '../environments/store/runs.ts';
 import { Refusal } from '../problem.ts';
 import { RUN_CLOSED, type RunApi, type RunSpec, Unavailable } from '../protocol/api.ts';
 import { output, report, type Report, runResult, state, stateClaim } from '../protocol/messages.ts';
@@ -45,11 +46,11 @@ export function createRunApi(context: DatabaseContext, token: string): RunApi {
         throw inProtocolTerms(error);
       }
     },
-    loadState: () => withOpenRun((run) => loadState(context, run.environmentId, run.grainPath)),
-    saveState: (text) => withRun(({ id }) => saveState(context, id, state.parse(text))),
+    loadState: () => withOpenRun((run) => loadState(context, run.environmentId, run.grainKey)),
+    saveState: (text) => withRun((run) => saveState(context, requireDeploying(run).id, state.parse(text))),
     claimState: (claim) =>
       withOpenRun(async (run) => {
-        const { sources } = await loadSpec(context, run);
+        const { sources } = await loadSpec(context, requireDeploying(run));
         await claimState(context, { ...run, modulePath: sources[0]?.path }, stateClaim.parse(claim));
       }),
     finish: (result) => serve(() => closeRun(context, lookUpRun(token), 'running', runResult.parse(result))),
@@ -76,7 +77,8 @@ async function storeReport(context: DatabaseContext, run: HeldRun, news: Report)
   const { tasks, hostKeys, secrets, deployment, workspacePath } = news;
   if (tasks) await appendTasks(prisma, id, tasks.offset, tasks.items);
   if (hostKeys) await addHostKeys(prisma, id, hostKeys);
-  if (deployment !== undefined || workspacePath !== undefined) await saveDeployment(context, id, news);
+  if (deployment !== undefined || workspacePath !== undefined)
+    await saveDeployment(context, requireDeploying(run).id, news);
   if (secrets) await withEnvironment(context, environmentId, (locked) => rememberSecrets(locked, secrets));
 }
 
@@ -93,6 +95,12 @@ async function loadSpec({ db, keyring }: DatabaseContext, { id, environmentId }:
   const { spec } = await db.prisma.run.findUniqueOrThrow({ where: { id }, select: { spec: true } });
   if (spec === null) throw runClosed();
   return openValueStore(db.prisma, keyring, environmentId).open('spec', spec);
+}
+
+function requireDeploying(run: HeldRun): HeldRun {
+  if (DEPLOYING.includes(run.phase)) return run;
+  const message = 'A preview, a drift check or an action cannot change what is stored of a grain.';
+  throw new Refusal('forbidden', { code: 'read_only_run', message });
 }
 
 function runClosed(): Refusal {

@@ -2,10 +2,13 @@ import type { Logger } from 'pino';
 import { removeIdleMirrors } from '../catalog/mirror.ts';
 import { resumeSyncs } from '../catalog/sync.ts';
 import { isDatabaseUnavailable } from '../db/errors.ts';
-import { removeDeadJobs } from '../db/queue.ts';
+import { enqueue, removeDeadJobs } from '../db/queue.ts';
+import { expireReview, findExpiredReviews } from '../environments/commands/cancel.ts';
 import { endIfDue } from '../environments/commands/end.ts';
+import { fireSchedules } from '../environments/commands/schedules.ts';
 import type { ServerContext } from '../environments/context.ts';
-import { findOverdue } from '../environments/store/operations.ts';
+import { findOverdue, findStalled, QUEUE_TASK } from '../environments/store/operations.ts';
+import { findDueSchedules } from '../environments/store/schedules.ts';
 import { closeRun } from './close.ts';
 import { replaceLostJobs } from './pin-late.ts';
 import { findExpired } from './store/leases.ts';
@@ -41,6 +44,19 @@ export async function sweep(context: ServerContext, log: Logger): Promise<void> 
   const overdue = await attempt(findOverdue(leases));
   for (const id of overdue ?? []) await change(id, () => endIfDue(impatient, id));
 
+  const unreviewed = await attempt(findExpiredReviews(leases));
+  for (const id of unreviewed ?? []) await change(id, () => expireReview(impatient, id));
+
+  const due = (await attempt(findDueSchedules(leases)))?.map(({ environmentId }) => environmentId);
+  for (const id of new Set(due)) await change(id, () => fireSchedules(impatient, id));
+
+  const stalled = (await attempt(findStalled(leases))) ?? [];
+  await attempt(
+    enqueue(
+      leases,
+      stalled.map((id) => ({ task: QUEUE_TASK, id })),
+    ),
+  );
   await attempt(replaceLostJobs(leases));
   await attempt(resumeSyncs(context.catalog));
   await attempt(removeDeadJobs(prisma));

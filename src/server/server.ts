@@ -13,7 +13,9 @@ import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
 import type { IsolationMode } from '../db/generated/enums.ts';
 import { startWorkers } from '../db/queue.ts';
+import { startQueued } from '../environments/commands/start-queued.ts';
 import type { ServerContext } from '../environments/context.ts';
+import { QUEUE_TASK } from '../environments/store/operations.ts';
 import { PIN_TASK } from '../environments/store/runs.ts';
 import { repeat } from '../repeat.ts';
 import { createAgentApi } from '../runs/agent-api.ts';
@@ -75,6 +77,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     stops.push(fetching.stop);
     const gitTasks = {
       [SYNC_TASK]: (id: string) => fetching.start(syncRepository(catalog, id)),
+      [QUEUE_TASK]: (id: string) => fetching.start(startQueued(context, id)),
       [PIN_TASK]: (id: string) => fetching.start(pinLateSources(context, id)),
     };
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);

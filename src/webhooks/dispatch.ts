@@ -13,7 +13,7 @@ const EVENTS_A_PASS = 50;
 
 interface PendingEvent extends Pick<
   Environment,
-  'name' | 'blueprintName' | 'ownerEmail' | 'automation' | 'spaceId' | 'outputs'
+  'name' | 'blueprintName' | 'ownerEmail' | 'automation' | 'spaceId' | 'outputs' | 'collaborators'
 > {
   id: bigint;
   environmentId: string;
@@ -35,7 +35,7 @@ export async function dispatchEvents({ db, keyring }: DatabaseContext): Promise<
 
 function lockPending(tx: Queries): Promise<PendingEvent[]> {
   return tx.$queryRaw`
-    SELECT v.id, v.environment_id AS "environmentId", at, data, context, v.outputs, declarations, automation, e.name,
+    SELECT v.id, v.environment_id AS "environmentId", at, data, context, v.outputs, declarations, automation, e.name, collaborators,
       blueprint_name AS "blueprintName", owner_email AS "ownerEmail", space_id AS "spaceId", s.name AS space
     FROM events v JOIN environments e ON e.id = v.environment_id JOIN spaces s ON s.id = space_id
     JOIN revisions r ON r.environment_id = e.id AND number = (context::json ->> 'revision')::int
@@ -68,7 +68,12 @@ function noticeOf(keyring: Keyring, event: WebhookEvent, row: PendingEvent): Not
     event === 'EnvironmentLaunched'
       ? { status: 'launching', awaiting: false, outputs: [] }
       : { status, awaiting, outputs: outputs.map(({ name, value, kind }) => ({ name, value, kind })) };
+  const cause = JSON.parse(row.data) as NewEvent;
   return {
+    drift:
+      cause.type === 'drift'
+        ? { grainPath: cause.path, at: row.at.toISOString(), collaborators: row.collaborators }
+        : undefined,
     event,
     space,
     actor: requester,

@@ -12,6 +12,8 @@ export const WEBHOOK_EVENTS = [
   'EnvironmentEnded',
   'EnvironmentEndingFailed',
   'EnvironmentForceEnded',
+  'ActionFailed',
+  'DriftDetected',
   'EnvironmentAwaitingApproval',
 ] as const;
 
@@ -20,7 +22,13 @@ export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
 /** What a delivery tells. This shape is stored data. */
 export type Notice =
   | { event: 'Ping'; actor: string; space: string }
-  | { event: WebhookEvent; actor: string; space: string; environment: Snapshot };
+  | { event: WebhookEvent; actor: string; space: string; environment: Snapshot; drift?: DriftNotice };
+
+export interface DriftNotice {
+  grainPath: string;
+  at: string;
+  collaborators: string[];
+}
 
 export interface Snapshot {
   id: string;
@@ -46,6 +54,9 @@ const ON_STATUS: Partial<Record<EnvironmentStatus, WebhookEvent>> = {
 export function webhookEventOf(event: NewEvent): WebhookEvent | undefined {
   if (event.type === 'environment') return ON_STATUS[event.status];
   if (event.type === 'approval' && event.status === 'pending') return 'EnvironmentAwaitingApproval';
+  if (event.type === 'drift') return 'DriftDetected';
+  if (event.type === 'operation' && event.kind === 'action' && event.status === 'failed')
+    return 'ActionFailed';
   if (event.type !== 'request') return undefined;
   if (event.action === 'reschedule') return event.extended ? 'EnvironmentExtended' : 'EnvironmentRescheduled';
   return event.action === 'launch' ? 'EnvironmentLaunched' : undefined;

@@ -1,6 +1,7 @@
 const ADMINS = ['account admin'];
 const SPACE_ADMINS = [...ADMINS, 'space admin', "account admin's space token"];
 const DEVELOPERS = [...SPACE_ADMINS, 'developer'];
+const OWNERS = [...SPACE_ADMINS, 'owner'];
 const OPERATORS = [...DEVELOPERS, 'owner', 'collaborator'];
 const VIEWERS = [...OPERATORS, 'approver'];
 const MEMBERS = [...VIEWERS, 'member'];
@@ -13,6 +14,7 @@ export const TABLE: [string[], string][] = [
   [
     EVERYONE,
     `GET /healthz; GET /readyz; GET /openapi.json; GET /blueprint.schema.json; POST /api/accounts/:account/login;
+     POST S/repositories/:name/push;
      GET /; GET /spaces/*; GET /:space/sandboxes/:id; GET /assets/:file`,
   ],
   [
@@ -24,19 +26,23 @@ export const TABLE: [string[], string][] = [
     MEMBERS,
     `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
      POST S/environments; POST S/sandbox; POST S/plans; GET S/environments; GET S/environments/v2;
+     PUT S/environments/by-name/:name; GET S/changes;
      POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
   ],
   [
     VIEWERS,
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
      GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
+     GET E/actions; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
      GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
   ],
   [
     OPERATORS,
     `DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
-     PUT E/update_env; POST E/runs/:run/cancel`,
+     PUT E/update_env; POST E/runs/:run/cancel; POST E/operations; POST E/operations/:operation/cancel;
+     POST E/driftcheck/:grain; PUT E/drift_schedule; DELETE S/environments/by-name/:name`,
   ],
+  [OWNERS, `PUT E/protection`],
   [
     DEVELOPERS,
     `DELETE E/release; DELETE S/environments/force/:id; DELETE E/host_keys/:host;
@@ -52,6 +58,7 @@ export const TABLE: [string[], string][] = [
      POST S/subscriptions/:webhook/secret; POST S/subscriptions/:webhook/ping; GET S/subscriptions/:webhook/deliveries;
      POST S/subscriptions/:webhook/deliveries/:delivery/redeliver;
      POST S/repositories; POST S/repositories/:name; PUT S/repositories/:name; DELETE S/repositories;
+     POST S/repositories/:name/webhook; DELETE S/repositories/:name/webhook;
      POST S/catalog; DELETE S/catalog/:name; PUT S/repositories/:repository/blueprints/:name/policies;
      POST S/settings/parameters; PUT S/settings/parameters/:name; DELETE S/settings/parameters/:name;
      POST S/settings/credentialstore; PUT S/settings/credentialstore/:name; DELETE S/settings/credentialstore/:name`,

@@ -39,15 +39,21 @@ test('every route lets in exactly those whom the table names', async () => {
     'no token': connectTo(server.url, ''),
     'wrong token': connectTo(server.url, `gy_${'a'.repeat(43)}`),
   };
-  const { id } = await callers.owner.call('POST', `${space.path}/environments`, {
-    blueprint_name: 'app',
-    inputs: { approver: callers.approver.email },
-    collaborators: {
-      collaborators_emails: [callers.collaborator.email, callers['admin of another space'].email],
-    },
-  });
-  const environment = server.environmentAt(space.path, id);
+  async function launch() {
+    const { id } = await callers.owner.call('POST', `${space.path}/environments`, {
+      ...{ blueprint_name: 'app', environment_name: 'app' },
+      inputs: { approver: callers.approver.email },
+      collaborators: {
+        collaborators_emails: [callers.collaborator.email, callers['admin of another space'].email],
+      },
+    });
+    return server.environmentAt(space.path, id);
+  }
+  // The events of one that has ended come to an end too. Only a live one is found by its name.
+  const environment = await launch();
+  const { id } = environment;
   await environment.end();
+  await (await launch()).settled();
   const params = {
     space: space.name,
     id,
@@ -61,7 +67,10 @@ test('every route lets in exactly those whom the table names', async () => {
     const { status, body } = await callers[who].request(method, path, method === 'GET' ? undefined : '{');
     expect(status, `${who}: ${method} ${url}`).toBeLessThan(500);
     if (method !== 'GET') expect(status).toBeGreaterThanOrEqual(400);
-    return status !== 401 && status !== 403 && body.errors?.[0]?.code !== 'environment_not_found';
+    const code = body.errors?.[0]?.code;
+    return (
+      code === 'invalid_signature' || (status !== 401 && status !== 403 && code !== 'environment_not_found')
+    );
   }
 
   const found = {};

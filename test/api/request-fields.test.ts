@@ -149,7 +149,6 @@ test("a launch takes the extras of Torque's clients", async () => {
     env_references_values: {},
     instantiation_name: 'nightly',
     workflows: [{ name: 'sleep', schedules: [{ scheduler: '0 0 * * *' }] }],
-    enable_termination_protection: false,
     descripton: 'A slip',
   };
   expect(await launch(extras)).toMatchObject({
@@ -177,7 +176,6 @@ test.each([
   [{ source: { branch: 'old' }, base64_standalone_blueprint: btoa(app('inline')) }, 'source'],
   [{ entity_metadata: { type: 'env', environment_id: 'k3x9w2m7q1za' } }, 'entity_metadata'],
   [{ env_references_values: { base: 'k3x9w2m7q1za' } }, 'env_references_values'],
-  [{ enable_termination_protection: true }, 'enable_termination_protection'],
   [{ input: { size: 'large' } }, 'input'],
   [{ duraton: 'PT1H' }, 'duraton'],
   [{ inputs: { size: 'large' }, Inputs: { size: 'small' } }, 'inputs'],

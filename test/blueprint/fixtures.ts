@@ -23,7 +23,7 @@ const step = z.strictObject({
 const schema = step.extend({ 'on-destroy': z.union([step, z.array(step)]).optional() });
 
 export const kinds = new Map([
-  ['task', { schema, yaml11Keys: ['inventory-file', 'inputs'], destroyPaths: [['on-destroy']] }],
+  ['task', { schema, yaml11Keys: ['inventory-file', 'inputs'], laterPaths: [['on-destroy']] }],
 ]);
 
 export function read(content) {

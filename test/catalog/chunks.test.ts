@@ -22,8 +22,7 @@ async function connect(repository) {
   const { prisma } = catalog.db;
   return {
     prisma,
-    pin: () =>
-      pinOrigin(catalog, space, { store: 'infra', ref: { type: 'branch', name: 'main' } }, undefined),
+    pin: () => pinOrigin(catalog, space, { store: 'infra', ref: { type: 'branch', name: 'main' } }, {}),
     storedBytes: async () =>
       (await prisma.$queryRaw`SELECT coalesce(sum(length(data)), 0)::int AS n FROM chunks`)[0].n,
     async checkOut(treeId: string) {

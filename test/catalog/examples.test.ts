@@ -35,7 +35,7 @@ test('a second server with other git settings makes the same commit', async () =
   const second = newCatalog();
   await connectExamples(second, space, false);
   expect(await row('examples')).toEqual(before);
-  expect(await pinOrigin(second, space, { store: 'examples' }, undefined)).toMatchObject({
+  expect(await pinOrigin(second, space, { store: 'examples' }, {})).toMatchObject({
     commit: before.syncedCommit,
   });
 });

@@ -55,16 +55,14 @@ test("a direct URL uses its own space's login, and another space gets nothing of
   await connectRepository(catalog, space, { name: 'infra', url, credentialName: 'git' });
   await work();
   const ref = { type: 'commit' as const, name: await repository.head() };
-  const pin = await pinOrigin(catalog, space, { url: url.replace('.git', ''), ref }, undefined);
+  const pin = await pinOrigin(catalog, space, { url: url.replace('.git', ''), ref }, {});
   expect(pin).toMatchObject({ commit: ref.name });
   expect([...server.logins]).toEqual([`ci:${TOKEN}`]);
 
   const other = (await setUp()).space;
-  await expect(pinOrigin(catalog, other, { url, ref }, undefined)).rejects.toMatchObject(unreadable);
+  await expect(pinOrigin(catalog, other, { url, ref }, {})).rejects.toMatchObject(unreadable);
   await connectRepository(catalog, other, { name: 'infra', url });
-  await expect(pinOrigin(catalog, other, { store: 'infra', ref }, undefined)).rejects.toMatchObject(
-    unreadable,
-  );
+  await expect(pinOrigin(catalog, other, { store: 'infra', ref }, {})).rejects.toMatchObject(unreadable);
 });
 
 test("the logins of the server's user serve connected repositories alone", async () => {
@@ -73,7 +71,7 @@ test("the logins of the server's user serve connected repositories alone", async
   await writeFile(join(home, '.gitconfig'), '[credential]\nhelper = store\n');
   await writeFile(join(home, '.git-credentials'), url.replace('//', `//ci:${encodeURIComponent(TOKEN)}@`));
   vi.stubEnv('HOME', home);
-  await expect(pinOrigin(catalog, space, { url }, undefined)).rejects.toMatchObject(unreadable);
+  await expect(pinOrigin(catalog, space, { url }, {})).rejects.toMatchObject(unreadable);
   expect(await connect('infra', url)).toMatchObject({ status: 'connected' });
 });
 
@@ -130,7 +128,7 @@ test('an SSH key with a passphrase logs in, and the host is held to its first ke
   await editCredential(prisma, catalog.keyring, space, 'key', { secret });
   expect(await sync('infra')).toMatchObject({ error: null, syncedCommit: await repository.head() });
   for (const mirror of await mirrors()) expect(await readdir(mirror)).not.toContain('login-key');
-  await expect(pinOrigin(catalog, (await setUp()).space, { url }, undefined)).rejects.toMatchObject(
+  await expect(pinOrigin(catalog, (await setUp()).space, { url }, {})).rejects.toMatchObject(
     refusal('invalid', { message: expect.stringContaining('Permission denied') }),
   );
 
@@ -161,7 +159,7 @@ test("a host that the server's user has pinned is held to that key, whatever was
   await connectRepository(catalog, space, { name: 'infra', url, credentialName: 'key' });
   await work();
   expect((await row('infra')).error).toMatch(refused);
-  await expect(pinOrigin(catalog, (await setUp()).space, { url }, undefined)).rejects.toThrow('HAS CHANGED');
+  await expect(pinOrigin(catalog, (await setUp()).space, { url }, {})).rejects.toThrow('HAS CHANGED');
 
   await writeFile(knownHosts, '');
   expect(await sync('infra')).toMatchObject({ error: null });
@@ -180,7 +178,7 @@ test("a host that the server's user has pinned is held to that key, whatever was
 
 test('the mirror of a direct URL goes after a month without use', async () => {
   const { catalog, space, url, mirrors } = await privateRepository();
-  await pinOrigin(catalog, space, { url, token: encodeURIComponent(TOKEN) }, undefined);
+  await pinOrigin(catalog, space, { url, token: encodeURIComponent(TOKEN) }, {});
   await removeIdleMirrors(catalog);
   expect(await mirrors()).toHaveLength(1);
   for (const mirror of await mirrors()) await utimes(mirror, 0, 0);

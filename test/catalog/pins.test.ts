@@ -19,8 +19,7 @@ async function connected(files: Files = {}) {
   const context = await setUp();
   const repository = await createRepository({ unique: randomUUID(), ...files });
   await context.connect('infra', repository.path);
-  const pin = (ref?: Origin['ref']) =>
-    pinOrigin(context.catalog, context.space, { store: 'infra', ref }, undefined);
+  const pin = (ref?: Origin['ref']) => pinOrigin(context.catalog, context.space, { store: 'infra', ref }, {});
   return { ...context, repository, pin };
 }
 
@@ -45,11 +44,11 @@ test("the blueprint's own repository means its commit, and another store its las
   const treeId = expect.stringContaining(home.commit);
   const commit = await repository.commit({ a: '1' });
   await sync('infra');
-  expect(await pinOrigin(catalog, space, {}, home)).toEqual({ key: pinKey({}), ...home, treeId });
-  expect(await pinOrigin(catalog, space, { store: 'infra' }, home)).toMatchObject(home);
+  expect(await pinOrigin(catalog, space, {}, { home })).toEqual({ key: pinKey({}), ...home, treeId });
+  expect(await pinOrigin(catalog, space, { store: 'infra' }, { home })).toMatchObject(home);
 
   await connectRepository(catalog, space, { name: 'other', url: repository.path });
-  const [other] = await Promise.all([pinOrigin(catalog, space, { store: 'other' }, home), work()]);
+  const [other] = await Promise.all([pinOrigin(catalog, space, { store: 'other' }, { home }), work()]);
   expect(other).toMatchObject({ store: 'other', branch: 'main', commit });
 });
 
@@ -86,9 +85,7 @@ test('refuses what cannot be pinned', async () => {
     [{ store: 'infra', ref: { type: 'commit', name: 'a'.repeat(40) } }, 'ref_not_found'],
   ];
   for (const [origin, code] of cases) {
-    await expect(pinOrigin(catalog, space, origin, undefined)).rejects.toMatchObject(
-      refusal('invalid', { code }),
-    );
+    await expect(pinOrigin(catalog, space, origin, {})).rejects.toMatchObject(refusal('invalid', { code }));
   }
 });
 
@@ -121,7 +118,7 @@ test('a server with no mirror pins the commit that another server synced', async
   const { space, repository } = await connected();
   const commit = await repository.head();
   await repository.commit({ a: '1' });
-  expect(await pinOrigin(newCatalog(), space, { store: 'infra' }, undefined)).toMatchObject({ commit });
+  expect(await pinOrigin(newCatalog(), space, { store: 'infra' }, {})).toMatchObject({ commit });
 });
 
 test('the archive holds the files of a clone', async () => {

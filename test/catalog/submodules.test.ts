@@ -50,8 +50,7 @@ test('nested submodules are in the tree at their recorded commits, and the token
   await addSubmodules(middle, { 'my leaf': [`${open.url}/team/leaf`, leaf] });
   await addSubmodules(top, { 'roles/middle': ['../middle.git', middle] });
   await leaf.commit({ later: '' });
-  const pin = () =>
-    pinOrigin(catalog, space, { url: `${home.url}/team/top`, token: 's3cret-token' }, undefined);
+  const pin = () => pinOrigin(catalog, space, { url: `${home.url}/team/top`, token: 's3cret-token' }, {});
 
   const { paths } = await indexTree(catalog.db, (await pin()).treeId);
   expect([...paths].filter((path) => path.startsWith('roles/middle/')).sort()).toEqual(
@@ -70,11 +69,11 @@ test('only a local repository may have a local submodule', async () => {
   const [top, local] = await Promise.all([createRepository({ top: '' }), createRepository({ local: '' })]);
   await addSubmodules(top, { sub: [local.path, local] });
   await connect('top', top.path);
-  const { treeId } = await pinOrigin(catalog, space, { store: 'top' }, undefined);
+  const { treeId } = await pinOrigin(catalog, space, { store: 'top' }, {});
   expect((await indexTree(catalog.db, treeId)).paths).toContain('sub/local');
 
   const { url } = await startGitServer({ top });
-  await expect(pinOrigin(catalog, space, { url: `${url}/team/top` }, undefined)).rejects.toMatchObject(
+  await expect(pinOrigin(catalog, space, { url: `${url}/team/top` }, {})).rejects.toMatchObject(
     refusal('invalid', { code: 'invalid_submodule' }),
   );
 });

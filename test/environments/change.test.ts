@@ -1,16 +1,8 @@
 import { beforeAll, expect, test } from 'vitest';
-import { ansibleGrain, blueprint, grainStates, nestedGrain } from '../support/client.ts';
+import { blueprint, grainStates, nestedGrain } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 import { echo, standInFor } from '../support/stand-in.ts';
-
-const grain = (inputs = {}, dependsOn?: string, spec = {}) =>
-  ansibleGrain(
-    'site.yaml',
-    { inputs, 'on-destroy': { source: { path: 'site.yaml' }, inputs }, ...spec },
-    dependsOn,
-  );
-const FAILURE = { error: { code: 'task_failed', message: 'It broke.' } };
-const failing = (path: string) => (run) => (run.grain === path ? FAILURE : echo(run));
+import { failing, grain } from './live.ts';
 
 const files = {
   'blueprints/six.yaml': blueprint({
@@ -47,6 +39,10 @@ const files = {
       }),
     ]),
   ),
+  'blueprints/smaller.yaml': blueprint({
+    inputs: { user: null, password: null },
+    grains: { fixed: grain() },
+  }),
   'site.yaml': '',
 };
 
@@ -143,7 +139,7 @@ test('a refused or conflicting change changes nothing', async () => {
     grain_not_found: { inputs: { user: 'x' }, grains: [{ path: 'extr' }] },
     ref_not_found: { grains: [{ path: 'extra', branch: 'nowhere' }] },
     no_source: { grains: [{ path: 'part', branch: 'main' }] },
-    graph_changed: { inputs: { part: 'other' } },
+    graph_changed: { inputs: { part: 'smaller' } },
     condition_changed: { inputs: { wanted: 'false' } },
     unsafe_value: { grains: [{ path: 'extra', inputs: { ansible_ssh_common_args: 'x' } }] },
     invalid_request: {},

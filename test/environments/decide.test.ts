@@ -2,21 +2,21 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { decide, type EngineEvent, outcomeOf, type StepNode } from '../../src/environments/engine/decide.ts';
 import type { NewStep } from '../../src/environments/model/graph.ts';
-import { deploySteps, destroySteps } from '../../src/environments/planning/steps.ts';
+import { changeSteps, destroySteps } from '../../src/environments/planning/steps.ts';
 import { expectedToStart, scenarios } from './graphs.ts';
 
 /** Carries out an operation in memory. Each decision is shown only the steps that `decide` asks for. */
 function operate(planned: NewStep[], { pick, stopAt = Infinity, onStart, resultOf }) {
-  const steps = new Map<string, StepNode>(planned.map((step) => [step.path, { ...step, status: 'pending' }]));
+  const steps = new Map<string, StepNode>(planned.map((step) => [step.key, { ...step, status: 'pending' }]));
   const state = { busy: 0, stopping: false };
   const open: string[] = [];
 
   function apply(event: EngineEvent) {
-    const paths = 'path' in event ? [event.path, ...steps.get(event.path).releases] : [...steps.keys()];
+    const paths = 'key' in event ? [event.key, ...steps.get(event.key).releases] : [...steps.keys()];
     const decision = decide(state, new Map(paths.map((path) => [path, steps.get(path)])), event);
     state.busy = decision.busy;
-    for (const step of decision.changed) steps.set(step.path, step);
-    for (const { path } of decision.starts) {
+    for (const step of decision.changed) steps.set(step.key, step);
+    for (const { key: path } of decision.starts) {
       expect(state.stopping).toBe(false);
       onStart(path);
       open.push(path);
@@ -28,7 +28,7 @@ function operate(planned: NewStep[], { pick, stopAt = Infinity, onStart, resultO
   for (let turn = 0; open.length > 0; turn++) {
     state.stopping = turn >= stopAt;
     const [path] = open.splice(pick(open.length), 1);
-    apply({ type: 'finished', path, status: resultOf(path, state.stopping) });
+    apply({ type: 'finished', key: path, status: resultOf(path, state.stopping) });
   }
   return state.stopping;
 }
@@ -43,8 +43,11 @@ test('in any graph, with any failures and an end at any moment, order holds and 
             .filter(({ dependsOn }) => dependsOn.includes(grain.name))
             .map(({ name }) => name);
           const row = {
+            key: grain.name,
             path: grain.name,
             position,
+            isListed: true,
+            outlastedBy: grain.dependsOn,
             dependents,
             status: 'pending',
             error: null,
@@ -57,7 +60,8 @@ test('in any graph, with any failures and an end at any moment, order holds and 
         [...rows.values()].filter((row) => row.started && row.status !== 'destroyed').map(({ path }) => path);
 
       const begun: string[] = [];
-      const wasStopped = operate(deploySteps([...rows.values()], [...rows.keys()]), {
+      const scope = { deploys: [...rows.keys()], forced: [], removals: [] };
+      const wasStopped = operate(changeSteps([...rows.values()], scope), {
         pick,
         stopAt: endAt,
         onStart(path) {
@@ -115,6 +119,6 @@ test.each([
   ['a denial after another grain changed', [step('succeeded', true), step('denied')], 'failed', false],
   ['a failure', [step('failed')], 'failed', false],
 ])('an update that ends in %s', (_, steps, status, isUndone) => {
-  expect(outcomeOf({ revisionBefore: 1 }, steps)).toEqual({ status, isUndone });
-  expect(outcomeOf({ revisionBefore: null }, steps).isUndone).toBe(false);
+  expect(outcomeOf({ kind: 'update' }, steps)).toEqual({ status, isUndone });
+  expect(outcomeOf({ kind: 'launch' }, steps).isUndone).toBe(false);
 });

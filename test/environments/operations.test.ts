@@ -2,10 +2,8 @@ import { beforeAll, expect, test } from 'vitest';
 import { ansibleGrain, blueprint, grainStates, nestedGrain } from '../support/client.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
 import { echo, standInFor } from '../support/stand-in.ts';
+import { FAILURE, grain } from './live.ts';
 
-const grain = (inputs = {}, dependsOn?: string) =>
-  ansibleGrain('site.yaml', { inputs, 'on-destroy': { source: { path: 'site.yaml' }, inputs } }, dependsOn);
-const FAILURE = { error: { code: 'task_failed', message: 'No.' } };
 const approvals = [{ name: 'change', channels: [] }];
 const shop = (gated?: 'db' | 'app') =>
   blueprint({

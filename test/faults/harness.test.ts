@@ -9,7 +9,7 @@ import { chanceOf } from './chance.ts';
 import { startCluster } from './cluster.ts';
 import { inflictFaults } from './faults.ts';
 import { type Evidence, findBreaches } from './judge.ts';
-import { live, observedBlueprint, type Story } from './workload.ts';
+import { live, observedFiles, type Story } from './workload.ts';
 
 const isLong = process.env.FAULTS === 'long';
 const seed = process.env.FAULTS_SEED ?? '1';
@@ -27,9 +27,7 @@ test(
     const [directory, observed] = [await temporaryDirectory(), await temporaryDirectory()];
     const cluster = await startCluster(directory, size.leaseSeconds);
     onTestFinished(() => cluster.stop());
-    const space = await cluster.servers[0].createSpace({
-      'blueprints/observed.yaml': observedBlueprint(observed),
-    });
+    const space = await cluster.servers[0].createSpace(observedFiles(observed));
 
     const giveUp = new AbortController();
     const surprises: string[] = [];
@@ -44,7 +42,14 @@ test(
     let isCalm = false;
     async function use() {
       while (!isCalm && !giveUp.signal.aborted) {
-        const story = { name: `e${stories.length}`, ids: [], repeats: 0, endedEarly: false, ends: 0 };
+        const story = {
+          name: `e${stories.length}`,
+          ids: [],
+          repeats: 0,
+          endedEarly: false,
+          ends: 0,
+          operations: {},
+        };
         stories.push(story);
         await live(scene, story, chanceOf(`${seed} ${story.name}`));
       }
@@ -64,17 +69,25 @@ test(
       stories,
       journal: existsSync(journal) ? (await readFile(journal, 'utf8')).split('\n') : [],
       environments: await query(cluster.postgres.url(), 'SELECT id, name, status FROM environments'),
+      operations: await query(
+        cluster.postgres.url(),
+        `SELECT e.name, o.id, kind, o.status FROM operations o JOIN environments e ON e.id = environment_id`,
+      ),
       runs: await query(
         cluster.postgres.url(),
-        `SELECT e.name, grain_path AS grain, phase, r.status, r.started_at IS NOT NULL AS started, r.error
-       FROM runs r JOIN environments e ON e.id = r.environment_id ORDER BY serial`,
+        `SELECT e.name, grain_path AS grain, r.status, r.started_at IS NOT NULL AS started, r.error,
+           CASE WHEN kind = 'update' AND phase = 'deploy' THEN 'update' ELSE phase::text END AS phase
+         FROM runs r JOIN environments e ON e.id = r.environment_id JOIN operations o ON o.id = r.operation_id
+         ORDER BY r.serial`,
       ),
     } as Evidence;
     const runs: Record<string, number> = {};
     for (const { status } of evidence.runs) runs[status] = (runs[status] ?? 0) + 1;
+    const operations: Record<string, number> = {};
+    for (const { kind } of evidence.operations) operations[kind] = (operations[kind] ?? 0) + 1;
     if (isLong) {
       console.log({
-        ...{ seed, faults, runs, settleSeconds },
+        ...{ seed, faults, runs, operations, settleSeconds },
         seconds: Math.round((Date.now() - began) / 1000),
         environments: stories.length,
         endedEarly: stories.filter(({ endedEarly }) => endedEarly).length,
@@ -93,6 +106,7 @@ test(
     expect.soft({ surprises, exits: cluster.exits }).toEqual({ surprises: [], exits: [] });
     expect(stories.length).toBeGreaterThanOrEqual(size.environments);
     expect(runs.succeeded).toBeGreaterThan(0);
+    expect(Object.keys(operations).sort()).toEqual(['action', 'end', 'launch', 'preview', 'update']);
     if (isLong) expect(runs.interrupted).toBeGreaterThan(0);
   },
 );

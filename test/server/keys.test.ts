@@ -106,8 +106,18 @@ test('a key is replaced under a running server, and nothing is lost', async () =
   await db.prisma.event.updateMany({ data: { outputs: sealed('outputs') } });
   await db.prisma.operationStep.updateMany({
     where: { status: 'succeeded' },
-    data: { result: sealed('result'), scope: sealed('scope') },
+    data: { result: sealed('result'), scope: sealed('scope'), findings: sealed('findings') },
   });
+  await db.prisma.grain.updateMany({ data: { resources: createKeyring(old).seal('resources', []) } });
+  await db.prisma.operation.updateMany({
+    where: { status: 'succeeded' },
+    data: {
+      request: sealed('request'),
+      parameters: sealed('parameters'),
+      requestDigest: sealed('requestDigest'),
+    },
+  });
+  await post('/repositories/assets/webhook', {});
   await db.prisma.pin.updateMany({ data: { secretOrigin: sealed('origin') } });
   await db.prisma.largeValue.create({ data: { environmentId: app.id, id: 'a', data: sealed('largeValue') } });
   expect(await columnsSealedWith(server, old)).toEqual(listed);

@@ -32,11 +32,20 @@ export function connectTo(url: () => string, token: string) {
     const path = `${space}/environments/${id}`;
     const runs = async () => (await call('GET', `${path}/runs`)).runs;
     const settled = async () => (await call('GET', `${path}?wait=100`)).details;
+    /** Once it has finished, or needs a person. */
+    const operation = (operationId: string) => call('GET', `${path}/operations/${operationId}?wait=100`);
+    const submit = async (body: object): Promise<string> =>
+      (await call('POST', `${path}/operations`, body)).id;
     return {
-      id,
-      path,
-      runs,
-      settled,
+      ...{ id, path, runs, settled, operation, submit },
+      operate: async (body: object) => operation(await submit(body)),
+      operations: async (query = '') => (await call('GET', `${path}/operations${query}`)).operations,
+      /** Decides the approval that is pending. */
+      async decide(decision: 'approve' | 'deny') {
+        const { approvals } = await call('GET', `${path}/approvals`);
+        const pending = approvals.find(({ status }) => status === 'pending');
+        await call('POST', `${path}/approvals/${pending.id}`, { decision });
+      },
       details: async () => (await call('GET', path)).details,
       outputs: () => call('GET', `${path}/outputs`),
       /** The log of the grain's latest run. */

@@ -94,8 +94,8 @@ export async function runJob(job: unknown, place: Place, phase: Phase = 'deploy'
     addHostKeys: (keys) => Promise.resolve(void hostKeys.push(...keys)),
     addTasks: (more) => Promise.resolve(void tasks.push(...more)),
   };
-  const outcome = await ansible.execute(stored, run).finally(workspace.close);
-  return { outcome, log: log(), tasks, hostKeys, secrets, deployment };
+  const { resources, ...outcome } = await ansible.execute(stored, run).finally(workspace.close);
+  return { outcome, resources, log: log(), tasks, hostKeys, secrets, deployment };
 }
 
 export function scopeOf(parts: Partial<Scope>): Scope {

@@ -16,8 +16,10 @@ type Environment = ReturnType<TestServer['environmentAt']>;
 type Work = (run: Assignment) => Partial<Outcome> | undefined;
 export type HeldRun = Assignment & { api: RunApi };
 
+const NONE_RUNNING = { none: { status: 'running' } } as const;
+
 /** The inputs of an Ansible run, as its outputs. */
-export const echo: Work = (run) => ({ outputs: run.spec.job.steps[0].inputs });
+export const echo: Work = (run) => ({ outputs: run.spec.job.steps?.[0].inputs ?? {} });
 
 /** Speaks the agent protocol, for tests of the lifecycle that decide each run's result themselves. */
 export function standInFor(server: TestServer) {
@@ -50,20 +52,25 @@ export function standInFor(server: TestServer) {
     return run.api.finish(validateOutcome(whole, run.expected, createMasker(run.spec.secrets)));
   }
 
-  /** Finishes runs one at a time until the environment settles or waits for a person. Gives them as "phase grain". */
+  /** Finishes runs one at a time until no operation is open, or one waits for a person. Gives them as "phase grain". */
   async function work(environment: Environment, handle: Work = echo) {
     const done: string[] = [];
+    const environmentId = environment.id;
+    const underWay = { environmentId, finishedAt: null, environment: { awaiting: 0, runs: NONE_RUNNING } };
     await expect
       .poll(async () => {
         for (;;) {
-          const queued = (await environment.runs()).find((run) => run.status === 'queued');
+          const queued = await db.prisma.run.findFirst({
+            where: { environmentId, status: 'queued' },
+            orderBy: { serial: 'asc' },
+          });
           const run = queued && (await claim(queued.id));
-          if (!run) return queued;
-          done.push(`${run.phase} ${run.grain}`);
+          if (!run) return queued !== null || (await db.prisma.operation.count({ where: underWay })) > 0;
+          done.push(`${run.spec.dryRun?.purpose ?? run.phase} ${run.grain}`);
           await finish(run, handle(run));
         }
       })
-      .toBeUndefined();
+      .toBe(false);
     return done;
   }
 

@@ -3,6 +3,7 @@ import { type NewAuditEntry, recordDeed, recordOutcome } from '../../access/audi
 import type { Queries } from '../../db/database.ts';
 import { isJsonObject } from '../../json.ts';
 import type { Api } from '../route.ts';
+import { flag } from '../wire/fields.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -22,6 +23,10 @@ const NAMING = [
   'space_role',
   'account_role',
   'decision',
+  'kind',
+  'action',
+  'playbook',
+  'enabled',
   'subscriptionId',
   'users',
   'space_roles',
@@ -53,6 +58,11 @@ export function auditRequests(app: Api, queries: Queries): void {
       request.log.warn({ err: error }, "a request's outcome could not be added to the audit log");
     }
   });
+}
+
+/** For a read whose `?reveal` shows sensitive outputs. */
+export function auditReveal({ query }: FastifyRequest): string | undefined {
+  return flag.safeParse((query as { reveal?: unknown }).reveal).data ? 'revealOutputs' : undefined;
 }
 
 function operationOf({ routeOptions, method }: FastifyRequest): string {

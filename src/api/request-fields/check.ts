@@ -7,7 +7,7 @@ import { mayBeEmptied } from '../wire/fields.ts';
 import { presentProblem } from '../wire/problems.ts';
 import { fieldNamesOf, type IsUnset, matchFields } from './match.ts';
 import type { Meaning } from './meanings.ts';
-import { checkUnknownFields, type FieldRules, refuseUnknownFilters } from './unknown.ts';
+import { checkUnknownFields, type FieldRules, refuseUnknownFields, refuseUnknownFilters } from './unknown.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -16,6 +16,11 @@ declare module 'fastify' {
      * routes do, and its reply names the rest under `warnings`.
      */
     deployment?: 'changes' | 'previews';
+    /**
+     * For a route that Torque does not have, and so none of its clients call. It refuses every unknown field, and does
+     * not take "", which may be a pipeline's unset variable, for a field that was left out.
+     */
+    isStrict?: true;
   }
 }
 
@@ -87,13 +92,17 @@ function checkFields(request: FastifyRequest): Problem[] {
   if (Array.isArray(given) && given.length > 0)
     throw new Refusal('malformed', { code: 'invalid_request', message: 'The body must be a JSON object.' });
   const parameters = isRead(request) ? (request.query as Json) : withBareFlags(request);
-  const query = matchFields(schemas.query, parameters, isUnsetField);
+  const { isStrict } = request.routeOptions.config;
+  const isUnset = isStrict ? isNullField : isUnsetField;
+  const query = matchFields(schemas.query, parameters, isUnset);
   // Torque's clients put the parameters of some routes that take no body into one.
   const takesBody = schemas.body !== NO_FIELDS;
-  const body = matchFields(takesBody ? schemas.body : schemas.query, given, isUnsetField);
+  const body = matchFields(takesBody ? schemas.body : schemas.query, given, isUnset);
   const moved = !takesBody && isJsonObject(body.matched) ? body.matched : {};
   request.query = { ...moved, ...(query.matched as JsonObject) };
   request.body = body.matched;
+
+  if (isStrict) refuseUnknownFields([...query.unknown, ...body.unknown]);
 
   const rulesWith = (part: 'body' | 'query'): FieldRules => ({
     refused: refusedMeanings(request),
@@ -106,10 +115,12 @@ function checkFields(request: FastifyRequest): Problem[] {
   ];
 }
 
-/** Clients send "" and null for a field that they do not give. Only a few fields give them a meaning. */
-const isUnsetField: IsUnset = (_name, value, schema) =>
-  (value === '' && !(schema && mayBeEmptied.has(schema))) ||
-  (value === null && !(schema && acceptsNull(schema)));
+/** Clients send null for a field that they do not give. Only a few fields give it a meaning. */
+const isNullField: IsUnset = (_name, value, schema) => value === null && !(schema && acceptsNull(schema));
+
+/** Torque's clients also send "" for that. */
+const isUnsetField: IsUnset = (name, value, schema) =>
+  (value === '' && !(schema && mayBeEmptied.has(schema))) || isNullField(name, value, schema);
 
 function acceptsNull(schema: z.core.$ZodType): boolean {
   return schema instanceof z.ZodOptional ? acceptsNull(schema.unwrap()) : schema instanceof z.ZodNullable;

@@ -47,14 +47,22 @@ export function checkUnknownFields(fields: UnknownField[], rules: FieldRules): P
 
 /** A list that ignored a filter would hold items that the caller means to leave alone. */
 export function refuseUnknownFilters(fields: UnknownField[]): void {
+  refuseAll(fields, 'filter', 'parameters');
+}
+
+export function refuseUnknownFields(fields: UnknownField[]): void {
+  refuseAll(fields, 'field', 'fields');
+}
+
+function refuseAll(fields: UnknownField[], what: 'filter' | 'field', known: string): void {
   if (fields.length === 0) return;
   throw new Refusal(
     'malformed',
     fields.slice(0, MOST_REPORTED).map((field) => ({
-      code: 'unknown_filter',
+      code: `unknown_${what}`,
       path: pathOf(field),
-      message: `This route has no filter "${pathOf(field)}".`,
-      hint: didYouMean(field.name, field.known) ?? `Its parameters: ${listNames(field.known)}.`,
+      message: `This route has no ${what} "${pathOf(field)}".`,
+      hint: didYouMean(field.name, field.known) ?? `Its ${known}: ${listNames(field.known)}.`,
     })),
   );
 }
@@ -88,7 +96,8 @@ function objectionTo(field: UnknownField, { refused, params, elsewhere }: FieldR
 }
 
 function hintFor(meaning: Meaning, { name, known }: UnknownField): string {
-  if (meaning === 'preview') return 'Leave it out to make the change. Only a launch has a preview: its plan.';
+  if (meaning === 'preview')
+    return 'Leave it out to make the change. To see a launch first, POST it to /plans. To see an update first, POST a "preview" to /operations.';
   if (known.includes('source') && /^(branch|tag|commit)$/.test(name))
     return `Give "${name}" inside "source".`;
   return `Leave it out.${known.length > 0 ? ` The fields here: ${listNames(known)}.` : ''}`;

@@ -12,9 +12,13 @@ const tags = ['Environments'];
 const approvalSchema = z
   .object({
     id: z.string(),
-    grain: z.string(),
+    grain: z.string().describe('Empty for the review of a whole update.'),
+    operation_id: z.string(),
     name: z.string(),
-    message: z.string().nullable().describe("The blueprint's message, or the plan to be applied."),
+    message: z
+      .string()
+      .nullable()
+      .describe("The blueprint's message, the plan to be applied, or what the update does."),
     run: z.string().nullable().describe('The plan run that it is about.'),
     users: z.array(z.string()),
     groups: z.array(z.string()),
@@ -84,6 +88,7 @@ function present(approval: Approval): z.infer<typeof approvalSchema> {
   return {
     ...{ id, name, message, users, groups, status, comment },
     grain: shownPath(approval.grainPath),
+    operation_id: approval.operationId,
     run: approval.runId,
     requested_at: approval.requestedAt.toISOString(),
     decided_by: approval.decidedBy,

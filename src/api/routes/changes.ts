@@ -1,57 +1,63 @@
-import { demand } from '../../access/people/permissions.ts';
-import { reconcile } from '../../environments/commands/reconcile.ts';
-import { updateEnvironment } from '../../environments/commands/update.ts';
-import type { ServerContext } from '../../environments/context.ts';
-import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
-import { readReconcile, readUpdate, reconcileBody, updateBody } from '../wire/changes.ts';
-import { acceptedSchema, errorReplies } from '../wire/problems.ts';
+import { z } from 'zod';
+import type { DatabaseContext } from '../../environments/context.ts';
+import { listChanges } from '../../environments/views/changes.ts';
+import { type Api, inSpace, SPACE } from '../route.ts';
+import { count, givenTime, text, time } from '../wire/fields.ts';
+import { errorReplies } from '../wire/problems.ts';
 
-const config = { permission: 'operator', deployment: 'changes' } as const;
-const shared = {
-  tags: ['Environments'],
-  params: inEnvironment,
-  response: { 200: acceptedSchema, ...errorReplies(404, 409, 422) },
-};
+const PAGE = 100;
+const LONGEST_PAGE = 1000;
 
-export function changeRoutes(api: Api, context: ServerContext): void {
-  api.post(
-    `${ENVIRONMENT}/reconcile`,
+const changeSchema = z
+  .object({
+    time,
+    environment_id: z.string(),
+    environment_name: z.string(),
+    operation_id: z.string(),
+    actor: z.string().describe('Who asked for the operation.'),
+    grain: z.string(),
+    target: z.string().describe("A host, or a resource's address."),
+    summary: z.string().describe('The task, or what was done to the resource.'),
+  })
+  .meta({ id: 'Change' });
+
+export function changeRoutes(api: Api, context: DatabaseContext): void {
+  api.get(
+    `${SPACE}/changes`,
     {
-      config,
+      config: { permission: 'member' },
       schema: {
-        ...shared,
-        operationId: 'reconcileEnvironment',
-        summary: 'Retry what failed, or deploy named grains again',
-        description: 'The grains that they blocked follow, and so do those that their new outputs change.',
-        body: reconcileBody,
+        operationId: 'listChanges',
+        summary: 'List what has changed across a space, newest first',
+        description: 'A Space Member gets the changes of the environments that they may see.',
+        tags: ['Environments'],
+        params: inSpace,
+        querystring: z.object({
+          target: text(1000).optional(),
+          actor: text(1000).toLowerCase().optional(),
+          environment_id: text(1000).optional(),
+          from: givenTime.optional(),
+          to: givenTime.optional().describe('Changes at this very time are left out.'),
+          skip: count.default(0),
+          take: count.max(LONGEST_PAGE).default(PAGE),
+        }),
+        response: {
+          200: z.object({ changes: z.array(changeSchema) }).meta({ id: 'ChangeList' }),
+          ...errorReplies(404),
+        },
       },
     },
-    async ({ params, body, caller }) => {
-      return { operation_id: await reconcile(context, params.id, readReconcile(body), caller) };
+    async ({ query: { skip, take, environment_id: environmentId, ...filter }, caller, space }) => {
+      const changes = await listChanges(context, space, { ...filter, environmentId, caller }, { skip, take });
+      return {
+        changes: changes.map(({ at, environment, run, actor, target, summary, ...change }) => ({
+          time: at.toISOString(),
+          environment_id: change.environmentId,
+          environment_name: environment.name,
+          operation_id: run.operationId,
+          ...{ actor, grain: run.grainPath, target, summary },
+        })),
+      };
     },
   );
-
-  for (const [method, path] of [
-    ['POST', 'update_v2'],
-    ['PUT', 'update_env'],
-  ] as const) {
-    api.route({
-      method,
-      url: `${ENVIRONMENT}/${path}`,
-      config,
-      schema: {
-        ...shared,
-        operationId: 'updateEnvironment',
-        summary: "Change an environment's inputs, or its grains' commits and inputs",
-        description:
-          'Only grains that then render differently are deployed again. After a failed teardown none is.',
-        hide: method === 'PUT',
-        body: updateBody,
-      },
-      async handler({ params, body, caller, place, space }) {
-        if (body.grains?.length) demand(caller, 'developer', place, "Changing a grain's commit or inputs");
-        return { operation_id: await updateEnvironment(context, space, params.id, readUpdate(body), caller) };
-      },
-    });
-  }
 }

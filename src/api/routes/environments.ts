@@ -8,17 +8,18 @@ import { actorOf } from '../../environments/model/events.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
 import { waitUntilSettled } from '../../environments/views/environment.ts';
 import { readOutputs } from '../../environments/views/outputs.ts';
+import { auditReveal } from '../guard/audit.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentListItem } from '../wire/environments.ts';
-import { flag, waitSeconds } from '../wire/fields.ts';
+import { flag, idempotencyHeaders, waitSeconds } from '../wire/fields.ts';
 import { presentGrain } from '../wire/grains.ts';
 import { launchBody, launchReply, readLaunch } from '../wire/launch.ts';
 import { acceptedSchema, errorReplies, presentProblem } from '../wire/problems.ts';
 
 const tags = ['Environments'];
 
-const wait = waitSeconds('the environment has settled');
+export const wait = waitSeconds('the environment has settled');
 
 const outputsSchema = z
   .record(z.string(), z.unknown())
@@ -50,14 +51,36 @@ const ENDINGS = [
   },
 ] as const;
 
-export function environmentRoutes(api: Api, context: ServerContext, waits: Waits): void {
-  async function holdUntilSettled(reply: FastifyReply, id: string, seconds = 0): Promise<void> {
-    if (seconds === 0) return;
-    const { request } = reply;
-    await waitUntilSettled(context, request.space, id, waits(reply, seconds));
-    await request.authorize();
-  }
+/** Reads an environment, once it has settled or the seconds have passed. */
+export async function replyWithEnvironment(
+  context: ServerContext,
+  waits: Waits,
+  reply: FastifyReply,
+  id: string,
+  seconds?: number,
+): Promise<z.infer<typeof environmentSchema>> {
+  await holdUntilSettled(context, waits, reply, id, seconds);
+  const { space } = reply.request;
+  const environment = await readEnvironment(context, space, id);
+  const { details, ...item } = presentListItem(environment, space.name);
+  const grains = environment.grains.map((grain) => presentGrain(environment.id, grain));
+  return { ...item, details: { ...details, state: { ...details.state, grains } } };
+}
 
+async function holdUntilSettled(
+  context: ServerContext,
+  waits: Waits,
+  reply: FastifyReply,
+  id: string,
+  seconds = 0,
+): Promise<void> {
+  if (seconds === 0) return;
+  const { request } = reply;
+  await waitUntilSettled(context, request.space, id, waits(reply, seconds));
+  await request.authorize();
+}
+
+export function environmentRoutes(api: Api, context: ServerContext, waits: Waits): void {
   for (const path of ['environments', 'sandbox']) {
     api.post(
       `${SPACE}/${path}`,
@@ -70,26 +93,19 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
           hide: path === 'sandbox',
           tags,
           params: inSpace,
-          headers: z.looseObject({
-            'idempotency-key': z
-              .string()
-              .max(255)
-              .optional()
-              .describe('Repeating a launch with its key returns the first one.'),
-          }),
+          headers: idempotencyHeaders,
           body: launchBody,
           response: { 202: launchReply, ...errorReplies(404, 409, 413, 422) },
         },
       },
       async ({ body, headers, log, caller, space }, reply) => {
-        const key = headers['idempotency-key'];
         const wanted = await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email));
         const { id, operationId, warnings } = await launch(
           context,
           space,
           wanted,
           caller,
-          key === '' ? undefined : key,
+          headers['idempotency-key'],
         );
         reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');
@@ -116,23 +132,13 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
         response: { 200: environmentSchema, ...errorReplies(404) },
       },
     },
-    async ({ params, query, space }, reply) => {
-      await holdUntilSettled(reply, params.id, query.wait);
-      const environment = await readEnvironment(context, space, params.id);
-      const { details, ...item } = presentListItem(environment, space.name);
-      const grains = environment.grains.map((grain) => presentGrain(environment.id, grain));
-      return { ...item, details: { ...details, state: { ...details.state, grains } } };
-    },
+    ({ params, query }, reply) => replyWithEnvironment(context, waits, reply, params.id, query.wait),
   );
 
   api.get(
     `${ENVIRONMENT}/outputs`,
     {
-      config: {
-        permission: 'viewer',
-        audit: ({ query }) =>
-          flag.safeParse((query as { reveal?: unknown }).reveal).data ? 'revealOutputs' : undefined,
-      },
+      config: { permission: 'viewer', audit: auditReveal },
       schema: {
         operationId: 'getOutputs',
         summary: "Read an environment's outputs, with their real types",
@@ -147,7 +153,7 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
     async (request, reply) => {
       const { params, query, space } = request;
       const { reveal = false } = query;
-      await holdUntilSettled(reply, params.id, query.wait);
+      await holdUntilSettled(context, waits, reply, params.id, query.wait);
       if (reveal) demand(request.caller, 'owner', request.place, 'Revealing sensitive outputs');
       return readOutputs(context, space, params.id, reveal);
     },
@@ -179,7 +185,7 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
           ...about,
           tags,
           params: inEnvironment,
-          response: { 202: acceptedSchema, ...errorReplies(404) },
+          response: { 202: acceptedSchema, ...errorReplies(404, 409) },
         },
       },
       async ({ params, caller }, reply) => {

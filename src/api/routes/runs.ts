@@ -1,14 +1,14 @@
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { cancelRun } from '../../environments/commands/cancel-run.ts';
+import { cancelRun } from '../../environments/commands/cancel.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { environmentOfRun, listRuns, requireRun } from '../../environments/views/runs.ts';
 import { followLog, readLog } from '../../runs/store/log.ts';
 import { HEAD_TASKS, readTasks } from '../../runs/store/tasks.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { type Waits, whileAllowed } from '../waits.ts';
-import { count, flag } from '../wire/fields.ts';
+import { count, flag, text } from '../wire/fields.ts';
 import { acceptedSchema, errorReplies } from '../wire/problems.ts';
 import { presentRun, presentTask, runSchema, taskSchema } from '../wire/runs.ts';
 
@@ -67,11 +67,12 @@ export function runRoutes(api: Api, context: ServerContext, waits: Waits): void 
         summary: "List an environment's runs, oldest first",
         tags,
         params: inEnvironment,
+        querystring: z.object({ operation_id: text(200).optional().describe("Only this operation's.") }),
         response: { 200: runList, ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      return { runs: (await listRuns(context, params.id)).map(presentRun) };
+    async ({ params, query }) => {
+      return { runs: (await listRuns(context, params.id, query.operation_id)).map(presentRun) };
     },
   );
 

@@ -3,6 +3,7 @@ import type { EnvironmentStatus } from '../../db/generated/client.ts';
 import type { EnvironmentView } from '../../environments/views/environment.ts';
 import { asText } from '../../json-text.ts';
 import { inputSchema, outputSchema, presentInput } from './blueprints.ts';
+import { driftSchema, presentDrift } from './drift.ts';
 import { time } from './fields.ts';
 import { grainSchema, shownValue } from './grains.ts';
 import { presentProblem, problemSchema } from './problems.ts';
@@ -53,7 +54,7 @@ const state = z.object({
     retention: z.object({ kind: z.enum(['indefinite', 'time']), time: time.nullable() }),
   }),
   drift: z.object({
-    deployment: z.object({ detected: z.boolean() }),
+    deployment: driftSchema,
     asset: z.object({ detected: z.boolean(), deployed_commit_sha: maybe, latest_commit_sha: maybe }),
   }),
 });
@@ -86,6 +87,7 @@ export const listItemSchema = z
       all_space_members: z.boolean(),
     }),
     cost: z.null(),
+    termination_protection_enabled: z.boolean(),
     details,
   })
   .meta({ id: 'EnvironmentListItem' });
@@ -115,6 +117,7 @@ export function presentListItem(
       all_space_members: environment.allSpaceMembers,
     },
     cost: null,
+    termination_protection_enabled: environment.isProtected,
     details: {
       id,
       computed_status: environment.awaiting > 0 ? 'Awaiting' : COMPUTED_STATUS[environment.status],
@@ -163,7 +166,7 @@ function presentState(environment: EnvironmentView): z.infer<typeof state> {
       },
     },
     drift: {
-      deployment: { detected: false },
+      deployment: presentDrift(environment.drifts),
       asset: {
         detected: head?.commit !== head?.latest,
         deployed_commit_sha: head?.commit ?? blueprintCommit,

@@ -1,5 +1,11 @@
 import { z } from 'zod';
-import { ApprovalStatus, RunPhase, RunStatus } from '../../db/generated/enums.ts';
+import {
+  ApprovalStatus,
+  OperationKind,
+  OperationStatus,
+  RunPhase,
+  RunStatus,
+} from '../../db/generated/enums.ts';
 import { ACTIONS, SYSTEM } from '../../environments/model/events.ts';
 import type { EventView } from '../../environments/views/events.ts';
 import { COMPUTED_STATUS, computedStatus } from './environments.ts';
@@ -34,6 +40,17 @@ const happened = z.discriminatedUnion('type', [
     status: z.enum(ApprovalStatus),
     actor: z.string().optional(),
   }),
+  stamp
+    .extend({
+      type: z.literal('operation'),
+      operation: z.string(),
+      kind: z.enum(OperationKind),
+      status: z.enum(OperationStatus),
+    })
+    .describe('An operation has finished without deploying anything.'),
+  stamp
+    .extend({ type: z.literal('drift'), grain, operation: z.string() })
+    .describe('A check has found something new.'),
 ]);
 type Happened = z.infer<typeof happened>;
 
@@ -47,7 +64,8 @@ export const feedItemSchema = z
     sandbox_id: z.string(),
     start_time: time,
     actor: z.string(),
-    feed_type: z.enum(['request', 'environment', 'grain', 'run', 'approval']),
+    feed_type: z.enum(['request', 'environment', 'grain', 'run', 'approval', 'operation', 'drift']),
+    is_drift_detected: z.boolean().optional(),
     grain_path: z.string().nullable(),
     details: z.string(),
   })
@@ -70,6 +88,7 @@ export function presentFeedItem(environmentId: string, view: EventView): z.infer
     start_time: event.time,
     actor: ('actor' in event ? event.actor : undefined) ?? SYSTEM,
     feed_type: event.type,
+    is_drift_detected: event.type === 'drift' || undefined,
     grain_path: ('grain' in event ? event.grain : undefined) ?? null,
     details: describe(event),
   };
@@ -105,6 +124,16 @@ function presentEvent(event: EventView): Happened {
       const { type, path, approvalId, status, actor } = event;
       return { ...when, type, grain: path, approval: approvalId, status, actor };
     }
+    case 'operation':
+      return {
+        ...when,
+        type: event.type,
+        operation: event.operationId,
+        kind: event.kind,
+        status: event.status,
+      };
+    case 'drift':
+      return { ...when, type: event.type, grain: event.path, operation: event.operationId };
   }
 }
 
@@ -119,6 +148,10 @@ function describe(event: Happened): string {
     case 'run':
       return `Run ${event.run} (${event.phase} ${event.grain}): ${event.status.replace('_', ' ')}`;
     case 'approval':
-      return `Approval for ${event.grain}: ${event.status}`;
+      return `Approval for ${event.grain || 'the update'}: ${event.status}`;
+    case 'operation':
+      return `Operation ${event.operation} (${event.kind.replace('_', ' ')}): ${event.status}`;
+    case 'drift':
+      return `Drift detected in ${event.grain}`;
   }
 }

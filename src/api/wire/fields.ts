@@ -49,6 +49,15 @@ export const givenTime = z.iso
   .datetime({ offset: true, local: true, error: 'must be an ISO 8601 time, such as 2030-01-31T18:00:00Z' })
   .transform((value) => new Date(/(Z|[+-]\d\d:\d\d)$/.test(value) ? value : `${value}Z`));
 
+export const idempotencyHeaders = z.looseObject({
+  'idempotency-key': z
+    .string()
+    .max(255)
+    .transform((key) => (key === '' ? undefined : key))
+    .optional()
+    .describe('Repeating the request with its key gives the first reply again.'),
+});
+
 export const time = z.string().meta({ format: 'date-time' });
 
 export const base64 = z

@@ -1,8 +1,10 @@
 import { z } from 'zod';
-import type { RunPhase, RunStatus } from '../../db/generated/client.ts';
+import type { RunStatus } from '../../db/generated/client.ts';
 import { grainId, nameIn } from '../../environments/model/graph.ts';
+import type { Drift } from '../../environments/model/operations.ts';
 import type { GrainView } from '../../environments/views/grains.ts';
 import type { RunView } from '../../environments/views/runs.ts';
+import { grainDriftSchema, presentDrift, presentGrainDrift } from './drift.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
@@ -31,10 +33,8 @@ const ACTIVITY_STATUS = {
   cancelled: 'Cancelled',
 } as const satisfies Record<RunStatus, string>;
 
-const STAGE = { plan: 'Plan', deploy: 'Deploy', destroy: 'Destroy' } as const satisfies Record<
-  RunPhase,
-  string
->;
+/** Previews, drift checks and actions are no stages of a grain. Their operations list their runs. */
+const STAGES = ['Plan', 'Deploy', 'Destroy'] as const;
 
 const execution = z
   .object({ start: time.optional(), duration: z.string().optional().describe('ISO 8601.') })
@@ -42,7 +42,7 @@ const execution = z
 
 const stage = z
   .object({
-    name: z.enum(Object.values(STAGE)),
+    name: z.enum(STAGES),
     execution,
     errors: z.array(problemSchema),
     activities: z.array(
@@ -84,7 +84,11 @@ export const grainSchema = z
     depends_on: z.array(z.string()),
     inputs: z.array(shownValue),
     sources: z.array(trackedSource),
-    state: z.object({ current_state: z.enum(Object.values(GRAIN_STATE)), stages: z.array(stage) }),
+    state: z.object({
+      current_state: z.enum(Object.values(GRAIN_STATE)),
+      stages: z.array(stage),
+      drift: z.object({ deployment: grainDriftSchema }),
+    }),
     waiting: problemSchema.optional().describe('Why its queued run has not started.'),
     get grains() {
       return z.array(grainSchema).optional().describe('Those of a nested blueprint.');
@@ -93,7 +97,6 @@ export const grainSchema = z
   .meta({ id: 'Grain' });
 
 export function presentGrain(environmentId: string, grain: GrainView): z.infer<typeof grainSchema> {
-  const latestOfEachPhase = new Map(grain.runs.map((run) => [run.phase, run]));
   const waiting = grain.runs.find((run) => run.waiting)?.waiting;
   return {
     id: grainId(environmentId, grain.position),
@@ -107,15 +110,23 @@ export function presentGrain(environmentId: string, grain: GrainView): z.infer<t
     sources: grain.sources.map(({ latest, ...source }) => ({ ...source, latest_commit: latest })),
     state: {
       current_state: GRAIN_STATE[grain.status],
-      stages: [...latestOfEachPhase.values()].map(presentStage),
+      stages: STAGES.flatMap((name) => {
+        const run = grain.runs.findLast(({ phase }) => phase === name.toLowerCase());
+        return run ? presentStage(name, run) : [];
+      }),
+      drift: { deployment: grain.drift ? presentGrainDrift(grain.drift) : presentDrift(driftsWithin(grain)) },
     },
   };
 }
 
-function presentStage(run: RunView): z.infer<typeof stage> {
+function driftsWithin({ drift, grains = [] }: GrainView): Drift[] {
+  return drift ? [drift] : grains.flatMap(driftsWithin);
+}
+
+function presentStage(name: (typeof STAGES)[number], run: RunView): z.infer<typeof stage> {
   const { id, startedAt, finishedAt } = run;
   const shared = {
-    name: STAGE[run.phase],
+    name,
     errors: run.error ? [presentProblem(run.error)] : [],
     execution: {
       start: startedAt?.toISOString(),

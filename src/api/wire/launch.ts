@@ -3,6 +3,7 @@ import type { BlueprintChoice } from '../../environments/planning/check.ts';
 import type { LaunchRequest } from '../../environments/planning/plan-launch.ts';
 import { ExactNumber, type JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
+import { driftScheduleBody, readDriftSchedule } from './drift.ts';
 import { agreed, base64, flag, givenTime, malformed, name, text } from './fields.ts';
 import { warningsField } from './problems.ts';
 
@@ -40,6 +41,12 @@ export const launchBody = z
     scheduled_end_time: givenTime.optional(),
     owner_email: name.optional(),
     automation: flag.optional(),
+    enable_termination_protection: flag
+      .optional()
+      .describe('Nothing ends it or removes a grain until that is turned off.'),
+    drift_schedule: z
+      .preprocess((given) => (typeof given === 'string' ? { cron: given } : given), driftScheduleBody)
+      .optional(),
     tags: z
       .record(
         name,
@@ -90,6 +97,8 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
     inputs: (body.inputs ?? {}) as JsonObject,
     duration: body.duration,
     endAt: body.scheduled_end_time,
+    isProtected: body.enable_termination_protection,
+    driftSchedule: body.drift_schedule && readDriftSchedule(body.drift_schedule),
     actor: caller,
     ownerEmail: body.owner_email ?? caller,
     automation: body.automation ?? false,

@@ -11,7 +11,11 @@ export const operationSchema = z
     id: z.string(),
     kind: z.enum(OperationKind),
     status: z.enum([...Object.values(OperationStatus), 'awaiting']),
-    revision: z.number().int().nullable().describe('The revision that it deploys. Null until it starts.'),
+    revision: z
+      .number()
+      .int()
+      .nullable()
+      .describe('The revision that it deploys, previews or acts on. Null until it starts.'),
     actor: z.string().describe('Who asked.'),
     trigger: z.enum(Trigger).describe('Whether that was a person who had logged in, a token or a schedule.'),
     requested_at: time,
@@ -27,40 +31,61 @@ export const operationSchema = z
   })
   .meta({ id: 'Operation' });
 
+const outputs = z.record(z.string(), z.unknown()).describe("An action's. Sensitive values are masked.");
+
 const stepSchema = z
   .object({
     path: z.string(),
     action: z.enum(StepEffect),
     note: z.string().nullable(),
     changes: z
-      .array(z.object({ target: z.string(), summary: z.string(), diff: z.string().nullable() }))
-      .describe('For an Ansible grain, the host and the name of each task that changed something.'),
+      .array(
+        z.object({
+          target: z.string().describe("A host or a resource's address. Empty for a shell command."),
+          summary: z.string().describe('The task, what is done to the resource, or the command.'),
+          diff: z
+            .string()
+            .nullable()
+            .describe("Of a preview, for the environment's owner and the space's admins."),
+        }),
+      )
+      .describe('What it changed, or what a preview or a drift check found.'),
+    outputs: outputs.optional(),
   })
   .meta({ id: 'OperationGrain' });
 
 export const operationDetailSchema = operationSchema
-  .extend({ grains: z.array(stepSchema) })
+  .extend({
+    grains: z.array(stepSchema),
+    outputs: outputs.optional().describe('Those of all its grains together.'),
+  })
   .meta({ id: 'OperationDetail' });
 
 export function presentOperation(operation: OperationView): z.infer<typeof operationSchema> {
-  const { id, kind, status, actor, trigger, commit, inputs, options } = operation;
+  const { id, kind, status, actor, trigger, commit, inputs, options, comment } = operation;
   return {
-    ...{ id, kind, status, actor, trigger, commit, inputs, options },
+    ...{ id, kind, status, actor, trigger, commit, inputs, options, comment },
     revision: operation.revisionAfter,
     requested_at: operation.requestedAt.toISOString(),
     started_at: operation.startedAt?.toISOString() ?? null,
     finished_at: operation.finishedAt?.toISOString() ?? null,
-    // Torque's routes, which start all of today's operations, take none.
-    comment: null,
     errors: operation.errors.map(presentProblem),
   };
 }
 
-export function presentStep({ path, effect, note, changes }: StepView): z.infer<typeof stepSchema> {
+export function presentOperationDetail(
+  operation: OperationView & { steps: StepView[] },
+): z.infer<typeof operationDetailSchema> {
+  const { kind, steps } = operation;
   return {
-    path,
-    action: effect,
-    note: note ?? null,
-    changes: changes.map(({ host, task }) => ({ target: host, summary: task, diff: null })),
+    ...presentOperation(operation),
+    grains: steps.map(({ path, effect, note, changes, outputs }) => ({
+      ...{ path, action: effect, note: note ?? null, outputs },
+      changes: changes.map(({ target, summary, diff = null }) => ({ target, summary, diff })),
+    })),
+    outputs:
+      kind === 'action'
+        ? Object.fromEntries(steps.flatMap((step) => Object.entries(step.outputs ?? {})))
+        : undefined,
   };
 }

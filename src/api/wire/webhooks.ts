@@ -117,8 +117,7 @@ export function presentDelivery(delivery: Omit<Delivery, 'notice'>): z.infer<typ
 
 /** Torque's envelope and headers. */
 export function composeMessage(notice: Notice, token?: string): Message {
-  const { event, actor, space } = notice;
-  const data = notice.event === 'Ping' ? { SpaceName: space } : presentSnapshot(notice.environment, space);
+  const { event, actor } = notice;
   return {
     headers: {
       'Content-Type': 'application/json',
@@ -126,7 +125,31 @@ export function composeMessage(notice: Notice, token?: string): Message {
       'X-Torque-EventType': event,
       ...(token !== undefined && { 'X-Torque-Token': token }),
     },
-    body: JSON.stringify({ EventType: event, Token: token ?? null, EventData: data, UserEmail: actor }),
+    body: JSON.stringify({
+      EventType: event,
+      Token: token ?? null,
+      EventData: presentData(notice),
+      UserEmail: actor,
+    }),
+  };
+}
+
+function presentData(notice: Notice): object {
+  const { space } = notice;
+  if (notice.event === 'Ping') return { SpaceName: space };
+  const { environment, drift } = notice;
+  if (!drift) return presentSnapshot(environment, space);
+  return {
+    EventType: notice.event,
+    SpaceName: space,
+    EnvironmentId: environment.id,
+    EnvironmentName: environment.name,
+    BlueprintName: environment.blueprintName,
+    OwnerName: environment.ownerEmail,
+    OwnerEmail: environment.ownerEmail,
+    CollaboratorsDetails: drift.collaborators.map((email) => ({ Name: email, Email: email })),
+    GrainPath: drift.grainPath,
+    StartTime: drift.at,
   };
 }
 

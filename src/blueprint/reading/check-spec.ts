@@ -11,6 +11,7 @@ type Syntax = Pick<KindSyntax, 'schema' | 'yaml11Keys' | 'review'>;
 
 /** A kind that does not know one of these would deploy something other than what the author asked for. */
 export const WEIGHTY_KEYS = [
+  'actions',
   'backend',
   'mode',
   'auto-approve',

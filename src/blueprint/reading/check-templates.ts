@@ -175,11 +175,11 @@ export class TemplateChecker {
     if (typeof owner === 'string')
       return { code, message: `A label is set at launch, so it cannot read the grain "${name}".` };
     if (owner.name === name) {
-      const isForDestroy = owner.syntax?.destroyPaths.some((path) =>
+      const isLater = owner.syntax?.laterPaths.some((path) =>
         path.every((key, index) => keys[index] === key),
       );
-      return isForDestroy === false
-        ? { code, message: `"${name}" can read its own outputs only when it is destroyed.` }
+      return isLater === false
+        ? { code, message: `"${name}" can read its own outputs only in its teardown and its actions.` }
         : undefined;
     }
     if (this.graph.hasAncestor(owner.name, name)) return undefined;

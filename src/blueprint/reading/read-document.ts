@@ -114,6 +114,7 @@ function finishGrain(
     agent: draft.agent?.text,
     spec: draft.spec ?? {},
     shared: draft.shared ?? sharedSpecSchema.parse({}),
+    ...(draft.actions.length > 0 && { actions: draft.actions }),
     reads: templates.check([draft.agent, draft.specNode, draft.sharedNode], draft),
     declaredOutputs: draft.declaredOutputs,
     line: findings.locate(draft.place).line,

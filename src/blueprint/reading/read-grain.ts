@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../json.ts';
 import type { KindSyntax } from '../kind-syntax.ts';
+import type { ActionDefinition } from '../model.ts';
 import { type SharedSpec, sharedSpecSchema } from '../shared-spec.ts';
 import { listNames } from '../suggest.ts';
 import { isTemplate } from '../template/compile.ts';
@@ -7,6 +8,7 @@ import { checkName } from '../text-checks.ts';
 import type { MapNode, Member, Position, ScalarNode } from '../yaml/tree.ts';
 import { checkSpec, WEIGHTY_KEYS } from './check-spec.ts';
 import type { Findings } from './findings.ts';
+import { readActions } from './read-actions.ts';
 import { Section } from './section.ts';
 
 /** A grain as far as it can be read without looking at the others. */
@@ -20,6 +22,7 @@ export interface GrainDraft {
   dependencies: Map<string, Position>;
   agent?: ScalarNode;
   declaredOutputs: string[];
+  actions: ActionDefinition[];
   /** The kind's own part of `spec`, and what its schema made of it. */
   specNode: MapNode;
   spec?: JsonObject;
@@ -49,8 +52,8 @@ const UNSUPPORTED_SHARED_KEYS = ['env_references', 'built-in', 'target'];
 
 export const FLAGS_THAT_ARE_OFF = ['auto-retry', 'built-in'];
 
-/** Each holds a deploy back, so with one of them mistyped more would happen than the author allowed. */
-const RESTRAINING_KEYS = ['approvals', 'auto-approve', 'target-resource'];
+/** Each holds something back, so with one of them mistyped more would happen than the author allowed. */
+const RESTRAINING_KEYS = ['approvals', 'auto-approve', 'target-resource', 'moved-from', 'preview'];
 
 const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 
@@ -114,6 +117,7 @@ export function readGrain(
     kind,
     syntax,
     ...shared,
+    actions: readActions(node, findings),
     specNode: node,
     spec: syntax && checkSpec(node, syntax, knownKeys, findings),
   };

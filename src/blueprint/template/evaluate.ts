@@ -17,7 +17,7 @@ import {
   type WriteExpression,
 } from './compile.ts';
 import { liquid } from './liquid.ts';
-import { findNamespaces, findSources, findUnknownGrain } from './provenance.ts';
+import { findNamespaces, findSources, findUnknownRead, type UnknownRead } from './provenance.ts';
 import type { Reference } from './references.ts';
 import { explainFailure, quote, tooLarge, tooSlow, undefinedValue } from './render-errors.ts';
 import { STEPS, stepsToRead } from './steps.ts';
@@ -49,6 +49,7 @@ export function createBudget(): Budget {
 /** Renders single templates against a scope, and remembers the secrets that they touch. */
 export class Evaluator {
   readonly secrets = new Set<string>();
+  readonly unknownReads: UnknownRead[] = [];
   readonly variables: Variables;
   private steps = 0;
 
@@ -62,13 +63,19 @@ export class Evaluator {
   evaluate(source: string, budget: Budget): Evaluation {
     if (!isTemplate(source)) return { segments: source === '' ? [] : [authored(source)], sensitive: false };
     const template = this.compile(source);
-    const unknown = findUnknownGrain(template.references, this.scope);
-    if (unknown !== undefined) return placeholder(unknown, source);
+    const unknown = this.findUnknown(template.references);
+    if (unknown) return placeholder(unknown.grain ?? 'an earlier grain', source);
     return this.run(template, budget);
   }
 
   knows(source: string): boolean {
-    return !isTemplate(source) || findUnknownGrain(this.compile(source).references, this.scope) === undefined;
+    return !isTemplate(source) || !this.findUnknown(this.compile(source).references);
+  }
+
+  private findUnknown(references: readonly Reference[]): UnknownRead | undefined {
+    const unknown = findUnknownRead(references, this.scope);
+    if (unknown) this.unknownReads.push(unknown);
+    return unknown;
   }
 
   /** For a template that is just `{{ .inputs }}` or `{{ .grains.G.outputs }}`: the values, each with its own origin. */

@@ -70,14 +70,28 @@ export function outputNamed({ keys }: Reference): string | undefined {
   return keys[1] === 'activities' && keys[5] === 'outputs' ? keys[6] : undefined;
 }
 
-/** The name of a grain that the references read and that has yet to deploy. */
-export function findUnknownGrain(references: readonly Reference[], scope: Scope): string | undefined {
-  const inputs = references.filter(({ root }) => root === 'inputs');
-  if (findSources(inputs, scope).some(({ unknown }) => unknown)) return 'an earlier grain';
-  return references
-    .filter(({ root }) => root === 'grains')
-    .flatMap(({ keys: [name] }) => (name === undefined ? Object.keys(scope.grains) : [name]))
-    .find((name) => scope.grains[name] === 'unknown');
+/** Something that a template reads, and that only a grain's deploy gives. */
+export interface UnknownRead {
+  /** Absent for a nested blueprint's input. */
+  grain?: string;
+  /** Of the output or the input. Absent when all of them are read. */
+  name?: string;
+}
+
+export function findUnknownRead(references: readonly Reference[], scope: Scope): UnknownRead | undefined {
+  const readsUnknown = (reference: Reference): boolean =>
+    findSources([reference], scope).some(({ unknown }) => unknown);
+  for (const reference of references) {
+    const { root, keys } = reference;
+    if (root === 'inputs' && readsUnknown(reference)) return { name: keys[0] };
+    if (root !== 'grains') continue;
+    const grain = (keys[0] === undefined ? Object.keys(scope.grains) : [keys[0]]).find(
+      (name) =>
+        scope.grains[name] === 'unknown' || readsUnknown({ ...reference, keys: [name, ...keys.slice(1)] }),
+    );
+    if (grain !== undefined) return { grain, name: outputNamed(reference) };
+  }
+  return undefined;
 }
 
 function distinct(references: readonly Reference[]): readonly Reference[] {

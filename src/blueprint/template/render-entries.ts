@@ -2,6 +2,7 @@ import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import type { Entry } from '../fields.ts';
 import { jsonOf, type Rendered, type RenderedEntry, textOf } from '../rendered.ts';
+import type { Values } from '../scope.ts';
 import { checkName, findJsonFault, parseJsonText } from '../text-checks.ts';
 import { type Budget, createBudget, type Evaluator } from './evaluate.ts';
 import { quote } from './render-errors.ts';
@@ -36,6 +37,15 @@ export function overrideEntries(
     byName.set(name, { name, suppliedName, sensitive, value: wrap(data, true, name) });
   }
   return [...byName.values()];
+}
+
+/** Values as entries, with no template in between. */
+export function entriesOfValues(values: Values): RenderedEntry[] {
+  return Object.entries(values).map(([name, { data, supplied, sensitive, fromMember }]) => ({
+    ...{ name, sensitive, fromMember },
+    suppliedName: false,
+    value: wrap(data, supplied, name),
+  }));
 }
 
 function renderEntry({ name, value }: Entry, evaluator: Evaluator, budget: Budget): RenderedEntry[] {

@@ -4,10 +4,12 @@ import type { Approval } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { advance } from '../engine/advance.ts';
-import { withdrawApprovals } from '../store/approvals.ts';
+import { finishUnchanged } from '../engine/finish.ts';
+import { isReview, WHOLE_UPDATE, withdrawApprovals } from '../store/approvals.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
 import { isApprover, mayDecide } from '../store/relationships.ts';
 import { saveSteps } from '../store/steps.ts';
+import { applyReviewed } from './begin.ts';
 
 export interface ApprovalDecision {
   status: 'approved' | 'denied';
@@ -73,9 +75,12 @@ async function requirePending({ tx, environment }: LockedEnvironment, id: string
   return approval;
 }
 
-function notTheirs({ users, groups, runId }: Approval): Refusal {
+function notTheirs(approval: Approval): Refusal {
+  const { users, groups } = approval;
   const named = [...users, ...groups.map((group) => `the group ${group}`)].join(', ');
-  const others = runId === null ? "the space's admins" : "the environment's owner and the space's developers";
+  const others = isReview(approval)
+    ? "the environment's owner and the space's developers"
+    : "the space's admins";
   return new Refusal('forbidden', {
     code: 'not_an_approver',
     message: `This approval is for ${named || others} to decide.`,
@@ -84,24 +89,27 @@ function notTheirs({ users, groups, runId }: Approval): Refusal {
 
 async function goOn(
   locked: LockedEnvironment,
-  { environmentId, grainPath: path, runId }: Approval,
+  { environmentId, grainKey: key, runId }: Approval,
 ): Promise<void> {
   const { tx } = locked;
-  if ((await tx.approval.count({ where: { environmentId, grainPath: path, status: 'pending' } })) > 0) return;
+  if (key === WHOLE_UPDATE) return applyReviewed(locked);
+  if ((await tx.approval.count({ where: { environmentId, grainKey: key, status: 'pending' } })) > 0) return;
   const plan = runId && (await tx.run.findUnique({ where: { id: runId }, select: { retriesLeft: true } }));
   await advance(locked, {
     type: 'continued',
-    path,
+    key,
     stage: plan ? { name: 'apply', runId, ...plan } : { name: 'run' },
   });
 }
 
 async function fail(
   locked: LockedEnvironment,
-  { grainPath: path, name, decidedBy, comment }: Approval,
+  { operationId: id, grainKey: key, name, decidedBy, comment }: Approval,
 ): Promise<void> {
   const message = `${String(decidedBy)} denied "${name}"${comment === null ? '.' : `: ${comment}`}`;
-  await withdrawApprovals(locked, path);
-  await saveSteps(locked, new Map([[path, { error: JSON.stringify({ code: 'approval_denied', message }) }]]));
-  await advance(locked, { type: 'finished', path, status: 'denied' });
+  const error = { code: 'approval_denied', message };
+  if (key === WHOLE_UPDATE) return finishUnchanged(locked, { id, kind: 'update' }, 'failed', [error]);
+  await withdrawApprovals(locked, key);
+  await saveSteps(locked, new Map([[key, { error: JSON.stringify(error) }]]));
+  await advance(locked, { type: 'finished', key, status: 'denied' });
 }

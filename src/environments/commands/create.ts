@@ -1,14 +1,16 @@
+import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
 import { startOperation } from '../engine/advance.ts';
 import type { Actor } from '../model/events.ts';
 import { type LaunchPlan, type LaunchRequest, requireRoom } from '../planning/plan-launch.ts';
-import { deploySteps } from '../planning/steps.ts';
+import { changeSteps } from '../planning/steps.ts';
 import { bindCredentials, bindParameters } from '../store/bindings.ts';
-import { insertGrains, loadOutline } from '../store/grains.ts';
+import { loadOutline } from '../store/grains.ts';
 import { changeEnvironment } from '../store/lock.ts';
 import { insertOperation } from '../store/operations.ts';
-import { insertFirstRevision } from '../store/revisions.ts';
+import { insertRevision } from '../store/revisions.ts';
+import { saveDriftSchedule } from '../store/schedules.ts';
 
 export interface Idempotency {
   idempotencyKey: string;
@@ -22,13 +24,16 @@ interface NewEnvironment {
   idempotency?: Idempotency;
 }
 
+/** A launch that needs its name for itself has come second. */
+export class NameTaken extends Error {}
+
 /** Stores a planned environment and starts its launch, in one transaction. Gives the operation's id. */
 export function createEnvironment(
   { db, keyring }: DatabaseContext,
   space: Space,
   { request, plan, actor, idempotency }: NewEnvironment,
 ): Promise<string> {
-  const { identity, blueprint, home, resolved, nodes } = plan;
+  const { identity, blueprint, home, resolved } = plan;
   const data = {
     ...identity,
     ...idempotency,
@@ -46,13 +51,13 @@ export function createEnvironment(
     startedAt: plan.startedAt,
     scheduledEndAt: plan.scheduledEndAt,
     repositoryName: home?.store,
-    warnings: JSON.stringify(plan.warnings),
+    isProtected: request.isProtected,
   };
   return db.prisma.$transaction(async (tx) => {
+    if (request.needsOwnName) await claimName(tx, space.id, identity.name);
     await tx.environment.create({ data, select: { id: true } });
     await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
     await requireRoom(tx, space.id, plan);
-    await insertGrains(tx, identity.id, nodes);
     const binder = { id: identity.id, spaceId: space.id };
     await bindParameters(tx, binder, resolved.params);
     await bindCredentials(
@@ -63,23 +68,27 @@ export function createEnvironment(
     );
 
     return changeEnvironment(tx, keyring, identity.id, async (locked) => {
-      const declarations = { inputs: blueprint.inputs, outputs: blueprint.outputs };
-      await insertFirstRevision(
-        locked,
-        { home, declarations, blueprintText: plan.text },
-        { ...plan, inputs: resolved.inputs },
-      );
+      const nodes = plan.nodes.map((node) => ({ ...node, key: node.path }));
+      await insertRevision(locked, {
+        ...{ ...plan, nodes, blueprintText: plan.text, inputs: resolved.inputs },
+        declarations: { inputs: blueprint.inputs, outputs: blueprint.outputs },
+      });
+      if (request.driftSchedule) await saveDriftSchedule(locked, request.driftSchedule);
       locked.events.push(
         { type: 'request', action: 'launch', actor: actor.name },
         { type: 'environment', status: 'launching', awaiting: false },
       );
       const id = await insertOperation(locked, { kind: 'launch', actor });
-      const steps = deploySteps(
-        await loadOutline(locked),
-        nodes.map(({ path }) => path),
-      );
+      const scope = { deploys: nodes.map(({ key }) => key), forced: [], removals: [] };
+      const steps = changeSteps(await loadOutline(locked), scope);
       await startOperation(locked, { id, status: 'launching', steps });
       return id;
     });
   });
+}
+
+/** Other launches that need the name wait for the end of this transaction. */
+async function claimName(tx: Queries, spaceId: number, name: string): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`name ${name}`}, ${spaceId}))`;
+  if ((await tx.environment.count({ where: { spaceId, name, endedAt: null } })) > 0) throw new NameTaken();
 }

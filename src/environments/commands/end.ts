@@ -1,11 +1,13 @@
 import type { JsonObject } from '../../json.ts';
+import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { startTeardown, stopOperation } from '../engine/advance.ts';
 import { endNow } from '../engine/finish.ts';
-import { type Actor, SYSTEM } from '../model/events.ts';
+import { type Actor, SCHEDULER } from '../model/events.ts';
+import { PROTECTED } from '../planning/render-step.ts';
 import { accepts, hasEnded } from '../status.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
-import { findOverdue, findQueued, insertOperation, markFinished, markStarted } from '../store/operations.ts';
+import { findOverdue, insertOperation, listOpen, markFinished, markStarted } from '../store/operations.ts';
 
 /**
  * `end` cancels what runs, then destroys in reverse; after a failed teardown it tries again. `force_end` gives up on
@@ -21,7 +23,8 @@ export function endEnvironment(
   actor: Actor,
 ): Promise<string | undefined> {
   return withEnvironment(context, id, async (locked) => {
-    const { status, runsHeld } = locked.environment;
+    const { status, runsHeld, isProtected } = locked.environment;
+    if (isProtected) throw new Refusal('conflict', PROTECTED);
     if (runsHeld) await saveEnvironment(locked, { runsHeld: false });
     if (ending === 'end' && accepts(status, 'ended')) return tearDown(locked, actor);
     if (ending !== 'end' && !hasEnded(status)) return abandon(locked, ending, actor);
@@ -36,13 +39,13 @@ export function endEnvironment(
 /** Looks again under the lock, since an extension or another server may have come first. */
 export function endIfDue(context: DatabaseContext, id: string): Promise<void> {
   return withEnvironment(context, id, async (locked) => {
-    if ((await findOverdue(locked.tx, id)).length > 0)
-      await tearDown(locked, { name: SYSTEM, trigger: 'schedule', isAdmin: false });
+    if ((await findOverdue(locked.tx, id)).length > 0) await tearDown(locked, SCHEDULER);
   });
 }
 
 async function tearDown(locked: LockedEnvironment, actor: Actor): Promise<string> {
   locked.events.push({ type: 'request', action: 'end', actor: actor.name });
+  await cancelWaiting(locked);
   const id = await insertOperation(locked, { kind: 'end', actor });
   if (locked.environment.operationId === null) await startTeardown(locked, id);
   else {
@@ -60,8 +63,7 @@ async function abandon(
 ): Promise<string> {
   const { revision } = locked.environment;
   locked.events.push({ type: 'request', action: ending, actor: actor.name });
-  const queued = await findQueued(locked);
-  if (queued !== undefined) await markFinished(locked, queued, 'cancelled');
+  await cancelWaiting(locked);
   const options: JsonObject = ending === 'release' ? { release: true } : { force: true };
   const id = await insertOperation(locked, { kind: 'end', actor, options });
   await markStarted(locked, id, { revisionBefore: revision, revisionAfter: revision });
@@ -69,4 +71,9 @@ async function abandon(
   await stopOperation(locked);
   await markFinished(locked, id, 'succeeded');
   return id;
+}
+
+async function cancelWaiting(locked: LockedEnvironment): Promise<void> {
+  for (const { id, status } of await listOpen(locked.tx, locked.environment.id))
+    if (status === 'queued') await markFinished(locked, id, 'cancelled');
 }

@@ -6,6 +6,7 @@ import type { Queries } from '../../db/database.ts';
 import type { BindingType } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
+import type { NodeDefinition } from '../model/graph.ts';
 import { readingOf } from '../model/values.ts';
 import { withOwn } from '../planning/render-step.ts';
 import { credentialsOf, rendererFor } from '../planning/prepare.ts';
@@ -49,13 +50,16 @@ export async function dropUnusedBindings(
   if (bindings.length === 0) return;
   const uses = (await loadGrains(readerOf(queries, keyring, environmentId)))
     .filter(({ status, skipped }) => status !== 'destroyed' && status !== 'dropped' && !skipped)
-    .map(usesOf);
+    .flatMap((grain) => [usesOf(grain, grain.wanted), usesOf(grain, grain.deployed)]);
   const unused = bindings.filter(({ type, name }) => !uses.some((each) => each[type](name)));
   await queries.binding.deleteMany({ where: { environmentId, OR: unused } });
 }
 
-function usesOf(grain: CurrentGrain): Record<BindingType, (name: string) => boolean> {
-  const { path, status, wanted: nodeDefinition, scope, renderedScope } = grain;
+function usesOf(
+  grain: CurrentGrain,
+  nodeDefinition: NodeDefinition,
+): Record<BindingType, (name: string) => boolean> {
+  const { path, status, scope, renderedScope } = grain;
   const keys = readingOf(path, nodeDefinition).reads.params.map(keyOf);
   const parameter = (name: string): boolean => keys.includes(name);
   if (nodeDefinition.type !== 'grain') return { parameter, credential: () => false };
@@ -68,7 +72,12 @@ function usesOf(grain: CurrentGrain): Record<BindingType, (name: string) => bool
       credential: (name) => authentication.some((each) => each === name || each.includes('{')),
     };
   }
-  const names = scopes.flatMap((each) =>
+  // Each scope has only the values that its own definition reads.
+  const own = [
+    nodeDefinition === grain.deployed ? scope : undefined,
+    nodeDefinition === grain.wanted ? renderedScope : undefined,
+  ].filter((each) => each !== undefined);
+  const names = own.flatMap((each) =>
     credentialsOf(nodeDefinition, rendererFor(nodeDefinition, withOwn(each, nodeDefinition, 'unknown'))),
   );
   return { parameter, credential: (name) => names.includes(name) };

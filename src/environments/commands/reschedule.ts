@@ -1,8 +1,9 @@
-import { loadPolicy } from '../../catalog/policies.ts';
+import { loadPolicy, type Policy } from '../../catalog/policies.ts';
+import type { Environment } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
-import { movedEnd, type Schedule } from '../planning/schedule.ts';
+import { movedEnd, renewedEnd, type Schedule } from '../planning/schedule.ts';
 import { requireAccepts } from '../status.ts';
-import { withEnvironment } from '../store/lock.ts';
+import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
 
 /** Moves an environment's end, within its blueprint's policy as it is now. Gives the new end. */
 export function reschedule(
@@ -11,16 +12,34 @@ export function reschedule(
   schedule: Schedule,
   actor: string,
 ): Promise<Date> {
-  return withEnvironment(context, id, async ({ tx, environment, space, events }) => {
-    requireAccepts(environment.status, 'rescheduled');
-    const row = await tx.environment.findUniqueOrThrow({
-      where: { id },
-      select: { startedAt: true, scheduledEndAt: true, repositoryName: true },
-    });
-    const blueprint = { name: environment.blueprintName, repository: row.repositoryName ?? undefined };
-    const scheduledEndAt = movedEnd(schedule, row, await loadPolicy(tx, space.id, blueprint), new Date());
-    await tx.environment.updateMany({ where: { id }, data: { scheduledEndAt, endHeld: false } });
-    events.push({ type: 'request', action: 'reschedule', actor, extended: !schedule.endAt });
+  return withEnvironment(context, id, async (locked) => {
+    requireAccepts(locked.environment.status, 'rescheduled');
+    const { policy, ...row } = await loadSchedule(locked);
+    const scheduledEndAt = movedEnd(schedule, row, policy, new Date());
+    await saveEnvironment(locked, {}, { scheduledEndAt, endHeld: false });
+    locked.events.push({ type: 'request', action: 'reschedule', actor, extended: !schedule.endAt });
     return scheduledEndAt;
   });
+}
+
+/** Counts the duration from now. A request that names no end leaves an environment that has none without one. */
+export async function renew(locked: LockedEnvironment, schedule: Schedule): Promise<void> {
+  const { policy, startedAt, scheduledEndAt: current } = await loadSchedule(locked);
+  const isGiven = (schedule.duration ?? schedule.endAt) !== undefined;
+  const scheduledEndAt = renewedEnd(schedule, startedAt, policy, new Date());
+  if (scheduledEndAt && (isGiven || (current && scheduledEndAt > current)))
+    await saveEnvironment(locked, {}, { scheduledEndAt, endHeld: false });
+}
+
+export async function loadSchedule({
+  tx,
+  environment,
+  space,
+}: LockedEnvironment): Promise<Pick<Environment, 'startedAt' | 'scheduledEndAt'> & { policy: Policy }> {
+  const row = await tx.environment.findUniqueOrThrow({
+    where: { id: environment.id },
+    select: { startedAt: true, scheduledEndAt: true, repositoryName: true },
+  });
+  const blueprint = { name: environment.blueprintName, repository: row.repositoryName ?? undefined };
+  return { ...row, policy: await loadPolicy(tx, space.id, blueprint) };
 }

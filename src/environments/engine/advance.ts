@@ -1,16 +1,17 @@
-import type { EnvironmentStatus, GrainStatus } from '../../db/generated/client.ts';
+import type { GrainStatus } from '../../db/generated/client.ts';
 import type { NewEvent } from '../model/events.ts';
 import type { NewStep } from '../model/graph.ts';
-import { destroySteps } from '../planning/steps.ts';
-import { grainStatusOf, isStopping } from '../status.ts';
-import { withdrawApprovals } from '../store/approvals.ts';
-import { loadOutline } from '../store/grains.ts';
-import { type LockedEnvironment, saveEnvironment } from '../store/lock.ts';
-import { findQueued, markStarted } from '../store/operations.ts';
-import { cancelRuns } from '../store/runs.ts';
+import { destroySteps, removalSteps } from '../planning/steps.ts';
+import { grainStatusOf } from '../status.ts';
+import { WHOLE_UPDATE, withdrawApprovals } from '../store/approvals.ts';
+import { loadOutline, WORKING_GRAINS } from '../store/grains.ts';
+import { isOperationStopping, type LockedEnvironment, saveEnvironment } from '../store/lock.ts';
+import { listOpen, markStarted } from '../store/operations.ts';
+import { cancelledError, cancelRuns } from '../store/runs.ts';
 import {
   insertSteps,
   loadSteps,
+  reorderSteps,
   revertSteps,
   saveSteps,
   type StepChanges,
@@ -18,30 +19,44 @@ import {
 } from '../store/steps.ts';
 import { decide, type EngineEvent, stepAt, type StepFinished } from './decide.ts';
 import { finishOperation } from './finish.ts';
-import { updateTeardownInputs } from './teardown-inputs.ts';
 import { type Start, startSteps } from './start-steps.ts';
+import { updateTeardownInputs } from './teardown-inputs.ts';
 
-/** Starts a stored operation, which deploys `revision` if it is given one. No other may be under way. */
-export async function startOperation(
-  locked: LockedEnvironment,
-  {
-    id,
-    status,
-    steps,
-    revision,
-  }: { id: string; status: EnvironmentStatus; steps: NewStep[]; revision?: number },
-): Promise<void> {
+export interface Starting extends Partial<
+  Pick<LockedEnvironment['environment'], 'status' | 'mode' | 'settings'>
+> {
+  id: string;
+  steps: NewStep[];
+  /** The revision that it deploys or previews, unless that is the environment's. */
+  revision?: number;
+}
+
+/** Starts a stored operation. No other may be under way. */
+export async function startOperation(locked: LockedEnvironment, starting: Starting): Promise<void> {
   const { environment } = locked;
-  const revisionAfter = revision ?? environment.revision;
+  const { id, status, revision = environment.revision } = starting;
   await markStarted(locked, id, {
-    revisionAfter,
+    revisionAfter: revision,
     revisionBefore: status === 'launching' ? null : environment.revision,
   });
+  await runSteps(locked, starting);
+}
+
+/** Gives an operation that has started its steps, and starts the first of them. */
+export async function runSteps(
+  locked: LockedEnvironment,
+  { id, steps, ...starting }: Starting,
+): Promise<void> {
+  const { environment } = locked;
+  const {
+    status = environment.status,
+    mode = 'change',
+    settings = {},
+    revision = environment.revision,
+  } = starting;
   await saveEnvironment(locked, {
-    status,
-    operationId: id,
-    revision: revisionAfter,
-    version: environment.version + 1,
+    ...{ status, mode, settings, operationId: id, version: environment.version + 1 },
+    ...(mode === 'preview' ? { previewRevision: revision } : { revision, previewRevision: null }),
   });
   await insertSteps(locked, steps);
   await advance(locked, { type: 'started' });
@@ -51,20 +66,28 @@ export async function startOperation(
 export async function startTeardown(locked: LockedEnvironment, id: string): Promise<void> {
   const { tx, environment, events } = locked;
   await updateTeardownInputs(locked, {});
-  const dropped = await tx.grain.updateManyAndReturn({
-    where: { environmentId: environment.id, started: false, status: 'pending' },
+  const outline = await loadOutline(locked);
+  const dropped = outline.filter(({ started, status }) => !started && status === 'pending');
+  await tx.grain.updateMany({
+    where: { environmentId: environment.id, key: { in: dropped.map(({ key }) => key) } },
     data: { status: 'dropped' },
-    select: { path: true },
   });
   for (const { path } of dropped) events.push({ type: 'grain', path, status: 'dropped' });
-  await startOperation(locked, { id, status: 'terminating', steps: destroySteps(await loadOutline(locked)) });
+  await startOperation(locked, { id, status: 'terminating', steps: destroySteps(outline) });
 }
 
-/** For an environment whose status has become a stopping one: cancels its runs, and withdraws its approvals. */
+/** For an operation that has begun stopping: cancels its runs, and withdraws its approvals. */
 export async function stopOperation(locked: LockedEnvironment): Promise<void> {
-  const paths = [...(await cancelRuns(locked)), ...(await withdrawApprovals(locked))];
-  if (paths.length > 0)
-    await advance(locked, ...paths.map((path) => ({ type: 'finished', path, status: 'cancelled' }) as const));
+  const keys = [...(await cancelRuns(locked)), ...(await withdrawApprovals(locked))];
+  if (keys.includes(WHOLE_UPDATE)) await advance(locked);
+  else await cancelSteps(locked, keys);
+}
+
+/** For steps that have no run or approval open any more. */
+export async function cancelSteps(locked: LockedEnvironment, keys: string[]): Promise<void> {
+  if (keys.length === 0) return;
+  await saveSteps(locked, new Map(keys.map((key) => [key, { error: cancelledError(locked) }])));
+  await advance(locked, ...keys.map((key) => ({ type: 'finished', key, status: 'cancelled' }) as const));
 }
 
 /**
@@ -75,50 +98,78 @@ export async function advance(locked: LockedEnvironment, ...first: EngineEvent[]
   let busy = 0;
   for (let events = first; events.length > 0;) ({ busy, events } = await applyEvents(locked, events));
   if (busy > 0) return;
-  await finishOperation(locked);
-  const end = locked.environment.status === 'cancelling' ? await findQueued(locked) : undefined;
-  if (end !== undefined) await startTeardown(locked, end);
+
+  const { steps } = await loadSteps(locked);
+  const removals = await findRemovals(locked, steps);
+  if (removals.length > 0) {
+    await reorderSteps(locked, removals);
+    return advance(locked, { type: 'started' });
+  }
+  await finishOperation(locked, steps);
+  const { id, status } = locked.environment;
+  const [end] = status === 'cancelling' ? await listOpen(locked.tx, id) : [];
+  if (end) await startTeardown(locked, end.id);
+}
+
+/** Once an update's deploys are over: the steps that destroy what it has left unwanted. */
+async function findRemovals(locked: LockedEnvironment, steps: StepRow[]): Promise<NewStep[]> {
+  const { status, mode } = locked.environment;
+  const keys = steps
+    .filter((step) =>
+      step.action === 'destroy' ? step.status === 'pending' : step.status === 'succeeded' && step.unwanted,
+    )
+    .map(({ key }) => key);
+  if (keys.length === 0 || status === 'terminating' || isOperationStopping(locked)) return [];
+  // A dry run that failed says nothing of whether the real one would.
+  if (mode === 'preview') return keys.map((key) => ({ key, action: 'destroy', waitingFor: 0, releases: [] }));
+  return mode === 'change' ? removalSteps(await loadOutline(locked, WORKING_GRAINS), keys) : [];
 }
 
 async function applyEvents(
   locked: LockedEnvironment,
   events: EngineEvent[],
 ): Promise<{ busy: number; events: StepFinished[] }> {
-  const paths = events.flatMap((event) => ('path' in event ? [event.path] : []));
-  const loaded = await loadSteps(locked, paths.length > 0 ? paths : undefined);
-  const steps = new Map(loaded.steps.map((step) => [step.path, step]));
-  const state = { busy: loaded.busy, stopping: isStopping(locked.environment.status) };
+  const { mode } = locked.environment;
+  const keys = events.flatMap((event) => ('key' in event ? [event.key] : []));
+  const loaded = await loadSteps(locked, keys.length > 0 ? keys : undefined);
+  const steps = new Map(loaded.steps.map((step) => [step.key, step]));
+  const state = {
+    busy: loaded.busy,
+    stopping: isOperationStopping(locked),
+    ignoresFailures: mode === 'preview',
+  };
   const changes = new Map<string, StepChanges>();
   const starts: Start[] = [];
-  const announced: [path: string, status: GrainStatus][] = [];
+  const announced: [key: string, status: GrainStatus][] = [];
 
   for (const event of events) {
     const decision = decide(state, steps, event);
     state.busy = decision.busy;
-    for (const { path, status, waitingFor } of decision.changed) {
-      const before = stepAt(steps, path);
+    for (const { key, status, waitingFor } of decision.changed) {
+      const before = stepAt(steps, key);
       const grainStatus = grainStatusOf({ ...before, status });
-      steps.set(path, { ...before, status, waitingFor, grainStatus });
-      changes.set(path, { status, waitingFor, grainStatus });
-      if (grainStatus !== before.grainStatus) announced.push([path, grainStatus]);
+      steps.set(key, { ...before, status, waitingFor, grainStatus });
+      changes.set(key, { status, waitingFor, grainStatus });
+      if (grainStatus !== before.grainStatus && mode === 'change') announced.push([key, grainStatus]);
     }
-    starts.push(...decision.starts.map(({ path, stage }) => ({ ...stepAt(steps, path), stage })));
+    starts.push(...decision.starts.map(({ key, stage }) => ({ ...stepAt(steps, key), stage })));
   }
 
   const ownEvents = locked.events.length;
   const finished = await startSteps(locked, starts, changes, state.busy - starts.length);
   // Whether a grain is skipped is known only once its step has started, but its event comes before its run's.
-  const skipped = new Map(finished.map(({ path, isSkipped }) => [path, isSkipped]));
-  const grainEvents = announced.map(([path, status]): NewEvent => ({
-    ...{ type: 'grain', path, status },
-    ...((skipped.get(path) ?? (stepAt(steps, path).skipped && status !== 'deploying')) && { skipped: true }),
+  const skipped = new Map(finished.map(({ key, isSkipped }) => [key, isSkipped]));
+  const grainEvents = announced.map(([key, status]): NewEvent => ({
+    ...{ type: 'grain', path: stepAt(steps, key).path, status },
+    ...((skipped.get(key) ?? (stepAt(steps, key).skipped && status !== 'deploying')) && { skipped: true }),
   }));
   locked.events.splice(ownEvents, 0, ...grainEvents);
   await saveSteps(locked, changes);
-  await revertSteps(
-    locked,
-    paths.filter((path) => endedWithoutEffect(stepAt(steps, path))),
-  );
+  if (mode === 'change')
+    await revertSteps(
+      locked,
+      keys.filter((key) => endedWithoutEffect(stepAt(steps, key))),
+    );
   return { busy: state.busy, events: finished };
 }
 

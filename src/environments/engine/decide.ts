@@ -7,10 +7,12 @@ export interface OperationState {
   busy: number;
   /** Its runs are being stopped, and what they would have led to no longer counts. */
   stopping: boolean;
+  /** A step that fails holds no other back, as in a preview. */
+  ignoresFailures?: boolean;
 }
 
 export interface StepNode {
-  path: string;
+  key: string;
   status: StepStatus;
   waitingFor: number;
   releases: string[];
@@ -18,14 +20,14 @@ export interface StepNode {
 
 export interface StepFinished {
   type: 'finished';
-  path: string;
+  key: string;
   status: Exclude<StepStatus, 'pending' | 'running'>;
 }
 
 /** A running step goes on to a further stage. */
 export interface StepContinued {
   type: 'continued';
-  path: string;
+  key: string;
   stage: Stage;
 }
 
@@ -34,12 +36,12 @@ export type EngineEvent = { type: 'started' } | StepFinished | StepContinued;
 export interface Decision {
   busy: number;
   changed: StepNode[];
-  starts: { path: string; stage: Stage }[];
+  starts: { key: string; stage: Stage }[];
 }
 
 /**
  * What happens next in an operation, which is over once no step is busy. `steps` must hold the event's step and those
- * that it releases, or all of them when the operation has just started.
+ * that it releases, or all of them when the operation, or its removals, have just started.
  */
 export function decide(
   state: OperationState,
@@ -48,15 +50,19 @@ export function decide(
 ): Decision {
   switch (event.type) {
     case 'started':
-      return startReady(state.busy, [...steps.values()]);
+      return startReady(
+        state.busy,
+        [...steps.values()].filter(({ status }) => status === 'pending'),
+      );
     case 'continued':
       return state.stopping
-        ? decide(state, steps, { type: 'finished', path: event.path, status: 'cancelled' })
+        ? decide(state, steps, { type: 'finished', key: event.key, status: 'cancelled' })
         : { busy: state.busy, changed: [], starts: [event] };
     case 'finished': {
-      const step = { ...stepAt(steps, event.path), status: event.status };
-      const released = (event.status === 'succeeded' && !state.stopping ? step.releases : [])
-        .map((path) => stepAt(steps, path))
+      const step = { ...stepAt(steps, event.key), status: event.status };
+      const goesOn = !state.stopping && (event.status === 'succeeded' || state.ignoresFailures);
+      const released = (goesOn ? step.releases : [])
+        .map((key) => stepAt(steps, key))
         .map((next) => ({ ...next, waitingFor: next.waitingFor - 1 }));
       const decision = startReady(state.busy - 1, released);
       return { ...decision, changed: [step, ...decision.changed] };
@@ -64,9 +70,9 @@ export function decide(
   }
 }
 
-export function stepAt<Step>(steps: ReadonlyMap<string, Step>, path: string): Step {
-  const step = steps.get(path);
-  if (!step) throw new Error(`The step of the grain "${path}" was not loaded.`);
+export function stepAt<Step>(steps: ReadonlyMap<string, Step>, key: string): Step {
+  const step = steps.get(key);
+  if (!step) throw new Error(`The step of the grain "${key}" was not loaded.`);
   return step;
 }
 
@@ -75,7 +81,7 @@ function startReady(busy: number, steps: StepNode[]): Decision {
   return {
     busy: busy + ready.length,
     changed: steps.map((step) => (step.waitingFor === 0 ? { ...step, status: 'running' } : step)),
-    starts: ready.map(({ path }) => ({ path, stage: { name: 'begin' } })),
+    starts: ready.map(({ key }) => ({ key, stage: { name: 'begin' } })),
   };
 }
 
@@ -87,22 +93,15 @@ export interface Outcome {
 
 /** What an operation came to, once no step is busy. */
 export function outcomeOf(
-  { revisionBefore }: Pick<Operation, 'revisionBefore'>,
-  steps: Pick<OperationStep, 'action' | 'status' | 'effect' | 'tookEffect'>[],
+  { kind, isCancelled }: Pick<Operation, 'kind'> & { isCancelled?: boolean },
+  steps: Pick<OperationStep, 'status' | 'effect' | 'tookEffect'>[],
 ): Outcome {
   const has = (...statuses: StepStatus[]): boolean => steps.some(({ status }) => statuses.includes(status));
   const isUntouched = steps.every(
-    ({ action, status, effect, tookEffect }) =>
-      action === 'deploy' && !tookEffect && (status !== 'failed' || effect === 'none'),
+    ({ status, effect, tookEffect }) => !tookEffect && (status !== 'failed' || effect === 'none'),
   );
-  return {
-    status: has('failed', 'denied')
-      ? 'failed'
-      : has('cancelled')
-        ? 'cancelled'
-        : has('pending')
-          ? 'failed'
-          : 'succeeded',
-    isUndone: revisionBefore !== null && isUntouched && steps.some(wasDeclined),
-  };
+  const isUndone = (kind === 'update' || kind === 'reconcile') && isUntouched && steps.some(wasDeclined);
+  if (has('failed', 'denied')) return { status: 'failed', isUndone };
+  if (has('cancelled') || (isCancelled && has('pending'))) return { status: 'cancelled', isUndone };
+  return { status: has('pending') ? 'failed' : 'succeeded', isUndone };
 }

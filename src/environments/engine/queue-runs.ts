@@ -11,9 +11,11 @@ import { type NewRun, PIN_TASK } from '../store/runs.ts';
 import { saveSteps, type StepChanges } from '../store/steps.ts';
 
 const LONGEST_BACK_OFF_SECONDS = 60;
+/** Added to the priority of a drift check's runs, so that agents take every other run first. */
+const AFTER_CHANGES = 1_000_000;
 
 export interface PlannedStep {
-  grain: StartingGrain & CurrentGrain & { wasDeployed: boolean };
+  grain: StartingGrain & CurrentGrain;
   plan: RenderedStep;
   /** In characters. */
   size: number;
@@ -34,7 +36,11 @@ export async function queueRuns(
   const runs: NewRun[] = [];
   for (const each of planned) {
     const run = await rowOf(locked, each, commits);
-    if (run) runs.push({ ...run, priority: ahead + runs.length });
+    if (run)
+      runs.push({
+        ...run,
+        priority: (locked.environment.mode === 'drift_check' ? AFTER_CHANGES : 0) + ahead + runs.length,
+      });
   }
 
   await saveSteps(locked, changes, runs);
@@ -50,14 +56,13 @@ export async function queueRuns(
 }
 
 async function rowOf(
-  { values }: LockedEnvironment,
+  { values, environment: { mode, settings } }: LockedEnvironment,
   { grain, plan }: PlannedStep,
   commits: Map<string, string>,
 ): Promise<NewRun | undefined> {
-  const { path: grainPath, revision } = grain;
-  const phase = plan.type === 'run' ? plan.phase : grain.phase;
-  const attempt = grain.runs.filter((earlier) => earlier === phase).length + 1;
-  const run = { id: newId(), grainPath, revision, phase, attempt };
+  const { key: grainKey, path: grainPath, revision } = grain;
+  const own = plan.type === 'run' ? plan.phase : grain.phase;
+  const run = { id: newId(), grainKey, grainPath, revision, phase: mode === 'change' ? own : mode };
   if (plan.type === 'refused')
     return { ...run, agent: '', status: 'failed', error: JSON.stringify(plan.error) };
   if (plan.type !== 'run') return undefined;
@@ -72,7 +77,7 @@ async function rowOf(
     commit: plan.shown.sources.length > 0 ? pinned[0] : undefined,
     pinned: !pinned.includes(undefined),
     graceSeconds: kind.graceSeconds ?? DEFAULT_GRACE_SECONDS,
-    spec: await values.seal('spec', plan.spec),
+    spec: await values.seal('spec', { ...plan.spec, options: settings.options }),
     warnings: JSON.stringify(plan.warnings),
   };
 }

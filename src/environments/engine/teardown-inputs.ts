@@ -26,19 +26,20 @@ export async function updateTeardownInputs(
   { inputs, grains }: Corrections,
 ): Promise<void> {
   const { tx, keyring, environment, values } = locked;
-  const paths = (await loadOutline(locked)).map(({ path }) => path);
-  const concerned = (inputs ?? grains) ? paths : paths.filter((path) => path.includes('/'));
+  const concerned = (await loadOutline(locked))
+    .filter(({ path }) => (inputs ?? grains) !== undefined || path.includes('/'))
+    .map(({ key }) => key);
   if (concerned.length === 0) return;
 
   const corrected = Object.entries(inputs ?? {}).map(([name, value]) => [name, { value }] as const);
   const byEntry = new Map<string, NewerInputs>([['', Object.fromEntries(corrected)]]);
-  for (const { path, deployed: nodeDefinition, scope: before, result } of await loadGrains(
+  for (const { key, path, deployed: nodeDefinition, scope: before, result } of await loadGrains(
     locked,
     concerned,
   )) {
     if (!before) continue;
     const newer = pickNewer(before.inputs, byEntry.get(enclosingEntry(path)) ?? {});
-    const own = grains?.get(path);
+    const own = grains?.get(key);
     const scope = {
       ...before,
       inputs: { ...before.inputs, ...newer },
@@ -58,7 +59,7 @@ export async function updateTeardownInputs(
         data.result = seal(keyring, 'result', { outputs });
     }
     if (data.scope ?? data.result)
-      await tx.grain.updateMany({ where: { environmentId: environment.id, path }, data });
+      await tx.grain.updateMany({ where: { environmentId: environment.id, key }, data });
   }
 }
 

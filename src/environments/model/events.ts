@@ -3,6 +3,8 @@ import {
   type ApprovalStatus,
   type EnvironmentStatus,
   type GrainStatus,
+  type OperationKind,
+  type OperationStatus,
   type RunPhase,
   type RunStatus,
   type Trigger,
@@ -17,6 +19,12 @@ export const ACTIONS = [
   'reconcile',
   'update',
   'cancel_run',
+  'cancel_operation',
+  'preview',
+  'drift_check',
+  'action',
+  'protect',
+  'unprotect',
 ] as const;
 
 /** The actor of what no person asked for. */
@@ -28,7 +36,11 @@ export type NewEvent =
   | { type: 'environment'; status: EnvironmentStatus; awaiting: boolean }
   | { type: 'grain'; path: string; status: GrainStatus; skipped?: true }
   | { type: 'run'; path: string; runId: string; phase: RunPhase; status: RunStatus }
-  | { type: 'approval'; path: string; approvalId: string; status: ApprovalStatus; actor?: string };
+  | { type: 'approval'; path: string; approvalId: string; status: ApprovalStatus; actor?: string }
+  /** It has finished, and no `environment` event tells of that. */
+  | { type: 'operation'; operationId: string; kind: OperationKind; status: OperationStatus }
+  /** A check has found something in the grain that no check before it had. */
+  | { type: 'drift'; path: string; operationId: string };
 
 /** The environment as an event's transaction left it, for those who hear of the event later. This is stored data. */
 export interface EventContext {
@@ -46,6 +58,8 @@ export interface Actor {
   trigger: Trigger;
   isAdmin: boolean;
 }
+
+export const SCHEDULER: Actor = { name: SYSTEM, trigger: 'schedule', isAdmin: false };
 
 export function actorOf({ email, isAdmin, token }: Caller): Actor {
   // A login's token opens every space of its user. Any other token was made for a program to use.

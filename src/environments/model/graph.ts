@@ -33,11 +33,17 @@ export interface Amendments {
 
 export interface GraphNode {
   path: string;
+  /** Paths. */
   dependsOn: string[];
   nodeDefinition: NodeDefinition;
   /** What it read, if it has been deployed. */
   scope?: GrainScope;
   fallback?: Fallback;
+}
+
+/** A node that has been matched with one of the environment's grains, or given a new one. */
+export interface KeyedNode extends GraphNode {
+  key: string;
 }
 
 /** What a grain's deploy was rendered with. */
@@ -89,41 +95,77 @@ export function newId(): string {
     .join('');
 }
 
-export type GrainOutline = Pick<
+/** A grain without its values. */
+export interface GrainOutline extends Pick<
   Grain,
-  'path' | 'position' | 'status' | 'error' | 'started' | 'dependsOn' | 'dependents'
->;
+  | 'key'
+  | 'path'
+  | 'position'
+  | 'kind'
+  | 'status'
+  | 'error'
+  | 'started'
+  | 'wasDeployed'
+  | 'unwanted'
+  | 'outlastedBy'
+  | 'drift'
+> {
+  /** The revision has it. Otherwise an update has removed it, and it has yet to be destroyed. */
+  isListed: boolean;
+  /** The keys of its dependencies in the revision. */
+  dependsOn: string[];
+  /** A deploy has taken effect, so a destroy has something to act on. */
+  hasEffects: boolean;
+  /** Its last deploy left out hosts or tasks. */
+  isOutOfDate: boolean;
+}
 
 /** A grain's place in the order of one operation. */
 export interface NewStep {
-  path: string;
+  key: string;
   action: StepAction;
   /** How many steps must succeed before it starts. */
   waitingFor: number;
-  /** The grains whose steps wait for this one. */
+  /** The keys of the grains whose steps wait for this one. */
   releases: string[];
   /** It runs even if it renders as it did before. */
   forced?: boolean;
 }
 
-/** The paths of the grains that failed, and of all that wait for them. */
-export function findBlocked(
-  grains: Pick<GrainOutline, 'path' | 'status' | 'error' | 'dependents'>[],
-): Set<string> {
+type Linked = Pick<GrainOutline, 'key' | 'dependsOn'>;
+
+/** The keys of the grains that failed, and of all that wait for them. */
+export function findBlocked(grains: (Linked & Pick<GrainOutline, 'status' | 'error'>)[]): Set<string> {
   return withDependents(
     grains,
-    grains.filter(hasFailed).map(({ path }) => path),
+    grains.filter(hasFailed).map(({ key }) => key),
   );
 }
 
-/** The paths, and those of all grains that depend on them, directly or not. */
-export function withDependents(
-  grains: Pick<GrainOutline, 'path' | 'dependents'>[],
-  paths: string[],
-): Set<string> {
-  const dependents = new Map(grains.map((grain) => [grain.path, grain.dependents]));
-  const reached = new Set(paths);
+/** The keys, and those of all grains that depend on them, directly or not. */
+export function withDependents(grains: Linked[], keys: string[]): Set<string> {
+  return keys.length === 0
+    ? new Set()
+    : reach(
+        keys,
+        invert(grains, ({ dependsOn }) => dependsOn),
+      );
+}
+
+/** For each key that the edges lead to, the keys of the grains that they come from. */
+export function invert<G extends { key: string }>(
+  grains: G[],
+  edgesOf: (grain: G) => string[],
+): Map<string, string[]> {
+  const inverted = new Map(grains.map(({ key }) => [key, [] as string[]]));
+  for (const grain of grains) for (const other of edgesOf(grain)) inverted.get(other)?.push(grain.key);
+  return inverted;
+}
+
+/** The keys, and all that the edges lead to from them. */
+export function reach(keys: string[], edges: ReadonlyMap<string, string[]>): Set<string> {
+  const reached = new Set(keys);
   // A Set's iterator also visits what is added on the way.
-  for (const path of reached) for (const dependent of dependents.get(path) ?? []) reached.add(dependent);
+  for (const key of reached) for (const next of edges.get(key) ?? []) reached.add(next);
   return reached;
 }

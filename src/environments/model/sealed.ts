@@ -4,7 +4,9 @@ import type { GrainResult, Values } from '../../blueprint/scope.ts';
 import type { Source } from '../../blueprint/source.ts';
 import { isJsonObject, type Json } from '../../json.ts';
 import type { RunSpec } from '../../protocol/api.ts';
+import type { Resource } from '../../protocol/messages.ts';
 import type { GrainScope, NodeDefinition } from './graph.ts';
+import type { Findings, OperationRequest } from './operations.ts';
 
 /** Format 1 is the bare value. A change to a shape below raises this, and upgrades older values where they are read. */
 const FORMAT = 2;
@@ -40,6 +42,10 @@ export interface Sealed {
   result: GrainResult;
   fingerprint: string;
   deployment: Json;
+  resources: Resource[];
+  request: OperationRequest;
+  parameters: Record<string, Values>;
+  findings: Findings;
   plan: string;
   state: string;
   largeValue: Json;

@@ -1,5 +1,4 @@
-import type { GrainResult } from '../../blueprint/scope.ts';
-import { type Origin, originKey, pinKey, type Source } from '../../blueprint/source.ts';
+import { originKey, pinKey, type Source } from '../../blueprint/source.ts';
 import { checkName, findJsonFault } from '../../blueprint/text-checks.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Catalog, SpaceRef } from '../../catalog/catalog.ts';
@@ -8,32 +7,40 @@ import type { EnvironmentStatus, Pin } from '../../db/generated/client.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import type { JsonObject } from '../../json.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import type { GrainOutline, GraphNode, NodeDefinition } from '../model/graph.ts';
+import type { GraphNode, NodeDefinition } from '../model/graph.ts';
+import type { GrainUpdate } from '../model/operations.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import { readingOf, type ResolvedValues, scopeFor } from '../model/values.ts';
-import type { GrainRef } from './choose-grains.ts';
+import { type CurrentGrain, type GrainReader, loadGrains } from '../store/grains.ts';
 import { inGrain } from './dry-render.ts';
 import { withOwn } from './render-step.ts';
 import { rendererFor } from './prepare.ts';
 
-/** With neither a git ref nor inputs, it means the newest commit of the branch that the grain tracks. */
-export interface GrainUpdate {
-  ref: GrainRef;
-  gitRef?: Origin['ref'];
-  inputs: JsonObject;
+export interface DeployedGrain extends CurrentGrain {
+  shown?: MaskedInputs;
 }
 
-export interface StoredNode
-  extends GraphNode, Pick<GrainOutline, 'position' | 'status' | 'error' | 'dependents'> {
-  shown?: MaskedInputs;
-  result?: GrainResult;
-}
+type StoredNode = GraphNode & Pick<CurrentGrain, 'result'>;
 
 interface Surroundings {
   status: EnvironmentStatus;
   home?: BlueprintOrigin;
   pins: Pin[];
   resolved: ResolvedValues;
+}
+
+export async function loadDeployed(reader: GrainReader): Promise<DeployedGrain[]> {
+  const grains: DeployedGrain[] = await loadGrains(reader);
+  for (const grain of grains)
+    if (grain.sealedShown !== null) grain.shown = await reader.values.open('shown', grain.sealedShown);
+  return grains;
+}
+
+/** Whether an update has given the grain a commit of its own, from a branch. */
+export function tracksBranch(environment: Surroundings, node: StoredNode): boolean {
+  const source = node.nodeDefinition.amendments && mainSource(environment, node);
+  if (source?.updatedCommit === undefined) return false;
+  return environment.pins.some(({ key, branch }) => key === pinKey(source) && branch !== null);
 }
 
 /** The grain with one update's changes, and the pin of its new commit. */
@@ -66,7 +73,7 @@ export async function amendGrain(
   if (!ref) throw refuse(NO_BRANCH);
 
   const written = { ...source, updatedCommit: undefined };
-  const pin = await pinOrigin(catalog, space, { ...written, refAndPath: undefined, ref }, environment.home);
+  const pin = await pinOrigin(catalog, space, { ...written, refAndPath: undefined, ref }, environment);
   // Naming a commit does not change which branch the grain tracks.
   const branch = ref.type === 'commit' ? (current?.branch ?? undefined) : pin.branch;
   if (pin.commit === current?.commit && branch === (current.branch ?? undefined))
@@ -117,7 +124,7 @@ function mainSource(
   return main && render.knows({ ...main }) ? render.source(main) : undefined;
 }
 
-function checkGiven(inputs: JsonObject): Problem | undefined {
+export function checkGiven(inputs: JsonObject): Problem | undefined {
   const fault = findJsonFault(inputs);
   if (fault !== undefined) return { code: 'invalid_input', message: `What is given as its inputs ${fault}.` };
   return Object.keys(inputs)

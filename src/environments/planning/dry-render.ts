@@ -113,6 +113,8 @@ function passGates(
   const first = at('begin');
   const plan = first.type === 'ask' ? at('run') : first;
   if (plan.type === 'refused') throw new Refusal('invalid', plan.error);
+  if (plan.type === 'unwanted')
+    return { approvals: [], plan: { type: 'done', result: { outputs: {}, skipped: true } } };
   return { approvals: first.type === 'ask' ? first.approvals : [], plan: plan as Passed };
 }
 
@@ -139,11 +141,10 @@ function checkRun(
   { credentials }: Available,
   { work }: ResolvedValues,
 ): void {
-  prepareRun(
-    nodeDefinition,
-    'destroy',
-    rendererFor(nodeDefinition, withOwn(plan.scope, nodeDefinition, 'unknown'), work),
-  );
+  const render = rendererFor(nodeDefinition, withOwn(plan.scope, nodeDefinition, 'unknown'), work);
+  prepareRun(nodeDefinition, 'destroy', render);
+  for (const { name } of nodeDefinition.definition.actions ?? [])
+    prepareRun(nodeDefinition, { name, parameters: [] }, render);
   const missing = plan.spec.credentials.find((name) => !credentials.includes(name));
   if (missing !== undefined) throw new Refusal('invalid', missingCredential(missing, credentials));
 }

@@ -6,8 +6,7 @@ import type { Blueprint, GrainDefinition } from '../../blueprint/model.ts';
 import type { GrainResult, Values } from '../../blueprint/scope.ts';
 import type { Origin } from '../../blueprint/source.ts';
 import { didYouMean, listNames } from '../../blueprint/suggest.ts';
-import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
-import type { PinnedOrigin } from '../../catalog/pins.ts';
+import type { PinnedOrigin, Pinning } from '../../catalog/pins.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { nestingKind } from '../../grains/kinds.ts';
 import type { NestingKind } from '../../grains/sdk/kind.ts';
@@ -15,6 +14,7 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import { entryOf, type GraphNode } from '../model/graph.ts';
 import { type ResolvedValues, scopeFor } from '../model/values.ts';
+import type { StoredPin } from '../store/revisions.ts';
 import { inGrain } from './dry-render.ts';
 import { createNestedLoader, type Nested, type NestedLoader } from './load-nested.ts';
 import { enter } from './nesting.ts';
@@ -34,6 +34,14 @@ export interface Expanded {
   undecided: Problem[];
 }
 
+interface Top extends Pinning {
+  blueprint: Blueprint;
+  resolved: ResolvedValues;
+  /** For an update: the pins that still hold, and the nodes whose amendments do. */
+  kept?: StoredPin[];
+  earlier?: GraphNode[];
+}
+
 interface Level {
   blueprint: Blueprint;
   entry: string;
@@ -44,6 +52,7 @@ interface Level {
 
 interface Expansion extends Expanded {
   load: NestedLoader;
+  earlier: GraphNode[];
   loadParameters: (names: string[]) => Promise<Values>;
   /** The inputs of nested blueprints, as far as their sources can depend on them. */
   entries: Map<string, GrainResult>;
@@ -52,17 +61,15 @@ interface Expansion extends Expanded {
 }
 
 /** Puts the grains of nested blueprints, at any depth, into one graph with their parent's. */
-export async function expand(
-  context: ServerContext,
-  space: Space,
-  top: { blueprint: Blueprint; home?: BlueprintOrigin; resolved: ResolvedValues },
-): Promise<Expanded> {
-  const load = createNestedLoader(context, space, top.home);
+export async function expand(context: ServerContext, space: Space, top: Top): Promise<Expanded> {
+  const load = createNestedLoader(context, space, top);
   const expansion: Expansion = {
     ...{ nodes: [], errors: [], warnings: [], missing: [], undecided: [], pins: [] },
     resolved: top.resolved,
     load,
-    loadParameters: (names) => loadParameters(context.db.prisma, context.keyring, space.id, names),
+    earlier: top.earlier ?? [],
+    loadParameters: (names) =>
+      loadParameters(context.db.prisma, context.keyring, space.id, names, top.resolved.attributes.envId),
     entries: new Map(),
     grainCount: 0,
     characters: 0,
@@ -110,8 +117,9 @@ async function addNested(
   const { path, dependsOn, nodeDefinition } = node;
   const { definition } = nodeDefinition;
   const { source, inputs } = kind.nest(definition.spec);
+  const { amendments } = expansion.earlier.find((each) => each.path === entryOf(path))?.nodeDefinition ?? {};
   const render = rendererFor(
-    nodeDefinition,
+    { ...nodeDefinition, amendments },
     scopeFor(
       { ...expansion.resolved, results: expansion.entries },
       { entry: level.entry, reads: definition.reads },

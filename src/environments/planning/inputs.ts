@@ -5,7 +5,7 @@ import type { InputDefinition } from '../../blueprint/model.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
 import { isTemplate } from '../../blueprint/template/compile.ts';
 import type { Queries } from '../../db/database.ts';
-import { asText } from '../../json-text.ts';
+import { asText, stringifyStored } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
 
 /**
@@ -30,6 +30,40 @@ export async function checkInputs(
     definitions.map((input) => (behind(input)?.sensitive ? { ...input, sensitive: true } : input)),
     given,
     { ...options, choices: (input) => choicesIn(behind(input)) ?? (chosen.has(input.name) ? [] : undefined) },
+  );
+}
+
+/**
+ * The same for an update, whose blueprint may declare an input anew. Its earlier value must then pass the new checks,
+ * and stays sensitive if it was.
+ */
+export async function checkUpdatedInputs(
+  queries: Queries,
+  keyring: Keyring,
+  spaceId: number,
+  given: JsonObject,
+  options: Omit<InputOptions, 'choices'> & { earlier: Values } & Record<
+      'declared' | 'declaredBefore',
+      InputDefinition[]
+    >,
+): Promise<Values> {
+  const { declared, declaredBefore, earlier } = options;
+  const before = new Map(declaredBefore.map((input) => [input.name, input]));
+  const redeclared = declared.flatMap((input): [string, Value][] => {
+    const [old, value] = [before.get(input.name), earlier[input.name]];
+    if (!old || !value || Object.hasOwn(given, input.name) || stringifyStored(old) === stringifyStored(input))
+      return [];
+    // A default was the author's own text, and is no less so for having been replaced by another.
+    return value.supplied || old.type !== input.type ? [[input.name, value]] : [];
+  });
+  const again = Object.fromEntries(redeclared.map(([name, { data }]) => [name, data]));
+  const values = await checkInputs(queries, keyring, spaceId, declared, { ...again, ...given }, options);
+  return Object.fromEntries(
+    declared.flatMap(({ name, sensitive }) => {
+      const value = values[name];
+      const wasSensitive = !Object.hasOwn(given, name) && earlier[name]?.sensitive === true;
+      return value ? [[name, { ...value, sensitive: value.sensitive || sensitive || wasSensitive }]] : [];
+    }),
   );
 }
 

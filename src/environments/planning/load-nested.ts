@@ -1,12 +1,12 @@
 import { LIMITS } from '../../blueprint/limits.ts';
 import { type Origin, pinKey, type Source } from '../../blueprint/source.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
-import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
-import { type PinnedOrigin, pinOrigin } from '../../catalog/pins.ts';
+import { type PinnedOrigin, type Pinning, pinOrigin } from '../../catalog/pins.ts';
 import { indexTree, readTreeFile } from '../../catalog/tree-index.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
+import type { StoredPin } from '../store/revisions.ts';
 import { checkContent, type Verdict } from './check.ts';
 
 export interface Nested extends Verdict {
@@ -22,21 +22,30 @@ export interface NestedLoader {
   pins(): PinnedOrigin[];
 }
 
-/** Pins each origin and reads each file once, however often a launch nests it. */
+/** Pins each origin and reads each file once, however often it is nested. An origin with a `kept` pin stays at that commit. */
 export function createNestedLoader(
   context: ServerContext,
   space: Space,
-  home: BlueprintOrigin | undefined,
+  { kept = [], ...pinning }: Pinning & { kept?: StoredPin[] },
 ): NestedLoader {
   const { db } = context;
   const pins = new Map<string, PinnedOrigin>();
   const verdicts = new Map<string, Verdict>();
 
+  async function pinOnce(source: Source): Promise<PinnedOrigin> {
+    const key = pinKey(source);
+    const stored = kept.find((pin) => pin.key === key);
+    if (stored?.treeId)
+      return { ...stored, treeId: stored.treeId, branch: undefined, path: stored.path ?? undefined };
+    const pin = pins.get(key) ?? (await pinOrigin(context.catalog, space, source, pinning));
+    pins.set(key, pin);
+    return pin;
+  }
+
   return {
     pins: () => [...pins.values()],
     async blueprint(source, candidates) {
-      const pin = pins.get(pinKey(source)) ?? (await pinOrigin(context.catalog, space, source, home));
-      pins.set(pin.key, pin);
+      const pin = await pinOnce(source);
       const written = pin.path ?? source.path;
       const { files } = await indexTree(db, pin.treeId);
       const path = candidates(written).find((file) => files.has(file));

@@ -1,7 +1,7 @@
 import { originKey, type Source } from '../../blueprint/source.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Catalog, SpaceRef } from '../../catalog/catalog.ts';
-import { type PinnedOrigin, pinOrigin } from '../../catalog/pins.ts';
+import { type PinnedOrigin, type Pinning, pinOrigin } from '../../catalog/pins.ts';
 import type { Environment, Revision } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 
@@ -10,7 +10,7 @@ export async function pinSources(
   catalog: Catalog,
   space: SpaceRef,
   sources: Source[],
-  home: BlueprintOrigin | undefined,
+  pinning: Pinning,
 ): Promise<PinnedOrigin[]> {
   const pins: PinnedOrigin[] = [];
   const problems: Problem[] = [];
@@ -21,7 +21,7 @@ export async function pinSources(
   }
   for (const origin of origins.values()) {
     try {
-      pins.push(await pinOrigin(catalog, space, origin, home));
+      pins.push(await pinOrigin(catalog, space, origin, pinning));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       problems.push(...error.problems);

@@ -1,6 +1,7 @@
 import { loadParameters } from '../../access/parameters.ts';
 import type { Caller } from '../../access/people/caller.ts';
 import { may } from '../../access/people/permissions.ts';
+import type { CronSchedule } from '../../blueprint/cron.ts';
 import { decodeText } from '../../blueprint/decode.ts';
 import { LIMITS } from '../../blueprint/limits.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
@@ -24,7 +25,7 @@ import { inGrain, refuseIfAny } from './dry-render.ts';
 import { expand } from './expand.ts';
 import { checkInputs } from './inputs.ts';
 import { type Preflight, preflight } from './preflight.ts';
-import { type Schedule, scheduledEnd } from './schedule.ts';
+import { checkProtection, type Schedule, scheduledEnd } from './schedule.ts';
 
 export type Label = Record<'key' | 'value', string>;
 export type Tag = Record<'name' | 'value', string>;
@@ -42,6 +43,10 @@ export interface LaunchRequest extends Schedule {
   allSpaceMembers: boolean;
   labels: Label[];
   tags: Tag[];
+  /** It is not launched while another live environment has its name. */
+  needsOwnName?: true;
+  isProtected?: boolean;
+  driftSchedule?: CronSchedule | null;
 }
 
 /** A launch that has passed every check. */
@@ -93,6 +98,7 @@ export async function planLaunch(
   const policy = await loadPolicy(prisma, space.id, { name: file.name, repository: home?.store });
   const startedAt = new Date();
   const scheduledEndAt = scheduledEnd(request, policy, startedAt);
+  if (request.isProtected) checkProtection(policy, caller, space.id);
   await requireRoom(prisma, space.id, { identity, home, policy });
   const work = new WorkBudget();
   const resolved: ResolvedValues = {

@@ -1,178 +1,315 @@
 import { loadParameters } from '../../access/parameters.ts';
-import type { Caller } from '../../access/people/caller.ts';
-import { may } from '../../access/people/permissions.ts';
 import { isSameValue, type Values } from '../../blueprint/scope.ts';
+import { listNames } from '../../blueprint/suggest.ts';
+import { isTemplate } from '../../blueprint/template/compile.ts';
 import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { PinnedOrigin } from '../../catalog/pins.ts';
-import type { Space } from '../../db/generated/client.ts';
+import type { Environment, Space } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
 import { withSecretsMasked } from '../../masking/problems.ts';
+import { Refusal } from '../../problem.ts';
+import { isPartial } from '../../protocol/api.ts';
 import type { ServerContext } from '../context.ts';
-import { enclosingEntry, shownPath, withDependents } from '../model/graph.ts';
-import { unseal } from '../model/sealed.ts';
+import { enclosingEntry, type GraphNode, type KeyedNode, shownPath, withDependents } from '../model/graph.ts';
+import type { GrainUpdate, OperationRequest, UpdateRequest } from '../model/operations.ts';
 import { attributesOf, readingOf, type ResolvedValues, secretsIn } from '../model/values.ts';
-import { hasFailed, requireAccepts } from '../status.ts';
-import { type GrainReader, loadGrains, readerOf } from '../store/grains.ts';
-import { loadPins, loadRevision, type NewRevision } from '../store/revisions.ts';
-import { amendGrain, type GrainUpdate, type StoredNode } from './amend-grain.ts';
+import { hasFailed } from '../status.ts';
+import { loadOutline, readerOf } from '../store/grains.ts';
+import { loadPins, type NewRevision } from '../store/revisions.ts';
+import { amendGrain, type DeployedGrain, loadDeployed, tracksBranch } from './amend-grain.ts';
+import { findChangedFiles } from './changed-files.ts';
 import { chooseGrain } from './choose-grains.ts';
-import { type DryRun, inGrain, refuseIfAny } from './dry-render.ts';
-import { checkInputs } from './inputs.ts';
-import { homeOf } from './pin-sources.ts';
+import { type DryRun, refuseIfAny } from './dry-render.ts';
+import { expand } from './expand.ts';
+import { checkUpdatedInputs } from './inputs.ts';
+import { matchGrains } from './match-grains.ts';
+import { nestingOf } from './nesting.ts';
 import { preflight } from './preflight.ts';
+import { PROTECTED } from './render-step.ts';
+import type { ChangeScope } from './steps.ts';
+import { type Baseline, loadBaseline, moveBaseline } from './update-target.ts';
 
-export interface UpdateRequest {
-  inputs: JsonObject;
-  grains: GrainUpdate[];
-}
+type Request = OperationRequest & UpdateRequest;
 
 /** What an update after a failed teardown gives. */
 export interface Corrections {
   inputs?: Values;
-  /** Grains' own inputs, by path. */
+  /** Grains' own inputs, by key. */
   grains?: ReadonlyMap<string, JsonObject>;
 }
 
 /** An update that has passed every check. */
 export interface UpdatePlan {
-  /** The environment's, when it was read. */
-  version: number;
   revision: NewRevision;
+  scope: ChangeScope;
   /** All that the request names, since a value that the environment already has may never have been deployed. */
   corrections: Corrections;
-  /** The grains that were amended, read a changed input, or have failed to deploy a named one. */
-  affected: string[];
+  /** The keys of the grains that get another definition or commit. */
+  redefined: string[];
   /** For the history. It names the grains' own inputs, whose values may be secrets. */
-  changedGrains: { path: string; commit: string | null; inputs: string[] }[];
+  amended: { path: string; commit: string | null; inputs: string[] }[];
   /** Those that its grains would go to. */
   agents: string[];
+}
+
+interface Planning {
+  context: ServerContext;
+  space: Space;
+  environment: Environment;
+  request: Request;
+  current: Baseline;
+  grains: DeployedGrain[];
+}
+
+/** The next revision, rendered with placeholders for outputs. */
+interface Draft extends Pick<UpdatePlan, 'revision' | 'amended'> {
+  dryRuns: DryRun[];
+  /** The keys of the grains that the request amends, with the inputs that it gives them. */
+  ownInputs: Map<string, JsonObject>;
+  allPins: Parameters<typeof findChangedFiles>[1]['pins'];
 }
 
 /** Makes the checks that a launch makes, so that a refused update changes nothing. */
 export async function planUpdate(
   context: ServerContext,
   space: Space,
-  id: string,
-  request: UpdateRequest,
-  caller: Caller,
+  environment: Environment,
+  request: Request,
 ): Promise<UpdatePlan> {
-  const {
-    db: { prisma },
-    keyring,
-    catalog,
-  } = context;
-  const environment = await prisma.environment.findUniqueOrThrow({ where: { id } });
-  requireAccepts(environment.status, 'updated');
-  const revision = await loadRevision(prisma, id, environment.revision);
-  const stored = await loadPins(prisma, keyring, id, revision.number);
-  const home = homeOf(environment, revision);
+  const { db, keyring } = context;
+  const { target } = request;
+  const reader = readerOf(db.prisma, keyring, environment.id);
+  const current = await loadBaseline(context, environment, environment.revision);
+  const grains = await loadDeployed(reader);
+  const planning = { context, space, environment, request, current, grains };
 
-  const before = unseal(keyring, 'inputs', revision.inputs);
-  const declared = unseal(keyring, 'declarations', revision.declarations).inputs;
-  const work = new WorkBudget();
-  const given = await checkInputs(prisma, keyring, space.id, declared, request.inputs, {
-    work,
-    earlier: before,
-    isFromMember: () => !may(caller, 'developer', { spaceId: space.id }),
+  let baseline = current;
+  if (target?.type === 'revision') baseline = await loadBaseline(context, environment, target.number);
+  else if (target) baseline = await moveBaseline(context, space, environment, current, target);
+  let draft = await draftRevision(planning, baseline);
+  if (!baseline.blueprint && nestsAnother(draft, planning)) {
+    baseline = await moveBaseline(context, space, environment, baseline);
+    draft = await draftRevision(planning, baseline);
+  }
+  const { revision, dryRuns, ownInputs, amended } = draft;
+  checkRemovals(planning, draft);
+
+  const isWhole = baseline !== current;
+  const listed = new Set(revision.nodes.map(({ key }) => key));
+  const named = Object.entries(revision.inputs).filter(
+    ([name, value]) => !isSameValue(value, current.inputs[name]) || Object.hasOwn(request.inputs, name),
+  );
+  const revisions = [...new Set(grains.map((grain) => grain.revision))];
+  const changedFiles = await findChangedFiles(db, {
+    ...{ grains, dryRuns, nodes: revision.nodes, pins: draft.allPins },
+    deployedPins: await loadPins(db.prisma, keyring, environment.id, revisions),
   });
-  const isChanged = (name: string): boolean => !isSameValue(given[name], before[name]);
-  const named = Object.entries(given).filter(
-    ([name]) => isChanged(name) || Object.hasOwn(request.inputs, name),
-  );
+  const outOfDate = (await loadOutline(reader)).filter(({ isOutOfDate }) => isOutOfDate);
+  const broken = grains.filter((grain) => grain.error !== null && !grain.wasDeployed);
+  return {
+    ...{ revision, amended },
+    scope: {
+      deploys: isWhole ? [...listed] : [...findAffected(planning, draft), ...outOfDate.map(({ key }) => key)],
+      forced: [...changedFiles, ...(isWhole ? broken.map(({ key }) => key) : [])],
+      removals:
+        isWhole && !isPartial(request.options)
+          ? grains.filter(({ key, started }) => started && !listed.has(key)).map(({ key }) => key)
+          : [],
+    },
+    corrections: { inputs: Object.fromEntries(named), grains: ownInputs },
+    redefined: [...(isWhole ? listed : ownInputs.keys())],
+    agents: dryRuns.flatMap(({ agent }) => agent ?? []),
+  };
+}
 
-  const nodes = await loadNodes(readerOf(prisma, keyring, id));
-  const parameters = nodes.flatMap(
-    ({ path, nodeDefinition }) => readingOf(path, nodeDefinition).reads.params,
+async function draftRevision(planning: Planning, baseline: Baseline): Promise<Draft> {
+  const { context, space, request } = planning;
+  const { blueprintText, declarations, home, pins: kept } = baseline;
+  const graph = await resolveGraph(planning, baseline);
+  const { nodes, resolved } = graph;
+  const { pins: moved, ...amendments } = await amendGrains(planning, baseline, nodes, resolved);
+  const { dryRuns, pins, secrets } = await preflight(
+    context,
+    space,
+    { nodes, resolved, home, fetchesNow: request.target?.type === 'latest' },
+    { stored: kept, added: [...graph.pins, ...moved] },
   );
-  const resolved: ResolvedValues = {
+  return {
+    ...{ ...amendments, dryRuns, allPins: [...kept, ...pins] },
+    revision: {
+      ...{ blueprintText, declarations, home, nodes, pins, secrets, inputs: resolved.inputs },
+      warnings: [...baseline.warnings, ...graph.warnings],
+      keptPins: { revision: baseline.number, keys: kept.map(({ key }) => key) },
+    },
+  };
+}
+
+/** The inputs and the whole graph, with each node matched to a grain and given what that grain was deployed with. */
+async function resolveGraph(
+  { context, space, environment, request, current, grains }: Planning,
+  baseline: Baseline,
+): Promise<{
+  nodes: KeyedNode[];
+  resolved: ResolvedValues;
+  pins: PinnedOrigin[];
+  warnings: Baseline['warnings'];
+}> {
+  const { db, keyring } = context;
+  const { blueprint, home } = baseline;
+  const work = new WorkBudget();
+  const parameters =
+    blueprint?.parameters ??
+    baseline.nodes.flatMap(({ path, nodeDefinition }) => readingOf(path, nodeDefinition).reads.params);
+  const start: ResolvedValues = {
     work,
-    inputs: given,
-    params: await loadParameters(prisma, keyring, space.id, parameters, id),
+    inputs: await checkUpdatedInputs(db.prisma, keyring, space.id, request.inputs, {
+      ...{ work, earlier: baseline.inputs, isFromMember: () => request.isFromMember },
+      declared: baseline.declarations.inputs,
+      declaredBefore: (blueprint ? current : baseline).declarations.inputs,
+    }),
+    params: await loadParameters(db.prisma, keyring, space.id, parameters, environment.id),
     results: new Map(),
     attributes: attributesOf(environment, space),
     now: new Date().toISOString(),
   };
+  const pinning = {
+    home,
+    kept: baseline.pins,
+    earlier: baseline.nodes,
+    fetchesNow: request.target?.type === 'latest',
+  };
+  const expanded = blueprint && (await expand(context, space, { ...pinning, blueprint, resolved: start }));
+  if (expanded)
+    refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.resolved);
 
-  const amended = new Set<StoredNode>();
-  const ownInputs = new Map<string, JsonObject>();
-  const pins: PinnedOrigin[] = [];
-  const changedGrains: UpdatePlan['changedGrains'] = [];
-  for (const update of request.grains) {
-    const node = chooseGrain(id, nodes, update.ref);
-    const amendment = await withSecretsMasked(
-      [...secretsIn(resolved), ...(node.shown?.secrets ?? [])],
-      amendGrain(catalog, space, { status: environment.status, home, pins: stored, resolved }, node, update),
+  const deployed = new Map(grains.map((grain) => [grain.key, grain]));
+  const rows = await db.prisma.grain.findMany({
+    where: { environmentId: environment.id },
+    select: { key: true, path: true, kind: true },
+  });
+  const known = rows.map((row) => {
+    const grain = deployed.get(row.key);
+    const movedFrom = grain?.wanted.definition.shared['moved-from'];
+    return { ...row, path: grain?.path ?? row.path, exists: grain !== undefined, movedFrom };
+  });
+  const amendments = new Map(
+    baseline.nodes.map(({ key, nodeDefinition }) => [key, nodeDefinition.amendments]),
+  );
+  // A rollback knows which grain each node was, whatever it has been renamed to since.
+  const keys = new Map(
+    baseline.nodes.map(({ path, key }) => [path, baseline.number === current.number ? undefined : key]),
+  );
+  const unmatched = expanded?.nodes.map((node) => ({ ...node, key: keys.get(node.path) })) ?? baseline.nodes;
+  const nodes = matchGrains(unmatched, known).map((node) => ({
+    ...node,
+    nodeDefinition: { amendments: amendments.get(node.key), ...node.nodeDefinition },
+    scope: deployed.get(node.key)?.scope,
+    fallback: deployed.get(node.key)?.fallback,
+  }));
+  return { resolved: start, pins: [], warnings: [], ...expanded, nodes };
+}
+
+/** Changes `nodes` as the request's `grains` say. With `latest`, a grain that was given a branch of its own follows that. */
+async function amendGrains(
+  { context, space, environment, request, grains }: Planning,
+  { home, pins: stored }: Baseline,
+  nodes: KeyedNode[],
+  resolved: ResolvedValues,
+): Promise<Pick<Draft, 'amended' | 'ownInputs'> & { pins: PinnedOrigin[] }> {
+  const surroundings = { status: environment.status, home, pins: stored, resolved };
+  const rows = nodes.flatMap((node) => {
+    const grain = grains.find(({ key }) => key === node.key);
+    return grain ? [{ ...grain, ...node, node }] : [];
+  });
+  const following = rows
+    .filter((row) => request.target?.type === 'latest' && tracksBranch(surroundings, row))
+    .map(({ path }): GrainUpdate => ({ ref: { path }, inputs: {} }));
+
+  const result: Awaited<ReturnType<typeof amendGrains>> = { amended: [], ownInputs: new Map(), pins: [] };
+  for (const update of [...following, ...request.grains]) {
+    const row = chooseGrain(environment.id, rows, update.ref);
+    const { nodeDefinition, pins } = await withSecretsMasked(
+      [...secretsIn(resolved), ...(row.shown?.secrets ?? [])],
+      amendGrain(context.catalog, space, surroundings, row, update),
     );
-    node.nodeDefinition = amendment.nodeDefinition;
-    pins.push(...amendment.pins);
-    amended.add(node);
-    changedGrains.push({
-      path: shownPath(node.path),
-      commit: amendment.pins[0]?.commit ?? null,
+    row.nodeDefinition = row.node.nodeDefinition = nodeDefinition;
+    result.pins.push(...pins);
+    result.ownInputs.set(row.key, { ...result.ownInputs.get(row.key), ...update.inputs });
+    result.amended.push({
+      path: shownPath(row.path),
+      commit: pins[0]?.commit ?? null,
       inputs: Object.keys(update.inputs),
     });
-    ownInputs.set(node.path, { ...ownInputs.get(node.path), ...update.inputs });
   }
+  return result;
+}
 
-  const { dryRuns, ...checked } = await preflight(
-    context,
-    space,
-    { nodes, resolved, home },
-    { stored, added: pins },
-  );
-  refuseIfAny(
-    dryRuns.flatMap((grain) => (nestsAnother(grain, nodes) ? [inGrain(grain.node, OTHER_BLUEPRINT)] : [])),
-    resolved,
-  );
+/** Whether new inputs make a grain nest another blueprint than the one that its stored nodes came from. */
+function nestsAnother({ dryRuns }: Draft, { request, grains }: Planning): boolean {
+  if (Object.keys(request.inputs).length + request.grains.length === 0) return false;
+  return dryRuns.some(({ node, shown }) => {
+    if (node.nodeDefinition.type !== 'entry' || !shown) return false;
+    if (!Object.values<string>({ ...nestingOf(node.nodeDefinition).source }).some(isTemplate)) return false;
+    const before = grains.find(({ path, isListed }) => isListed && path === node.path)?.shown;
+    // One that has not started shows no source to compare with.
+    return JSON.stringify(before?.sources) !== JSON.stringify(shown.sources);
+  });
+}
 
-  const readersOf = (isMeant: (input: string) => boolean): string[] =>
-    nodes
-      .filter(
-        ({ path, nodeDefinition }) =>
-          nodeDefinition.type !== 'exit' &&
-          enclosingEntry(path) === '' &&
-          nodeDefinition.definition.reads.inputs.some(isMeant),
-      )
-      .map(({ path }) => path);
+/** While the blueprint stays: the grains that were amended, read a changed input, or have failed to deploy a named one. */
+function findAffected({ request, current, grains }: Planning, { revision, ownInputs }: Draft): string[] {
+  const readersOf = (isMeant: (input: string) => boolean): KeyedNode[] =>
+    revision.nodes.filter(
+      ({ path, nodeDefinition }) =>
+        nodeDefinition.type !== 'exit' &&
+        enclosingEntry(path) === '' &&
+        nodeDefinition.definition.reads.inputs.some(isMeant),
+    );
   // A value that the environment already has may not have reached a grain that failed or was denied.
   const behindNamed = withDependents(
-    nodes,
-    readersOf((name) => Object.hasOwn(request.inputs, name)),
+    revision.nodes.map(({ path, dependsOn }) => ({ key: path, dependsOn })),
+    readersOf((name) => Object.hasOwn(request.inputs, name)).map(({ path }) => path),
   );
-  const behind = nodes.filter((node) => hasFailed(node) && behindNamed.has(node.path));
-  return {
-    corrections: { inputs: Object.fromEntries(named), grains: ownInputs },
-    version: environment.version,
-    revision: { ...checked, inputs: given, nodes: [...amended] },
-    agents: dryRuns.flatMap(({ agent }) => agent ?? []),
-    affected: [...[...amended, ...behind].map(({ path }) => path), ...readersOf(isChanged)],
-    changedGrains,
-  };
+  const behind = grains.filter((grain) => hasFailed(grain) && behindNamed.has(grain.path));
+  const readers = readersOf((name) => !isSameValue(revision.inputs[name], current.inputs[name]));
+  return [...ownInputs.keys(), ...[...behind, ...readers].map(({ key }) => key)];
 }
 
-async function loadNodes(reader: GrainReader): Promise<StoredNode[]> {
-  const nodes: StoredNode[] = [];
-  for (const { wanted: nodeDefinition, sealedShown, ...grain } of await loadGrains(reader))
-    nodes.push({
-      ...grain,
-      nodeDefinition,
-      shown: sealedShown === null ? undefined : await reader.values.open('shown', sealedShown),
+/** Refuses to destroy a grain unasked. One that an earlier update was allowed to remove needs no asking. */
+function checkRemovals({ environment, request, grains }: Planning, { revision, dryRuns }: Draft): void {
+  if (request.kind === 'preview' || environment.status === 'terminating_failed') return;
+  const nodes = new Map<string, GraphNode>(revision.nodes.map((node) => [node.key, node]));
+  const skipped = new Set(dryRuns.filter(({ wanted }) => wanted === false).map(({ node }) => node));
+  const removed = grains.filter(({ key, isListed, unwanted, scope, wanted }) => {
+    const node = nodes.get(key);
+    return isListed && !unwanted && scope && wanted.type === 'grain' && (!node || skipped.has(node));
+  });
+  if (removed.length === 0) return;
+
+  const paths = removed.map(({ path }) => path);
+  const message = `The update would destroy the ${paths.length === 1 ? 'grain' : 'grains'} ${listNames(paths)}.`;
+  const refuse = (code: string, hint: string): Refusal =>
+    new Refusal('conflict', [
+      { code, message, hint, path: paths[0] },
+      ...paths.slice(1).map((path) => ({ code, message: `The grain "${path}" would be destroyed.`, path })),
+    ]);
+  if (request.allowRemoval === undefined) {
+    const code = removed.every(({ key }) => nodes.has(key)) ? 'condition_changed' : 'graph_changed';
+    throw new Refusal('invalid', {
+      code,
+      message,
+      hint: 'Send it to /operations, with "allow_removal": true.',
     });
-  return nodes;
-}
-
-const OTHER_BLUEPRINT = {
-  code: 'graph_changed',
-  message: "It would nest another blueprint, and an environment's grains cannot change.",
-  hint: 'Launch another environment with this value.',
-};
-
-function nestsAnother({ node, shown }: DryRun, nodes: StoredNode[]): boolean {
-  const before =
-    node.nodeDefinition.type === 'entry' ? nodes.find(({ path }) => path === node.path)?.shown : undefined;
-  return (
-    before !== undefined &&
-    shown !== undefined &&
-    JSON.stringify(before.sources) !== JSON.stringify(shown.sources)
-  );
+  }
+  if (environment.isProtected) throw refuse(PROTECTED.code, PROTECTED.hint);
+  if (!request.allowRemoval)
+    throw refuse(
+      'removal_not_allowed',
+      'Add "allow_removal": true. To keep a renamed grain, give it "moved-from".',
+    );
+  if (isPartial(request.options))
+    throw refuse(
+      'removal_not_allowed',
+      'An update with "limit" or tags removes nothing. Remove in a full update.',
+    );
 }

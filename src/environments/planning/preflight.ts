@@ -2,8 +2,7 @@ import { credentialNames } from '../../access/credentials.ts';
 import { loadRouter } from '../../agents/routing.ts';
 import { pinKey } from '../../blueprint/source.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
-import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
-import type { PinnedOrigin } from '../../catalog/pins.ts';
+import type { PinnedOrigin, Pinning } from '../../catalog/pins.ts';
 import { indexTree } from '../../catalog/tree-index.ts';
 import type { Database } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
@@ -27,10 +26,10 @@ export interface Preflight {
 export async function preflight(
   { db, catalog }: ServerContext,
   space: Space,
-  revision: { nodes: GraphNode[]; resolved: ResolvedValues; home?: BlueprintOrigin },
+  revision: { nodes: GraphNode[]; resolved: ResolvedValues } & Pinning,
   pinned: { stored: { key: string }[]; added: PinnedOrigin[] },
 ): Promise<Preflight> {
-  const { nodes, resolved, home } = revision;
+  const { nodes, resolved } = revision;
   const dryRuns = await dryRender(nodes, resolved, {
     router: await loadRouter(db.prisma, space),
     credentials: await credentialNames(db.prisma, space.id),
@@ -40,7 +39,7 @@ export async function preflight(
   const secrets = [...new Set([...secretsIn(resolved), ...dryRuns.flatMap((grain) => grain.secrets)])];
   const pins = [
     ...pinned.added,
-    ...(await withSecretsMasked(secrets, pinSources(catalog, space, unpinned, home))),
+    ...(await withSecretsMasked(secrets, pinSources(catalog, space, unpinned, revision))),
   ];
   await checkPaths(db, dryRuns, pins, resolved);
   return { dryRuns, pins, secrets };

@@ -7,7 +7,7 @@ import type { Scope } from '../../blueprint/scope.ts';
 import { type Origin, originKey, type Source } from '../../blueprint/source.ts';
 import type { WorkBudget } from '../../blueprint/work-budget.ts';
 import { executedKind } from '../../grains/kinds.ts';
-import type { Phase } from '../../grains/sdk/kind.ts';
+import type { ActionCall, Phase } from '../../grains/sdk/kind.ts';
 import { MASK } from '../../masking/masker.ts';
 import { type RunSpec } from '../../protocol/api.ts';
 import type { NodeDefinition } from '../model/graph.ts';
@@ -21,34 +21,44 @@ export interface PreparedRun {
   shown: MaskedInputs;
 }
 
-/** Renders one phase of a grain. Pure. Undefined when the phase has nothing to do; throws a `Refusal` when it cannot be done. */
+/**
+ * Renders one phase of a grain, or one of its actions. Pure. Undefined when the phase has nothing to do; throws a
+ * `Refusal` when it cannot be done.
+ */
 export function prepareRun(
   { definition }: NodeDefinition,
-  phase: Phase,
+  work: Phase | ActionCall,
   render: Renderer,
 ): PreparedRun | undefined {
+  const { spec } = definition;
   const kind = executedKind(definition.kind);
-  const prepared = kind.prepare(definition.spec, phase, render);
+  const isAction = typeof work === 'object';
+  const prepared = isAction ? kind.actions?.prepare(spec, work, render) : kind.prepare(spec, work, render);
   if (!prepared) return undefined;
 
   const isKnown = (source: SourceSpec): boolean => render.knows({ ...source });
-  const knownSources = (of: Phase): Source[] =>
-    kind
-      .sources(definition.spec, of)
-      .filter(isKnown)
-      .map((source) => render.source(source));
+  const known = (sources: SourceSpec[] = []): Source[] =>
+    sources.filter(isKnown).map((source) => render.source(source));
   const directories = definition.shared['workspace-directories']
     .filter(({ source }) => isKnown(source))
     .map(({ name, source }) => ({ name, source: render.source(source) }));
   const credentials = credentialsOf({ definition }, render);
-  const sources = [...knownSources(phase), ...directories.map(({ source }) => source)];
-  // Teardown's sources are pinned as early as they are known, while their repository is still there.
-  const later = phase === 'deploy' ? knownSources('destroy') : [];
-  const { timeout } = definition.shared;
+  const own = known(isAction ? kind.actions?.sources(spec, work.name) : kind.sources(spec, work));
+  const sources = [...own, ...directories.map(({ source }) => source)];
+  // The sources of teardown and of actions are pinned as early as they are known, while their repository is still there.
+  const later =
+    work === 'deploy'
+      ? known([
+          ...kind.sources(spec, 'destroy'),
+          ...((definition.actions && kind.actions?.sources(spec)) ?? []),
+        ])
+      : [];
+  const action = isAction ? definition.actions?.find(({ name }) => name === work.name) : undefined;
+  const timeout = action?.timeout ?? definition.shared.timeout;
 
   return {
     agent: agentOf({ definition }, render),
-    review: phase === 'deploy' && prepared.review === true,
+    review: work === 'deploy' && prepared.review === true,
     spec: {
       version: 1,
       kind: definition.kind,

@@ -3,20 +3,23 @@ import { DEFAULT_AGENT, type Router } from '../../agents/routing.ts';
 import { formatCount, LIMITS, sizeOf } from '../../blueprint/limits.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import type { GrainResult, Scope } from '../../blueprint/scope.ts';
+import type { UnknownRead } from '../../blueprint/template/provenance.ts';
 import type { RunPhase } from '../../db/generated/enums.ts';
-import type { Phase } from '../../grains/sdk/kind.ts';
+import type { ActionCall, Phase } from '../../grains/sdk/kind.ts';
 import { stringifyStored } from '../../json-text.ts';
 import { createMasker, type Masker } from '../../masking/masker.ts';
 import { maskProblem } from '../../masking/problems.ts';
-import { type Problem, problemOf, Refusal } from '../../problem.ts';
+import { type Problem, problemOf } from '../../problem.ts';
 import { type RunSpec } from '../../protocol/api.ts';
 import { asDeployed, type GrainScope, type GraphNode, type NodeDefinition } from '../model/graph.ts';
+import type { Findings } from '../model/operations.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import {
   readingOf,
   type ResolvedValues,
   scopeFor,
   secretsIn,
+  unknownValues,
   withRotatedParameters,
 } from '../model/values.ts';
 import { type ApprovalRequest, approvalsOf, isWanted } from './gates.ts';
@@ -49,6 +52,10 @@ export type RenderedStep =
   | { type: 'done'; result?: GrainResult; shown?: MaskedInputs; scope?: Scope; fingerprint?: string }
   /** It would be deployed with what it was before, so that outcome stands. Its destroy may read something new. */
   | { type: 'unchanged'; scope?: GrainScope }
+  /** It has been deployed, and its `when` is now false. It is destroyed once its dependents have been updated. */
+  | { type: 'unwanted' }
+  /** For a dry run that needs no agent: all that can be said of it. */
+  | { type: 'described'; findings: Findings; isUnknown?: true }
   | { type: 'refused'; error: Problem }
   | { type: 'ask'; approvals: ApprovalRequest[] }
   | {
@@ -62,6 +69,8 @@ export type RenderedStep =
       shown: MaskedInputs;
       fingerprint: string;
       warnings: Problem[];
+      /** What it was rendered with placeholders for. */
+      unknownReads: UnknownRead[];
     };
 
 export const VALUES_TOO_LARGE: Problem = {
@@ -70,18 +79,28 @@ export const VALUES_TOO_LARGE: Problem = {
   hint: 'Store large data elsewhere, and pass its address.',
 };
 
+export const PROTECTED = {
+  code: 'environment_protected',
+  message: 'The environment is protected, so nothing ends it or removes one of its grains.',
+  hint: 'Its owner or a space admin turns that off with PUT /protection.',
+};
+
 const DESTROY_HINT =
   'Teardown does not run with a missing value. Clean up by hand and force-end the environment; in the blueprint, read such outputs with "| default".';
 
 /** What starting a ready grain, or its next stage, comes to. Pure. */
 export function renderStep(grain: StartingGrain, resolved: ResolvedValues, router: Router): RenderedStep {
+  return grain.phase === 'deploy'
+    ? orRefused(resolved, () => planDeploy(grain, resolved, router))
+    : orRefused(resolved, () => planAsDeployed(grain, 'destroy', resolved, router), DESTROY_HINT);
+}
+
+/** Even a fault of ours fails just this grain: rolling back would also lose the result that made it ready. */
+export function orRefused(resolved: ResolvedValues, render: () => RenderedStep, hint?: string): RenderedStep {
   try {
-    return grain.phase === 'deploy'
-      ? planDeploy(grain, resolved, router)
-      : planDestroy(grain, resolved, router);
+    return render();
   } catch (error) {
-    // Even a fault of ours fails just this grain: rolling back would also lose the result that made it ready.
-    const problem = { ...problemOf(error), ...(grain.phase === 'destroy' && { hint: DESTROY_HINT }) };
+    const problem = { ...problemOf(error), ...(hint && { hint }) };
     return { type: 'refused', error: maskProblem(createMasker(secretsIn(resolved)), problem) };
   }
 }
@@ -127,7 +146,7 @@ function planDeploy(grain: StartingGrain, resolved: ResolvedValues, router: Rout
   const plan =
     nodeDefinition.type === 'entry'
       ? planEntry(nodeDefinition, scope, render)
-      : planRun(grain, scope, render, resolved, router);
+      : planRun(grain, 'deploy', { scope, render }, resolved, router);
   if (stage.name !== 'begin') return plan;
 
   const isSame = 'fingerprint' in plan && plan.fingerprint === grain.fingerprint;
@@ -137,26 +156,34 @@ function planDeploy(grain: StartingGrain, resolved: ResolvedValues, router: Rout
 }
 
 function skip({ nodeDefinition, scope }: StartingGrain): RenderedStep {
-  if (nodeDefinition.type === 'exit' || !scope)
-    return { type: 'done', result: { outputs: {}, skipped: true } };
-  throw new Refusal('invalid', {
-    code: 'condition_changed',
-    message: 'It has been deployed, and its condition is now false. An update never destroys a grain.',
-    hint: 'Restore the value, or end this environment and launch another.',
-  });
+  return nodeDefinition.type === 'grain' && scope
+    ? { type: 'unwanted' }
+    : { type: 'done', result: { outputs: {}, skipped: true } };
 }
 
-function planDestroy(grain: StartingGrain, resolved: ResolvedValues, router: Router): RenderedStep {
+/** Renders a teardown, an action or a drift check from the values that the grain was deployed with. */
+export function planAsDeployed(
+  grain: StartingGrain,
+  work: Phase | ActionCall,
+  resolved: ResolvedValues,
+  router: Router,
+): RenderedStep {
+  const rendering = renderAsDeployed(grain, resolved);
+  return rendering ? planRun(grain, work, rendering, resolved, router) : { type: 'done' };
+}
+
+interface Rendering {
+  scope: Scope;
+  render: Renderer;
+}
+
+/** Undefined for a grain that has deployed nothing. */
+export function renderAsDeployed(grain: StartingGrain, resolved: ResolvedValues): Rendering | undefined {
   const { path, nodeDefinition, scope: deployed, result = { outputs: {} } } = grain;
-  if (!deployed || nodeDefinition.type !== 'grain') return { type: 'done' };
+  if (!deployed || nodeDefinition.type !== 'grain') return undefined;
   const scope = withRotatedParameters(deployed, scopeFor(resolved, readingOf(path, nodeDefinition)));
-  return planRun(
-    grain,
-    scope,
-    rendererFor(asDeployed(nodeDefinition, deployed), withOwn(scope, nodeDefinition, result), resolved.work),
-    resolved,
-    router,
-  );
+  const own = withOwn(scope, nodeDefinition, result);
+  return { scope, render: rendererFor(asDeployed(nodeDefinition, deployed), own, resolved.work) };
 }
 
 export function planEntry(
@@ -180,43 +207,49 @@ function planExit(
   render: Renderer,
   masker: Masker,
 ): RenderedStep {
-  if (!outputs.every(({ value }) => render.knows(value))) return { type: 'done' };
-  const rendered = outputs.map((output) => {
+  const known = outputs.filter(({ value }) => render.knows(value));
+  const rendered = known.map((output) => {
     const sensitive = output.sensitive || definition.sensitiveOutputs.includes(output.name);
     return [output.name, renderOutput({ ...output, sensitive }, render, masker)] as const;
   });
-  return { type: 'done', result: { outputs: Object.fromEntries(rendered) } };
+  return {
+    type: 'done',
+    result: {
+      outputs: { ...unknownValues(outputs.map(({ name }) => name)), ...Object.fromEntries(rendered) },
+    },
+  };
 }
 
 function planRun(
-  { nodeDefinition, phase, stage, fallback }: StartingGrain,
-  scope: Scope,
-  render: Renderer,
+  { nodeDefinition, stage, fallback }: StartingGrain,
+  work: Phase | ActionCall,
+  { scope, render }: Rendering,
   resolved: ResolvedValues,
   router: Router,
 ): RenderedStep {
-  const prepared = prepareRun(nodeDefinition, phase, render);
+  const prepared = prepareRun(nodeDefinition, work, render);
   if (!prepared) return { type: 'done' };
   const named = prepared.agent ?? DEFAULT_AGENT;
   const routing = router(named, fallback);
   if (routing.agent === undefined) return { type: 'refused', error: routing.error };
-  if (routing.mistyped && phase === 'deploy') return { type: 'refused', error: routing.mistyped };
+  if (routing.mistyped && work === 'deploy') return { type: 'refused', error: routing.mistyped };
   const planRunId = stage.name === 'apply' ? stage.runId : undefined;
   const { job, directories, credentials } = prepared.spec;
   return {
     type: 'run',
     fingerprint: digest([job, directories, credentials, routing.agent]),
-    phase: prepared.review && planRunId === undefined ? 'plan' : phase,
+    phase: prepared.review && planRunId === undefined ? 'plan' : typeof work === 'string' ? work : 'action',
     agent: routing.agent,
     fallbackFor: routing.agent === named ? undefined : named,
     spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(resolved)] },
     scope,
     shown: prepared.shown,
     warnings: [...render.warnings(), ...(routing.warning ? [routing.warning] : [])],
+    unknownReads: render.unknownReads().filter(({ grain }) => grain !== nodeDefinition.definition.name),
   };
 }
 
-/** A grain's own outputs are there for its destroy alone. */
+/** A grain's own outputs are there for its teardown and its actions alone. */
 export function withOwn(
   scope: Scope,
   { definition }: NodeDefinition,

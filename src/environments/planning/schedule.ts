@@ -1,3 +1,5 @@
+import type { Caller } from '../../access/people/caller.ts';
+import { demand } from '../../access/people/permissions.ts';
 import { secondsOf } from '../../blueprint/duration.ts';
 import type { Policy } from '../../catalog/policies.ts';
 import type { Environment } from '../../db/generated/client.ts';
@@ -41,6 +43,24 @@ export function movedEnd(
   // An end may always come sooner, even under a policy that has become stricter since the launch.
   if (current && end > current) requireWithin(policy, startedAt, end);
   return end;
+}
+
+/** The end of a live environment that is asked for again: as if it were launched now, but within its policy's limit. */
+export function renewedEnd(schedule: Schedule, startedAt: Date, policy: Policy, now: Date): Date | undefined {
+  const end = scheduledEnd(schedule, policy, now);
+  const latest = policy.maxDuration === null ? undefined : after(startedAt, policy.maxDuration);
+  return end && latest && latest < end ? latest : end;
+}
+
+/** Protection also keeps an environment past its policy's limit, which is not for its owner to decide. */
+export function checkProtection({ maxDuration }: Policy, caller: Caller, spaceId: number): void {
+  if (maxDuration !== null)
+    demand(
+      caller,
+      'space_admin',
+      { spaceId },
+      'Protecting an environment whose blueprint has a max_duration',
+    );
 }
 
 function extended(current: Date | null, duration: string | null, now: Date): Date {

@@ -3,10 +3,18 @@ import { newId } from '../model/graph.ts';
 import { type LockedEnvironment, saveEnvironment } from './lock.ts';
 import { currentOperation } from './steps.ts';
 
-export type NewApproval = Pick<Approval, 'grainPath' | 'name' | 'users' | 'groups'> & {
+/** The grain's key and path in the approval of a whole update. */
+export const WHOLE_UPDATE = '';
+
+export type NewApproval = Pick<Approval, 'grainKey' | 'grainPath' | 'name' | 'users' | 'groups'> & {
   message?: string;
   runId?: string;
 };
+
+/** Of a plan or an update, as opposed to a gate that the blueprint declares. */
+export function isReview({ runId, grainKey }: Pick<Approval, 'runId' | 'grainKey'>): boolean {
+  return runId !== null || grainKey === WHOLE_UPDATE;
+}
 
 export async function openApprovals(locked: LockedEnvironment, requests: NewApproval[]): Promise<void> {
   const { tx, environment, events } = locked;
@@ -28,17 +36,17 @@ export async function openApprovals(locked: LockedEnvironment, requests: NewAppr
     WHERE id = ${environment.id}`;
 }
 
-/** Closes the open approvals of one grain, or of all. Gives the grains that waited for them. */
-export async function withdrawApprovals(locked: LockedEnvironment, grainPath?: string): Promise<string[]> {
+/** Closes the open approvals of one grain, or of all. Gives the keys of the grains that waited for them. */
+export async function withdrawApprovals(locked: LockedEnvironment, grainKey?: string): Promise<string[]> {
   const { tx, environment, events } = locked;
   if (environment.awaiting === 0) return [];
   const withdrawn = await tx.approval.updateManyAndReturn({
-    where: { environmentId: environment.id, status: 'pending', grainPath },
+    where: { environmentId: environment.id, status: 'pending', grainKey },
     data: { status: 'cancelled', decidedAt: new Date() },
-    select: { id: true, grainPath: true },
+    select: { id: true, grainKey: true, grainPath: true },
   });
   for (const { id, grainPath: path } of withdrawn)
     events.push({ type: 'approval', approvalId: id, path, status: 'cancelled' });
   await saveEnvironment(locked, { awaiting: environment.awaiting - withdrawn.length });
-  return [...new Set(withdrawn.map((approval) => approval.grainPath))];
+  return [...new Set(withdrawn.map((approval) => approval.grainKey))];
 }

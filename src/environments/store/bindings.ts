@@ -13,7 +13,7 @@ import type { Binding, Environment } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { NamedCredential } from '../../protocol/credentials.ts';
 import { readingOf } from '../model/values.ts';
-import { loadGrains } from './grains.ts';
+import { loadGrains, WORKING_GRAINS } from './grains.ts';
 import type { LockedEnvironment } from './lock.ts';
 
 // The account and a space may each have a secret of one name, and the two may open different clouds. So an environment
@@ -82,7 +82,7 @@ export async function findMissedParameters(
 ): Promise<(path: string) => Problem | undefined> {
   const { removedParameters } = locked.environment;
   if (removedParameters.length === 0) return () => undefined;
-  const readers = (await loadGrains(locked)).flatMap(({ path, wanted }) => {
+  const readers = (await loadGrains(locked, undefined, WORKING_GRAINS)).flatMap(({ path, wanted }) => {
     const keys = readingOf(path, wanted).reads.params.map(keyOf);
     const removed = removedParameters.find(({ name }) => keys.includes(name));
     return removed ? [{ path, problem: describeRemoved({ ...removed, type: 'parameter' }) }] : [];

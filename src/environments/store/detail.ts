@@ -7,7 +7,9 @@ import {
   type Revision,
   type User,
 } from '../../db/generated/client.ts';
-import { CURRENT_GRAINS } from './grains.ts';
+import type { GrainOutline } from '../model/graph.ts';
+import { CURRENT_GRAINS, IS_OUT_OF_DATE } from './grains.ts';
+import { DEPLOYING_PHASES } from './runs.ts';
 
 /** What reading an environment never needs. */
 export const UNREAD = {
@@ -20,6 +22,9 @@ export const UNREAD = {
   runsHeld: true,
   endHeld: true,
   operationId: true,
+  mode: true,
+  previewRevision: true,
+  settings: true,
   revision: true,
   version: true,
   spaceId: true,
@@ -28,7 +33,7 @@ export const UNREAD = {
 
 /** An environment with its revision. */
 export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD> &
-  Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs'>;
+  Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs' | 'warnings'>;
 
 export type Owner = Pick<User, 'firstName' | 'lastName' | 'createdAt'>;
 
@@ -66,10 +71,10 @@ export interface Tracked {
 const TRACKED = Prisma.sql`
   SELECT e.id AS "environmentId", used.key, used.commit, h.commit AS latest, in_use AS "inUse"
   FROM (
-    SELECT key, store, branch, commit, bool_or(g.kind <> 'blueprint' AND NOT g.skipped) AS in_use
+    SELECT p.key, store, branch, commit, bool_or(g.kind <> 'blueprint' AND NOT g.skipped) AS in_use
     FROM ${CURRENT_GRAINS} g
     JOIN pins p ON p.environment_id = g.environment_id AND p.revision = g.revision AND p.key = ANY (g.pin_keys)
-    WHERE g.environment_id = e.id GROUP BY key, store, branch, commit
+    WHERE g.environment_id = e.id AND g.is_listed GROUP BY p.key, store, branch, commit
     UNION ALL SELECT NULL, e.repository_name, blueprint_branch, blueprint_commit, false
     FROM revisions WHERE environment_id = e.id AND number = e.revision) used
   JOIN repositories r ON r.space_id = e.space_id AND r.name = used.store
@@ -87,22 +92,24 @@ export interface DetailRows {
   environment: EnvironmentRow;
   endHeld: boolean;
   owner: Owner | null;
-  grains: Pick<
-    Grain,
-    | 'position'
-    | 'path'
-    | 'kind'
-    | 'status'
-    | 'dependsOn'
-    | 'dependents'
-    | 'skipped'
-    | 'shown'
-    | 'error'
-    | 'revision'
-  >[];
-  runs: RunRow[];
+  grains: (Pick<Grain, 'skipped' | 'shown' | 'revision'> &
+    Pick<
+      GrainOutline,
+      | 'key'
+      | 'position'
+      | 'path'
+      | 'kind'
+      | 'status'
+      | 'dependsOn'
+      | 'error'
+      | 'isListed'
+      | 'isOutOfDate'
+      | 'drift'
+    >)[];
+  /** Each grain's latest plan, deploy and destroy. */
+  runs: (RunRow & { grainKey: string })[];
   pins: Pick<Pin, 'revision' | 'key' | 'path' | 'store' | 'branch' | 'commit'>[];
-  /** The paths of the grains that have an open approval. */
+  /** The keys of the grains that have an open approval. */
   asking: string[];
   tracked: Tracked[];
 }
@@ -117,7 +124,7 @@ export async function readDetailRows(
     SELECT json_build_object(
       'environment', (SELECT row_to_json(own) FROM (
         SELECT id, name, description, status, awaiting, automation, collaborators, labels, tags,
-          declarations, inputs, outputs, errors, warnings, all_space_members AS "allSpaceMembers",
+          declarations, inputs, outputs, errors, warnings, is_protected AS "isProtected", all_space_members AS "allSpaceMembers",
           owner_email AS "ownerEmail", initiator_email AS "initiatorEmail", repository_name AS "repositoryName",
           blueprint_name AS "blueprintName", blueprint_commit AS "blueprintCommit",
           started_at AS "startedAt", scheduled_end_at AS "scheduledEndAt", ended_at AS "endedAt") own),
@@ -126,16 +133,19 @@ export async function readDetailRows(
         SELECT first_name AS "firstName", last_name AS "lastName", created_at AS "createdAt"
         FROM users WHERE email = lower(e.owner_email) AND email = ANY (e.participants)) u),
       'grains', ARRAY(SELECT row_to_json(g) FROM (
-        SELECT position, path, kind, status, depends_on AS "dependsOn", dependents, skipped, shown, error, revision
-        FROM ${CURRENT_GRAINS} g WHERE environment_id = e.id ORDER BY position) g),
+        SELECT key, position, path, kind, status, depends_on AS "dependsOn", skipped, shown, error, revision, drift,
+          is_listed AS "isListed", ${IS_OUT_OF_DATE} AS "isOutOfDate"
+        FROM ${CURRENT_GRAINS} g WHERE environment_id = e.id ORDER BY rank, position) g),
       'runs', ARRAY(SELECT row_to_json(r) FROM (
-        SELECT id, operation_id AS "operationId", grain_path AS "grainPath", phase, attempt, status, agent, commit, exit_code AS "exitCode",
+        SELECT DISTINCT ON (grain_key, phase) id, serial, operation_id AS "operationId", grain_key AS "grainKey", grain_path AS "grainPath",
+          phase, attempt, status, agent, commit, exit_code AS "exitCode",
           error, warnings, queued_at AS "queuedAt", started_at AS "startedAt", finished_at AS "finishedAt"
-        FROM runs WHERE environment_id = e.id ORDER BY serial) r),
+        FROM runs WHERE environment_id = e.id AND phase IN ${DEPLOYING_PHASES}
+        ORDER BY grain_key, phase, attempt DESC) r ORDER BY serial),
       'pins', ARRAY(SELECT row_to_json(p) FROM (
         SELECT revision, key, path, store, branch, commit FROM pins
-        WHERE environment_id = e.id AND revision IN (SELECT revision FROM ${CURRENT_GRAINS} g WHERE environment_id = e.id)) p),
-      'asking', ARRAY(SELECT grain_path FROM approvals WHERE e.awaiting > 0 AND environment_id = e.id AND status = 'pending'),
+        WHERE environment_id = e.id AND revision = ANY (e.revision || ARRAY(SELECT revision FROM grains WHERE environment_id = e.id))) p),
+      'asking', ARRAY(SELECT grain_key FROM approvals WHERE e.awaiting > 0 AND environment_id = e.id AND status = 'pending'),
       'tracked', ARRAY(SELECT row_to_json(t) FROM (${TRACKED}) t))::text AS text
     FROM environments e JOIN revisions v ON v.environment_id = e.id AND v.number = e.revision
     WHERE id = ${id} AND space_id = ${spaceId}`;

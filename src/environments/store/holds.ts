@@ -2,13 +2,18 @@ import type { Queries } from '../../db/database.ts';
 import type { Environment } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
 
-// Restored data tells of the past. An end may have been put off since, and a queued run may have been carried out.
+// Restored data tells of the past. An end may have been put off since, a queued run may have been carried out,
+// and the installation that the backup came from may still be running the same schedules.
 
 export type Hold = Pick<Environment, 'id' | 'name' | 'scheduledEndAt' | 'runsHeld' | 'endHeld'> & {
   space: { name: string };
+  _count: { schedules: number };
 };
 
-const HELD = { endedAt: null, OR: [{ runsHeld: true }, { endHeld: true }] };
+const HELD = {
+  endedAt: null,
+  OR: [{ runsHeld: true }, { endHeld: true }, { schedules: { some: { isHeld: true } } }],
+};
 const TO_RESUME = 'An account admin resumes all with POST /api/settings/restore/resume.';
 
 export const RUNS_HELD: Problem = {
@@ -25,10 +30,13 @@ export const END_HELD: Problem = {
 };
 
 /** Holds whatever environments would do without a further request. Gives how many those are. */
-export function holdEnvironments(queries: Queries): Promise<number> {
-  return queries.$executeRaw`
-    UPDATE environments SET runs_held = operation_id IS NOT NULL, end_held = scheduled_end_at IS NOT NULL
-    WHERE ended_at IS NULL AND (operation_id IS NOT NULL OR scheduled_end_at IS NOT NULL)`;
+export async function holdEnvironments(queries: Queries): Promise<number> {
+  await queries.schedule.updateMany({ data: { isHeld: true } });
+  await queries.$executeRaw`
+    UPDATE environments e SET end_held = scheduled_end_at IS NOT NULL,
+      runs_held = EXISTS (SELECT FROM operations WHERE environment_id = e.id AND status IN ('queued', 'running'))
+    WHERE ended_at IS NULL`;
+  return queries.environment.count({ where: HELD });
 }
 
 /** For data that may or may not have been restored. Gives how many it holds. */
@@ -46,6 +54,7 @@ export function listHolds(queries: Queries): Promise<Hold[]> {
       runsHeld: true,
       endHeld: true,
       space: { select: { name: true } },
+      _count: { select: { schedules: { where: { isHeld: true } } } },
     },
     orderBy: { startedAt: 'asc' },
   });
@@ -54,4 +63,5 @@ export function listHolds(queries: Queries): Promise<Hold[]> {
 /** Agents then claim their runs, and the next sweep ends those that are overdue. */
 export async function resumeEnvironments(queries: Queries): Promise<void> {
   await queries.environment.updateMany({ where: HELD, data: { runsHeld: false, endHeld: false } });
+  await queries.schedule.updateMany({ where: { isHeld: true }, data: { isHeld: false } });
 }

@@ -6,8 +6,9 @@ import { type Binding, type Environment, Prisma, type Space } from '../../db/gen
 import { DELIVERIES_DUE, notification, type Topic } from '../../db/notifications.ts';
 import type { DatabaseContext } from '../context.ts';
 import { type EventContext, type NewEvent, SYSTEM } from '../model/events.ts';
+import type { OperationSettings } from '../model/operations.ts';
 import { seal, unseal } from '../model/sealed.ts';
-import { hasEnded } from '../status.ts';
+import { hasEnded, isStopping } from '../status.ts';
 import { openValueStore, type ValueStore } from './large-values.ts';
 
 /** An environment whose row this transaction has locked. Every change to its operations, grains and runs needs one. */
@@ -23,6 +24,9 @@ export interface LockedEnvironment {
     | 'name'
     | 'status'
     | 'operationId'
+    | 'mode'
+    | 'previewRevision'
+    | 'isProtected'
     | 'awaiting'
     | 'revision'
     | 'version'
@@ -32,6 +36,7 @@ export interface LockedEnvironment {
     | 'runsHeld'
     | 'launchedByMember'
   > & {
+    settings: OperationSettings;
     /** The parameters that it is bound to and that have been removed. */
     removedParameters: Pick<Binding, 'name' | 'level'>[];
   };
@@ -70,6 +75,7 @@ export async function changeEnvironment<T>(
   // After a wait for the lock, only the locked row is read afresh. So nothing else here may be what the lock guards.
   const [row] = await tx.$queryRaw<Row[]>`
     SELECT e.id, e.name, e.status::text, e.operation_id AS "operationId", e.awaiting, e.revision, e.version, e.secrets,
+           e.mode::text, e.preview_revision AS "previewRevision", e.settings::json, e.is_protected AS "isProtected",
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail", e.runs_held AS "runsHeld",
            e.launched_by_member AS "launchedByMember", pg_backend_pid() AS pid,
            to_json(ARRAY(SELECT json_build_object('name', name, 'level', level) FROM bindings b
@@ -94,15 +100,26 @@ export async function changeEnvironment<T>(
   return result;
 }
 
-type Changeable = 'status' | 'operationId' | 'revision' | 'version' | 'awaiting' | 'secrets' | 'runsHeld';
+type Changeable = Omit<LockedEnvironment['environment'], 'id' | 'removedParameters'>;
 
 export async function saveEnvironment(
   { tx, environment }: LockedEnvironment,
-  changes: Partial<Pick<Environment, Changeable>>,
+  changes: Partial<Changeable>,
   more?: Prisma.EnvironmentUpdateManyMutationInput,
 ): Promise<void> {
   Object.assign(environment, changes);
-  await tx.environment.updateMany({ where: { id: environment.id }, data: { ...changes, ...more } });
+  const settings = changes.settings && JSON.stringify(changes.settings);
+  await tx.environment.updateMany({ where: { id: environment.id }, data: { ...changes, settings, ...more } });
+}
+
+/** The revision that the steps of the operation under way render. */
+export function wantedRevision({ environment }: LockedEnvironment): number {
+  return environment.previewRevision ?? environment.revision;
+}
+
+/** The runs of the operation under way are being stopped, and no further step of it starts. */
+export function isOperationStopping({ environment }: LockedEnvironment): boolean {
+  return isStopping(environment.status) || environment.settings.isCancelled === true;
 }
 
 /** An operation in which nothing had to run comes back to the same status, and its outputs may still have changed. */
@@ -128,8 +145,7 @@ async function writeOutbox({ query, environment, space, events, topics }: Locked
   };
   const asking = events.find((event) => event.type === 'approval' && event.status === 'pending');
   const pending = events.map(
-    (event) =>
-      space.hasWebhooks && (event.type === 'request' || event.type === 'environment' || event === asking),
+    (event) => space.hasWebhooks && (!['grain', 'run', 'approval'].includes(event.type) || event === asking),
   );
   await query(Prisma.sql`
     WITH written AS (

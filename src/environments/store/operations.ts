@@ -3,18 +3,20 @@ import {
   type Operation,
   type OperationKind,
   type OperationStatus,
-  type OperationStep,
   Prisma,
 } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
-import type { TaskResult } from '../../protocol/messages.ts';
 import type { Actor } from '../model/events.ts';
 import { newId } from '../model/graph.ts';
 import { SCHEDULABLE } from '../status.ts';
 import { type LockedEnvironment, saveEnvironment } from './lock.ts';
 
-export interface NewOperation {
+export const QUEUE_TASK = 'start_operation';
+
+export interface NewOperation extends Partial<
+  Pick<Operation, 'comment' | 'request' | 'idempotencyKey' | 'requestDigest'>
+> {
   kind: OperationKind;
   actor: Actor;
   options?: JsonObject;
@@ -23,11 +25,11 @@ export interface NewOperation {
 /** Stores it as queued, and gives its id. */
 export async function insertOperation(
   { tx, environment }: LockedEnvironment,
-  { kind, actor, options }: NewOperation,
+  { actor, options, ...rest }: NewOperation,
 ): Promise<string> {
   const { id } = await tx.operation.create({
     data: {
-      ...{ kind, id: newId(), environmentId: environment.id, options: JSON.stringify(options ?? {}) },
+      ...{ ...rest, id: newId(), environmentId: environment.id, options: JSON.stringify(options ?? {}) },
       ...{ actor: actor.name, trigger: actor.trigger, askedByAdmin: actor.isAdmin },
     },
     select: { id: true },
@@ -42,7 +44,7 @@ export async function markStarted(
 ): Promise<void> {
   await tx.operation.updateMany({
     where: { id },
-    data: { ...revisions, status: 'running', startedAt: new Date() },
+    data: { ...revisions, status: 'running', request: null, startedAt: new Date() },
   });
 }
 
@@ -58,18 +60,27 @@ export async function markFinished(
       UPDATE operation_steps SET rendered_scope = NULL, scope = NULL, shown = NULL, result = NULL, fingerprint = NULL
       WHERE operation_id = ${id}),
     plans AS (UPDATE runs SET plan = NULL WHERE operation_id = ${id} AND plan IS NOT NULL)
-    UPDATE operations SET status = ${status}::operation_status, errors = ${JSON.stringify(errors)}, finished_at = clock_timestamp()
+    UPDATE operations SET status = ${status}::operation_status, errors = ${JSON.stringify(errors)}, request = NULL,
+      finished_at = clock_timestamp()
     WHERE id = ${id}`;
   topics.push(`environment:${environment.id}`);
 }
 
-/** The end that waits for the operation under way to stop, if there is one. */
-export async function findQueued({ tx, environment }: LockedEnvironment): Promise<string | undefined> {
-  const queued = await tx.operation.findFirst({
-    where: { environmentId: environment.id, status: 'queued' },
-    select: { id: true },
-  });
-  return queued?.id;
+export type OpenOperation = Pick<Operation, 'id' | 'kind' | 'status' | 'trigger' | 'options'>;
+
+/** The operation under way and those that wait, in the order asked. */
+export function listOpen(queries: Queries, environmentId: string): Promise<OpenOperation[]> {
+  return queries.$queryRaw`
+    SELECT id, kind::text, status::text, trigger::text, options FROM operations
+    WHERE environment_id = ${environmentId} AND status IN ('queued', 'running') ORDER BY serial`;
+}
+
+/** The environments in which an operation waits and none is under way. */
+export async function findStalled(queries: Queries): Promise<string[]> {
+  const rows = await queries.$queryRaw<{ id: string }[]>`
+    SELECT DISTINCT e.id FROM operations o JOIN environments e ON e.id = o.environment_id
+    WHERE o.status = 'queued' AND e.operation_id IS NULL AND NOT e.runs_held`;
+  return rows.map(({ id }) => id);
 }
 
 /** Lets go of what only a live environment needs. */
@@ -77,6 +88,7 @@ export async function markEnded(locked: LockedEnvironment): Promise<void> {
   const { tx, environment } = locked;
   await tx.pin.updateMany({ where: { environmentId: environment.id }, data: { treeId: null } });
   await tx.binding.deleteMany({ where: { environmentId: environment.id } });
+  await tx.schedule.deleteMany({ where: { environmentId: environment.id } });
   await saveEnvironment(locked, { secrets: null }, { endedAt: new Date() });
 }
 
@@ -84,44 +96,8 @@ export async function markEnded(locked: LockedEnvironment): Promise<void> {
 export async function findOverdue(queries: Queries, only?: string): Promise<string[]> {
   const rows = await queries.$queryRaw<{ id: string }[]>`
     SELECT id FROM environments
-    WHERE status = ANY (${SCHEDULABLE}::environment_status[]) AND scheduled_end_at <= statement_timestamp() AND NOT end_held
+    WHERE status = ANY (${SCHEDULABLE}::environment_status[]) AND scheduled_end_at <= statement_timestamp() 
+      AND NOT end_held AND NOT is_protected
       ${only === undefined ? Prisma.empty : Prisma.sql`AND id = ${only}`}`;
   return rows.map(({ id }) => id);
-}
-
-interface StepHistory extends Pick<OperationStep, 'status' | 'effect' | 'skipped' | 'tookEffect'> {
-  isAwaiting: boolean;
-  path: string;
-  kind: string;
-  changes: Pick<TaskResult, 'host' | 'task'>[];
-}
-
-/** An operation's steps, each with the first of its runs' tasks that changed something. */
-export async function listStepHistory(
-  queries: Queries,
-  { id, environmentId }: Pick<Operation, 'id' | 'environmentId'>,
-  mostChanges: number,
-): Promise<StepHistory[]> {
-  const steps = await queries.$queryRaw<(Omit<StepHistory, 'changes'> & { batches: [string, number][] })[]>`
-    SELECT path, kind, s.status::text, effect::text, s.skipped, took_effect AS "tookEffect",
-      EXISTS (SELECT FROM approvals WHERE operation_id = ${id} AND grain_path = path AND status = 'pending') AS "isAwaiting",
-      to_json(ARRAY(
-      SELECT json_build_array(run_id, "offset") FROM runs r JOIN task_batches ON run_id = r.id
-      WHERE r.operation_id = s.operation_id AND r.grain_path = s.grain_path AND strpos(tasks, '"changed":true') > 0
-      ORDER BY serial, "offset" LIMIT ${mostChanges})) AS batches
-    FROM operation_steps s JOIN grains g ON g.environment_id = ${environmentId} AND path = grain_path
-    WHERE operation_id = ${id} ORDER BY position`;
-
-  const history: StepHistory[] = [];
-  for (const { batches, ...step } of steps) {
-    const changes: StepHistory['changes'] = [];
-    for (const [runId, offset] of batches) {
-      if (changes.length >= mostChanges) break;
-      const batch = await queries.taskBatch.findUnique({ where: { runId_offset: { runId, offset } } });
-      for (const { host, task, changed } of JSON.parse(batch?.tasks ?? '[]') as TaskResult[])
-        if (changed) changes.push({ host, task });
-    }
-    history.push({ ...step, changes: changes.slice(0, mostChanges) });
-  }
-  return history;
 }

@@ -2,6 +2,7 @@ import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { Relationship } from '../../access/people/permissions.ts';
 import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import { type Approval, Prisma, type Space } from '../../db/generated/client.ts';
+import { isReview } from './approvals.ts';
 
 /** An environment's space, and what the caller is to it. One query, since most requests start with it. */
 export async function locateEnvironment(
@@ -46,14 +47,15 @@ export async function isApprover(queries: Queries, id: string, { email }: Caller
 
 /**
  * An approval is for those whom it names. One that names nobody is for the space's admins, since a member's input
- * may have emptied its list. A plan is for the environment's owner or a developer.
+ * may have emptied its list. A plan, or the review of an update, is for the environment's owner or a developer.
  */
 export function mayDecide(
   caller: Caller,
   { spaceId, relationship, isApprover }: { spaceId: number; relationship: Relationship; isApprover: boolean },
-  { users, groups, runId }: Pick<Approval, 'users' | 'groups' | 'runId'>,
+  approval: Pick<Approval, 'users' | 'groups' | 'runId' | 'grainKey'>,
 ): boolean {
-  if (runId !== null) return relationship === 'owner' || hasRole(caller, spaceId, 'developer');
+  const { users, groups } = approval;
+  if (isReview(approval)) return relationship === 'owner' || hasRole(caller, spaceId, 'developer');
   if (users.length + groups.length === 0) return hasRole(caller, spaceId, 'space_admin');
   return (
     caller.isAdmin ||

@@ -1,7 +1,9 @@
 import type { Queries } from '../../db/database.ts';
 import { Prisma } from '../../db/generated/client.ts';
+import { DEPLOYING_PHASES, SINCE_DESTROY } from './runs.ts';
 
 const LOGS_A_PASS = 100;
+const CHECKS_A_PASS = 500;
 const ENVIRONMENTS_A_PASS = 20;
 
 /** Zero keeps for ever. */
@@ -15,24 +17,38 @@ export async function removeExpired(
   queries: Queries,
   { keepLogDays, keepEnvironmentDays }: Retention,
 ): Promise<void> {
-  if (keepLogDays > 0) await removeLogs(queries, keepLogDays);
+  if (keepLogDays > 0) {
+    await removeLogs(queries, keepLogDays);
+    await removeScheduledChecks(queries, keepLogDays);
+  }
   if (keepEnvironmentDays > 0) await removeEnvironments(queries, keepEnvironmentDays);
   await foldTallies(queries);
 }
 
-/** The last run of a grain that may still exist keeps its log, which tells what is out there. */
+/** The last deploy or destroy of a grain that may still exist keeps its log, which tells what is out there. */
 async function removeLogs(queries: Queries, days: number): Promise<void> {
   await queries.$executeRaw`
     WITH expired AS (
-      SELECT r.id FROM runs r JOIN grains g ON g.environment_id = r.environment_id AND g.path = r.grain_path
+      SELECT r.id FROM runs r JOIN grains g ON g.environment_id = r.environment_id AND g.key = r.grain_key
       WHERE NOT r.log_removed AND r.finished_at < now() - make_interval(days => ${days})
-        AND ((g.status = 'destroyed' AND NOT ${MAY_REMAIN}) OR EXISTS (
+        AND (r.phase NOT IN ${DEPLOYING_PHASES} OR (g.status = 'destroyed' AND NOT ${MAY_REMAIN}) OR EXISTS (
           SELECT FROM runs later
-          WHERE later.environment_id = r.environment_id AND later.grain_path = r.grain_path AND later.serial > r.serial))
+          WHERE later.environment_id = r.environment_id AND later.grain_key = r.grain_key
+            AND later.phase IN ${DEPLOYING_PHASES} AND later.serial > r.serial))
       LIMIT ${LOGS_A_PASS} FOR NO KEY UPDATE OF r SKIP LOCKED),
     logs AS (DELETE FROM log_chunks WHERE run_id IN (SELECT id FROM expired)),
     tasks AS (DELETE FROM task_batches WHERE run_id IN (SELECT id FROM expired))
     UPDATE runs SET log_removed = true WHERE id IN (SELECT id FROM expired)`;
+}
+
+/** Months of them would bury the history. Each environment's latest check stays. */
+async function removeScheduledChecks(queries: Queries, days: number): Promise<void> {
+  await queries.$executeRaw`
+    DELETE FROM operations WHERE id IN (
+      SELECT id FROM operations o
+      WHERE kind = 'drift_check' AND trigger = 'schedule' AND finished_at < now() - make_interval(days => ${days})
+        AND EXISTS (SELECT FROM operations WHERE environment_id = o.environment_id AND serial > o.serial AND kind = 'drift_check')
+      LIMIT ${CHECKS_A_PASS} FOR UPDATE SKIP LOCKED)`;
 }
 
 async function removeEnvironments(queries: Queries, days: number): Promise<void> {
@@ -61,10 +77,8 @@ async function foldTallies(queries: Queries): Promise<void> {
  * has state that no destroy has run on, as with `mode: no-termination`, or state came after its run had closed.
  */
 export const MAY_REMAIN = Prisma.sql`((g.started AND g.status <> 'destroyed') OR EXISTS (
-  SELECT FROM runs saver JOIN states s ON s.run_id = saver.id
-  WHERE saver.environment_id = g.environment_id AND saver.grain_path = g.path AND (s.recovery OR NOT EXISTS (
-    SELECT FROM runs WHERE environment_id = g.environment_id AND grain_path = g.path
-      AND phase = 'destroy' AND status = 'succeeded'))))`;
+  SELECT FROM runs r JOIN states s ON s.run_id = r.id
+  WHERE r.environment_id = g.environment_id AND r.grain_key = g.key AND (s.recovery OR ${SINCE_DESTROY})))`;
 
 /** Holds for an environment `e` of which nothing may remain. */
 export const TORN_DOWN = Prisma.sql`(e.operation_id IS NULL AND NOT EXISTS (SELECT FROM grains g WHERE g.environment_id = e.id AND ${MAY_REMAIN}))`;

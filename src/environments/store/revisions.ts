@@ -1,10 +1,12 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Queries } from '../../db/database.ts';
-import type { Environment, Pin, Revision } from '../../db/generated/client.ts';
+import type { Environment, Pin, Revision, RevisionGrain } from '../../db/generated/client.ts';
 import { createMasker } from '../../masking/masker.ts';
-import type { GraphNode } from '../model/graph.ts';
+import type { Problem } from '../../problem.ts';
+import type { KeyedNode } from '../model/graph.ts';
 import { seal, type Sealed, unseal } from '../model/sealed.ts';
+import { insertGrains } from './grains.ts';
 import type { LockedEnvironment } from './lock.ts';
 
 /** The pins of a revision, by `pinKey`. */
@@ -12,10 +14,13 @@ export type StoredPin = Pick<Pin, 'key' | 'store' | 'branch' | 'commit' | 'path'
 
 type NewPin = Pick<StoredPin, 'key' | 'store' | 'commit' | 'treeId'> & Partial<StoredPin>;
 
-export interface NewRevision extends Pick<Sealed, 'inputs'> {
-  /** Those that are new, or differ from the revision before. */
-  nodes: GraphNode[];
+export interface NewRevision extends Pick<Sealed, 'blueprintText' | 'declarations' | 'inputs'> {
+  home?: BlueprintOrigin;
+  warnings: Problem[];
+  nodes: KeyedNode[];
   pins: NewPin[];
+  /** The pins that it shares with an earlier revision. */
+  keptPins?: { revision: number; keys: string[] };
   /** A pin whose origin holds one of these is stored sealed. */
   secrets: string[];
 }
@@ -24,58 +29,74 @@ export function loadRevision(queries: Queries, environmentId: string, number: nu
   return queries.revision.findUniqueOrThrow({ where: { environmentId_number: { environmentId, number } } });
 }
 
-export async function insertFirstRevision(
-  locked: LockedEnvironment,
-  blueprint: Pick<Sealed, 'blueprintText' | 'declarations'> & { home?: BlueprintOrigin },
-  revision: NewRevision,
-): Promise<void> {
-  const { tx, keyring, environment } = locked;
-  await tx.revision.create({
-    data: {
-      environmentId: environment.id,
-      number: 1,
-      blueprintBranch: blueprint.home?.branch,
-      blueprintCommit: blueprint.home?.commit,
-      blueprintText: seal(keyring, 'blueprintText', blueprint.blueprintText),
-      declarations: seal(keyring, 'declarations', blueprint.declarations),
-      inputs: seal(keyring, 'inputs', revision.inputs),
-    },
-    select: { number: true },
+/** In the blueprint's order. There are none for a revision that was never deployed. */
+export async function loadNodes(
+  queries: Queries,
+  keyring: Keyring,
+  environmentId: string,
+  revision: number,
+): Promise<KeyedNode[]> {
+  const rows = await queries.revisionGrain.findMany({
+    where: { environmentId, revision },
+    orderBy: { rank: 'asc' },
   });
-  await insertParts(locked, 1, revision);
+  const paths = new Map(rows.map(({ key, path }) => [key, path]));
+  return rows.map(({ key, path, dependsOn, definition }) => ({
+    ...{ key, path, dependsOn: dependsOn.flatMap((other) => paths.get(other) ?? []) },
+    nodeDefinition: unseal(keyring, 'definition', definition),
+  }));
 }
 
-/** Stores the environment's revision, with these changes, under a new number. */
-export async function insertNextRevision(locked: LockedEnvironment, revision: NewRevision): Promise<number> {
+/** Stores a revision under the next number, which it gives. It has no effect until an operation deploys it. */
+export async function insertRevision(locked: LockedEnvironment, revision: NewRevision): Promise<number> {
   const { tx, keyring, environment } = locked;
-  const { id, revision: base } = environment;
+  const { id } = environment;
+  const { home, nodes, keptPins } = revision;
   const [{ number }] = await tx.$queryRaw<[{ number: number }]>`
-    INSERT INTO revisions (environment_id, number, blueprint_branch, blueprint_commit, blueprint_text, declarations, inputs)
-    SELECT environment_id, (SELECT max(number) + 1 FROM revisions WHERE environment_id = ${id}),
-      blueprint_branch, blueprint_commit, blueprint_text, declarations, ${seal(keyring, 'inputs', revision.inputs)}
-    FROM revisions WHERE environment_id = ${id} AND number = ${base}
+    INSERT INTO revisions (environment_id, number, blueprint_branch, blueprint_commit, blueprint_text, declarations, inputs, warnings)
+    VALUES (${id}, (SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE environment_id = ${id}),
+      ${home?.branch ?? null}, ${home?.commit ?? null}, ${seal(keyring, 'blueprintText', revision.blueprintText)},
+      ${seal(keyring, 'declarations', revision.declarations)}, ${seal(keyring, 'inputs', revision.inputs)},
+      ${JSON.stringify(revision.warnings)})
     RETURNING number`;
-  await insertParts(locked, number, revision);
+  await insertGrains(tx, id, nodes);
   await tx.$executeRaw`
-    INSERT INTO pins (environment_id, revision, key, store, branch, commit, path, secret_origin, tree_id)
-    SELECT environment_id, ${number}, key, store, branch, commit, path, secret_origin, tree_id
-    FROM pins WHERE environment_id = ${id} AND revision = ${base}
-    ON CONFLICT DO NOTHING`;
-  await tx.$executeRaw`
-    INSERT INTO revision_grains (environment_id, revision, path, definition)
-    SELECT environment_id, ${number}, path, definition FROM revision_grains WHERE environment_id = ${id} AND revision = ${base}
-    ON CONFLICT DO NOTHING`;
+    INSERT INTO revision_grains (environment_id, revision, key, path, rank, depends_on, schedules, definition)
+    SELECT ${id}, ${number}, * FROM json_to_recordset(${JSON.stringify(rowsOf(keyring, nodes))}::json)
+      AS node(key text, path text, rank int, "dependsOn" text[], schedules text, definition text)`;
+  await addPins(locked, number, revision.pins, revision.secrets);
+  if (keptPins) {
+    await tx.$executeRaw`
+      INSERT INTO pins (environment_id, revision, key, store, branch, commit, path, secret_origin, tree_id)
+      SELECT environment_id, ${number}, key, store, branch, commit, path, secret_origin, tree_id
+      FROM pins WHERE environment_id = ${id} AND revision = ${keptPins.revision} AND key = ANY (${keptPins.keys}::text[])
+      ON CONFLICT DO NOTHING`;
+  }
   return number;
 }
 
-async function insertParts(locked: LockedEnvironment, number: number, revision: NewRevision): Promise<void> {
-  const { tx, keyring, environment } = locked;
-  const paths = revision.nodes.map(({ path }) => path);
-  const definitions = revision.nodes.map(({ nodeDefinition }) => seal(keyring, 'definition', nodeDefinition));
-  await tx.$executeRaw`
-    INSERT INTO revision_grains (environment_id, revision, path, definition)
-    SELECT ${environment.id}, ${number}, * FROM unnest(${paths}::text[], ${definitions}::text[])`;
-  await addPins(locked, number, revision.pins, revision.secrets);
+function rowsOf(keyring: Keyring, nodes: KeyedNode[]): Omit<RevisionGrain, 'environmentId' | 'revision'>[] {
+  const keys = new Map(nodes.map(({ key, path }) => [path, key]));
+  return nodes.map(({ key, path, dependsOn, nodeDefinition }, rank) => {
+    const schedules = (nodeDefinition.definition.actions ?? []).flatMap(({ name, schedule }) =>
+      schedule ? { action: name, ...schedule } : [],
+    );
+    return {
+      ...{ key, path, rank, dependsOn: dependsOn.flatMap((other) => keys.get(other) ?? []) },
+      schedules: schedules.length > 0 ? JSON.stringify(schedules) : null,
+      definition: seal(keyring, 'definition', nodeDefinition),
+    };
+  });
+}
+
+/** For a revision that was only previewed, or was turned down. The history keeps its commit and its inputs. */
+export async function discardRevision(
+  { tx, environment }: LockedEnvironment,
+  revision: number,
+): Promise<void> {
+  const where = { environmentId: environment.id, revision };
+  await tx.revisionGrain.deleteMany({ where });
+  await tx.pin.deleteMany({ where });
 }
 
 /** The first pin of a key holds. */
@@ -101,9 +122,11 @@ export async function loadPins(
   queries: Queries,
   keyring: Keyring,
   environmentId: string,
-  revision?: number,
+  revisions?: number[],
 ): Promise<Pin[]> {
-  const pins = await queries.pin.findMany({ where: { environmentId, revision } });
+  const pins = await queries.pin.findMany({
+    where: { environmentId, revision: revisions && { in: revisions } },
+  });
   return pins.map((pin) => ({
     ...pin,
     ...(pin.secretOrigin !== null && unseal(keyring, 'origin', pin.secretOrigin)),
@@ -139,7 +162,7 @@ export async function loadCommits(
   return new Map(pins.map(({ revision, key, commit }) => [`${String(revision)} ${key}`, commit]));
 }
 
-type ShownRevision = Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs'>;
+type ShownRevision = Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs' | 'warnings'>;
 
 /** What lists show of each environment's revision, by the environment's id. */
 export async function loadShownRevisions(
@@ -147,7 +170,7 @@ export async function loadShownRevisions(
   environments: Pick<Environment, 'id' | 'revision'>[],
 ): Promise<Map<string, ShownRevision>> {
   const rows = await queries.$queryRaw<(ShownRevision & { id: string })[]>`
-    SELECT id, blueprint_commit AS "blueprintCommit", declarations, inputs
+    SELECT id, blueprint_commit AS "blueprintCommit", declarations, inputs, warnings
     FROM unnest(${environments.map(({ id }) => id)}::text[], ${environments.map(({ revision }) => revision)}::int[]) AS e (id, revision)
     JOIN revisions ON environment_id = id AND number = revision`;
   return new Map(rows.map(({ id, ...revision }) => [id, revision]));

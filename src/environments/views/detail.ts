@@ -2,6 +2,7 @@ import type { Space } from '../../db/generated/client.ts';
 import type { Problem } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { findBlocked } from '../model/graph.ts';
+import { readDrift } from '../model/operations.ts';
 import { type MaskedInputs, unseal } from '../model/sealed.ts';
 import { secretsIn } from '../model/values.ts';
 import { secretsAmong } from '../planning/prepare.ts';
@@ -17,6 +18,23 @@ export interface EnvironmentDetail extends EnvironmentView {
   grains: GrainView[];
 }
 
+const OUT_OF_DATE: Problem = {
+  code: 'out_of_date',
+  message:
+    'Its last run had a limit or tags, so some of its hosts or tasks may not be as the environment shows.',
+  hint: 'The next full update or reconcile runs it again.',
+};
+
+const KEPT_PAST_END: Problem = {
+  code: 'protected_past_end',
+  message: 'Its scheduled end has passed, and only its protection keeps it.',
+  hint: 'Extend it before you turn protection off, or it ends at once.',
+};
+
+function isKeptPastEnd({ isProtected, scheduledEndAt }: EnvironmentView): boolean {
+  return isProtected && scheduledEndAt !== null && scheduledEndAt < new Date();
+}
+
 export async function readEnvironment(
   { db, keyring }: DatabaseContext,
   space: Space,
@@ -26,23 +44,34 @@ export async function readEnvironment(
   if (!rows) throw notFound(space, id);
 
   const { grains, runs: runRows, pins: pinRows, asking, tracked } = rows;
-  const environment = viewEnvironment(keyring, rows.environment);
+  const environment = viewEnvironment(keyring, rows.environment, grains);
   const latest = new Map(tracked.map((each) => [each.key, each.latest]));
   const pins = new Map(
     pinRows.map((pin) => [`${String(pin.revision)} ${pin.key}`, { ...pin, latest: latest.get(pin.key) }]),
   );
-  const runs = new Map(grains.map(({ path }) => [path, [] as RunView[]]));
+  const runs = new Map(grains.map(({ key }) => [key, [] as RunView[]]));
   const waits = await explainWaits(db.prisma, runRows);
-  for (const run of runRows) runs.get(run.grainPath)?.push(viewRun(run, waits.get(run.id)));
+  for (const run of runRows) runs.get(run.grainKey)?.push(viewRun(run, waits.get(run.id)));
   const secretInputs = secretsIn({ inputs: unseal(keyring, 'inputs', rows.environment.inputs), params: {} });
   const values = openValueStore(db.prisma, keyring, id);
   const rendered = new Map<string, MaskedInputs>();
-  for (const { path, shown } of grains)
-    if (shown !== null) rendered.set(path, await values.open('shown', shown));
+  for (const { key, shown } of grains)
+    if (shown !== null) rendered.set(key, await values.open('shown', shown));
   const blocked = findBlocked(grains);
-  const statusOf = ({ path, status, skipped }: (typeof grains)[number]): GrainView['status'] => {
-    if (status === 'pending') return blocked.has(path) ? 'blocked' : status;
-    if (asking.includes(path)) return 'awaiting';
+  const leaving = grains.filter(({ isListed }) => !isListed);
+  const paths = new Map(grains.map(({ key, path }) => [key, path]));
+  // While a grain is replaced by one of another kind, its path shows the old one until that has gone.
+  const isShown = (grain: (typeof grains)[number]): boolean =>
+    grain.isListed
+      ? !leaving.some(
+          (old) => old.path === grain.path && old.status !== 'destroyed' && grain.status === 'pending',
+        )
+      : !(
+          grain.status === 'destroyed' && grains.some((other) => other.isListed && other.path === grain.path)
+        );
+  const statusOf = ({ key, status, skipped }: (typeof grains)[number]): GrainView['status'] => {
+    if (status === 'pending') return blocked.has(key) ? 'blocked' : status;
+    if (asking.includes(key)) return 'awaiting';
     return skipped ? 'skipped' : status;
   };
 
@@ -50,35 +79,33 @@ export async function readEnvironment(
     ...environment,
     owner: rows.owner ?? undefined,
     head: headOf(tracked, id),
-    errors: [
-      ...grains.flatMap(({ path, error }) =>
-        error === null ? [] : [aboutGrain(path, JSON.parse(error) as Problem)],
-      ),
-      ...environment.errors,
-    ],
     warnings: [
       ...environment.warnings,
       ...(rows.endHeld ? [END_HELD] : []),
-      ...[...runs].flatMap(
-        ([path, all]) => all.at(-1)?.warnings.map((warning) => aboutGrain(path, warning)) ?? [],
+      ...(isKeptPastEnd(environment) ? [KEPT_PAST_END] : []),
+      ...grains.flatMap(({ key, path, isOutOfDate }) =>
+        [...(runs.get(key)?.at(-1)?.warnings ?? []), ...(isOutOfDate ? [OUT_OF_DATE] : [])].map((warning) =>
+          aboutGrain(path, warning),
+        ),
       ),
     ],
     grains: nestGrains(
-      grains.map((grain) => {
-        const { position, path, kind, dependsOn, revision } = grain;
-        const { inputs = [], sources = [], secrets = [] } = rendered.get(path) ?? {};
+      grains.filter(isShown).map((grain) => {
+        const { key: grainKey, position, path, kind, revision } = grain;
+        const { inputs = [], sources = [], secrets = [] } = rendered.get(grainKey) ?? {};
         return {
           position,
           path,
           kind,
           status: statusOf(grain),
-          dependsOn,
+          dependsOn: grain.dependsOn.flatMap((other) => paths.get(other) ?? []),
+          drift: environment.endedAt ? undefined : readDrift(grain.drift),
           inputs,
           sources: viewSources(
             { sources, secrets: secretsAmong(sources, [...secrets, ...secretInputs]) },
             (key) => pins.get(`${String(revision)} ${key}`),
           ),
-          runs: runs.get(path) ?? [],
+          runs: runs.get(grainKey) ?? [],
         };
       }),
     ),

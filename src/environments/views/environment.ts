@@ -2,12 +2,13 @@ import type { Keyring } from '../../access/keyring.ts';
 import type { InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
 import type { Queries } from '../../db/database.ts';
-import type { Space } from '../../db/generated/client.ts';
+import type { Grain, Space } from '../../db/generated/client.ts';
 import type { Json } from '../../json.ts';
 import { MASK } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { shownPath } from '../model/graph.ts';
+import { type Drift, readDrift } from '../model/operations.ts';
 import { unseal } from '../model/sealed.ts';
 import type { Label, Tag } from '../planning/plan-launch.ts';
 import { hasSettled } from '../status.ts';
@@ -28,6 +29,8 @@ export interface EnvironmentView extends Omit<
   /** The commit that is deployed from a branch, and that branch's newest. */
   head?: Pick<Tracked, 'commit' | 'latest'>;
   owner?: Owner;
+  /** Of each grain that has been checked since its last deploy. */
+  drifts: Drift[];
 }
 
 export function notFound(space: Space, id: string): Refusal {
@@ -55,7 +58,11 @@ export async function waitUntilSettled(
   await db.notifications.until(`environment:${id}`, settled, signal);
 }
 
-export function viewEnvironment(keyring: Keyring, { declarations, ...row }: EnvironmentRow): EnvironmentView {
+export function viewEnvironment(
+  keyring: Keyring,
+  { declarations, ...row }: EnvironmentRow,
+  grains: Pick<Grain, 'path' | 'error' | 'drift'>[],
+): EnvironmentView {
   const declared = unseal(keyring, 'declarations', declarations);
   return {
     ...row,
@@ -65,7 +72,13 @@ export function viewEnvironment(keyring: Keyring, { declarations, ...row }: Envi
       ...shown(value),
     })),
     outputs: viewOutputs(keyring, declared.outputs, row),
-    errors: JSON.parse(row.errors) as Problem[],
+    drifts: row.endedAt ? [] : grains.flatMap(({ drift }) => readDrift(drift) ?? []),
+    errors: [
+      ...grains.flatMap(({ path, error }) =>
+        error === null ? [] : aboutGrain(path, JSON.parse(error) as Problem),
+      ),
+      ...(JSON.parse(row.errors) as Problem[]),
+    ],
     warnings: JSON.parse(row.warnings) as Problem[],
     labels: row.labels as Label[],
     tags: row.tags as Tag[],

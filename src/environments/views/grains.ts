@@ -2,6 +2,7 @@ import { pinKey } from '../../blueprint/source.ts';
 import type { GrainStatus } from '../../db/generated/client.ts';
 import { createMasker } from '../../masking/masker.ts';
 import { enclosingEntry, entryOf, shownPath } from '../model/graph.ts';
+import type { Drift } from '../model/operations.ts';
 import type { MaskedInputs } from '../model/sealed.ts';
 import type { RunView } from './runs.ts';
 
@@ -22,6 +23,7 @@ export interface GrainView {
     latest: string | null;
   }[];
   runs: RunView[];
+  drift?: Drift;
   grains?: GrainView[];
 }
 
@@ -49,10 +51,12 @@ export function viewSources(
 export function nestGrains(rows: GrainView[]): GrainView[] {
   const byPath = new Map(rows.map((row) => [row.path, row]));
   const within = new Map<string, GrainView[]>();
-  for (const row of rows.filter(({ path }) => path === shownPath(path))) {
-    const siblings = within.get(enclosingEntry(row.path)) ?? [];
-    within.set(enclosingEntry(row.path), siblings);
-    siblings.push(row);
+  // A removal that has failed halfway may have left an entry without its exit, or a grain without its entry.
+  for (const row of rows.filter(({ path }) => path === shownPath(path) || !byPath.has(shownPath(path)))) {
+    const enclosing = byPath.has(enclosingEntry(row.path)) ? enclosingEntry(row.path) : '';
+    const siblings = within.get(enclosing) ?? [];
+    within.set(enclosing, siblings);
+    siblings.push({ ...row, path: shownPath(row.path) });
   }
 
   const under = (enclosing: string): GrainView[] =>

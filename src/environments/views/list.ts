@@ -1,13 +1,12 @@
 import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
-import type { Problem } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { LIVE } from '../status.ts';
 import { findTracked, UNREAD } from '../store/detail.ts';
-import { listGrainErrors } from '../store/grains.ts';
+import { listGrainTroubles } from '../store/grains.ts';
 import { visibleTo } from '../store/relationships.ts';
 import { loadShownRevisions } from '../store/revisions.ts';
-import { aboutGrain, type EnvironmentView, findOwners, headOf, viewEnvironment } from './environment.ts';
+import { type EnvironmentView, findOwners, headOf, viewEnvironment } from './environment.ts';
 
 export interface EnvironmentFilter {
   /** Only what they may see is listed. */
@@ -49,20 +48,16 @@ export async function listEnvironments(
   const ids = rows.map(({ id }) => id);
   const revisions = await loadShownRevisions(db.prisma, rows);
   const tracked = await findTracked(db.prisma, ids);
-  const grainErrors = await listGrainErrors(db.prisma, ids);
+  const troubles = await listGrainTroubles(db.prisma, ids);
   const ownerOf = await findOwners(db.prisma, rows);
   return rows.flatMap(({ participants, ...row }) => {
     const revision = revisions.get(row.id);
     if (!revision) return [];
-    const view = viewEnvironment(keyring, { ...row, ...revision });
-    const failures = grainErrors.flatMap(({ environmentId, path, error }) =>
-      environmentId === row.id ? [aboutGrain(path, JSON.parse(error) as Problem)] : [],
-    );
+    const own = troubles.filter(({ environmentId }) => environmentId === row.id);
     return {
-      ...view,
+      ...viewEnvironment(keyring, { ...row, ...revision }, own),
       owner: participants.includes(row.ownerEmail.toLowerCase()) ? ownerOf(row.ownerEmail) : undefined,
       head: headOf(tracked, row.id),
-      errors: [...failures, ...view.errors],
     };
   });
 }

@@ -1,17 +1,18 @@
+import type { Keyring } from '../../access/keyring.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
 import type { Operation, OperationStatus, StepEffect, StepStatus } from '../../db/generated/client.ts';
 import { isSameJson } from '../../json-text.ts';
 import type { Json, JsonObject } from '../../json.ts';
 import { MASK } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
-import type { TaskResult } from '../../protocol/messages.ts';
+import type { Change } from '../../protocol/messages.ts';
 import type { DatabaseContext } from '../context.ts';
 import { unseal } from '../model/sealed.ts';
 import { wasDeclined } from '../status.ts';
-import { listStepHistory } from '../store/operations.ts';
-import { aboutGrain } from './environment.ts';
+import { listStepHistory, type StepHistory } from '../store/history.ts';
+import { aboutGrain, shown } from './environment.ts';
 
-/** Of each grain, in one reply. Its run's task list has the rest. */
+/** Of each grain, in one reply. The space's changes have the rest. */
 const MOST_CHANGES = 1000;
 
 export interface OperationView extends Omit<Operation, 'status' | 'options' | 'errors'> {
@@ -27,7 +28,9 @@ export interface StepView {
   path: string;
   effect: StepEffect;
   note?: string;
-  changes: Pick<TaskResult, 'host' | 'task'>[];
+  changes: Change[];
+  /** An action's. Sensitive values are masked. */
+  outputs?: JsonObject;
 }
 
 const NOTES: Partial<Record<StepStatus, string>> = {
@@ -42,37 +45,65 @@ const NOTES: Partial<Record<StepStatus, string>> = {
 export function listOperations(
   context: DatabaseContext,
   environmentId: string,
-  page: { skip: number; take: number },
+  { kind, ...page }: { skip: number; take: number; kind?: Operation['kind'][] },
 ): Promise<OperationView[]> {
-  return viewOperations(context, { environmentId }, page);
+  return viewOperations(context, { environmentId, kind: kind && { in: kind } }, page);
 }
 
+/** A diff may show what was on a host before, so it is only for those who may `reveal` outputs. */
 export async function readOperation(
   context: DatabaseContext,
   environmentId: string,
   id: string,
+  reveal: Record<'diffs' | 'outputs', boolean>,
 ): Promise<OperationView & { steps: StepView[] }> {
   const [operation] = await viewOperations(context, { environmentId, id });
-  if (!operation) {
-    throw new Refusal('not_found', {
-      code: 'operation_not_found',
-      message: `The environment has no operation "${id}".`,
-      hint: "The environment's /operations lists them.",
-    });
-  }
+  if (!operation) throw operationNotFound(id);
   const steps = await listStepHistory(context.db.prisma, operation, MOST_CHANGES);
+  return { ...operation, steps: steps.map((step) => viewStep(context.keyring, step, reveal)) };
+}
+
+export function operationNotFound(id: string): Refusal {
+  return new Refusal('not_found', {
+    code: 'operation_not_found',
+    message: `The environment has no operation "${id}".`,
+    hint: "The environment's /operations lists them.",
+  });
+}
+
+function viewStep(
+  keyring: Keyring,
+  step: StepHistory,
+  reveal: Record<'diffs' | 'outputs', boolean>,
+): StepView {
+  const { path, effect, status, skipped, isAwaiting, formerPath } = step;
+  const {
+    note,
+    changes = step.changes,
+    outputs,
+  } = step.findings === null ? {} : unseal(keyring, 'findings', step.findings);
+  const notes = [
+    formerPath !== null && `It is moved from "${formerPath}".`,
+    isAwaiting ? 'It awaits an approval.' : NOTES[status],
+    status === 'succeeded' && (skipped || step.unwanted) && 'Its "when" is false.',
+    note,
+    changes.length > MOST_CHANGES && `Only its first ${String(MOST_CHANGES)} changes are listed.`,
+  ];
   return {
-    ...operation,
-    // A nested blueprint's entry and exit change nothing themselves.
-    steps: steps
-      .filter(({ kind }) => kind !== 'blueprint')
-      .map(({ path, effect, status, skipped, tookEffect, isAwaiting, changes }) => ({
-        ...{ path, changes },
-        effect: skipped || wasDeclined({ status, tookEffect }) ? 'none' : effect,
-        note: isAwaiting
-          ? 'It awaits an approval.'
-          : (NOTES[status] ?? (skipped ? 'Its "when" is false.' : undefined)),
-      })),
+    path,
+    effect: skipped || wasDeclined(step) ? 'none' : effect,
+    note: notes.filter(Boolean).join(' ') || undefined,
+    changes: changes
+      .slice(0, MOST_CHANGES)
+      .map((change) => (reveal.diffs ? change : { ...change, diff: undefined })),
+    outputs:
+      outputs &&
+      Object.fromEntries(
+        Object.entries(outputs).map(([name, value]) => [
+          name,
+          reveal.outputs ? value.data : shown(value).value,
+        ]),
+      ),
   };
 }
 
@@ -83,14 +114,19 @@ export async function waitForOperation(
   id: string,
   signal: AbortSignal,
 ): Promise<void> {
-  const where = { id, environmentId, finishedAt: null, environment: { awaiting: 0 } };
+  const where = {
+    id,
+    environmentId,
+    finishedAt: null,
+    OR: [{ startedAt: null }, { environment: { awaiting: 0 } }],
+  };
   const isOver = async (): Promise<boolean> => (await db.prisma.operation.count({ where })) === 0;
   await db.notifications.until(`environment:${environmentId}`, isOver, signal);
 }
 
 async function viewOperations(
   { db: { prisma }, keyring }: DatabaseContext,
-  where: { environmentId: string; id?: string },
+  where: { environmentId: string; id?: string; kind?: { in: Operation['kind'][] } },
   page?: { skip: number; take: number },
 ): Promise<OperationView[]> {
   const rows = await prisma.operation.findMany({
@@ -124,7 +160,10 @@ async function viewOperations(
       ...row,
       status: row.status === 'running' && environment.awaiting > 0 ? 'awaiting' : row.status,
       commit: { before: before?.blueprintCommit ?? null, after: after?.blueprintCommit ?? null },
-      inputs: before === after ? [] : compareInputs(open(before), open(after)),
+      inputs:
+        before === after
+          ? compareInputs({}, parametersOf(keyring, row))
+          : compareInputs(open(before), open(after)),
       options: JSON.parse(row.options) as JsonObject,
       errors: [
         ...steps.flatMap(({ grainPath, error }) =>
@@ -136,11 +175,21 @@ async function viewOperations(
   });
 }
 
+function parametersOf(keyring: Keyring, { parameters }: Pick<Operation, 'parameters'>): Values {
+  const all = Object.values(parameters === null ? {} : unseal(keyring, 'parameters', parameters)).flatMap(
+    Object.entries<Value>,
+  );
+  // Of several grains that take one parameter, any may call it sensitive.
+  return Object.fromEntries([...all, ...all.filter(([, { sensitive }]) => sensitive)]);
+}
+
 function compareInputs(earlier: Values, later: Values): OperationView['inputs'] {
-  return Object.entries(later).flatMap(([name, after]) => {
-    const before = Object.hasOwn(earlier, name) ? earlier[name] : undefined;
-    if (isSameJson(before?.data, after.data)) return [];
-    const show = ({ data }: Value): Json => (after.sensitive || before?.sensitive ? MASK : data);
-    return [{ name, before: before ? show(before) : null, after: show(after) }];
+  const [was, is] = [new Map(Object.entries(earlier)), new Map(Object.entries(later))];
+  return [...new Set([...is.keys(), ...was.keys()])].flatMap((name) => {
+    const [before, after] = [was.get(name), is.get(name)];
+    if (isSameJson(before?.data, after?.data)) return [];
+    const show = (value?: Value): Json =>
+      value && (after?.sensitive || before?.sensitive) ? MASK : (value?.data ?? null);
+    return [{ name, before: show(before), after: show(after) }];
   });
 }

@@ -11,9 +11,13 @@ export interface RunView extends Omit<RunRow, 'error' | 'warnings'> {
 }
 
 /** Oldest first. */
-export async function listRuns({ db }: DatabaseContext, environmentId: string): Promise<RunView[]> {
+export async function listRuns(
+  { db }: DatabaseContext,
+  environmentId: string,
+  operationId?: string,
+): Promise<RunView[]> {
   const rows = await db.prisma.run.findMany({
-    where: { environmentId },
+    where: { environmentId, operationId },
     select: RUN_COLUMNS,
     orderBy: { serial: 'asc' },
   });

@@ -45,10 +45,14 @@ export async function execute({ steps, deploy }: AnsibleJob, run: Run): Promise<
         ...(next.error && { error: hintAtInputs(next.error, warnings) }),
         outputs: { ...outcome.outputs, ...next.outputs },
         warnings: [...outcome.warnings, ...warnings, ...next.warnings],
+        changes: next.changes && [...(outcome.changes ?? []), ...next.changes],
+        note: next.note ?? outcome.note,
       };
       if (outcome.error) break;
     }
-    return { ...outcome, warnings: [...outcome.warnings, ...(await targets.finish(!outcome.error))] };
+    const isWhole = !outcome.error && !outcome.isPartial;
+    const { warnings, resources } = await targets.finish(isWhole);
+    return { ...outcome, resources, warnings: [...outcome.warnings, ...warnings] };
   } finally {
     await ssh.close();
   }
@@ -56,7 +60,9 @@ export async function execute({ steps, deploy }: AnsibleJob, run: Run): Promise<
 
 async function runStep(step: Step, { deploy, overlay, ...shared }: Shared, run: Run): Promise<Outcome> {
   const { ssh, targets } = shared;
-  const playbook = await findSourceFile(await run.checkout(step.source), 'playbook');
+  const { root, path } = await run.checkout(step.source);
+  const playbook = await findSourceFile({ root, path: step.playbook ?? path }, 'playbook');
+  const hasNothingToDestroy = run.phase === 'destroy' && targets.isUnused;
   const installs = await shareInstalls({ ...ssh.env, ...step.env }, run);
   let env = await openToInstalls(installs.env, run);
 
@@ -73,7 +79,7 @@ async function runStep(step: Step, { deploy, overlay, ...shared }: Shared, run: 
   let inheritance = step.inherits && deploy ? await inheritFrom(deploy, targets.deployed, run) : undefined;
   const repeated = inheritance && (await scriptsToRepeat(inheritance, step, run));
   const earlyFailure = deploy && repeated?.length ? await runScripts(deploy, repeated) : undefined;
-  if (earlyFailure) return targets.isUnused ? NOTHING_DEPLOYED : earlyFailure;
+  if (earlyFailure) return hasNothingToDestroy ? NOTHING_DEPLOYED : earlyFailure;
   const { ANSIBLE_INVENTORY: inventory }: EnvChanges = env;
   const failure = await runScripts(step, step.scripts);
   if (failure) return failure;
@@ -91,7 +97,7 @@ async function runStep(step: Step, { deploy, overlay, ...shared }: Shared, run: 
   const didNotStart = ['no_hosts_matched', 'invalid_inventory', 'playbook_error'].includes(
     outcome.error?.code ?? '',
   );
-  return inheritance && targets.isUnused && didNotStart ? NOTHING_DEPLOYED : outcome;
+  return inheritance && hasNothingToDestroy && didNotStart ? NOTHING_DEPLOYED : outcome;
 }
 
 /** A script that failed and counts on the missing file most likely failed for that. */

@@ -4,8 +4,8 @@ import type { Tool } from '../sdk/tool.ts';
 import { discover } from './discovery/discover.ts';
 import { execute } from './execute.ts';
 import type { AnsibleJob } from './job.ts';
-import { prepare } from './prepare.ts';
-import { type AnsibleSpec, sourcesOf, specSchema } from './spec.ts';
+import { prepare, prepareAction } from './prepare.ts';
+import { type AnsibleSpec, sourcesOf, sourcesOfSteps, specSchema, stepsOfActions } from './spec.ts';
 import { inferTargets } from './targets.ts';
 
 const PRINT_VERSION = 'from ansible.release import __version__; print(__version__)';
@@ -23,12 +23,17 @@ const ansiblePlaybook: Tool = {
 export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   schema: specSchema,
   yaml11Keys: ['inputs', 'inventory-file'],
-  destroyPaths: [['on-destroy']],
+  laterPaths: [['on-destroy'], ['actions']],
   sources: sourcesOf,
   prepare,
   execute,
   tools: [[ansiblePlaybook]],
   setsPath: ({ steps }) => steps.every(({ env }) => 'PATH' in env),
+  actions: {
+    sources: (spec, name) => sourcesOfSteps([...stepsOfActions(spec, name), spec]),
+    prepare: prepareAction,
+    takesPlaybook: true,
+  },
   discover,
   inferDeployment: inferTargets,
 };

@@ -24,7 +24,7 @@ const inheritedOptions = new Set([
 const inheritedInputs =
   /^(?:ansible_(?:(?:ssh_|become_)?pass(?:word)?|(?:ssh_)?(?:user|private_key_file)|ssh_\w+_args)|grainyard_deploy_\w+)$/;
 
-/** The deploy, for a teardown playbook that names no inventory. */
+/** The deploy, for a teardown's or an action's playbook that names no inventory. */
 export interface Inheritance {
   deploy: Step;
   playbook: Playbook;
@@ -67,7 +67,7 @@ export async function inheritedArguments(
 ): Promise<{ args: string[]; env: EnvChanges; config?: string }> {
   const { deploy, playbook } = inheritance;
   const args = optionsOf(inheritance, run)
-    .filter(({ option }) => inheritedOptions.has(option))
+    .filter(({ option }) => inheritedOptions.has(option) || (option === '-e' && run.phase === 'action'))
     .map(({ option, value }) => `${option}=${value}`);
   const config = await readConfig(playbook, run.home, resolveEnv(run, { ...env, ...deploy.env }));
   const inventory = config.list(inventorySetting) ?? [stockInventory];

@@ -4,13 +4,15 @@ import type { Script } from '../sdk/script-spec.ts';
 
 export interface AnsibleJob {
   steps: Step[];
-  /** For a teardown: the deploy, or null if each step names its own inventory. */
+  /** For a teardown or an action: the deploy, or null if each step names its own inventory. */
   deploy?: Step | null;
 }
 
 /** One call of `ansible-playbook`. */
 export interface Step {
   source: Source;
+  /** A path in the source's repository, to be run in place of the source's own. */
+  playbook?: string;
   /** As plain data, for `GRAINYARD_INPUTS_FILE`. */
   inputs: JsonObject;
   /** The inputs again, with supplied text marked so that Ansible never evaluates it. */
@@ -21,6 +23,6 @@ export interface Step {
   words: string[][];
   /** `pre-ansible-run`, in order. */
   scripts: Script[];
-  /** A teardown step that names no inventory. */
+  /** A later step that names no inventory. */
   inherits?: true;
 }

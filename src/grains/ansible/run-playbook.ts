@@ -9,6 +9,7 @@ import type { Command } from '../sdk/workspace.ts';
 import type { Ssh } from '../ssh/open.ts';
 import { readConfig } from './config.ts';
 import { dataFileOf } from './data-file.ts';
+import { DRY_RUN_SETTINGS, dryRunArguments, readFindings } from './dry-run.ts';
 import { readEvents } from './events.ts';
 import { explainFailure } from './failure.ts';
 import { type Inheritance, inheritedArguments, inheritedExtraVars, optionsOf } from './inherit.ts';
@@ -17,6 +18,7 @@ import { listOptions } from './options.ts';
 import { readOutputs } from './outputs.ts';
 import { inProject, locateArguments, type Playbook, projectOf } from './playbook.ts';
 import { followProgress } from './progress.ts';
+import { argumentsFor, withOptions } from './run-options.ts';
 import { type Installed, saysHowToConnect, settingsFor } from './settings.ts';
 import type { Targets } from './targets.ts';
 import { vaultSettings } from './vaults.ts';
@@ -58,18 +60,23 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
   const unreadVariables = findUnreadVariables(playbook, command.args);
   const error =
     explainFailure({ exitCode, events, log, isolated: ssh.isolated, unreadVariables }) ?? exported.error;
-  return { ...(error && { error }), exitCode, outputs: exported.outputs, warnings: [] };
+  const findings = run.dryRun && (await readFindings(files.findings));
+  const outcome = { ...(error && { error }), exitCode, outputs: exported.outputs, warnings: [] };
+  return withOptions({ ...outcome, ...findings }, run);
 }
 
 async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promise<Command> {
   const { step, playbook, installed, ssh, inheritance } = call;
   const inherited = inheritance && (await inheritedArguments(inheritance, call.env, run));
+  const own = locateArguments(step.words, playbook, run.home);
   const args = [
     playbook.file,
     ...(inventoryOf(call) ? ['--inventory', files.inventory] : []),
     ...['--extra-vars', `@${files.extraVars}`],
     ...(inherited?.args ?? []),
-    ...locateArguments(step.words, playbook, run.home),
+    ...own,
+    ...argumentsFor(run.options),
+    ...dryRunArguments(run),
   ];
   const theirs = resolveEnv(run, call.env);
   const config = await readConfig(playbook, run.home, theirs, inherited?.config);
@@ -91,6 +98,12 @@ async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promi
     GRAINYARD_PLACES_FOLDER: files.places,
     GRAINYARD_HOME_LINK: join(ssh.sockets, 'home'),
     GRAINYARD_LOCALHOST: saysHowToConnect(config, args) ? 'remote' : 'local',
+    GRAINYARD_OWN_LIMIT: listOptions(own).findLast(({ option }) => option === '-l')?.value ?? '',
+    ...(run.dryRun && {
+      ...DRY_RUN_SETTINGS,
+      GRAINYARD_DRY_RUN: run.dryRun,
+      GRAINYARD_FINDINGS_FILE: files.findings,
+    }),
     ...(inheritance && { GRAINYARD_DEPLOYED_FILE: files.deployed, GRAINYARD_INVENTORY_INHERITED: 'yes' }),
   };
   return { file: 'ansible-playbook', args, env };
@@ -114,7 +127,15 @@ function inventoryOf({ step, inheritance }: PlaybookCall): JsonObject | undefine
 }
 
 type StepFiles = Record<
-  'extraVars' | 'inventory' | 'deployed' | 'outputs' | 'stats' | 'events' | 'progress' | 'places',
+  | 'extraVars'
+  | 'inventory'
+  | 'deployed'
+  | 'outputs'
+  | 'stats'
+  | 'events'
+  | 'findings'
+  | 'progress'
+  | 'places',
   string
 >;
 
@@ -129,6 +150,7 @@ async function writeFiles(call: PlaybookCall, run: Run): Promise<StepFiles> {
     outputs: join(folder, 'outputs.json'),
     stats: join(folder, 'stats.json'),
     events: join(folder, 'events.jsonl'),
+    findings: join(folder, 'findings.jsonl'),
     progress: join(folder, 'progress.jsonl'),
     // The callback looks for it beside the progress.
     places: join(folder, 'places'),

@@ -26,18 +26,22 @@ const stepSchema = z.strictObject({
   'workspace-directories': unsupported('"workspace-directories"'),
 });
 
-export const specSchema = stepSchema.extend({ 'on-destroy': oneOrList(stepSchema).optional() });
+export const specSchema = stepSchema.extend({
+  'on-destroy': oneOrList(stepSchema).optional(),
+  actions: z.record(z.string(), stepSchema).optional(),
+});
 
 export type AnsibleSpec = z.infer<typeof specSchema>;
 export type StepSpec = z.infer<typeof stepSchema>;
 
 /** The playbooks of a phase, in order. */
 export function stepsOf(spec: AnsibleSpec, phase: Phase): StepSpec[] {
-  if (phase === 'deploy') return [spec];
-  return (spec['on-destroy'] ?? []).map((step) => ({
-    ...step,
-    'env-vars': [...spec['env-vars'], ...step['env-vars']],
-  }));
+  return phase === 'deploy' ? [spec] : (spec['on-destroy'] ?? []);
+}
+
+/** The playbook of the named action, or those of all. */
+export function stepsOfActions({ actions = {} }: AnsibleSpec, only?: string): StepSpec[] {
+  return Object.entries(actions).flatMap(([name, step]) => (name === (only ?? name) ? [step] : []));
 }
 
 export function scriptsOf(step: StepSpec): ScriptSpec[] {
@@ -47,6 +51,9 @@ export function scriptsOf(step: StepSpec): ScriptSpec[] {
 export function sourcesOf(spec: AnsibleSpec, phase: Phase): SourceSpec[] {
   const steps = stepsOf(spec, phase);
   // A teardown may need the deploy's inventory.
-  if (phase === 'destroy' && steps.length > 0) steps.push(spec);
+  return sourcesOfSteps(phase === 'destroy' && steps.length > 0 ? [...steps, spec] : steps);
+}
+
+export function sourcesOfSteps(steps: StepSpec[]): SourceSpec[] {
   return steps.flatMap((step) => [step, ...scriptsOf(step)].map(({ source }) => source));
 }

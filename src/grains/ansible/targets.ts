@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Json } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
-import { type TaskResult } from '../../protocol/messages.ts';
+import type { Resource, TaskResult } from '../../protocol/messages.ts';
 import type { Run } from '../sdk/run.ts';
 
 const MOST_NAMED = 50;
@@ -46,8 +46,8 @@ export interface Targets {
   /** No deploy has run a task, not even on the agent. */
   isUnused: boolean;
   see: (events: TargetEvent[]) => Promise<void>;
-  /** Gives the run's warnings. */
-  finish: (succeeded: boolean) => Promise<Problem[]>;
+  /** `isWhole`: the run succeeded, and left out no host or task. A deploy gives its hosts as `resources`. */
+  finish: (isWhole: boolean) => Promise<{ warnings: Problem[]; resources?: Resource[] }>;
 }
 
 /** The hosts on which these tasks ran. The agent's own machine is none of them. */
@@ -96,21 +96,29 @@ export function openTargets(run: Run): Targets {
       }
       if (run.phase === 'deploy') await run.saveDeployment(current(false));
     },
-    async finish(succeeded) {
-      const record = current(succeeded && run.phase === 'deploy');
-      if (run.phase === 'deploy' && succeeded && before.hosts.length > 0) await run.saveDeployment(record);
+    async finish(isWhole) {
+      const record = current(isWhole && run.phase === 'deploy');
+      if (run.phase === 'deploy' && isWhole && before.hosts.length > 0) await run.saveDeployment(record);
       const unlisted = new Set(teardowns.flatMap((each) => each.unlisted));
       const left = [
         ...record.leftBehind,
         ...before.hosts.filter((host) => unlisted.has(host.name) && !isSeen(host)),
       ];
       const passedOver = [...new Set(teardowns.flatMap((each) => each.passedOver))];
-      return [
-        ...(left.length > 0 ? [leftBehind(left)] : []),
-        ...(passedOver.length > 0 ? [notDeployed(passedOver)] : []),
-      ];
+      return {
+        warnings: [
+          ...(left.length > 0 && run.phase !== 'action' ? [leftBehind(left)] : []),
+          ...(passedOver.length > 0 ? [notDeployed(passedOver)] : []),
+        ],
+        resources: run.phase === 'deploy' ? (run.dryRun ? before : record).hosts.map(asResource) : undefined,
+      };
     },
   };
+}
+
+function asResource({ name, location = {} }: Target): Resource {
+  const attributes = Object.entries(location).map(([setting, value]) => ({ name: setting, value }));
+  return { name, type: 'ansible_host', attributes };
 }
 
 function isSame(one: Target, other: Target | undefined): boolean {
@@ -133,8 +141,8 @@ function leftBehind(hosts: Target[]): Problem {
 function notDeployed(names: string[]): Problem {
   return {
     code: 'hosts_not_deployed',
-    message: `The teardown left out ${listOf(names)}, which the deploy did not act on.`,
-    hint: 'To reach other hosts, give the playbook under on-destroy an inventory of its own.',
+    message: `The playbook left out ${listOf(names)}, which the deploy did not act on.`,
+    hint: 'To reach other hosts, give that playbook an inventory of its own in the blueprint.',
   };
 }
 

@@ -8,7 +8,7 @@ const schema = z.strictObject({ source: sourceSchema, inputs: entriesSchema });
 export const blueprint: NestingKind<z.infer<typeof schema>> = {
   schema,
   yaml11Keys: [],
-  destroyPaths: [],
+  laterPaths: [],
   nest: (spec) => spec,
   candidates(path, grain) {
     const spellings = [path, `${path}.yaml`, `${path}.yml`, `${path}/${grain}.yaml`, `${path}/${grain}.yml`];

@@ -4,7 +4,7 @@ import type { RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import { type Json, type JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
-import { type TaskResult } from '../../protocol/messages.ts';
+import type { Change, Resource, TaskResult } from '../../protocol/messages.ts';
 import type { Asset, CommitFiles } from './discovery.ts';
 import type { Run } from './run.ts';
 import type { Tool } from './tool.ts';
@@ -15,7 +15,7 @@ export type Kind = GrainKind | NestingKind;
 export type Phase = 'deploy' | 'destroy';
 
 /** A way to deploy and destroy a grain. `prepare` runs where the lifecycle does, `execute` on an agent. */
-export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spec>, Capabilities {
+export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spec>, Capabilities<Spec, Job> {
   /** Every source that the phase needs, the main one first, so that each can be pinned to a commit. */
   sources(spec: Spec, phase: Phase): SourceSpec[];
   /** Pure. Undefined means that the phase has nothing to do. Throws a `Refusal` for a value it cannot pass safely. */
@@ -30,7 +30,18 @@ export interface GrainKind<Spec = unknown, Job = unknown> extends KindSyntax<Spe
 }
 
 /** What only some kinds can do. */
-interface Capabilities {
+interface Capabilities<Spec, Job> {
+  /** For a kind with no dry-run mode: the commands that the phase would run, as text for people. Pure. */
+  listCommands?(spec: Spec, phase: Phase, render: Renderer): string[];
+  actions?: {
+    /** Of the named action, or of all. */
+    sources(spec: Spec, name?: string): SourceSpec[];
+    /** Like `prepare`. */
+    prepare(spec: Spec, call: ActionCall, render: Renderer): Prepared<Job>;
+    takesPlaybook?: true;
+  };
+  /** A deploy reads only the files that its sources name, and not the rest of their repositories. */
+  readsOnlyItsSources?: true;
   /** Finds what this kind can deploy in a commit. A file that it cannot make sense of is passed over. */
   discover?(files: CommitFiles): AsyncIterable<Asset>;
   /** The newest whole state in the scratch directory of a run that could not save it, such as one whose agent died. */
@@ -38,6 +49,11 @@ interface Capabilities {
   /** Pure. The record of a grain whose deploys saved none, from their tasks since the last deploy that succeeded. */
   inferDeployment?: (tasks: TaskResult[]) => Json;
 }
+
+/** A declared action, or a playbook beside the grain's own that a developer names. */
+export type ActionTarget = { name: string; playbook?: undefined } | { playbook: string; name?: undefined };
+
+export type ActionCall = ActionTarget & { parameters: RenderedEntry[] };
 
 export interface NestingKind<Spec = unknown> extends KindSyntax<Spec> {
   /** The blueprint whose grains take this one's place, and what it is given. */
@@ -71,5 +87,15 @@ export interface Outcome {
   stale?: boolean;
   /** The deploy was refused before it could change anything, so teardown keeps the inputs of the one before. */
   changedNothing?: boolean;
+  /** The run's options left out hosts or tasks, so some outputs may be missing. */
+  isPartial?: boolean;
+  /** What a dry run would change, or what a real run changed that its tasks do not tell. */
+  changes?: Change[];
+  /** For a dry run: the outputs that only a real one gives. */
+  unknownOutputs?: string[] | 'all';
+  /** For people, beside the changes. */
+  note?: string;
+  /** What the grain now consists of. The agent masks the run's secrets in them. */
+  resources?: Resource[];
   warnings: Problem[];
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../../json.ts';
+import type { Assignment, DryRunPurpose, RunOptions } from '../../protocol/api.ts';
 import type { NamedCredential } from '../../protocol/credentials.ts';
 import type { HostKey, StateClaim, TaskResult } from '../../protocol/messages.ts';
 import type { Workspace } from './workspace.ts';
@@ -8,7 +9,10 @@ export interface Run extends Workspace {
   environmentId: string;
   /** Names the grain within its environment, for as long as it exists. */
   stateName: string;
-  phase: 'plan' | 'deploy' | 'destroy';
+  phase: Assignment['phase'];
+  /** The tool must change nothing, and only say what the phase would. What such a run saves or claims is dropped. */
+  dryRun?: DryRunPurpose;
+  options?: RunOptions;
   /** In the order in which the grain names them. */
   credentials: NamedCredential[];
   /** For the deploy of a reviewed job: what its `plan` run saved. */

@@ -5,13 +5,14 @@ import { liquid } from '../../blueprint/template/liquid.ts';
 import { type Problem, problemOf } from '../../problem.ts';
 import { findPlaces } from './places/find-places.ts';
 import { MARK, type ShellContext } from './places/place.ts';
-import { commandsOf, type CommandSpec, type ShellSpec } from './spec.ts';
+import { commandsOf, commandsOfActions, type CommandSpec, type ShellSpec } from './spec.ts';
 import { unsafePosition } from './unsafe.ts';
 
 /** What can be said of the commands before any value is known. */
 export function review(spec: ShellSpec): Remark[] {
   const deploy = commandsOf(spec, 'deploy');
-  return [...[...deploy, ...commandsOf(spec, 'destroy')].flatMap(reviewPlaces), ...reviewNames(deploy)];
+  const all = [...deploy, ...commandsOf(spec, 'destroy'), ...commandsOfActions(spec)];
+  return [...all.flatMap(reviewPlaces), ...reviewNames(deploy)];
 }
 
 function reviewPlaces({ command, path }: CommandSpec): Remark[] {

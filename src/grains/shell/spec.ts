@@ -34,6 +34,7 @@ const activitySchema = z.strictObject({
 
 export const specSchema = z.strictObject({
   activities: z.strictObject({ deploy: activitySchema.optional(), destroy: activitySchema.optional() }),
+  actions: z.record(z.string(), activitySchema.required()).optional(),
   files: z.array(fileSchema).optional(),
   inputs: entriesSchema,
   'env-vars': entriesSchema,
@@ -47,8 +48,19 @@ export interface CommandSpec extends z.infer<typeof namedSchema> {
 }
 
 export function commandsOf(spec: ShellSpec, phase: Phase): CommandSpec[] {
-  return (spec.activities[phase]?.commands ?? []).flatMap((item, index) => {
-    const path = ['activities', phase, 'commands', index];
+  return listCommands(spec.activities[phase], ['activities', phase]);
+}
+
+/** Of the named action, or of all. */
+export function commandsOfActions({ actions = {} }: ShellSpec, only?: string): CommandSpec[] {
+  return Object.entries(actions).flatMap(([name, action]) =>
+    name === (only ?? name) ? listCommands(action, ['actions', name]) : [],
+  );
+}
+
+function listCommands(activity: z.infer<typeof activitySchema> | undefined, place: string[]): CommandSpec[] {
+  return (activity?.commands ?? []).flatMap((item, index) => {
+    const path = [...place, 'commands', index];
     if (item === null) return [];
     return typeof item === 'object'
       ? { ...item, path: [...path, 'command'] }
@@ -56,8 +68,9 @@ export function commandsOf(spec: ShellSpec, phase: Phase): CommandSpec[] {
   });
 }
 
-export function sourcesOf(spec: ShellSpec, phase: Phase): SourceSpec[] {
-  if (commandsOf(spec, phase).length === 0) return [];
+/** The grain's `files`, which only commands need. */
+export function sourcesFor(spec: ShellSpec, commands: CommandSpec[]): SourceSpec[] {
+  if (commands.length === 0) return [];
   return (spec.files ?? []).map(({ source, commit, ...rest }) => ({
     ...(source !== undefined && { store: source }),
     // In Torque a commit wins over a branch.

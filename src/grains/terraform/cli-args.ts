@@ -13,9 +13,9 @@ const PLANNING = /^["']?--?(?:var|var-file|target|exclude|replace|refresh)[=\s]/
 const REFUSED =
   /^["']?--?(?:(?:refresh-only|destroy|help)(?:=true)?["']?$|state(?:-out)?(?:=|$)|backend=false)/;
 
-export type Verb = 'plan' | 'apply' | 'apply plan' | 'destroy';
+export type Verb = 'plan' | 'apply' | 'apply plan' | 'destroy' | 'plan destroy';
 
-/** The environment's changes for a command. `apply plan` applies a saved plan. */
+/** The environment's changes for a command. `apply plan` applies a saved plan, and `plan destroy` plans a destroy. */
 export function cliArgumentsFor(verb: Verb, env: Record<string, string>): EnvChanges {
   const [plan, apply, destroy] = ['plan', 'apply', 'destroy'].map((each) =>
     optionsIn(env[`TF_CLI_ARGS_${each}`]),
@@ -32,6 +32,15 @@ export function cliArgumentsFor(verb: Verb, env: Record<string, string>): EnvCha
       return { TF_CLI_ARGS_apply: join(apply?.filter((option) => !PLANNING.test(option))) };
     case 'destroy':
       return { TF_CLI_ARGS_destroy: join(only(VARIABLE, plan), only(VARIABLE, apply), destroy) };
+    case 'plan destroy':
+      return {
+        TF_CLI_ARGS_plan: join(
+          ['-destroy'],
+          only(VARIABLE, plan),
+          only(VARIABLE, apply),
+          only(PLANNING, destroy),
+        ),
+      };
   }
 }
 

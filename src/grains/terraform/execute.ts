@@ -5,7 +5,9 @@ import type { Run } from '../sdk/run.ts';
 import { chooseBinary } from './binary.ts';
 import { checkCliArguments } from './cli-args.ts';
 import { configure, type Configured, requireOwnState } from './configure.ts';
+import { dryRun } from './dry-run.ts';
 import { findModuleFolder, removeCommittedState } from './folder.ts';
+import { listResources } from './resources.ts';
 import { init } from './init.ts';
 import type { TerraformJob } from './job.ts';
 import { outputsInState, readOutputs } from './outputs.ts';
@@ -66,6 +68,7 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
     return {
       ...result,
       exitCode: 0,
+      changes: result.changes ?? session.completed.changes(),
       warnings: [...binary.warnings, ...configured.module.unreadable.map(notRead)],
     };
   } catch (error) {
@@ -78,6 +81,7 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
       ...(run.approvedPlan !== undefined && isStale(error) && { stale: true }),
       error: error.problem,
       exitCode: error.exitCode,
+      changes: session.completed.changes(),
       warnings: binary.warnings,
     };
   } finally {
@@ -89,23 +93,21 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
 async function carryOut(work: Work): Promise<Result> {
   const { job, session, variables, root } = work;
   const options = [...variables, ...job.targets.map(asTarget)];
-  switch (session.run.phase) {
-    case 'plan':
-      return {
-        outputs: {},
-        plan: await savePlan(session, await collectPlanFiles(root, () => plan(job, options, session))),
-      };
-    case 'deploy':
-      return apply(work, options);
-    case 'destroy':
-      await session.scripts(job.hooks.preDestroy);
-      await session.change('destroy', [
-        '-auto-approve',
-        ...options,
-        ...(await listCreated(work)).map(asTarget),
-      ]);
-      return { outputs: {}, ...(work.record.current.isStateLost && { error: STATE_LOST }) };
-  }
+  const { run } = session;
+  if (run.phase === 'destroy') return destroy(work, options);
+  if (run.dryRun) return dryRun(session, 'plan', options);
+  if (run.phase === 'deploy') return apply(work, options);
+  const files = await collectPlanFiles(root, () => plan(job, options, session));
+  return { outputs: {}, plan: await savePlan(session, files) };
+}
+
+async function destroy(work: Work, options: string[]): Promise<Result> {
+  const { job, session, record } = work;
+  if (!session.run.dryRun) await session.scripts(job.hooks.preDestroy);
+  const all = [...options, ...(await listCreated(work)).map(asTarget)];
+  if (session.run.dryRun) return dryRun(session, 'plan destroy', all);
+  await session.change('destroy', ['-auto-approve', ...all]);
+  return { outputs: {}, ...(record.current.isStateLost && { error: STATE_LOST }) };
 }
 
 async function apply(
@@ -129,7 +131,11 @@ async function apply(
   // Terraform leaves a null output out of the state.
   const nulls = Object.fromEntries(module.outputs.map(({ name }) => [name, null]));
   const { outputs, sensitiveOutputs } = await readOutputs(session);
-  return { outputs: { ...(job.targets.length === 0 && nulls), ...outputs }, sensitiveOutputs };
+  return {
+    outputs: { ...(job.targets.length === 0 && nulls), ...outputs },
+    sensitiveOutputs,
+    resources: await listResources(session),
+  };
 }
 
 async function plan({ hooks }: TerraformJob, options: string[], session: Session): Promise<void> {

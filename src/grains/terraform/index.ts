@@ -16,7 +16,7 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
   return {
     schema: specSchema,
     yaml11Keys: ['auto-approve', 'shared-state'],
-    destroyPaths: [
+    laterPaths: [
       ['scripts', 'pre-tf-destroy'],
       ['scripts', 'pre-tofu-destroy'],
     ],

@@ -60,7 +60,7 @@ export async function attachToBackend(
   if (!isOurs()) throw new Refusal('conflict', BACKEND_CHANGED);
 
   await claim(job, location, found, session);
-  if (recorded && stored && saved && (!found || found.serial < saved.serial)) {
+  if (!run.dryRun && recorded && stored && saved && (!found || found.serial < saved.serial)) {
     run.say('The backend refused the last state, so it is pushed now.');
     const file = join(run.scratch, 'rescued.tfstate');
     await replaceFile(file, stored);

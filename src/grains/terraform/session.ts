@@ -8,6 +8,7 @@ import { runScript } from '../sdk/scripts.ts';
 import type { Exit } from '../sdk/workspace.ts';
 import type { Binary } from './binary.ts';
 import { cliArgumentsFor, type Verb } from './cli-args.ts';
+import { followCompleted } from './completed.ts';
 import { readText } from './files.ts';
 import { catchStateDump } from './state-dump.ts';
 
@@ -29,6 +30,7 @@ export class Session {
   readonly planFile: string;
   readonly planJsonFile: string;
   readonly dump = catchStateDump();
+  readonly completed = followCompleted();
   /** With what the scripts so far have exported. */
   env: EnvChanges;
 
@@ -55,9 +57,9 @@ export class Session {
   }
 
   /** Plans, applies or destroys, with the options that the environment has for that. */
-  change(verb: Verb, args: string[]): Promise<void> {
+  change(verb: Verb, args: string[], stdout?: string): Promise<void> {
     const env = cliArgumentsFor(verb, resolveEnv(this.run, this.env));
-    return this.command(verb === 'apply plan' ? 'apply' : verb, args, { env });
+    return this.command(verb.replace(/ .*/, ''), args, { env, stdout });
   }
 
   async command(
@@ -71,7 +73,7 @@ export class Session {
       env: { ...this.env, ...more.env },
       cwd: this.folder,
       stdout: more.stdout,
-      filter: this.dump.filter,
+      filter: (chunk) => this.completed.read(this.dump.filter(chunk)),
       stop: STOP,
     });
     if (exit.exitCode === 0) return;

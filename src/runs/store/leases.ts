@@ -12,7 +12,7 @@ import type { ClaimRequest, HostKey } from '../../protocol/messages.ts';
 /** A claimed run, as the calls that come with its token need it. */
 export interface HeldRun extends Pick<
   Run,
-  'id' | 'environmentId' | 'grainPath' | 'revision' | 'phase' | 'status'
+  'id' | 'environmentId' | 'grainKey' | 'grainPath' | 'revision' | 'phase' | 'status'
 > {
   spaceId: number;
 }
@@ -23,7 +23,6 @@ export interface ClaimedRow extends Omit<HeldRun, 'status'> {
   warnings: string;
   secrets: string | null;
   definition: string;
-  stateName: string;
   deployment: string | null;
   workspacePath: string | null;
   hostKeys: HostKey[];
@@ -64,14 +63,14 @@ export async function leaseNextRun(
       RETURNING ${notificationOf('events', Prisma.sql`environment_id`)})
     SELECT run, run IS NULL AND EXISTS (${mayStart}) AND NOT EXISTS (SELECT FROM runs WHERE claim = ${claim}) AS "isLocked"
     FROM (SELECT (SELECT row_to_json(held) FROM (
-      SELECT c.id, c.environment_id AS "environmentId", grain_path AS "grainPath", c.revision, phase, attempt, spec,
-        c.warnings, space_id AS "spaceId", secrets, definition, state_name AS "stateName", deployment,
+      SELECT c.id, c.environment_id AS "environmentId", grain_key AS "grainKey", grain_path AS "grainPath", c.revision, phase, attempt, spec,
+        c.warnings, space_id AS "spaceId", secrets, definition, deployment,
         workspace_path AS "workspacePath",
         ARRAY(SELECT json_build_object('host', host, 'type', type, 'key', key) FROM host_keys
               WHERE environment_id = e.id ORDER BY host, type) AS "hostKeys"
       FROM claimed c JOIN environments e ON e.id = c.environment_id
-      JOIN grains g ON g.environment_id = e.id AND g.path = c.grain_path
-      JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.path = c.grain_path
+      JOIN grains g ON g.environment_id = e.id AND g.key = c.grain_key
+      JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.key = c.grain_key
     ) held) AS run OFFSET 0) result`;
   try {
     const [row] = await queryAlone<{ run: ClaimedRow | null; isLocked: boolean }>(db, statement);
@@ -99,7 +98,7 @@ export function tokenOf(runId: string, key: string): string {
 
 export async function findHeldRun(db: Database, token: string): Promise<HeldRun> {
   const statement = Prisma.sql`
-    SELECT r.id, environment_id AS "environmentId", grain_path AS "grainPath", r.revision, phase::text, r.status::text,
+    SELECT r.id, environment_id AS "environmentId", grain_key AS "grainKey", grain_path AS "grainPath", r.revision, phase::text, r.status::text,
       space_id AS "spaceId"
     FROM runs r JOIN environments e ON e.id = environment_id WHERE ${opens(token)}`;
   const [run] = await queryAlone<HeldRun>(db, statement);

@@ -1,10 +1,9 @@
 import type { GrainResult } from '../../blueprint/scope.ts';
-import { Prisma, type RunPhase } from '../../db/generated/client.ts';
+import { Prisma, type RunPhase, type StepEffect } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { seal, unseal } from '../../environments/model/sealed.ts';
-import { isStopping } from '../../environments/status.ts';
 import type { LockedEnvironment } from '../../environments/store/lock.ts';
-import { CANCELLED } from '../../environments/store/runs.ts';
+import { cancelledError } from '../../environments/store/runs.ts';
 import type { Report, RunResult } from '../../protocol/messages.ts';
 
 /** The state that a run must still be in. Whoever comes second finds it closed and changes nothing. */
@@ -17,8 +16,11 @@ const EXPECTED = {
 export type ExpectedState = keyof typeof EXPECTED;
 
 export interface ClosedRun {
+  key: string;
   path: string;
   phase: RunPhase;
+  /** Its step's. */
+  plannedEffect: StepEffect;
   retriesLeft: number;
   cancelRequested: boolean;
 }
@@ -30,14 +32,18 @@ export async function saveResult(
   expected: ExpectedState,
   result: RunResult,
 ): Promise<ClosedRun | undefined> {
-  const { query, keyring, environment } = locked;
+  const { query, keyring } = locked;
   const { status, error, warnings, logEnd } = result;
   const plan = status === 'succeeded' && result.plan ? seal(keyring, 'plan', result.plan.saved) : null;
-  const cancelled = isStopping(environment.status) ? null : JSON.stringify(CANCELLED);
+  const cancelled = cancelledError(locked) ?? null;
   const outputs =
     result.outputs &&
-    (status === 'succeeded' ? result.outputs : await withEarlier(locked, runId, result.outputs));
+    (status === 'succeeded' && !result.isPartial
+      ? result.outputs
+      : await withEarlier(locked, runId, result.outputs));
   const hasBegun = expected !== 'queued';
+  const mayHaveChanged = hasBegun && !result.changedNothing;
+  const sealedOutputs = outputs ? seal(keyring, 'result', outputs) : null;
   // The supervisor tells the processes to end before the lease is over. Killing the rest takes a moment more.
   const [closed] = await query<ClosedRun>(Prisma.sql`
     WITH closed AS (
@@ -46,25 +52,31 @@ export async function saveResult(
         error = ${error ? JSON.stringify(error) : null},
         warnings = coalesce(${warnings ? JSON.stringify(warnings) : null}, warnings),
         stopped_by = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => grace_seconds + 1) END,
-        took_effect = phase = 'deploy' AND ${hasBegun && !result.changedNothing},
+        took_effect = phase = 'deploy' AND ${mayHaveChanged},
         finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
       WHERE id = ${runId} AND ${EXPECTED[expected]}
-      RETURNING id, operation_id, grain_path, phase, status, error, took_effect, retries_left, cancel_requested),
+      RETURNING id, operation_id, grain_key, phase, status, error, took_effect, retries_left, cancel_requested),
     logged AS (
       INSERT INTO log_chunks (run_id, "offset", data)
       SELECT id, ${logEnd?.offset ?? 0}, ${logEnd?.data ?? null} FROM closed WHERE ${logEnd !== undefined}
       ON CONFLICT DO NOTHING)
     UPDATE operation_steps s SET
-      result = coalesce(CASE phase WHEN 'deploy' THEN ${outputs ? seal(keyring, 'result', outputs) : null} END, result),
+      result = CASE phase
+        WHEN 'deploy' THEN coalesce(${sealedOutputs}, result)
+        WHEN 'preview' THEN CASE WHEN s.action = 'destroy' THEN result WHEN closed.status = 'succeeded' THEN ${sealedOutputs} END
+        ELSE result END,
+      fingerprint = CASE WHEN NOT ${result.isPartial ?? false} THEN fingerprint END,
       error = CASE WHEN closed.status = 'cancelled' OR (${plan !== null} AND cancel_requested) THEN ${cancelled} ELSE closed.error END,
       scope = CASE WHEN closed.took_effect THEN rendered_scope ELSE scope END,
-      took_effect = s.took_effect OR closed.took_effect, started = started OR (phase <> 'plan' AND ${hasBegun})
-    FROM closed WHERE s.operation_id = closed.operation_id AND s.grain_path = closed.grain_path
-    RETURNING s.grain_path AS path, phase::text, retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`);
+      took_effect = s.took_effect OR (phase IN ('deploy', 'destroy') AND ${mayHaveChanged}),
+      started = started OR (phase <> 'plan' AND ${hasBegun})
+    FROM closed WHERE s.operation_id = closed.operation_id AND s.grain_key = closed.grain_key
+    RETURNING s.grain_key AS key, s.grain_path AS path, phase::text, s.effect::text AS "plannedEffect",
+      retries_left AS "retriesLeft", cancel_requested AS "cancelRequested"`);
   return closed;
 }
 
-/** Destroy still needs the outputs that an earlier deploy gave and this one did not get to. */
+/** Teardown and later grains still need the outputs that an earlier deploy gave and this one did not get to. */
 async function withEarlier(
   { tx, keyring }: LockedEnvironment,
   id: string,
@@ -91,6 +103,6 @@ export async function saveDeployment(
   await db.prisma.$executeRaw`
     UPDATE grains SET workspace_path = coalesce(workspace_path, ${workspacePath ?? null}),
       deployment = coalesce(${deployment === undefined ? null : seal(keyring, 'deployment', deployment)}, deployment)
-    WHERE (environment_id, path) =
-      (SELECT environment_id, grain_path FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE)`;
+    WHERE (environment_id, key) =
+      (SELECT environment_id, grain_key FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE)`;
 }

@@ -4,6 +4,7 @@ import type { DatabaseContext } from '../../environments/context.ts';
 import { unseal } from '../../environments/model/sealed.ts';
 import { CURRENT_GRAINS } from '../../environments/store/grains.ts';
 import { openValueStore } from '../../environments/store/large-values.ts';
+import { SINCE_DESTROY } from '../../environments/store/runs.ts';
 import { KEPT_ELSEWHERE } from '../../grains/terraform/state.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
@@ -20,7 +21,7 @@ export async function claimState(
 ): Promise<void> {
   const { prisma } = context.db;
   const { keys } = claim;
-  const where = { environmentId: run.environmentId, path: run.grainPath };
+  const where = { environmentId: run.environmentId, key: run.grainKey };
   const isHeld = (await prisma.grain.count({ where: { ...where, stateKeys: { hasSome: keys } } })) > 0;
   if (!isHeld) await checkUnclaimedStates(context, run, claim);
 
@@ -39,9 +40,9 @@ async function findRival(tx: Queries, run: ClaimingRun, keys: string[]): Promise
   const [rival] = await tx.$queryRaw<StateUser[]>`
     SELECT e.id AS "environmentId", g.path AS "grainPath", e.name AS "environmentName", e.space_id AS "spaceId"
     FROM ${CURRENT_GRAINS} g JOIN environments e ON e.id = g.environment_id
-    WHERE g.state_keys && ${keys}::text[] AND (e.id, g.path) <> (${run.environmentId}, ${run.grainPath})
+    WHERE g.state_keys && ${keys}::text[] AND (e.id, g.key) <> (${run.environmentId}, ${run.grainKey})
       AND ((e.ended_at IS NULL AND g.status <> 'destroyed') OR EXISTS (
-        SELECT FROM runs r WHERE r.environment_id = e.id AND r.grain_path = g.path
+        SELECT FROM runs r WHERE r.environment_id = e.id AND r.grain_key = g.key
           AND (r.status = 'running' OR r.stopped_by > clock_timestamp())))
     ORDER BY e.started_at LIMIT 1`;
   return rival;
@@ -124,16 +125,16 @@ async function listUnclaimed(
   const rows = await db.prisma.$queryRaw<
     (StateUser & { hasSucceeded: boolean; result: string | null; shown: string; state: string })[]
   >`
-    SELECT DISTINCT ON (e.started_at, e.id, g.path)
+    SELECT DISTINCT ON (e.started_at, e.id, g.key)
       e.space_id AS "spaceId", e.id AS "environmentId", e.name AS "environmentName", g.path AS "grainPath",
       r.status = 'succeeded' AS "hasSucceeded", g.result, g.shown, s.data AS state
     FROM environments e
     JOIN ${CURRENT_GRAINS} g ON g.environment_id = e.id
-    JOIN runs r ON r.environment_id = e.id AND r.grain_path = g.path AND r.phase = 'deploy'
+    JOIN runs r ON r.environment_id = e.id AND r.grain_key = g.key AND r.phase = 'deploy' AND ${SINCE_DESTROY}
     JOIN states s ON s.run_id = r.id AND octet_length(s.data) < ${LONGEST_SEALED_NOTE}
     WHERE e.ended_at IS NULL AND e.id = coalesce(${environmentId ?? null}, e.id)
       AND g.status <> 'destroyed' AND g.state_keys = '{}' AND g.shown IS NOT NULL
-    ORDER BY e.started_at, e.id, g.path, "hasSucceeded" DESC`;
+    ORDER BY e.started_at, e.id, g.key, "hasSucceeded" DESC`;
   const grains: UnclaimedGrain[] = [];
   for (const { result, shown, state, ...grain } of rows) {
     if (unseal(keyring, 'state', state) !== KEPT_ELSEWHERE) continue;

@@ -1,6 +1,7 @@
 import type { Prisma } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { seal, unseal } from '../../environments/model/sealed.ts';
+import { DEPLOYING_PHASES, SINCE_DESTROY } from '../../environments/store/runs.ts';
 import { Refusal } from '../../problem.ts';
 
 /** A grain's state is what its latest run saved. So late state counts only until a later run has saved its own. */
@@ -20,12 +21,12 @@ export interface StateVersion {
 export async function loadState(
   { db, keyring }: DatabaseContext,
   environmentId: string,
-  grainPath: string,
+  grainKey: string,
 ): Promise<string | undefined> {
-  const row = await db.prisma.state.findFirst({
-    where: { run: { environmentId, grainPath } },
-    orderBy: NEWEST_FIRST,
-  });
+  const [row] = await db.prisma.$queryRaw<{ data: string }[]>`
+    SELECT data FROM runs r JOIN states ON run_id = r.id
+    WHERE environment_id = ${environmentId} AND grain_key = ${grainKey} AND phase IN ${DEPLOYING_PHASES} AND ${SINCE_DESTROY}
+    ORDER BY serial DESC, recovery DESC LIMIT 1`;
   return row ? unseal(keyring, 'state', row.data) : undefined;
 }
 
@@ -41,7 +42,8 @@ export async function saveState(
   if (inTime && unseal(keyring, 'state', inTime.data) === state) return;
   await db.prisma.$executeRaw`
     INSERT INTO states (run_id, recovery, data)
-    SELECT id, status <> 'running', ${seal(keyring, 'state', state)} FROM runs WHERE id = ${runId} FOR SHARE
+    SELECT id, status <> 'running', ${seal(keyring, 'state', state)} FROM runs
+    WHERE id = ${runId} AND phase IN ${DEPLOYING_PHASES} FOR SHARE
     ON CONFLICT (run_id, recovery) DO UPDATE SET data = excluded.data, saved_at = now()`;
 }
 
@@ -49,13 +51,18 @@ export async function saveState(
 export async function listStates({ db }: DatabaseContext, environmentId: string): Promise<StateVersion[]> {
   const rows = await db.prisma.state.findMany({
     where: { run: { environmentId } },
-    select: { runId: true, recovery: true, savedAt: true, run: { select: { grainPath: true } } },
+    select: {
+      runId: true,
+      recovery: true,
+      savedAt: true,
+      run: { select: { grainKey: true, grainPath: true } },
+    },
     orderBy: NEWEST_FIRST,
   });
-  return rows.map(({ run: { grainPath }, ...version }, index) => ({
+  return rows.map(({ run: { grainKey, grainPath }, ...version }, index) => ({
     ...version,
     grainPath,
-    current: rows.findIndex(({ run }) => run.grainPath === grainPath) === index,
+    current: rows.findIndex(({ run }) => run.grainKey === grainKey) === index,
   }));
 }
 

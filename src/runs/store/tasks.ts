@@ -1,5 +1,8 @@
 import type { Queries } from '../../db/database.ts';
+import { Prisma } from '../../db/generated/client.ts';
+import { SINCE_DESTROY } from '../../environments/store/runs.ts';
 import { type TaskResult } from '../../protocol/messages.ts';
+import { insertionOfChanges } from './findings.ts';
 
 /** Like its log, a run's list of tasks keeps its start and its end. */
 export const HEAD_TASKS = 90_000;
@@ -13,12 +16,16 @@ export async function appendTasks(
   tasks: TaskResult[],
 ): Promise<void> {
   const tailStart = offset + tasks.length - TAIL_TASKS;
+  const changes = tasks
+    .filter(({ changed }) => changed && offset < HEAD_TASKS)
+    .map(({ host, task }) => ({ target: host, summary: task }));
   await queries.$executeRaw`
     WITH stored AS (
       INSERT INTO task_batches (run_id, "offset", tasks)
       SELECT id, ${offset}, ${JSON.stringify(tasks)} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
       ON CONFLICT DO NOTHING
-      RETURNING run_id)
+      RETURNING run_id),
+    changed AS (${insertionOfChanges(Prisma.sql`(SELECT run_id FROM stored)`, changes)})
     DELETE FROM task_batches
     WHERE run_id = (SELECT run_id FROM stored) AND "offset" >= ${HEAD_TASKS}
       AND "offset" < (SELECT max("offset") FROM task_batches WHERE run_id = ${runId} AND "offset" <= ${tailStart})`;
@@ -45,11 +52,12 @@ export async function readTasks(
 export async function listDeployTasks(
   queries: Queries,
   environmentId: string,
-  path: string,
+  key: string,
 ): Promise<TaskResult[]> {
   const batches = await queries.$queryRaw<{ tasks: string }[]>`
     WITH deploys AS (
-      SELECT id, serial, status FROM runs WHERE environment_id = ${environmentId} AND grain_path = ${path} AND phase = 'deploy')
+      SELECT id, serial, status FROM runs r
+      WHERE environment_id = ${environmentId} AND grain_key = ${key} AND phase = 'deploy' AND ${SINCE_DESTROY})
     SELECT tasks FROM deploys JOIN task_batches ON run_id = id
     WHERE serial >= (SELECT coalesce(max(serial), 0) FROM deploys WHERE status = 'succeeded')`;
   return batches.flatMap(parse);

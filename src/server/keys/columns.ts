@@ -8,7 +8,7 @@ export interface SealedColumn {
 const PURPOSES = {
   parameters: { value: 'parameter' },
   credentials: { secret: 'credential' },
-  repositories: { access_token: 'repositoryToken' },
+  repositories: { access_token: 'repositoryToken', push_secret: 'pushSecret' },
   environments: {
     request_digest: 'requestDigest',
     outputs: 'outputs',
@@ -18,7 +18,9 @@ const PURPOSES = {
   revision_grains: { definition: 'definition' },
   pins: { secret_origin: 'origin' },
   large_values: { data: 'largeValue' },
+  operations: { request: 'request', parameters: 'parameters', request_digest: 'requestDigest' },
   operation_steps: {
+    findings: 'findings',
     rendered_scope: 'scope',
     scope: 'scope',
     shown: 'shown',
@@ -32,6 +34,7 @@ const PURPOSES = {
     result: 'result',
     fingerprint: 'fingerprint',
     deployment: 'deployment',
+    resources: 'resources',
   },
   runs: { spec: 'spec', plan: 'plan' },
   states: { data: 'state' },

@@ -1,4 +1,4 @@
-"""Tells `targets.ts` which hosts a playbook acts on, and holds a teardown to those of its deploy."""
+"""Tells `targets.ts` which hosts a playbook acts on, and holds a teardown or an action to those of its deploy."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, TypedDict
 
 from ansible import constants, context
@@ -60,23 +60,18 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         # Taken out of the environment, so that an Ansible that a task starts behaves as it would anywhere.
         self._progress = os.environ.pop("GRAINYARD_TARGETS_FILE", "")
         self._deployed = os.environ.pop("GRAINYARD_DEPLOYED_FILE", "")
+        self._own_limit = os.environ.pop("GRAINYARD_OWN_LIMIT", "")
         self.disabled = not self._progress
         self._play: Play = None
         self._started: set[str] = set()
         self._changeable: set[str] = set()
 
     def v2_playbook_on_start(self, playbook: Playbook) -> None:
-        if not self._deployed:
-            return
         try:
-            with open(self._deployed, encoding="utf-8") as file:
-                deployed = json.load(file)
-            plays = playbook.get_plays()
-            for play in plays:
-                inherit_patterns(play, deployed["extraVars"])
-            found = restore_hosts(plays[0], deployed["hosts"], deployed["extraVars"])
-            unlisted = [target["name"] for target in deployed["hosts"] if target["name"] not in found]
-            self._report(event="teardown", passedOver=leave_out_others(plays, found), unlisted=unlisted)
+            if self._own_limit and self._own_limit != context.CLIARGS["subset"]:
+                keep_own_limit(playbook.get_plays()[0].get_variable_manager()._inventory, self._own_limit)
+            if self._deployed:
+                self._hold_to_deploy(playbook.get_plays())
         except Exception:
             # Ansible would only warn of it, and go on with every host.
             traceback.print_exc()
@@ -111,6 +106,16 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         # A host may be lost in the middle of its first task, so one that was unreachable still counts.
         for name in self._started - self._changeable - stats.dark.keys():
             self._report(event="untouched", name=name)
+
+    def _hold_to_deploy(self, plays: list[Play]) -> None:
+        with open(self._deployed, encoding="utf-8") as file:
+            deployed = json.load(file)
+        for play in plays:
+            inherit_patterns(play, deployed["extraVars"])
+        found = restore_hosts(plays[0], deployed["hosts"], deployed["extraVars"])
+        unlisted = [target["name"] for target in deployed["hosts"] if target["name"] not in found]
+        passed_over = leave_out_others(plays, found, self._own_limit)
+        self._report(event="teardown", passedOver=passed_over, unlisted=unlisted)
 
     def _report(self, **line: object) -> None:
         with open(self._progress, "ab", buffering=0) as file:
@@ -165,7 +170,31 @@ def restore_hosts(play: Play, targets: list[Target], deploy_extra_vars: list[str
     return deployed
 
 
-def leave_out_others(plays: list[Play], deployed: set[str]) -> list[str]:
+def keep_own_limit(inventory: InventoryManager, own_limit: str) -> None:
+    """Ansible goes by the last `--limit`, which is the operation's. That may narrow the blueprint's, never widen it."""
+    given = inventory._subset
+    inventory.subset(own_limit)
+    patterns, inventory._subset = inventory._subset, given
+    get_hosts = inventory.get_hosts
+    filter_hosts(inventory, lambda: {host.name for host in get_hosts(patterns, True, True)})
+
+
+def filter_hosts(inventory: InventoryManager, find_allowed: Callable[[], set[str]]) -> None:
+    get_hosts = inventory.get_hosts
+
+    def get_allowed_hosts(
+        pattern: object = "all", ignore_limits: bool = False, *args: object, **kwargs: object
+    ) -> object:
+        hosts = get_hosts(pattern, ignore_limits, *args, **kwargs)
+        if ignore_limits:
+            return hosts
+        left_out = inventory.hosts.keys() - find_allowed()
+        return [host for host in hosts if host.name not in left_out]
+
+    inventory.get_hosts = get_allowed_hosts
+
+
+def leave_out_others(plays: list[Play], deployed: set[str], own_limit: str) -> list[str]:
     """Takes the inventory's other hosts out of the plays. Gives those of plays that are left with none."""
     inventory = plays[0].get_variable_manager()._inventory
     allowed = set(deployed)
@@ -174,7 +203,7 @@ def leave_out_others(plays: list[Play], deployed: set[str]) -> list[str]:
         patterns, is_from_input = patterns_of(play)
         matched = {host.name for host in inventory.get_hosts(patterns)}
         is_asked_for = is_from_input and not any(pattern.startswith("!") for pattern in patterns)
-        named = [*(patterns if is_from_input else []), *split_host_pattern(context.CLIARGS["subset"] or "")]
+        named = [*(patterns if is_from_input else []), *split_host_pattern(own_limit)]
         allowed |= matched if is_asked_for and not matched & deployed else matched & {*named}
         allowed |= {*patterns} & {*LOCAL_NAMES}
         if not matched & allowed:
@@ -182,15 +211,7 @@ def leave_out_others(plays: list[Play], deployed: set[str]) -> list[str]:
 
     # Hosts that the teardown adds as it goes are its own choice.
     others = inventory.hosts.keys() - allowed
-    get_hosts = inventory.get_hosts
-
-    def get_allowed_hosts(
-        pattern: object = "all", ignore_limits: bool = False, *args: object, **kwargs: object
-    ) -> object:
-        hosts = get_hosts(pattern, ignore_limits, *args, **kwargs)
-        return hosts if ignore_limits else [host for host in hosts if host.name not in others]
-
-    inventory.get_hosts = get_allowed_hosts
+    filter_hosts(inventory, lambda: inventory.hosts.keys() - others)
     return sorted(passed_over - allowed)
 
 

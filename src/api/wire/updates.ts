@@ -1,7 +1,5 @@
 import { z } from 'zod';
-import type { GrainUpdate } from '../../environments/planning/amend-grain.ts';
-import type { GrainRef } from '../../environments/planning/choose-grains.ts';
-import type { UpdateRequest } from '../../environments/planning/plan-update.ts';
+import type { GrainRef, GrainUpdate, UpdateRequest } from '../../environments/model/operations.ts';
 import type { JsonObject } from '../../json.ts';
 import { agreed, malformed, name, text } from './fields.ts';
 
@@ -11,7 +9,7 @@ const path = text(4000);
 const pairs = z.array(z.object({ name: z.string(), value: z.unknown() }));
 
 /** Clients also send them as a list of names and values. */
-const inputs = z.preprocess(
+export const givenInputs = z.preprocess(
   (given) => {
     const list = pairs.safeParse(given).data;
     return list ? Object.fromEntries(list.map((input) => [input.name, input.value ?? null])) : given;
@@ -29,7 +27,7 @@ export const reconcileBody = z
   })
   .meta({
     id: 'Reconcile',
-    description: 'With no grain named, all that failed.',
+    description: 'With no grain named, all that have failed, drifted or are out of date.',
     examples: [{}, { grain_paths: ['web'] }],
   });
 
@@ -57,14 +55,14 @@ const grainUpdate = grainRef
     commit: name.describe('The same as commit_hash, which outranks a branch or a tag.'),
     branch: name,
     tag: name,
-    inputs: inputs.describe("Replace or add to the grain's own."),
+    inputs: givenInputs.describe("Replace or add to the grain's own."),
   })
   .partial()
   .describe('With only an id or path, the grain moves to the newest commit of its branch.');
 
 export const updateBody = z
   .object({
-    inputs: inputs.optional().describe("The environment's inputs. Those left out keep their values."),
+    inputs: givenInputs.optional().describe("The environment's inputs. Those left out keep their values."),
     grains: z.array(grainUpdate).max(MOST).optional(),
   })
   .meta({
@@ -75,7 +73,7 @@ export const updateBody = z
 export function readUpdate({ inputs = {}, grains = [] }: z.infer<typeof updateBody>): UpdateRequest {
   if (grains.length + Object.keys(inputs).length === 0)
     throw malformed('body', 'An update needs "inputs" or "grains".');
-  return { inputs: inputs as JsonObject, grains: grains.map(readGrainUpdate) };
+  return { kind: 'update', inputs: inputs as JsonObject, grains: grains.map(readGrainUpdate) };
 }
 
 function readGrainUpdate(update: z.infer<typeof grainUpdate>, index: number): GrainUpdate {

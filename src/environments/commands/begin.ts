@@ -1,0 +1,140 @@
+import { agentsOf, requireAgentsServe } from '../../agents/admins-only.ts';
+import type { Environment, Space } from '../../db/generated/client.ts';
+import type { JsonObject } from '../../json.ts';
+import { isPartial } from '../../protocol/api.ts';
+import type { ServerContext } from '../context.ts';
+import { runSteps, startOperation } from '../engine/advance.ts';
+import { updateTeardownInputs } from '../engine/teardown-inputs.ts';
+import type { OperationRequest, OperationSettings, UpdateRequest } from '../model/operations.ts';
+import { seal } from '../model/sealed.ts';
+import { planOnGrains } from '../planning/plan-on-grains.ts';
+import { planUpdate, type UpdatePlan } from '../planning/plan-update.ts';
+import { changeSteps } from '../planning/steps.ts';
+import { loadOutline, WORKING_GRAINS } from '../store/grains.ts';
+import { type LockedEnvironment, saveEnvironment } from '../store/lock.ts';
+import { markFinished, markStarted } from '../store/operations.ts';
+import { insertRevision } from '../store/revisions.ts';
+import { currentOperation, loadSteps } from '../store/steps.ts';
+import { dropUnusedBindings } from './remove-secret.ts';
+
+/** Starts the stored operation of that id. It holds only while the environment has the `version` that it was planned at. */
+export type Begin = (locked: LockedEnvironment, id: string) => Promise<void>;
+
+/** Resolves a request against the environment as it is, and refuses what cannot be done. This may fetch from git, so it takes no lock. */
+export async function planOperation(
+  context: ServerContext,
+  space: Space,
+  environment: Environment,
+  request: OperationRequest,
+  asker: { isAdmin: boolean },
+): Promise<Begin> {
+  const { prisma } = context.db;
+  const requireServed = async (more: string[] = []): Promise<void> => {
+    if (!asker.isAdmin)
+      await requireAgentsServe(prisma, asker, [...more, ...(await agentsOf(prisma, environment.id))]);
+  };
+  if (isUpdate(request)) {
+    const plan = await planUpdate(context, space, environment, request);
+    await requireServed(plan.agents);
+    return (locked, id) => beginUpdate(locked, id, request, plan);
+  }
+
+  const { steps, named, parameters } = await planOnGrains(context, environment, request);
+  await requireServed();
+  const { kind, options } = request;
+  return async (locked, id) => {
+    const sealed = parameters && seal(locked.keyring, 'parameters', parameters);
+    await addToHistory(locked, id, named, sealed);
+    const settings = { options, action: request.kind === 'action' ? request.target : undefined };
+    await startOperation(locked, {
+      id,
+      steps,
+      settings,
+      ...(kind === 'reconcile' ? { status: 'updating' } : { mode: kind }),
+    });
+  };
+}
+
+/** Deploys the revision that the update under way has previewed, with the same steps. */
+export async function applyReviewed(locked: LockedEnvironment): Promise<void> {
+  const { environment } = locked;
+  const { previewRevision, settings } = environment;
+  const { steps } = await loadSteps(locked);
+  const id = currentOperation(environment);
+  // The grains as they are, without the preview's working copies.
+  await saveEnvironment(locked, { operationId: null });
+  const outline = await loadOutline(locked, WORKING_GRAINS);
+  const keys = new Set(steps.map(({ key }) => key));
+  const scope = {
+    deploys: [...keys],
+    forced: steps.filter(({ forced }) => forced).map(({ key }) => key),
+    removals: outline.filter(({ key, isListed }) => !isListed && keys.has(key)).map(({ key }) => key),
+  };
+  await runSteps(locked, {
+    id,
+    settings,
+    revision: previewRevision ?? undefined,
+    steps: changeSteps(outline, scope),
+  });
+}
+
+function isUpdate(request: OperationRequest): request is OperationRequest & UpdateRequest {
+  return request.kind === 'update' || request.kind === 'preview';
+}
+
+async function beginUpdate(
+  locked: LockedEnvironment,
+  id: string,
+  { kind, review, allowRemoval, options, isFromMember }: OperationRequest & UpdateRequest,
+  plan: UpdatePlan,
+): Promise<void> {
+  const { tx, keyring, environment } = locked;
+  if (kind === 'update') await dropUnusedBindings(tx, keyring, environment.id);
+  await addToHistory(locked, id, plan.amended);
+  const revision = await insertRevision(locked, plan.revision);
+  if (environment.status === 'terminating_failed') return correctTeardown(locked, id, revision, plan);
+
+  const settings: OperationSettings = {
+    options,
+    allowsRemoval: allowRemoval === true && !isPartial(options),
+    passesGates: !isFromMember,
+  };
+  await saveEnvironment(locked, { previewRevision: revision });
+  const steps = changeSteps(await loadOutline(locked, WORKING_GRAINS), plan.scope);
+  await startOperation(locked, {
+    ...{ id, revision, steps, settings },
+    mode: kind === 'preview' || review ? 'preview' : 'change',
+    status: kind === 'update' ? 'updating' : undefined,
+  });
+}
+
+/** After a failed teardown nothing is deployed: the next attempt to end the environment uses the changes. */
+async function correctTeardown(
+  locked: LockedEnvironment,
+  id: string,
+  revision: number,
+  plan: UpdatePlan,
+): Promise<void> {
+  const { tx, environment } = locked;
+  await markStarted(locked, id, { revisionBefore: environment.revision, revisionAfter: revision });
+  await saveEnvironment(locked, { revision, version: environment.version + 1 });
+  await tx.grain.updateMany({
+    where: { environmentId: environment.id, key: { in: plan.redefined } },
+    data: { revision },
+  });
+  await updateTeardownInputs(locked, plan.corrections);
+  await markFinished(locked, id, 'succeeded');
+}
+
+/** What the request turned out to name. */
+async function addToHistory(
+  { tx }: LockedEnvironment,
+  id: string,
+  grains: string[] | UpdatePlan['amended'],
+  parameters?: string,
+): Promise<void> {
+  if (grains.length === 0 && parameters === undefined) return;
+  const stored = await tx.operation.findUniqueOrThrow({ where: { id }, select: { options: true } });
+  const options = { ...(JSON.parse(stored.options) as JsonObject), ...(grains.length > 0 && { grains }) };
+  await tx.operation.updateMany({ where: { id }, data: { parameters, options: JSON.stringify(options) } });
+}
