@@ -5,5 +5,5 @@ export type { components, operations, paths } from './generated/api.ts';
 export { followLog, type LogOptions } from './log.ts';
 export type { FollowOptions } from './reconnect.ts';
 export type * from './types.ts';
-export { isSettled, waitUntilSettled } from './wait.ts';
+export { isSettled, waitForOperation, waitUntilSettled } from './wait.ts';
 export { watchEnvironment } from './watch.ts';

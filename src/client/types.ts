@@ -7,6 +7,9 @@ export type EnvironmentListItem = Omit<Schemas['EnvironmentListItem'], 'cost'>;
 export type EnvironmentEvent = Schemas['Event'];
 export type EnvironmentStatus = Environment['details']['computed_status'];
 export type Grain = Schemas['Grain'];
+export type Operation = Schemas['Operation'];
+export type OperationDetail = Schemas['OperationDetail'];
+export type OperationRequest = Schemas['OperationRequestInput'];
 export type Problem = Schemas['Problem'];
 export type Run = Schemas['Run'];
 
@@ -14,6 +17,10 @@ export type Run = Schemas['Run'];
 export interface EnvironmentRef {
   space: string;
   id: string;
+}
+
+export interface OperationRef extends EnvironmentRef {
+  operation: string;
 }
 
 export interface RunRef extends EnvironmentRef {
