@@ -98,8 +98,21 @@ grains:
         - assets:
             - '{{ .grains.logo.outputs.file }}'
             - '{{ .grains.styles.outputs.file }}'
+        # An update runs a grain only if its own inputs change, and the files' names stay the same.
+        - made_from: ['{{ .inputs.title }}', '{{ .inputs.accent }}', '{{ .inputs.topics }}']
       outputs:
         - archive
+      actions:
+        backup:
+          description: Keeps a copy of the archive until the environment ends.
+          source:
+            path: static-site/backup.yaml
+          parameters:
+            label:
+              description: The copy's name.
+              default: latest
+              pattern: '^[a-z0-9-]{1,40}$'
+              validation-description: Up to 40 lower-case letters, digits and hyphens.
       on-destroy:
         source:
           path: static-site/remove.yaml

@@ -7,6 +7,13 @@
         src: SHA256SUMS.j2
         dest: '{{ folder }}/site/SHA256SUMS'
         mode: '0644'
+      register: manifest
+
+    - name: Remove the archive of an earlier deploy
+      ansible.builtin.file:
+        path: '{{ folder }}/site.tar.gz'
+        state: absent
+      when: manifest is changed
 
     - name: Create the archive
       ansible.builtin.command:
