@@ -1,10 +1,32 @@
 import type pg from 'pg';
+import { type Contender, race } from './race.ts';
+import type { Bench, Figure, Verdict } from './row.ts';
 import type { Server } from './server.ts';
 import { SPACE } from './server.ts';
 
 const MEMBER = 'member@example.com';
 /** How many environments are the member's, and how many have not ended, however long the history is. */
 export const FEW = 100;
+
+export const LOAD = { count: 100, connections: 1 };
+
+/** Each read may take 1.5 times as long with the large history as with the small one. */
+export async function compareReads<Name extends string>(
+  bench: Bench,
+  small: Record<Name, Contender>,
+  large: Record<Name, Contender>,
+): Promise<Verdict> {
+  const details: string[] = [];
+  const figures: Figure[] = [];
+  for (const name of Object.keys(small) as Name[]) {
+    // `race` warms up only the first.
+    await large[name].run();
+    const [baseline, ...others] = await race([small[name], large[name]], bench.rounds);
+    details.push(name, ...[baseline, ...others].map(({ summary }) => `  ${summary}`));
+    figures.push(...others.map(({ wall }) => ({ name, value: wall / baseline.wall, atMost: 1.5 })));
+  }
+  return { name: `${LOAD.count} requests, one at a time`, details, figures };
+}
 
 /** Adds a member of the space, and gives their token. */
 export async function addMember(server: Server): Promise<string> {

@@ -1,30 +1,19 @@
 import { equal } from 'node:assert/strict';
 import { connectTo } from '../database.ts';
-import { addMember, copyEnvironment, FEW } from '../history.ts';
-import { type Contender, race } from '../race.ts';
+import { addMember, compareReads, copyEnvironment, FEW, LOAD } from '../history.ts';
+import type { Contender } from '../race.ts';
 import { addRepository } from '../repository.ts';
 import { requesting } from '../requests.ts';
-import type { Bench, Figure, Row } from '../row.ts';
+import type { Bench, Row } from '../row.ts';
 import { launch, SPACE, startServer } from '../server.ts';
 import { shellBlueprint } from '../shell-grains.ts';
 
 const PAGE = 50;
-const LOAD = { count: 100, connections: 1 };
 
 export const row: Row = {
   title: '100,000 stored environments against 1,000',
   async *measure(bench) {
-    const [small, large] = [await readsOf(bench, 1000), await readsOf(bench, 100_000)];
-    const details: string[] = [];
-    const figures: Figure[] = [];
-    for (const name of Object.keys(small) as (keyof typeof small)[]) {
-      // `race` warms up only the first.
-      await large[name].run();
-      const [baseline, ...others] = await race([small[name], large[name]], bench.rounds);
-      details.push(name, ...[baseline, ...others].map(({ summary }) => `  ${summary}`));
-      figures.push(...others.map(({ wall }) => ({ name, value: wall / baseline.wall, atMost: 1.5 })));
-    }
-    yield { name: `${LOAD.count} requests, one at a time`, details, figures };
+    yield await compareReads(bench, await readsOf(bench, 1000), await readsOf(bench, 100_000));
   },
 };
 

@@ -34,10 +34,15 @@ const literalSchema = textSchema
 const MOST_GLOBS = 100;
 
 /** Matching takes time that grows steeply with the number of wildcards. */
-const globSchema = literalSchema.refine(
-  (glob) => glob.length <= 500 && (glob.match(/\*+/g) ?? []).length <= 4,
-  'a pattern may have 500 characters and 4 wildcards at most',
-);
+const globSchema = literalSchema
+  .refine(
+    (glob) => glob.length <= 500 && (glob.match(/\*+/g) ?? []).length <= 4,
+    'a pattern may have 500 characters and 4 wildcards at most',
+  )
+  .refine(
+    (glob) => !glob.split(/[/\\]/).includes('..'),
+    'a pattern starts at the root of the repository, and has no ".."',
+  );
 
 const approvalSchema = z.strictObject({
   name: textSchema.default('approval'),

@@ -117,6 +117,7 @@ test.each([
   ['a cancel before anything ran', [step('cancelled'), step('pending')], 'cancelled', true],
   ['a cancel of a run that had begun', [step('cancelled', true)], 'cancelled', false],
   ['a denial after another grain changed', [step('succeeded', true), step('denied')], 'failed', false],
+  ['a grain that it could not remove', [{ ...step('succeeded'), unwanted: true }], 'failed', false],
   ['a failure', [step('failed')], 'failed', false],
 ])('an update that ends in %s', (_, steps, status, isUndone) => {
   expect(outcomeOf({ kind: 'update' }, steps)).toEqual({ status, isUndone });

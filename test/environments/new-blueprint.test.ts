@@ -102,18 +102,29 @@ test('a nested blueprint changes, and keeps its grains when it is renamed', asyn
   ]);
 });
 
-test('"latest" runs the grains whose files have changed, which "watch" narrows', async () => {
-  const { space, carryOut } = await deploy({
-    grains: { all: grain(), web: grain({}, undefined, { watch: ['roles/web'] }), sh: shellGrain('true') },
-  });
+test('"latest" runs the grains whose files have changed, which "watch" narrows unless it has a typo', async () => {
+  const watching = (glob: string) => grain({}, undefined, { watch: [glob] });
+  const { space, carryOut } = await deploy(
+    {
+      grains: {
+        all: grain(),
+        web: watching('roles/web'),
+        typo: watching('roles/wbe'),
+        sh: shellGrain('true'),
+      },
+    },
+    { files: { 'roles/web/tasks/main.yml': '' } },
+  );
   async function ranAfter(files: object) {
     await space.repository.commit(files);
-    return (await carryOut({ kind: 'update', latest: true })).ran;
+    return (await carryOut({ kind: 'update', latest: true })).ran.map((run) => run.split(' ')[1]).sort();
   }
-  expect(await ranAfter({ 'blueprints/other.yaml': blueprint({ grains: { a: grain() } }) })).toEqual([]);
-  expect(await ranAfter({ 'roles/db/tasks/main.yml': '' })).toEqual(['deploy all']);
-  expect(await ranAfter({ 'roles/web/tasks/main.yml': '' })).toEqual(['deploy all', 'deploy web']);
-  expect(await ranAfter({ 'site.yaml': '# changed' })).toEqual(['deploy all', 'deploy web']);
+  expect(await ranAfter({ 'blueprints/other.yaml': blueprint({ grains: { a: grain() } }) })).toEqual([
+    'typo',
+  ]);
+  expect(await ranAfter({ 'roles/db/tasks/main.yml': '' })).toEqual(['all', 'typo']);
+  expect(await ranAfter({ 'roles/web/tasks/main.yml': '# changed' })).toEqual(['all', 'typo', 'web']);
+  expect(await ranAfter({ 'site.yaml': '# changed' })).toEqual(['all', 'typo', 'web']);
 });
 
 test('a run with "limit" leaves its grain for the next full update', async () => {

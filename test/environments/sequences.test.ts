@@ -4,7 +4,7 @@ import { ansibleGrain, blueprint, shellGrain } from '../support/client.ts';
 import { FAILURE, startStage } from './live.ts';
 
 // Random graphs follow one another in an environment. A model of the world, which knows only what the runs were told
-// to do, judges each run. SEQUENCES=1000 runs more of them.
+// to do, judges each run. SEQUENCES=1000 runs more of them, and SEQUENCES_SEED=2 others.
 
 const { server, agent } = await startStage();
 const SLOTS = 5;
@@ -32,7 +32,8 @@ const requests = fc.oneof(
 function blueprintOf(graph) {
   const at = (slot: number) => graph.find((grain) => grain.slot === slot);
   const nameOf = ({ slot, isRenamed }) => `${isRenamed ? 'r' : 'g'}${slot}`;
-  const thingOf = ({ slot, isAnsible }) => `${slot}${isAnsible ? 'a' : 's'}`;
+  // Only shell grains have `moved-from`, so an Ansible grain with another name makes another thing.
+  const thingOf = ({ slot, isAnsible, isRenamed }) => `${slot}${isAnsible ? 'ab'[Number(isRenamed)] : 's'}`;
   const grains = graph.map((grain) => {
     const needs = grain.needs.map(at);
     const mark = [
@@ -56,7 +57,7 @@ function blueprintOf(graph) {
     ];
   });
   const things = graph.filter(({ isOff }) => !isOff).map(thingOf);
-  return { text: blueprint({ grains: Object.fromEntries(grains) }), things };
+  return { text: blueprint({ grains: Object.fromEntries(grains) }), things, listed: graph.map(thingOf) };
 }
 
 test(
@@ -76,14 +77,21 @@ test(
       fc.asyncProperty(scenario, async ({ first, later, picks }) => {
         const pick = (size: number) => picks.next().value % size;
         const named = `${space.path}/environments/by-name/e${launches++}`;
-        const put = (text: string) =>
-          server.request('PUT', named, { base64_standalone_blueprint: btoa(text), allow_removal: true });
+        function put(graph) {
+          const { text, listed: things } = blueprintOf(graph);
+          for (const thing of things) listed.add(thing);
+          return server.request('PUT', named, {
+            base64_standalone_blueprint: btoa(text),
+            allow_removal: true,
+          });
+        }
         /** What may exist, and what each of those may be using. */
         const world = new Map<string, string[]>();
         const wanted = new Map<number, string[]>();
+        const listed = new Set<string>();
         const story: string[] = [];
 
-        function judge(run, succeeds: boolean, mayBeReplaced: boolean) {
+        function judge(run, succeeds: boolean, kind: string) {
           const [, thing, ...uses] = /mark_\w+(?=_v)/.exec(JSON.stringify(run.spec.job))[0].split('_');
           story.push(`${run.phase} ${run.grain} ${thing} ${succeeds}`);
           if (run.spec.dryRun) return;
@@ -98,7 +106,8 @@ test(
           expect(world.has(thing), story.join('\n')).toBe(true);
           const users = [...world].filter(([, used]) => used.includes(thing));
           // A grain of another kind can take its place only once it has gone.
-          if (!mayBeReplaced) expect(users, story.join('\n')).toEqual([]);
+          const isReplaced = [...listed].some((other) => other !== thing && other[0] === thing[0]);
+          if (kind === 'end' || !isReplaced) expect(users, story.join('\n')).toEqual([]);
           if (!succeeds) return;
           world.delete(thing);
           for (const [user, used] of users)
@@ -108,8 +117,11 @@ test(
             );
         }
 
-        async function carryOut(id: string, things: string[] = []) {
-          const cancel = () => server.request('POST', `${environment.path}/operations/${id}/cancel`);
+        async function carryOut(id: string) {
+          function cancel() {
+            story.push('cancel');
+            return server.request('POST', `${environment.path}/operations/${id}/cancel`);
+          }
           for (;;) {
             const operation = await server.call('GET', `${environment.path}/operations/${id}`);
             seen.add(`${operation.kind} ${operation.status}`);
@@ -121,12 +133,7 @@ test(
               const run = await agent.claim(queued[pick(queued.length)].id);
               if (!run) continue;
               const fate = pick(16);
-              const slot = /mark_(\d)/.exec(JSON.stringify(run.spec.job))[1];
-              judge(
-                run,
-                fate < 13,
-                things.some((thing) => thing.startsWith(slot)),
-              );
+              judge(run, fate < 13, operation.kind);
               if (fate >= 12 && fate <= 13) await cancel();
               if (fate === 13) await run.api.finish({ status: 'cancelled' });
               else await agent.finish(run, fate < 13 ? {} : FAILURE);
@@ -135,7 +142,7 @@ test(
         }
 
         let target = blueprintOf(first).things;
-        const launched = (await put(blueprintOf(first).text)).body;
+        const launched = (await put(first)).body;
         const environment = server.environmentAt(space.path, launched.id);
         wanted.set(1, target);
         await carryOut(launched.operation_id);
@@ -143,7 +150,7 @@ test(
           const revision = back === undefined ? undefined : [...wanted.keys()][back % wanted.size];
           const next = graph ? blueprintOf(graph).things : (wanted.get(revision) ?? target);
           const reply = graph
-            ? await put(blueprintOf(graph).text)
+            ? await put(graph)
             : await server.request('POST', `${environment.path}/operations`, {
                 ...body,
                 ...(revision && { revision, allow_removal: true }),
@@ -151,7 +158,7 @@ test(
           story.push(`${JSON.stringify({ ...body, revision })} ${graph ? blueprintOf(graph).text : ''}`);
           if (['invalid_move', 'revision_not_found'].includes(reply.body.errors?.[0].code)) continue;
           expect(reply.status, reply.text).toBe(202);
-          const operation = await carryOut(reply.body.operation_id ?? reply.body.id, [...next, ...target]);
+          const operation = await carryOut(reply.body.operation_id ?? reply.body.id);
           if (operation.kind !== 'update') continue;
           wanted.set(operation.revision, (target = next));
           if (operation.status === 'succeeded')
@@ -159,11 +166,17 @@ test(
         }
 
         story.push('end');
-        while ((await environment.details()).computed_status !== 'Ended')
+        for (let tries = 0; (await environment.details()).computed_status !== 'Ended'; tries++) {
+          expect(tries, story.join('\n')).toBeLessThan(20);
           await carryOut((await server.call('DELETE', environment.path)).operation_id);
+        }
         expect([...world], story.join('\n')).toEqual([]);
       }),
-      { seed: 1, numRuns: Number(process.env.SEQUENCES ?? 25), endOnFailure: true },
+      {
+        seed: Number(process.env.SEQUENCES_SEED ?? 1),
+        numRuns: Number(process.env.SEQUENCES ?? 25),
+        endOnFailure: true,
+      },
     );
     expect([...seen]).toEqual(
       expect.arrayContaining(['update succeeded', 'update failed', 'update cancelled', 'end failed']),

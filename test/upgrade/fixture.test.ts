@@ -43,6 +43,7 @@ test('an active environment deploys nothing for an update that changes nothing, 
   const before = await environment.runs();
   await update(environment, { word: 'one' });
   expect(await environment.settled()).toMatchObject({ computed_status: 'Active' });
+  expect(await environment.operate({ kind: 'reconcile' })).toMatchObject({ status: 'succeeded' });
   expect(await environment.runs()).toEqual(before);
 
   await update(environment, { word: 'two' });

@@ -68,7 +68,7 @@ CREATE TABLE "schedules" (
 
 -- Postgres reads no JSON that holds a NUL or half a surrogate pair, and JSON.stringify escapes nothing else from d800 on.
 INSERT INTO changes (run_id, space_id, environment_id, actor, at, target, summary)
-SELECT r.id, e.space_id, e.id, o.actor, coalesce(r.finished_at, r.started_at, r.queued_at), task ->> 'host', task ->> 'task'
+SELECT r.id, e.space_id, e.id, o.actor, coalesce(r.finished_at, r.started_at, r.queued_at), left(task ->> 'host', 500), task ->> 'task'
 FROM task_batches b JOIN runs r ON r.id = b.run_id JOIN operations o ON o.id = r.operation_id
 JOIN environments e ON e.id = r.environment_id,
   json_array_elements(regexp_replace(b.tasks, '\\u(0000|d[89a-f][0-9a-f]{2})', '\\ufffd', 'g')::json) WITH ORDINALITY AS listed (task, number)

@@ -94,14 +94,17 @@ export interface Outcome {
 /** What an operation came to, once no step is busy. */
 export function outcomeOf(
   { kind, isCancelled }: Pick<Operation, 'kind'> & { isCancelled?: boolean },
-  steps: Pick<OperationStep, 'status' | 'effect' | 'tookEffect'>[],
+  steps: Pick<OperationStep, 'action' | 'status' | 'effect' | 'tookEffect' | 'unwanted'>[],
 ): Outcome {
   const has = (...statuses: StepStatus[]): boolean => steps.some(({ status }) => statuses.includes(status));
   const isUntouched = steps.every(
     ({ status, effect, tookEffect }) => !tookEffect && (status !== 'failed' || effect === 'none'),
   );
   const isUndone = (kind === 'update' || kind === 'reconcile') && isUntouched && steps.some(wasDeclined);
+  // A grain whose `when` has turned false is still there until its step has become a destroy.
+  const isUnfinished =
+    has('pending') || steps.some(({ action, unwanted }) => action === 'deploy' && unwanted);
   if (has('failed', 'denied')) return { status: 'failed', isUndone };
-  if (has('cancelled') || (isCancelled && has('pending'))) return { status: 'cancelled', isUndone };
-  return { status: has('pending') ? 'failed' : 'succeeded', isUndone };
+  if (has('cancelled') || (isCancelled && isUnfinished)) return { status: 'cancelled', isUndone };
+  return { status: isUnfinished ? 'failed' : 'succeeded', isUndone };
 }

@@ -10,7 +10,7 @@ import type { CurrentGrain } from '../store/grains.ts';
 import type { StoredPin } from '../store/revisions.ts';
 import type { DryRun } from './dry-render.ts';
 
-type Pinned = Pick<StoredPin, 'key' | 'treeId'> & { path?: string | null };
+export type Pinned = Pick<StoredPin, 'key' | 'treeId'> & { path?: string | null };
 
 interface Comparing {
   grains: CurrentGrain[];
@@ -69,13 +69,14 @@ function createFileFilter(
   const within = (folders: string[], file: string): boolean =>
     folders.some((folder) => folder === '.' || `${file}/`.startsWith(`${folder}/`));
   const watch = definition.shared.watch?.map(normalisePath);
-  if (watch) {
-    const isWatched = picomatch(
-      watch.flatMap((glob) => [glob, `${glob}/**`]),
-      { dot: true, noextglob: true, nonegate: true },
-    );
+  const patterns = watch?.map((glob) =>
+    picomatch([glob, `${glob}/**`], { dot: true, noextglob: true, nonegate: true }),
+  );
+  // A pattern that matches no file may be a typo, which must not keep the grain from being updated.
+  if (patterns?.some((matches) => !paths.some((path) => matches(path)))) return () => true;
+  if (watch && patterns) {
     const unnarrowed = own.filter((path) => !watch.some((glob) => within([path], glob) && glob !== path));
-    return (file) => isWatched(file) || within(unnarrowed, file);
+    return (file) => patterns.some((matches) => matches(file)) || within(unnarrowed, file);
   }
   if (own.length === 0 || own.some(isLinked)) return () => true;
   if (executedKind(definition.kind).readsOnlyItsSources) return (file) => within(own, file);

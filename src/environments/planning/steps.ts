@@ -109,15 +109,22 @@ export function changedOutlasting(
   attempted: ReadonlySet<string>,
 ): Pick<GrainOutline, 'key' | 'outlastedBy'>[] {
   const before = new Map(grains.map(({ key, outlastedBy }) => [key, outlastedBy]));
-  const dropsEdges = grains.some(
-    (grain) => isClean(grain) && grain.outlastedBy.some((other) => !grain.dependsOn.includes(other)),
+  // A grain whose `when` has turned false is of no use to its dependents, and may still be using them.
+  const unwanted = new Map(
+    grains.filter((grain) => grain.unwanted).map(({ key, dependsOn }) => [key, dependsOn]),
   );
+  const usedBy = ({ dependsOn }: GrainOutline): string[] =>
+    [...reach(dependsOn, unwanted)].filter((key) => !unwanted.has(key));
+  const dropsEdges = grains.filter(isClean).some((grain) => {
+    const used = new Set(usedBy(grain));
+    return grain.outlastedBy.some((other) => !used.has(other));
+  });
   return grains.flatMap((grain) => {
-    const { key, dependsOn, outlastedBy } = grain;
+    const { key, outlastedBy } = grain;
     const kept = dropsEdges ? reach(outlastedBy, before) : outlastedBy;
     const after = isClean(grain)
-      ? dependsOn
-      : [...new Set([...kept, ...(attempted.has(key) ? dependsOn : [])])];
+      ? usedBy(grain)
+      : [...new Set([...kept, ...(attempted.has(key) ? usedBy(grain) : [])])];
     const wanted = isStanding(grain) ? after : [];
     return wanted.join('\n') === outlastedBy.join('\n') ? [] : [{ key, outlastedBy: wanted }];
   });

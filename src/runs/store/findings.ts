@@ -6,6 +6,9 @@ import { saveSteps } from '../../environments/store/steps.ts';
 import type { Change, RunResult } from '../../protocol/messages.ts';
 import type { ClosedRun } from './results.ts';
 
+/** It must fit into an index's row. */
+const LONGEST_TARGET = 500;
+
 /** Stores what a closed run changed, found or made. Most runs have none of that, and cost no statement here. */
 export async function saveFindings(
   locked: LockedEnvironment,
@@ -53,7 +56,7 @@ export function insertionOfChanges(runId: Prisma.Sql, changes: Change[]): Prisma
     changes.map((change) => change[part].replaceAll('\0', ''));
   return Prisma.sql`
     INSERT INTO changes (run_id, space_id, environment_id, actor, at, target, summary)
-    SELECT r.id, e.space_id, e.id, o.actor, statement_timestamp(), c.target, c.summary
+    SELECT r.id, e.space_id, e.id, o.actor, statement_timestamp(), left(c.target, ${LONGEST_TARGET}), c.summary
     FROM runs r JOIN operations o ON o.id = r.operation_id JOIN environments e ON e.id = r.environment_id,
       unnest(${texts('target')}::text[], ${texts('summary')}::text[]) WITH ORDINALITY AS c (target, summary, number)
     WHERE r.id = ${runId} AND r.phase NOT IN ('preview', 'drift_check') ORDER BY number`;

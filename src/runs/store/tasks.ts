@@ -7,6 +7,8 @@ import { insertionOfChanges } from './findings.ts';
 /** Like its log, a run's list of tasks keeps its start and its end. */
 export const HEAD_TASKS = 90_000;
 export const TAIL_TASKS = 10_000;
+/** Of a run's tasks, for the space's changes. This only bounds a playbook that never ends. */
+const MOST_SEARCHED = 2_000_000;
 
 /** `offset` is how many of the run's tasks come before these, which makes repeating a write harmless. */
 export async function appendTasks(
@@ -17,7 +19,7 @@ export async function appendTasks(
 ): Promise<void> {
   const tailStart = offset + tasks.length - TAIL_TASKS;
   const changes = tasks
-    .filter(({ changed }) => changed && offset < HEAD_TASKS)
+    .filter(({ changed }) => changed && offset < MOST_SEARCHED)
     .map(({ host, task }) => ({ target: host, summary: task }));
   await queries.$executeRaw`
     WITH stored AS (
