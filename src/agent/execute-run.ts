@@ -98,7 +98,7 @@ function whyStopped(
     error: {
       code: 'timed_out',
       message: `The run was stopped at its time limit of ${String(seconds)} seconds.`,
-      hint: 'If it needs longer, give the grain a larger "timeout".',
+      hint: 'If it needs longer, give the grain or its action a larger "timeout".',
     },
   };
 }

@@ -47,6 +47,7 @@ export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, mas
     stale: outcome.stale,
     changedNothing: outcome.changedNothing,
     isPartial: outcome.isPartial,
+    isLeftOut: outcome.isLeftOut,
     ...fitFindings(outcome, (text) => hidden.text(masker.text(text))),
   };
 }

@@ -42,7 +42,8 @@ const globSchema = literalSchema
   .refine(
     (glob) => !glob.split(/[/\\]/).includes('..'),
     'a pattern starts at the root of the repository, and has no ".."',
-  );
+  )
+  .refine((glob) => !glob.startsWith('!'), 'a pattern cannot exclude files with "!". List those that count');
 
 const approvalSchema = z.strictObject({
   name: textSchema.default('approval'),

@@ -160,6 +160,7 @@ export const runResult = z.object({
   stale: z.boolean().optional(),
   changedNothing: z.boolean().optional(),
   isPartial: z.boolean().optional(),
+  isLeftOut: z.boolean().optional(),
   /** Apart from those that its tasks tell of. */
   changes: z.array(change).max(MAX_CHANGES).optional(),
   note: z.string().optional(),

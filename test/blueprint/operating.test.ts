@@ -13,6 +13,7 @@ test.each([
   [{ actions: { backup: { source, timeout: '5m' } } }, 'invalid_value'],
   [{ actions: { backup: { source, inputs: { a: '{{ .inputs.nothing }}' } } } }, 'undeclared_input'],
   [{ watch: ['../outside'] }, 'invalid_value'],
+  [{ watch: ['!docs'] }, 'invalid_value'],
   [{ preview: 'sometimes' }, 'invalid_value'],
 ])('a grain with %j is refused, at its line', (spec, code) => {
   const { errors } = readBlueprint(blueprint({ grains: { a: ansibleGrain('site.yml', spec) } }), kinds);

@@ -20,7 +20,7 @@ test('an update adds, keeps and renames, and removes a grain with its old inputs
     inputs: { size: { default: 'small' } },
     outputs: { v: { value: reads('app') }, size: { value: '{{ .inputs.size }}' } },
     grains: {
-      network: movedFrom('net', grain({ v: 'net' })),
+      network: grain({ v: 'net' }, undefined, { moved_from: 'net' }),
       fresh: grain({ v: reads('network') }, 'network'),
       app: grain({ v: reads('fresh') }, 'fresh'),
     },
@@ -228,6 +228,9 @@ test('a Space Member supplies values, but chooses no code, and only the owner se
     expect((await owner.request('POST', `${own.path}/operations`, { kind: 'update', ...body })).status).toBe(
       403,
     );
+
+  const named = `${space.path}/environments/by-name/${(await own.details()).definition.metadata.name}`;
+  expect((await collaborator.request('PUT', named, { blueprint_name: 'app' })).status).toBe(403);
 
   const preview = await shared.submit({ kind: 'preview', inputs: { v: '2' } });
   await work(() => ({ changes: [{ target: 'h', summary: 't', diff: '-was' }] }), own);

@@ -102,6 +102,11 @@ test('by its name, two requests at once make one environment, and a later one re
   expect([definition.metadata.name, await environment.outputs()]).toEqual(['pr/7', { v: '2' }]);
   expect(Date.parse(state.execution.retention.time)).toBeGreaterThan(Date.now() + 86_400_000);
 
+  const commit = await space.repository.commit({ 'site.yaml': '# not synced yet' });
+  const { operation_id } = await put('2');
+  await agent.work(environment);
+  expect((await environment.operation(operation_id)).commit.after).toBe(commit);
+
   const namesake = await space.launch('app', {}, { environment_name: 'pr/7' });
   expect((await server.request('PUT', named, { blueprint_name: 'app' })).status).toBe(409);
   await namesake.end();

@@ -14,7 +14,7 @@ export const driftSchema = z
       .enum(['clean', 'drifted', 'failed'])
       .optional()
       .describe(
-        'Of the last check. This and the other fields are absent until a check follows the last deploy.',
+        "Of the last check. A grain's deploy clears its check, and the fields other than `detected` are absent while no grain has one.",
       ),
     checked_at: time.optional(),
     operation_id: z.string().optional(),

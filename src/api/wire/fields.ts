@@ -14,7 +14,7 @@ export function text(longest: number): z.ZodString {
 
 export const name = text(200)
   .trim()
-  .min(1)
+  .min(1, 'must not be empty')
   .refine((value) => !/\p{Cc}/u.test(value), 'must be one line, with no control characters');
 
 /** A name that is also a segment of URLs. */
@@ -46,7 +46,11 @@ export function repeatable<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[
 
 /** A time with no zone is UTC. */
 export const givenTime = z.iso
-  .datetime({ offset: true, local: true, error: 'must be an ISO 8601 time, such as 2030-01-31T18:00:00Z' })
+  .datetime({
+    offset: true,
+    local: true,
+    error: 'must be an ISO 8601 time with seconds, such as 2030-01-31T18:00:00Z',
+  })
   .transform((value) => new Date(/(Z|[+-]\d\d:\d\d)$/.test(value) ? value : `${value}Z`));
 
 export const idempotencyHeaders = z.looseObject({

@@ -36,6 +36,11 @@ function readAction(name: string, section: Section, findings: Findings): ActionD
   const action = { name, parameters, description: section.text('description'), timeout: timeout?.text };
 
   const nodes = { cron: section.scalar('schedule'), timezone: section.scalar('timezone') };
+  if (nodes.timezone && !nodes.cron)
+    findings.error(nodes.timezone, {
+      code: 'invalid_value',
+      message: '"timezone" needs a "schedule" beside it.',
+    });
   if (!nodes.cron) return action;
   const schedule = { cron: nodes.cron.text, timezone: nodes.timezone?.text ?? 'UTC' };
   const problem = checkSchedule(schedule);

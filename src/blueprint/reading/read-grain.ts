@@ -90,6 +90,7 @@ export function readGrain(
   for (const section of [grain, spec]) section.allowOff(FLAGS_THAT_ARE_OFF);
   for (const section of [grain, spec]) spec.respell('condition', 'approvals', section);
   grain.respell('depends_on', 'depends-on');
+  spec.respell('moved_from', 'moved-from');
   spec.respell('workspace_directories', 'workspace-directories');
   for (const key of ['on-destroy', ...SHARED_KEYS, ...WEIGHTY_KEYS]) {
     for (const written of new Set([key, key.replaceAll('-', '_')])) spec.respell(written, key, grain);

@@ -1,6 +1,7 @@
 import type { Caller } from '../../access/people/caller.ts';
 import { demand, may } from '../../access/people/permissions.ts';
 import { decodeText } from '../../blueprint/decode.ts';
+import { listRepositories } from '../../catalog/repositories.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
 import { Refusal } from '../../problem.ts';
@@ -72,9 +73,10 @@ async function update(
   const { id } = live;
   const { inputs, allowRemoval, isProtected, driftSchedule } = request;
   const place = { spaceId: space.id, ...(await locateEnvironment(context.db, id, caller)) };
-  demand(caller, 'operator', place, `Updating the live environment "${request.name}"`);
   const isFromMember = !may(caller, 'developer', place);
-  const target = targetOf(live, request);
+  // It changes the code. Of the Space Members only the owner may, who could as well end it and launch it again.
+  if (isFromMember) demand(caller, 'owner', place, `Updating the live environment "${request.name}"`);
+  const target = await targetOf(context, space, live, request);
 
   const operationId = await submitOperation(context, space, id, {
     actor: actorOf(caller),
@@ -93,7 +95,12 @@ async function update(
   return { id, operationId, warnings: [] };
 }
 
-function targetOf({ blueprintName, repositoryName }: Named, { blueprint, name }: NamedRequest): UpdateTarget {
+async function targetOf(
+  { catalog }: ServerContext,
+  space: Space,
+  { blueprintName, repositoryName }: Named,
+  { blueprint, name }: NamedRequest,
+): Promise<UpdateTarget> {
   const isInline = blueprint.content !== undefined;
   const isSame = isInline
     ? repositoryName === null
@@ -107,5 +114,9 @@ function targetOf({ blueprintName, repositoryName }: Named, { blueprint, name }:
     });
   }
   if (blueprint.content !== undefined) return { type: 'inline', text: decodeText(blueprint.content) };
-  return { type: 'source', branch: blueprint.branch, tag: blueprint.tag, commit: blueprint.commit };
+  const { branch, tag, commit } = blueprint;
+  if ((branch ?? tag ?? commit) !== undefined) return { type: 'source', branch, tag, commit };
+  // The branch is named so that it is fetched now. The last sync may be older than what is deployed.
+  const repository = (await listRepositories(catalog, space)).find(({ name }) => name === repositoryName);
+  return { type: 'source', branch: repository?.syncedBranch ?? undefined };
 }

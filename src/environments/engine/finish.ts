@@ -11,6 +11,7 @@ import { listOpen, markEnded, markFinished, type OpenOperation, QUEUE_TASK } fro
 import { discardRevision } from '../store/revisions.ts';
 import { syncActionSchedules } from '../store/schedules.ts';
 import { commitSteps, currentOperation, type StepRow } from '../store/steps.ts';
+import { checkLimit } from './check-limit.ts';
 import { outcomeOf } from './decide.ts';
 import { recordDrift } from './record-drift.ts';
 import { renderOutputs } from './render-outputs.ts';
@@ -27,7 +28,9 @@ export async function finishOperation(locked: LockedEnvironment, steps: StepRow[
   if (operation.kind === 'update' && !isStopped) return askForReview(locked, steps);
   if (mode === 'drift_check') await recordDrift(locked);
   const isWhole = operation.kind !== 'update' && outcome.status === 'succeeded';
-  await finishUnchanged(locked, operation, isStopped && !isWhole ? 'cancelled' : outcome.status);
+  const errors = isWhole ? await checkLimit(locked) : [];
+  const status = errors.length > 0 ? 'failed' : outcome.status;
+  await finishUnchanged(locked, operation, isStopped && !isWhole ? 'cancelled' : status, errors);
 }
 
 /** For an operation under way that leaves the grains as they were. */
@@ -69,6 +72,7 @@ async function finishChange(
   else await commitSteps(locked);
   if (operation.kind === 'end') return finishEnd(locked, operation.id, status);
 
+  const ofLimit = status === 'succeeded' ? await checkLimit(locked) : [];
   if (!isUndone && steps.some(({ action }) => action === 'destroy')) await clearRemoved(locked);
   await release(locked);
   const outline = await loadOutline(locked);
@@ -83,6 +87,7 @@ async function finishChange(
   locked.hasFinishedOperation = true;
   const rendered = isUndone ? undefined : await renderOutputs(locked);
   const errors = [
+    ...ofLimit,
     ...(status === 'failed' && !isUndone ? findBlockers(outline, steps) : []),
     ...(rendered?.errors ?? []),
   ];

@@ -26,8 +26,9 @@ export async function recordDrift(locked: LockedEnvironment): Promise<void> {
     const found = changes.slice(0, MOST_FINDINGS).map(({ target, summary }) => ({ target, summary }));
     const known = new Set(earlier.map((finding) => JSON.stringify(finding)));
     const fresh = found.filter((finding) => !known.has(JSON.stringify(finding)));
-    // A check that did not look everywhere clears nothing.
+    // A check that did not look everywhere clears nothing, and calls nothing clean.
     const isWhole = status === 'succeeded' && !isPartial(environment.settings.options);
+    if (status === 'succeeded' && !isWhole && found.length === 0) continue;
     const drift: Drift = {
       findings: isWhole ? found : [...fresh, ...earlier].slice(0, MOST_FINDINGS),
       checkedAt: new Date().toISOString(),

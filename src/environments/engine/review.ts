@@ -2,7 +2,7 @@ import type { StepEffect } from '../../db/generated/enums.ts';
 import { openApprovals, WHOLE_UPDATE } from '../store/approvals.ts';
 import { loadOutline, WORKING_GRAINS } from '../store/grains.ts';
 import type { LockedEnvironment } from '../store/lock.ts';
-import type { StepRow } from '../store/steps.ts';
+import { currentOperation, type StepRow } from '../store/steps.ts';
 
 const WORDS: [StepEffect, string][] = [
   ['add', 'Adds'],
@@ -18,6 +18,11 @@ export async function askForReview(locked: LockedEnvironment, steps: StepRow[]):
   const grains = steps.filter(
     ({ key, skipped, action }) => !nesting.has(key) && !(skipped && action === 'destroy'),
   );
+  const runs = await locked.tx.run.findMany({
+    where: { operationId: currentOperation(locked.environment) },
+    select: { grainKey: true },
+  });
+  const previewed = new Set(runs.map(({ grainKey }) => grainKey));
   const line = (words: string, some: StepRow[]): string[] =>
     some.length > 0 ? [`${words}: ${some.map(({ path }) => path).join(', ')}`] : [];
   const lines = [
@@ -26,6 +31,10 @@ export async function askForReview(locked: LockedEnvironment, steps: StepRow[]):
         words,
         grains.filter((step) => step.effect === effect),
       ),
+    ),
+    ...line(
+      'Runs again, with no change found',
+      grains.filter(({ key, effect }) => effect === 'none' && previewed.has(key)),
     ),
     ...line(
       'The preview failed for',

@@ -73,6 +73,8 @@ export interface Findings {
   note?: string;
   changes?: Change[];
   outputs?: Values;
+  /** Of a run with a limit or tags: whether the limit left out all of its hosts. */
+  isLeftOut?: boolean;
 }
 
 /** What the drift checks since a grain's last deploy have found. */

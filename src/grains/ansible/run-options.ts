@@ -13,13 +13,13 @@ export function argumentsFor({ limit, tags, skipTags, verbosity }: RunOptions = 
 }
 
 /** An operation's limit is for all of its grains, so a grain that has none of those hosts has not failed. */
-export function withOptions(outcome: Outcome, { options, phase }: Run): Outcome {
+export function withOptions(outcome: Outcome, { options }: Run): Outcome {
   if (!isPartial(options)) return outcome;
-  const isLeftOut =
-    options?.limit !== undefined && phase === 'deploy' && outcome.error?.code === 'no_hosts_matched';
+  const isLeftOut = options?.limit !== undefined && outcome.error?.code === 'no_hosts_matched';
   return {
     ...outcome,
     isPartial: true,
+    isLeftOut,
     ...(isLeftOut && { error: undefined, note: 'None of its hosts is within the limit.' }),
   };
 }

@@ -89,6 +89,8 @@ export interface Outcome {
   changedNothing?: boolean;
   /** The run's options left out hosts or tasks, so some outputs may be missing. */
   isPartial?: boolean;
+  /** Of a partial run: whether the limit left out all of its hosts. */
+  isLeftOut?: boolean;
   /** What a dry run would change, or what a real run changed that its tasks do not tell. */
   changes?: Change[];
   /** For a dry run: the outputs that only a real one gives. */

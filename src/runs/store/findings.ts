@@ -16,7 +16,7 @@ export async function saveFindings(
   result: RunResult,
 ): Promise<void> {
   const { tx, keyring, environment } = locked;
-  const { note, changes = [], resources } = result;
+  const { note, changes = [], resources, isLeftOut } = result;
   const isDryRun = phase === 'preview' || phase === 'drift_check';
   if (!isDryRun && changes.length > 0) await tx.$executeRaw(insertionOfChanges(Prisma.sql`${id}`, changes));
 
@@ -29,7 +29,7 @@ export async function saveFindings(
   }
 
   const findings: Findings = {
-    note,
+    ...{ note, isLeftOut },
     changes: isDryRun ? changes : undefined,
     outputs: phase === 'action' ? result.outputs?.outputs : undefined,
   };

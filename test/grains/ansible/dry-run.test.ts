@@ -79,6 +79,12 @@ describe.each(ansiblesInPass)('ansible-core $version', () => {
       [],
     );
     expect(files()).toEqual({ 'a.x': 'one', 'a.y': 'one', 'b.x': 'two', 'b.y': 'one' });
+    for (const body of [update, { kind: 'drift_check' }])
+      expect(await environment.operate({ ...body, limit: 'typo' })).toMatchObject({
+        status: 'failed',
+        errors: [{ code: 'no_hosts_matched' }],
+      });
+    expect((await environment.details()).state.drift.deployment).toEqual({ detected: false });
     await environment.operate(update);
     expect(Object.values(files())).toEqual(Array(4).fill('two'));
   });
