@@ -46,7 +46,7 @@ test('an update adds, keeps and renames, and removes a grain with its old inputs
   expect(Object.keys(grainStates(await environment.details()))).toEqual(['network', 'fresh', 'app']);
   expect((await carryOut(update)).ran).toEqual([]);
 
-  expect(await refusal({ kind: 'update', revision: 99 })).toBe('422 revision_not_found');
+  expect(await refusal({ kind: 'update', revision: '99' })).toBe('422 revision_not_found');
   const back = await carryOut({ kind: 'update', revision: 1, allow_removal: true });
   expect(back.ran.toSorted()).toEqual(['deploy app', 'deploy lone', 'deploy old', 'destroy fresh']);
   expect(await environment.outputs()).toEqual({ v: 'old' });

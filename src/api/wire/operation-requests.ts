@@ -20,6 +20,12 @@ const words = (item: z.ZodString): z.ZodOptional<z.ZodType<string[]>> =>
     .refine((all) => all.length > 0 && !all.includes(''), EMPTY)
     .optional();
 
+/** A shell script tends to send a number as text. */
+const whole = (least: number, most: number): z.ZodType<number, number | string> =>
+  z
+    .union([z.number(), z.string().regex(/^\d+$/).transform(Number)], 'must be a number')
+    .pipe(z.int().min(least).max(most));
+
 const line = text(4000).refine(
   (value) => !/\p{Cc}/u.test(value),
   'must be one line, with no control characters',
@@ -42,10 +48,7 @@ export const operationBody = z
     latest: flag
       .optional()
       .describe('Move the blueprint and every source to the newest commit of what it tracks.'),
-    revision: z
-      .int()
-      .min(1)
-      .max(2e9)
+    revision: whole(1, 2e9)
       .optional()
       .describe('Go back to the blueprint, commits and inputs of an earlier operation.'),
     inputs: givenInputs
@@ -59,7 +62,7 @@ export const operationBody = z
     limit: words(pattern).describe("Ansible's host pattern."),
     tags: words(line),
     skip_tags: words(line),
-    verbosity: z.int().min(0).max(6).optional(),
+    verbosity: whole(0, 6).optional(),
     review: flag
       .optional()
       .describe('Preview first, wait for an approval, then apply exactly that revision.'),
