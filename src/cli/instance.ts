@@ -4,7 +4,7 @@ import path from 'node:path';
 import { startEmbeddedPostgres } from '../db/embedded/postgres.ts';
 import { migrate } from '../db/migrate.ts';
 import { Refusal } from '../problem.ts';
-import { type Server, startServer } from '../server/server.ts';
+import { type Server, type ServerOptions, startServer } from '../server/server.ts';
 import { claimDataDirectory } from './data-directory.ts';
 import { loadKeys, loadSecret, secretPaths } from './key-files.ts';
 import { createLog } from './log.ts';
@@ -19,7 +19,10 @@ export interface Instance extends Pick<Server, 'url' | 'isolation'> {
   close(): Promise<void>;
 }
 
-export async function startInstance(settings: Settings): Promise<Instance> {
+export async function startInstance(
+  settings: Settings,
+  { ignoresSchedules }: Pick<ServerOptions, 'ignoresSchedules'> = {},
+): Promise<Instance> {
   const { host, port, dataDir, concurrency, leaseSeconds, isolation, passEnv } = settings;
   const { syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays } = settings;
   const { tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds } = settings;
@@ -45,7 +48,7 @@ export async function startInstance(settings: Settings): Promise<Instance> {
 
     const server = await startServer({
       ...{ host, port, dataDir, adminToken, ...keys, concurrency, leaseSeconds, isolation, passEnv },
-      ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays },
+      ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays, ignoresSchedules },
       hide: secretPaths(settings),
       warm: settings.warmAnsible,
       ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },

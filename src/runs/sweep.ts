@@ -14,7 +14,7 @@ import { replaceLostJobs } from './pin-late.ts';
 import { findExpired } from './store/leases.ts';
 
 /** Picks up whatever a crash, a lost job or the clock has left undone. Any number of servers may sweep at once. */
-export async function sweep(context: ServerContext, log: Logger): Promise<void> {
+export async function sweep(context: ServerContext, log: Logger, ignoresSchedules = false): Promise<void> {
   const { prisma, leases } = context.db;
   // One row that cannot be handled must not hold up the rest.
   const attempt = async <T>(work: Promise<T>): Promise<T | undefined> =>
@@ -47,8 +47,9 @@ export async function sweep(context: ServerContext, log: Logger): Promise<void> 
   const unreviewed = await attempt(findExpiredReviews(leases));
   for (const id of unreviewed ?? []) await change(id, () => expireReview(impatient, id));
 
-  const due = (await attempt(findDueSchedules(leases)))?.map(({ environmentId }) => environmentId);
-  for (const id of new Set(due)) await change(id, () => fireSchedules(impatient, id));
+  const due = ignoresSchedules ? [] : await attempt(findDueSchedules(leases));
+  for (const id of new Set(due?.map(({ environmentId }) => environmentId)))
+    await change(id, () => fireSchedules(impatient, id));
 
   const stalled = (await attempt(findStalled(leases))) ?? [];
   await attempt(

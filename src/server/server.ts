@@ -38,6 +38,8 @@ export interface ServerOptions
   adminToken: string;
   /** Runs at once on the built-in agent; 0 turns it off. */
   concurrency: number;
+  /** For a server that runs only while a command does. Actions and drift checks then start only when asked for. */
+  ignoresSchedules?: boolean;
   log: Logger;
 }
 
@@ -83,7 +85,10 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
     stops.push(() => gitWorkers.stop());
 
-    stops.push(repeat(SWEEP_MS, () => checkForRestore().then(() => sweep(context, log)), log).stop);
+    stops.push(
+      repeat(SWEEP_MS, () => checkForRestore().then(() => sweep(context, log, options.ignoresSchedules)), log)
+        .stop,
+    );
     stops.push(startUpkeep(context, options, log).stop);
     stops.push(startSender(context, composeMessage, log).stop);
 

@@ -6,14 +6,24 @@ import { describeFailure } from '../failure.ts';
 import { formatProblem } from '../terminal/problems.ts';
 import { aside, printJson } from '../terminal/screen.ts';
 import { plain } from '../terminal/text.ts';
+import { withOwnHint } from './hints.ts';
 import { EXIT, EXIT_HELP, type Options } from './options.ts';
-import { AUTHORING, type Definition, OPERATING } from './table.ts';
+import { AUTHORING, CHANGING, type Definition, USING } from './table.ts';
+
+/** A local environment has no server, follows the working tree, and runs only while a command does. */
+const CONFLICTS: Record<string, string[]> = {
+  local: ['url', 'space', 'tokenFile', 'branch', 'tag', 'commit', 'schedule'],
+  latest: ['branch', 'tag', 'commit'],
+  tag: ['branch'],
+};
 
 export function addCommands(program: Command): void {
   program.commandsGroup('Writing blueprints:');
   for (const definition of AUTHORING) addCommand(program, definition);
   program.commandsGroup('Using environments:');
-  for (const definition of OPERATING) addCommand(program, definition);
+  for (const definition of USING) addCommand(program, definition);
+  program.commandsGroup('Keeping an environment running:');
+  for (const definition of CHANGING) addCommand(program, definition);
 }
 
 function addCommand(program: Command, definition: Definition): void {
@@ -39,10 +49,10 @@ function addCommand(program: Command, definition: Definition): void {
     '--json': 'print the result or the error as JSON',
   })) {
     const option = new Option(flag, help);
-    if (/<(name=\w+|variable)>/.test(flag))
+    if (flag.endsWith('--verbose')) option.argParser<number | undefined>((_, earlier = 0) => earlier + 1);
+    if (/<(name=\w+|variable|hosts|tags|grain)>/.test(flag))
       option.argParser<string[] | undefined>((value, earlier = []) => [...earlier, value]);
-    if (flag === '--local') option.conflicts(['url', 'space', 'tokenFile']);
-    command.addOption(option);
+    command.addOption(option.conflicts(CONFLICTS[option.name()] ?? []));
   }
 }
 
@@ -53,15 +63,17 @@ function leaveOnClosedPipe(error: NodeJS.ErrnoException): void {
 }
 
 /** Tells why a command could not do its work, and gives the exit code. */
-function reportError(error: unknown, { json }: Options): number {
+function reportError(error: unknown, options: Options): number {
+  const { json } = options;
   if (!(error instanceof ApiError || error instanceof Refusal)) {
     const message = describeFailure(error);
     if (json) printJson({ message, errors: [{ code: 'internal_error', message }] });
     else aside.say(plain(message));
     return EXIT.failed;
   }
-  if (json) printJson({ message: error.message, errors: error.problems });
-  else for (const problem of error.problems) aside.say(formatProblem(aside, 'error', problem));
+  const errors = error.problems.map((problem) => withOwnHint(problem, options));
+  if (json) printJson({ message: error.message, errors });
+  else for (const problem of errors) aside.say(formatProblem(aside, 'error', problem));
   if (error instanceof Refusal) return error.reason === 'unauthorized' ? EXIT.noServer : EXIT.refused;
   const isAnswer =
     error.status !== 401 && error.status < 500 && error.problems[0]?.code !== 'unexpected_reply';

@@ -1,5 +1,5 @@
 import { Refusal } from '../../problem.ts';
-import { decide, listPending } from '../progress/approvals.ts';
+import { decide, isReview, listPending } from '../progress/approvals.ts';
 import { changeEnvironment } from '../progress/change.ts';
 import { aside } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
@@ -19,6 +19,8 @@ export const act: Action = ([idOrName = '', grain], options) =>
     const chosen = deny ? new Map(pending.map((approval) => [approval.grain, approval])).values() : pending;
     for (const approval of chosen) {
       await decide(target, approval, { decision: deny ? 'deny' : 'approve', comment });
-      aside.say(plainLine(`${deny ? 'Denied' : 'Approved'} "${approval.name}" of ${approval.grain}.`));
+      const subject = isReview(approval) ? 'the update' : `"${approval.name}" of ${approval.grain}`;
+      aside.say(plainLine(`${deny ? 'Denied' : 'Approved'} ${subject}.`));
     }
+    return deny ? undefined : pending[0]?.operation_id;
   });

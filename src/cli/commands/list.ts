@@ -1,8 +1,9 @@
 import { paintState } from '../progress/grains.ts';
 import { listEnvironments, newestFirst, withSessions } from '../session/open.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
-import { formatTable } from '../terminal/table.ts';
+import { printTable } from '../terminal/table.ts';
 import { plainLine } from '../terminal/text.ts';
+import { formatTime } from '../terminal/time.ts';
 import { type Action, EXIT } from './options.ts';
 
 export const act: Action = async (_words, options) => {
@@ -23,11 +24,10 @@ export const act: Action = async (_words, options) => {
   const rows = environments.map(({ id, name, blueprint, status, started_at: start }) => [
     ...[id, name, blueprint].map(plainLine),
     paintState(out, status),
-    plainLine(start).replace(/\.\d+/, ''),
+    formatTime(start),
   ]);
-  const heading = ['ID', 'NAME', 'BLUEPRINT', 'STATUS', 'STARTED'].map((title) => out.paint('bold', title));
   if (options.json) printJson(environments);
-  else if (rows.length > 0) out.say(formatTable([heading, ...rows]));
+  else if (rows.length > 0) printTable(['ID', 'NAME', 'BLUEPRINT', 'STATUS', 'STARTED'], rows);
   else
     aside.say(options.all ? 'There are no environments.' : 'No environment is live. --all shows ended ones.');
   return EXIT.ok;

@@ -1,10 +1,10 @@
+import { unwrap } from '../../client/index.ts';
 import { changeEnvironment } from '../progress/change.ts';
 import type { Action } from './options.ts';
 
 export const act: Action = ([idOrName = '', ...grains], options) =>
-  changeEnvironment(idOrName, options, ({ client, path }) =>
-    client.POST('/api/spaces/{space}/environments/{id}/reconcile', {
-      params: { path },
-      body: { grain_paths: grains },
-    }),
-  );
+  changeEnvironment(idOrName, options, async ({ client, path }) => {
+    const request = { params: { path }, body: { grain_paths: grains } };
+    return (await unwrap(client.POST('/api/spaces/{space}/environments/{id}/reconcile', request)))
+      .operation_id;
+  });

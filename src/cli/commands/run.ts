@@ -1,10 +1,12 @@
 import { realpath } from 'node:fs/promises';
 import path from 'node:path';
-import { GitFailure } from '../../catalog/git.ts';
 import { ApiError } from '../../client/index.ts';
 import { Refusal } from '../../problem.ts';
+import { explainGit } from '../local/connect-tree.ts';
+import { findLive } from '../local/find-live.ts';
 import { claimInstallation } from '../local/installations.ts';
 import { launchLocally } from '../local/launch.ts';
+import { rerun } from '../local/rerun.ts';
 import { readFolder, readSupplies } from '../local/supplies.ts';
 import { findRoot } from '../local/working-tree.ts';
 import { followProgress } from '../progress/follow.ts';
@@ -15,18 +17,13 @@ import { listenForStop } from '../signals.ts';
 import { formatProblem, type SourceFile } from '../terminal/problems.ts';
 import { aside, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
+import { withOwnHint } from './hints.ts';
 import { type Action, EXIT, type Options } from './options.ts';
 import { checkFile } from './validate.ts';
 import { readGivenFile, readValues } from './values.ts';
 
-/** The server's own hints are about spaces, which `run` fills from its flags. */
-const HINTS: Record<string, string> = {
-  parameter_not_found: 'Give it with --param NAME=VALUE, --params FILE or --secret NAME.',
-  credential_not_found: 'Give it with --credentials FILE.',
-  ref_not_found: 'For a tag, a commit or another branch, give the repository: --store NAME=file:///PATH.',
-};
-
-export const act: Action = async ([given = ''], options) => {
+export const act: Action = async ([given = ''], flags) => {
+  const options = { ...flags, local: true };
   const content = await readGivenFile(given);
   const { errors, source } = checkFile(given, content);
   if (errors.length > 0) {
@@ -34,9 +31,8 @@ export const act: Action = async ([given = ''], options) => {
     return EXIT.failed;
   }
   try {
-    return await run(given, content, { ...options, local: true });
+    return await run(given, content, options);
   } catch (error) {
-    if (error instanceof GitFailure) throw explainGit(error);
     if (!(error instanceof ApiError && error.status === 422)) throw error;
     report(error, source, options);
     return EXIT.refused;
@@ -47,13 +43,23 @@ async function run(given: string, content: Buffer, options: Options): Promise<nu
   const inputs = await readValues('--input', options.input, options.inputs);
   const supplies = await readSupplies(options);
   const file = path.join(await realpath(path.dirname(given)), path.basename(given));
-  const root = await (options.root === undefined ? findRoot(file) : readFolder('--root', options.root));
-  aside.say(plainLine(`Running ${given} on the files in ${root}`));
+  const root = await (options.root === undefined
+    ? findRoot(file).catch(explainGit)
+    : readFolder('--root', options.root));
+  const live = options.rm ? undefined : await findLive(file, options);
+  const asked = {
+    file,
+    content,
+    inputs,
+    supplies,
+    root: live && options.root === undefined ? live.record.root : root,
+  };
+  aside.say(plainLine(`Running ${given} on the files in ${asked.root}`));
 
-  const installation = await claimInstallation(options);
+  const installation = live?.installation ?? (await claimInstallation(options));
   try {
-    const body = { inputs, environment_name: options.name };
-    const id = await launchLocally(installation, { root, blueprint: { file, content }, supplies, body });
+    if (live) return await rerun(live, asked, options);
+    const id = await launchLocally(installation, asked, options);
     return await seeThrough(
       { client: installation.client, path: { space: installation.space, id } },
       options,
@@ -89,21 +95,10 @@ async function tearDown(target: Target, options: Options): Promise<Outcome> {
   });
 }
 
-function report({ message, problems }: Refusal | ApiError, source: SourceFile, { json }: Options): void {
-  const errors = problems.map((problem) => ({ ...problem, hint: HINTS[problem.code] ?? problem.hint }));
-  if (json) printJson({ message, errors });
+function report({ message, problems }: Refusal | ApiError, source: SourceFile, options: Options): void {
+  const errors = problems.map((problem) => withOwnHint(problem, options));
+  if (options.json) printJson({ message, errors });
   else
     for (const error of errors)
       aside.say(formatProblem(aside, 'error', error, error.line ? source : undefined));
-}
-
-function explainGit({ kind, message }: GitFailure): Refusal {
-  return new Refusal('invalid', {
-    code: 'working_tree_unreadable',
-    message: `Cannot read the working tree: ${kind === 'missing' ? 'git is not installed' : message}.`,
-    hint:
-      kind === 'missing'
-        ? '"grainyard doctor" says how to get it.'
-        : 'List what no grain needs in .gitignore.',
-  });
 }

@@ -1,8 +1,10 @@
-import { formatApproval } from '../progress/approvals.ts';
+import { formatDrift, readDriftSchedule } from '../operations/drift.ts';
+import { formatApproval, isReview } from '../progress/approvals.ts';
 import { followProgress } from '../progress/follow.ts';
 import { exitCodeOf, grainsOf, paintState, timeOf } from '../progress/grains.ts';
 import { readEnvironment, readOutcome } from '../progress/outcome.ts';
 import { withEnvironment } from '../session/open.ts';
+import { commandFor } from '../session/session.ts';
 import { formatProblem } from '../terminal/problems.ts';
 import { out, printJson } from '../terminal/screen.ts';
 import { formatTable } from '../terminal/table.ts';
@@ -19,10 +21,12 @@ export const act: Action = ([idOrName = ''], options) =>
       return exitCodeOf(environment);
     }
     const { id, name, blueprint, status, errors, warnings, approvals } = outcome;
+    const review = approvals.find(isReview);
     const { retention, end_time: ended } = environment.details.state.execution;
     const end = retention.time && !ended ? `, ends at ${retention.time}` : '';
     out.say(`${out.paint('bold', plainLine(name))} is ${paintState(out, status)}.`);
-    out.say(plainLine(`Id ${id}, blueprint ${blueprint}${end}`));
+    const protection = outcome.protected ? ', protected from ending and from removing grains' : '';
+    out.say(plainLine(`Id ${id}, blueprint ${blueprint}${end}${protection}`));
     const rows = grainsOf(environment).map((grain) => [
       plainLine(grain.path),
       plainLine(grain.kind),
@@ -32,9 +36,13 @@ export const act: Action = ([idOrName = ''], options) =>
     ]);
     const notes = [
       indent(formatTable(rows)),
+      ...(ended ? [] : [formatDrift(out, environment, await readDriftSchedule(target))]),
       ...errors.map((error) => formatProblem(out, 'error', error)),
       ...warnings.map((warning) => formatProblem(out, 'warning', warning)),
       ...approvals.map((approval) => formatApproval(out, approval)),
+      ...(review
+        ? [plainLine(`Its preview: ${commandFor('history', [id, review.operation_id], options)}`)]
+        : []),
     ];
     for (const note of notes) out.say(`\n${note}`);
     return exitCodeOf(environment);

@@ -3,7 +3,7 @@ import type { Action } from './options.ts';
 export interface Definition {
   usage: string;
   summary: string;
-  /** By flag. One whose value is a `<name=…>` or a `<variable>` may be repeated. */
+  /** By flag. One whose value is a `<name=…>`, `<variable>`, `<hosts>`, `<tags>` or `<grain>` may be repeated. */
   flags: Record<string, string>;
   examples: string[];
   notes?: string;
@@ -14,7 +14,6 @@ export interface Definition {
 const INPUTS = {
   '-i, --input <name=value>': 'an input; repeat it for more',
   '--inputs <file>': 'inputs from a YAML or JSON file, which suits secrets',
-  '--name <name>': "the environment's name",
 };
 const DATA_DIR = { '--data-dir <folder>': "Grainyard's data directory (GRAINYARD_DATA_DIR)" };
 const PASS_ENV = { '--pass-env <names>': 'further variables that local runs inherit (GRAINYARD_PASS_ENV)' };
@@ -27,8 +26,29 @@ const SERVER = {
 const ANYWHERE = { '--local': 'the environments of "grainyard run", not a server\'s', ...SERVER };
 const WAIT = { '-w, --wait': 'show progress until it settles; --local always does' };
 const REVEAL = { '--reveal': 'show sensitive outputs' };
+const REMOVAL = { '--allow-removal': 'destroy the grains that the blueprint no longer has' };
+const REVIEW = { '--review': 'show the preview, and wait for an approval before applying it' };
+const SOURCE = {
+  '--latest': 'the newest commit of every source; with --local, the working tree',
+  '--branch <name>': 'the blueprint on this branch, which the environment then follows',
+  '--tag <name>': 'the blueprint at this tag',
+  '--commit <id>': 'the blueprint at this commit',
+};
+const OPERATION = {
+  '--limit <hosts>': 'only these Ansible hosts or groups',
+  '--tags <tags>': 'only the Ansible tasks with these tags',
+  '--skip-tags <tags>': 'not the Ansible tasks with these tags',
+  '-v, --verbose': "more in Ansible's log; repeat it for more still",
+  '--comment <text>': 'say why, for the history',
+  '-w, --wait': 'show progress until it has finished, which is the default',
+  '--no-wait': "print the operation's id and return; --local always waits",
+  ...ANYWHERE,
+  ...PASS_ENV,
+};
 const TOKEN = "With no token given, a server on this machine gets the data directory's admin token.";
 const NAMING = `An environment is given by its id or its name.\n${TOKEN}`;
+
+const FOLLOWING = `Ctrl-C stops only the waiting, but with --local it cancels the operation.\n${NAMING}`;
 
 export const AUTHORING: Definition[] = [
   {
@@ -45,17 +65,19 @@ export const AUTHORING: Definition[] = [
   },
   {
     usage: 'run <file>',
-    summary: 'run a blueprint from the working tree, with no server',
+    summary: 'run a blueprint from the working tree, or apply your edits, with no server',
     flags: {
       ...INPUTS,
-      '--rm': 'end the environment afterwards, even if it failed',
+      '--name <name>': "the environment's name; each name is an environment of its own",
+      '--rm': 'launch a new environment, and end it afterwards even if it failed',
       '-p, --param <name=value>': 'a parameter; repeat it for more',
       '--params <file>': 'parameters from a YAML or JSON file',
       '--secret <variable>': 'a sensitive parameter, from the variable of that name',
       '--credentials <file>': 'a YAML or JSON list of credentials, as the API takes them',
       '--store <name=place>': 'a folder or git URL for a store; any other is the working tree',
       '--root <folder>': 'what source paths start from; by default the parent of blueprints/',
-      '-y, --yes': 'give every approval',
+      '-y, --yes': 'give every approval, and apply edits without asking',
+      ...REMOVAL,
       ...REVEAL,
       ...PASS_ENV,
       ...DATA_DIR,
@@ -65,7 +87,7 @@ export const AUTHORING: Definition[] = [
       'run blueprints/web.yaml --rm --param region=eu --store library=../library',
     ],
     notes:
-      'Uncommitted and untracked files count, and ignored ones do not. Grains run as you,\nwithout isolation. Ctrl-C cancels them and ends the environment.',
+      "Uncommitted and untracked files count, and ignored ones do not. Grains run as you,\nwithout isolation. While the file's environment is live, running it again previews\nyour edits and applies them. Ctrl-C cancels the grains, and ends a new environment.",
     load: () => import('./run.ts'),
   },
   {
@@ -84,12 +106,13 @@ export const AUTHORING: Definition[] = [
   },
 ];
 
-export const OPERATING: Definition[] = [
+export const USING: Definition[] = [
   {
     usage: 'launch <blueprint>',
     summary: "launch one of a server's blueprints",
     flags: {
       ...INPUTS,
+      '--name <name>': "the environment's name",
       '-w, --wait': 'show progress until it settles, then the outputs',
       '--repository <name>': 'where the blueprint is, if several have its name',
       '--branch <name>': 'read the blueprint from this branch',
@@ -119,8 +142,13 @@ export const OPERATING: Definition[] = [
   {
     usage: 'logs <environment> [grain]',
     summary: 'print the logs of an environment, or of one grain',
-    flags: { '-f, --follow': 'go on until the environment settles', ...ANYWHERE },
-    examples: ['logs -f first', 'logs first pages'],
+    flags: {
+      '-f, --follow': 'go on until the environment settles',
+      '-a, --all': 'those of previews, drift checks and actions too',
+      '--operation <id>': 'only those of this operation, whatever its kind',
+      ...ANYWHERE,
+    },
+    examples: ['logs -f first', 'logs first pages', 'logs first --all'],
     notes: `With --json, each line is an object of its own.\n${NAMING}`,
     load: () => import('./logs.ts'),
   },
@@ -134,7 +162,7 @@ export const OPERATING: Definition[] = [
   },
   {
     usage: 'approve <environment> [grain]',
-    summary: 'give the approvals that an environment or one grain awaits',
+    summary: 'give the approvals that an environment, its update or one grain awaits',
     flags: { '--deny': 'deny them', '--comment <text>': 'say why', ...WAIT, ...ANYWHERE, ...PASS_ENV },
     examples: ['approve first database --wait'],
     notes: NAMING,
@@ -142,10 +170,10 @@ export const OPERATING: Definition[] = [
   },
   {
     usage: 'retry <environment> [grain...]',
-    summary: 'retry what failed, or deploy named grains again',
+    summary: 'deploy again what failed or drifted, or the named grains',
     flags: { ...WAIT, ...ANYWHERE, ...PASS_ENV },
     examples: ['retry first --wait', 'retry first pages'],
-    notes: `Grains keep the files that they were launched with.\n${NAMING}`,
+    notes: `Grains keep the files that they were deployed with.\n${NAMING}`,
     load: () => import('./retry.ts'),
   },
   {
@@ -155,5 +183,98 @@ export const OPERATING: Definition[] = [
     examples: ['end first --wait', 'end --local k3x9w2m7q1za'],
     notes: NAMING,
     load: () => import('./end.ts'),
+  },
+];
+
+export const CHANGING: Definition[] = [
+  {
+    usage: 'preview <environment>',
+    summary: 'show what an update would do',
+    flags: {
+      ...SOURCE,
+      ...INPUTS,
+      '--allow-removal': 'as for "update"; a preview destroys nothing',
+      ...OPERATION,
+    },
+    examples: ['preview first --latest', 'preview first --branch next --input size=large'],
+    notes: FOLLOWING,
+    load: () => import('./preview.ts'),
+  },
+  {
+    usage: 'update <environment>',
+    summary: 'move an environment to another commit or other inputs',
+    flags: { ...SOURCE, ...INPUTS, ...REVIEW, ...REMOVAL, ...OPERATION },
+    examples: ['update first --latest --review', 'update first --input size=large --limit web1'],
+    notes: `Inputs that you leave out keep their values.\n${FOLLOWING}`,
+    load: () => import('./update.ts'),
+  },
+  {
+    usage: 'rollback <environment> [revision]',
+    summary: 'go back to the blueprint, commits and inputs of an earlier revision',
+    flags: { ...REVIEW, ...REMOVAL, ...OPERATION },
+    examples: ['rollback first', 'rollback first 3 --review'],
+    notes: `By default it goes to the last revision that was deployed in full before the current one.\nRun again, it goes further back. "history" lists the revisions.\n${FOLLOWING}`,
+    load: () => import('./rollback.ts'),
+  },
+  {
+    usage: 'action <environment> [name]',
+    summary: "run an action, or list the environment's actions",
+    flags: {
+      '-i, --input <name=value>': "one of the action's parameters; repeat it for more",
+      '--inputs <file>': 'its parameters from a YAML or JSON file, which suits secrets',
+      '--grain <grain>': 'only on this grain; repeat it for more',
+      '--playbook <path>': "in place of a name: a playbook of the --grain's deployed commit",
+      ...REVEAL,
+      ...OPERATION,
+    },
+    examples: [
+      'action first',
+      'action first backup --input keep=14',
+      'action first --playbook playbooks/patch.yml --grain web',
+    ],
+    notes: FOLLOWING,
+    load: () => import('./action.ts'),
+  },
+  {
+    usage: 'drift <environment> [grain...]',
+    summary: 'check whether what is deployed has been changed from outside',
+    flags: {
+      '--schedule <cron>': 'do not check now, but at these times',
+      '--timezone <name>': "the schedule's; UTC by default",
+      '--no-schedule': 'stop checking on a schedule',
+      ...OPERATION,
+    },
+    examples: ['drift first', "drift first --schedule '0 6 * * *' --timezone Europe/Berlin"],
+    notes: `It exits with 0 if it finds no drift, with 5 if it does, and with 1 if the check fails.\n${FOLLOWING}`,
+    load: () => import('./drift.ts'),
+  },
+  {
+    usage: 'history <environment> [operation]',
+    summary: "list an environment's operations, or show one",
+    flags: {
+      '--kind <kind>': 'only launch, update, reconcile, end, preview, drift_check or action',
+      '-n, --count <number>': 'how many to list; 20 by default',
+      '-w, --wait': "show the operation's progress until it has finished",
+      ...REVEAL,
+      ...ANYWHERE,
+    },
+    examples: ['history first', 'history first --kind update', 'history first k3x9w2m7q1za'],
+    notes: NAMING,
+    load: () => import('./history.ts'),
+  },
+  {
+    usage: 'changes [environment]',
+    summary: 'list what has changed on hosts and resources, newest first',
+    flags: {
+      '--since <time>': 'from this time on, such as 24h, 7d, 2030-01-31 or 2030-01-31T18:00:00Z',
+      '--until <time>': 'before this time',
+      '--target <name>': "only this host, or this resource's address",
+      '--actor <email>': 'only what this user asked for',
+      '-n, --count <number>': 'how many to list; 100 by default',
+      ...ANYWHERE,
+    },
+    examples: ['changes --since 24h', 'changes first --target web1'],
+    notes: `With no environment, it lists the whole space's.\n${NAMING}`,
+    load: () => import('./changes.ts'),
   },
 ];

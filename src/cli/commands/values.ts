@@ -35,6 +35,11 @@ export function readPairs(flag: string, pairs: string[] = []): [string, string][
   });
 }
 
+export function readWholeNumber(name: string, text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw mistake(`${name} takes a whole number from 1, and not "${text}".`);
+}
+
 export async function readYaml(file: string): Promise<unknown> {
   const text = decodeText(await readGivenFile(file));
   const json = parseJsonText(text);
@@ -57,6 +62,12 @@ export function readGivenFile(file: string): Promise<Buffer> {
       message: `Cannot read ${file}: ${CAUSES[code] ?? message}.`,
     });
   });
+}
+
+/** Refuses flags that would have no effect. `given` is by flag. */
+export function refuseFlags(given: Record<string, unknown>, reason: string): void {
+  const flag = Object.keys(given).find((each) => given[each] !== undefined);
+  if (flag !== undefined) throw mistake(`${flag} ${reason}.`);
 }
 
 export function mistake(message: string, hint?: string): Refusal {

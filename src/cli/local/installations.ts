@@ -6,7 +6,7 @@ import { tryLock } from '../../file-lock.ts';
 import { Refusal } from '../../problem.ts';
 import type { Options } from '../commands/options.ts';
 import { prepareDataDirectory } from '../data-directory.ts';
-import type { Session } from '../session/session.ts';
+import type { Installation } from '../session/session.ts';
 import { readSettings, type Settings } from '../settings.ts';
 
 // An installation is a data directory under `local/`, with a Postgres of its own. One process at a time serves it.
@@ -22,7 +22,7 @@ interface Host {
 }
 
 /** Serves the first installation that is free, so that runs at once keep their own PATH and variables. */
-export async function claimInstallation(options: Options): Promise<Session & { directory: string }> {
+export async function claimInstallation(options: Options): Promise<Installation> {
   for (let number = 1; ; number++) {
     const directory = path.join(installationsDirectory(options), String(number));
     const host = await tryHosting(directory, options, 'execute');
@@ -35,11 +35,9 @@ export async function claimInstallation(options: Options): Promise<Session & { d
 }
 
 /** A session for each space of each installation. Closing one closes its installation. */
-export async function openInstallations(options: Options, purpose: Purpose): Promise<Session[]> {
-  const parent = installationsDirectory(options);
-  const names = (await readdir(parent).catch(() => [])).filter((name) => /^\d+$/.test(name));
+export async function openInstallations(options: Options, purpose: Purpose): Promise<Installation[]> {
   const opened = await Promise.allSettled(
-    names.map((name) => openInstallation(path.join(parent, name), options, purpose)),
+    (await listInstallations(options)).map((directory) => openInstallation(directory, options, purpose)),
   );
   const sessions = opened.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
   const failure = opened.find((result) => result.status === 'rejected');
@@ -48,13 +46,24 @@ export async function openInstallations(options: Options, purpose: Purpose): Pro
   throw failure.reason;
 }
 
+/** Their directories. */
+export async function listInstallations(options: Options): Promise<string[]> {
+  const parent = installationsDirectory(options);
+  const names = await readdir(parent).catch(() => []);
+  return names.filter((name) => /^\d+$/.test(name)).map((name) => path.join(parent, name));
+}
+
 function installationsDirectory({ dataDir }: Options): string {
   const settings = readSettings({ dataDir }, { GRAINYARD_DATA_DIR: process.env.GRAINYARD_DATA_DIR });
   return path.join(settings.dataDir, 'local');
 }
 
 /** Talks to the process that serves the installation, and takes its place whenever there is none. */
-async function openInstallation(directory: string, options: Options, purpose: Purpose): Promise<Session[]> {
+export async function openInstallation(
+  directory: string,
+  options: Options,
+  purpose: Purpose,
+): Promise<Installation[]> {
   let host: Host | undefined;
   let locating: Promise<string> | undefined;
   async function locate(): Promise<string> {
@@ -81,7 +90,7 @@ async function openInstallation(directory: string, options: Options, purpose: Pu
     await own?.close();
   }
   return closingOnFailure(close, async () =>
-    (await listSpaces(client)).map((space) => ({ client, space, close })),
+    (await listSpaces(client)).map((space) => ({ client, space, close, directory })),
   );
 }
 
@@ -102,7 +111,8 @@ async function tryHosting(directory: string, options: Options, purpose: Purpose)
   await rm(urlFile, { force: true }).finally(lock.release);
 
   const { startInstance } = await import('../instance.ts');
-  const instance = await startInstance(settings).catch((error: unknown) => {
+  // A nightly action that is overdue must not start just because someone asks for a status.
+  const instance = await startInstance(settings, { ignoresSchedules: true }).catch((error: unknown) => {
     if (error instanceof Refusal && error.problems[0]?.code === 'data_directory_in_use') return undefined;
     throw error;
   });

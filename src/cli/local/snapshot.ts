@@ -6,6 +6,7 @@ import { REPEATABLE } from '../../catalog/examples-snapshot.ts';
 import { withGitDirectory } from '../../catalog/git-directory.ts';
 import { askGit } from '../../catalog/git.ts';
 import { Refusal } from '../../problem.ts';
+import type { Installation } from '../session/session.ts';
 import { findBranch, listWorkingFiles, type TreeFile } from './working-tree.ts';
 
 const MOST_BYTES = 512 * 2 ** 20;
@@ -18,17 +19,14 @@ interface Snapshot {
   blueprintName?: string;
 }
 
-/** Commits a folder's current files to a repository in the installation. The same files give the same commit. */
+/** Commits a folder's current files to a repository that only this space reads. The same files give the same commit. */
 export function takeSnapshot(
-  installation: string,
+  { directory, space }: Pick<Installation, 'directory' | 'space'>,
   root: string,
   blueprint?: { file: string; content: Buffer },
 ): Promise<Snapshot> {
-  const gitDir = path.join(
-    installation,
-    'snapshots',
-    `${createHash('sha256').update(root).digest('hex').slice(0, 16)}.git`,
-  );
+  const digest = createHash('sha256').update(root).digest('hex').slice(0, 16);
+  const gitDir = path.join(directory, 'snapshots', `${space}-${digest}.git`);
   const git = (args: string[], input?: string): Promise<string> =>
     askGit(['--work-tree=.', ...args], { gitDir, cwd: root, env: REPEATABLE, input });
 
@@ -37,7 +35,7 @@ export function takeSnapshot(
     const files = leaveOutData(
       await listWorkingFiles(root, gitDir),
       root,
-      await realpath(path.join(installation, '../..')),
+      await realpath(path.join(directory, '../..')),
     );
     checkSize(files, root);
     await git(['update-index', '--add', '-z', '--stdin'], files.map(({ name }) => `${name}\0`).join(''));

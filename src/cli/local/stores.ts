@@ -12,7 +12,10 @@ export interface Store {
 }
 
 /** Leaves the space with these repositories and no others, all synced. */
-export async function setStores({ client, space }: Session, wanted: Map<string, Store>): Promise<void> {
+export async function setStores(
+  { client, space }: Pick<Session, 'client' | 'space'>,
+  wanted: Map<string, Store>,
+): Promise<void> {
   const path = { space };
   const existing = await listStores({ client, space });
   for (const { name, repository_url: url } of existing) {

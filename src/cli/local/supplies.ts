@@ -1,15 +1,20 @@
 import { realpath, stat } from 'node:fs/promises';
-import { type Schemas, unwrap } from '../../client/index.ts';
+import { ApiError, type Schemas, unwrap } from '../../client/index.ts';
 import { stringifyJson } from '../../json-text.ts';
 import type { Options } from '../commands/options.ts';
 import { mistake, readPairs, readValues, readYaml } from '../commands/values.ts';
-import type { Session } from '../session/session.ts';
+import type { Installation } from '../session/session.ts';
+
+const PARAMETERS = '/api/spaces/{space}/settings/parameters';
+const CREDENTIALS = '/api/spaces/{space}/settings/credentialstore';
+
+export type StorePlace = { folder: string } | { url: string };
 
 /** What a server's space would hold, and `run` takes from its flags. */
 export interface Supplies {
   parameters: Schemas['NewParameterInput'][];
   credentials: Schemas['NewCredentialInput'][];
-  stores: Map<string, { folder: string } | { url: string }>;
+  stores: Map<string, StorePlace>;
 }
 
 export async function readSupplies(options: Options): Promise<Supplies> {
@@ -40,25 +45,38 @@ export async function readFolder(flag: string, folder: string): Promise<string> 
   throw mistake(`${flag} names "${folder}", which is no folder.`);
 }
 
-/** Replaces those of the space's last run. */
-export async function setSupplies(
-  { client, space }: Session,
+/** Removes those of the space's last environment. */
+export async function clearSupplies({ client, space }: Installation): Promise<void> {
+  const params = { path: { space } };
+  for (const list of [PARAMETERS, CREDENTIALS] as const) {
+    for (const { name } of await unwrap(client.GET(list, { params })))
+      await client.DELETE(`${list}/{name}`, { params: { path: { space, name }, query: { force: true } } });
+  }
+}
+
+/** Those that are not given stay, since the environment's teardown may need them. */
+export async function addSupplies(
+  { client, space }: Installation,
   { parameters, credentials }: Supplies,
 ): Promise<void> {
   const params = { path: { space } };
-  for (const { name } of await unwrap(client.GET('/api/spaces/{space}/settings/parameters', { params })))
-    await client.DELETE('/api/spaces/{space}/settings/parameters/{name}', {
-      params: { path: { space, name }, query: { force: true } },
-    });
-  for (const body of parameters)
-    await client.POST('/api/spaces/{space}/settings/parameters', { params, body });
+  for (const { name, ...body } of parameters) {
+    await client
+      .POST(PARAMETERS, { params, body: { name, ...body } })
+      .catch(ifTaken(() => client.PUT(`${PARAMETERS}/{name}`, { params: { path: { space, name } }, body })));
+  }
+  for (const { name, ...body } of credentials) {
+    await client
+      .POST(CREDENTIALS, { params, body: { name, ...body } })
+      .catch(ifTaken(() => client.PUT(`${CREDENTIALS}/{name}`, { params: { path: { space, name } }, body })));
+  }
+}
 
-  for (const { name } of await unwrap(client.GET('/api/spaces/{space}/settings/credentialstore', { params })))
-    await client.DELETE('/api/spaces/{space}/settings/credentialstore/{name}', {
-      params: { path: { space, name }, query: { force: true } },
-    });
-  for (const body of credentials)
-    await client.POST('/api/spaces/{space}/settings/credentialstore', { params, body });
+function ifTaken(replace: () => Promise<unknown>): (error: unknown) => Promise<unknown> {
+  return (error) => {
+    if (error instanceof ApiError && error.status === 409) return replace();
+    throw error;
+  };
 }
 
 /** The server checks their fields. */

@@ -1,11 +1,24 @@
 import { createInterface } from 'node:readline/promises';
-import { ApiError, type Schemas, unwrap } from '../../client/index.ts';
+import { ApiError, type OperationDetail, type Schemas, unwrap } from '../../client/index.ts';
+import { retry } from '../../client/reconnect.ts';
+import { readOperation } from '../operations/read.ts';
+import { formatReview } from '../operations/format.ts';
+import { PATIENCE_MS } from '../session/patience.ts';
 import type { Target } from '../session/session.ts';
+import type { Board } from '../terminal/board.ts';
 import { formatProblem } from '../terminal/problems.ts';
 import { aside, type Screen } from '../terminal/screen.ts';
 import { indent, plain, plainLine } from '../terminal/text.ts';
 
 export type Approval = Schemas['Approval'];
+
+export interface Asking {
+  /** Gives every approval. */
+  yes?: boolean;
+  /** Whether an update with this preview is applied without asking. */
+  passesReview?: (preview: OperationDetail) => boolean;
+  signal?: AbortSignal;
+}
 
 export async function listPending({ client, path }: Target): Promise<Approval[]> {
   const { approvals } = await unwrap(
@@ -23,35 +36,70 @@ export async function decide(
   await client.POST('/api/spaces/{space}/environments/{id}/approvals/{approval}', { params, body });
 }
 
-export function formatApproval({ paint }: Screen, { grain, name, message }: Approval): string {
-  const title = `${paint('bold', plainLine(grain))} awaits the approval "${plainLine(name)}"${message ? ':' : '.'}`;
-  return message ? `${title}\n${indent(plain(message).trim())}` : title;
+/** The approval of a whole update, and not of one grain. */
+export function isReview({ grain }: Approval): boolean {
+  return grain === '';
 }
 
-/** Asks at the terminal, unless the answer is given. Gives whether anything was decided. */
-export async function askApproval(
+export function formatApproval({ paint }: Screen, approval: Approval): string {
+  const { grain, name, message } = approval;
+  const title = isReview(approval)
+    ? 'The update awaits a review'
+    : `${paint('bold', plainLine(grain))} awaits the approval "${plainLine(name)}"`;
+  return message ? `${title}:\n${indent(plain(message).trim())}` : `${title}.`;
+}
+
+export function isInteractive(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY;
+}
+
+/**
+ * Gives a function that deals with each new approval, of one operation if that is given. The function says whether the
+ * approvals may have changed since its caller looked. A review's preview is shown even if nobody can be asked.
+ */
+export function createAsker(
   target: Target,
-  approval: Approval,
-  { yes, signal }: { yes?: boolean; signal?: AbortSignal },
-): Promise<boolean> {
-  aside.say(formatApproval(aside, approval));
-  const decision = yes ? 'approve' : await ask(signal);
-  if (!decision) return false;
+  board: Board,
+  { yes, passesReview, signal }: Asking,
+  operation?: string,
+): () => Promise<boolean> {
+  const seen = new Set<string>();
+  const patience = { patienceMs: PATIENCE_MS, signal };
+  return async function askNew(): Promise<boolean> {
+    const pending = (await retry(() => listPending(target), patience)).filter(
+      ({ operation_id: id }) => id === (operation ?? id),
+    );
+    const next = pending.find(({ id }) => !seen.has(id));
+    if (!next) return pending.length === 0;
+    seen.add(next.id);
+    board.clear();
+    const preview = isReview(next) && (await retry(() => readOperation(target, next.operation_id), patience));
+    if (preview) aside.say(`\n${formatReview(aside, preview)}\n`);
+    const isGiven = yes === true || (preview && passesReview?.(preview));
+    if (isGiven || isInteractive()) {
+      if (!preview) aside.say(formatApproval(aside, next));
+      const decision = isGiven ? 'approve' : await ask(preview ? 'Apply it?' : 'Approve?', signal);
+      if (decision) await decideOrWarn(target, next, decision);
+    }
+    await askNew();
+    return true;
+  };
+}
+
+async function decideOrWarn(target: Target, approval: Approval, decision: 'approve' | 'deny'): Promise<void> {
   try {
     await decide(target, approval, { decision });
   } catch (error) {
     // Someone else has decided, or has to.
     if (!(error instanceof ApiError && [403, 409].includes(error.status))) throw error;
     for (const problem of error.problems) aside.say(formatProblem(aside, 'warning', problem));
-    return error.status === 409;
   }
-  return true;
 }
 
-async function ask(signal?: AbortSignal): Promise<'approve' | 'deny' | undefined> {
+async function ask(question: string, signal?: AbortSignal): Promise<'approve' | 'deny' | undefined> {
   // The terminal keeps its own line editing, and so Ctrl-C stays a signal.
   const lines = createInterface({ input: process.stdin, terminal: false, signal });
-  const prompt = (): boolean => process.stderr.write('Approve? [y]es, [n]o or [l]ater: ');
+  const prompt = (): boolean => process.stderr.write(`${question} [y]es, [n]o or [l]ater: `);
   try {
     prompt();
     for await (const line of lines) {

@@ -1,55 +1,26 @@
-import {
-  type Environment,
-  type FollowOptions,
-  type Grain,
-  isSettled,
-  watchEnvironment,
-} from '../../client/index.ts';
-import { retry } from '../../client/reconnect.ts';
+import { type Environment, type Grain, isSettled, watchEnvironment } from '../../client/index.ts';
+import { patiently } from '../session/patience.ts';
 import type { Target } from '../session/session.ts';
 import { type Board, createBoard } from '../terminal/board.ts';
 import { aside } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
-import { askApproval, listPending } from './approvals.ts';
+import { type Asking, createAsker } from './approvals.ts';
 import { grainsOf, isBusy, paintState, timeOf } from './grains.ts';
 
-export const PATIENCE_MS = 5 * 60_000;
-
-interface Following {
+interface Following extends Asking {
   /** As it was before the request, whose states are no news. */
   before?: Environment;
-  yes?: boolean;
-  signal?: AbortSignal;
 }
 
 /** Shows each grain's progress and asks for approvals, until the environment can go no further. */
-export async function followProgress(
-  target: Target,
-  { before, yes, signal }: Following,
-): Promise<Environment> {
+export async function followProgress(target: Target, following: Following): Promise<Environment> {
+  const { before, signal } = following;
   const board = createBoard();
   const shown = new Map(before && grainsOf(before).map((grain) => [grain.path, newsOf(grain)]));
-  const asked = new Set<string>();
-  const canAsk = yes ?? (process.stdin.isTTY && process.stderr.isTTY);
-
-  async function askNewApprovals(): Promise<boolean> {
-    const pending = await retry(() => listPending(target), { patienceMs: PATIENCE_MS, signal });
-    const next = canAsk ? pending.find(({ id }) => !asked.has(id)) : undefined;
-    if (!next) return pending.length === 0;
-    asked.add(next.id);
-    board.clear();
-    await askApproval(target, next, { yes, signal });
-    await askNewApprovals();
-    return true;
-  }
+  const askNewApprovals = createAsker(target, board, following);
 
   try {
-    const options = {
-      ...patiently((text) => {
-        board.say(text);
-      }),
-      signal,
-    };
+    const options = { ...patiently(board.say), signal };
     for await (const environment of watchEnvironment(target.client, target.path, options)) {
       showChanges(board, grainsOf(environment), shown);
       if (environment.details.computed_status === 'Awaiting' && (await askNewApprovals())) continue;
@@ -65,15 +36,6 @@ export async function followProgress(
 export function isAtRest(environment: Environment): boolean {
   const status = environment.details.computed_status;
   return isSettled(status) && !(status === 'Awaiting' && grainsOf(environment).some(isBusy));
-}
-
-export function patiently(say: (text: string) => void): FollowOptions {
-  return {
-    patienceMs: PATIENCE_MS,
-    onConnection(lost) {
-      say(lost ? `${plainLine(lost.message)} Trying again.` : 'The server is back.');
-    },
-  };
 }
 
 function showChanges(board: Board, grains: Grain[], shown: Map<string, string>): void {

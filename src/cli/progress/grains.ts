@@ -1,6 +1,7 @@
 import type { Environment, EnvironmentStatus, Grain } from '../../client/index.ts';
 import { EXIT } from '../commands/options.ts';
 import type { Colour, Screen } from '../terminal/screen.ts';
+import { formatSeconds, formatSpan } from '../terminal/time.ts';
 
 type State = EnvironmentStatus | Grain['state']['current_state'];
 
@@ -57,11 +58,7 @@ export function timeOf(grain: Grain): string {
   // A grain with nothing to destroy has only its deploy to show.
   const isOfThisStep = state.startsWith('Terminat') === (run?.name === 'Destroy');
   if (!start || !isOfThisStep || ['Pending', 'Blocked', 'Awaiting'].includes(state)) return '';
-  const seconds = duration
-    ? Number(duration.slice(2, -1))
-    : Math.max(0, Date.now() - Date.parse(start)) / 1000;
-  if (seconds < 60) return `${seconds.toFixed(1)} s`;
-  return `${String(Math.floor(seconds / 60))} min ${String(Math.floor(seconds % 60))} s`;
+  return duration ? formatSeconds(Number(duration.slice(2, -1))) : formatSpan(start);
 }
 
 export function exitCodeOf({ details: { computed_status: status } }: Environment): number {

@@ -1,14 +1,21 @@
-import { ApiError, type Environment, followLog, type Problem, unwrap } from '../../client/index.ts';
+import {
+  ApiError,
+  type Environment,
+  followLog,
+  type Grain,
+  type Problem,
+  unwrap,
+} from '../../client/index.ts';
 import { retry } from '../../client/reconnect.ts';
 import { asText, parseJson } from '../../json-text.ts';
 import type { Json, JsonObject } from '../../json.ts';
 import type { Options } from '../commands/options.ts';
+import { PATIENCE_MS } from '../session/patience.ts';
 import { commandFor, type Target } from '../session/session.ts';
 import { formatProblem } from '../terminal/problems.ts';
 import { aside, out, readLines } from '../terminal/screen.ts';
 import { colouredLine, indent, plain, plainLine } from '../terminal/text.ts';
 import { type Approval, formatApproval, listPending } from './approvals.ts';
-import { PATIENCE_MS } from './follow.ts';
 import { grainsOf, hasFailed, latestRunOf, paintState } from './grains.ts';
 
 const TAIL_LINES = 20;
@@ -20,7 +27,9 @@ export interface Outcome {
   name: string;
   blueprint: string;
   status: Environment['details']['computed_status'];
-  grains: { path: string; kind: string; status: string }[];
+  protected: boolean;
+  drift: Environment['details']['state']['drift']['deployment'];
+  grains: { path: string; kind: string; status: string; drift: Grain['state']['drift']['deployment'] }[];
   outputs: Record<string, unknown>;
   errors: Problem[];
   warnings: Problem[];
@@ -53,10 +62,13 @@ export async function readOutcome(
     name: definition.metadata.name,
     blueprint: definition.metadata.blueprint_name,
     status,
+    protected: environment.termination_protection_enabled,
+    drift: state.drift.deployment,
     grains: grainsOf(environment).map(({ path, kind, state }) => ({
       path,
       kind,
       status: state.current_state,
+      drift: state.drift.deployment,
     })),
     outputs: await readOutputs(target, reveal).catch(noneYet),
     errors: state.errors,
@@ -83,14 +95,13 @@ export async function showOutcome(
   const isTeardown = /^(Terminating|Ended|Force)/.test(status);
   if (!isTeardown) for (const warning of warnings) aside.say(formatProblem(aside, 'warning', warning));
   if (status !== 'Ended') for (const error of errors) aside.say(`\n${formatProblem(aside, 'error', error)}`);
-  for (const grain of grainsOf(environment).filter(hasFailed).slice(0, MOST_TAILS)) {
-    const run = latestRunOf(grain);
-    const tail = run?.status === 'Error' ? await readTail(target, run.id) : [];
-    if (tail.length === 0) continue;
-    aside.say(`\nThe end of the log of ${aside.paint('bold', plainLine(grain.path))}:`);
-    aside.say(indent(tail.map(aside.fancy ? colouredLine : plain).join('\n'), aside.paint('dim', '  | ')));
-    if (!options.rm) aside.say(plainLine(`All of it: ${commandFor('logs', [id, grain.path], options)}`));
-  }
+  const failed = grainsOf(environment)
+    .filter(hasFailed)
+    .flatMap((grain) => {
+      const run = latestRunOf(grain);
+      return run?.status === 'Error' ? [{ id: run.id, grain: grain.path }] : [];
+    });
+  await showTails(target, failed, options);
   for (const approval of approvals) aside.say(`\n${formatApproval(aside, approval)}`);
   aside.say(`\n${aside.paint('bold', plainLine(name))} is ${paintState(aside, status)}.`);
   if (approvals.length > 0 && !options.rm)
@@ -99,11 +110,28 @@ export async function showOutcome(
   return outcome;
 }
 
-export function printOutputs(outputs: Record<string, unknown>): void {
+/** The last lines of failed runs. `flags` are for the command that prints the rest. */
+export async function showTails(
+  target: Target,
+  runs: { id: string; grain: string }[],
+  options: Options,
+  flags: string[] = [],
+): Promise<void> {
+  for (const { id, grain } of runs.slice(0, MOST_TAILS)) {
+    const tail = await readTail(target, id);
+    if (tail.length === 0) continue;
+    aside.say(`\nThe end of the log of ${aside.paint('bold', plainLine(grain))}:`);
+    aside.say(indent(tail.map(aside.fancy ? colouredLine : plain).join('\n'), aside.paint('dim', '  | ')));
+    const command = commandFor('logs', [target.path.id, grain, ...flags], options);
+    if (!options.rm) aside.say(plainLine(`All of it: ${command}`));
+  }
+}
+
+export function printOutputs(outputs: Record<string, unknown>, prefix = ''): void {
   for (const [name, value] of Object.entries(outputs)) {
     const text = plain(asText(value as Json)).trimEnd();
     out.say(
-      `${out.paint('bold', plainLine(name))}:${text.includes('\n') ? `\n${indent(text)}` : ` ${text}`}`,
+      `${out.paint('bold', plainLine(prefix + name))}:${text.includes('\n') ? `\n${indent(text)}` : ` ${text}`}`,
     );
   }
 }

@@ -38,7 +38,7 @@ export function withEnvironment<T>(
     await Promise.all(
       sessions.filter((other) => other.client !== session.client).map((other) => other.close()),
     );
-    return work({ client: session.client, path: { space: session.space, id } });
+    return work({ client: session.client, path: { space: session.space, id }, directory: session.directory });
   });
 }
 

@@ -6,13 +6,19 @@ import type { Options } from '../commands/options.ts';
 export interface Session {
   client: Client;
   space: string;
+  /** A local installation's. */
+  directory?: string;
   close(): Promise<void>;
 }
+
+export type Installation = Required<Session>;
 
 /** An environment, with the way to it. */
 export interface Target {
   client: Client;
   path: EnvironmentRef;
+  /** A local installation's. */
+  directory?: string;
 }
 
 /** A command that reaches the same environment as the one that is running. */

@@ -5,7 +5,7 @@ const FRAME_MS = 120;
 
 /** Lines that are redrawn in place on a terminal, under those that stay. */
 export interface Board {
-  say(text: string): void;
+  say: (text: string) => void;
   show(draw: (spinner: string) => string[]): void;
   clear(): void;
 }

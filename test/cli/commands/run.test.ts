@@ -63,3 +63,39 @@ test('run takes uncommitted edits, keeps runs apart, and cancels on Ctrl-C; --lo
   expect((await local('end', id, '--json')).json().status).toBe('Ended');
   expect(await processesIn(dataDir)).toEqual([]);
 });
+
+test('run applies edits to the live environment, keeps what was given, and removes a grain only when told to', async () => {
+  const [dataDir, tree] = await Promise.all([1, 2].map(temporaryDirectory));
+  const actions = { nightly: { commands: ['true'], schedule: '* * * * *' } };
+  const edit = (colour: string, grains: object) =>
+    writeFile(
+      `${tree}/app.yaml`,
+      blueprint({
+        inputs: { size: { default: 'small' }, colour: { default: colour } },
+        outputs: { text: { value: '{{ .inputs.size }} {{ .inputs.colour }} {{ .params.region }}' } },
+        grains: { kept: shellGrain('true', { actions }), ...grains },
+      }),
+    );
+  const run = (...flags: string[]) =>
+    spawnGrainyard(['run', `${tree}/app.yaml`, ...flags], { GRAINYARD_DATA_DIR: dataDir });
+
+  await edit('red', { old: shellGrain('true', { destroy: `touch ${dataDir}/destroyed` }) });
+  const { id } = JSON.parse(String((await run('-i', 'size=large', '-p', 'region=eu', '--json')).stdout));
+  await edit('blue', {});
+  expect(await run('--yes')).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('--allow-removal'),
+  });
+  expect(existsSync(`${dataDir}/destroyed`)).toBe(false);
+
+  const { exitCode, stdout, stderr } = await run('--allow-removal', '--json');
+  expect([exitCode, JSON.parse(String(stdout))]).toMatchObject([
+    0,
+    { id, outputs: { text: 'large blue eu' } },
+  ]);
+  expect(stderr).toMatch(/- old: remove.*1 to remove.*old +Terminated/s);
+  expect(existsSync(`${dataDir}/destroyed`)).toBe(true);
+  // No schedule fires locally.
+  const listed = await grainyard('action', id, '--json', '--local', '--data-dir', dataDir);
+  expect(listed.json()).toMatchObject([{ schedule: { next_run_at: null } }]);
+});

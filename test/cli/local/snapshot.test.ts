@@ -47,7 +47,10 @@ test('a snapshot has what `git add --all` would, and leaves the repository as it
   ];
   const before = await state();
 
-  const { url, commit } = await takeSnapshot(join(await temporaryDirectory(), 'local/1'), root);
+  const { url, commit } = await takeSnapshot(
+    { directory: join(await temporaryDirectory(), 'local/1'), space: 'default' },
+    root,
+  );
   expect(await namesIn(url)).toEqual([
     '.gitignore',
     'edited',
@@ -72,7 +75,7 @@ test('outside git, .gitignore counts, the data directory stays out, and a stray 
     'data/secret-key': '',
   });
   const stray = { file: `${root}/web.yaml`, content: Buffer.from('stray') };
-  const snapshot = await takeSnapshot(`${root}/data/local/1`, root, stray);
+  const snapshot = await takeSnapshot({ directory: `${root}/data/local/1`, space: 'default' }, root, stray);
 
   expect(snapshot.blueprintName).toBe('web-local');
   expect(await namesIn(snapshot.url)).toEqual([
@@ -80,6 +83,8 @@ test('outside git, .gitignore counts, the data directory stays out, and a stray 
     'blueprints/web-local.yaml',
     'blueprints/web.yaml',
   ]);
-  expect(await takeSnapshot(`${root}/data/local/1`, root, stray)).toEqual(snapshot);
+  expect(await takeSnapshot({ directory: `${root}/data/local/1`, space: 'default' }, root, stray)).toEqual(
+    snapshot,
+  );
   expect(await findRoot(`${root}/blueprints/web.yaml`)).toBe(root);
 });

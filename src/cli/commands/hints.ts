@@ -1,0 +1,25 @@
+import type { Problem } from '../../problem.ts';
+import type { Options } from './options.ts';
+
+const HINTS: Record<string, string> = {
+  revision_not_found:
+    '"grainyard history" lists the revisions. A preview, or an update that was denied or undone, leaves none to go back to.',
+  operation_not_found: '"grainyard history" lists them.',
+  not_an_ansible_grain: 'Name that grain, and no other, with --grain.',
+};
+
+/** The server's own are about spaces, which `run` fills from its flags. */
+const LOCAL_HINTS: Record<string, string> = {
+  parameter_not_found: 'Give it to "grainyard run" with --param NAME=VALUE, --params FILE or --secret NAME.',
+  credential_not_found: 'Give it to "grainyard run" with --credentials FILE.',
+  ref_not_found: 'For a tag, a commit or another branch, give the repository: --store NAME=file:///PATH.',
+};
+
+/** The server's hints name routes and fields, where the command line has commands and flags. */
+export function withOwnHint(problem: Problem, { local }: Options): Problem {
+  const own = HINTS[problem.code] ?? (local ? LOCAL_HINTS[problem.code] : undefined);
+  const hint = problem.hint
+    ?.replace('"allow_removal": true', '--allow-removal')
+    .replace(/\b([Rr]econcile the environment)/, '$1 with "grainyard retry"');
+  return { ...problem, hint: own ?? hint };
+}
