@@ -1,6 +1,12 @@
 import { createBrowserRouter, Navigate } from 'react-router';
 import { CatalogPage } from './catalog/catalog-page.tsx';
+import { ChangesPage } from './changes/changes-page.tsx';
+import { ActionsTab } from './environment/actions/actions-tab.tsx';
+import { DriftTab } from './environment/drift/drift-tab.tsx';
 import { EnvironmentPage } from './environment/environment-page.tsx';
+import { HistoryTab } from './environment/operations/history-tab.tsx';
+import { OperationPage } from './environment/operations/operation-page.tsx';
+import { OverviewTab } from './environment/overview-tab.tsx';
 import { EnvironmentsPage } from './environments/environments-page.tsx';
 import { LaunchPage } from './launch/launch-page.tsx';
 import { Gate } from './session/gate.tsx';
@@ -29,7 +35,18 @@ export const router = createBrowserRouter([
           { path: 'catalog', Component: CatalogPage },
           { path: 'catalog/:repository/:name', Component: LaunchPage },
           { path: 'environments', Component: EnvironmentsPage },
-          { path: 'environments/:id', Component: EnvironmentPage },
+          {
+            path: 'environments/:id',
+            Component: EnvironmentPage,
+            children: [
+              { index: true, Component: OverviewTab },
+              { path: 'history', Component: HistoryTab },
+              { path: 'history/:operation', Component: OperationPage },
+              { path: 'actions', Component: ActionsTab },
+              { path: 'drift', Component: DriftTab },
+            ],
+          },
+          { path: 'changes', Component: ChangesPage },
           {
             Component: ForDevelopers,
             children: [

@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { ansibleGrain, blueprint, nestedGrain, playbook, shellGrain } from '../support/client.ts';
@@ -74,6 +74,7 @@ describe('in a browser', () => {
     expect(await page.getByRole('navigation').getByRole('link').allTextContents()).toEqual([
       'Catalog',
       'Environments',
+      'Changes',
       'Agents',
       'Tokens',
     ]);
@@ -170,6 +171,120 @@ describe('in a browser', () => {
     expect(complaints).toEqual([]);
   });
 
+  test('an environment is updated after a review, repaired, acted on and rolled back', async () => {
+    const file = join(folder, 'page');
+    const actions = {
+      backup: {
+        commands: [{ command: 'export KEPT=$keep', outputs: ['KEPT'] }],
+        parameters: { keep: { type: 'number', default: 7 } },
+      },
+    };
+    const site = (inputs: object, grains: object) => ({
+      'blueprints/site.yaml': blueprint({
+        inputs: { password: { sensitive: true }, text: { default: 'hello' }, ...inputs },
+        grains: {
+          web: ansibleGrain('page.yaml', { inputs: { text: '{{ .inputs.text }} {{ .inputs.password }}' } }),
+          ...grains,
+        },
+      }),
+    });
+    const own = await server.createSpace({
+      'page.yaml': playbook({ name: HTML, copy: { content: '{{ text }}\n', dest: file } }),
+      ...site({}, { old: shellGrain('true'), disk: shellGrain('echo formatted', { actions }) }),
+    });
+    const environment = await own.launch('site', { password: SECRET });
+    const { page, button, confirm, signInWith, complaints } = await openPage(
+      server.url() + environment.path.replace('/api', ''),
+    );
+    const dialog = page.getByRole('dialog');
+    const visit = (name: string) => page.getByRole('link', { name, exact: true }).click();
+    const active = () => page.getByRole('status', { name: 'Status' }).getByText('Active').waitFor();
+    const node = (path: string) => page.locator(`[data-path="${path}"]`);
+    await signInWith(server.token);
+    await active();
+
+    const volume = { ...shellGrain('echo formatted', { actions }), 'moved-from': 'disk' };
+    await own.repository.commit(site({ port: { type: 'number' } }, { volume, dns: shellGrain('true') }));
+    await button('Update').click();
+    await button('latest').click();
+    await dialog.getByLabel('port', { exact: true }).fill('80');
+    await dialog.getByLabel('text', { exact: true }).fill('');
+    await dialog.getByText('It cannot be empty').waitFor();
+    await dialog.getByLabel('text', { exact: true }).fill('bye');
+    await dialog.getByLabel('Comment').fill('Release 2');
+    await button('Preview').click();
+    await dialog.getByLabel('Allow it to destroy old').check();
+    await expectAccessible(page);
+    const sent = page.waitForRequest((request) => request.method() === 'POST');
+    await button('Preview').click();
+    expect((await sent).postDataJSON().inputs).toEqual({ text: 'bye', port: '80' });
+    await dialog.getByText('+bye ******').waitFor();
+    await page.keyboard.press('Escape');
+    await dialog.getByText("holds up the environment's other operations").waitFor();
+    await expectAccessible(page);
+    await button('Decide later').click();
+
+    await page.reload();
+    await page.getByRole('region', { name: 'Review the update' }).getByText('+bye ******').waitFor();
+    await button('Apply').click();
+    expect(await page.getByLabel('Destroy old').evaluate((box) => box.matches(':user-invalid'))).toBe(true);
+    expect(await readFile(file, 'utf8')).toBe(`hello ${SECRET}\n`);
+    await page.getByLabel('Destroy old').check();
+    await button('Apply').click();
+    await active();
+    await node('dns').getByText('Deployed').waitFor();
+    expect([await node('old').count(), await readFile(file, 'utf8')]).toEqual([0, `bye ${SECRET}\n`]);
+    await node('volume').click();
+    await page.getByLabel('Log lines').getByText('formatted').waitFor();
+
+    await writeFile(file, 'edited');
+    await visit('Drift');
+    await button('Check now').click();
+    await page.getByRole('group').filter({ hasText: 'localhost' }).getByText(HTML).waitFor();
+    await expectAccessible(page);
+    await visit('Overview');
+    await node('web').getByText('Drifted').waitFor();
+    await visit('See the findings');
+    await confirm('Reconcile');
+    await button('Reconcile').waitFor({ state: 'detached' });
+    expect(await readFile(file, 'utf8')).toBe(`bye ${SECRET}\n`);
+
+    await visit('Actions');
+    await confirm('Run backup on volume', { keep: '14' });
+    await page.getByRole('region', { name: 'Outputs' }).getByText('14', { exact: true }).waitFor();
+    await page.emulateMedia({ colorScheme: 'dark' });
+    await expectAccessible(page);
+
+    await confirm('Protect');
+    await visit('History');
+    await page.getByText('Release 2').waitFor();
+    await expectAccessible(page);
+    await button('Roll back to 1').click();
+    await button('Preview').click();
+    await dialog.getByText('chooses Unprotect').waitFor();
+    await button('Close').click();
+    await confirm('Unprotect');
+    await button('Roll back to 1').click();
+    await button('Preview').click();
+    await dialog.getByLabel('Allow it to destroy dns').check();
+    await button('Preview').click();
+    await button('Discard').click();
+    await page.getByRole('listitem').filter({ hasText: 'Rollback' }).getByText('Cancelled').waitFor();
+    expect(await page.getByRole('button', { name: 'Roll back' }).allTextContents()).toEqual([
+      ' Roll back to 1',
+    ]);
+
+    await visit('Changes by host');
+    await page.getByRole('link', { name: HTML }).nth(2).waitFor();
+    await expectAccessible(page);
+    await page.getByLabel('Host or resource').fill('elsewhere');
+    await button('Filter').click();
+    await page.reload();
+    await page.getByText('No change matches').waitFor();
+    expect(await page.getByLabel('Environment').inputValue()).toBe(environment.id);
+    expect(complaints.filter((text) => !text.includes('status of 409'))).toEqual([]);
+  });
+
   test('an admin publishes, changes settings, and is told what is wrong with an input', async () => {
     const { page, button, confirm, signInWith, complaints } = await openPage(
       `${server.url()}/spaces/${space.name}/repositories`,
@@ -180,6 +295,15 @@ describe('in a browser', () => {
     await button('Publish store').click();
     await button('Unpublish store').waitFor();
     await expectAccessible(page);
+
+    await confirm('Create webhook');
+    const secret = () => page.getByText(/^[0-9a-f]{64}$/).textContent();
+    const first = await secret();
+    await confirm('Replace secret');
+    const url = await page.getByText(/\/push$/).textContent();
+    const push = async (token: string) =>
+      (await fetch(url, { method: 'POST', headers: { 'x-gitlab-token': token }, body: '{}' })).ok;
+    expect([await push(first), await push(await secret())]).toEqual([false, true]);
 
     await visit('Parameters');
     await confirm('Edit', { Value: 'north, east' });

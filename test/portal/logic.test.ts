@@ -1,9 +1,13 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { layOut } from '../../src/portal/environment/graph/lay-out.ts';
+import { changedInputs, findEmptied, withKeptValues } from '../../src/portal/environment/input-edits.ts';
 import { createLines } from '../../src/portal/environment/log/lines.ts';
 import { paint } from '../../src/portal/environment/log/paint.ts';
+import { groupByTarget } from '../../src/portal/environment/operations/changes-by-target.tsx';
+import { mayRollBackTo } from '../../src/portal/environment/operations/operations.ts';
 import { placeRuns } from '../../src/portal/environment/runs/place-runs.ts';
+import { buildUpdate, editDraft, newDraft } from '../../src/portal/environment/update/request.ts';
 import { findWebAddress } from '../../src/portal/environment/values.tsx';
 import { writeCurl } from '../../src/portal/launch/curl-card.tsx';
 import { describeSpan, listDurations } from '../../src/portal/ui/time.tsx';
@@ -88,4 +92,55 @@ test('a timeline cuts a day without runs down to a second', () => {
 test("the durations on offer keep to a policy, and include the policy's own", () => {
   expect(listDurations('PT3H', 'PT60M')).toEqual(['PT30M', 'PT60M', 'PT2H', 'PT3H']);
   expect([40, 2500, 60_000, 3_725_000].map(describeSpan)).toEqual(['40 ms', '2.5 s', '1 min', '1 h 2 min']);
+});
+
+test('an update sends only the inputs in view that were changed, and never a mask', () => {
+  const input = (name: string, default_value: string | null = null) => ({
+    name,
+    default_value,
+    has_default_value: default_value !== null,
+  });
+  const value = (name: string, text: string, sensitive = false) => ({ name, value: text, sensitive });
+  const fields = withKeptValues(
+    [input('secret'), input('same'), input('toDefault', 'a'), input('emptied', 'a'), input('new')],
+    [value('secret', '******', true), value('same', 'x'), value('toDefault', 'b'), value('emptied', 'b')],
+  );
+  expect(fields[0]).toMatchObject({ kept: '', input: { sensitive: true } });
+  const edits = new Map(
+    Object.entries({ secret: '', same: 'x', toDefault: 'a', emptied: '', new: '', gone: 'x' }),
+  );
+  expect(changedInputs(fields, edits)).toEqual({ toDefault: 'a', emptied: '', new: '' });
+  expect(findEmptied(fields, edits).map(({ path }) => path)).toEqual(['inputs.emptied']);
+});
+
+test('a removal that was allowed for one version is not allowed for another', () => {
+  const allowed = { ...newDraft({ version: 'tag' }), ref: 'v1', removals: ['old'], allowsRemoval: true };
+  const allows = (changes: object) => buildUpdate(editDraft(allowed, changes), [], true).allow_removal;
+  expect([{ comment: 'x' }, { ref: 'v2' }, { version: 'latest' }].map(allows)).toEqual([true, false, false]);
+});
+
+test('a rollback is offered only to an earlier revision that was deployed', () => {
+  const operation = (revision: number, kind: string, status: string, review = false) => ({
+    ...{ id: String(revision), revision, kind, status },
+    options: { review },
+  });
+  const offered = (...history) => {
+    const deploys = history.filter(({ kind }) => kind !== 'preview');
+    const approvals = [{ grain: '', operation_id: '5', status: 'approved' }];
+    return history.filter((each) => mayRollBackTo(each, deploys, approvals)).map(({ revision }) => revision);
+  };
+  const earlier = [
+    operation(4, 'update', 'failed', true),
+    operation(3, 'preview', 'succeeded'),
+    operation(2, 'update', 'succeeded'),
+    operation(1, 'launch', 'succeeded'),
+  ];
+  expect(offered(...earlier)).toEqual([1]);
+  expect(offered(operation(5, 'update', 'failed', true), ...earlier)).toEqual([2, 1]);
+});
+
+test('hosts share a diff only when it is the very same', () => {
+  const change = (target: string, diff: string) => ({ target, summary: 'Write', diff });
+  const groups = groupByTarget([change('web10', '+a'), change('web2', '+a'), change('web3', '+b')]);
+  expect(groups.map(({ targets }) => targets)).toEqual([['web2', 'web10'], ['web3']]);
 });

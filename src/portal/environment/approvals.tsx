@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Schemas } from '../../client/index.ts';
+import type { EnvironmentRef, Schemas } from '../../client/index.ts';
 import { mayDecide, useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
@@ -9,10 +9,11 @@ import { type Snapshot, useEnvironmentRef } from './queries.ts';
 
 type Approval = Schemas['Approval'];
 
-export function Approvals({ environment, approvals }: Omit<Snapshot, 'runs'>): ReactNode {
+/** Those of single grains. The review of a whole update shows with its preview. */
+export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations'>): ReactNode {
   const access = useAccess();
   return approvals
-    .filter(({ status }) => status === 'pending')
+    .filter(({ status, grain }) => status === 'pending' && grain !== '')
     .map((approval) => (
       <Notice
         key={approval.id}
@@ -41,7 +42,13 @@ export function Approvals({ environment, approvals }: Omit<Snapshot, 'runs'>): R
     ));
 }
 
-function Decide({ approval, decision }: { approval: Approval; decision: 'approve' | 'deny' }): ReactNode {
+export function Decide({
+  approval,
+  decision,
+}: {
+  approval: Approval;
+  decision: 'approve' | 'deny';
+}): ReactNode {
   const path = { ...useEnvironmentRef(), approval: approval.id };
   const denies = decision === 'deny';
   const verb = denies ? 'Deny' : 'Approve';
@@ -50,17 +57,23 @@ function Decide({ approval, decision }: { approval: Approval; decision: 'approve
       verb={verb}
       look={denies ? undefined : 'primary'}
       destroys={denies}
-      title={`${verb} “${approval.name}” for ${approval.grain}?`}
-      action={({ comment }) =>
-        api().POST('/api/spaces/{space}/environments/{id}/approvals/{approval}', {
-          params: { path },
-          body: { decision, comment },
-        })
-      }
+      title={approval.grain ? `${verb} “${approval.name}” for ${approval.grain}?` : `${verb} the update?`}
+      action={({ comment = '' }) => decide(path, decision, comment || undefined)}
     >
       <TextField label="Comment" note="Optional" name="comment" />
     </DialogButton>
   );
+}
+
+export function decide(
+  path: EnvironmentRef & { approval: string },
+  decision: 'approve' | 'deny',
+  comment?: string,
+): Promise<unknown> {
+  return api().POST('/api/spaces/{space}/environments/{id}/approvals/{approval}', {
+    params: { path },
+    body: { decision, comment },
+  });
 }
 
 function nameDeciders({ run, users, groups }: Approval): string {

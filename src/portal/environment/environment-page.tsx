@@ -1,19 +1,14 @@
-import type { ReactNode } from 'react';
-import { useSearchParams } from 'react-router';
-import { Card } from '../ui/card.tsx';
+import { type ReactNode, useState } from 'react';
+import { NavLink, Outlet } from 'react-router';
 import { Loaded } from '../ui/loaded.tsx';
 import { Approvals } from './approvals.tsx';
-import { Drift } from './drift.tsx';
 import { EnvironmentHead } from './environment-head.tsx';
-import { Failures } from './failures.tsx';
-import { GrainPanel } from './grain-panel.tsx';
-import { findNotable, flatten } from './grains.ts';
-import { GraphCard } from './graph/graph-card.tsx';
-import { Outputs } from './outputs.tsx';
-import { type Snapshot, useEnvironmentRef, useSnapshot } from './queries.ts';
-import { Timeline } from './runs/timeline.tsx';
+import { OpenOperations } from './operations/open-operations.tsx';
+import { type Snapshot, type TabContext, useEnvironmentRef, usePathTo, useSnapshot } from './queries.ts';
+import type { UpdateStart } from './update/request.ts';
+import { ReviewNotice } from './update/review-notice.tsx';
+import { UpdateDialog } from './update/update-dialog.tsx';
 import { useLiveUpdates } from './use-live-updates.ts';
-import { Values } from './values.tsx';
 
 export function EnvironmentPage(): ReactNode {
   const path = useEnvironmentRef();
@@ -22,37 +17,32 @@ export function EnvironmentPage(): ReactNode {
   return <Loaded query={snapshot}>{(data) => <Content key={path.id} {...data} />}</Loaded>;
 }
 
-function Content({ environment, runs, approvals }: Snapshot): ReactNode {
-  const { state, definition } = environment.details;
-  const [search, setSearch] = useSearchParams();
-  const select = (grain: string, run?: string): void =>
-    setSearch({ grain, ...(run && { run }) }, { replace: true, preventScrollReset: true });
-  const chosen = flatten(state.grains).find(({ path }) => path === search.get('grain'));
-  const grain = chosen ?? findNotable(state.grains, runs);
-  const grainRuns = runs.filter((run) => run.grain === grain?.path);
-  const run = grainRuns.find(({ id }) => id === search.get('run')) ?? grainRuns.at(-1);
-
+function Content(snapshot: Snapshot): ReactNode {
+  const { environment, approvals, operations } = snapshot;
+  const pathTo = usePathTo();
+  // Here, because the buttons that open the dialog come and go while it is open.
+  const [update, setUpdate] = useState<UpdateStart>();
+  const context: TabContext = { ...snapshot, openUpdate: setUpdate };
   return (
     <>
-      <EnvironmentHead environment={environment} />
-      <Approvals environment={environment} approvals={approvals} />
-      <Failures environment={environment} />
-      <Drift environment={environment} />
-      {grain && <GraphCard grains={state.grains} runs={runs} selected={grain.path} onSelect={select} />}
-      <div className="columns">
-        <div className="stack">
-          {grain && <GrainPanel {...{ environment, grain, run }} runs={grainRuns} onSelect={select} />}
-          <Timeline runs={runs} selected={run?.id} onSelect={select} />
-        </div>
-        <div className="stack">
-          <Outputs key={environment.details.computed_status} environment={environment} />
-          {definition.inputs.length > 0 && (
-            <Card title="Inputs">
-              <Values values={definition.inputs} />
-            </Card>
-          )}
-        </div>
+      <EnvironmentHead environment={environment} onUpdate={() => setUpdate({})} />
+      <div className="tabs">
+        <nav aria-label="Environment">
+          <NavLink end to={pathTo()}>
+            Overview
+          </NavLink>
+          {['History', 'Actions', 'Drift'].map((tab) => (
+            <NavLink key={tab} to={pathTo(tab.toLowerCase())}>
+              {tab}
+            </NavLink>
+          ))}
+        </nav>
+        <OpenOperations operations={operations} />
       </div>
+      <ReviewNotice {...snapshot} />
+      <Approvals environment={environment} approvals={approvals} />
+      <Outlet context={context} />
+      {update && <UpdateDialog {...snapshot} initial={update} onClose={() => setUpdate(undefined)} />}
     </>
   );
 }

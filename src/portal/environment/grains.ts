@@ -1,4 +1,4 @@
-import type { Grain, Run } from '../../client/index.ts';
+import type { Grain, Operation, Run, Schemas } from '../../client/index.ts';
 
 type State = Grain['state']['current_state'];
 
@@ -40,6 +40,32 @@ export function explainWait(grain: Grain, all: Grain[]): string | undefined {
   return names ? `Waits for ${names}.` : 'Waits for its turn.';
 }
 
-export function isOpen({ status }: Run): boolean {
-  return status === 'queued' || status === 'running';
+export function isOpen({ status }: Run | Operation): boolean {
+  return status === 'queued' || status === 'running' || status === 'awaiting';
+}
+
+/** Previews, drift checks and actions are not a grain's deploys. They show with their operation. */
+export function isDeploying({ phase }: Run): boolean {
+  return phase === 'plan' || phase === 'deploy' || phase === 'destroy';
+}
+
+/** A run keeps the path that its grain had then. The grain's stages name its latest runs, whatever it is called now. */
+export function underPresentPaths(runs: Run[], grains: Grain[]): Run[] {
+  const paths = new Map(
+    flatten(grains).flatMap(({ path, state }) =>
+      state.stages.flatMap(({ activities }) => activities.map(({ id }) => [id, path] as const)),
+    ),
+  );
+  return runs.map((run) => ({ ...run, grain: paths.get(run.id) ?? run.grain }));
+}
+
+export function driftOf({ state }: Grain): Schemas['GrainDrift'] {
+  return state.drift.deployment;
+}
+
+/** The paths of the grains that have findings. */
+export function listDrifted(grains: Grain[]): string[] {
+  return leavesOf(grains)
+    .filter((grain) => driftOf(grain).detected)
+    .map(({ path }) => path);
 }

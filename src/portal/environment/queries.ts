@@ -1,36 +1,129 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { useMemo } from 'react';
-import { useParams } from 'react-router';
-import { type Environment, type EnvironmentRef, type Run, type Schemas, unwrap } from '../../client/index.ts';
+import { useOutletContext, useParams } from 'react-router';
+import {
+  type Environment,
+  type EnvironmentRef,
+  type Operation,
+  type OperationDetail,
+  type Run,
+  type Schemas,
+  unwrap,
+} from '../../client/index.ts';
 import { api } from '../session/session.ts';
+import { pathTo } from '../shell/paths.ts';
+import { isOpen } from './grains.ts';
+import type { UpdateStart } from './update/request.ts';
+
+/** Waiting reasons, newer commits and the start of a queued operation have no events. */
+const POLL_MS = 5000;
 
 export interface Snapshot {
   environment: Environment;
-  runs: Run[];
   approvals: Schemas['Approval'][];
+  /** The newest ones. */
+  operations: Operation[];
 }
+
+/** What the environment's page gives each of its tabs. */
+export interface TabContext extends Snapshot {
+  openUpdate: (start: UpdateStart) => void;
+}
+
+export type Resource = Pick<
+  Schemas['Resource'],
+  'grain_path' | 'resource_name' | 'resource_type' | 'attributes'
+>;
 
 export function useEnvironmentRef(): EnvironmentRef {
   const { space = '', id = '' } = useParams();
   return useMemo(() => ({ space, id }), [space, id]);
 }
 
+/** Gives the address of the environment's page, or of a page under it. */
+export function usePathTo(): (...parts: string[]) => string {
+  const { space, id } = useEnvironmentRef();
+  return (...parts) => pathTo(space, 'environments', id, ...parts);
+}
+
+export function useTabContext(): TabContext {
+  return useOutletContext();
+}
+
 export function useSnapshot(path: EnvironmentRef): UseQueryResult<Snapshot> {
   return useQuery({
     queryKey: keyOf(path),
     async queryFn() {
-      const [environment, { runs }, { approvals }] = await Promise.all([
+      const [environment, { approvals }, operations] = await Promise.all([
         unwrap(api().GET('/api/spaces/{space}/environments/{id}', { params: { path } })),
-        unwrap(api().GET('/api/spaces/{space}/environments/{id}/runs', { params: { path } })),
         unwrap(api().GET('/api/spaces/{space}/environments/{id}/approvals', { params: { path } })),
+        listOperations(path),
       ]);
-      return { environment, runs, approvals };
+      return { environment, approvals, operations };
     },
-    // Drift and waiting reasons have no events.
-    refetchInterval: ({ state }) => state.data?.environment.details.state.current_state === 'active' && 5000,
+    refetchInterval: ({ state }) =>
+      state.data?.environment.details.state.current_state === 'active' && POLL_MS,
   });
 }
 
+/** Those of one operation, or else all the environment's. */
+export function useRuns(operation?: string): UseQueryResult<Run[]> {
+  const path = useEnvironmentRef();
+  const params = { path, query: { operation_id: operation } };
+  return useQuery({
+    queryKey: [...keyOf(path), 'runs', operation],
+    queryFn: async () =>
+      (await unwrap(api().GET('/api/spaces/{space}/environments/{id}/runs', { params }))).runs,
+    refetchInterval: ({ state }) => (state.data?.some(isOpen) ? POLL_MS : false),
+  });
+}
+
+export function useResources(): UseQueryResult<Resource[]> {
+  const path = useEnvironmentRef();
+  return useQuery({
+    queryKey: [...keyOf(path), 'resources'],
+    queryFn: () =>
+      unwrap(api().GET('/api/spaces/{space}/environments/{id}/introspection', { params: { path } })),
+  });
+}
+
+interface OperationQuery {
+  kind?: Operation['kind'][];
+  skip?: number;
+  take?: number;
+}
+
+export function useOperations(query: OperationQuery): UseQueryResult<Operation[]> {
+  const path = useEnvironmentRef();
+  return useQuery({
+    queryKey: [...keyOf(path), 'operations', query],
+    queryFn: () => listOperations(path, query),
+    placeholderData: keepPreviousData,
+    refetchInterval: ({ state }) => (state.data?.some(isOpen) ? POLL_MS : false),
+  });
+}
+
+export function useOperation(operation: string | undefined): UseQueryResult<OperationDetail> {
+  const path = useEnvironmentRef();
+  return useQuery({
+    queryKey: [...keyOf(path), 'operation', operation],
+    queryFn: () =>
+      unwrap(
+        api().GET('/api/spaces/{space}/environments/{id}/operations/{operation}', {
+          params: { path: { ...path, operation: operation ?? '' } },
+        }),
+      ),
+    enabled: operation !== undefined,
+    refetchInterval: ({ state }) => (state.data && isOpen(state.data) ? POLL_MS : false),
+  });
+}
+
+/** Every query whose key starts with this is read again after the environment's events. */
 export function keyOf({ space, id }: EnvironmentRef): string[] {
   return ['environment', space, id];
+}
+
+async function listOperations(path: EnvironmentRef, query?: OperationQuery): Promise<Operation[]> {
+  const params = { path, query };
+  return (await unwrap(api().GET('/api/spaces/{space}/environments/{id}/operations', { params }))).operations;
 }

@@ -33,4 +33,10 @@ export function useLiveUpdates(path: EnvironmentRef, isLive: boolean): void {
     follow().catch(() => undefined);
     return () => stop.abort();
   }, [cache, path, isLive, inView]);
+
+  // The read that finds the environment ended stops the stream, and other queries may have been read just before the end.
+  useEffect(() => {
+    if (!isLive) return;
+    return () => void cache.invalidateQueries({ queryKey: keyOf(path) });
+  }, [cache, path, isLive]);
 }

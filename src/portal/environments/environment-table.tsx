@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Schemas } from '../../client/index.ts';
+import { DriftStatus } from '../environment/drift/grain-drift.tsx';
 import { useAccess } from '../session/access.ts';
 import { pathTo } from '../shell/paths.ts';
 import { Status } from '../ui/status.tsx';
@@ -15,28 +16,41 @@ export function EnvironmentTable({
   const { space } = useAccess();
   return (
     <Table label="Environments" columns={['Name', 'Status', 'Blueprint', 'Owner', 'Launched', 'End']}>
-      {environments.map(({ id, owner, details: { definition, computed_status, state } }) => {
-        const end = state.execution.end_time ?? state.execution.retention.time;
-        return (
-          <tr key={id}>
-            <th scope="row">
-              <Link to={pathTo(space, 'environments', id)}>{definition.metadata.name}</Link>
-            </th>
-            <td>
-              <Status state={computed_status} />
-            </td>
-            <td>
-              {definition.metadata.blueprint_name}{' '}
-              {state.drift.asset.detected && <span className="tag">newer commit</span>}
-            </td>
-            <td className="muted">{owner.email}</td>
-            <td className="muted">
-              <When time={state.execution.start_time} />
-            </td>
-            <td className="muted">{end ? <When time={end} /> : 'Not scheduled'}</td>
-          </tr>
-        );
-      })}
+      {environments.map(
+        ({
+          id,
+          owner,
+          termination_protection_enabled: isProtected,
+          details: { definition, computed_status, state },
+        }) => {
+          const end = state.execution.end_time ?? state.execution.retention.time;
+          return (
+            <tr key={id}>
+              <th scope="row">
+                <Link to={pathTo(space, 'environments', id)}>{definition.metadata.name}</Link>
+              </th>
+              <td>
+                <Status state={computed_status} />{' '}
+                {(state.drift.deployment.status ?? 'clean') !== 'clean' && (
+                  <DriftStatus status={state.drift.deployment.status} />
+                )}
+              </td>
+              <td>
+                {definition.metadata.blueprint_name}{' '}
+                {state.drift.asset.detected && <span className="tag">update available</span>}
+              </td>
+              <td className="muted">{owner.email}</td>
+              <td className="muted">
+                <When time={state.execution.start_time} />
+              </td>
+              <td className="muted">
+                {end ? <When time={end} /> : 'Not scheduled'}{' '}
+                {isProtected && <span className="tag">protected</span>}
+              </td>
+            </tr>
+          );
+        },
+      )}
     </Table>
   );
 }

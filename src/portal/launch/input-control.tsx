@@ -4,12 +4,15 @@ import { ListControl, SelectionControl } from './list-controls.tsx';
 import { AgentControl, CredentialControl } from './name-controls.tsx';
 import type { Input } from './request.ts';
 import { SecretControl } from './secret-control.tsx';
+import { TextControl } from './text-control.tsx';
 
 export interface InputControlProps {
   input: Input;
   value: string;
   onChange: (value: string) => void;
   control: ControlProps;
+  /** The environment has a value, which stays unless another is given. */
+  isKept?: boolean;
 }
 
 export function InputControl(props: InputControlProps): ReactNode {
@@ -41,14 +44,5 @@ export function InputControl(props: InputControlProps): ReactNode {
     return (
       <textarea {...bound} className="mono" rows={2} spellCheck={false} placeholder='{"key": "value"}' />
     );
-  // An <input> would drop the line breaks.
-  if (input.default_value?.includes('\n')) return <textarea {...bound} rows={3} />;
-  return (
-    <input
-      {...bound}
-      autoComplete="off"
-      placeholder={input.default_value ?? undefined}
-      inputMode={type === 'number' ? 'decimal' : 'text'}
-    />
-  );
+  return <TextControl {...props} />;
 }

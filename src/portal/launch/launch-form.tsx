@@ -2,14 +2,14 @@ import { useMutation } from '@tanstack/react-query';
 import { Rocket } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
-import { ApiError, type Problem, type Schemas, unwrap } from '../../client/index.ts';
+import { type Schemas, unwrap } from '../../client/index.ts';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { pathTo } from '../shell/paths.ts';
 import { Card } from '../ui/card.tsx';
 import { TextField } from '../ui/field.tsx';
 import { submitTo } from '../ui/form-values.ts';
-import { Failure } from '../ui/notice.tsx';
+import { Failure, problemsOf } from '../ui/notice.tsx';
 import { CurlCard } from './curl-card.tsx';
 import { DurationField } from './duration-field.tsx';
 import { InputField } from './input-field.tsx';
@@ -96,8 +96,4 @@ export function LaunchForm({ item: { details, policies } }: { item: Schemas['Cat
       </div>
     </div>
   );
-}
-
-function problemsOf(error: Error | null): Problem[] {
-  return error instanceof ApiError ? error.problems : [];
 }

@@ -3,12 +3,12 @@ import { type ReactNode, useState } from 'react';
 import type { InputControlProps } from './input-control.tsx';
 
 /** In view it is a text area, which keeps the lines of a key. Pasting several lines brings it into view. */
-export function SecretControl({ input, value, onChange, control }: InputControlProps): ReactNode {
+export function SecretControl({ input, value, onChange, control, isKept }: InputControlProps): ReactNode {
   const [shown, setShown] = useState(false);
   const shared = {
     ...control,
     value,
-    placeholder: input.has_default_value ? 'The default, which is hidden' : undefined,
+    placeholder: isKept ? 'Unchanged' : input.has_default_value ? 'The default, which is hidden' : undefined,
   };
   return (
     <div className="with-button">

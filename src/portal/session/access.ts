@@ -44,13 +44,14 @@ export function mayOperate(access: Access, environment: Environment): boolean {
   );
 }
 
-export function mayReveal(access: Access, environment: Environment): boolean {
+export function isOwnerOrAdmin(access: Access, environment: Environment): boolean {
   return access.isSpaceAdmin || owns(access, environment);
 }
 
 export function mayDecide(access: Access, environment: Environment, approval: Schemas['Approval']): boolean {
-  const { run, users, groups } = approval;
-  if (run !== null) return access.isDeveloper || owns(access, environment);
+  const { run, grain, users, groups } = approval;
+  // A plan, or the review of a whole update.
+  if (run !== null || grain === '') return access.isDeveloper || owns(access, environment);
   if (users.length + groups.length === 0) return access.isSpaceAdmin;
   return (
     access.isAccountAdmin ||

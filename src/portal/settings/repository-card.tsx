@@ -12,6 +12,7 @@ import { Failure, Problems } from '../ui/notice.tsx';
 import { Status } from '../ui/status.tsx';
 import { When } from '../ui/time.tsx';
 import { BlueprintRow } from './blueprint-row.tsx';
+import { PushWebhook } from './push-webhook.tsx';
 
 export function RepositoryCard({ repository }: { repository: Schemas['Repository'] }): ReactNode {
   const { space, isSpaceAdmin } = useAccess();
@@ -65,6 +66,7 @@ export function RepositoryCard({ repository }: { repository: Schemas['Repository
           </li>
         )}
       </ul>
+      <PushWebhook repository={repository} />
       {errors.length > 0 ? <Problems tone="bad" problems={errors} /> : <Failure error={sync.error} />}
       <Loaded query={blueprints}>
         {(all) => {

@@ -40,7 +40,7 @@ export function Shell(): ReactNode {
           ))}
         </select>
         <nav aria-label="Pages">
-          {['Catalog', 'Environments', ...settings, 'Agents', 'Tokens'].map((page) => (
+          {['Catalog', 'Environments', 'Changes', ...settings, 'Agents', 'Tokens'].map((page) => (
             <NavLink key={page} to={pathTo(space, page.toLowerCase())}>
               {page}
             </NavLink>

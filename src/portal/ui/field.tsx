@@ -9,7 +9,7 @@ export interface ControlProps {
 interface Props {
   label: string;
   /** Beside the label. */
-  note?: string;
+  note?: ReactNode;
   hint?: ReactNode;
   error?: ReactNode;
 }

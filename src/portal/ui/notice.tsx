@@ -1,6 +1,7 @@
 import { CircleAlert, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ApiError, type Problem } from '../../client/index.ts';
+import { HINTS } from './hints.ts';
 
 const ICONS = { bad: CircleAlert, warn: TriangleAlert, info: Info };
 
@@ -21,8 +22,9 @@ export function Notice({ tone, actions, children }: Props): ReactNode {
   );
 }
 
-export function ProblemText({ problem }: { problem: Omit<Problem, 'name' | 'code'> }): ReactNode {
-  const { message, hint, line, column } = problem;
+export function ProblemText({ problem }: { problem: Problem }): ReactNode {
+  const { code, message, line, column } = problem;
+  const hint = problem.hint && (HINTS[code] ?? problem.hint);
   return (
     <>
       <p className="message">
@@ -48,14 +50,20 @@ export function Problems({ tone, problems }: { tone: Props['tone']; problems: Pr
 
 export function Failure({ error, actions }: { error: Error | null; actions?: ReactNode }): ReactNode {
   if (!error) return null;
-  const problems = error instanceof ApiError ? error.problems : [{ message: error.message }];
   return (
     <div role="alert">
       <Notice tone="bad" actions={actions}>
-        {problems.map((problem, index) => (
+        {problemsOf(error).map((problem, index) => (
           <ProblemText key={index} problem={problem} />
         ))}
       </Notice>
     </div>
   );
+}
+
+export function problemsOf(error: Error | null): Problem[] {
+  if (!error) return [];
+  return error instanceof ApiError
+    ? error.problems
+    : [{ name: error.name, code: '', message: error.message }];
 }

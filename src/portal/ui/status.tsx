@@ -5,6 +5,7 @@ import {
   CircleMinus,
   CirclePause,
   CircleX,
+  GitCompareArrows,
   LoaderCircle,
   type LucideIcon,
   Pencil,
@@ -12,19 +13,24 @@ import {
   TriangleAlert,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { EnvironmentStatus, Grain, Run, Schemas } from '../../client/index.ts';
+import type { EnvironmentStatus, Grain, Operation, Run, Schemas } from '../../client/index.ts';
 
 export type State =
   | EnvironmentStatus
   | Grain['state']['current_state']
   | Run['status']
   | Schemas['Task' | 'Repository' | 'Agent']['status']
-  | 'changed';
+  | Operation['status']
+  | 'changed'
+  | 'clean'
+  | 'drifted'
+  | 'check_failed'
+  | 'not_checked';
 
-type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'idle';
+export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'idle';
 
 const LOOKS: [Tone, LucideIcon, State[]][] = [
-  ['good', CircleCheck, ['Active', 'Deployed', 'succeeded', 'ok', 'Connected', 'active']],
+  ['good', CircleCheck, ['Active', 'Deployed', 'succeeded', 'ok', 'Connected', 'active', 'clean']],
   ['busy', LoaderCircle, ['Launching', 'Updating', 'Terminating', 'Deploying', 'running', 'Syncing']],
   [
     'bad',
@@ -38,10 +44,12 @@ const LOOKS: [Tone, LucideIcon, State[]][] = [
       'unreachable',
       'Error',
       'disconnected',
+      'check_failed',
     ],
   ],
   ['bad', TriangleAlert, ['Active With Error']],
-  ['warn', CirclePause, ['Awaiting', 'draining']],
+  ['warn', CirclePause, ['Awaiting', 'awaiting', 'draining']],
+  ['warn', GitCompareArrows, ['drifted']],
   ['warn', Pencil, ['changed']],
   ['warn', Ban, ['Cancelled', 'cancelled']],
   ['idle', Ban, ['Blocked']],
@@ -51,12 +59,26 @@ const LOOKS: [Tone, LucideIcon, State[]][] = [
 
 /** A state is always an icon and a word, besides its colour. */
 export function Status({ state, plain }: { state: State; plain?: boolean }): ReactNode {
-  const [tone, Icon] = lookOf(state);
+  const [tone, icon] = lookOf(state);
   const words = state.replace('_', ' ').toLowerCase();
+  return <Badge {...{ tone, icon, plain }} words={words.charAt(0).toUpperCase() + words.slice(1)} />;
+}
+
+export function Badge({
+  tone,
+  icon: Icon,
+  words,
+  plain,
+}: {
+  tone: Tone;
+  icon: LucideIcon;
+  words: string;
+  plain?: boolean;
+}): ReactNode {
   return (
     <span className={`status ${tone} ${plain ? '' : 'pill'}`}>
       <Icon />
-      {words.charAt(0).toUpperCase() + words.slice(1)}
+      {words}
     </span>
   );
 }

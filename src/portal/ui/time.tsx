@@ -71,3 +71,13 @@ export function When({ time }: { time: string }): ReactNode {
     </time>
   );
 }
+
+/** The date and the time, in the browser's time zone. */
+export function Moment({ time }: { time: string }): ReactNode {
+  const date = new Date(time);
+  return (
+    <time dateTime={time} title={date.toString()}>
+      {date.toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })}
+    </time>
+  );
+}

@@ -1,8 +1,11 @@
-import { Layers } from 'lucide-react';
+import { Layers, Server } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Grain, Run } from '../../../client/index.ts';
+import { count } from '../../ui/count.ts';
 import { lookOf, Status } from '../../ui/status.tsx';
 import { describeSpan } from '../../ui/time.tsx';
+import { DriftStatus } from '../drift/grain-drift.tsx';
+import { driftOf } from '../grains.ts';
 import { lengthOf } from '../runs/place-runs.ts';
 import type { Box } from './lay-out.ts';
 
@@ -10,15 +13,17 @@ interface Props {
   grain: Grain;
   box: Box;
   run: Run | undefined;
+  resources: number;
   wait: string | undefined;
   isSelected: boolean;
   onSelect: () => void;
 }
 
-export function GrainNode({ grain, box, run, wait, isSelected, onSelect }: Props): ReactNode {
+export function GrainNode({ grain, box, run, resources, wait, isSelected, onSelect }: Props): ReactNode {
   const state = grain.waiting ? 'queued' : grain.state.current_state;
   const isGroup = Boolean(grain.grains?.length);
   const length = run?.finished_at ? lengthOf(run, 0) : undefined;
+  const { status: drift = 'clean' } = driftOf(grain);
   return (
     <div
       className={isGroup ? 'graph-group' : 'graph-node'}
@@ -29,15 +34,29 @@ export function GrainNode({ grain, box, run, wait, isSelected, onSelect }: Props
         data-path={grain.path}
         aria-pressed={isSelected}
         tabIndex={isSelected ? 0 : -1}
-        title={[`${grain.path} (${grain.kind})`, wait].filter(Boolean).join('\n')}
+        title={[`${grain.path} (${grain.kind})`, resources > 0 && count(resources, 'resource'), wait]
+          .filter(Boolean)
+          .join('\n')}
         onClick={onSelect}
       >
         {isGroup && <Layers />}
-        <strong className="cut">{grain.name}</strong>{' '}
+        <span className="node-name">
+          <strong className="cut">{grain.name}</strong>{' '}
+          {resources > 0 && (
+            <span className="node-resources" role="img" aria-label={count(resources, 'resource')}>
+              <Server /> {resources}
+            </span>
+          )}
+        </span>{' '}
         <span className="node-state">
           <Status plain state={state} />{' '}
           {length !== undefined && <span className="muted cut">{describeSpan(length)}</span>}
         </span>
+        {!isGroup && drift !== 'clean' && (
+          <span className="node-drift">
+            <DriftStatus status={drift} />
+          </span>
+        )}
       </button>
     </div>
   );

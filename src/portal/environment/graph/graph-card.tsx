@@ -3,6 +3,7 @@ import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 
 import type { Grain, Run } from '../../../client/index.ts';
 import { Card } from '../../ui/card.tsx';
 import { explainWait, flatten } from '../grains.ts';
+import type { Resource } from '../queries.ts';
 import { GrainNode } from './grain-node.tsx';
 import { findNeighbour, layOut, type Layout, type Point } from './lay-out.ts';
 import { Tally, Waits } from './summary.tsx';
@@ -11,19 +12,21 @@ import { useViewport } from './use-viewport.ts';
 interface Props {
   grains: Grain[];
   runs: Run[];
+  resources: Resource[];
   selected: string;
   onSelect: (path: string) => void;
 }
 
-export function GraphCard({ grains, runs, selected, onSelect }: Props): ReactNode {
-  // An environment's set of grains never changes.
-  const [layout] = useState(() => layOut(grains));
+export function GraphCard({ grains, runs, resources, selected, onSelect }: Props): ReactNode {
+  const layout = useLayout(grains);
   const frame = useRef<HTMLDivElement>(null);
   const { scale, zoomBy, fit, drag } = useViewport(frame, layout);
   const all = flatten(grains);
   const byPath = new Map(all.map((grain) => [grain.path, grain]));
   const lastRuns = new Map(runs.map((run) => [run.grain, run]));
-  useEffect(() => bringIntoView(frame.current, selected), [selected, scale]);
+  const resourceCounts = new Map<string, number>();
+  for (const { grain_path: path } of resources) resourceCounts.set(path, (resourceCounts.get(path) ?? 0) + 1);
+  useEffect(() => bringIntoView(frame.current, selected), [selected, scale, layout]);
 
   function move(event: KeyboardEvent): void {
     const next = findNeighbour(layout.boxes, (event.target as HTMLElement).dataset.path ?? '', event.key);
@@ -67,6 +70,7 @@ export function GraphCard({ grains, runs, selected, onSelect }: Props): ReactNod
                     key={box.path}
                     {...{ grain, box }}
                     run={lastRuns.get(box.path)}
+                    resources={resourceCounts.get(box.path) ?? 0}
                     wait={explainWait(grain, all)}
                     isSelected={box.path === selected}
                     onSelect={() => onSelect(box.path)}
@@ -80,6 +84,14 @@ export function GraphCard({ grains, runs, selected, onSelect }: Props): ReactNod
       <Waits grains={all} />
     </Card>
   );
+}
+
+/** Laying out is slow, so it is done again only when an update changes the graph's shape. */
+function useLayout(grains: Grain[]): Layout {
+  const shape = JSON.stringify(flatten(grains).map(({ path, depends_on }) => [path, depends_on]));
+  const [last, setLast] = useState(() => ({ shape, layout: layOut(grains) }));
+  if (last.shape !== shape) setLast({ shape, layout: layOut(grains) });
+  return last.layout;
 }
 
 function findNode(frame: HTMLElement | null, path: string): HTMLElement | null | undefined {

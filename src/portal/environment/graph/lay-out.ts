@@ -28,7 +28,7 @@ export interface Layout {
   edges: Edge[];
 }
 
-const NODE = { width: 152, height: 48 };
+const NODE = { width: 168, height: 48 };
 const ARROW = 8;
 const GROUP = { padding: 10, title: 32 };
 
@@ -44,7 +44,7 @@ export function layOut(grains: Grain[]): Layout {
     depends_on.filter((from) => names.has(from)).map((from) => ({ from, to: path })),
   );
 
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 14, edgesep: 8, ranksep: 48 });
+  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 18, edgesep: 8, ranksep: 48 });
   for (const { path } of grains) graph.setNode(nameOf(path), sizeAround(nested.get(path)));
   for (const { from, to } of links) graph.setEdge(nameOf(from), nameOf(to), {});
   dagre.layout(graph);

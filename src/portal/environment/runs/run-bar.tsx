@@ -1,36 +1,39 @@
-import { Square } from 'lucide-react';
+import { CircleStop } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Environment, Run } from '../../../client/index.ts';
+import type { Environment, Problem, Run } from '../../../client/index.ts';
 import { mayOperate, useAccess } from '../../session/access.ts';
 import { api } from '../../session/session.ts';
 import { DialogButton } from '../../ui/dialog-button.tsx';
 import { Problems } from '../../ui/notice.tsx';
 import { Status } from '../../ui/status.tsx';
-import { IN_VIEW } from '../failures.tsx';
-import { isOpen } from '../grains.ts';
+import { isDeploying, isOpen } from '../grains.ts';
 import { useEnvironmentRef } from '../queries.ts';
 
 interface Props {
   environment: Environment;
   runs: Run[];
   run: Run;
-  onSelect: (grain: string, run: string) => void;
+  /** Those that the page shows further up. */
+  shownErrors: Problem[];
+  onSelect: (run: Run) => void;
 }
 
-export function RunBar({ environment, runs, run, onSelect }: Props): ReactNode {
+export function RunBar({ environment, runs, run, shownErrors, onSelect }: Props): ReactNode {
   const access = useAccess();
   const path = { ...useEnvironmentRef(), run: run.id };
   const { error, waiting } = run;
-  const isAtTop = environment.details.state.errors
-    .slice(0, IN_VIEW)
-    .some(({ message }) => error && message.includes(error.message));
+  const isAtTop = shownErrors.some(({ message }) => error && message.includes(error.message));
   return (
     <div className="run-bar stack tight">
       <div className="row">
-        <select aria-label="Run" value={run.id} onChange={({ target }) => onSelect(run.grain, target.value)}>
+        <select
+          aria-label="Run"
+          value={run.id}
+          onChange={({ target }) => onSelect(runs[target.selectedIndex] ?? run)}
+        >
           {runs.map(({ id, phase, attempt }) => (
             <option key={id} value={id}>
-              {phase}, attempt {attempt}
+              {phase.replace('_', ' ')}, attempt {attempt}
             </option>
           ))}
         </select>
@@ -44,14 +47,18 @@ export function RunBar({ environment, runs, run, onSelect }: Props): ReactNode {
           <DialogButton
             key={run.id}
             verb="Cancel run"
-            icon={Square}
+            icon={CircleStop}
             destroys
             title={`Cancel this run of ${run.grain}?`}
             action={() =>
               api().POST('/api/spaces/{space}/environments/{id}/runs/{run}/cancel', { params: { path } })
             }
           >
-            <p>What depends on it is blocked until you retry. Other branches go on.</p>
+            <p>
+              {isDeploying(run)
+                ? 'What depends on it is blocked until you retry. Other branches go on.'
+                : 'The grain keeps its status.'}
+            </p>
           </DialogButton>
         )}
       </div>

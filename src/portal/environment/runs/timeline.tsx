@@ -10,7 +10,7 @@ import { lengthOf, placeRuns } from './place-runs.ts';
 interface Props {
   runs: Run[];
   selected: string | undefined;
-  onSelect: (grain: string, run: string) => void;
+  onSelect: (run: Run) => void;
 }
 
 export function Timeline({ runs, selected, onSelect }: Props): ReactNode {
@@ -26,12 +26,12 @@ export function Timeline({ runs, selected, onSelect }: Props): ReactNode {
               <button
                 aria-pressed={run.id === selected}
                 title={new Date(run.queued_at).toLocaleString()}
-                onClick={() => onSelect(run.grain, run.id)}
+                onClick={() => onSelect(run)}
               >
                 <span className="cut">
                   {run.grain}{' '}
                   <span className="muted small">
-                    {run.phase}
+                    {run.phase.replace('_', ' ')}
                     {run.attempt > 1 && ` ${run.attempt}`}
                   </span>
                 </span>

@@ -1,19 +1,27 @@
-import { Power, RotateCw } from 'lucide-react';
+import { ArrowUpFromLine, Power, RotateCw } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment } from '../../client/index.ts';
-import { useAccess } from '../session/access.ts';
+import { isOwnerOrAdmin, useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { ExtendButton } from './extend-button.tsx';
-import { isIn, leavesOf } from './grains.ts';
+import { isIn, leavesOf, listDrifted } from './grains.ts';
+import { ProtectionButton } from './protection-button.tsx';
 import { useEnvironmentRef } from './queries.ts';
 
-export function Actions({ environment }: { environment: Environment }): ReactNode {
-  const { isDeveloper } = useAccess();
+export function Controls({
+  environment,
+  onUpdate,
+}: {
+  environment: Environment;
+  onUpdate: () => void;
+}): ReactNode {
+  const access = useAccess();
   const params = { path: useEnvironmentRef() };
   const { computed_status: status, state, definition } = environment.details;
   const { name } = definition.metadata;
   const failed = leavesOf(state.grains).filter((grain) => isIn(grain, 'Failed', 'Cancelled'));
+  const drifted = listDrifted(state.grains);
   const isEnding = status === 'Terminating' || status === 'Terminating Failed';
   return (
     <>
@@ -29,10 +37,17 @@ export function Actions({ environment }: { environment: Environment }): ReactNod
             This deploys {failed.map(({ path }) => path).join(', ') || 'what failed'} again, and then whatever
             was blocked.
           </p>
+          {drifted.length > 0 && <p>It also repairs the drift in {drifted.join(', ')}.</p>}
         </DialogButton>
       )}
-      {!isEnding && state.execution.retention.time && <ExtendButton environment={environment} />}
       {status !== 'Terminating' && (
+        <button className="button" aria-haspopup="dialog" onClick={onUpdate}>
+          <ArrowUpFromLine /> Update
+        </button>
+      )}
+      {!isEnding && state.execution.retention.time && <ExtendButton environment={environment} />}
+      {!isEnding && isOwnerOrAdmin(access, environment) && <ProtectionButton environment={environment} />}
+      {status !== 'Terminating' && !environment.termination_protection_enabled && (
         <DialogButton
           verb={isEnding ? 'Retry teardown' : 'End'}
           icon={Power}
@@ -43,7 +58,7 @@ export function Actions({ environment }: { environment: Environment }): ReactNod
           <p>What runs is cancelled, and the grains are destroyed in reverse order. This cannot be undone.</p>
         </DialogButton>
       )}
-      {status === 'Terminating Failed' && isDeveloper && (
+      {status === 'Terminating Failed' && access.isDeveloper && (
         <DialogButton
           verb="Force end"
           destroys

@@ -1,0 +1,86 @@
+import type { OperationRequest, Problem } from '../../../client/index.ts';
+import { changedInputs, type EditableInput, type Edits } from '../input-edits.ts';
+
+export const VERSIONS = ['deployed', 'latest', 'branch', 'tag', 'commit'] as const;
+
+/** What the Update dialog's form holds. */
+export interface Draft {
+  version: (typeof VERSIONS)[number];
+  /** The branch, tag or commit. */
+  ref: string;
+  /** Of a rollback, which takes the place of the version and the inputs. */
+  revision?: number;
+  edits: Edits;
+  /** The names of inputs that the portal has no definition of. */
+  otherInputs: string[];
+  /** The grains that the server has said it would destroy. */
+  removals: string[];
+  allowsRemoval: boolean;
+  limit: string;
+  tags: string;
+  skipTags: string;
+  verbosity: number;
+  comment: string;
+}
+
+/** What the button that opens the dialog has chosen. */
+export type UpdateStart = Partial<Pick<Draft, 'version' | 'revision'>>;
+
+export function newDraft({ version = 'deployed', revision }: UpdateStart): Draft {
+  return {
+    ...{ version, revision, ref: '', edits: new Map(), otherInputs: [], removals: [], allowsRemoval: false },
+    ...{ limit: '', tags: '', skipTags: '', verbosity: 0, comment: '' },
+  };
+}
+
+/** A removal was allowed for one update, so another version or other inputs must ask again. */
+export function editDraft(draft: Draft, changes: Partial<Draft>): Draft {
+  const isAnother = ['version', 'ref', 'edits'].some((field) => field in changes);
+  return {
+    ...draft,
+    ...(isAnother && { removals: [], allowsRemoval: false }),
+    ...('version' in changes && { otherInputs: [] }),
+    ...changes,
+  };
+}
+
+/** Adds to the form what a refusal asks for: the inputs that are missing, and the grains to confirm. */
+export function withRefusal(draft: Draft, problems: Problem[]): Draft {
+  const pathsOf = (wanted: string): string[] =>
+    problems.flatMap(({ code, path }) => (code === wanted && path ? [path] : []));
+  const named = [...pathsOf('missing_input'), ...pathsOf('invalid_input')]
+    .filter((path) => path.startsWith('inputs.'))
+    .map((path) => path.slice('inputs.'.length));
+  const removals = pathsOf('removal_not_allowed');
+  return {
+    ...draft,
+    otherInputs: [...new Set([...draft.otherInputs, ...named])],
+    ...(removals.length > 0 && { removals }),
+  };
+}
+
+export function buildUpdate(draft: Draft, fields: EditableInput[], review: boolean): OperationRequest {
+  return {
+    kind: 'update',
+    review,
+    ...targetOf(draft),
+    inputs: changedInputs(fields, draft.edits),
+    allow_removal: draft.allowsRemoval,
+    limit: draft.limit.trim() || undefined,
+    tags: listOf(draft.tags),
+    skip_tags: listOf(draft.skipTags),
+    verbosity: draft.verbosity || undefined,
+    comment: draft.comment.trim() || undefined,
+  };
+}
+
+function targetOf({ version, ref, revision }: Draft): Partial<OperationRequest> {
+  if (revision !== undefined) return { revision };
+  if (version === 'deployed') return {};
+  return version === 'latest' ? { latest: true } : { source: { [version]: ref.trim() } };
+}
+
+/** Text with only commas is sent as it is, and refused: it must not widen the update to every task. */
+function listOf(text: string): string[] | undefined {
+  return text.trim() === '' ? undefined : text.split(',').map((word) => word.trim());
+}

@@ -1,0 +1,74 @@
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import type { OperationRequest, Problem } from '../../../client/index.ts';
+import { useAccess } from '../../session/access.ts';
+import { Modal } from '../../ui/dialog.tsx';
+import { problemsOf } from '../../ui/notice.tsx';
+import { useStartOperation } from '../operations/use-start-operation.ts';
+import type { Snapshot } from '../queries.ts';
+import { PreviewStep } from './preview-step.tsx';
+import { type Draft, editDraft, newDraft, type UpdateStart, withRefusal } from './request.ts';
+import { UpdateForm } from './update-form.tsx';
+import { useSyncedBlueprint } from './latest-commits.ts';
+
+interface Props extends Snapshot {
+  initial: UpdateStart;
+  onClose: () => void;
+}
+
+/** A form, and then the preview of an update that waits for its review. Applying it approves that review. */
+export function UpdateDialog({ environment, approvals, initial, onClose }: Props): ReactNode {
+  const { isDeveloper } = useAccess();
+  const { revision } = initial;
+  const sync = useSyncedBlueprint(environment, isDeveloper && revision === undefined);
+  const [draft, setDraft] = useState(() => newDraft(initial));
+  const [problems, setProblems] = useState<Problem[]>([]);
+  const [operation, setOperation] = useState<string>();
+  const [isLeaving, setIsLeaving] = useState(false);
+  const start = useMutation({ mutationFn: useStartOperation() });
+
+  function showForm(refusal: Problem[]): void {
+    setOperation(undefined);
+    setIsLeaving(false);
+    setProblems(refusal);
+    setDraft((last) => withRefusal(last, refusal));
+  }
+  function edit(changes: Partial<Draft>): void {
+    setDraft(editDraft(draft, changes));
+    setProblems([]);
+  }
+  const send = (request: OperationRequest, close: () => void): void =>
+    start.mutate(request, {
+      onSuccess: (id) => (request.review ? setOperation(id) : close()),
+      onError: (error) => showForm(problemsOf(error)),
+    });
+
+  const { name } = environment.details.definition.metadata;
+  return (
+    <Modal
+      isWide
+      title={revision === undefined ? `Update ${name}` : `Roll ${name} back to revision ${revision}`}
+      onEscape={operation || start.isPending ? () => setIsLeaving(true) : undefined}
+      onClose={onClose}
+    >
+      {(close) =>
+        operation ? (
+          <PreviewStep
+            {...{ environment, approvals, isLeaving }}
+            id={operation}
+            onBack={showForm}
+            onClose={close}
+          />
+        ) : (
+          <UpdateForm
+            {...{ environment, sync, draft, problems }}
+            isSending={start.isPending}
+            onChange={edit}
+            onSubmit={(request) => send(request, close)}
+            onClose={close}
+          />
+        )
+      }
+    </Modal>
+  );
+}
