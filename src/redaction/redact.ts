@@ -1,6 +1,8 @@
 import { ACCOUNT } from '../access/spaces.ts';
+import { secretTexts } from '../blueprint/secret-texts.ts';
 import type { Parameter } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
+import { unseal } from '../environments/model/sealed.ts';
 import { withEnvironment } from '../environments/store/lock.ts';
 import { createMasker } from '../masking/masker.ts';
 import { findExposed } from './exposed.ts';
@@ -36,10 +38,36 @@ async function redactEverywhere(context: DatabaseContext, parameter: Parameter):
       if (!exposed) continue;
       // The values come last, since they are what tells that the environment is still to do.
       await maskHistory(context, id, createMasker(exposed.secrets));
-      await withEnvironment(context, id, (locked) => markValues(locked, parameter.key, exposed.secrets));
+      await withEnvironment(context, id, (locked) => markValues(locked, exposed.secrets, parameter.key));
       isDone &&= !exposed.isRunning;
     }
     after = environments.at(-1)?.id;
   }
   return isDone;
+}
+
+/** The same for the inputs that an update has made sensitive, with the values that they had before it. */
+export async function redactInputs(context: DatabaseContext): Promise<void> {
+  const { prisma } = context.db;
+  const due = await prisma.environment.findMany({
+    where: { exposedUntil: { not: null } },
+    select: {
+      id: true,
+      exposedUntil: true,
+      revisions: { select: { inputs: true }, orderBy: { number: 'desc' } },
+    },
+  });
+  for (const { id, exposedUntil, revisions } of due) {
+    const hidden = new Set<string>();
+    const secrets: string[] = [];
+    for (const { inputs } of revisions) {
+      for (const [name, { data, sensitive }] of Object.entries(unseal(context.keyring, 'inputs', inputs))) {
+        if (sensitive) hidden.add(name);
+        else if (hidden.has(name)) secrets.push(...secretTexts(data));
+      }
+    }
+    await maskHistory(context, id, createMasker(secrets));
+    await withEnvironment(context, id, (locked) => markValues(locked, secrets));
+    await prisma.environment.updateMany({ where: { id, exposedUntil }, data: { exposedUntil: null } });
+  }
 }

@@ -12,8 +12,8 @@ import { hideOrigin, loadPins } from '../environments/store/revisions.ts';
 import { createMasker, MASK, type Masker } from '../masking/masker.ts';
 import { maskStoredProblems } from '../masking/problems.ts';
 
-/** Makes sensitive every value of the environment that is the parameter or holds one of its texts. */
-export async function markValues(locked: LockedEnvironment, key: string, secrets: string[]): Promise<void> {
+/** Makes sensitive every value of the environment that holds one of the secrets, or is the parameter of that key. */
+export async function markValues(locked: LockedEnvironment, secrets: string[], key?: string): Promise<void> {
   const { tx, keyring, space } = locked;
   const { id, status } = locked.environment;
   const masker = createMasker(secrets);
@@ -91,7 +91,12 @@ export async function markValues(locked: LockedEnvironment, key: string, secrets
   );
   if (hasEnded(status)) return;
   await rememberSecrets(locked, secrets);
-  await bindParameters(tx, { id, spaceId: space.id }, await loadParameters(tx, keyring, space.id, [key], id));
+  if (key !== undefined)
+    await bindParameters(
+      tx,
+      { id, spaceId: space.id },
+      await loadParameters(tx, keyring, space.id, [key], id),
+    );
 }
 
 type GrainColumns = Pick<Grain, 'scope' | 'result' | 'shown' | 'error'>;
@@ -102,7 +107,7 @@ async function markColumns(
   { keyring, values }: LockedEnvironment,
   masker: Masker,
   { scope, result, shown, error }: GrainColumns,
-  { key, secrets }: { key: string; secrets: string[] },
+  { key, secrets }: { key?: string; secrets: string[] },
 ): Promise<GrainColumns> {
   return {
     scope: scope && (await values.seal('scope', markScope(masker, await values.open('scope', scope), key))),
@@ -113,14 +118,14 @@ async function markColumns(
   };
 }
 
-export function markParameter(scope: GrainScope, key: string): GrainScope {
+export function markParameter(scope: GrainScope, key?: string): GrainScope {
   return {
     ...scope,
     params: mapValues(scope.params, (value, name) => (name === key ? { ...value, sensitive: true } : value)),
   };
 }
 
-function markScope(masker: Masker, scope: StoredScope, key: string): StoredScope {
+function markScope(masker: Masker, scope: StoredScope, key?: string): StoredScope {
   const { inputs, grains, earlier } = scope;
   return {
     ...markParameter(scope, key),

@@ -4,7 +4,7 @@ import { pollRepositories } from '../catalog/sync.ts';
 import { removeUnusedTrees } from '../catalog/trees.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { removeExpired, type Retention } from '../environments/store/retention.ts';
-import { redactParameters } from '../redaction/redact.ts';
+import { redactInputs, redactParameters } from '../redaction/redact.ts';
 import { repeat } from '../repeat.ts';
 import { removeOldDeliveries } from '../webhooks/deliveries.ts';
 
@@ -26,7 +26,7 @@ export function startUpkeep(
   const { syncSeconds } = settings;
   const loops = [
     repeat(RETENTION_MS, () => removeExpired(context.db.prisma, settings), log),
-    repeat(REDACT_MS, () => redactParameters(context), log),
+    repeat(REDACT_MS, () => redactParameters(context).then(() => redactInputs(context)), log),
     repeat(RETENTION_MS, () => removeUnusedTrees(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(context.db.prisma), log),
   ];

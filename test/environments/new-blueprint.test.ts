@@ -237,3 +237,71 @@ test('a Space Member supplies values, but chooses no code, and only the owner se
   const diffFor = async (viewer) => (await viewer.operation(preview)).grains[0].changes[0].diff;
   expect([await diffFor(own), await diffFor(shared)]).toEqual(['-was', null]);
 });
+
+test('a preview says that a grain may be destroyed if its "when" reads an unknown output', async () => {
+  const when = reads('a');
+  const { carryOut } = await deploy(
+    {
+      inputs: { v: { default: 'true' } },
+      grains: {
+        a: grain({ v: '{{ .inputs.v }}' }),
+        ...{ b: { ...grain({}, 'a'), when }, part: { ...nestedGrain('part', {}, 'a'), when } },
+      },
+    },
+    { files: { 'blueprints/part.yaml': blueprint({ grains: { c: grain() } }) } },
+  );
+  const { grains } = await carryOut({ kind: 'preview', inputs: { v: 'false' } }, () => ({
+    unknownOutputs: 'all',
+  }));
+  const undecided = { action: 'unknown', note: expect.stringContaining('may be destroyed') };
+  expect(grains).toMatchObject([{ path: 'a' }, undecided, undecided]);
+});
+
+test('a teardown that failed is tried again before its replacement is added, and its grain can come back', async () => {
+  const inputs = { on: { default: 'true' } };
+  const extra = { ...grain(), when: '{{ .inputs.on }}' };
+  const { revise, carryOut } = await deploy({ inputs, grains: { old: grain(), extra } });
+  const update = await revise({ inputs, grains: { fresh: grain(), extra } });
+  expect((await carryOut(update, failing('old'))).ran).toEqual(['destroy old']);
+  expect((await carryOut({ kind: 'reconcile' })).ran).toEqual(['destroy old', 'deploy fresh']);
+
+  await carryOut({ kind: 'update', inputs: { on: 'false' }, allow_removal: true }, failing('extra'));
+  expect(await carryOut({ kind: 'update', inputs: { on: 'true' } })).toMatchObject({
+    status: 'succeeded',
+    ran: ['deploy extra'],
+  });
+});
+
+test('reverting a rename destroys nothing', async () => {
+  const first = { grains: { a: grain() } };
+  const { revise, carryOut } = await deploy(first);
+  for (const next of [{ grains: { b: movedFrom('a', grain()) } }, first])
+    expect(await carryOut(await revise(next))).toMatchObject({ status: 'succeeded', ran: [] });
+});
+
+test('an input that a later blueprint calls sensitive leaves the history', async () => {
+  const version = (sensitive: boolean) => ({
+    inputs: { v: { default: 'canary-value', sensitive } },
+    grains: { a: grain({ v: '{{ .inputs.v }}' }) },
+  });
+  const { environment, revise, carryOut } = await deploy(version(false));
+  await carryOut(await revise(version(true)));
+  await expect
+    .poll(async () => JSON.stringify([await environment.details(), await environment.operations()]))
+    .not.toContain('canary');
+});
+
+test('a review does not deploy a parameter that has changed since its preview', async () => {
+  const { space, environment, revise, carryOut } = await deploy({ grains: { a: grain() } });
+  await server.call('POST', `${space.path}/settings/parameters`, { name: 'size', value: 'one' });
+  const { id } = await carryOut({
+    ...(await revise({ grains: { a: grain({ v: '{{ .params.size }}' }) } })),
+    review: true,
+  });
+  await server.call('PUT', `${space.path}/settings/parameters/size`, { value: 'two' });
+  await environment.decide('approve');
+  expect(await environment.operation(id)).toMatchObject({
+    status: 'failed',
+    errors: [{ code: 'parameter_changed' }],
+  });
+});

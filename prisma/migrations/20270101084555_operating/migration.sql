@@ -14,7 +14,7 @@ ALTER TABLE operations ADD comment TEXT, ADD idempotency_key TEXT, ADD parameter
 -- A blueprint's warnings belong to the revision that has that blueprint.
 ALTER TABLE revisions ADD warnings TEXT NOT NULL DEFAULT '[]';
 UPDATE revisions SET warnings = e.warnings FROM environments e WHERE e.id = environment_id AND e.warnings <> '[]';
-ALTER TABLE environments DROP warnings, ADD is_protected BOOLEAN NOT NULL DEFAULT false,
+ALTER TABLE environments DROP warnings, ADD exposed_until TIMESTAMPTZ(3), ADD is_protected BOOLEAN NOT NULL DEFAULT false,
   ADD mode operation_mode NOT NULL DEFAULT 'change', ADD preview_revision INTEGER, ADD settings TEXT NOT NULL DEFAULT '{}';
 
 -- No grain has been renamed yet, so each one's key is its path, and every revision has the same graph.
@@ -75,6 +75,7 @@ JOIN environments e ON e.id = r.environment_id,
 WHERE strpos(b.tasks, '"changed":true') > 0 AND task ->> 'changed' = 'true'
 ORDER BY r.serial, b."offset", number;
 
+CREATE INDEX "environments_exposed_until_idx" ON "environments"("exposed_until");
 CREATE INDEX "changes_run_id_id_idx" ON "changes"("run_id", "id");
 CREATE INDEX "changes_space_id_at_id_idx" ON "changes"("space_id", "at", "id");
 CREATE INDEX "changes_space_id_target_at_id_idx" ON "changes"("space_id", "target", "at", "id");

@@ -22,9 +22,12 @@ const words = (item: z.ZodString): z.ZodOptional<z.ZodType<string[]>> =>
 
 /** A shell script tends to send a number as text. */
 const whole = (least: number, most: number): z.ZodType<number, number | string> =>
-  z
-    .union([z.number(), z.string().regex(/^\d+$/).transform(Number)], 'must be a number')
-    .pipe(z.int().min(least).max(most));
+  z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)], 'must be a number').pipe(
+    z
+      .int()
+      .min(least, `must be ${String(least)} or more`)
+      .max(most, `must be ${String(most)} or less`),
+  );
 
 const line = text(4000).refine(
   (value) => !/\p{Cc}/u.test(value),

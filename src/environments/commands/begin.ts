@@ -1,19 +1,24 @@
+import { createHash } from 'node:crypto';
+import { loadParameters } from '../../access/parameters.ts';
 import { agentsOf, requireAgentsServe } from '../../agents/admins-only.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
+import { stringifyJson } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
 import { isPartial } from '../../protocol/api.ts';
 import type { ServerContext } from '../context.ts';
 import { runSteps, startOperation } from '../engine/advance.ts';
+import { finishUnchanged } from '../engine/finish.ts';
 import { updateTeardownInputs } from '../engine/teardown-inputs.ts';
 import type { OperationRequest, OperationSettings, UpdateRequest } from '../model/operations.ts';
 import { seal } from '../model/sealed.ts';
+import { readingOf } from '../model/values.ts';
 import { planOnGrains } from '../planning/plan-on-grains.ts';
 import { planUpdate, type UpdatePlan } from '../planning/plan-update.ts';
 import { changeSteps } from '../planning/steps.ts';
 import { loadOutline, WORKING_GRAINS } from '../store/grains.ts';
 import { type LockedEnvironment, saveEnvironment } from '../store/lock.ts';
 import { markFinished, markStarted } from '../store/operations.ts';
-import { insertRevision } from '../store/revisions.ts';
+import { insertRevision, loadNodes } from '../store/revisions.ts';
 import { currentOperation, loadSteps } from '../store/steps.ts';
 import { dropUnusedBindings } from './remove-secret.ts';
 
@@ -61,6 +66,8 @@ export async function applyReviewed(locked: LockedEnvironment): Promise<void> {
   const { previewRevision, settings } = environment;
   const { steps } = await loadSteps(locked);
   const id = currentOperation(environment);
+  if (previewRevision !== null && settings.parameters !== (await digestParameters(locked, previewRevision)))
+    return finishUnchanged(locked, { id, kind: 'update' }, 'failed', [PARAMETER_CHANGED]);
   // The grains as they are, without the preview's working copies.
   await saveEnvironment(locked, { operationId: null });
   const outline = await loadOutline(locked, WORKING_GRAINS);
@@ -78,6 +85,26 @@ export async function applyReviewed(locked: LockedEnvironment): Promise<void> {
   });
 }
 
+const PARAMETER_CHANGED = {
+  code: 'parameter_changed',
+  message: 'A parameter that the blueprint reads has changed since the preview, so nothing was deployed.',
+  hint: 'Send the update again, for a fresh preview.',
+};
+
+/** Sensitive parameters are left out: they get rotated, and no preview shows them. */
+async function digestParameters(
+  { tx, keyring, space, environment }: LockedEnvironment,
+  revision: number,
+): Promise<string> {
+  const nodes = await loadNodes(tx, keyring, environment.id, revision);
+  const names = nodes.flatMap(({ path, nodeDefinition }) => readingOf(path, nodeDefinition).reads.params);
+  const values = Object.entries(await loadParameters(tx, keyring, space.id, names, environment.id));
+  const plain = values.flatMap(([name, { data, sensitive }]) =>
+    sensitive ? [] : stringifyJson([name, data]),
+  );
+  return createHash('sha256').update(plain.sort().join()).digest('base64');
+}
+
 function isUpdate(request: OperationRequest): request is OperationRequest & UpdateRequest {
   return request.kind === 'update' || request.kind === 'preview';
 }
@@ -92,6 +119,8 @@ async function beginUpdate(
   if (kind === 'update') await dropUnusedBindings(tx, keyring, environment.id);
   await addToHistory(locked, id, plan.amended);
   const revision = await insertRevision(locked, plan.revision);
+  if (kind === 'update' && plan.hidesInput)
+    await tx.environment.updateMany({ where: { id: environment.id }, data: { exposedUntil: new Date() } });
   if (environment.status === 'terminating_failed') return correctTeardown(locked, id, revision, plan);
 
   const settings: OperationSettings = {
@@ -100,6 +129,7 @@ async function beginUpdate(
     passesGates: !isFromMember,
   };
   await saveEnvironment(locked, { previewRevision: revision });
+  if (review) settings.parameters = await digestParameters(locked, revision);
   const steps = changeSteps(await loadOutline(locked, WORKING_GRAINS), plan.scope);
   await startOperation(locked, {
     ...{ id, revision, steps, settings },

@@ -174,7 +174,6 @@ async function applyEvents(
 }
 
 function endedWithoutEffect({ action, status, effect, tookEffect }: StepRow): boolean {
-  return (
-    action === 'deploy' && !tookEffect && effect !== 'none' && status !== 'succeeded' && status !== 'running'
-  );
+  const wasToRun = status === 'succeeded' ? effect === 'change' : effect !== 'none';
+  return action === 'deploy' && !tookEffect && wasToRun && status !== 'running';
 }

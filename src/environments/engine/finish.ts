@@ -65,14 +65,15 @@ async function finishChange(
   locked: LockedEnvironment,
   operation: Operation,
   steps: StepRow[],
-  { status, isUndone }: ReturnType<typeof outcomeOf>,
+  { status, ...outcome }: ReturnType<typeof outcomeOf>,
 ): Promise<void> {
   const { environment } = locked;
+  const ofLimit = status === 'succeeded' ? await checkLimit(locked) : [];
+  const isUndone = outcome.isUndone || (ofLimit.length > 0 && !steps.some(({ tookEffect }) => tookEffect));
   if (isUndone) await undo(locked, operation, steps);
   else await commitSteps(locked);
   if (operation.kind === 'end') return finishEnd(locked, operation.id, status);
 
-  const ofLimit = status === 'succeeded' ? await checkLimit(locked) : [];
   if (!isUndone && steps.some(({ action }) => action === 'destroy')) await clearRemoved(locked);
   await release(locked);
   const outline = await loadOutline(locked);

@@ -8,7 +8,7 @@ const WORDS: [StepEffect, string][] = [
   ['add', 'Adds'],
   ['change', 'Changes'],
   ['remove', 'Destroys'],
-  ['unknown', 'May change'],
+  ['unknown', 'Unknown, so may be changed or destroyed'],
 ];
 
 /** A dry run often fails where the real one would not, so a preview that failed is put to a person too. */

@@ -149,7 +149,13 @@ async function columnsOf(
   if (plan.type === 'refused') return { effect, result, error: JSON.stringify(plan.error) };
   if (plan.type === 'described') {
     const found = mode === 'drift_check' ? 'none' : plan.isUnknown ? 'unknown' : effect;
-    return { effect: found, result, error: '', findings: seal(keyring, 'findings', plan.findings) };
+    return {
+      effect: found,
+      result,
+      skipped: false,
+      error: '',
+      findings: seal(keyring, 'findings', plan.findings),
+    };
   }
   if (plan.type === 'unwanted') return { effect: 'remove', unwanted: true, error: '' };
   if (plan.type === 'ask' || grain.phase === 'destroy' || (mode !== 'change' && mode !== 'preview'))

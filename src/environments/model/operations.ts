@@ -62,9 +62,11 @@ export type OperationRequest = (UpdateRequest | GrainsRequest | ActionRequest) &
 export interface OperationSettings {
   options?: RunOptions;
   allowsRemoval?: boolean;
-  /** A preview may run a grain that has `approvals`. */
+  /** A preview may run a grain that has `approvals`, and a teardown. */
   passesGates?: boolean;
   action?: ActionTarget;
+  /** For a review: a digest of the plain parameters that its preview read. */
+  parameters?: string;
   isCancelled?: true;
 }
 

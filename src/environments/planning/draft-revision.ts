@@ -8,7 +8,7 @@ import type { ServerContext } from '../context.ts';
 import { type KeyedNode, shownPath } from '../model/graph.ts';
 import type { GrainUpdate, OperationRequest, UpdateRequest } from '../model/operations.ts';
 import { attributesOf, readingOf, type ResolvedValues, secretsIn } from '../model/values.ts';
-import type { NewRevision } from '../store/revisions.ts';
+import { listGrainNames, type NewRevision } from '../store/revisions.ts';
 import { amendGrain, type DeployedGrain, tracksBranch } from './amend-grain.ts';
 import type { Pinned } from './changed-files.ts';
 import { chooseGrain } from './choose-grains.ts';
@@ -100,10 +100,7 @@ async function resolveGraph(
     refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.resolved);
 
   const deployed = new Map(grains.map((grain) => [grain.key, grain]));
-  const rows = await db.prisma.grain.findMany({
-    where: { environmentId: environment.id },
-    select: { key: true, path: true, kind: true },
-  });
+  const rows = await listGrainNames(db.prisma, environment.id);
   const known = rows.map((row) => {
     const grain = deployed.get(row.key);
     const movedFrom = grain?.wanted.definition.shared['moved-from'];

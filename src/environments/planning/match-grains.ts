@@ -9,13 +9,22 @@ export interface KnownGrain {
   kind: string;
   /** The current revision lists it, or it is still to be destroyed. */
   exists: boolean;
+  /** Those that it has in any revision. */
+  paths: string[];
   /** Of its current definition. */
   movedFrom?: string;
 }
 
+/** The paths by which a node finds a grain, in order of preference. */
+const BY_NAME: ((grain: KnownGrain) => string[])[] = [
+  ({ exists, path }) => (exists ? [path] : []),
+  ({ exists, paths }) => (exists ? paths : []),
+  ({ path }) => [path],
+];
+
 /**
  * Says which of the environment's grains each node is. That is the grain that it was in its own revision, else the one
- * that its `moved-from` names, else the one of its path and kind. Any other node gets a new key. Pure.
+ * that its `moved-from` names, else one of its kind that has or had its path. Any other node gets a new key. Pure.
  */
 export function matchGrains(nodes: (GraphNode & { key?: string })[], known: KnownGrain[]): KeyedNode[] {
   const free = new Map(known.map((grain) => [grain.key, grain]));
@@ -38,11 +47,13 @@ export function matchGrains(nodes: (GraphNode & { key?: string })[], known: Know
     (origins.get(node) ?? []).some((path) => existing(path).some((grain) => take(node, grain)));
   while (unmatched().filter((node) => origins.has(node) && move(node)).length > 0);
 
-  const byPath = new Map<string, KnownGrain[]>();
-  for (const grain of free.values()) byPath.set(grain.path, [...(byPath.get(grain.path) ?? []), grain]);
-  for (const node of unmatched()) {
-    const namesakes = (byPath.get(node.path) ?? []).toSorted((a, b) => Number(b.exists) - Number(a.exists));
-    namesakes.some((grain) => take(node, grain));
+  // Reverting a commit also takes its `moved-from` away, so a grain that would be destroyed answers to its other names too.
+  for (const pathsOf of BY_NAME) {
+    const byPath = new Map<string, KnownGrain[]>();
+    for (const grain of free.values())
+      for (const path of pathsOf(grain)) byPath.set(path, [...(byPath.get(path) ?? []), grain]);
+    for (const node of unmatched())
+      byPath.get(node.path)?.some((grain) => free.has(grain.key) && take(node, grain));
   }
 
   for (const [node, [from = '']] of origins) checkMove(node, existing(from)[0], known, matches.get(node));

@@ -34,6 +34,8 @@ export interface UpdatePlan {
   /** The keys of the grains that get another definition or commit. */
   redefined: string[];
   amended: Draft['amended'];
+  /** It makes an input sensitive that has been shown. */
+  hidesInput: boolean;
   /** Those that its grains would go to. */
   agents: string[];
 }
@@ -87,6 +89,9 @@ export async function planUpdate(
     },
     corrections: { inputs: Object.fromEntries(named), grains: ownInputs },
     redefined: [...(isWhole ? listed : ownInputs.keys())],
+    hidesInput: Object.entries(revision.inputs).some(
+      ([name, { sensitive }]) => sensitive && current.inputs[name]?.sensitive === false,
+    ),
     agents: dryRuns.flatMap(({ agent }) => agent ?? []),
   };
 }
@@ -148,7 +153,8 @@ function checkRemovals({ environment, request, grains }: Planning, { revision, d
       hint: 'Send it to /operations, with "allow_removal": true.',
     });
   }
-  if (environment.isProtected) throw refuse(PROTECTED.code, PROTECTED.hint);
+  if (environment.isProtected)
+    throw refuse(PROTECTED.code, `The environment is protected. ${PROTECTED.hint}`);
   if (!request.allowRemoval)
     throw refuse(
       'removal_not_allowed',

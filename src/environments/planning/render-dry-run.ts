@@ -3,7 +3,7 @@ import type { UnknownRead } from '../../blueprint/template/provenance.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import { createMasker } from '../../masking/masker.ts';
 import type { DryRunPurpose } from '../../protocol/api.ts';
-import type { ResolvedValues } from '../model/values.ts';
+import { readingOf, type ResolvedValues, scopeFor } from '../model/values.ts';
 import { rendererFor } from './prepare.ts';
 import {
   orRefused,
@@ -22,7 +22,7 @@ const LONGEST_COMMAND = 10_000;
 
 /**
  * What previewing a step of an update comes to. Even a dry run executes some of a grain's code, so a grain that has
- * `approvals` is run only if `passesGates`. Pure.
+ * `approvals`, or a teardown, is run only if `passesGates`. Pure.
  */
 export function renderPreview(
   grain: StartingGrain,
@@ -30,6 +30,19 @@ export function renderPreview(
   router: Router,
   passesGates = false,
 ): RenderedStep {
+  return orRefused(resolved, () => planPreview(grain, resolved, router, passesGates));
+}
+
+function planPreview(
+  grain: StartingGrain,
+  resolved: ResolvedValues,
+  router: Router,
+  passesGates: boolean,
+): RenderedStep {
+  if (isUndecided(grain, resolved)) {
+    const note = `Only a real deploy tells whether it is wanted, so it may be ${grain.scope ? 'destroyed' : 'added'}.`;
+    return { ...described(note), isUnknown: true };
+  }
   const first = renderStep(grain, resolved, router);
   const plan =
     first.type === 'ask' ? renderStep({ ...grain, stage: { name: 'run' } }, resolved, router) : first;
@@ -40,8 +53,11 @@ export function renderPreview(
     return { ...described(describeUnknown(grain, plan.unknownReads)), isUnknown: true };
   const { definition } = grain.nodeDefinition;
   if (definition.shared.preview === false) return described('It has "preview: false", so nothing was run.');
-  if (executedKind(definition.kind).listCommands)
-    return orRefused(resolved, () => listCommands(grain, plan, resolved));
+  if (executedKind(definition.kind).listCommands) return listCommands(grain, plan, resolved);
+  if (grain.phase === 'destroy' && !passesGates)
+    return described(
+      "A dry run executes some of its teardown, so only the space's developers can preview that.",
+    );
   if (first.type === 'ask' && !passesGates)
     return described(
       "It needs an approval before any of it runs, so only the space's developers can preview it.",
@@ -61,6 +77,17 @@ export function renderDriftCheck(
     return described(`A ${kind} grain has no dry run, so it was not checked.`);
   const plan = orRefused(resolved, () => planAsDeployed(grain, 'deploy', resolved, router));
   return plan.type === 'run' ? asDryRun(plan, grain, 'drift_check') : plan;
+}
+
+/** Whether its `when`, or that of a blueprint that nests it, reads an unknown output. */
+function isUndecided({ path, nodeDefinition, phase }: StartingGrain, resolved: ResolvedValues): boolean {
+  if (phase === 'destroy') return false;
+  const reading = readingOf(path, nodeDefinition);
+  const entry = resolved.results.get(reading.entry);
+  if (reading.entry !== '' && !entry) return true;
+  const { when } = nodeDefinition.definition.shared;
+  if (when === undefined || entry?.skipped || nodeDefinition.type === 'exit') return false;
+  return !rendererFor(nodeDefinition, scopeFor(resolved, reading), resolved.work).knows(when);
 }
 
 function asDryRun(plan: RunStep, { phase }: StartingGrain, purpose: DryRunPurpose): RunStep {

@@ -26,11 +26,9 @@ export function changeSteps(grains: GrainOutline[], { deploys, forced, removals 
   const listed = new Set(grains.flatMap(({ isListed, path }) => (isListed ? path : [])));
   // A grain of another kind takes the place of such a one, so its dependents cannot be updated before it has gone.
   const isReplaced = ({ path }: GrainOutline): boolean => listed.has(path);
-  // A teardown that keeps failing must not hold up every later update.
-  const early = leaving.filter((grain) => isReplaced(grain) || grain.status !== 'destroy_failed');
   // A nested blueprint's exit depends on all of its grains, but needs them only for what depends on it.
   const users = grains.filter(
-    (grain) => grain.kind !== 'blueprint' && isStanding(grain) && !early.includes(grain),
+    (grain) => grain.kind !== 'blueprint' && isStanding(grain) && !named.has(grain.key),
   );
   const inUse = reach(
     users.map(({ key }) => key),
@@ -38,14 +36,16 @@ export function changeSteps(grains: GrainOutline[], { deploys, forced, removals 
   );
   const first = findRemovable(
     grains,
-    early,
+    leaving,
     (dependent, grain) => !inUse.has(dependent.key) || (isReplaced(grain) && dependent.isListed),
   );
 
   const byKey = new Map(steps.map((step) => [step.key, step]));
   const added = grains.filter((grain) => grain.isListed && !isStanding(grain)).map(({ key }) => key);
   const removing = destroySteps(first).map((step) => {
-    const own = first.find(({ key }) => key === step.key)?.outlastedBy ?? [];
+    // A teardown that keeps failing holds up only the grains that are added.
+    const own =
+      first.find(({ key, status }) => key === step.key && status !== 'destroy_failed')?.outlastedBy ?? [];
     const after = [...new Set([...added, ...own])].flatMap((key) => byKey.get(key) ?? []);
     for (const deploy of after) deploy.waitingFor += 1;
     return { ...step, releases: [...step.releases, ...after.map(({ key }) => key)] };

@@ -175,3 +175,16 @@ export async function loadShownRevisions(
     JOIN revisions ON environment_id = id AND number = revision`;
   return new Map(rows.map(({ id, ...revision }) => [id, revision]));
 }
+
+/** Every grain that the environment has or had, with the paths that it has in any revision. */
+export function listGrainNames(
+  queries: Queries,
+  environmentId: string,
+): Promise<(Record<'key' | 'path' | 'kind', string> & { paths: string[] })[]> {
+  return queries.$queryRaw`
+    SELECT key, path, kind, coalesce(paths, '{}') AS paths FROM grains
+    LEFT JOIN (
+      SELECT key, array_agg(DISTINCT path) AS paths FROM revision_grains WHERE environment_id = ${environmentId} GROUP BY key
+    ) named USING (key)
+    WHERE environment_id = ${environmentId}`;
+}

@@ -134,7 +134,7 @@ export async function saveSteps(
 export async function revertSteps({ tx, environment }: LockedEnvironment, keys: string[]): Promise<void> {
   if (keys.length === 0) return;
   await tx.$executeRaw`
-    UPDATE operation_steps s SET fingerprint = CASE WHEN s.grain_status = 'deployed' AND NOT s.forced THEN g.fingerprint END,
+    UPDATE operation_steps s SET fingerprint = CASE WHEN s.grain_status = 'deployed' AND NOT s.forced AND s.status <> 'succeeded' THEN g.fingerprint END,
       (revision, skipped, shown, pin_keys, result) = (
         SELECT g.revision, g.skipped, g.shown, g.pin_keys, g.result WHERE g.started
         UNION ALL SELECT s.revision, s.skipped, s.shown, s.pin_keys, s.result WHERE NOT g.started)

@@ -31,6 +31,12 @@ const NOTHING_DEPLOYED: Outcome = { outputs: {}, warnings: [] };
 export async function execute({ steps, deploy }: AnsibleJob, run: Run): Promise<Outcome> {
   if (run.phase === 'destroy' && deploy === undefined)
     return { error: QUEUED_BEFORE_UPGRADE, stale: true, outputs: {}, warnings: [] };
+  if (run.phase === 'destroy' && run.dryRun && steps.some(({ scripts }) => scripts.length > 0))
+    return {
+      note: 'Its teardown has scripts, which have no dry run, so nothing was run.',
+      outputs: {},
+      warnings: [],
+    };
   const warmth = await warmUp(run);
   const targets = openTargets(run);
   const overlay = await run.overlay(inputsFolder);

@@ -20,6 +20,10 @@ export function withOptions(outcome: Outcome, { options }: Run): Outcome {
     ...outcome,
     isPartial: true,
     isLeftOut,
-    ...(isLeftOut && { error: undefined, note: 'None of its hosts is within the limit.' }),
+    ...(isLeftOut && {
+      error: undefined,
+      changedNothing: true,
+      note: 'None of its hosts is within the limit.',
+    }),
   };
 }

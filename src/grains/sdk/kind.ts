@@ -85,7 +85,7 @@ export interface Outcome {
   plan?: { summary: string; saved: string };
   /** The job or its approved plan no longer holds, and nothing was changed. So the run is prepared anew. */
   stale?: boolean;
-  /** The deploy was refused before it could change anything, so teardown keeps the inputs of the one before. */
+  /** The deploy was refused or left out before it could change anything, so teardown keeps the inputs of the one before. */
   changedNothing?: boolean;
   /** The run's options left out hosts or tasks, so some outputs may be missing. */
   isPartial?: boolean;

@@ -65,7 +65,7 @@ export async function saveResult(
         WHEN 'deploy' THEN coalesce(${sealedOutputs}, result)
         WHEN 'preview' THEN CASE WHEN s.action = 'destroy' THEN result WHEN closed.status = 'succeeded' THEN ${sealedOutputs} END
         ELSE result END,
-      fingerprint = CASE WHEN NOT ${result.isPartial ?? false} THEN fingerprint END,
+      fingerprint = CASE WHEN NOT ${result.isPartial ?? false} AND phase <> 'destroy' THEN fingerprint END,
       error = CASE WHEN closed.status = 'cancelled' OR (${plan !== null} AND cancel_requested) THEN ${cancelled} ELSE closed.error END,
       scope = CASE WHEN closed.took_effect THEN rendered_scope ELSE scope END,
       took_effect = s.took_effect OR (phase IN ('deploy', 'destroy') AND ${mayHaveChanged}),

@@ -14,6 +14,7 @@ async function launch(tasks: object[], spec = {}, grains = {}) {
   const local = { ansible_connection: 'local' };
   const space = await server.createSpace({
     'site.yml': JSON.stringify([{ hosts: 'all', gather_facts: false, tasks }]),
+    'wipe.sh': 'echo wiped',
     'blueprints/app.yaml': blueprint({
       inputs: { v: { default: 'one' } },
       grains: {
@@ -79,12 +80,16 @@ describe.each(ansiblesInPass)('ansible-core $version', () => {
       [],
     );
     expect(files()).toEqual({ 'a.x': 'one', 'a.y': 'one', 'b.x': 'two', 'b.y': 'one' });
-    for (const body of [update, { kind: 'drift_check' }])
+    for (const body of [{ ...update, inputs: { v: 'never' } }, { kind: 'drift_check' }])
       expect(await environment.operate({ ...body, limit: 'typo' })).toMatchObject({
         status: 'failed',
         errors: [{ code: 'no_hosts_matched' }],
       });
-    expect((await environment.details()).state.drift.deployment).toEqual({ detected: false });
+    const details = await environment.details();
+    expect([details.state.drift.deployment, JSON.stringify(details).includes('never')]).toEqual([
+      { detected: false },
+      false,
+    ]);
     await environment.operate(update);
     expect(Object.values(files())).toEqual(Array(4).fill('two'));
   });
@@ -115,4 +120,18 @@ test("an action has its grain's retries and its own timeout, and a developer may
   });
   expect(files()).toEqual({ 'a.x': 'one', 'b.x': 'one', 'c.x': '{{ 7 * 7 }}' });
   expect((await environment.details()).computed_status).toBe('Active');
+});
+
+test("a preview of a removal runs none of the teardown's scripts", async () => {
+  const teardown = {
+    source: { path: 'site.yml' },
+    scripts: { 'pre-ansible-run': { source: { path: 'wipe.sh' } } },
+  };
+  const { environment } = await launch([write('x')], {
+    when: '{% if .inputs.v == "one" %}true{% else %}false{% endif %}',
+    'on-destroy': teardown,
+  });
+  const { grains } = await environment.operate({ kind: 'preview', inputs: { v: 'two' } });
+  expect(grains).toMatchObject([{ action: 'remove', note: expect.stringContaining('scripts') }]);
+  expect(await environment.log('app')).not.toContain('wiped');
 });
