@@ -42,8 +42,7 @@ export function insertionOf({ environment }: LockedEnvironment, runs: NewRun[]):
       needs, commit, pinned, retries_left, not_before, grace_seconds, spec, error, warnings, queued_at, finished_at)
     SELECT ${environment.id}, ${environment.operationId}, id, "grainKey", "grainPath", revision, phase,
       (SELECT coalesce(max(attempt), 0) + 1 FROM runs
-       WHERE environment_id = ${environment.id} AND grain_key = run."grainKey" AND phase = run.phase
-         AND (phase IN ${DEPLOYING_PHASES} OR operation_id = ${environment.operationId})),
+       WHERE environment_id = ${environment.id} AND grain_key = run."grainKey" AND phase = run.phase),
       coalesce(status, 'queued'), agent, "fallbackFor", priority, needs, commit, coalesce(pinned, true),
       coalesce("retriesLeft", 0), "notBefore", coalesce("graceSeconds", 0), spec, error, coalesce(warnings, '[]'),
       clock_timestamp(), CASE status WHEN 'failed' THEN clock_timestamp() END

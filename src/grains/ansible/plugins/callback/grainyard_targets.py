@@ -1,4 +1,4 @@
-"""Tells `targets.ts` which hosts a playbook acts on, and holds a teardown or an action to those of its deploy."""
+"""Tells `targets.ts` which hosts a playbook acts on, and holds a teardown or action to its deploy's."""
 
 from __future__ import annotations
 
@@ -171,7 +171,7 @@ def restore_hosts(play: Play, targets: list[Target], deploy_extra_vars: list[str
 
 
 def keep_own_limit(inventory: InventoryManager, own_limit: str) -> None:
-    """Ansible goes by the last `--limit`, which is the operation's. That may narrow the blueprint's, never widen it."""
+    """Ansible goes by the last `--limit`, the operation's. That may narrow the blueprint's, not widen it."""
     given = inventory._subset
     inventory.subset(own_limit)
     patterns, inventory._subset = inventory._subset, given
