@@ -15,6 +15,7 @@ export type RefusalReason =
   | 'forbidden'
   | 'not_found'
   | 'conflict'
+  | 'stale'
   | 'too_large'
   | 'too_many'
   | 'invalid';

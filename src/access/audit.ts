@@ -1,5 +1,6 @@
 import type { Queries } from '../db/database.ts';
 import type { AuditEntry, Prisma } from '../db/generated/client.ts';
+import { fetchPage, type Paged, type Paging, searching } from '../db/paging.ts';
 
 export type NewAuditEntry = Omit<Prisma.AuditEntryCreateInput, 'id' | 'at'>;
 
@@ -31,11 +32,15 @@ export async function recordOutcome(
 export function listAuditEntries(
   queries: Queries,
   { from, to, before, ...exact }: AuditFilter,
-  take: number,
-): Promise<AuditEntry[]> {
-  return queries.auditEntry.findMany({
-    where: { ...exact, at: { gte: from, lte: to }, id: { lt: before } },
-    orderBy: { id: 'desc' },
-    take,
-  });
+  paging: Paging,
+): Promise<Paged<AuditEntry>> {
+  const where = {
+    ...{ ...exact, at: { gte: from, lte: to }, id: { lt: before } },
+    ...searching(paging.search, 'actor', 'action', 'target'),
+  };
+  return fetchPage(
+    paging,
+    (range) => queries.auditEntry.findMany({ where, orderBy: { id: 'desc' }, ...range }),
+    () => queries.auditEntry.count({ where }),
+  );
 }

@@ -1,12 +1,21 @@
 import { parseRemoteUrl } from '../blueprint/remote-url.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
-import type { Queries } from '../db/database.ts';
+import type { Database, Queries } from '../db/database.ts';
 import type { Credential, Prisma } from '../db/generated/client.ts';
+import { fetchPage, type Paged, searching } from '../db/paging.ts';
 import { type Problem, Refusal } from '../problem.ts';
 import type { CredentialSecret } from '../protocol/credentials.ts';
 import { allowanceReader, allowing } from './allowance.ts';
 import type { Keyring } from './keyring.ts';
-import { ACCOUNT, columnsOf, describeLevel, type Level } from './spaces.ts';
+import {
+  ACCOUNT,
+  columnsOf,
+  describeLevel,
+  type Inheritance,
+  type Level,
+  type SettingsQuery,
+} from './spaces.ts';
+import { requireVersion, versionOf } from './versions.ts';
 
 /** By Torque's identifiers. */
 const GIT_HOSTS = new Map([
@@ -17,19 +26,19 @@ const GIT_HOSTS = new Map([
 ]);
 
 export interface CredentialFields {
-  description?: string;
-  cloudIdentifier?: string;
+  description?: string | null;
+  cloudIdentifier?: string | null;
   secret?: CredentialSecret;
   /** The names of the spaces that may use an account's credential. */
   spaces?: 'all' | string[];
 }
 
-/** Everything but the secret, which is never shown. */
-export interface CredentialView extends Pick<
-  Credential,
-  'name' | 'description' | 'type' | 'cloudIdentifier' | 'allSpaces'
-> {
+export interface CredentialView
+  extends Pick<Credential, 'name' | 'description' | 'type' | 'cloudIdentifier' | 'allSpaces'>, Inheritance {
   allowedSpaces: string[];
+  /** Only the parts that are not secret may be shown. Absent when it is inherited. */
+  secret?: CredentialSecret;
+  version: string;
 }
 
 /** The secret as it is now. The space's own credential outranks the account's. */
@@ -100,13 +109,46 @@ export function missingCredential(name: string, usable: string[]): Problem {
   };
 }
 
-export async function listCredentials(queries: Queries, level: Level): Promise<CredentialView[]> {
-  const rows = await queries.credential.findMany({ where: columnsOf(level), orderBy: { name: 'asc' } });
-  return rows.map(await viewer(queries));
+export async function listCredentials(
+  queries: Queries,
+  keyring: Keyring,
+  level: Level,
+  { inherited, ...paging }: SettingsQuery,
+): Promise<Paged<CredentialView>> {
+  const space = inherited && level !== 'account' ? level : undefined;
+  const where = {
+    AND: [space ? usableIn(space.id) : columnsOf(level), searching(paging.search, 'name', 'description')],
+  };
+  const { items, total } = await fetchPage(
+    paging,
+    (range) =>
+      queries.credential.findMany({ where, orderBy: [{ name: 'asc' }, { level: 'desc' }], ...range }),
+    () => queries.credential.count({ where }),
+  );
+  const view = await viewer(queries, keyring);
+  if (!space) return { total, items: items.map(view) };
+  const own = await queries.credential.findMany({ where: { level: space.id }, select: { name: true } });
+  // What the account's holds, and which other spaces have it, is for the account's admins to know.
+  const viewInherited = (row: Credential): CredentialView => ({
+    ...{
+      ...view(row),
+      secret: undefined,
+      cloudIdentifier: null,
+      allSpaces: false,
+      allowedSpaces: [space.name],
+    },
+    ...{ inherited: true, overridden: own.some(({ name }) => name === row.name) },
+  });
+  return { total, items: items.map((row) => (row.level === ACCOUNT ? viewInherited(row) : view(row))) };
 }
 
-export async function readCredential(queries: Queries, level: Level, name: string): Promise<CredentialView> {
-  return (await viewer(queries))(await find(queries, level, name));
+export async function readCredential(
+  queries: Queries,
+  keyring: Keyring,
+  level: Level,
+  name: string,
+): Promise<Required<CredentialView>> {
+  return (await viewer(queries, keyring))(await find(queries, level, name));
 }
 
 export async function createCredential(
@@ -130,27 +172,30 @@ export async function createCredential(
   throw new Refusal('conflict', {
     code: 'credential_exists',
     message: `${describeLevel(level)} already has a credential "${name}".`,
-    hint: 'Change it with PUT.',
+    hint: 'Edit that one, or choose another name.',
+    path: 'name',
   });
 }
 
-export async function editCredential(
-  queries: Queries,
+export function editCredential(
+  db: Database,
   keyring: Keyring,
   level: Level,
   name: string,
-  changes: CredentialFields,
+  { description, cloudIdentifier, secret, spaces, version }: CredentialFields & { version?: string },
 ): Promise<void> {
-  const { description, cloudIdentifier, secret, spaces } = changes;
-  await find(queries, level, name);
-  await queries.credential.updateMany({
-    where: { ...columnsOf(level), name },
-    data: {
-      description,
-      cloudIdentifier,
-      ...(secret && sealed(keyring, secret)),
-      ...(spaces && (await allowing(queries, spaces))),
-    },
+  return db.prisma.$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT FROM credentials WHERE level = ${columnsOf(level).level} AND name = ${name} FOR UPDATE`;
+    requireVersion(`The credential "${name}"`, versionOfCredential(await find(tx, level, name)), version);
+    await tx.credential.updateMany({
+      where: { ...columnsOf(level), name },
+      data: {
+        description,
+        cloudIdentifier,
+        ...(secret && sealed(keyring, secret)),
+        ...(spaces && (await allowing(tx, spaces))),
+      },
+    });
   });
 }
 
@@ -181,10 +226,19 @@ function sealed(keyring: Keyring, secret: CredentialSecret): Pick<Credential, 't
   return { type: secret.type, secret: keyring.seal('credential', secret) };
 }
 
-async function viewer(queries: Queries): Promise<(row: Credential) => CredentialView> {
+async function viewer(
+  queries: Queries,
+  keyring: Keyring,
+): Promise<(row: Credential) => Required<CredentialView>> {
   const allowedSpacesOf = await allowanceReader(queries);
-  return (row) => {
-    const { name, description, type, cloudIdentifier, allSpaces } = row;
-    return { name, description, type, cloudIdentifier, allSpaces, allowedSpaces: allowedSpacesOf(row) };
-  };
+  return (row) => ({
+    ...{ ...row, inherited: false, overridden: false },
+    allowedSpaces: allowedSpacesOf(row),
+    secret: keyring.open('credential', row.secret) as CredentialSecret,
+    version: versionOfCredential(row),
+  });
+}
+
+function versionOfCredential(row: Credential): string {
+  return versionOf(row.secret, row.description, row.cloudIdentifier, row.allSpaces, row.allowedSpaceIds);
 }

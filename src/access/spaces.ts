@@ -1,13 +1,15 @@
 import { didYouMean } from '../blueprint/suggest.ts';
-import type { Queries } from '../db/database.ts';
+import type { Database, Queries } from '../db/database.ts';
 import { isUniqueViolation } from '../db/errors.ts';
 import type { Space } from '../db/generated/client.ts';
+import type { Paging } from '../db/paging.ts';
 import { Refusal } from '../problem.ts';
+import { requireVersion, versionOf } from './versions.ts';
 
 interface SpaceFields {
   name: string;
-  color?: string;
-  icon?: string;
+  color?: string | null;
+  icon?: string | null;
   fallbackAgent?: string | null;
 }
 
@@ -30,11 +32,23 @@ export function createSpace(queries: Queries, fields: SpaceFields): Promise<Spac
   return refusingTakenName(fields.name, queries.space.create({ data: fields }));
 }
 
-export function editSpace(queries: Queries, space: Space, fields: Partial<SpaceFields>): Promise<Space> {
-  return refusingTakenName(
-    fields.name ?? space.name,
-    queries.space.update({ where: { id: space.id }, data: fields }),
-  );
+export function editSpace(
+  db: Database,
+  { id, name }: Space,
+  fields: Partial<SpaceFields>,
+  version?: string,
+): Promise<Space> {
+  const edit = db.prisma.$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT FROM spaces WHERE id = ${id} FOR NO KEY UPDATE`;
+    const current = (await tx.space.findUnique({ where: { id } })) ?? (await findSpace(tx, name));
+    requireVersion(`The space "${name}"`, versionOfSpace(current), version);
+    return tx.space.update({ where: { id }, data: fields });
+  });
+  return refusingTakenName(fields.name ?? name, edit);
+}
+
+export function versionOfSpace({ id, name, color, icon, fallbackAgent }: Space): string {
+  return versionOf(id, name, color, icon, fallbackAgent);
 }
 
 async function refusingTakenName(name: string, write: Promise<Space>): Promise<Space> {
@@ -45,6 +59,7 @@ async function refusingTakenName(name: string, write: Promise<Space>): Promise<S
     throw new Refusal('conflict', {
       code: 'space_exists',
       message: `There is already a space "${name}".`,
+      path: 'name',
       hint: 'Choose another name.',
     });
   }
@@ -57,6 +72,19 @@ export const ACCOUNT = 0;
 
 export function columnsOf(level: Level): { level: number; spaceId: number | null } {
   return level === 'account' ? { level: ACCOUNT, spaceId: null } : { level: level.id, spaceId: level.id };
+}
+
+export interface SettingsQuery extends Paging {
+  /** Also list those of the account that a space can use. */
+  inherited?: boolean;
+}
+
+/** How a space comes by a setting. */
+export interface Inheritance {
+  /** It is the account's. */
+  inherited: boolean;
+  /** It is the account's, and the space has its own of that name, which new environments get. */
+  overridden: boolean;
 }
 
 export function describeLevel(level: Level): string {

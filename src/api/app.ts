@@ -21,8 +21,10 @@ import { byNameRoutes } from './routes/by-name.ts';
 import { changeRoutes } from './routes/changes.ts';
 import { credentialRoutes } from './routes/credentials.ts';
 import { deliveryRoutes } from './routes/deliveries.ts';
+import { dependentRoutes } from './routes/dependents.ts';
 import { deployedRoutes } from './routes/deployed.ts';
 import { driftRoutes } from './routes/drift.ts';
+import { environmentEditRoutes } from './routes/environment-edits.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
 import { environmentRoutes } from './routes/environments.ts';
 import { eventRoutes } from './routes/events.ts';
@@ -100,6 +102,7 @@ export async function buildApp(
       environmentRoutes(api, context, waits);
       byNameRoutes(api, context, waits);
       environmentListRoutes(api, context);
+      environmentEditRoutes(api, context);
       operationRoutes(api, context, waits);
       updateRoutes(api, context);
       driftRoutes(api, context);
@@ -116,6 +119,7 @@ export async function buildApp(
       credentialRoutes(api, context);
       webhookRoutes(api, context);
       deliveryRoutes(api, context);
+      dependentRoutes(api, context);
       restoreRoutes(api, context);
       await validationRoutes(api, context);
     },

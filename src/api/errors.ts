@@ -11,6 +11,7 @@ const STATUS: Record<RefusalReason, number> = {
   forbidden: 403,
   not_found: 404,
   conflict: 409,
+  stale: 412,
   too_large: 413,
   invalid: 422,
   too_many: 429,

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import type { Level } from '../access/spaces.ts';
+import type { Space } from '../db/generated/client.ts';
 import { inSpace, SPACE } from './route.ts';
 
 /** Some settings have the same routes in the account and in a space. `read` and `manage` are their permissions. */
@@ -20,3 +22,7 @@ export const LEVELS = [
     manage: 'space_admin',
   },
 ] as const;
+
+export function levelOf(space: Space | undefined): Level {
+  return space ?? 'account';
+}

@@ -1,3 +1,4 @@
+import { fetchPage, type Paged, type Paging, searching } from '../db/paging.ts';
 import { type BlueprintRef, findStored, homeOf, ONE_SNAPSHOT, type Stored } from './blueprints.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { listAfterSyncs, pickRepository } from './repositories.ts';
@@ -23,33 +24,41 @@ export interface AssetListing {
   blueprintName: string;
 }
 
-interface BlueprintFilter {
+/** The search is of the name. */
+interface BlueprintFilter extends Paging {
   publishedOnly?: boolean;
   repository?: string;
-  /** Part of the name, in any letter case. */
-  search?: string;
+  /** The longest wait for syncs that are under way. */
+  milliseconds?: number;
 }
 
 export async function listBlueprints(
   catalog: Catalog,
   space: SpaceRef,
-  { publishedOnly, repository, search = '' }: BlueprintFilter = {},
-): Promise<BlueprintListing[]> {
-  await listAfterSyncs(catalog, space, repository);
-  const stored = await catalog.db.prisma.$transaction(
+  { publishedOnly, repository, milliseconds, ...paging }: BlueprintFilter = {},
+): Promise<Paged<BlueprintListing>> {
+  await listAfterSyncs(catalog, space, { only: repository, milliseconds, unlessHanging: true });
+  const where = {
+    repository: { spaceId: space.id, name: repository },
+    ...(publishedOnly && { published: true }),
+    ...searching(paging.search, 'name'),
+  };
+  const { items, total } = await catalog.db.prisma.$transaction(
     (queries) =>
-      queries.blueprint.findMany({
-        where: {
-          repository: { spaceId: space.id, name: repository },
-          ...(publishedOnly && { published: true }),
-        },
-        omit: { content: true },
-        include: { repository: true },
-        orderBy: [{ name: 'asc' }, { repositoryId: 'asc' }, { path: 'asc' }],
-      }),
+      fetchPage(
+        paging,
+        (range) =>
+          queries.blueprint.findMany({
+            ...{ where, ...range },
+            omit: { content: true },
+            include: { repository: true },
+            orderBy: [{ name: 'asc' }, { repositoryId: 'asc' }, { path: 'asc' }],
+          }),
+        () => queries.blueprint.count({ where }),
+      ),
     ONE_SNAPSHOT,
   );
-  return stored.filter(({ name }) => name.toLowerCase().includes(search.toLowerCase())).map(listingOf);
+  return { items: items.map(listingOf), total };
 }
 
 /** What discovery found at the repository's last sync. */
@@ -57,16 +66,25 @@ export async function listAssets(
   catalog: Catalog,
   space: SpaceRef,
   repository: string,
-): Promise<AssetListing[]> {
-  const { id } = pickRepository(await listAfterSyncs(catalog, space, repository), space, repository);
-  const stored = await catalog.db.prisma.blueprint.findMany({
-    where: { repositoryId: id },
-    select: { assetKind: true, path: true, name: true },
-    orderBy: { path: 'asc' },
-  });
-  return stored.flatMap(({ assetKind: kind, path, name }) =>
-    kind === null ? [] : [{ kind, path, blueprintName: name }],
+  paging: Paging,
+): Promise<Paged<AssetListing>> {
+  const { blueprint } = catalog.db.prisma;
+  const repositories = await listAfterSyncs(catalog, space, { only: repository, unlessHanging: true });
+  const where = {
+    repositoryId: pickRepository(repositories, space, repository).id,
+    assetKind: { not: null },
+    ...searching(paging.search, 'name', 'path'),
+  };
+  const select = { assetKind: true, path: true, name: true };
+  const { items, total } = await fetchPage(
+    paging,
+    (range) => blueprint.findMany({ where, select, orderBy: { path: 'asc' }, ...range }),
+    () => blueprint.count({ where }),
   );
+  return {
+    total,
+    items: items.map(({ assetKind, path, name }) => ({ kind: assetKind ?? '', path, blueprintName: name })),
+  };
 }
 
 export async function describeBlueprint(

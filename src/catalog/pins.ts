@@ -72,7 +72,7 @@ export async function pinOrigin(
   const isHome = store === home?.store;
   const repositories = await (isHome || origin.ref || fetchesNow
     ? listRepositories(catalog, space)
-    : listAfterSyncs(catalog, space, store));
+    : listAfterSyncs(catalog, space, { only: store }));
   const repository = pickRepository(repositories, space, store, 'invalid');
   const place = { spaceId: space.id, store, remote: await remoteOfRepository(catalog, repository) };
   if (origin.ref ?? (fetchesNow && !isHome)) {

@@ -1,3 +1,4 @@
+import { requireVersion, versionOf } from '../access/versions.ts';
 import { secondsOf } from '../blueprint/duration.ts';
 import type { Queries } from '../db/database.ts';
 import type { Policy as Row } from '../db/generated/client.ts';
@@ -49,27 +50,50 @@ export async function setPolicy(
   space: SpaceRef,
   ref: BlueprintRef,
   given: Policy,
+  version?: string,
 ): Promise<Policy> {
   const policy = given.alwaysOn ? { ...NO_POLICY, alwaysOn: true, maxActive: given.maxActive } : given;
   checkDurations(policy);
   const { repositoryId, name: blueprintName } = await findStored(catalog, space, ref);
   const key = { repositoryId, blueprintName };
-  return catalog.db.prisma.policy.upsert({
-    where: { repositoryId_blueprintName: key },
-    create: { ...key, ...policy },
-    update: policy,
+  return catalog.db.prisma.$transaction(async (tx) => {
+    // A blueprint that has no policy yet has no row to lock.
+    await tx.$executeRaw`SELECT FROM repositories WHERE id = ${repositoryId} FOR NO KEY UPDATE`;
+    const where = { repositoryId_blueprintName: key };
+    const current = (await tx.policy.findUnique({ where })) ?? NO_POLICY;
+    requireVersion(`The policy of "${blueprintName}"`, versionOfPolicy(current), version);
+    return tx.policy.upsert({ where, create: { ...key, ...policy }, update: policy });
   });
 }
 
+export function versionOfPolicy({
+  maxDuration,
+  defaultDuration,
+  defaultExtend,
+  maxActive,
+  alwaysOn,
+}: Policy): string {
+  return versionOf(maxDuration, defaultDuration, defaultExtend, maxActive, alwaysOn);
+}
+
 function checkDurations({ maxDuration, defaultDuration, defaultExtend }: Policy): void {
-  const refuse = (message: string, hint: string): Refusal =>
-    new Refusal('invalid', { code: 'invalid_policy', message, hint });
-  for (const duration of [maxDuration, defaultDuration, defaultExtend]) {
+  const refuse = (path: string, message: string, hint: string): Refusal =>
+    new Refusal('invalid', { code: 'invalid_policy', path, message, hint });
+  const fields = {
+    max_duration: maxDuration,
+    default_duration: defaultDuration,
+    default_extend: defaultExtend,
+  };
+  for (const [path, duration] of Object.entries(fields)) {
     if (duration === null || (secondsOf(duration) > 0 && secondsOf(duration) <= LONGEST_SECONDS)) continue;
-    throw refuse(`The duration ${duration} is zero, or over 1000 years.`, 'Leave it out to have none.');
+    throw refuse(path, `The duration ${duration} is zero, or over 1000 years.`, 'Leave it out to have none.');
   }
   if (maxDuration !== null && defaultDuration !== null && secondsOf(defaultDuration) > secondsOf(maxDuration))
-    throw refuse('default_duration is longer than max_duration.', 'Shorten the one, or lengthen the other.');
+    throw refuse(
+      'default_duration',
+      'default_duration is longer than max_duration.',
+      'Shorten the one, or lengthen the other.',
+    );
 }
 
 /** In a transaction, other launches of the blueprint then wait for its end. */

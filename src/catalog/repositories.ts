@@ -1,3 +1,4 @@
+import { requireVersion, versionOf } from '../access/versions.ts';
 import { parseRemoteUrl } from '../blueprint/remote-url.ts';
 import { didYouMean } from '../blueprint/suggest.ts';
 import type { Repository } from '../db/generated/client.ts';
@@ -7,9 +8,10 @@ import { checkBranch, checkName, checkUrl } from './address.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { removeMirrorIfUnused } from './mirror.ts';
 import { remoteOfRepository, TOKEN_PURPOSE } from './remotes.ts';
-import { enqueueSyncs } from './sync.ts';
+import { enqueueSyncs, SYNC_WAIT_MS } from './sync.ts';
 
-const SYNC_WAIT_MS = 30_000;
+/** How long, from the request for a sync, lists wait for its git host's first answer. */
+const ANSWER_WAIT_MS = 3000;
 
 /** At most one of the two. Null, in an edit, removes the login. */
 interface GivenLogin {
@@ -27,13 +29,14 @@ export async function connectRepository(
   if (branch !== undefined) checkBranch(branch);
   const login = await loginColumns(catalog, space, url, given);
   await catalog.db.prisma.$transaction(async (queries) => {
-    const data = { spaceId: space.id, name, url, branch, ...login };
+    const data = { spaceId: space.id, name, url, branch, ...login, awaitedUntil: answerDeadline() };
     const created = await queries.repository.createManyAndReturn({ data, skipDuplicates: true });
     if (created.length === 0) {
       throw new Refusal('conflict', {
         code: 'repository_exists',
         message: `Space "${space.name}" already has a repository "${name}".`,
         hint: 'Choose another name, or edit or sync that repository.',
+        path: 'repository_name',
       });
     }
     await enqueueSyncs(queries, created);
@@ -45,7 +48,7 @@ export async function editRepository(
   catalog: Catalog,
   space: SpaceRef,
   name: string,
-  { url, branch, ...given }: { url?: string; branch?: string | null } & GivenLogin,
+  { url, branch, version, ...given }: { url?: string; branch?: string | null; version?: string } & GivenLogin,
 ): Promise<void> {
   if (url !== undefined) checkUrl(url);
   if (typeof branch === 'string') checkBranch(branch);
@@ -57,13 +60,32 @@ export async function editRepository(
     (url === undefined || parseRemoteUrl(url)?.base === parseRemoteUrl(before.url)?.base);
   const login = keepsLogin ? {} : await loginColumns(catalog, space, url ?? before.url, given);
   await catalog.db.prisma.$transaction(async (queries) => {
+    await queries.$executeRaw`SELECT FROM repositories WHERE id = ${before.id} FOR NO KEY UPDATE`;
+    const current = await queries.repository.findUnique({ where: { id: before.id } });
+    if (current) requireVersion(`The repository "${name}"`, versionOfRepository(current), version);
     const edited = await queries.repository.updateManyAndReturn({
       where: { id: before.id },
-      data: { url, branch, ...login, status: 'syncing', error: null, syncRequest: { increment: 1 } },
+      data: {
+        url,
+        branch,
+        ...login,
+        status: 'syncing',
+        error: null,
+        syncRequest: { increment: 1 },
+        awaitedUntil: answerDeadline(),
+      },
     });
     await enqueueSyncs(queries, edited);
   });
   if (url !== undefined) await removeMirrorIfUnused(catalog, before);
+}
+
+export function versionOfRepository({ id, url, branch, accessToken, credentialName }: Repository): string {
+  return versionOf(id, url, branch, accessToken, credentialName);
+}
+
+function answerDeadline(): Date {
+  return new Date(Date.now() + ANSWER_WAIT_MS);
 }
 
 async function loginColumns(
@@ -77,12 +99,20 @@ async function loginColumns(
       code: 'invalid_login',
       message: 'The repository has both an access_token and a credential_name.',
       hint: 'Keep one.',
+      path: 'credential_name',
     });
   }
   const sealed = accessToken === null ? null : catalog.keyring.seal(TOKEN_PURPOSE, accessToken);
   const columns = { accessToken: sealed, credentialName };
   // Refuses now what every sync would.
-  await remoteOfRepository(catalog, { spaceId: space.id, url, ...columns });
+  await remoteOfRepository(catalog, { spaceId: space.id, url, ...columns }).catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    const path = credentialName === null ? 'access_token' : 'credential_name';
+    throw new Refusal(
+      error.reason,
+      error.problems.map((problem) => ({ ...problem, path })),
+    );
+  });
   return columns;
 }
 
@@ -104,19 +134,28 @@ export function listRepositories(catalog: Catalog, space: SpaceRef): Promise<Rep
   return catalog.db.prisma.repository.findMany({ where: { spaceId: space.id }, orderBy: { name: 'asc' } });
 }
 
-/** Lists the space's repositories once the named one, or else all of them, have synced or have had time to. */
+/** Which syncs to wait for: those of the repository `only`, or else of all. */
+export interface SyncWait {
+  only?: string;
+  milliseconds?: number;
+  /** For a caller that can do with the last synced commit: it does not wait for a git host that seems to hang. */
+  unlessHanging?: boolean;
+}
+
+/** Lists the space's repositories once they have synced or have had time to. */
 export async function listAfterSyncs(
   catalog: Catalog,
   space: SpaceRef,
-  only?: string,
-  milliseconds = SYNC_WAIT_MS,
+  { only, milliseconds = SYNC_WAIT_MS, unlessHanging }: SyncWait,
 ): Promise<Repository[]> {
+  const isAwaited = ({ name, status, awaitedUntil }: Repository): boolean =>
+    status === 'syncing' && name === (only ?? name) && (!unlessHanging || Number(awaitedUntil) > Date.now());
   let repositories: Repository[] = [];
   await catalog.db.notifications.until(
     `repositories:${String(space.id)}`,
     async () => {
       repositories = await listRepositories(catalog, space);
-      return !repositories.some(({ name, status }) => status === 'syncing' && name === (only ?? name));
+      return !repositories.some(isAwaited);
     },
     AbortSignal.timeout(milliseconds),
   );

@@ -12,10 +12,11 @@ export async function recover(given: string, settings: Settings): Promise<void> 
     throw new Refusal('invalid', { code: 'invalid_email', message: `"${given}" is not an email address.` });
   const password = randomBytes(18).toString('base64url');
 
-  await withInstalledDatabase(settings, async ({ prisma }) => {
+  await withInstalledDatabase(settings, async (db) => {
+    const { prisma } = db;
     await recordDeed(prisma, { actor: 'command line', action: 'recoverAccess', target: email, status: 200 });
     await prisma.user.createMany({ data: { email }, skipDuplicates: true });
-    await editUser(prisma, email, { isAdmin: true, password });
+    await editUser(db, email, { isAdmin: true, password });
   });
   console.log(`${email} is an account admin. Password: ${password}`);
 }

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { forgetOldResults } from '../access/once.ts';
 import { createBackground } from '../background.ts';
 import { pollRepositories } from '../catalog/sync.ts';
 import { removeUnusedTrees } from '../catalog/trees.ts';
@@ -29,6 +30,7 @@ export function startUpkeep(
     repeat(REDACT_MS, () => redactParameters(context).then(() => redactInputs(context)), log),
     repeat(RETENTION_MS, () => removeUnusedTrees(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(context.db.prisma), log),
+    repeat(RETENTION_MS, () => forgetOldResults(context.db.prisma), log),
   ];
   const polling = createBackground(log);
   if (syncSeconds > 0)

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Queries } from '../db/database.ts';
 import type { Delivery, Space } from '../db/generated/client.ts';
 import { DELIVERIES_DUE, notify } from '../db/notifications.ts';
+import { fetchPage, type Paged, type Paging, searching } from '../db/paging.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { Refusal } from '../problem.ts';
 import { sealForWebhook } from './sealed.ts';
@@ -10,20 +11,30 @@ import { webhookNotFound } from './webhooks.ts';
 const KEEP_DAYS = 30;
 const REMOVED_A_PASS = 5000;
 
+const WITH_STATUS = {
+  pending: { dueAt: { not: null } },
+  delivered: { dueAt: null, error: null },
+  failed: { dueAt: null, error: { not: null } },
+};
+
 /** Newest first. */
 export async function listDeliveries(
   queries: Queries,
   space: Space,
   webhookId: string,
-  { before, count }: { before?: bigint; count: number },
-): Promise<Omit<Delivery, 'notice'>[]> {
+  { before, status, ...paging }: Paging & { before?: bigint; status?: keyof typeof WITH_STATUS },
+): Promise<Paged<Omit<Delivery, 'notice'>>> {
   await holdWebhook(queries, space, webhookId);
-  return queries.delivery.findMany({
-    where: { webhookId, id: { lt: before } },
-    omit: { notice: true },
-    orderBy: { id: 'desc' },
-    take: count,
-  });
+  const where = {
+    ...{ webhookId, id: { lt: before }, ...(status && WITH_STATUS[status]) },
+    ...searching(paging.search, 'event', 'environmentId', 'error'),
+  };
+  return fetchPage(
+    paging,
+    (range) =>
+      queries.delivery.findMany({ where, omit: { notice: true }, orderBy: { id: 'desc' }, ...range }),
+    () => queries.delivery.count({ where }),
+  );
 }
 
 export function ping(

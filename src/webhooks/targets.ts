@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
-import type { Queries } from '../db/database.ts';
+import { requireVersion, versionOf } from '../access/versions.ts';
+import type { Database, Queries } from '../db/database.ts';
 import { Refusal } from '../problem.ts';
 
 const HOST_NAME = /^([\w-]+\.)*[a-z_][\w-]*$/i;
@@ -44,8 +45,12 @@ export async function readAllowedTargets(queries: Queries): Promise<string[]> {
   return (await queries.installation.findFirstOrThrow({ select: { webhookTargets: true } })).webhookTargets;
 }
 
-export async function allowTargets(queries: Queries, webhookTargets: string[]): Promise<void> {
-  await queries.installation.updateMany({ data: { webhookTargets } });
+export function allowTargets(db: Database, webhookTargets: string[], version?: string): Promise<void> {
+  return db.prisma.$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT FROM installation FOR NO KEY UPDATE`;
+    requireVersion('The list of allowed targets', versionOf(await readAllowedTargets(tx)), version);
+    await tx.installation.updateMany({ data: { webhookTargets } });
+  });
 }
 
 function rangeOf(entry: string): ReturnType<typeof ipaddr.parseCIDR> | undefined {

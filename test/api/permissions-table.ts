@@ -26,23 +26,23 @@ export const TABLE: [string[], string][] = [
     MEMBERS,
     `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
      POST S/environments; POST S/sandbox; POST S/plans; GET S/environments; GET S/environments/v2;
-     PUT S/environments/by-name/:name; GET S/changes;
+     PUT S/environments/by-name/:name; GET S/changes; GET S/waiting_runs; PATCH /api/long-token/:space/:token;
      POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
   ],
   [
     VIEWERS,
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
      GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
-     GET E/actions; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
+     GET E/actions; GET E/rollback; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
      GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
   ],
   [
     OPERATORS,
     `DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
      PUT E/update_env; POST E/runs/:run/cancel; POST E/operations; POST E/operations/:operation/cancel;
-     POST E/driftcheck/:grain; PUT E/drift_schedule; DELETE S/environments/by-name/:name`,
+     POST E/driftcheck/:grain; PUT E/drift_schedule; PUT E/labels; DELETE S/environments/by-name/:name`,
   ],
-  [OWNERS, `PUT E/protection`],
+  [OWNERS, `PUT E/protection; PUT E/update_v2/:name/rename; PUT E/collaborators`],
   [
     DEVELOPERS,
     `DELETE E/release; DELETE S/environments/force/:id; DELETE E/host_keys/:host;
@@ -59,6 +59,9 @@ export const TABLE: [string[], string][] = [
      POST S/subscriptions/:webhook/deliveries/:delivery/redeliver;
      POST S/repositories; POST S/repositories/:name; PUT S/repositories/:name; DELETE S/repositories;
      POST S/repositories/:name/webhook; DELETE S/repositories/:name/webhook;
+     PATCH S; PATCH S/subscriptions/:webhook; PATCH S/settings/credentialstore/:name;
+     GET S/repositories/:name/dependents; GET S/subscriptions/:webhook/dependents;
+     GET S/settings/parameters/:name/dependents; GET S/settings/credentialstore/:name/dependents;
      POST S/catalog; DELETE S/catalog/:name; PUT S/repositories/:repository/blueprints/:name/policies;
      POST S/settings/parameters; PUT S/settings/parameters/:name; DELETE S/settings/parameters/:name;
      POST S/settings/credentialstore; PUT S/settings/credentialstore/:name; DELETE S/settings/credentialstore/:name`,
@@ -71,6 +74,10 @@ export const TABLE: [string[], string][] = [
      GET /api/accounts/users; POST /api/accounts/users;
      GET /api/accounts/users/:email; PUT /api/accounts/users/:email; DELETE /api/accounts/users/:email;
      GET /api/groups; POST /api/groups; PUT /api/groups/:name; DELETE /api/groups/:name;
+     GET /api/groups/:name; PATCH /api/groups/:name; PATCH /api/accounts/users/:email;
+     PATCH /api/settings/credentialstore/:name; GET /api/settings/waiting_runs;
+     GET S/dependents; GET /api/accounts/users/:email/dependents; GET /api/groups/:name/dependents;
+     GET /api/settings/parameters/:name/dependents; GET /api/settings/credentialstore/:name/dependents;
      GET /api/settings/agents; PUT /api/settings/agents/:name; DELETE /api/settings/agents/:name;
      GET /api/settings/parameters; POST /api/settings/parameters;
      GET /api/settings/parameters/:name; PUT /api/settings/parameters/:name; DELETE /api/settings/parameters/:name;

@@ -25,7 +25,7 @@ test('a parameter is created, read in any letter case, changed and removed, and 
   await server.call('POST', all, { name: 'key', value: 'hush-hush-hush', sensitive: true });
   await server.call('PUT', `${all}/REGION`, { value: 'us', description: 'Where' });
 
-  expect(await server.call('GET', all)).toEqual([
+  expect(await server.call('GET', all)).toMatchObject([
     { name: 'key', value: null, sensitive: true, description: null },
     { name: 'Region', value: 'us', sensitive: false, description: 'Where' },
   ]);

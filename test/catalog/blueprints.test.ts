@@ -29,7 +29,7 @@ test('a search that follows a connect waits for its sync', async () => {
   await connectRepository(catalog, space, { name: 'infra', url: path });
   const [found, listed] = await Promise.all([
     findBlueprint(catalog, space, { name: 'site' }),
-    listBlueprints(catalog, space),
+    listBlueprints(catalog, space).then(({ items }) => items),
     work(),
   ]);
   expect([found, ...listed]).toMatchObject([{ name: 'site' }, { name: 'site' }]);
@@ -46,7 +46,7 @@ test('a name in two repositories needs the repository, also to be published', as
 
   const ref = { name: 'site', repository: 'two' };
   await setPublished(catalog, space, ref, true);
-  expect(await listBlueprints(catalog, space, { publishedOnly: true })).toMatchObject([
+  expect((await listBlueprints(catalog, space, { publishedOnly: true })).items).toMatchObject([
     { repositoryName: 'two' },
   ]);
   await setPublished(catalog, space, ref, false);
@@ -89,7 +89,7 @@ test('a blueprint that is asked for by its file is pointed to its name', async (
 test("a space does not see another's blueprints", async () => {
   const [ours, theirs] = [await setUp(), await setUp()];
   await theirs.connect('infra', (await createRepository({ 'blueprints/site.yaml': blueprint() })).path);
-  expect(await listBlueprints(ours.catalog, ours.space)).toEqual([]);
+  expect((await listBlueprints(ours.catalog, ours.space)).items).toEqual([]);
   await expect(findBlueprint(ours.catalog, ours.space, { name: 'site' })).rejects.toThrow('has no blueprint');
 });
 

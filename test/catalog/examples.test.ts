@@ -19,7 +19,7 @@ async function firstStart() {
 test('the first start publishes the examples but not their playbooks, with no git identity configured', async () => {
   vi.stubEnv('HOME', await scratchDirectory());
   const { catalog, space } = await firstStart();
-  const listed = await listBlueprints(catalog, space);
+  const listed = (await listBlueprints(catalog, space)).items;
   expect(listed.map(({ published }) => published)).toEqual(expect.arrayContaining([true, false]));
   expect(listed).toMatchObject(
     listed.map(({ assetKind }) => ({ repositoryName: 'examples', published: assetKind === undefined })),

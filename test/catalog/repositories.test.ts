@@ -53,7 +53,7 @@ test('an edit moves a repository to another branch or URL, and drops the old mir
 
   await editRepository(catalog, space, 'infra', { url: `file://${second.path}`, branch: null });
   await work();
-  expect(await listBlueprints(catalog, space)).toMatchObject([{ name: 'second', branch: 'main' }]);
+  expect((await listBlueprints(catalog, space)).items).toMatchObject([{ name: 'second', branch: 'main' }]);
   expect(await mirrors()).toHaveLength(1);
 });
 
@@ -66,5 +66,5 @@ test('a mirror goes with the last repository that uses it', async () => {
   expect(await mirrors()).toHaveLength(1);
   await removeRepository(catalog, space, 'two');
   expect(await mirrors()).toEqual([]);
-  expect(await listBlueprints(catalog, space)).toEqual([]);
+  expect((await listBlueprints(catalog, space)).items).toEqual([]);
 });

@@ -54,7 +54,7 @@ test('reads every YAML file under blueprints/, whatever its depth or name', asyn
   });
   await connect('infra', repository.path);
 
-  const listed = await listBlueprints(catalog, space);
+  const listed = (await listBlueprints(catalog, space)).items;
   expect(listed.map(({ name }) => name).sort()).toEqual([...names, 'deep'].sort());
   expect(listed.find(({ name }) => name === 'deep')).toMatchObject({
     path: 'blueprints/a/b.yaml/deep.yml',
@@ -78,7 +78,7 @@ test('keeps apart file names that are not UTF-8', async (context) => {
   }
   await repository.commit({});
   await connect('infra', repository.path);
-  expect(await listBlueprints(catalog, space)).toMatchObject([{ name: '\\xe8' }, { name: '\\xe9' }]);
+  expect((await listBlueprints(catalog, space)).items).toMatchObject([{ name: '\\xe8' }, { name: '\\xe9' }]);
 });
 
 test('a broken, huge, linked or twice-named file gets its own error and hides no other', async () => {
@@ -96,7 +96,7 @@ test('a broken, huge, linked or twice-named file gets its own error and hides no
   await repository.commit({});
   await connect('infra', repository.path);
 
-  const listed = await listBlueprints(catalog, space);
+  const listed = (await listBlueprints(catalog, space)).items;
   expect(Object.fromEntries(listed.map(({ path, errors }) => [path, errors[0]]))).toMatchObject({
     'blueprints/good.yaml': undefined,
     'blueprints/broken.yaml': { line: 1 },
@@ -130,7 +130,7 @@ test('follows changes, and keeps what is published and when it last changed', as
   });
   await sync('infra');
 
-  const listed = await listBlueprints(catalog, space);
+  const listed = (await listBlueprints(catalog, space)).items;
   expect(listed).toMatchObject([
     { name: 'changed', published: true, outline: { description: 'New' } },
     { name: 'same', published: false, modifiedAt },
@@ -190,7 +190,7 @@ test('a failed sync says why and keeps the last good blueprints', async () => {
     status: 'error',
     error: expect.stringContaining('does not appear to be a git repository. Check that'),
   });
-  expect(await listBlueprints(catalog, space)).toMatchObject([{ name: 'site' }]);
+  expect((await listBlueprints(catalog, space)).items).toMatchObject([{ name: 'site' }]);
 });
 
 test('explains a misspelt branch, an empty repository, a login and a missing git', async () => {
@@ -238,7 +238,9 @@ test('syncs that share a mirror, or are delivered twice, all succeed', async () 
   await Promise.all(
     [...names, ...names].map(async (name) => syncRepository(catalog, String((await row(name)).id))),
   );
-  expect((await listBlueprints(catalog, space)).map(({ repositoryName }) => repositoryName)).toEqual(names);
+  expect((await listBlueprints(catalog, space)).items.map(({ repositoryName }) => repositoryName)).toEqual(
+    names,
+  );
 });
 
 test('a slow sync cannot report for a newer request', async () => {
@@ -252,7 +254,7 @@ test('a slow sync cannot report for a newer request', async () => {
   slow.release();
   await older;
   await work();
-  expect(await listBlueprints(catalog, space)).toMatchObject([{ name: 'new' }]);
+  expect((await listBlueprints(catalog, space)).items).toMatchObject([{ name: 'new' }]);
 });
 
 test('removing a repository does not wait for its sync, which leaves no mirror', async () => {

@@ -66,7 +66,8 @@ test('a key is replaced under a running server, and nothing is lost', async () =
     credential_data: { env: { LOGIN: 'hunter22' } },
   });
   await server.call('PUT', '/api/settings/webhooks', { allowed_targets: ['127.0.0.1'] });
-  await post('/subscriptions', { name: 'own', target: { web_hook: server.url() } });
+  const webhook = { name: 'own', target: { web_hook: server.url() } };
+  await server.request('POST', `${space.path}/subscriptions`, webhook, { 'idempotency-key': 'once' });
   await post('/repositories', {
     repository_name: 'private',
     repository_url: `${server.url()}/none.git`,

@@ -1,5 +1,6 @@
 import type { Queries } from '../../db/database.ts';
 import type { SpaceRole } from '../../db/generated/enums.ts';
+import { type Paged, type Paging, slicePage } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
 import { findUser } from './users.ts';
 
@@ -11,19 +12,25 @@ export interface SpaceMember {
 }
 
 /** A user is listed once for each way in which they have a role. */
-export async function listMembers(queries: Queries, spaceId: number): Promise<SpaceMember[]> {
+export async function listMembers(
+  queries: Queries,
+  spaceId: number,
+  paging: Paging,
+): Promise<Paged<SpaceMember>> {
   const user = { select: { email: true } };
   const grants = await queries.grant.findMany({
     where: { spaceId },
+    orderBy: { id: 'asc' },
     select: { role: true, user, group: { select: { name: true, memberships: { select: { user } } } } },
   });
-  return grants
+  const members = grants
     .flatMap(({ role, user: own, group }): SpaceMember[] =>
       own
         ? [{ ...own, role }]
         : (group?.memberships.map((member) => ({ ...member.user, role, group: group.name })) ?? []),
     )
     .sort((a, b) => a.email.localeCompare(b.email));
+  return slicePage(members, paging, ({ email, group }) => [email, group]);
 }
 
 export async function grantRole(

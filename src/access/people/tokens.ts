@@ -1,6 +1,7 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import type { Queries } from '../../db/database.ts';
 import type { Token } from '../../db/generated/client.ts';
+import { containing, fetchPage, type Paged, type Paging } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
 import { type Caller, hasRole } from './caller.ts';
 import { isPassword } from './passwords.ts';
@@ -58,12 +59,41 @@ export async function logOut(queries: Queries, { token }: Caller): Promise<void>
 }
 
 /** A space's admins see everyone's, and others their own. */
-export function listSpaceTokens(queries: Queries, caller: Caller, spaceId: number): Promise<TokenView[]> {
-  return queries.token.findMany({
-    where: { ...managedBy(caller, spaceId), expiresAt: { gt: new Date() } },
-    select: { id: true, title: true, createdAt: true, expiresAt: true, user: { select: { email: true } } },
-    orderBy: { createdAt: 'asc' },
-  });
+export function listSpaceTokens(
+  queries: Queries,
+  caller: Caller,
+  spaceId: number,
+  { search, ...paging }: Paging,
+): Promise<Paged<TokenView>> {
+  const where = {
+    ...managedBy(caller, spaceId),
+    expiresAt: { gt: new Date() },
+    OR: search ? [{ title: containing(search) }, { user: { email: containing(search) } }] : undefined,
+  };
+  const select = {
+    id: true,
+    title: true,
+    createdAt: true,
+    expiresAt: true,
+    user: { select: { email: true } },
+  };
+  return fetchPage(
+    paging,
+    (range) =>
+      queries.token.findMany({ where, select, orderBy: [{ createdAt: 'asc' }, { id: 'asc' }], ...range }),
+    () => queries.token.count({ where }),
+  );
+}
+
+export async function renameSpaceToken(
+  queries: Queries,
+  caller: Caller,
+  spaceId: number,
+  { id, title }: Pick<Token, 'id' | 'title'>,
+): Promise<void> {
+  requireFound(
+    await queries.token.updateMany({ where: { ...managedBy(caller, spaceId), id }, data: { title } }),
+  );
 }
 
 export async function revokeSpaceToken(
@@ -72,7 +102,10 @@ export async function revokeSpaceToken(
   spaceId: number,
   id: string,
 ): Promise<void> {
-  const { count } = await queries.token.deleteMany({ where: { ...managedBy(caller, spaceId), id } });
+  requireFound(await queries.token.deleteMany({ where: { ...managedBy(caller, spaceId), id } }));
+}
+
+function requireFound({ count }: { count: number }): void {
   if (count > 0) return;
   throw new Refusal('not_found', {
     code: 'token_not_found',

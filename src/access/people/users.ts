@@ -1,7 +1,9 @@
 import { z } from 'zod';
-import type { Queries } from '../../db/database.ts';
+import type { Database, Queries } from '../../db/database.ts';
 import type { Prisma } from '../../db/generated/client.ts';
+import { fetchPage, type Paged, type Paging, searching } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
+import { requireVersion, versionOf } from '../versions.ts';
 import { ADMIN_EMAIL, type Caller } from './caller.ts';
 import { hashPassword, isPassword } from './passwords.ts';
 
@@ -19,14 +21,15 @@ const SHOWN = {
   lastName: true,
   isAdmin: true,
   createdAt: true,
+  passwordHash: true,
   memberships: { select: { group: { select: { name: true } } } },
 } as const;
 
 export type UserView = Prisma.UserGetPayload<{ select: typeof SHOWN }>;
 
 export interface UserFields {
-  firstName?: string;
-  lastName?: string;
+  firstName?: string | null;
+  lastName?: string | null;
   isAdmin?: boolean;
   password?: string;
 }
@@ -35,8 +38,25 @@ export async function createBuiltInAdmin(queries: Queries): Promise<void> {
   await queries.user.createMany({ data: { email: ADMIN_EMAIL, isAdmin: true }, skipDuplicates: true });
 }
 
-export function listUsers(queries: Queries, page: { skip: number; take: number }): Promise<UserView[]> {
-  return queries.user.findMany({ select: SHOWN, orderBy: { email: 'asc' }, ...page });
+export function listUsers(queries: Queries, paging: Paging): Promise<Paged<UserView>> {
+  const where = searching(paging.search, 'email', 'firstName', 'lastName');
+  return fetchPage(
+    paging,
+    (range) => queries.user.findMany({ where, select: SHOWN, orderBy: { email: 'asc' }, ...range }),
+    () => queries.user.count({ where }),
+  );
+}
+
+export function versionOfUser({ id, firstName, lastName, isAdmin, passwordHash }: UserView): string {
+  return versionOf(id, firstName, lastName, isAdmin, passwordHash);
+}
+
+/** Changes whenever the user gets a new password. */
+export async function versionOfPassword(queries: Queries, email: string): Promise<string> {
+  return versionOf(
+    email,
+    await queries.user.findUnique({ where: { email }, select: { passwordHash: true } }),
+  );
 }
 
 /** One that a route names is `not_found` when missing, and one that a body names is `invalid`. */
@@ -67,34 +87,36 @@ export async function createUser(queries: Queries, email: string, fields: UserFi
   throw new Refusal('conflict', {
     code: 'user_exists',
     message: `There is already a user "${email}".`,
-    hint: 'Change them with PUT.',
+    hint: 'Edit that user instead.',
+    path: 'email',
   });
 }
 
 /** A new password ends the user's logins, except the one whose token is `kept`. */
 export async function editUser(
-  queries: Queries,
+  db: Database,
   email: string,
   fields: UserFields,
-  kept?: string,
+  { kept, version }: { kept?: string; version?: string } = {},
 ): Promise<UserView> {
   if (fields.isAdmin === false) refuseBuiltIn(email);
-  const { id } = await findUser(queries, email);
   const logins = { deleteMany: { spaceId: null, id: { not: kept } } };
-  return queries.user.update({
-    where: { id },
-    data: { ...(await columnsOf(fields)), tokens: fields.password === undefined ? undefined : logins },
-    select: SHOWN,
+  const data = { ...(await columnsOf(fields)), tokens: fields.password === undefined ? undefined : logins };
+  return db.prisma.$transaction(async (tx) => {
+    await tx.$executeRaw`SELECT FROM users WHERE email = ${email} FOR NO KEY UPDATE`;
+    const user = await findUser(tx, email);
+    requireVersion(`The user "${email}"`, versionOfUser(user), version);
+    return tx.user.update({ where: { id: user.id }, data, select: SHOWN });
   });
 }
 
 export async function changeOwnPassword(
-  queries: Queries,
+  db: Database,
   { email, token }: Caller,
   current: string,
   password: string,
 ): Promise<void> {
-  const user = await queries.user.findUnique({ where: { email }, select: { passwordHash: true } });
+  const user = await db.prisma.user.findUnique({ where: { email }, select: { passwordHash: true } });
   if (!(await isPassword(current, user?.passwordHash))) {
     throw new Refusal('invalid', {
       code: 'wrong_password',
@@ -102,7 +124,7 @@ export async function changeOwnPassword(
       path: 'current_password',
     });
   }
-  await editUser(queries, email, { password }, token?.id);
+  await editUser(db, email, { password }, { kept: token?.id });
 }
 
 /** Their tokens go with them. Their environments stay, and give a later user with that address no rights. */

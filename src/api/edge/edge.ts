@@ -1,6 +1,7 @@
 import cors from '@fastify/cors';
 import helmet from '@fastify/helmet';
 import type { RouteOptions } from 'fastify';
+import { TOTAL_HEADER } from '../paging.ts';
 import type { Api } from '../route.ts';
 import { errorReply } from '../wire/problems.ts';
 import type { ListenerSettings } from './listener.ts';
@@ -37,8 +38,8 @@ export async function protectEdge(app: Api, { corsOrigins, rateLimit }: EdgeSett
   if (corsOrigins.length > 0) {
     await app.register(cors, {
       origin: corsOrigins,
-      methods: ['GET', 'HEAD', 'POST', 'PUT', 'DELETE'],
-      exposedHeaders: ['retry-after', 'x-request-id'],
+      methods: ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE'],
+      exposedHeaders: ['retry-after', 'x-request-id', TOTAL_HEADER],
       maxAge: 7200,
       strictPreflight: false,
     });

@@ -7,8 +7,8 @@ import type { Api } from '../route.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** For a route that checks a password: whose it is. */
-    passwordOf?: (request: FastifyRequest) => string;
+    /** For a route that checks a password: which one it is. A new password starts a new count, on every server. */
+    passwordOf?: (request: FastifyRequest) => Promise<string>;
   }
 }
 
@@ -67,16 +67,19 @@ function limitWrongTokens(app: Api): void {
 
 /** An attempt is counted before it is checked, so that guesses cannot overtake the count, and given back unless wrong. */
 function limitWrongPasswords(app: Api): void {
+  const passwords = new WeakMap<FastifyRequest, string>();
   const counts = [
     app.createRateLimit(PASSWORDS_AN_ADDRESS),
     app.createRateLimit({
       ...PASSWORDS_AN_ACCOUNT,
-      keyGenerator: (request) => request.routeOptions.config.passwordOf?.(request) ?? '',
+      keyGenerator: (request) => passwords.get(request) ?? '',
     }),
   ];
   const owed = new WeakSet<FastifyRequest>();
   app.addHook('preHandler', async (request, reply) => {
-    if (!request.routeOptions.config.passwordOf) return;
+    const { passwordOf } = request.routeOptions.config;
+    if (!passwordOf) return;
+    passwords.set(request, await passwordOf(request));
     owed.add(request);
     for (const verdict of await Promise.all(counts.map((count) => count(request))))
       enforce(verdict, reply, 'Too many wrong passwords were given.');

@@ -29,9 +29,15 @@ const NAMING = [
   'enabled',
   'subscriptionId',
   'users',
+  'add_users',
+  'remove_users',
   'space_roles',
   'allowed_space_names',
   'allowed_targets',
+  'added_labels',
+  'removed_labels',
+  'collaborators_emails',
+  'all_space_members',
 ];
 const LONGEST_FIELD = 2000;
 

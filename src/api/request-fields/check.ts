@@ -29,7 +29,7 @@ const NO_FIELDS = z.object({});
 /** The parameters of a list that may be empty, as Torque's clients send them. None of them selects by an exact value. */
 const MAY_BE_EMPTY = new Set([
   ...['name', 'environment_name', 'sandbox_name', 'search', 'filter', 'sub_type', 'only_favorites'],
-  ...['count', 'skip', 'paging_info.skip', 'paging_info.take', 'sort_by', 'sort_by_direction'],
+  ...['count', 'skip', 'take', 'paging_info.skip', 'paging_info.take', 'sort_by', 'sort_by_direction'],
   ...['after', 'before', 'offset', 'follow', 'wait', 'reveal', 'recovery'],
 ]);
 

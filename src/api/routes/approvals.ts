@@ -3,8 +3,9 @@ import { type Approval, ApprovalStatus } from '../../db/generated/client.ts';
 import { decideApproval, listApprovals } from '../../environments/commands/approvals.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { shownPath } from '../../environments/model/graph.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
-import { oneOf, text, time } from '../wire/fields.ts';
+import { oneOf, repeatable, text, time } from '../wire/fields.ts';
 import { errorReplies, warningsField } from '../wire/problems.ts';
 
 const tags = ['Environments'];
@@ -48,11 +49,16 @@ export function approvalRoutes(api: Api, context: DatabaseContext): void {
         summary: "List an environment's approvals, oldest first",
         tags,
         params: inEnvironment,
+        querystring: pagingQuery("the grain's path, the name, or who decided").extend({
+          status: repeatable(z.enum(ApprovalStatus)).optional(),
+          operation_id: text(200).optional(),
+        }),
         response: { 200: approvalList, ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      return { approvals: (await listApprovals(context, params.id)).map(present) };
+    async ({ params, query: { operation_id: operationId, ...query } }, reply) => {
+      const page = await listApprovals(context, params.id, { ...query, operationId });
+      return { approvals: itemsOf(reply, page).map(present) };
     },
   );
 

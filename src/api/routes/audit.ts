@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { listAuditEntries } from '../../access/audit.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { LEVELS } from '../levels.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import type { Api } from '../route.ts';
 import { count, givenTime, name, time } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -9,8 +10,8 @@ import { errorReplies } from '../wire/problems.ts';
 const DEFAULT_PAGE = 100;
 const LARGEST_PAGE = 1000;
 
-const filter = z
-  .object({
+const filter = pagingQuery('the actor, the action or the target')
+  .extend({
     actor: name.toLowerCase(),
     action: name.describe('An operation id, such as launchEnvironment, or revealOutputs.'),
     space_name: name,
@@ -18,7 +19,9 @@ const filter = z
     from: givenTime,
     to: givenTime,
     before: count.describe("The last entry's id, for the next page."),
-    count: count.min(1).describe(`${String(DEFAULT_PAGE)} by default, ${String(LARGEST_PAGE)} at most.`),
+    count: count
+      .min(1)
+      .describe(`The same as take: ${String(DEFAULT_PAGE)} by default, ${String(LARGEST_PAGE)} at most.`),
   })
   .partial();
 
@@ -58,17 +61,16 @@ export function auditRoutes(api: Api, { db: { prisma } }: DatabaseContext): void
           response: { 200: auditLog, ...errorReplies(404) },
         },
       },
-      async ({
-        place: { spaceId },
-        query: { count: take = DEFAULT_PAGE, space_name: spaceName, environment_id: environmentId, ...rest },
-      }) => {
+      async ({ place: { spaceId }, query }, reply) => {
+        const { skip, count = DEFAULT_PAGE, take = count, search, ...filters } = query;
+        const { space_name: spaceName, environment_id: environmentId, ...rest } = filters;
         const entries = await listAuditEntries(
           prisma,
           { ...rest, spaceId, spaceName, environmentId },
-          Math.min(take, LARGEST_PAGE),
+          { skip, search, take: Math.min(take, LARGEST_PAGE) },
         );
         return {
-          entries: entries.map(({ actor, address, action, target, ...entry }) => ({
+          entries: itemsOf(reply, entries).map(({ actor, address, action, target, ...entry }) => ({
             ...{ id: Number(entry.id), time: entry.at.toISOString(), actor, address, action, target },
             token_id: entry.tokenId,
             space_name: entry.spaceName,

@@ -7,6 +7,8 @@ import { loadPolicies, loadPolicy } from '../../catalog/policies.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { describeInputs } from '../../environments/planning/inputs.ts';
 import { countLiveEnvironments } from '../../environments/views/list.ts';
+import { checkListings } from '../../environments/views/missing.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
 import {
   assetListSchema,
@@ -15,8 +17,8 @@ import {
   presentAsset,
   presentBlueprint,
 } from '../wire/blueprints.ts';
-import { done, flag, name, oneOf } from '../wire/fields.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { count, done, flag, name, oneOf } from '../wire/fields.ts';
+import { errorReplies, presentProblem } from '../wire/problems.ts';
 
 const tags = ['Blueprints'];
 const whichRepository = z.object({
@@ -27,9 +29,13 @@ const publication = whichRepository
   .meta({ id: 'Publication', examples: [{ blueprint_name: 'static-site' }] });
 const blueprintText = z.object({ content: z.string() }).meta({ id: 'BlueprintText' });
 
-const listQuery = z.object({
+const listQuery = pagingQuery('the name').extend({
   repository_name: name.optional(),
-  search: name.optional().describe('Part of the name.'),
+  wait: count
+    .max(30)
+    .optional()
+    .describe('The most seconds to wait for syncs that are under way. With 0, none.'),
+  check: flag.optional().describe("For the space's developers: add `missing` to each blueprint."),
   sub_type: oneOf(['blueprint', 'workflow']).optional().describe('Grainyard has no workflows.'),
   only_favorites: flag.optional().describe('Grainyard has no favorites.'),
 });
@@ -60,18 +66,25 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
           response: { 200: z.array(blueprintSchema), ...errorReplies(404) },
         },
       },
-      async ({ query, caller, place, space }) => {
-        if (query.sub_type === 'workflow' || query.only_favorites) return [];
-        const listings = await listBlueprints(catalog, space, {
-          publishedOnly: publishedOnly || !may(caller, 'developer', place),
-          repository: query.repository_name,
-          search: query.search,
+      async ({ query, caller, place, space }, reply) => {
+        if (query.sub_type === 'workflow' || query.only_favorites)
+          return itemsOf(reply, { items: [], total: 0 });
+        const isDeveloper = may(caller, 'developer', place);
+        const { skip, take, search, wait } = query;
+        const page = await listBlueprints(catalog, space, {
+          ...{ skip, take, search, repository: query.repository_name },
+          publishedOnly: publishedOnly || !isDeveloper,
+          milliseconds: wait === undefined ? undefined : wait * 1000,
         });
+        const listings = itemsOf(reply, page);
+        const missingOf =
+          query.check && isDeveloper ? await checkListings(context, space, listings) : undefined;
         const live = await countLiveEnvironments(context, space);
         const policyOf = await loadPolicies(db.prisma, space.id);
-        return listings.map((listing) =>
-          presentBlueprint(listing, live, policyOf(listing.repositoryName, listing.name)),
-        );
+        return listings.map((listing) => ({
+          ...presentBlueprint(listing, live, policyOf(listing.repositoryName, listing.name)),
+          missing: missingOf?.get(listing)?.map(presentProblem),
+        }));
       },
     );
   }
@@ -136,11 +149,14 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
         summary: 'List what a sync discovered in a repository, with the blueprint generated for each',
         tags,
         params: namedInSpace,
+        querystring: pagingQuery("the path or the blueprint's name"),
         response: { 200: assetListSchema, ...errorReplies(404) },
       },
     },
-    async ({ params, space }) => {
-      return { assets: (await listAssets(catalog, space, params.name)).map(presentAsset) };
+    async ({ params, query, space }, reply) => {
+      return {
+        assets: itemsOf(reply, await listAssets(catalog, space, params.name, query)).map(presentAsset),
+      };
     },
   );
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { listDeliveries, ping, redeliver } from '../../webhooks/deliveries.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { count } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -21,16 +22,20 @@ export function deliveryRoutes(api: Api, context: DatabaseContext): void {
         summary: "List a webhook's deliveries, newest first",
         tags,
         params: inWebhook,
-        querystring: z.object({
+        querystring: pagingQuery("the event's type, the environment's id or the error").extend({
+          status: deliverySchema.shape.status.optional(),
+          take: count.max(1000).optional(),
           before: deliveryId.optional().describe("The last item's id, for the next page."),
-          count: count.max(1000).default(100),
+          count: count.max(1000).default(100).describe('The same as take.'),
         }),
         response: { 200: z.array(deliverySchema), ...errorReplies(404) },
       },
     },
-    async ({ space, params, query: { before, count } }) => {
-      const page = { count, before: before === undefined ? undefined : BigInt(before) };
-      return (await listDeliveries(context.db.prisma, space, params.webhook, page)).map(presentDelivery);
+    async ({ space, params, query: { before, count, take = count, ...query } }, reply) => {
+      const wanted = { ...query, take, before: before === undefined ? undefined : BigInt(before) };
+      return itemsOf(reply, await listDeliveries(context.db.prisma, space, params.webhook, wanted)).map(
+        presentDelivery,
+      );
     },
   );
 

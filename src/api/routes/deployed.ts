@@ -1,7 +1,9 @@
 import { z } from 'zod';
+import { slicePage } from '../../db/paging.ts';
 import { protectEnvironment } from '../../environments/commands/protect.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { listActions, listResources } from '../../environments/views/deployed.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { inputSchema, presentInput } from '../wire/blueprints.ts';
 import { flag, time } from '../wire/fields.ts';
@@ -54,14 +56,21 @@ export function deployedRoutes(api: Api, context: DatabaseContext): void {
         ...shared,
         operationId: 'listResources',
         summary: "List what an environment's deploys have made or touched",
+        querystring: pagingQuery("the name, the type or the grain's path"),
         response: { 200: z.array(resourceSchema), ...errorReplies(404) },
       },
     },
-    async ({ params }) =>
-      (await listResources(context, params.id)).map(({ grain, kind, name, type, attributes }) => ({
+    async ({ params, query }, reply) => {
+      const page = slicePage(await listResources(context, params.id), query, ({ grain, name, type }) => [
+        grain,
+        name,
+        type,
+      ]);
+      return itemsOf(reply, page).map(({ grain, kind, name, type, attributes }) => ({
         ...{ grain_path: grain, grain_type: kind, resource_name: name, resource_type: type },
         ...{ ...UNUSED, attributes },
-      })),
+      }));
+    },
   );
 
   api.get(

@@ -11,9 +11,8 @@ import { readOutputs } from '../../environments/views/outputs.ts';
 import { auditReveal } from '../guard/audit.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
-import { environmentSchema, presentListItem } from '../wire/environments.ts';
+import { environmentSchema, presentEnvironment } from '../wire/environments.ts';
 import { flag, idempotencyHeaders, waitSeconds } from '../wire/fields.ts';
-import { presentGrain } from '../wire/grains.ts';
 import { launchBody, launchReply, readLaunch } from '../wire/launch.ts';
 import { acceptedSchema, errorReplies, presentProblem } from '../wire/problems.ts';
 
@@ -60,11 +59,8 @@ export async function replyWithEnvironment(
   seconds?: number,
 ): Promise<z.infer<typeof environmentSchema>> {
   await holdUntilSettled(context, waits, reply, id, seconds);
-  const { space } = reply.request;
-  const environment = await readEnvironment(context, space, id);
-  const { details, ...item } = presentListItem(environment, space.name);
-  const grains = environment.grains.map((grain) => presentGrain(environment.id, grain));
-  return { ...item, details: { ...details, state: { ...details.state, grains } } };
+  const { request } = reply;
+  return presentEnvironment(await readEnvironment(context, request.space, id), request);
 }
 
 async function holdUntilSettled(

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { z } from 'zod';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { forgetHost, listHostKeys } from '../../environments/store/host-keys.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { done, time } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -34,11 +35,12 @@ export function hostKeyRoutes(api: Api, context: DatabaseContext): void {
         summary: 'List the SSH host keys that an environment has accepted',
         tags,
         params: inEnvironment,
+        querystring: pagingQuery('the host'),
         response: { 200: hostKeyList, ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      const keys = await listHostKeys(prisma, params.id);
+    async ({ params, query }, reply) => {
+      const keys = itemsOf(reply, await listHostKeys(prisma, params.id, query));
       return {
         host_keys: keys.map(({ host, type, key, seenAt }) => ({
           host,

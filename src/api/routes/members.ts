@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { grantRole, listMembers, removeMember } from '../../access/people/members.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import { email, shownSpaceRole, SPACE_ROLE, spaceRole } from '../wire/people.ts';
@@ -30,11 +31,12 @@ export function memberRoutes(api: Api, { db: { prisma } }: DatabaseContext): voi
         summary: "List a space's users and their roles",
         tags,
         params: inSpace,
+        querystring: pagingQuery("the address or the group's name"),
         response: { 200: z.array(memberSchema), ...errorReplies(404) },
       },
     },
-    async ({ space }) =>
-      (await listMembers(prisma, space.id)).map(({ email, role, group = null }) => ({
+    async ({ space, query }, reply) =>
+      itemsOf(reply, await listMembers(prisma, space.id, query)).map(({ email, role, group = null }) => ({
         email,
         group,
         space_role: SPACE_ROLE[role],

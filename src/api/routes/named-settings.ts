@@ -1,14 +1,19 @@
 import { z } from 'zod';
-import type { Level } from '../../access/spaces.ts';
-import type { Space } from '../../db/generated/client.ts';
+import type { Level, SettingsQuery } from '../../access/spaces.ts';
+import type { Paged } from '../../db/paging.ts';
 import { removeUnlessInUse } from '../../environments/commands/remove-secret.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
-import { LEVELS } from '../levels.ts';
+import { levelOf, LEVELS } from '../levels.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import type { Api } from '../route.ts';
-import { done, forced } from '../wire/fields.ts';
+import { done, flag, forced, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const NOUNS = { credential: 'Credential', parameter: 'Parameter' };
+
+const listQuery = pagingQuery('the name or the description').extend({
+  inherited: flag.optional().describe("In a space: also list the account's that it can use."),
+});
 
 /** What differs between the routes of credentials and those of parameters. */
 interface NamedSetting<Item, NewItem, Changes> {
@@ -16,12 +21,10 @@ interface NamedSetting<Item, NewItem, Changes> {
   /** The part of the path after `/settings/`. */
   segment: string;
   schemas: { item: z.ZodType<Item>; newItem: z.ZodType<NewItem>; changes: z.ZodType<Changes> };
-  /** The statuses with which `create` may refuse. */
-  createErrors: Parameters<typeof errorReplies>;
-  list: (level: Level) => Promise<Item[]>;
+  list: (level: Level, query: SettingsQuery) => Promise<Paged<Item>>;
   create: (level: Level, body: NewItem) => Promise<unknown>;
   read: (level: Level, name: string) => Promise<Item>;
-  edit: (level: Level, name: string, body: Changes) => Promise<unknown>;
+  edit: (level: Level, name: string, body: Changes, version?: string) => Promise<unknown>;
 }
 
 /** Adds the routes that list, create, read, edit and remove a type of setting, in the account and in a space. */
@@ -49,10 +52,11 @@ export function namedSettingRoutes<Item, NewItem, Changes>(
           summary: `List ${owner} ${type}s`,
           tags,
           params: atLevel,
+          querystring: listQuery,
           response: { 200: z.array(schemas.item), ...errorReplies(404) },
         },
       },
-      async ({ space }) => setting.list(levelOf(space)),
+      async ({ space, query }, reply) => itemsOf(reply, await setting.list(levelOf(space), query)),
     );
 
     api.post(
@@ -65,7 +69,7 @@ export function namedSettingRoutes<Item, NewItem, Changes>(
           tags,
           params: atLevel,
           body: schemas.newItem,
-          response: { 200: done, ...errorReplies(...setting.createErrors) },
+          response: { 200: done, ...errorReplies(404, 409, 422) },
         },
       },
       async ({ body, space }) => {
@@ -98,12 +102,13 @@ export function namedSettingRoutes<Item, NewItem, Changes>(
           summary: `Change one of ${owner} ${type}s`,
           tags,
           params: named,
+          headers: versionHeaders,
           body: schemas.changes,
-          response: { 200: done, ...errorReplies(404, 422) },
+          response: { 200: done, ...errorReplies(404, 412, 422) },
         },
       },
-      async ({ params, body, space }) => {
-        await setting.edit(levelOf(space), params.name, body as Changes);
+      async ({ params, body, headers, space }) => {
+        await setting.edit(levelOf(space), params.name, body as Changes, headers['if-match']);
         return {};
       },
     );
@@ -127,8 +132,4 @@ export function namedSettingRoutes<Item, NewItem, Changes>(
       },
     );
   }
-}
-
-function levelOf(space: Space | undefined): Level {
-  return space ?? 'account';
 }

@@ -6,7 +6,9 @@ import { submitOperation } from '../../environments/commands/submit.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { actorOf } from '../../environments/model/events.ts';
 import { listOperations, readOperation, waitForOperation } from '../../environments/views/operations.ts';
+import { findEarlierRevision } from '../../environments/views/rollback.ts';
 import { auditReveal } from '../guard/audit.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { count, done, flag, idempotencyHeaders, repeatable, waitSeconds } from '../wire/fields.ts';
@@ -17,7 +19,7 @@ import {
   presentOperation,
   presentOperationDetail,
 } from '../wire/operations.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { errorReplies, presentProblem, problemSchema } from '../wire/problems.ts';
 
 const tags = ['Environments'];
 const PAGE = 50;
@@ -25,6 +27,9 @@ const LONGEST_PAGE = 500;
 
 const ofOperation = inEnvironment.extend({ operation: z.string().describe("The operation's id.") });
 const operationList = z.object({ operations: z.array(operationSchema) }).meta({ id: 'OperationList' });
+const rollback = z
+  .union([z.object({ revision: z.number().int() }), z.object({ reason: problemSchema })])
+  .meta({ id: 'Rollback' });
 
 export function operationRoutes(api: Api, context: ServerContext, waits: Waits): void {
   api.post(
@@ -65,17 +70,34 @@ export function operationRoutes(api: Api, context: ServerContext, waits: Waits):
         summary: "List an environment's operations, newest first",
         tags,
         params: inEnvironment,
-        querystring: z.object({
+        querystring: pagingQuery('the actor or the comment').extend({
           kind: repeatable(z.enum(OperationKind)).optional(),
-          skip: count.default(0),
           take: count.max(LONGEST_PAGE).default(PAGE),
         }),
         response: { 200: operationList, ...errorReplies(404) },
       },
     },
-    async ({ params, query }) => ({
-      operations: (await listOperations(context, params.id, query)).map(presentOperation),
+    async ({ params, query }, reply) => ({
+      operations: itemsOf(reply, await listOperations(context, params.id, query)).map(presentOperation),
     }),
+  );
+
+  api.get(
+    `${ENVIRONMENT}/rollback`,
+    {
+      config: { permission: 'viewer' },
+      schema: {
+        operationId: 'getRollback',
+        summary: 'See which revision a rollback would go back to',
+        tags,
+        params: inEnvironment,
+        response: { 200: rollback, ...errorReplies(404) },
+      },
+    },
+    async ({ params }) => {
+      const earlier = await findEarlierRevision(context, params.id);
+      return typeof earlier === 'number' ? { revision: earlier } : { reason: presentProblem(earlier) };
+    },
   );
 
   api.get(

@@ -12,13 +12,12 @@ export function parameterRoutes(api: Api, context: DatabaseContext): void {
     type: 'parameter',
     segment: 'parameters',
     schemas: { item: parameterSchema, newItem: newParameter, changes: parameterChanges },
-    createErrors: [404, 409],
-    list: (level) => listParameters(prisma, keyring, level),
+    list: (level, query) => listParameters(prisma, keyring, level, query),
     create: (level, body) =>
       createParameter(prisma, keyring, level, { value: '', sensitive: false, ...body }),
     read: (level, name) => readParameter(prisma, keyring, level, name),
-    async edit(level, name, body) {
-      await editParameter(prisma, keyring, level, name, body);
+    async edit(level, name, body, version) {
+      await editParameter(context.db, keyring, level, name, { ...body, version });
       if (body.sensitive) await redactParameters(context);
     },
   });

@@ -9,9 +9,11 @@ import {
   removeRepository,
   requestSync,
 } from '../../catalog/repositories.ts';
+import { slicePage } from '../../db/paging.ts';
 import type { ServerContext } from '../../environments/context.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
-import { done } from '../wire/fields.ts';
+import { done, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 import {
   newRepository,
@@ -33,10 +35,14 @@ export function repositoryRoutes(api: Api, { catalog }: ServerContext): void {
         summary: 'List repositories',
         tags,
         params: inSpace,
+        querystring: pagingQuery('the name or the URL'),
         response: { 200: z.array(repositorySchema), ...errorReplies(404) },
       },
     },
-    async ({ space }) => (await listRepositories(catalog, space)).map(presentRepository),
+    async ({ space, query }, reply) => {
+      const page = slicePage(await listRepositories(catalog, space), query, ({ name, url }) => [name, url]);
+      return itemsOf(reply, page).map(presentRepository);
+    },
   );
 
   // Torque's clients add the hosting service to the path. Git needs no such hint.
@@ -98,13 +104,15 @@ export function repositoryRoutes(api: Api, { catalog }: ServerContext): void {
         summary: "Change a repository's URL, branch or login",
         tags,
         params: namedInSpace,
+        headers: versionHeaders,
         body: repositoryChanges,
-        response: { 202: done, ...errorReplies(404, 422) },
+        response: { 202: done, ...errorReplies(404, 412, 422) },
       },
     },
-    async ({ params, body, space }, reply) => {
+    async ({ params, body, headers, space }, reply) => {
       checkLocal(reply.request, body.repository_url);
       await editRepository(catalog, space, params.name, {
+        version: headers['if-match'],
         url: body.repository_url,
         branch: body.branch,
         accessToken: body.access_token,

@@ -1,14 +1,16 @@
 import { Readable } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
+import { RunPhase } from '../../db/generated/enums.ts';
 import { cancelRun } from '../../environments/commands/cancel.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { environmentOfRun, listRuns, requireRun } from '../../environments/views/runs.ts';
 import { followLog, readLog } from '../../runs/store/log.ts';
-import { HEAD_TASKS, readTasks } from '../../runs/store/tasks.ts';
+import { HEAD_TASKS, listTasks } from '../../runs/store/tasks.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { type Waits, whileAllowed } from '../waits.ts';
-import { count, flag, text } from '../wire/fields.ts';
+import { count, flag, oneOf, repeatable, text } from '../wire/fields.ts';
 import { acceptedSchema, errorReplies } from '../wire/problems.ts';
 import { presentRun, presentTask, runSchema, taskSchema } from '../wire/runs.ts';
 
@@ -26,6 +28,23 @@ const taskList = z
   })
   .meta({ id: 'TaskList' });
 const whichRun = z.object({ run: z.string().describe("The run's id.") });
+
+const runQuery = pagingQuery("the grain's path").extend({
+  operation_id: text(200).optional().describe("Only this operation's."),
+  grain: text(4000).optional().describe("Only this grain's, by its path."),
+  phase: repeatable(z.enum(RunPhase)).optional(),
+  latest: flag
+    .optional()
+    .describe("Only each grain's last run of each phase: plan, deploy and destroy, unless `phase` is given."),
+  order: oneOf(['asc', 'desc']).optional().describe('With desc, the newest come first.'),
+});
+
+const taskQuery = pagingQuery('the play, the task, its module or the host').extend({
+  status: repeatable(taskSchema.shape.status).optional(),
+  host: text(1000).optional(),
+  changed: flag.optional(),
+  failures_first: flag.optional().describe('Lists the failed and unreachable before the others.'),
+});
 
 const logQuery = z.object({
   offset: count.optional().describe('How many bytes to skip: those already read.'),
@@ -67,12 +86,16 @@ export function runRoutes(api: Api, context: ServerContext, waits: Waits): void 
         summary: "List an environment's runs, oldest first",
         tags,
         params: inEnvironment,
-        querystring: z.object({ operation_id: text(200).optional().describe("Only this operation's.") }),
+        querystring: runQuery,
         response: { 200: runList, ...errorReplies(404) },
       },
     },
-    async ({ params, query }) => {
-      return { runs: (await listRuns(context, params.id, query.operation_id)).map(presentRun) };
+    async (
+      { params, query: { operation_id: operationId, phase: phases, order = 'asc', ...query } },
+      reply,
+    ) => {
+      const page = await listRuns(context, params.id, { ...query, operationId, phases, order });
+      return { runs: itemsOf(reply, page).map(presentRun) };
     },
   );
 
@@ -104,18 +127,17 @@ export function runRoutes(api: Api, context: ServerContext, waits: Waits): void 
         summary: "List a run's tasks, and where each ran",
         tags,
         params: inEnvironment.extend(whichRun.shape),
-        querystring: z.object({
-          skip: count
-            .optional()
-            .describe(`How many were already read. A reply has ${String(MOST_TASKS)} at most.`),
-        }),
+        description: `A reply has ${String(MOST_TASKS)} at most.`,
+        querystring: taskQuery,
         response: { 200: taskList, ...errorReplies(404) },
       },
     },
-    async ({ params, query }) => {
+    async ({ params, query }, reply) => {
       await requireRun(context, params.run, params.id);
-      const { tasks, leftOut } = await readTasks(db.prisma, params.run, query.skip ?? 0, MOST_TASKS);
-      return { tasks: tasks.map(presentTask), left_out: leftOut > 0 ? leftOut : undefined };
+      const { status: statuses, failures_first: failuresFirst, take = MOST_TASKS, ...rest } = query;
+      const filter = { ...rest, statuses, failuresFirst, take: Math.min(take, MOST_TASKS) };
+      const { leftOut, ...page } = await listTasks(db.prisma, params.run, filter);
+      return { tasks: itemsOf(reply, page).map(presentTask), left_out: leftOut > 0 ? leftOut : undefined };
     },
   );
 

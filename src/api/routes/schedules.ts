@@ -4,7 +4,7 @@ import { reschedule } from '../../environments/commands/reschedule.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import type { Schedule } from '../../environments/planning/schedule.ts';
 import { type Api, ENVIRONMENT, inEnvironment, namedInSpace, SPACE } from '../route.ts';
-import { givenTime, text, time } from '../wire/fields.ts';
+import { givenTime, idempotencyHeaders, text, time, versionHeaders } from '../wire/fields.ts';
 import { policiesBody, policiesSchema, presentPolicies, readPolicies } from '../wire/policies.ts';
 import { errorReplies, warningsField } from '../wire/problems.ts';
 
@@ -21,8 +21,13 @@ const shared = {
 };
 
 export function scheduleRoutes(api: Api, context: ServerContext): void {
-  async function move(id: string, schedule: Schedule, actor: string): Promise<z.infer<typeof newEnd>> {
-    return { scheduled_end_time: (await reschedule(context, id, schedule, actor)).toISOString() };
+  async function move(
+    id: string,
+    schedule: Schedule,
+    actor: string,
+    key?: string,
+  ): Promise<z.infer<typeof newEnd>> {
+    return { scheduled_end_time: (await reschedule(context, id, schedule, actor, key)).toISOString() };
   }
 
   api.put(
@@ -33,10 +38,11 @@ export function scheduleRoutes(api: Api, context: ServerContext): void {
         ...shared,
         operationId: 'extendEnvironment',
         summary: "Put off an environment's end",
+        headers: idempotencyHeaders,
         body: extension,
       },
     },
-    ({ params, body, caller }) => move(params.id, body, caller.email),
+    ({ params, body, headers, caller }) => move(params.id, body, caller.email, headers['idempotency-key']),
   );
 
   api.put(
@@ -62,11 +68,20 @@ export function scheduleRoutes(api: Api, context: ServerContext): void {
         summary: "Replace a blueprint's policies",
         tags: ['Blueprints'],
         params: namedInSpace.extend({ repository: z.string() }),
+        headers: versionHeaders,
         body: policiesBody,
-        response: { 200: policiesSchema, ...errorReplies(404, 409, 422) },
+        response: { 200: policiesSchema, ...errorReplies(404, 409, 412, 422) },
       },
     },
-    async ({ params: { name, repository }, body, space }) =>
-      presentPolicies(await setPolicy(context.catalog, space, { name, repository }, readPolicies(body))),
+    async ({ params: { name, repository }, body, headers, space }) =>
+      presentPolicies(
+        await setPolicy(
+          context.catalog,
+          space,
+          { name, repository },
+          readPolicies(body),
+          headers['if-match'],
+        ),
+      ),
   );
 }

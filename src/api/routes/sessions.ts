@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { recordDeed } from '../../access/audit.ts';
 import { roleIn } from '../../access/people/caller.ts';
 import { logIn, logOut } from '../../access/people/tokens.ts';
-import { changeOwnPassword, isUser } from '../../access/people/users.ts';
+import { changeOwnPassword, isUser, versionOfPassword } from '../../access/people/users.ts';
 import { listSpaces } from '../../access/spaces.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { Refusal } from '../../problem.ts';
@@ -40,12 +40,16 @@ const callerSchema = z
   })
   .meta({ id: 'Caller' });
 
-export function sessionRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
+export function sessionRoutes(api: Api, { db }: DatabaseContext): void {
+  const { prisma } = db;
   api.post(
     '/accounts/:account/login',
     {
       bodyLimit,
-      config: { permission: 'public', passwordOf: ({ body }) => (body as z.infer<typeof login>).email },
+      config: {
+        permission: 'public',
+        passwordOf: ({ body }) => versionOfPassword(prisma, (body as z.infer<typeof login>).email),
+      },
       schema: {
         operationId: 'logIn',
         summary: 'Log in with a password',
@@ -123,7 +127,7 @@ export function sessionRoutes(api: Api, { db: { prisma } }: DatabaseContext): vo
     '/accounts/me/password',
     {
       bodyLimit,
-      config: { permission: 'person', passwordOf: ({ caller }) => caller.email },
+      config: { permission: 'person', passwordOf: ({ caller }) => versionOfPassword(prisma, caller.email) },
       schema: {
         operationId: 'changePassword',
         summary: 'Change your password, which ends your other logins',
@@ -133,7 +137,7 @@ export function sessionRoutes(api: Api, { db: { prisma } }: DatabaseContext): vo
       },
     },
     async ({ caller, body }) => {
-      await changeOwnPassword(prisma, caller, body.current_password, body.password);
+      await changeOwnPassword(db, caller, body.current_password, body.password);
       return {};
     },
   );

@@ -2,12 +2,14 @@ import { z } from 'zod';
 import { roleIn } from '../../access/people/caller.ts';
 import { demand } from '../../access/people/permissions.ts';
 import { createSpace, editSpace, listSpaces } from '../../access/spaces.ts';
+import { slicePage } from '../../db/paging.ts';
 import { removeSpace } from '../../environments/commands/remove-space.ts';
 import type { ServerContext } from '../../environments/context.ts';
-import { type Api, inSpace, SPACE } from '../route.ts';
-import { done, forced } from '../wire/fields.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
+import { type Api, type Edit, inSpace, PATCH, SPACE } from '../route.ts';
+import { done, forced, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
-import { newSpace, presentSpace, readSpace, spaceChanges, spaceSchema } from '../wire/spaces.ts';
+import { newSpace, presentSpace, readSpace, spaceChanges, spacePatch, spaceSchema } from '../wire/spaces.ts';
 
 const tags = ['Spaces'];
 
@@ -26,11 +28,17 @@ export function spaceRoutes(api: Api, context: ServerContext): void {
           operationId,
           summary: 'List your spaces',
           tags,
+          querystring: pagingQuery('the name'),
           response: { 200: z.array(spaceSchema), ...errorReplies() },
         },
       },
-      async ({ caller }) =>
-        (await listSpaces(prisma)).filter(({ id }) => roleIn(caller, id)).map(presentSpace),
+      async ({ caller, query }, reply) => {
+        const own = (await listSpaces(prisma)).filter(({ id }) => roleIn(caller, id));
+        return itemsOf(
+          reply,
+          slicePage(own, query, ({ name }) => [name]),
+        ).map(presentSpace);
+      },
     );
   }
 
@@ -64,27 +72,30 @@ export function spaceRoutes(api: Api, context: ServerContext): void {
     ({ space }) => presentSpace(space),
   );
 
-  api.put(
-    SPACE,
-    {
-      config: { permission: 'space_admin' },
+  for (const { method, isStrict, ...schema } of [
+    { method: 'PUT', operationId: 'editSpace', summary: 'Change a space', body: spaceChanges },
+    { ...PATCH, operationId: 'patchSpace', summary: "Change or clear a space's fields", body: spacePatch },
+  ] as Edit<typeof spaceChanges | typeof spacePatch>[]) {
+    api.route({
+      method,
+      url: SPACE,
+      config: { permission: 'space_admin', isStrict },
       schema: {
-        operationId: 'editSpace',
-        summary: 'Change a space',
+        ...schema,
         tags,
         params: inSpace,
-        body: spaceChanges,
-        response: { 200: spaceSchema, ...errorReplies(404, 409) },
+        headers: versionHeaders,
+        response: { 200: spaceSchema, ...errorReplies(404, 409, 412) },
       },
-    },
-    async ({ body, caller, place, space }) => {
-      const fields = readSpace(body);
-      if ((fields.name ?? space.name) !== space.name || fields.fallbackAgent !== undefined) {
-        demand(caller, 'account_admin', place, "Changing a space's name or fallback agent");
-      }
-      return presentSpace(await editSpace(prisma, space, fields));
-    },
-  );
+      async handler({ body, headers, caller, place, space }) {
+        const fields = readSpace(body);
+        if ((fields.name ?? space.name) !== space.name || fields.fallbackAgent !== undefined) {
+          demand(caller, 'account_admin', place, "Changing a space's name or fallback agent");
+        }
+        return presentSpace(await editSpace(context.db, space, fields, headers['if-match']));
+      },
+    });
+  }
 
   api.delete(
     SPACE,

@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { slicePage } from '../../db/paging.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { listStates, readState } from '../../runs/store/state.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { flag, time } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -31,11 +33,16 @@ export function stateRoutes(api: Api, context: DatabaseContext): void {
         summary: 'List the stored Terraform states, newest first',
         tags,
         params: inEnvironment,
+        querystring: pagingQuery("the grain's path"),
         response: { 200: stateList, ...errorReplies(404) },
       },
     },
-    async ({ params }) => {
-      const states = await listStates(context, params.id);
+    async ({ params, query }, reply) => {
+      const all = await listStates(context, params.id);
+      const states = itemsOf(
+        reply,
+        slicePage(all, query, ({ grainPath }) => [grainPath]),
+      );
       return {
         states: states.map(({ grainPath, runId, recovery, current, savedAt }) => ({
           grain: grainPath,

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { createUser, editUser, findUser, listUsers, removeUser } from '../../access/people/users.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
-import type { Api } from '../route.ts';
-import { count, done } from '../wire/fields.ts';
-import { email, newUser, presentUser, readUser, userChanges, userSchema } from '../wire/people.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
+import { type Api, type Edit, PATCH } from '../route.ts';
+import { done, versionHeaders } from '../wire/fields.ts';
+import { email, newUser, presentUser, readUser, userChanges, userPatch, userSchema } from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['People'];
@@ -12,7 +13,9 @@ const USER = `${USERS}/:email`;
 const PAGE = 1000;
 const params = z.object({ email });
 
-export function userRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
+export function userRoutes(api: Api, { db }: DatabaseContext): void {
+  const { prisma } = db;
+
   api.get(
     USERS,
     {
@@ -21,11 +24,13 @@ export function userRoutes(api: Api, { db: { prisma } }: DatabaseContext): void 
         operationId: 'listUsers',
         summary: 'List users',
         tags,
-        querystring: z.object({ skip: count.optional().describe(`A reply has ${String(PAGE)} at most.`) }),
+        description: `A reply has ${String(PAGE)} at most.`,
+        querystring: pagingQuery('the address, or the first or last name'),
         response: { 200: z.array(userSchema), ...errorReplies() },
       },
     },
-    async ({ query }) => (await listUsers(prisma, { skip: query.skip ?? 0, take: PAGE })).map(presentUser),
+    async ({ query: { take = PAGE, ...query } }, reply) =>
+      itemsOf(reply, await listUsers(prisma, { ...query, take: Math.min(take, PAGE) })).map(presentUser),
   );
 
   api.post(
@@ -58,22 +63,32 @@ export function userRoutes(api: Api, { db: { prisma } }: DatabaseContext): void 
     async ({ params }) => presentUser(await findUser(prisma, params.email)),
   );
 
-  api.put(
-    USER,
+  for (const { method, isStrict, ...schema } of [
     {
-      config: { permission: 'account_admin' },
+      method: 'PUT',
+      operationId: 'editUser',
+      summary: "Change a user's name, role or password",
+      body: userChanges,
+    },
+    { ...PATCH, operationId: 'patchUser', summary: "Change or clear a user's fields", body: userPatch },
+  ] as Edit<typeof userChanges | typeof userPatch>[]) {
+    api.route({
+      method,
+      url: USER,
+      config: { permission: 'account_admin', isStrict },
       schema: {
-        operationId: 'editUser',
-        summary: "Change a user's name, role or password",
+        ...schema,
         tags,
         params,
-        body: userChanges,
-        response: { 200: userSchema, ...errorReplies(404, 409, 422) },
+        headers: versionHeaders,
+        response: { 200: userSchema, ...errorReplies(404, 409, 412, 422) },
       },
-    },
-    async ({ params, body, caller }) =>
-      presentUser(await editUser(prisma, params.email, readUser(body), caller.token?.id)),
-  );
+      async handler({ params, body, headers, caller }) {
+        const options = { kept: caller.token?.id, version: headers['if-match'] };
+        return presentUser(await editUser(db, params.email, readUser(body), options));
+      },
+    });
+  }
 
   api.delete(
     USER,

@@ -1,20 +1,27 @@
 import { z } from 'zod';
+import { doOnce } from '../../access/once.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { allowTargets, readAllowedTargets } from '../../webhooks/targets.ts';
 import {
   createWebhook,
+  editWebhook,
   listWebhooks,
   removeWebhook,
   renewSecret,
   replaceWebhook,
 } from '../../webhooks/webhooks.ts';
+import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
-import { done } from '../wire/fields.ts';
+import { done, idempotencyHeaders, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 import {
   presentWebhook,
+  presentWebhookSettings,
   readWebhook,
+  readWebhookPatch,
+  shownWebhookSettings,
   webhookBody,
+  webhookPatch,
   webhookSchema,
   webhookSettings,
 } from '../wire/webhooks.ts';
@@ -34,10 +41,12 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
         summary: "List a space's webhooks",
         tags,
         params: inSpace,
+        querystring: pagingQuery('the name, the description or the URL'),
         response: { 200: z.array(webhookSchema), ...errorReplies(404) },
       },
     },
-    async ({ space }) => (await listWebhooks(context, space)).map(presentWebhook),
+    async ({ space, query }, reply) =>
+      itemsOf(reply, await listWebhooks(context, space, query)).map(presentWebhook),
   );
 
   api.post(
@@ -49,12 +58,21 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
         summary: 'Add a webhook',
         tags,
         params: inSpace,
+        headers: idempotencyHeaders,
         body: webhookBody,
-        response: { 200: z.string().describe("The webhook's id."), ...errorReplies(404, 422) },
+        response: { 200: z.string().describe("The webhook's id."), ...errorReplies(404, 409, 422) },
       },
     },
-    async ({ space, body }, reply) => {
-      const id = await createWebhook(context, space, readWebhook(body));
+    async ({ space, body, headers, caller }, reply) => {
+      const { db, keyring } = context;
+      const repeatable = {
+        key: headers['idempotency-key'],
+        actor: caller.email,
+        request: ['webhook', space.id, body],
+      };
+      const id = await db.prisma.$transaction((tx) =>
+        doOnce(tx, keyring, repeatable, () => createWebhook(tx, keyring, space, readWebhook(body))),
+      );
       // Fastify sends a string as it is.
       return reply.type('application/json').send(JSON.stringify(id));
     },
@@ -70,12 +88,33 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
         tags,
         params: inSpace,
         querystring: chosen,
+        headers: versionHeaders,
         body: webhookBody,
-        response: { 200: done, ...errorReplies(404, 422) },
+        response: { 200: done, ...errorReplies(404, 412, 422) },
       },
     },
-    async ({ space, query, body }) => {
-      await replaceWebhook(context, space, query.subscriptionId, readWebhook(body));
+    async ({ space, query, body, headers }) => {
+      await replaceWebhook(context, space, query.subscriptionId, readWebhook(body), headers['if-match']);
+      return {};
+    },
+  );
+
+  api.patch(
+    `${WEBHOOKS}/:webhook`,
+    {
+      config: { ...config, isStrict: true },
+      schema: {
+        operationId: 'patchWebhook',
+        summary: 'Change parts of a webhook, and keep the rest',
+        tags,
+        params: inSpace.extend({ webhook: z.string() }),
+        headers: versionHeaders,
+        body: webhookPatch,
+        response: { 200: done, ...errorReplies(404, 412, 422) },
+      },
+    },
+    async ({ space, params, body, headers }) => {
+      await editWebhook(context, space, params.webhook, readWebhookPatch(body), headers['if-match']);
       return {};
     },
   );
@@ -125,10 +164,10 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
         operationId: 'getWebhookSettings',
         summary: 'See which private targets webhooks may reach',
         tags,
-        response: { 200: webhookSettings, ...errorReplies() },
+        response: { 200: shownWebhookSettings, ...errorReplies() },
       },
     },
-    async () => ({ allowed_targets: await readAllowedTargets(context.db.prisma) }),
+    async () => presentWebhookSettings(await readAllowedTargets(context.db.prisma)),
   );
 
   api.put(
@@ -139,13 +178,14 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
         operationId: 'setWebhookSettings',
         summary: 'Set which private targets webhooks may reach',
         tags,
+        headers: versionHeaders,
         body: webhookSettings,
-        response: { 200: webhookSettings, ...errorReplies() },
+        response: { 200: shownWebhookSettings, ...errorReplies(412) },
       },
     },
-    async ({ body }) => {
-      await allowTargets(context.db.prisma, body.allowed_targets);
-      return body;
+    async ({ body, headers }) => {
+      await allowTargets(context.db, body.allowed_targets, headers['if-match']);
+      return presentWebhookSettings(body.allowed_targets);
     },
   );
 }

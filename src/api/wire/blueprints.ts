@@ -50,6 +50,12 @@ export const blueprintSchema = z
     last_modified: time,
     errors: z.array(problemSchema),
     warnings: z.array(problemSchema),
+    missing: z
+      .array(problemSchema)
+      .optional()
+      .describe(
+        'With ?check=true: the credentials, parameters, repositories and agents that it names and the space lacks.',
+      ),
     grains: z.array(z.object({ name: z.string(), kind: z.string() })),
     inputs: z.array(inputSchema),
     outputs: z.array(outputSchema),

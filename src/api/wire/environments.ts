@@ -1,11 +1,16 @@
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
+import { may } from '../../access/people/permissions.ts';
 import type { EnvironmentStatus } from '../../db/generated/client.ts';
+import { accepts } from '../../environments/status.ts';
+import { versionOfCollaborators } from '../../environments/store/relationships.ts';
+import type { EnvironmentDetail } from '../../environments/views/detail.ts';
 import type { EnvironmentView } from '../../environments/views/environment.ts';
 import { asText } from '../../json-text.ts';
 import { inputSchema, outputSchema, presentInput } from './blueprints.ts';
 import { driftSchema, presentDrift } from './drift.ts';
-import { time } from './fields.ts';
-import { grainSchema, shownValue } from './grains.ts';
+import { time, version } from './fields.ts';
+import { grainSchema, presentGrain, shownValue } from './grains.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 export const COMPUTED_STATUS = {
@@ -85,16 +90,72 @@ export const listItemSchema = z
     collaborators_info: z.object({
       collaborators: z.array(z.object({ email: z.string() })),
       all_space_members: z.boolean(),
+      version,
     }),
     cost: z.null(),
     termination_protection_enabled: z.boolean(),
+    revision: z.number().int().describe('The one that is deployed, or is being deployed.'),
+    attention: problemSchema
+      .optional()
+      .describe('Why it stays as it is until a person acts: its teardown has failed.'),
     details,
   })
   .meta({ id: 'EnvironmentListItem' });
 
 export const environmentSchema = listItemSchema
-  .extend({ details: details.extend({ state: state.extend({ grains: z.array(grainSchema) }) }) })
+  .extend({
+    details: details.extend({ state: state.extend({ grains: z.array(grainSchema) }) }),
+    last_event_id: z
+      .string()
+      .describe("Give it as `after` to follow the environment's events from this reply on."),
+    extension: z.object({
+      can_extend: z
+        .boolean()
+        .describe('It has a scheduled end that still applies, and that is before its latest.'),
+      default_extend: maybe,
+      max_duration: maybe,
+      latest_end_time: time.nullable().describe('The limit that max_duration sets.'),
+    }),
+    permissions: z
+      .object({
+        operate: z.boolean().describe('End, extend, update and label it.'),
+        force_end: z.boolean().describe('End it without a full teardown.'),
+        own: z.boolean().describe('Rename, share and protect it, and reveal its sensitive outputs.'),
+      })
+      .describe('What the caller may do.'),
+  })
   .meta({ id: 'Environment' });
+
+const TEARDOWN_FAILED = {
+  code: 'teardown_failed',
+  message: 'Its teardown failed, so parts of it may still exist. It does not end by itself.',
+  hint: "Fix the cause and end it again. The space's developers and admins can also force the end.",
+};
+
+export function presentEnvironment(
+  environment: EnvironmentDetail,
+  { space, caller, place }: Pick<FastifyRequest, 'space' | 'caller' | 'place'>,
+): z.infer<typeof environmentSchema> {
+  const { details, ...item } = presentListItem(environment, space.name);
+  const { id, status, scheduledEndAt: end } = environment;
+  const { defaultExtend, maxDuration, latestEnd } = environment.extension;
+  const grains = environment.grains.map((grain) => presentGrain(id, grain));
+  return {
+    ...item,
+    details: { ...details, state: { ...details.state, grains } },
+    last_event_id: environment.lastEventId,
+    extension: {
+      can_extend: accepts(status, 'rescheduled') && end !== null && (!latestEnd || end < latestEnd),
+      ...{ default_extend: defaultExtend, max_duration: maxDuration },
+      latest_end_time: latestEnd?.toISOString() ?? null,
+    },
+    permissions: {
+      operate: may(caller, 'operator', place),
+      force_end: may(caller, 'developer', place),
+      own: may(caller, 'owner', place),
+    },
+  };
+}
 
 export function presentListItem(
   environment: EnvironmentView,
@@ -115,9 +176,12 @@ export function presentListItem(
     collaborators_info: {
       collaborators: environment.collaborators.map((collaborator) => ({ email: collaborator })),
       all_space_members: environment.allSpaceMembers,
+      version: versionOfCollaborators(environment),
     },
     cost: null,
     termination_protection_enabled: environment.isProtected,
+    revision: environment.revision,
+    attention: environment.status === 'terminating_failed' ? presentProblem(TEARDOWN_FAILED) : undefined,
     details: {
       id,
       computed_status: environment.awaiting > 0 ? 'Awaiting' : COMPUTED_STATUS[environment.status],

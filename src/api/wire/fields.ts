@@ -62,6 +62,17 @@ export const idempotencyHeaders = z.looseObject({
     .describe('Repeating the request with its key gives the first reply again.'),
 });
 
+export const versionHeaders = z.looseObject({
+  'if-match': z
+    .string()
+    .max(255)
+    .transform((tag) => (tag === '*' ? undefined : tag.replace(/^"(.*)"$/, '$1')))
+    .optional()
+    .describe("The record's `version` as it was read. If it has changed since, the edit gets 412."),
+});
+
+export const version = z.string().describe('Send it as If-Match, so that an edit overwrites nobody else.');
+
 export const time = z.string().meta({ format: 'date-time' });
 
 export const base64 = z
@@ -95,6 +106,11 @@ export const allowanceFields = z.object({
   allowed_space_names: z.array(name).max(1000).optional(),
   all_spaces_allowed: flag.optional().describe('True unless allowed_space_names lists some.'),
 });
+
+export const inheritance = {
+  inherited: z.boolean().describe("In a space's list: it is the account's."),
+  overridden: z.boolean().describe('It is inherited, and the space has its own of that name.'),
+};
 
 export const shownAllowance = { allowed_space_names: z.array(z.string()), all_spaces_allowed: z.boolean() };
 

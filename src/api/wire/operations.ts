@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { OperationKind, OperationStatus, StepEffect, Trigger } from '../../db/generated/enums.ts';
-import type { OperationView, StepView } from '../../environments/views/operations.ts';
+import { type OperationView, STEP_OUTCOMES, type StepView } from '../../environments/views/operations.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
@@ -16,6 +16,13 @@ export const operationSchema = z
       .int()
       .nullable()
       .describe('The revision that it deploys, previews or acts on. Null until it starts.'),
+    is_current_revision: z.boolean().describe("Its revision is the environment's now."),
+    can_roll_back: z
+      .boolean()
+      .describe(
+        'Its revision was deployed in full and is no longer the current one, so an update can go back to it.',
+      ),
+    drift_detected: z.boolean().optional().describe('For a drift check: it has found something.'),
     actor: z.string().describe('Who asked.'),
     trigger: z.enum(Trigger).describe('Whether that was a person who had logged in, a token or a schedule.'),
     requested_at: time,
@@ -36,6 +43,11 @@ const outputs = z.record(z.string(), z.unknown()).describe("An action's. Sensiti
 const stepSchema = z
   .object({
     path: z.string(),
+    status: z
+      .enum(STEP_OUTCOMES)
+      .describe(
+        '`skipped` when its `when` is false, a limit left it out, or a drift check could not look at it.',
+      ),
     action: z.enum(StepEffect),
     note: z.string().nullable(),
     changes: z
@@ -66,6 +78,9 @@ export function presentOperation(operation: OperationView): z.infer<typeof opera
   return {
     ...{ id, kind, status, actor, trigger, commit, inputs, options, comment },
     revision: operation.revisionAfter,
+    is_current_revision: operation.isCurrent,
+    can_roll_back: operation.canRollBack,
+    drift_detected: kind === 'drift_check' ? operation.hasFoundDrift : undefined,
     requested_at: operation.requestedAt.toISOString(),
     started_at: operation.startedAt?.toISOString() ?? null,
     finished_at: operation.finishedAt?.toISOString() ?? null,
@@ -79,8 +94,8 @@ export function presentOperationDetail(
   const { kind, steps } = operation;
   return {
     ...presentOperation(operation),
-    grains: steps.map(({ path, effect, note, changes, outputs }) => ({
-      ...{ path, action: effect, note: note ?? null, outputs },
+    grains: steps.map(({ path, outcome, effect, note, changes, outputs }) => ({
+      ...{ path, status: outcome, action: effect, note: note ?? null, outputs },
       changes: changes.map(({ target, summary, diff = null }) => ({ target, summary, diff })),
     })),
     outputs:

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { emptiable, flag, pathName, text } from './fields.ts';
+import { emptiable, flag, inheritance, pathName, text, version } from './fields.ts';
 
 const fields = z.object({
   value: emptiable(
@@ -24,5 +24,7 @@ export const parameterSchema = z
     value: z.string().nullable().describe('Null when it is sensitive.'),
     sensitive: z.boolean(),
     description: z.string().nullable(),
+    ...inheritance,
+    version,
   })
   .meta({ id: 'Parameter' });

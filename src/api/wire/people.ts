@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import type { GroupFields, GroupView } from '../../access/people/groups.ts';
 import type { Issued } from '../../access/people/tokens.ts';
-import { emailSchema, type UserFields, type UserView } from '../../access/people/users.ts';
+import { emailSchema, type UserFields, type UserView, versionOfUser } from '../../access/people/users.ts';
+import { versionOf } from '../../access/versions.ts';
 import { SpaceRole } from '../../db/generated/enums.ts';
 import { isJsonObject } from '../../json.ts';
-import { name, oneOf, pathName, text, time } from './fields.ts';
+import { name, oneOf, pathName, text, time, version } from './fields.ts';
 
 export const SPACE_ROLE = {
   member: 'Space Member',
@@ -35,7 +36,11 @@ export const newUser = userChanges
   .extend({ email })
   .meta({ id: 'NewUser', examples: [{ email: 'dev@example.com', password: 'several unrelated words' }] });
 
-export function readUser(body: z.infer<typeof userChanges>): UserFields {
+export const userPatch = userChanges
+  .extend({ first_name: name.nullish(), last_name: name.nullish() })
+  .meta({ id: 'UserPatch', description: 'Null clears a name.', examples: [{ last_name: null }] });
+
+export function readUser(body: z.infer<typeof userPatch>): UserFields {
   return {
     firstName: body.first_name,
     lastName: body.last_name,
@@ -52,6 +57,8 @@ export const userSchema = z
     account_role: shownAccountRole,
     groups: z.array(z.string()),
     join_date: time,
+    has_password: z.boolean().describe('Without one, the user cannot log in.'),
+    version,
   })
   .meta({ id: 'User' });
 
@@ -63,6 +70,8 @@ export function presentUser(user: UserView): z.infer<typeof userSchema> {
     account_role: presentAccountRole(user),
     groups: user.memberships.map(({ group }) => group.name),
     join_date: user.createdAt.toISOString(),
+    has_password: user.passwordHash !== null,
+    version: versionOfUser(user),
   };
 }
 
@@ -87,12 +96,26 @@ export const newGroup = z.preprocess(withGroupName, groupFields.extend({ group_n
   examples: [{ group_name: 'finance', space_roles: [{ space_name: 'default', space_role: 'Space Member' }] }],
 });
 
-export function readGroup(body: z.infer<typeof groupChanges>): GroupFields {
+export const groupPatch = groupFields
+  .extend({
+    description: text(10_000).nullish(),
+    add_users: groupFields.shape.users.describe('Joins these to the group, and keeps the others.'),
+    remove_users: groupFields.shape.users,
+  })
+  .meta({
+    id: 'GroupPatch',
+    description: "Null clears the description. `users` and `space_roles` replace the group's.",
+    examples: [{ add_users: ['dev@example.com'] }],
+  });
+
+export function readGroup(body: z.infer<typeof groupPatch>): GroupFields {
   return {
     name: body.group_name,
     description: body.description,
     isAdmin: isAdminRole(body.account_role),
     emails: body.users,
+    joining: body.add_users,
+    leaving: body.remove_users,
     roles: body.space_roles?.map(({ space_name: space, space_role: role }) => ({ space, role })),
   };
 }
@@ -105,6 +128,7 @@ export const groupSchema = z
     account_role: shownAccountRole,
     users: z.array(z.string()),
     space_roles: z.array(z.object({ space_name: z.string(), space_role: shownSpaceRole })),
+    version,
   })
   .meta({ id: 'Group' });
 
@@ -119,6 +143,7 @@ export function presentGroup(group: GroupView): z.infer<typeof groupSchema> {
       space_name: space.name,
       space_role: SPACE_ROLE[role],
     })),
+    version: versionOf(group),
   };
 }
 

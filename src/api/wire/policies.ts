@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { Policy } from '../../catalog/policies.ts';
-import { count, flag, text } from './fields.ts';
+import { type Policy, versionOfPolicy } from '../../catalog/policies.ts';
+import { count, flag, text, version } from './fields.ts';
 
 const duration = text(100).trim().toUpperCase().optional();
 
@@ -21,6 +21,7 @@ export const policiesSchema = z
     default_extend: z.string().nullable(),
     max_active_environments: z.number().int().optional(),
     always_on: z.boolean(),
+    version,
   })
   .meta({ id: 'Policies' });
 
@@ -41,5 +42,6 @@ export function presentPolicies(policy: Policy): z.infer<typeof policiesSchema> 
     default_extend: policy.defaultExtend,
     max_active_environments: policy.maxActive ?? undefined,
     always_on: policy.alwaysOn,
+    version: versionOfPolicy(policy),
   };
 }

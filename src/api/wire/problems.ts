@@ -52,6 +52,7 @@ const MEANING = {
   403: "The token's role does not allow it.",
   404: 'Something that the request names does not exist.',
   409: 'The request conflicts with what is there.',
+  412: 'The record no longer has the version that `If-Match` names.',
   413: 'The body is too large.',
   422: 'The request is understood, but cannot be carried out.',
   429: 'Too many requests. `Retry-After` says how many seconds to wait.',
@@ -59,7 +60,7 @@ const MEANING = {
 };
 
 /** A route's error replies: those that any route may give, and the ones named. */
-export function errorReplies(...statuses: (404 | 409 | 413 | 422)[]): Record<number, unknown> {
+export function errorReplies(...statuses: (404 | 409 | 412 | 413 | 422)[]): Record<number, unknown> {
   return Object.fromEntries(
     ([400, 401, 403, ...statuses, 503] as const).map((status) => [status, errorReply(status)]),
   );

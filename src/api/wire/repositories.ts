@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { versionOfRepository } from '../../catalog/repositories.ts';
 import type { Repository } from '../../db/generated/client.ts';
-import { name, pathName, text, time } from './fields.ts';
+import { name, pathName, text, time, version } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 /** Torque's clients send an empty text for what they leave out. */
@@ -44,12 +45,17 @@ export const repositorySchema = z
     name: z.string(),
     repository_url: z.string(),
     branch: z.string().nullable(),
+    follows_default_branch: z
+      .boolean()
+      .describe("No branch was chosen, so `branch` is the remote's default."),
     credential_name: z.string().nullable(),
+    has_access_token: z.boolean(),
     has_push_webhook: z.boolean(),
     status: z.enum(Object.values(STATUS)),
     commit: z.string().nullable().describe('What the last good sync found.'),
     last_synced: time.optional(),
     errors: z.array(problemSchema),
+    version,
   })
   .meta({ id: 'Repository' });
 
@@ -58,7 +64,10 @@ export function presentRepository(repository: Repository): z.infer<typeof reposi
     name: repository.name,
     repository_url: repository.url,
     branch: repository.branch ?? repository.syncedBranch,
+    follows_default_branch: repository.branch === null,
     credential_name: repository.credentialName,
+    has_access_token: repository.accessToken !== null,
+    version: versionOfRepository(repository),
     has_push_webhook: repository.pushSecret !== null,
     status: STATUS[repository.status],
     commit: repository.syncedCommit,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { RunPhase, RunStatus } from '../../db/generated/enums.ts';
 import { shownPath } from '../../environments/model/graph.ts';
-import type { RunView } from '../../environments/views/runs.ts';
+import type { RunView, WaitingRun } from '../../environments/views/runs.ts';
 import { TASK_STATUSES, type TaskResult } from '../../protocol/messages.ts';
 import { time } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
@@ -43,6 +43,19 @@ export function presentRun(run: RunView): z.infer<typeof runSchema> {
     error: run.error ? presentProblem(run.error) : null,
     waiting: run.waiting && presentProblem(run.waiting),
     warnings: run.warnings.map(presentProblem),
+  };
+}
+
+export const waitingRunSchema = runSchema
+  .extend({ space_name: z.string(), environment_id: z.string(), environment_name: z.string() })
+  .meta({ id: 'WaitingRun' });
+
+export function presentWaitingRun({ environment, ...run }: WaitingRun): z.infer<typeof waitingRunSchema> {
+  return {
+    ...presentRun(run),
+    space_name: environment.space.name,
+    environment_id: environment.id,
+    environment_name: environment.name,
   };
 }
 

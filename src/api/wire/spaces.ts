@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { versionOfSpace } from '../../access/spaces.ts';
 import type { Space } from '../../db/generated/client.ts';
-import { name, pathName, text } from './fields.ts';
+import { name, pathName, text, version } from './fields.ts';
 
 const fields = z.object({
   name: pathName,
@@ -18,16 +19,26 @@ export const newSpace = fields.meta({
 });
 export const spaceChanges = fields.partial().meta({ id: 'SpaceChanges', examples: [{ color: 'green' }] });
 
+export const spacePatch = fields
+  .extend({ color: text(100).nullable(), icon: text(100).nullable(), fallback_agent: name.nullable() })
+  .partial()
+  .meta({
+    id: 'SpacePatch',
+    description: 'Null clears a field.',
+    examples: [{ color: 'green', icon: null }],
+  });
+
 export const spaceSchema = z
   .object({
     name: z.string(),
     color: z.string().nullable(),
     icon: z.string().nullable(),
     fallback_agent: z.string().nullable(),
+    version,
   })
   .meta({ id: 'Space' });
 
-export function readSpace<T extends z.infer<typeof spaceChanges>>({
+export function readSpace<T extends z.infer<typeof spaceChanges | typeof spacePatch>>({
   fallback_agent,
   ...rest
 }: T): Omit<T, 'fallback_agent'> & { fallbackAgent?: string | null } {
@@ -38,5 +49,6 @@ export function readSpace<T extends z.infer<typeof spaceChanges>>({
 }
 
 export function presentSpace(space: Space): z.infer<typeof spaceSchema> {
-  return { name: space.name, color: space.color, icon: space.icon, fallback_agent: space.fallbackAgent };
+  const { name, color, icon } = space;
+  return { name, color, icon, fallback_agent: space.fallbackAgent, version: versionOfSpace(space) };
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { versionOf } from '../../access/versions.ts';
 import type { Delivery } from '../../db/generated/client.ts';
 import { hasEnded } from '../../environments/status.ts';
 import { asText } from '../../json-text.ts';
@@ -6,9 +7,9 @@ import { VERSION } from '../../version.ts';
 import { type Notice, type Snapshot, WEBHOOK_EVENTS } from '../../webhooks/notices.ts';
 import type { Message } from '../../webhooks/post.ts';
 import { isTargetEntry } from '../../webhooks/targets.ts';
-import type { WebhookFields, WebhookView } from '../../webhooks/webhooks.ts';
+import type { WebhookChanges, WebhookFields, WebhookView } from '../../webhooks/webhooks.ts';
 import { COMPUTED_STATUS } from './environments.ts';
-import { name, oneOf, text, time } from './fields.ts';
+import { flag, name, oneOf, text, time, version } from './fields.ts';
 
 const TYPE = 'GenericWebhook';
 
@@ -38,6 +39,35 @@ export const webhookBody = z
     ],
   });
 
+const { web_hook, token } = webhookBody.shape.target.shape;
+
+export const webhookPatch = z
+  .object({
+    name,
+    description: text(1000).nullable(),
+    target: z
+      .object({ web_hook, token: token.nullable() })
+      .partial()
+      .describe('If it has a token, a new URL needs the token again, or null.'),
+    event_types: z.array(oneOf(WEBHOOK_EVENTS)).max(100),
+    enabled: flag,
+  })
+  .partial()
+  .meta({ id: 'WebhookPatch', description: 'Null clears a field.', examples: [{ enabled: false }] });
+
+export function readWebhookPatch({
+  target,
+  event_types,
+  ...rest
+}: z.infer<typeof webhookPatch>): WebhookChanges {
+  return {
+    ...rest,
+    url: target?.web_hook,
+    token: target?.token,
+    events: event_types && [...new Set(event_types)],
+  };
+}
+
 export const webhookSchema = z
   .object({
     id: z.string(),
@@ -45,8 +75,11 @@ export const webhookSchema = z
     description: z.string().nullable(),
     target: z.object({ type: z.literal(TYPE), web_hook: z.string(), has_token: z.boolean() }),
     event_types: z.array(z.string()),
-    enabled: z.boolean().describe('False after its receiver answered 410, until it is saved again with PUT.'),
+    enabled: z
+      .boolean()
+      .describe('False after it was turned off, or its receiver answered 410. PUT turns it on.'),
     created: time,
+    version,
   })
   .meta({ id: 'Webhook' });
 
@@ -77,6 +110,12 @@ export const webhookSettings = z
   })
   .meta({ id: 'WebhookSettings', examples: [{ allowed_targets: ['10.20.0.0/16', 'portal.internal'] }] });
 
+export const shownWebhookSettings = webhookSettings.extend({ version }).meta({ id: 'ShownWebhookSettings' });
+
+export function presentWebhookSettings(targets: string[]): z.infer<typeof shownWebhookSettings> {
+  return { allowed_targets: targets, version: versionOf(targets) };
+}
+
 export function readWebhook({ target, event_types, ...rest }: z.infer<typeof webhookBody>): WebhookFields {
   return {
     ...rest,
@@ -95,6 +134,7 @@ export function presentWebhook(webhook: WebhookView): z.infer<typeof webhookSche
     event_types: webhook.events,
     enabled: webhook.enabled,
     created: webhook.createdAt.toISOString(),
+    version: webhook.version,
   };
 }
 

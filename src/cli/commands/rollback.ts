@@ -1,6 +1,8 @@
-import { findEarlierRevision } from '../operations/earlier-revision.ts';
+import { unwrap } from '../../client/index.ts';
+import { Refusal } from '../../problem.ts';
 import { operate, submit } from '../operations/operate.ts';
 import { withEnvironment } from '../session/open.ts';
+import type { Target } from '../session/session.ts';
 import { aside } from '../terminal/screen.ts';
 import type { Action } from './options.ts';
 import { readWholeNumber } from './values.ts';
@@ -16,3 +18,13 @@ export const act: Action = async ([idOrName = '', given], options) => {
     }),
   );
 };
+
+async function findEarlierRevision({ client, path }: Target): Promise<number> {
+  const earlier = await unwrap(
+    client.GET('/api/spaces/{space}/environments/{id}/rollback', { params: { path } }),
+  );
+  if ('revision' in earlier) return earlier.revision;
+  const { code, message } = earlier.reason;
+  const hint = 'To choose one yourself, give its number. "grainyard history" lists them.';
+  throw new Refusal('conflict', { code, message, hint });
+}

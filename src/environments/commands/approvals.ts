@@ -1,6 +1,7 @@
 import type { Caller } from '../../access/people/caller.ts';
 import type { Relationship } from '../../access/people/permissions.ts';
 import type { Approval } from '../../db/generated/client.ts';
+import { fetchPage, type Paged, type Paging, searching } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { advance } from '../engine/advance.ts';
@@ -18,11 +19,26 @@ export interface ApprovalDecision {
   comment?: string;
 }
 
-export function listApprovals({ db }: DatabaseContext, environmentId: string): Promise<Approval[]> {
-  return db.prisma.approval.findMany({
-    where: { environmentId },
-    orderBy: [{ requestedAt: 'asc' }, { grainPath: 'asc' }, { name: 'asc' }],
-  });
+export function listApprovals(
+  { db: { prisma } }: DatabaseContext,
+  environmentId: string,
+  { status, operationId, ...paging }: Paging & { status?: Approval['status'][]; operationId?: string },
+): Promise<Paged<Approval>> {
+  const where = {
+    environmentId,
+    operationId,
+    status: status && { in: status },
+    ...searching(paging.search, 'grainPath', 'name', 'decidedBy'),
+  };
+  return fetchPage(
+    paging,
+    (range) =>
+      prisma.approval.findMany({
+        ...{ where, ...range },
+        orderBy: [{ requestedAt: 'asc' }, { grainPath: 'asc' }, { name: 'asc' }],
+      }),
+    () => prisma.approval.count({ where }),
+  );
 }
 
 /** A grain goes on when all its approvals are given, and fails when one is denied. */

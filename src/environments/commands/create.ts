@@ -1,4 +1,3 @@
-import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
 import { startOperation } from '../engine/advance.ts';
@@ -8,6 +7,7 @@ import { changeSteps } from '../planning/steps.ts';
 import { bindCredentials, bindParameters } from '../store/bindings.ts';
 import { loadOutline } from '../store/grains.ts';
 import { changeEnvironment } from '../store/lock.ts';
+import { claimName } from '../store/names.ts';
 import { insertOperation } from '../store/operations.ts';
 import { insertRevision } from '../store/revisions.ts';
 import { saveDriftSchedule } from '../store/schedules.ts';
@@ -54,7 +54,7 @@ export function createEnvironment(
     isProtected: request.isProtected,
   };
   return db.prisma.$transaction(async (tx) => {
-    if (request.needsOwnName) await claimName(tx, space.id, identity.name);
+    if (request.needsOwnName && !(await claimName(tx, space.id, identity.name))) throw new NameTaken();
     await tx.environment.create({ data, select: { id: true } });
     await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
     await requireRoom(tx, space.id, plan);
@@ -85,10 +85,4 @@ export function createEnvironment(
       return id;
     });
   });
-}
-
-/** Other launches that need the name wait for the end of this transaction. */
-async function claimName(tx: Queries, spaceId: number, name: string): Promise<void> {
-  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`name ${name}`}, ${spaceId}))`;
-  if ((await tx.environment.count({ where: { spaceId, name, endedAt: null } })) > 0) throw new NameTaken();
 }

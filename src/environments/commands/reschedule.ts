@@ -1,3 +1,4 @@
+import { doOnce } from '../../access/once.ts';
 import { loadPolicy, type Policy } from '../../catalog/policies.ts';
 import type { Environment } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
@@ -11,14 +12,19 @@ export function reschedule(
   id: string,
   schedule: Schedule,
   actor: string,
+  idempotencyKey?: string,
 ): Promise<Date> {
+  const repeatable = { key: idempotencyKey, actor, request: ['reschedule', id, schedule] };
   return withEnvironment(context, id, async (locked) => {
-    requireAccepts(locked.environment.status, 'rescheduled');
-    const { policy, ...row } = await loadSchedule(locked);
-    const scheduledEndAt = movedEnd(schedule, row, policy, new Date());
-    await saveEnvironment(locked, {}, { scheduledEndAt, endHeld: false });
-    locked.events.push({ type: 'request', action: 'reschedule', actor, extended: !schedule.endAt });
-    return scheduledEndAt;
+    const move = async (): Promise<string> => {
+      requireAccepts(locked.environment.status, 'rescheduled');
+      const { policy, ...row } = await loadSchedule(locked);
+      const scheduledEndAt = movedEnd(schedule, row, policy, new Date());
+      await saveEnvironment(locked, {}, { scheduledEndAt, endHeld: false });
+      locked.events.push({ type: 'request', action: 'reschedule', actor, extended: !schedule.endAt });
+      return scheduledEndAt.toISOString();
+    };
+    return new Date(await doOnce(locked.tx, locked.keyring, repeatable, move));
   });
 }
 

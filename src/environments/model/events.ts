@@ -25,6 +25,9 @@ export const ACTIONS = [
   'action',
   'protect',
   'unprotect',
+  'rename',
+  'change_labels',
+  'change_collaborators',
 ] as const;
 
 /** The actor of what no person asked for. */

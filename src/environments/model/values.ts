@@ -111,6 +111,7 @@ export function attributesOf(
   environment: {
     id: string;
     name: string;
+    launchName?: string | null;
     blueprintName: string;
     ownerEmail: string;
     launchedByMember: boolean;
@@ -119,7 +120,8 @@ export function attributesOf(
 ): Attributes {
   return {
     envId: environment.id,
-    environmentName: environment.name,
+    // Resources get named after it, so a rename must not reach templates.
+    environmentName: environment.launchName ?? environment.name,
     blueprintName: environment.blueprintName,
     ownerEmail: environment.ownerEmail,
     spaceName: space.name,

@@ -51,12 +51,17 @@ export async function checkContent(
   content: Uint8Array,
 ): Promise<Verdict> {
   const { blueprint, errors, warnings, mentions } = readOnce(content);
-  const lacks = await findMissing(context, space, mentions);
+  const lacks = (await missingFinder(context, space, mentions))(mentions);
   const missing = lacks.filter((problem) => !isFallback(problem));
   return { blueprint, errors, warnings, missing, fallbacks: lacks.filter(isFallback) };
 }
 
-async function findMissing(context: ServerContext, space: Space, mentions: Mention[]): Promise<Problem[]> {
+/** Reads what the space has once, and gives the function that says which of these mentions it lacks. */
+export async function missingFinder(
+  context: ServerContext,
+  space: Space,
+  mentions: Mention[],
+): Promise<(some: Mention[]) => Problem[]> {
   const { prisma } = context.db;
   const ifMentioned = <T>(type: Mention['type'], load: () => Promise<T[]>): Promise<T[]> =>
     mentions.some((mention) => mention.type === type) ? load() : Promise.resolve([]);
@@ -91,10 +96,11 @@ async function findMissing(context: ServerContext, space: Space, mentions: Menti
       }
     }
   };
-  return mentions.flatMap((mention) => {
-    const problem = lack(mention);
-    return problem ? [{ ...problem, line: mention.line, column: mention.column }] : [];
-  });
+  return (some) =>
+    some.flatMap((mention) => {
+      const problem = lack(mention);
+      return problem ? [{ ...problem, line: mention.line, column: mention.column }] : [];
+    });
 }
 
 const MOST_CHARACTERS = 4 * 1024 * 1024;

@@ -48,8 +48,12 @@ export function movedEnd(
 /** The end of a live environment that is asked for again: as if it were launched now, but within its policy's limit. */
 export function renewedEnd(schedule: Schedule, startedAt: Date, policy: Policy, now: Date): Date | undefined {
   const end = scheduledEnd(schedule, policy, now);
-  const latest = policy.maxDuration === null ? undefined : after(startedAt, policy.maxDuration);
+  const latest = latestEnd(startedAt, policy.maxDuration);
   return end && latest && latest < end ? latest : end;
+}
+
+export function latestEnd(startedAt: Date, maxDuration: string | null): Date | undefined {
+  return maxDuration === null ? undefined : after(startedAt, maxDuration);
 }
 
 /** Protection also keeps an environment past its policy's limit, which is not for its owner to decide. */

@@ -3,6 +3,7 @@ import {
   type Environment,
   type Grain,
   type Pin,
+  type Policy,
   Prisma,
   type Revision,
   type User,
@@ -25,7 +26,7 @@ export const UNREAD = {
   mode: true,
   previewRevision: true,
   settings: true,
-  revision: true,
+  launchName: true,
   version: true,
   spaceId: true,
   secrets: true,
@@ -91,6 +92,8 @@ export function findTracked(queries: Queries, environmentIds: string[]): Promise
 export interface DetailRows {
   environment: EnvironmentRow;
   endHeld: boolean;
+  lastEventId: string;
+  policy: Pick<Policy, 'maxDuration' | 'defaultExtend'> | null;
   owner: Owner | null;
   grains: (Pick<Grain, 'skipped' | 'shown' | 'revision'> &
     Pick<
@@ -123,12 +126,16 @@ export async function readDetailRows(
   const statement = Prisma.sql`
     SELECT json_build_object(
       'environment', (SELECT row_to_json(own) FROM (
-        SELECT id, name, description, status, awaiting, automation, collaborators, labels, tags,
+        SELECT id, name, description, status, revision, awaiting, automation, collaborators, labels, tags,
           declarations, inputs, outputs, errors, warnings, is_protected AS "isProtected", all_space_members AS "allSpaceMembers",
           owner_email AS "ownerEmail", initiator_email AS "initiatorEmail", repository_name AS "repositoryName",
           blueprint_name AS "blueprintName", blueprint_commit AS "blueprintCommit",
           started_at AS "startedAt", scheduled_end_at AS "scheduledEndAt", ended_at AS "endedAt") own),
       'endHeld', end_held AND ended_at IS NULL,
+      'lastEventId', (SELECT coalesce(max(id), 0)::text FROM events WHERE environment_id = e.id),
+      'policy', (SELECT json_build_object('maxDuration', max_duration, 'defaultExtend', default_extend)
+        FROM policies p JOIN repositories r ON r.id = p.repository_id
+        WHERE r.space_id = e.space_id AND r.name = e.repository_name AND p.blueprint_name = e.blueprint_name),
       'owner', (SELECT row_to_json(u) FROM (
         SELECT first_name AS "firstName", last_name AS "lastName", created_at AS "createdAt"
         FROM users WHERE email = lower(e.owner_email) AND email = ANY (e.participants)) u),

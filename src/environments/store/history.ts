@@ -1,6 +1,7 @@
 import type { Queries } from '../../db/database.ts';
 import type { Operation, OperationStep } from '../../db/generated/client.ts';
 import type { Change } from '../../protocol/messages.ts';
+import { CHANGING } from '../model/operations.ts';
 
 export interface StepHistory extends Pick<
   OperationStep,
@@ -10,6 +11,7 @@ export interface StepHistory extends Pick<
   /** The grain's name before the operation, if that renames it. */
   formerPath: string | null;
   isAwaiting: boolean;
+  hasRun: boolean;
   /** What its runs changed, and one more than was asked for if there are more. */
   changes: Change[];
 }
@@ -25,9 +27,29 @@ export function listStepHistory(
       (SELECT nullif(path, grain_path) FROM revision_grains
        WHERE environment_id = ${environmentId} AND revision = ${revisionBefore} AND key = grain_key) AS "formerPath",
       EXISTS (SELECT FROM approvals WHERE operation_id = ${id} AND grain_key = s.grain_key AND status = 'pending') AS "isAwaiting",
+      EXISTS (SELECT FROM runs WHERE operation_id = ${id} AND grain_key = s.grain_key) AS "hasRun",
       to_json(ARRAY(
         SELECT json_build_object('target', target, 'summary', summary) FROM runs r JOIN changes c ON run_id = r.id
         WHERE r.operation_id = s.operation_id AND r.grain_key = s.grain_key ORDER BY c.id LIMIT ${mostChanges + 1})) AS changes
     FROM operation_steps s JOIN grains g ON g.environment_id = ${environmentId} AND key = grain_key
     WHERE operation_id = ${id} AND kind <> 'blueprint' ORDER BY position`;
+}
+
+/** Of these operations, the drift checks that have found something. */
+export async function findDrifted(queries: Queries, ids: string[]): Promise<Set<string>> {
+  const rows = await queries.operationStep.groupBy({
+    by: ['operationId'],
+    // A step's effect is only what is expected until its run has reported.
+    where: { operationId: { in: ids }, action: 'drift_check', effect: 'change', findings: { not: null } },
+  });
+  return new Set(rows.map(({ operationId }) => operationId));
+}
+
+/** The revisions that were deployed on all hosts and with all tasks. A retry may complete one whose own operation failed. */
+export async function findWholeRevisions(queries: Queries, environmentId: string): Promise<Set<number>> {
+  const rows = await queries.$queryRaw<{ number: number }[]>`
+    SELECT DISTINCT revision_after AS number FROM operations
+    WHERE environment_id = ${environmentId} AND kind::text = ANY (${CHANGING}::text[]) AND status = 'succeeded'
+      AND json_typeof(coalesce(options::json -> 'limit', options::json -> 'tags', options::json -> 'skip_tags')) IS NULL`;
+  return new Set(rows.map(({ number }) => number));
 }

@@ -1,11 +1,21 @@
 import { listNames } from '../../blueprint/suggest.ts';
 import type { Queries } from '../../db/database.ts';
 import type { HostKey as StoredHostKey } from '../../db/generated/client.ts';
+import { fetchPage, type Paged, type Paging, searching } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
 import { type HostKey } from '../../protocol/messages.ts';
 
-export function listHostKeys(queries: Queries, environmentId: string): Promise<StoredHostKey[]> {
-  return queries.hostKey.findMany({ where: { environmentId }, orderBy: [{ host: 'asc' }, { type: 'asc' }] });
+export function listHostKeys(
+  queries: Queries,
+  environmentId: string,
+  paging: Paging = {},
+): Promise<Paged<StoredHostKey>> {
+  const where = { environmentId, ...searching(paging.search, 'host') };
+  return fetchPage(
+    paging,
+    (range) => queries.hostKey.findMany({ where, orderBy: [{ host: 'asc' }, { type: 'asc' }], ...range }),
+    () => queries.hostKey.count({ where }),
+  );
 }
 
 /** The first key seen for a host and type stays. */
@@ -19,7 +29,7 @@ export async function addHostKeys(queries: Queries, runId: string, keys: HostKey
 }
 
 export async function forgetHost(queries: Queries, environmentId: string, name: string): Promise<void> {
-  const known = [...new Set((await listHostKeys(queries, environmentId)).map(({ host }) => host))];
+  const known = [...new Set((await listHostKeys(queries, environmentId)).items.map(({ host }) => host))];
   const hosts = known.filter((host) => host === name || host.startsWith(`[${name}]:`));
   if (hosts.length === 0) {
     throw new Refusal('not_found', {

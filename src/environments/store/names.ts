@@ -19,3 +19,9 @@ export async function nameSome(
   const named = rows.map(({ id, name, space }) => `"${name}" (${space.name}/${id})`).join(', ');
   return count > rows.length ? `${named} and ${String(count - rows.length)} more` : named;
 }
+
+/** False if a live environment has the name. Others who claim it wait for the end of this transaction. */
+export async function claimName(tx: Queries, spaceId: number, name: string): Promise<boolean> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`name ${name}`}, ${spaceId}))`;
+  return (await tx.environment.count({ where: { spaceId, name, endedAt: null } })) === 0;
+}

@@ -1,7 +1,8 @@
 import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { Relationship } from '../../access/people/permissions.ts';
+import { versionOf } from '../../access/versions.ts';
 import { type Database, type Queries, queryAlone } from '../../db/database.ts';
-import { type Approval, Prisma, type Space } from '../../db/generated/client.ts';
+import { type Approval, type Environment, Prisma, type Space } from '../../db/generated/client.ts';
 import { isReview } from './approvals.ts';
 
 /** An environment's space, and what the caller is to it. One query, since most requests start with it. */
@@ -62,4 +63,10 @@ export function mayDecide(
     (isApprover && users.includes(caller.email)) ||
     groups.some((group) => caller.groups.includes(group))
   );
+}
+
+export function versionOfCollaborators(
+  environment: Pick<Environment, 'collaborators' | 'allSpaceMembers'>,
+): string {
+  return versionOf(environment.collaborators, environment.allSpaceMembers);
 }

@@ -6,6 +6,7 @@ import { readDrift } from '../model/operations.ts';
 import { type MaskedInputs, unseal } from '../model/sealed.ts';
 import { secretsIn } from '../model/values.ts';
 import { secretsAmong } from '../planning/prepare.ts';
+import { latestEnd } from '../planning/schedule.ts';
 import { readDetailRows } from '../store/detail.ts';
 import { END_HELD } from '../store/holds.ts';
 import { openValueStore } from '../store/large-values.ts';
@@ -16,6 +17,10 @@ import { explainWaits } from './waits.ts';
 
 export interface EnvironmentDetail extends EnvironmentView {
   grains: GrainView[];
+  /** The last event that this reading includes. */
+  lastEventId: string;
+  /** From its blueprint's policy as it is now. */
+  extension: { defaultExtend: string | null; maxDuration: string | null; latestEnd?: Date };
 }
 
 const OUT_OF_DATE: Problem = {
@@ -74,9 +79,12 @@ export async function readEnvironment(
     if (asking.includes(key)) return 'awaiting';
     return skipped ? 'skipped' : status;
   };
+  const { defaultExtend = null, maxDuration = null } = rows.policy ?? {};
 
   return {
     ...environment,
+    lastEventId: rows.lastEventId,
+    extension: { defaultExtend, maxDuration, latestEnd: latestEnd(environment.startedAt, maxDuration) },
     owner: rows.owner ?? undefined,
     head: headOf(tracked, id),
     warnings: [

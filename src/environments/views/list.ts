@@ -1,5 +1,6 @@
 import { type Caller, hasRole } from '../../access/people/caller.ts';
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
+import { containing, escapeLike } from '../../db/paging.ts';
 import type { DatabaseContext } from '../context.ts';
 import { LIVE } from '../status.ts';
 import { findTracked, UNREAD } from '../store/detail.ts';
@@ -40,7 +41,7 @@ export async function listEnvironments(
 ): Promise<EnvironmentView[]> {
   const rows = await db.prisma.environment.findMany({
     where: matching(space, filter),
-    omit: { ...UNREAD, participants: false, revision: false },
+    omit: { ...UNREAD, participants: false },
     orderBy: [{ [page.sortBy]: page.direction }, { id: 'asc' }],
     skip: page.skip,
     take: page.take,
@@ -97,7 +98,7 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
   return {
     spaceId: space.id,
     AND: [visibleTo(filter.caller, space.id), inStatus(filter)],
-    name: filter.name === undefined ? undefined : { contains: escapeLike(filter.name), mode: 'insensitive' },
+    name: filter.name === undefined ? undefined : containing(filter.name),
     blueprintName: filter.blueprintName,
     ownerEmail:
       filter.ownerEmail === undefined
@@ -107,11 +108,6 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
     automation: filter.automation,
     labels: filter.labels && { array_contains: filter.labels },
   };
-}
-
-/** Prisma passes LIKE's wildcards through. */
-function escapeLike(text: string): string {
-  return text.replace(/[\\%_]/g, '\\$&');
 }
 
 function inStatus({ statuses, awaiting }: EnvironmentFilter): Prisma.EnvironmentWhereInput {

@@ -1,15 +1,18 @@
 import type { Keyring } from '../../access/keyring.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
-import type { Operation, OperationStatus, StepEffect, StepStatus } from '../../db/generated/client.ts';
+import type { Operation, OperationStatus, Prisma, StepEffect } from '../../db/generated/client.ts';
+import { StepStatus } from '../../db/generated/enums.ts';
+import { fetchPage, type Paged, type Paging, searching } from '../../db/paging.ts';
 import { isSameJson } from '../../json-text.ts';
 import type { Json, JsonObject } from '../../json.ts';
 import { MASK } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { Change } from '../../protocol/messages.ts';
 import type { DatabaseContext } from '../context.ts';
+import { CHANGING } from '../model/operations.ts';
 import { unseal } from '../model/sealed.ts';
-import { wasDeclined } from '../status.ts';
-import { listStepHistory, type StepHistory } from '../store/history.ts';
+import { accepts, wasDeclined } from '../status.ts';
+import { findDrifted, findWholeRevisions, listStepHistory, type StepHistory } from '../store/history.ts';
 import { aboutGrain, shown } from './environment.ts';
 
 /** Of each grain, in one reply. The space's changes have the rest. */
@@ -22,10 +25,17 @@ export interface OperationView extends Omit<Operation, 'status' | 'options' | 'e
   inputs: { name: string; before: Json; after: Json }[];
   options: JsonObject;
   errors: Problem[];
+  /** Its revision is the environment's now. */
+  isCurrent: boolean;
+  canRollBack: boolean;
+  hasFoundDrift: boolean;
 }
+
+export const STEP_OUTCOMES = [...Object.values(StepStatus), 'awaiting', 'skipped'] as const;
 
 export interface StepView {
   path: string;
+  outcome: (typeof STEP_OUTCOMES)[number];
   effect: StepEffect;
   note?: string;
   changes: Change[];
@@ -45,9 +55,18 @@ const NOTES: Partial<Record<StepStatus, string>> = {
 export function listOperations(
   context: DatabaseContext,
   environmentId: string,
-  { kind, ...page }: { skip: number; take: number; kind?: Operation['kind'][] },
-): Promise<OperationView[]> {
-  return viewOperations(context, { environmentId, kind: kind && { in: kind } }, page);
+  { kind, ...paging }: Paging & { kind?: Operation['kind'][] },
+): Promise<Paged<OperationView>> {
+  const where = {
+    environmentId,
+    kind: kind && { in: kind },
+    ...searching(paging.search, 'actor', 'comment'),
+  };
+  return fetchPage(
+    paging,
+    (range) => viewOperations(context, where, range),
+    () => context.db.prisma.operation.count({ where }),
+  );
 }
 
 /** A diff may show what was on a host before, so it is only for those who may `reveal` outputs. */
@@ -60,7 +79,7 @@ export async function readOperation(
   const [operation] = await viewOperations(context, { environmentId, id });
   if (!operation) throw operationNotFound(id);
   const steps = await listStepHistory(context.db.prisma, operation, MOST_CHANGES);
-  return { ...operation, steps: steps.map((step) => viewStep(context.keyring, step, reveal)) };
+  return { ...operation, steps: steps.map((step) => viewStep(context.keyring, operation, step, reveal)) };
 }
 
 export function operationNotFound(id: string): Refusal {
@@ -73,6 +92,7 @@ export function operationNotFound(id: string): Refusal {
 
 function viewStep(
   keyring: Keyring,
+  { kind }: OperationView,
   step: StepHistory,
   reveal: Record<'diffs' | 'outputs', boolean>,
 ): StepView {
@@ -81,6 +101,7 @@ function viewStep(
     note,
     changes = step.changes,
     outputs,
+    isLeftOut,
   } = step.findings === null ? {} : unseal(keyring, 'findings', step.findings);
   const notes = [
     formerPath !== null && `It is moved from "${formerPath}".`,
@@ -89,8 +110,10 @@ function viewStep(
     note,
     changes.length > MOST_CHANGES && `Only its first ${String(MOST_CHANGES)} changes are listed.`,
   ];
+  const isSkipped = skipped || isLeftOut === true || (kind === 'drift_check' && !step.hasRun);
   return {
     path,
+    outcome: isAwaiting ? 'awaiting' : status === 'succeeded' && isSkipped ? 'skipped' : status,
     effect: skipped || wasDeclined(step) ? 'none' : effect,
     note: notes.filter(Boolean).join(' ') || undefined,
     changes: changes
@@ -126,15 +149,15 @@ export async function waitForOperation(
 
 async function viewOperations(
   { db: { prisma }, keyring }: DatabaseContext,
-  where: { environmentId: string; id?: string; kind?: { in: Operation['kind'][] } },
-  page?: { skip: number; take: number },
+  where: Prisma.OperationWhereInput & { environmentId: string },
+  page?: { skip: number; take?: number },
 ): Promise<OperationView[]> {
   const rows = await prisma.operation.findMany({
     ...page,
     where,
     orderBy: { serial: 'desc' },
     include: {
-      environment: { select: { awaiting: true } },
+      environment: { select: { awaiting: true, revision: true, status: true } },
       steps: {
         where: { status: { in: ['failed', 'cancelled', 'denied'] }, error: { not: null } },
         select: { grainPath: true, error: true },
@@ -149,6 +172,14 @@ async function viewOperations(
     where: { environmentId: where.environmentId, number: { in: numbers } },
     select: { number: true, blueprintCommit: true, inputs: true },
   });
+  const checks = rows.filter(({ kind }) => kind === 'drift_check').map(({ id }) => id);
+  const drifted = checks.length > 0 ? await findDrifted(prisma, checks) : undefined;
+  const isEarlier = ({ kind, revisionAfter, environment }: (typeof rows)[number]): boolean =>
+    CHANGING.includes(kind) &&
+    revisionAfter !== environment.revision &&
+    accepts(environment.status, 'operated on');
+  const earlier = new Set(rows.filter(isEarlier).map(({ id }) => id));
+  const whole = earlier.size > 0 ? await findWholeRevisions(prisma, where.environmentId) : undefined;
 
   return rows.map(({ environment, steps, ...row }) => {
     const [before, after] = [row.revisionBefore, row.revisionAfter].map((wanted) =>
@@ -158,6 +189,9 @@ async function viewOperations(
       revision ? unseal(keyring, 'inputs', revision.inputs) : {};
     return {
       ...row,
+      isCurrent: row.revisionAfter === environment.revision,
+      canRollBack: earlier.has(row.id) && whole?.has(row.revisionAfter ?? 0) === true,
+      hasFoundDrift: drifted?.has(row.id) === true,
       status: row.status === 'running' && environment.awaiting > 0 ? 'awaiting' : row.status,
       commit: { before: before?.blueprintCommit ?? null, after: after?.blueprintCommit ?? null },
       inputs:

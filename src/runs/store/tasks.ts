@@ -1,5 +1,6 @@
 import type { Queries } from '../../db/database.ts';
 import { Prisma } from '../../db/generated/client.ts';
+import { type Paged, type Paging, slicePage } from '../../db/paging.ts';
 import { SINCE_DESTROY } from '../../environments/store/runs.ts';
 import { type TaskResult } from '../../protocol/messages.ts';
 import { insertionOfChanges } from './findings.ts';
@@ -33,13 +34,42 @@ export async function appendTasks(
       AND "offset" < (SELECT max("offset") FROM task_batches WHERE run_id = ${runId} AND "offset" <= ${tailStart})`;
 }
 
+/** The search is of the play, the task, its module and the host. */
+export interface TaskFilter extends Paging {
+  statuses?: TaskResult['status'][];
+  host?: string;
+  changed?: boolean;
+  failuresFirst?: boolean;
+}
+
+export async function listTasks(
+  queries: Queries,
+  runId: string,
+  { statuses, host, changed, failuresFirst, ...paging }: TaskFilter,
+): Promise<Paged<TaskResult> & { leftOut: number }> {
+  const { skip = 0, take = Infinity, search } = paging;
+  if (!failuresFirst && (statuses ?? host ?? changed ?? search) === undefined)
+    return readTasks(queries, runId, skip, take);
+  // Tasks are stored in batches of JSON text, and a run keeps a bounded number of them.
+  const { items, leftOut } = await readTasks(queries, runId, 0, Infinity);
+  const matches = items.filter(
+    (task) =>
+      (statuses?.includes(task.status) ?? true) &&
+      task.host === (host ?? task.host) &&
+      task.changed === (changed ?? task.changed),
+  );
+  const rank = ({ status }: TaskResult): number => (status === 'failed' || status === 'unreachable' ? 0 : 1);
+  if (failuresFirst) matches.sort((a, b) => rank(a) - rank(b));
+  return { ...slicePage(matches, paging, (each) => [each.play, each.task, each.action, each.host]), leftOut };
+}
+
 /** The tail is listed only once the run has closed, so that `skip` always means the same tasks. */
-export async function readTasks(
+async function readTasks(
   queries: Queries,
   runId: string,
   skip: number,
   take: number,
-): Promise<{ tasks: TaskResult[]; leftOut: number }> {
+): Promise<Paged<TaskResult> & { leftOut: number }> {
   const open = (await queries.run.count({ where: { id: runId, status: { in: ['queued', 'running'] } } })) > 0;
   const last = await queries.taskBatch.findFirst({ where: { runId }, orderBy: { offset: 'desc' } });
   const total = last ? last.offset + parse(last).length : 0;
@@ -47,7 +77,7 @@ export async function readTasks(
   const end = Math.min(skip + take, total - leftOut);
   const head = await readRange(queries, runId, skip, Math.min(end, HEAD_TASKS));
   const tail = await readRange(queries, runId, Math.max(skip, HEAD_TASKS) + leftOut, end + leftOut);
-  return { tasks: [...head, ...tail], leftOut };
+  return { items: [...head, ...tail], total: total - leftOut, leftOut };
 }
 
 /** The tasks of a grain's deploys, since the last deploy that succeeded. */

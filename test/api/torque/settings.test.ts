@@ -29,7 +29,7 @@ test('a space is created, listed, changed and removed', async () => {
     expect(await call(200, 'GET', path)).toContainEqual(expect.objectContaining(space));
   }
   await call(200, 'PUT', '/api/spaces/team', { ...space, ...counts, color: 'pink', fallback_agent: 'false' });
-  expect(await call(200, 'GET', '/api/spaces/team')).toEqual({
+  expect(await call(200, 'GET', '/api/spaces/team')).toMatchObject({
     ...space,
     color: 'pink',
     fallback_agent: null,
@@ -128,7 +128,7 @@ describe.each(['/api/settings', `${S}/settings`])('under %s', (settings) => {
     expect(await call(200, 'GET', `${settings}/parameters`)).toMatchObject([parameter]);
     const changed = { ...parameter, value: 'us', description: 'Where.' };
     await call(200, 'PUT', `${settings}/parameters/region`, { ...changed, sensitive: 'false' });
-    expect(await call(200, 'GET', `${settings}/parameters/region`)).toEqual(changed);
+    expect(await call(200, 'GET', `${settings}/parameters/region`)).toMatchObject(changed);
     await call(200, 'DELETE', `${settings}/parameters/region`);
     await call(404, 'GET', `${settings}/parameters/region`);
   });

@@ -1,0 +1,210 @@
+import { z } from 'zod';
+import { Refusal } from '../../problem.ts';
+import type { CredentialSecret } from '../../protocol/credentials.ts';
+import { name, text } from './fields.ts';
+
+const word = text(10_000).trim().optional();
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'must be the name of a variable');
+const variables = z.record(variable, text(2 ** 20)).optional();
+
+export const credentialData = z
+  .object({
+    type: word.describe('Ignored: cloud_type decides.'),
+    username: name.optional().describe('ssh, sourceControl'),
+    private_key: text(100_000).optional().describe('ssh'),
+    passphrase: text(10_000).optional().describe('ssh'),
+    password: text(10_000).optional().describe('vault'),
+    vault_id: word.describe('vault: the label that its data was encrypted with, if any.'),
+    key: word.describe('aws: the access key id. azure: the client id.'),
+    secret: word.describe('aws: the secret access key. azure: the client secret.'),
+    token: word.describe('aws: a session token. sourceControl: the access token.'),
+    region: word.describe('aws'),
+    tenant_id: word.describe('azure'),
+    subscription_id: word.describe('azure; cloud_identifier when left out.'),
+    client_id: word.describe('azure; the same as key.'),
+    client_secret: word.describe('azure; the same as secret.'),
+    env: variables.describe('generic: variables to set.'),
+    files: variables.describe('generic: the contents of files, by the variable that gets the path.'),
+  })
+  .meta({ id: 'CredentialData' });
+
+type Data = z.infer<typeof credentialData>;
+
+const { username, private_key, passphrase, password } = credentialData.shape;
+const [optionalWord, entries] = [word.nullable(), z.record(variable, text(2 ** 20).nullable())];
+
+export const credentialDataPatch = z
+  .object({
+    ...{ private_key, password, key: word, secret: word },
+    ...{ tenant_id: word, subscription_id: word, client_id: word, client_secret: word },
+    ...{ username: username.nullable(), passphrase: passphrase.nullable() },
+    ...{ vault_id: optionalWord, token: optionalWord, region: optionalWord, env: entries, files: entries },
+  })
+  .partial()
+  .meta({ id: 'CredentialDataPatch', description: 'Null removes a field, or one entry of env or files.' });
+
+export const credentialDetails = z
+  .object({
+    ...{ username: z.string(), vault_id: z.string(), region: z.string() },
+    key: z.string().describe('aws: the access key id.'),
+    ...{ tenant_id: z.string(), subscription_id: z.string(), client_id: z.string() },
+    has_passphrase: z.boolean().describe('ssh'),
+    has_token: z.boolean().describe('aws: it has a session token.'),
+    env_names: z.array(z.string()),
+    file_names: z.array(z.string()),
+  })
+  .partial()
+  .meta({ id: 'CredentialDetails', description: 'The parts of a credential that are not secret.' });
+
+export function presentDetails(secret: CredentialSecret): z.infer<typeof credentialDetails> {
+  const { username, vault_id, region, key, tenant_id, subscription_id, client_id } = dataOf(secret);
+  return {
+    ...{ username, vault_id, region, key, tenant_id, subscription_id, client_id },
+    ...(secret.type === 'ssh' && { has_passphrase: Boolean(secret.passphrase) }),
+    ...(secret.type === 'aws' && { has_token: Boolean(secret.sessionToken) }),
+    ...(secret.type === 'generic' && {
+      env_names: Object.keys(secret.env),
+      file_names: Object.keys(secret.files),
+    }),
+  };
+}
+
+/** The secret with the given fields and entries changed, and the rest as it was. */
+export function patchSecret(
+  secret: CredentialSecret,
+  patch: z.infer<typeof credentialDataPatch>,
+): CredentialSecret {
+  const stored = dataOf(secret);
+  const [foreign] = Object.keys(patch).filter((field) => !(field in stored));
+  if (foreign !== undefined)
+    throw invalid(
+      foreign,
+      `A credential of type ${secret.type} has no ${foreign}.`,
+      `Its fields: ${Object.keys(stored).join(', ')}.`,
+    );
+  const merge = <T extends object>(before: T | undefined, changes: object | undefined): T =>
+    Object.fromEntries(Object.entries({ ...before, ...changes }).filter(([, value]) => value !== null)) as T;
+  const data = {
+    ...merge(
+      stored,
+      Object.fromEntries(Object.entries(patch).map(([field, value]) => [field, value === '' ? null : value])),
+    ),
+    env: merge(stored.env, patch.env),
+    files: merge(stored.files, patch.files),
+  };
+  return readSecret(secret.type, data);
+}
+
+/** The reverse of `readSecret`. It has a key for each field of the type. */
+function dataOf(secret: CredentialSecret): Data {
+  switch (secret.type) {
+    case 'ssh':
+      return { username: secret.username, private_key: secret.privateKey, passphrase: secret.passphrase };
+    case 'vault':
+      return { password: secret.password, vault_id: secret.vaultId };
+    case 'aws':
+      return {
+        key: secret.accessKeyId,
+        secret: secret.secretAccessKey,
+        token: secret.sessionToken,
+        region: secret.region,
+      };
+    case 'azure':
+      return {
+        tenant_id: secret.tenantId,
+        subscription_id: secret.subscriptionId,
+        client_id: secret.clientId,
+        client_secret: secret.clientSecret,
+      };
+    case 'generic':
+      return { env: secret.env, files: secret.files };
+    case 'sourceControl':
+      return { token: secret.token, username: secret.username };
+  }
+}
+
+const FIELDS_BY_TYPE: Record<string, string> = {
+  ssh: 'private_key, and optionally username and passphrase',
+  aws: 'key (the access key id) and secret (the secret access key), and optionally token and region',
+  azure: 'tenant_id, subscription_id, client_id and client_secret',
+  vault: 'password, and optionally vault_id',
+  sourcecontrol: 'token, and optionally username',
+};
+
+export function readSecret(type: string, data: Data, identifier?: string): CredentialSecret {
+  const need = (field: keyof typeof data, value: string | undefined): string => {
+    if (value) return value;
+    throw invalid(
+      field,
+      `A credential of type ${type} needs credential_data.${field}.`,
+      `Its fields are ${String(FIELDS_BY_TYPE[type.toLowerCase()])}.`,
+    );
+  };
+  switch (type.toLowerCase()) {
+    case 'ssh':
+      return {
+        type: 'ssh',
+        username: data.username,
+        privateKey: checkKeyForm(need('private_key', data.private_key)),
+        passphrase: data.passphrase,
+      };
+    case 'vault':
+      if (/[\s@,;]/.test(data.vault_id ?? ''))
+        throw invalid('vault_id', 'credential_data.vault_id must hold no space, "@", "," or ";".');
+      return { type: 'vault', password: need('password', data.password?.trim()), vaultId: data.vault_id };
+    case 'aws':
+      return {
+        type: 'aws',
+        accessKeyId: need('key', data.key),
+        secretAccessKey: need('secret', data.secret),
+        sessionToken: data.token,
+        region: data.region,
+      };
+    case 'azure':
+      return {
+        type: 'azure',
+        subscriptionId: need('subscription_id', data.subscription_id ?? identifier),
+        tenantId: need('tenant_id', data.tenant_id),
+        clientId: need('client_id', data.client_id ?? data.key),
+        clientSecret: need('client_secret', data.client_secret ?? data.secret),
+      };
+    case 'generic':
+      if (
+        Object.values({ ...data.env })
+          .concat(Object.values({ ...data.files }))
+          .every((value) => value === '')
+      )
+        throw invalid(
+          'env',
+          'A credential of type generic needs a value in credential_data.env or credential_data.files.',
+        );
+      return { type: 'generic', env: data.env ?? {}, files: data.files ?? {} };
+    case 'sourcecontrol':
+      return { type: 'sourceControl', token: need('token', data.token), username: data.username };
+    default:
+      throw new Refusal('invalid', {
+        code: 'unsupported_credential_type',
+        path: 'cloud_type',
+        message: `Credentials of type "${type}" are not supported.`,
+        hint: 'Use ssh, vault, aws, azure or sourceControl, or generic to set any variables and files.',
+      });
+  }
+}
+
+function checkKeyForm(key: string): string {
+  if (/-----BEGIN [A-Z ]*PRIVATE KEY-----\r?\n/.test(key)) return key;
+  throw invalid(
+    'private_key',
+    'credential_data.private_key is not a private key in OpenSSH or PEM form.',
+    'Send the whole file, line breaks included, and not the .pub file. `jq -Rs . < KEY` quotes it as JSON.',
+  );
+}
+
+function invalid(field: string, message: string, hint?: string): Refusal {
+  return new Refusal('invalid', {
+    code: 'invalid_credential',
+    path: `credential_data.${field}`,
+    message,
+    hint,
+  });
+}

@@ -1,0 +1,94 @@
+import { requireVersion } from '../../access/versions.ts';
+import { Refusal } from '../../problem.ts';
+import type { DatabaseContext } from '../context.ts';
+import type { Label } from '../planning/plan-launch.ts';
+import { hasEnded } from '../status.ts';
+import { saveEnvironment, withEnvironment } from '../store/lock.ts';
+import { claimName } from '../store/names.ts';
+import { versionOfCollaborators } from '../store/relationships.ts';
+
+// What can be changed about an environment without deploying anything.
+
+export const MOST_LABELS = 200;
+
+export function renameEnvironment(
+  context: DatabaseContext,
+  id: string,
+  name: string,
+  actor: string,
+): Promise<void> {
+  return withEnvironment(context, id, async (locked) => {
+    const { tx, environment, space } = locked;
+    if (name === environment.name) return;
+    // Two live environments of one name would stop the by-name routes for both.
+    if (!hasEnded(environment.status) && !(await claimName(tx, space.id, name))) {
+      throw new Refusal('conflict', {
+        code: 'name_taken',
+        path: 'name',
+        message: `The space "${space.name}" already has a live environment named "${name}".`,
+        hint: 'Choose another name.',
+      });
+    }
+    await saveEnvironment(locked, { name, launchName: environment.launchName ?? environment.name });
+    locked.events.push({ type: 'request', action: 'rename', actor });
+  });
+}
+
+/** Removes, and then adds. Removing a key without a value removes each label with that key. */
+export function changeLabels(
+  context: DatabaseContext,
+  id: string,
+  { added, removed }: { added: Label[]; removed: { key: string; value?: string }[] },
+  actor: string,
+): Promise<void> {
+  return withEnvironment(context, id, async (locked) => {
+    const row = await locked.tx.environment.findUniqueOrThrow({ where: { id }, select: { labels: true } });
+    const before = row.labels as Label[];
+    const labels = before.filter(
+      (label) => !removed.some(({ key, value = label.value }) => key === label.key && value === label.value),
+    );
+    for (const label of added)
+      if (!labels.some(({ key, value }) => key === label.key && value === label.value)) labels.push(label);
+    if (labels.length > Math.max(MOST_LABELS, before.length)) {
+      throw new Refusal('invalid', {
+        code: 'too_many_labels',
+        path: 'added_labels',
+        message: `An environment may have ${String(MOST_LABELS)} labels at most.`,
+      });
+    }
+    await saveEnvironment(locked, {}, { labels });
+    locked.events.push({ type: 'request', action: 'change_labels', actor });
+  });
+}
+
+/** A list that is given replaces the environment's. */
+export function changeCollaborators(
+  context: DatabaseContext,
+  id: string,
+  { emails, allSpaceMembers, version }: { emails?: string[]; allSpaceMembers?: boolean; version?: string },
+  actor: string,
+): Promise<void> {
+  return withEnvironment(context, id, async (locked) => {
+    const before = await locked.tx.environment.findUniqueOrThrow({
+      where: { id },
+      select: {
+        collaborators: true,
+        allSpaceMembers: true,
+        participants: true,
+        ownerEmail: true,
+        initiatorEmail: true,
+      },
+    });
+    requireVersion('The list of collaborators', versionOfCollaborators(before), version);
+    const lower = (addresses: string[]): string[] => addresses.map((email) => email.toLowerCase());
+    const collaborators = [...new Set(emails ?? before.collaborators)];
+    const owners = lower([before.ownerEmail, before.initiatorEmail]);
+    // A removed user is still named, but is no participant. Saving the list again gives that address no rights back.
+    const named = [...owners, ...lower(before.collaborators)];
+    const participants = [...new Set([...owners, ...lower(collaborators)])].filter(
+      (email) => before.participants.includes(email) || !named.includes(email),
+    );
+    await saveEnvironment(locked, {}, { collaborators, allSpaceMembers, participants });
+    locked.events.push({ type: 'request', action: 'change_collaborators', actor });
+  });
+}
