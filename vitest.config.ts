@@ -9,7 +9,7 @@ const END_TO_END = [
   'test/cli/{agent,recover,serve,tutorial,commands/run}.test.ts',
   'test/differential/*.test.ts',
   'test/faults/{harness,playbooks}.test.ts',
-  'test/portal/journey.test.ts',
+  'test/portal/{forms,journey}.test.ts',
   'test/upgrade/shop.test.ts',
 ];
 

@@ -28,6 +28,7 @@ import { environmentEditRoutes } from './routes/environment-edits.ts';
 import { environmentListRoutes } from './routes/environment-lists.ts';
 import { environmentRoutes } from './routes/environments.ts';
 import { eventRoutes } from './routes/events.ts';
+import { formRoutes } from './routes/forms.ts';
 import { groupRoutes } from './routes/groups.ts';
 import { healthRoutes } from './routes/health.ts';
 import { hostKeyRoutes } from './routes/host-keys.ts';
@@ -112,6 +113,7 @@ export async function buildApp(
       eventRoutes(api, context, waits);
       scheduleRoutes(api, context);
       planRoutes(api, context);
+      formRoutes(api, context);
       approvalRoutes(api, context);
       stateRoutes(api, context);
       hostKeyRoutes(api, context);

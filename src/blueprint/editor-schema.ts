@@ -92,12 +92,14 @@ export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Sche
   const blueprint = z.strictObject({
     spec_version: z.literal([2, ...SPEC_VERSIONS]).optional(),
     description: text,
-    metadata: z.strictObject({ 'display-name': text, ...anyOfKeys(IGNORED_METADATA_KEYS) }).optional(),
+    metadata: z
+      .strictObject({ 'display-name': text, ...anyOfKeys(['icon', ...IGNORED_METADATA_KEYS]) })
+      .optional(),
     labels: z.union([z.array(z.union([textSchema, z.looseObject({})])), z.looseObject({})]).optional(),
     inputs: z.record(z.string(), input).optional(),
     outputs: z.record(z.string(), output).optional(),
     grains: z.record(z.string(), grain.meta({ allOf })).meta({ minProperties: 1 }),
-    ...anyOfKeys(IGNORED_ROOT_KEYS),
+    ...anyOfKeys(['customization', 'instructions', ...IGNORED_ROOT_KEYS]),
   });
   return {
     $schema: 'http://json-schema.org/draft-07/schema#',

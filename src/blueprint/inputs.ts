@@ -4,7 +4,7 @@ import { type Problem, Refusal } from '../problem.ts';
 import { coerceInput, compilePattern, findChoiceFault, partsOf } from './input-value.ts';
 import { formatCount, LIMITS, sizeOf } from './limits.ts';
 import type { InputDefinition } from './model.ts';
-import { createRenderer } from './renderer.ts';
+import { createRenderer, type Renderer } from './renderer.ts';
 import type { Attributes, Value, Values } from './scope.ts';
 import { didYouMean, listNames } from './suggest.ts';
 import { isTemplate } from './template/compile.ts';
@@ -18,6 +18,8 @@ export interface InputOptions {
   earlier?: Values;
   /** Whether the value that is given for an input comes from a Space Member. */
   isFromMember?: (name: string) => boolean;
+  /** Whether `""` is a value for this input, and does not mean that none was given. */
+  isExact?: (name: string) => boolean | undefined;
   work?: WorkBudget;
 }
 
@@ -37,7 +39,7 @@ const NO_ATTRIBUTES: Attributes = {
 export function resolveInputs(
   definitions: InputDefinition[],
   given: JsonObject,
-  { choices, earlier = {}, isFromMember, work = new WorkBudget() }: InputOptions = {},
+  { choices, earlier = {}, isFromMember, isExact, work = new WorkBudget() }: InputOptions = {},
 ): Values {
   const problems = findUnknown(definitions, Object.keys(given));
   const values: [string, Value][] = [];
@@ -49,7 +51,8 @@ export function resolveInputs(
       values.push([input.name, before]);
       continue;
     }
-    const result = resolve(input, Object.hasOwn(given, input.name) ? (given[input.name] ?? null) : null);
+    const value = Object.hasOwn(given, input.name) ? (given[input.name] ?? null) : null;
+    const result = resolve(input, value, isExact?.(input.name));
     if ('code' in result) {
       problems.push(result);
       continue;
@@ -83,26 +86,12 @@ export function resolveInputs(
 export function renderDefinitions(
   definitions: InputDefinition[],
   given: JsonObject,
-  { earlier = {}, work }: InputOptions = {},
+  options: InputOptions = {},
 ): InputDefinition[] {
   const hasTemplates = (input: InputDefinition): boolean =>
     TEMPLATES.some((field) => isTemplate(input[field] ?? ''));
   if (!definitions.some(hasTemplates)) return definitions;
-  const known = definitions.flatMap((input): [string, Value][] => {
-    const isGiven = Object.hasOwn(given, input.name);
-    const kept = !isGiven && Object.hasOwn(earlier, input.name) ? earlier[input.name] : undefined;
-    const value = kept ?? resolve(input, isGiven ? (given[input.name] ?? null) : null);
-    // Messages quote what is rendered here.
-    return 'code' in value || value.sensitive ? [] : [[input.name, value]];
-  });
-  const scope = {
-    inputs: Object.fromEntries(known),
-    params: {},
-    grains: {},
-    attributes: NO_ATTRIBUTES,
-    now: new Date().toISOString(),
-  };
-  const renderer = createRenderer(scope, {}, work);
+  const renderer = rendererOfInputs(knownValues(definitions, given, options), options.work);
   const render = (template: string, escape: (text: string) => string): string => {
     try {
       return renderer
@@ -120,6 +109,26 @@ export function renderDefinitions(
     parameterName: parameterName && render(parameterName, String),
     validationDescription: validationDescription && render(validationDescription, String),
   }));
+}
+
+/** The values that inputs have so far, less the sensitive ones: what is rendered from them gets shown. */
+export function knownValues(
+  definitions: InputDefinition[],
+  given: JsonObject,
+  { earlier = {}, isExact }: InputOptions,
+): Values {
+  const known = definitions.flatMap((input): [string, Value][] => {
+    const isGiven = Object.hasOwn(given, input.name);
+    const kept = !isGiven && Object.hasOwn(earlier, input.name) ? earlier[input.name] : undefined;
+    const value = kept ?? resolve(input, isGiven ? (given[input.name] ?? null) : null, isExact?.(input.name));
+    return 'code' in value || value.sensitive ? [] : [[input.name, value]];
+  });
+  return Object.fromEntries(known);
+}
+
+export function rendererOfInputs(inputs: Values, work?: WorkBudget): Renderer {
+  const now = new Date().toISOString();
+  return createRenderer({ inputs, params: {}, grains: {}, attributes: NO_ATTRIBUTES, now }, {}, work);
 }
 
 /** The inputs that need a value and are not among `given`. */
@@ -145,10 +154,11 @@ export function findUnknown(definitions: InputDefinition[], given: string[], own
   });
 }
 
-function resolve(input: InputDefinition, value: Json): Value | Problem {
+function resolve(input: InputDefinition, value: Json, isExact = false): Value | Problem {
   const { name, type, sensitive, isDefaultText = false } = input;
   const fallback = input.default ?? (type === 'agent' ? 'default' : undefined);
-  const isLeftOut = value === null || (value === '' && (type !== 'string' || fallback !== undefined));
+  const isLeftOut =
+    value === null || (value === '' && !isExact && (type !== 'string' || fallback !== undefined));
   if (isLeftOut) {
     if (fallback !== undefined) return { data: fallback, supplied: isDefaultText, sensitive };
     const message = `The input "${name}" has no default, so it needs a value.`;

@@ -14,6 +14,26 @@ export interface Blueprint {
   parameters: string[];
   /** Values are templates that may read inputs, parameters and attributes. */
   labels: { key: string; value: string }[];
+  /** Absent when it has none of the keys. */
+  presentation?: Presentation;
+}
+
+/** How a portal shows a blueprint. Nothing in it changes what is deployed. */
+export interface Presentation {
+  /** A path in the blueprint's repository. */
+  icon?: string;
+  /** Markdown, or the file that holds it. */
+  instructions?: { text: string } | { store?: string; path: string };
+  sections: FormSection[];
+}
+
+export interface FormSection {
+  name?: string;
+  category?: string;
+  description?: string;
+  isOpen: boolean;
+  /** `visible` is a template that reads inputs, and gives true or false. */
+  inputs: { name: string; visible?: string }[];
 }
 
 export type InputType =
@@ -27,6 +47,8 @@ export interface InputDefinition {
   /** It was written with `!unsafe`, so it stays text as a supplied value does. */
   isDefaultText?: true;
   allowedValues: string[];
+  /** The same with their types, for a list that allows more than text. */
+  allowedItems?: Json[];
   /** For type `number`, in digits. */
   min?: string;
   max?: string;
@@ -96,6 +118,7 @@ export interface Reads {
 export interface Outline {
   description?: string;
   displayName?: string;
+  hasIcon?: true;
   inputs: InputDefinition[];
   outputs: Pick<OutputDefinition, 'name' | 'value' | 'kind' | 'quick'>[];
   grains: Pick<GrainDefinition, 'name' | 'kind'>[];

@@ -62,6 +62,7 @@ function outlineOf(blueprint: Blueprint | undefined): Outline {
   return {
     ...(description !== undefined && { description }),
     ...(displayName !== undefined && { displayName }),
+    ...(blueprint?.presentation?.icon !== undefined && { hasIcon: true }),
     inputs,
     outputs: outputs.map(({ name, value, kind, quick }) => ({
       name,

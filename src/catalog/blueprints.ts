@@ -130,6 +130,10 @@ async function findAtRevision(
 ): Promise<Match> {
   const all = await repositoriesToSearch(catalog, space, ref);
   const stored = await storedNamed(catalog, all, ref.name);
+  // The synced commit needs no git, whose host may be out of reach.
+  const [synced, ...namesakes] = preferWritten(stored).map(matchOf);
+  if (synced && namesakes.length === 0 && ref.repository !== undefined && synced.home.commit === ref.commit)
+    return { ...synced, home: { ...synced.home, branch: ref.branch } };
   // Fetching from every repository is the last resort, for a name that is written in no synced commit.
   const written = stored.filter(({ assetKind }) => assetKind === null);
   const known = all.filter(({ id }) => written.some(({ repositoryId }) => repositoryId === id));

@@ -1,25 +1,18 @@
-import { createBrowserRouter, Navigate } from 'react-router';
-import { CatalogPage } from './catalog/catalog-page.tsx';
-import { ChangesPage } from './changes/changes-page.tsx';
+import { createBrowserRouter, Navigate, type RouteObject } from 'react-router';
 import { ActionsTab } from './environment/actions/actions-tab.tsx';
 import { DriftTab } from './environment/drift/drift-tab.tsx';
 import { EnvironmentPage } from './environment/environment-page.tsx';
 import { HistoryTab } from './environment/operations/history-tab.tsx';
 import { OperationPage } from './environment/operations/operation-page.tsx';
 import { OverviewTab } from './environment/overview-tab.tsx';
-import { EnvironmentsPage } from './environments/environments-page.tsx';
 import { LaunchPage } from './launch/launch-page.tsx';
 import { Gate } from './session/gate.tsx';
-import { AgentsPage } from './settings/agents-page.tsx';
-import { CredentialsPage } from './settings/credentials-page.tsx';
-import { ParametersPage } from './settings/parameters-page.tsx';
-import { RepositoriesPage } from './settings/repositories-page.tsx';
-import { TokensPage } from './settings/tokens-page.tsx';
-import { Crashed, ForDevelopers, NotFound } from './shell/dead-ends.tsx';
-import { Home } from './shell/home.tsx';
+import { Crashed, NotFound, Only } from './shell/dead-ends.tsx';
+import { Home, SpacesPage } from './shell/home.tsx';
+import { ACCOUNT_PAGES, type Page, SPACE_PAGES } from './shell/pages.ts';
 import { Shell } from './shell/shell.tsx';
 
-/** The server answers `/` and everything under `/spaces/` with the portal. */
+/** The server answers the paths that `api/routes/portal.ts` lists with the portal. */
 export const router = createBrowserRouter([
   {
     Component: Gate,
@@ -27,14 +20,14 @@ export const router = createBrowserRouter([
     children: [
       { index: true, Component: Home },
       { path: '*', Component: Home },
+      { path: 'spaces', Component: SpacesPage },
+      { path: 'account', Component: Shell, children: routesOf(ACCOUNT_PAGES) },
       {
         path: 'spaces/:space',
         Component: Shell,
         children: [
-          { index: true, element: <Navigate to="catalog" replace /> },
-          { path: 'catalog', Component: CatalogPage },
+          ...routesOf(SPACE_PAGES),
           { path: 'catalog/:repository/:name', Component: LaunchPage },
-          { path: 'environments', Component: EnvironmentsPage },
           {
             path: 'environments/:id',
             Component: EnvironmentPage,
@@ -46,20 +39,23 @@ export const router = createBrowserRouter([
               { path: 'drift', Component: DriftTab },
             ],
           },
-          { path: 'changes', Component: ChangesPage },
-          {
-            Component: ForDevelopers,
-            children: [
-              { path: 'repositories', Component: RepositoriesPage },
-              { path: 'parameters', Component: ParametersPage },
-              { path: 'credentials', Component: CredentialsPage },
-            ],
-          },
-          { path: 'agents', Component: AgentsPage },
-          { path: 'tokens', Component: TokensPage },
-          { path: '*', Component: NotFound },
         ],
       },
     ],
   },
 ]);
+
+function routesOf(pages: Page[]): RouteObject[] {
+  return [
+    { index: true, element: <Navigate to={pages[0]?.path ?? '/'} replace /> },
+    ...pages.map(({ path, Component, needs }) => ({
+      path,
+      element: (
+        <Only needs={needs}>
+          <Component />
+        </Only>
+      ),
+    })),
+    { path: '*', Component: NotFound },
+  ];
+}

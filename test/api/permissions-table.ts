@@ -15,7 +15,7 @@ export const TABLE: [string[], string][] = [
     EVERYONE,
     `GET /healthz; GET /readyz; GET /openapi.json; GET /blueprint.schema.json; POST /api/accounts/:account/login;
      POST S/repositories/:name/push;
-     GET /; GET /spaces/*; GET /:space/sandboxes/:id; GET /assets/:file`,
+     GET /; GET /spaces/*; GET /spaces; GET /login; GET /account; GET /account/*; GET /:space/sandboxes/:id; GET /assets/:file`,
   ],
   [
     SIGNED_IN,
@@ -26,6 +26,7 @@ export const TABLE: [string[], string][] = [
     MEMBERS,
     `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
      POST S/environments; POST S/sandbox; POST S/plans; GET S/environments; GET S/environments/v2;
+     POST S/input_forms; GET S/catalog/:name/presentation;
      PUT S/environments/by-name/:name; GET S/changes; GET S/waiting_runs; PATCH /api/long-token/:space/:token;
      POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
   ],
@@ -34,7 +35,7 @@ export const TABLE: [string[], string][] = [
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
      GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
      GET E/actions; GET E/rollback; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
-     GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
+     GET E/input_form; GET E/presentation; GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
   ],
   [
     OPERATORS,

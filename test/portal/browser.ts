@@ -21,8 +21,8 @@ export async function openPage(url: string) {
     browser = undefined;
   });
   browser ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-  const page = await (await browser).newPage({ reducedMotion: 'reduce' });
-  page.setDefaultTimeout(60_000);
+  const page = await (await (await browser).newContext({ reducedMotion: 'reduce' })).newPage();
+  page.context().setDefaultTimeout(60_000);
   const complaints: string[] = [];
   page.on('console', (message) => message.type() === 'error' && complaints.push(message.text()));
   page.on('pageerror', (error) => complaints.push(error.message));

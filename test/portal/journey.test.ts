@@ -93,7 +93,7 @@ describe('in a browser', () => {
     await page.keyboard.type('443');
     await page.getByRole('region', { name: 'Plan' }).getByText('needs approval').waitFor();
     const curl = await page.getByRole('region', { name: 'From a script' }).textContent();
-    expect(curl).toContain('"password": null');
+    expect(curl).toContain('$INPUT_PASSWORD');
     expect(curl).not.toContain(SECRET);
     await expectAccessible(page);
     await button('Launch').click();
@@ -136,7 +136,7 @@ describe('in a browser', () => {
     await expectAccessible(page);
 
     await confirm('Extend');
-    await page.getByText('in 2 hours').waitFor();
+    await page.getByText(/in 1 h 5\d min/).waitFor();
     await confirm('End');
     await status('Ended');
     await page.getByRole('link', { name: 'Environments' }).click();
@@ -208,8 +208,6 @@ describe('in a browser', () => {
     await button('Update').click();
     await button('latest').click();
     await dialog.getByLabel('port', { exact: true }).fill('80');
-    await dialog.getByLabel('text', { exact: true }).fill('');
-    await dialog.getByText('It cannot be empty').waitFor();
     await dialog.getByLabel('text', { exact: true }).fill('bye');
     await dialog.getByLabel('Comment').fill('Release 2');
     await button('Preview').click();
@@ -319,8 +317,11 @@ describe('in a browser', () => {
     await confirm('Delete');
     await page.getByText('No credentials yet').waitFor();
     await visit('Tokens');
-    await confirm('Create token', { Title: 'ci' });
+    await button('Create token').click();
+    await page.getByLabel('Title').fill('ci');
+    await button('Create').dblclick();
     await page.getByText(/^gy_/).waitFor();
+    await button('Done').click();
     await confirm('Revoke');
     await page.getByText('No tokens yet').waitFor();
     await visit('Agents');
@@ -329,10 +330,10 @@ describe('in a browser', () => {
 
     await visit('Catalog');
     await visit('shop');
-    await page.getByLabel('host').fill('No!');
-    await page.getByText('Letters only.').waitFor();
-    expect(await page.getByLabel('host').getAttribute('aria-invalid')).toBe('true');
-    await page.getByLabel('Account').click();
+    await page.getByLabel('host', { exact: true }).fill('No!');
+    await page.getByText('Letters only.').first().waitFor();
+    expect(await page.getByLabel('host', { exact: true }).getAttribute('aria-invalid')).toBe('true');
+    await page.getByLabel('Account', { exact: true }).click();
     await button('Sign out').click();
     await signInWith('wrong');
     await page.getByRole('alert').waitFor();

@@ -1,7 +1,6 @@
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { layOut } from '../../src/portal/environment/graph/lay-out.ts';
-import { changedInputs, findEmptied, withKeptValues } from '../../src/portal/environment/input-edits.ts';
 import { createLines } from '../../src/portal/environment/log/lines.ts';
 import { paint } from '../../src/portal/environment/log/paint.ts';
 import { groupByTarget } from '../../src/portal/environment/operations/changes-by-target.tsx';
@@ -9,24 +8,28 @@ import { mayRollBackTo } from '../../src/portal/environment/operations/operation
 import { placeRuns } from '../../src/portal/environment/runs/place-runs.ts';
 import { buildUpdate, editDraft, newDraft } from '../../src/portal/environment/update/request.ts';
 import { findWebAddress } from '../../src/portal/environment/values.tsx';
-import { writeCurl } from '../../src/portal/launch/curl-card.tsx';
+import { findLosses, requestInputs, withKeptValues } from '../../src/portal/inputs/edits.ts';
+import { writeCurl } from '../../src/portal/launch/curl.ts';
+import { inPeoplesWords } from '../../src/portal/ui/hints.ts';
 import { describeSpan, listDurations } from '../../src/portal/ui/time.tsx';
 
-test('a shell hands curl exactly what was typed, without the secrets', async () => {
-  const text = `it's "$(echo x)" \`echo y\` \\ !! \n ü`;
+test('a shell hands curl exactly what was typed, with the secrets from variables that must be set', async () => {
+  const text = `it's "$(echo x)" \`echo y\` \\ !! %s \t\r\n ü\n\n`;
   const secret = (name: string, has_default_value: boolean) => ({ name, sensitive: true, has_default_value });
-  const command = writeCurl('http://127.0.0.1:8080', "o'dd space", { inputs: { text, typed: 'hunter2' } }, [
-    secret('typed', true),
-    secret('needed', false),
+  const { command } = writeCurl("http://127.0.0.1/o'dd", { inputs: { text, 'a key': 'hunter2' } }, [
+    secret('a key', true),
+    secret('a-key', false),
     secret('untouched', true),
   ]);
-  const { stdout } = await execa('sh', ['-c', `curl() { printf '%s\\0' "$@"; }; ${command}`], {
-    env: { GRAINYARD_TOKEN: 'mine' },
-  });
-  const [url, , authorization, , , , body] = stdout.split('\0');
-  expect(url).toBe("http://127.0.0.1:8080/api/spaces/o'dd%20space/environments");
-  expect(authorization).toBe('Authorization: Bearer mine');
-  expect(JSON.parse(body)).toEqual({ inputs: { text, typed: null, needed: null } });
+  const run = (env: Record<string, string>) =>
+    execa('sh', ['-c', `curl() { printf '%s\\0' "$@"; }; ${command}`], { env, reject: false });
+  const env = { GRAINYARD_TOKEN: 'mine', INPUT_A_KEY: text };
+  expect(command).not.toContain('hunter2');
+  expect(await run(env)).toMatchObject({ failed: true, stdout: '' });
+
+  const [url, , authorization, , , , body] = (await run({ ...env, INPUT_A_KEY_: 'b' })).stdout.split('\0');
+  expect([url, authorization]).toEqual(["http://127.0.0.1/o'dd", 'Authorization: Bearer mine']);
+  expect(JSON.parse(body)).toEqual({ inputs: { text, 'a key': text, 'a-key': 'b' } });
 });
 
 test('only http and https become links', () => {
@@ -106,11 +109,27 @@ test('an update sends only the inputs in view that were changed, and never a mas
     [value('secret', '******', true), value('same', 'x'), value('toDefault', 'b'), value('emptied', 'b')],
   );
   expect(fields[0]).toMatchObject({ kept: '', input: { sensitive: true } });
-  const edits = new Map(
-    Object.entries({ secret: '', same: 'x', toDefault: 'a', emptied: '', new: '', gone: 'x' }),
-  );
-  expect(changedInputs(fields, edits)).toEqual({ toDefault: 'a', emptied: '', new: '' });
-  expect(findEmptied(fields, edits).map(({ path }) => path)).toEqual(['inputs.emptied']);
+  const edits = new Map(Object.entries({ same: 'x', toDefault: 'a', emptied: '', new: '', gone: 'x' }));
+  expect(requestInputs(fields, edits).inputs).toEqual({ toDefault: 'a', emptied: '', new: '' });
+});
+
+test('JSON that would arrive as something else is a problem at its field', () => {
+  const lossOf = (json: string) =>
+    findLosses([{ input: { name: 'map', type: 'dict' } }], new Map([['map', json]]))[0]?.message;
+  expect(lossOf('{"a": [1.10]}')).toContain('would arrive as 1.1');
+  expect(lossOf('{"a": "1", "a": "2"}')).toContain('"a" is given twice');
+  expect(lossOf('{"a": "1.10", "b": 1.0, "c": 100}')).toBeUndefined();
+});
+
+test('a problem names no route or JSON field', () => {
+  const hint = 'End them first. Then remove it with ?force=true.';
+  expect(inPeoplesWords({ code: 'other', message: 'It is in use.', hint }).hint).toBe('End them first.');
+  const refused = {
+    code: 'invalid_request',
+    path: 'owner_email',
+    message: '"owner_email": must be one line',
+  };
+  expect(inPeoplesWords(refused).message).toBe('Owner email must be one line.');
 });
 
 test('a removal that was allowed for one version is not allowed for another', () => {

@@ -9,7 +9,8 @@ test('the page is public at every deep link, is never kept, and names only hashe
   const page = await get('/');
   const html = await page.text();
   expect(page.headers.get('cache-control')).toBe('no-cache');
-  expect(await (await get('/spaces/a.b/environments/x?grain=y')).text()).toBe(html);
+  for (const path of ['/spaces/a.b/environments/x?grain=y', '/login', '/spaces', '/account/parameters'])
+    expect(await (await get(path)).text()).toBe(html);
   expect(html).not.toMatch(/<script(?![^>]* src=)|<style/);
 
   const files = [...html.matchAll(/(?:src|href)="([^"]+)"/g)].map(([, file]) => file);

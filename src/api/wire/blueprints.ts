@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { InputDefinition } from '../../blueprint/model.ts';
 import type { AssetListing, BlueprintListing } from '../../catalog/listings.ts';
 import type { Policy } from '../../catalog/policies.ts';
-import { asText } from '../../json-text.ts';
+import { asText, stringifyJson } from '../../json-text.ts';
 import { time } from './fields.ts';
 import { policiesSchema, presentPolicies } from './policies.ts';
 import { presentProblem, problemSchema } from './problems.ts';
@@ -20,6 +20,10 @@ export const inputSchema = z
     description: z.string().nullable(),
     allowed_values: z.array(z.string()),
     possible_values: z.array(z.string()).describe('The same as allowed_values.'),
+    allowed_items: z
+      .array(z.string())
+      .optional()
+      .describe('For a list that allows more than text: the JSON text of each allowed value.'),
     min: z.string().optional(),
     max: z.string().optional(),
     pattern: z.string().optional(),
@@ -38,6 +42,7 @@ export const blueprintSchema = z
     name: z.string(),
     display_name: z.string(),
     description: z.string().nullable(),
+    has_icon: z.boolean(),
     repository_name: z.string(),
     repository_branch: z.string().nullable(),
     commit: z.string(),
@@ -97,6 +102,7 @@ export function presentBlueprint(
     name,
     display_name: outline.displayName ?? name,
     description: outline.description ?? null,
+    has_icon: outline.hasIcon ?? false,
     repository_name: listing.repositoryName,
     repository_branch: listing.branch ?? null,
     commit: listing.commit,
@@ -131,6 +137,7 @@ export function presentInput(input: InputDefinition): z.infer<typeof inputSchema
     description: input.description ?? null,
     allowed_values: allowed,
     possible_values: allowed,
+    allowed_items: input.sensitive ? undefined : input.allowedItems?.map((item) => stringifyJson(item)),
     min: input.min,
     max: input.max,
     pattern: input.pattern,

@@ -9,6 +9,10 @@ import { warningsField } from './problems.ts';
 
 const MOST = 200;
 
+export const exactInputs = flag
+  .optional()
+  .describe('Among `inputs`, "" is the empty text. Otherwise it stands for the default.');
+
 export const sourceSchema = z
   .object({
     repository_name: name.optional(),
@@ -33,6 +37,7 @@ export const launchBody = z
       .record(z.string(), z.unknown(), 'must be an object, such as {"size": "small"}')
       .optional()
       .describe('A list or dict may be given as JSON text.'),
+    exact_inputs: exactInputs,
     duration: z
       .string('must be ISO 8601 text, such as "PT2H"')
       .max(100)
@@ -95,6 +100,7 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
     name: body.environment_name ?? body.sandbox_name,
     description: body.description,
     inputs: (body.inputs ?? {}) as JsonObject,
+    hasExactInputs: body.exact_inputs,
     duration: body.duration,
     endAt: body.scheduled_end_time,
     isProtected: body.enable_termination_protection,

@@ -6,6 +6,7 @@ import type { OperationRequest, UpdateTarget } from '../../environments/model/op
 import type { JsonObject } from '../../json.ts';
 import type { RunOptions } from '../../protocol/api.ts';
 import { flag, malformed, name, oneOf, text } from './fields.ts';
+import { exactInputs } from './launch.ts';
 import { givenInputs } from './updates.ts';
 
 const KINDS = ['update', 'preview', 'reconcile', 'drift_check', 'action'] as const;
@@ -57,6 +58,7 @@ export const operationBody = z
     inputs: givenInputs
       .optional()
       .describe("Those left out keep their values. For an action, they are the action's own."),
+    exact_inputs: exactInputs,
     grains: z.array(text(4000)).min(1, EMPTY).max(MOST).optional().describe('The paths to act on.'),
     action: name.optional().describe('It runs on each grain that declares it, or on those of `grains`.'),
     playbook: line
@@ -109,7 +111,7 @@ const FOR_DEVELOPERS = [
 ] as const;
 
 export function readOperationRequest(body: Body, caller: Caller, place: AccessTarget): OperationRequest {
-  const { kind, comment } = body;
+  const { kind, comment, exact_inputs: hasExactInputs } = body;
   const isGiven = (field: keyof Body): boolean => Boolean(body[field]);
   const misplaced = Object.values(FIELDS)
     .flat()
@@ -124,13 +126,22 @@ export function readOperationRequest(body: Body, caller: Caller, place: AccessTa
     case 'update':
     case 'preview': {
       const { review, allow_removal: allowRemoval = false } = body;
-      return { ...shared, kind, inputs, review, allowRemoval, grains: [], target: readTarget(body) };
+      return {
+        ...shared,
+        kind,
+        inputs,
+        hasExactInputs,
+        review,
+        allowRemoval,
+        grains: [],
+        target: readTarget(body),
+      };
     }
     case 'reconcile':
     case 'drift_check':
       return { ...shared, kind, grains };
     case 'action':
-      return { ...shared, kind, inputs, grains, target: readAction(body) };
+      return { ...shared, kind, inputs, hasExactInputs, grains, target: readAction(body) };
   }
 }
 
@@ -141,8 +152,15 @@ function readOptions({ limit, tags, skip_tags: skipTags, verbosity }: Body): Run
 function readTarget({ source, latest, revision }: Body): UpdateTarget | undefined {
   if ([source, latest, revision].filter(Boolean).length > 1)
     throw malformed('body', 'Give only one of "source", "latest" and "revision".');
+  return revision === undefined ? readMove(source, latest) : { type: 'revision', number: revision };
+}
+
+export function readMove(
+  source: Body['source'],
+  latest: boolean | undefined,
+): Exclude<UpdateTarget, { type: 'revision' }> | undefined {
+  if (latest && source) throw malformed('latest', 'Give either "latest", or a branch, a tag or a commit.');
   if (latest) return { type: 'latest' };
-  if (revision !== undefined) return { type: 'revision', number: revision };
   if (!source) return undefined;
   const { branch, tag, commit } = source;
   if ((branch ?? tag ?? commit) === undefined)

@@ -9,11 +9,12 @@ import { TemplateChecker } from './check-templates.ts';
 import type { Findings } from './findings.ts';
 import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
+import { readPresentation } from './read-presentation.ts';
 import { Section } from './section.ts';
 
 export const SPEC_VERSIONS = ['2', '2-preview'];
-export const IGNORED_ROOT_KEYS = ['layout', 'customization', 'instructions', 'tags'];
-export const IGNORED_METADATA_KEYS = ['icon', 'blueprint-labels', 'self-service', 'estimated-ttl'];
+export const IGNORED_ROOT_KEYS = ['layout', 'tags'];
+export const IGNORED_METADATA_KEYS = ['blueprint-labels', 'self-service', 'estimated-ttl'];
 
 /** As much of the blueprint as can be read. It is whole only if no error was found. */
 export function readDocument(
@@ -36,7 +37,7 @@ export function readDocument(
   root.ignore(IGNORED_ROOT_KEYS);
 
   const inputMembers = root.section('inputs').named('input');
-  const inputs = inputMembers.map((member) => readInput(member, findings));
+  const inputs = inputMembers.map((input) => readInput(input, findings));
   const drafts = readGrains(root.section('grains'), kinds, findings);
   const graph = checkDependencies(drafts, findings);
   const templates = new TemplateChecker(new Set(inputs.map(({ name }) => name)), drafts, graph, findings);
@@ -45,10 +46,16 @@ export function readDocument(
   const outputs = root
     .section('outputs')
     .named('output')
-    .map((member) => readOutput(member, templates, findings));
+    .map((output) => readOutput(output, templates, findings));
   const labels = readLabels(root.take('labels')?.value, templates, findings);
   const description = root.text('description');
-  const displayName = readMetadata(root.take('metadata'), findings);
+  const member = root.take('metadata');
+  checkBlocked(member, findings);
+  const metadata = new Section(member?.value, member?.key ?? tree, findings);
+  const displayName = metadata.text('display-name');
+  const presentation = readPresentation(root, metadata, findings);
+  metadata.ignore(IGNORED_METADATA_KEYS);
+  metadata.finish();
   root.finish();
   return {
     description,
@@ -58,6 +65,7 @@ export function readDocument(
     grains: grains.map((grain) => ({ ...grain, ...templates.outputsRead(grain.name) })),
     parameters: [...templates.parameters],
     labels,
+    presentation,
   };
 }
 
@@ -167,9 +175,8 @@ function readLabels(
   });
 }
 
-/** Gives the display name. */
-function readMetadata(member: Member | undefined, findings: Findings): string | undefined {
-  if (!member) return undefined;
+function checkBlocked(member: Member | undefined, findings: Findings): void {
+  if (!member) return;
   const labels =
     member.value.type === 'map' ? member.value.members.get('blueprint-labels')?.value : undefined;
   for (const label of labels?.type === 'list' ? labels.items : []) {
@@ -178,9 +185,4 @@ function readMetadata(member: Member | undefined, findings: Findings): string | 
     const message = 'The label "blocked" forbids launching this blueprint.';
     findings.error(key, { code: 'blueprint_blocked', message, hint: 'Remove the label to allow it.' });
   }
-  const metadata = new Section(member.value, member.key, findings);
-  const name = metadata.text('display-name');
-  metadata.ignore(IGNORED_METADATA_KEYS);
-  metadata.finish();
-  return name;
 }

@@ -1,4 +1,4 @@
-import { isSameJson } from '../../json-text.ts';
+import { asText, isSameJson } from '../../json-text.ts';
 import type { Json } from '../../json.ts';
 import { coerceInput, compilePattern, findChoiceFault } from '../input-value.ts';
 import type { InputDefinition, InputType } from '../model.ts';
@@ -55,11 +55,16 @@ export function readInput({ key, value }: Member, findings: Findings): InputDefi
   const type = declared ?? 'string';
   const masked = section.text('display-style') === 'masked';
   const title = section.text('title');
+  const allowed = section.scalars(section.take('allowed-values')?.value);
+  const hasTypedItems = type === 'list' && allowed.some((node) => typeof toJson(node) !== 'string');
   const input: InputDefinition = {
     name: key.text,
     type,
     description: section.text('description') ?? title,
-    allowedValues: section.scalars(section.take('allowed-values')?.value).map((node) => node.text),
+    allowedValues: allowed.map((node) => node.text),
+    allowedItems: hasTypedItems
+      ? allowed.map((node) => (asText(toJson(node)) === node.text ? toJson(node) : node.text))
+      : undefined,
     min: readBound(section, 'min', type, findings),
     max: readBound(section, 'max', type, findings),
     pattern: readPattern(section, findings),

@@ -71,7 +71,7 @@ async function update(
   caller: Caller,
 ): Promise<Launched> {
   const { id } = live;
-  const { inputs, allowRemoval, isProtected, driftSchedule } = request;
+  const { inputs, hasExactInputs, allowRemoval, isProtected, driftSchedule } = request;
   const place = { spaceId: space.id, ...(await locateEnvironment(context.db, id, caller)) };
   const isFromMember = !may(caller, 'developer', place);
   // It changes the code. Of the Space Members only the owner may, who could as well end it and launch it again.
@@ -80,7 +80,16 @@ async function update(
 
   const operationId = await submitOperation(context, space, id, {
     actor: actorOf(caller),
-    request: { kind: 'update', target, inputs, grains: [], allowRemoval, isByName: true, isFromMember },
+    request: {
+      kind: 'update',
+      target,
+      inputs,
+      hasExactInputs,
+      grains: [],
+      allowRemoval,
+      isByName: true,
+      isFromMember,
+    },
     async alongside(locked) {
       // An update after a failed teardown deploys nothing, and a pipeline would take that for a deploy.
       requireAccepts(locked.environment.status, 'operated on');

@@ -114,5 +114,7 @@ export async function confineLaunch(
   ) {
     throw forbidden(caller, 'developer', 'Launching from another branch, a tag or another commit');
   }
-  return { ...request, blueprint: { name, repository: repositoryName } };
+  // A commit that was asked for holds even if a sync moves on meanwhile.
+  const ref = choice.commit === undefined ? {} : { branch, commit };
+  return { ...request, blueprint: { name, repository: repositoryName, ...ref } };
 }

@@ -30,6 +30,8 @@ export interface UpdateRequest {
   kind: 'update' | 'preview';
   target?: UpdateTarget;
   inputs: JsonObject;
+  /** Among `inputs`, `""` is a value. */
+  hasExactInputs?: boolean;
   grains: GrainUpdate[];
   review?: boolean;
   /** Absent for Torque's routes, which cannot remove a grain. */
@@ -48,6 +50,7 @@ export interface ActionRequest {
   target: ActionTarget;
   grains: GrainRef[];
   inputs: JsonObject;
+  hasExactInputs?: boolean;
 }
 
 /** The difference that someone asks for. It is resolved when the operation starts. */

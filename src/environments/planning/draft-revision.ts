@@ -81,6 +81,7 @@ async function resolveGraph(
     work,
     inputs: await checkUpdatedInputs(db.prisma, keyring, space.id, request.inputs, {
       ...{ work, earlier: baseline.inputs, isFromMember: () => request.isFromMember },
+      isExact: () => request.hasExactInputs,
       declared: baseline.declarations.inputs,
       declaredBefore: (blueprint ? current : baseline).declarations.inputs,
     }),

@@ -57,7 +57,20 @@ export async function checkUpdatedInputs(
     return value.supplied || old.type !== input.type ? [[input.name, value]] : [];
   });
   const again = Object.fromEntries(redeclared.map(([name, { data }]) => [name, data]));
-  const values = await checkInputs(queries, keyring, spaceId, declared, { ...again, ...given }, options);
+  // An empty text that was deployed must not turn into the default.
+  const keptTexts = new Set(
+    declared.flatMap(({ name, type }) => (type === before.get(name)?.type ? [name] : [])),
+  );
+  const isExact: InputOptions['isExact'] = (name) =>
+    Object.hasOwn(again, name) ? keptTexts.has(name) : options.isExact?.(name);
+  const values = await checkInputs(
+    queries,
+    keyring,
+    spaceId,
+    declared,
+    { ...again, ...given },
+    { ...options, isExact },
+  );
   return Object.fromEntries(
     declared.flatMap(({ name, sensitive }) => {
       const value = values[name];
@@ -73,8 +86,10 @@ export async function describeInputs(
   keyring: Keyring,
   spaceId: number,
   written: InputDefinition[],
+  given: JsonObject = {},
+  options?: InputOptions,
 ): Promise<InputDefinition[]> {
-  const definitions = renderDefinitions(written, {});
+  const definitions = renderDefinitions(written, given, options);
   const behind = await loadParametersBehind(queries, keyring, spaceId, definitions);
   return definitions.map((input) => ({
     ...input,

@@ -35,6 +35,8 @@ export interface LaunchRequest extends Schedule {
   name?: string;
   description?: string;
   inputs: JsonObject;
+  /** Among `inputs`, `""` is a value. */
+  hasExactInputs?: boolean;
   /** Who asks. */
   actor: string;
   ownerEmail: string;
@@ -105,6 +107,7 @@ export async function planLaunch(
     work,
     inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs, {
       work,
+      isExact: () => request.hasExactInputs,
       isFromMember: () => identity.launchedByMember,
     }),
     params: await loadParameters(prisma, keyring, space.id, blueprint.parameters),

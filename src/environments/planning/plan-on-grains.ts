@@ -95,7 +95,7 @@ function reconcileSteps(
 async function planAction(
   { db: { prisma }, keyring }: DatabaseContext,
   { id, spaceId, secrets }: Environment,
-  { target, inputs, isFromMember }: OperationRequest & ActionRequest,
+  { target, inputs, hasExactInputs, isFromMember }: OperationRequest & ActionRequest,
   outline: GrainOutline[],
   within: GrainOutline[] | undefined,
 ): Promise<Omit<GrainsPlan, 'named'>> {
@@ -132,7 +132,7 @@ async function planAction(
   const parameters: [string, Values][] = [];
   for (const { key, declared } of deployed) {
     const own = Object.entries(inputs).filter(([given]) => declared.some(({ name }) => name === given));
-    const options = { isFromMember: () => isFromMember };
+    const options = { isFromMember: () => isFromMember, isExact: () => hasExactInputs };
     parameters.push([
       key,
       await checkInputs(prisma, keyring, spaceId, declared, Object.fromEntries(own), options),

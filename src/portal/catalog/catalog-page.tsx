@@ -1,28 +1,31 @@
 import { ArrowRight, LayoutGrid, SearchX } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Schemas } from '../../client/index.ts';
+import type { Problem, Schemas } from '../../client/index.ts';
 import { useAccess } from '../session/access.ts';
 import { pathTo } from '../shell/paths.ts';
 import { count } from '../ui/count.ts';
 import { Empty } from '../ui/empty.tsx';
 import { Loaded } from '../ui/loaded.tsx';
+import { Problems } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
+import { useListState } from '../ui/use-list-state.ts';
+import { BlueprintIcon, useBlueprintPresentation } from './presentation.tsx';
 import { useBlueprints } from './use-blueprints.ts';
 
 export function CatalogPage(): ReactNode {
   const { space, isDeveloper } = useAccess();
   const blueprints = useBlueprints(space);
-  const [search, setSearch] = useState('');
+  const [{ search }, change] = useListState({ search: '' });
   return (
     <>
       <PageHead title="Catalog" about="Choose a blueprint to launch an environment from.">
-        <SearchBox label="Search blueprints" value={search} onChange={setSearch} />
+        <SearchBox label="Search blueprints" value={search} onChange={(text) => change({ search: text })} />
       </PageHead>
       <Loaded query={blueprints}>
         {(all) => {
-          const usable = all.filter(({ errors }) => errors.length === 0);
+          const usable = all.filter(({ errors }) => isDeveloper || errors.length === 0);
           const found = usable.filter((blueprint) => matches(blueprint, search));
           if (usable.length === 0)
             return (
@@ -40,10 +43,15 @@ export function CatalogPage(): ReactNode {
               </Empty>
             );
           if (found.length === 0) return <Empty icon={SearchX} title={`No blueprint matches “${search}”`} />;
-          const drafts = found.filter(({ enabled }) => !enabled);
+          const healthy = found.filter((blueprint) => obstaclesOf(blueprint).length === 0);
+          const drafts = healthy.filter(({ enabled }) => !enabled);
           return (
             <>
-              <Cards blueprints={found.filter(({ enabled }) => enabled)} />
+              <Cards blueprints={healthy.filter(({ enabled }) => enabled)} />
+              <Cards
+                title="Cannot be launched"
+                blueprints={found.filter((blueprint) => obstaclesOf(blueprint).length > 0)}
+              />
               <Cards title="Not published" blueprints={drafts.filter(({ generated }) => !generated)} />
               <Cards
                 title="Generated from playbooks and modules, not published"
@@ -64,11 +72,18 @@ function Cards({ title, blueprints }: { title?: string; blueprints: Schemas['Blu
       <h2 className={title ? 'section-title' : 'unseen'}>{title ?? 'Published'}</h2>
       <ul className="cards">
         {blueprints.map((blueprint) => (
-          <BlueprintCard key={`${blueprint.repository_name}/${blueprint.name}`} blueprint={blueprint} />
+          <BlueprintCard
+            key={`${blueprint.repository_name}/${blueprint.path}/${blueprint.name}`}
+            blueprint={blueprint}
+          />
         ))}
       </ul>
     </>
   );
+}
+
+function obstaclesOf({ errors, missing = [] }: Schemas['Blueprint']): Problem[] {
+  return [...errors, ...missing];
 }
 
 function matches(
@@ -87,13 +102,24 @@ function matches(
 function BlueprintCard({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
   const { space } = useAccess();
   const { name, repository_name, grains, num_of_active_environments: live } = blueprint;
+  const icon = useBlueprintPresentation(blueprint, true).data?.icon;
+  const obstacles = obstaclesOf(blueprint);
   return (
     <li className="card blueprint">
       <h3 className="row spread">
-        <Link to={pathTo(space, 'catalog', repository_name, name)}>{blueprint.display_name}</Link>
+        <BlueprintIcon url={icon} />
+        <Link className="grow" to={pathTo(space, 'catalog', repository_name, name)}>
+          {blueprint.display_name}
+        </Link>
         <ArrowRight />
       </h3>
-      <p className="muted clamped">{blueprint.description ?? blueprint.path}</p>
+      <div className="stack tight">
+        <p className="muted clamped">{blueprint.description ?? blueprint.path}</p>
+        <Problems tone="bad" problems={obstacles.slice(0, 1)} />
+        {obstacles.length > 1 && (
+          <p className="muted small">Open it for {count(obstacles.length - 1, 'more problem')}.</p>
+        )}
+      </div>
       <div className="row spread small">
         <span className="row tight">
           {[...new Set(grains.map(({ kind }) => kind))].map((kind) => (

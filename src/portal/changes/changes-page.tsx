@@ -12,7 +12,7 @@ import { PageHead } from '../ui/page-head.tsx';
 import { Pager } from '../ui/pager.tsx';
 import { Table } from '../ui/table.tsx';
 import { Moment } from '../ui/time.tsx';
-import { usePage } from '../ui/use-page.ts';
+import { useListState } from '../ui/use-list-state.ts';
 import { type Filter, FilterForm, readFilter } from './filter-form.tsx';
 
 const PAGE = 50;
@@ -20,7 +20,7 @@ const PAGE = 50;
 export function ChangesPage(): ReactNode {
   const { space } = useAccess();
   const [search, setSearch] = useSearchParams();
-  const [page, setPage] = usePage();
+  const [{ page }, changeList] = useListState({});
   const filter = readFilter(search);
   const query = { ...filter, skip: page * PAGE, take: PAGE + 1 };
   const list = useQuery({
@@ -55,7 +55,11 @@ export function ChangesPage(): ReactNode {
                 </p>
               </Empty>
             )}
-            <Pager page={page} hasMore={changes.length > PAGE} onChange={setPage} />
+            <Pager
+              page={page}
+              hasMore={changes.length > PAGE}
+              onChange={(next) => changeList({ page: next })}
+            />
           </div>
         )}
       </Loaded>

@@ -15,8 +15,12 @@ export function ExtendButton({ environment }: { environment: Environment }): Rea
       verb="Extend"
       icon={CalendarPlus}
       title="Put off the end"
-      action={({ duration }) =>
-        api().PUT('/api/spaces/{space}/environments/{id}/extend', { params: { path }, body: { duration } })
+      action={({ duration }, { headers }) =>
+        api().PUT('/api/spaces/{space}/environments/{id}/extend', {
+          params: { path },
+          body: { duration },
+          headers,
+        })
       }
     >
       <Field

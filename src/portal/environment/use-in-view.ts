@@ -1,7 +1,7 @@
 import { focusManager } from '@tanstack/react-query';
 import { useSyncExternalStore } from 'react';
 
-/** A browser has six connections to a server, so the streams of a hidden tab must close. */
+/** A hidden tab asks for nothing, and catches up when it is shown. */
 export function useInView(): boolean {
   return useSyncExternalStore(subscribe, () => focusManager.isFocused());
 }

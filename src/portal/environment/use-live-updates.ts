@@ -1,11 +1,10 @@
 import { useQueryClient } from '@tanstack/react-query';
 import { useEffect } from 'react';
-import { type EnvironmentRef, streamEvents } from '../../client/index.ts';
+import { type EnvironmentRef, unwrap } from '../../client/index.ts';
 import { api } from '../session/session.ts';
+import { poll } from './poll.ts';
 import { keyOf } from './queries.ts';
 import { useInView } from './use-in-view.ts';
-
-const PAUSE_MS = 150;
 
 /** Reads the environment again after its events, one read at a time however many come. */
 export function useLiveUpdates(path: EnvironmentRef, isLive: boolean): void {
@@ -15,26 +14,21 @@ export function useLiveUpdates(path: EnvironmentRef, isLive: boolean): void {
   useEffect(() => {
     if (!isLive || !inView) return;
     const stop = new AbortController();
-    let reading = Promise.resolve();
-    let isQueued = false;
-    async function read(): Promise<void> {
-      await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-      isQueued = false;
+    let after: string | undefined;
+    async function look(signal: AbortSignal): Promise<boolean> {
+      const query = { sandbox_id: path.id, after };
+      const events = await unwrap(api().GET('/api/settings/environmentfeed', { params: { query }, signal }));
+      if (events.length === 0) return false;
+      after = events.at(-1)?.id;
       await cache.invalidateQueries({ queryKey: keyOf(path) });
+      return true;
     }
-    async function follow(): Promise<void> {
-      const events = streamEvents(api(), path, { signal: stop.signal });
-      while (!(await events.next()).done) {
-        if (!isQueued) reading = reading.then(read);
-        isQueued = true;
-      }
-    }
-    // The page's own reads go on, and show whatever refused the stream.
-    follow().catch(() => undefined);
+    // The page's own reads go on, and show whatever refused the events.
+    poll(look, stop.signal).catch(() => undefined);
     return () => stop.abort();
   }, [cache, path, isLive, inView]);
 
-  // The read that finds the environment ended stops the stream, and other queries may have been read just before the end.
+  // The read that finds the environment ended stops the polling, and other queries may have been read just before the end.
   useEffect(() => {
     if (!isLive) return;
     return () => void cache.invalidateQueries({ queryKey: keyOf(path) });

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { Boxes, Plus } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { type EnvironmentStatus, unwrap } from '../../client/index.ts';
 import { useAccess } from '../session/access.ts';
@@ -12,7 +12,7 @@ import { PageHead } from '../ui/page-head.tsx';
 import { Pager } from '../ui/pager.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
 import { Segments } from '../ui/segments.tsx';
-import { useSettled } from '../ui/use-settled.ts';
+import { useListState } from '../ui/use-list-state.ts';
 import { EnvironmentTable } from './environment-table.tsx';
 
 const PAGE = 25;
@@ -33,11 +33,11 @@ type View = keyof typeof VIEWS;
 
 export function EnvironmentsPage(): ReactNode {
   const { space, caller } = useAccess();
-  const [filter, setFilter] = useState({ view: 'Live' as View, search: '', mine: false, page: 0 });
-  const change = (changes: Partial<typeof filter>): void => setFilter({ ...filter, page: 0, ...changes });
+  const [filter, change] = useListState({ view: 'Live', search: '', mine: '' });
+  const view = Object.hasOwn(VIEWS, filter.view) ? (filter.view as View) : 'Live';
   const query = {
-    status: VIEWS[filter.view],
-    name: useSettled(filter.search),
+    status: VIEWS[view],
+    name: filter.search,
     owner_email: filter.mine ? caller.email : undefined,
     'paging_info.skip': filter.page * PAGE,
     'paging_info.take': PAGE,
@@ -49,7 +49,7 @@ export function EnvironmentsPage(): ReactNode {
     placeholderData: keepPreviousData,
     refetchInterval: 3000,
   });
-  const isNarrowed = filter.view !== 'Live' || filter.mine || query.name !== '';
+  const isNarrowed = view !== 'Live' || filter.mine !== '' || query.name !== '';
   return (
     <>
       <PageHead title="Environments" about="What has been launched in this space.">
@@ -62,14 +62,14 @@ export function EnvironmentsPage(): ReactNode {
           <Segments
             label="Show"
             options={Object.keys(VIEWS) as View[]}
-            value={filter.view}
-            onChange={(view) => change({ view })}
+            value={view}
+            onChange={(next) => change({ view: next })}
           />
           <label className="choice">
             <input
               type="checkbox"
-              checked={filter.mine}
-              onChange={({ target }) => change({ mine: target.checked })}
+              checked={filter.mine !== ''}
+              onChange={({ target }) => change({ mine: target.checked ? 'yes' : '' })}
             />{' '}
             Only mine
           </label>
@@ -92,6 +92,7 @@ export function EnvironmentsPage(): ReactNode {
             )}
             <Pager
               page={filter.page}
+              pages={list.isPlaceholderData ? undefined : paging.total_pages}
               hasMore={filter.page + 1 < paging.total_pages}
               onChange={(page) => change({ page })}
             />

@@ -13,7 +13,7 @@ export function DurationField({ policies, value, onChange }: Props): ReactNode {
   const { always_on, max_duration, default_duration } = policies;
   const limit = max_duration && `At most ${describeDuration(max_duration)}`;
   return (
-    <Field label="Duration" note={always_on ? 'Always on' : (limit ?? undefined)}>
+    <Field label="Duration" path="duration" note={always_on ? 'Always on' : (limit ?? undefined)}>
       {(control) => (
         <select
           {...control}
@@ -21,12 +21,16 @@ export function DurationField({ policies, value, onChange }: Props): ReactNode {
           disabled={always_on}
           onChange={({ target }) => onChange(target.value)}
         >
-          {!max_duration && !default_duration && <option value="">Until it is ended</option>}
-          {listDurations(max_duration, default_duration).map((duration) => (
-            <option key={duration} value={duration}>
-              {describeDuration(duration)}
-            </option>
-          ))}
+          {(value === '' || (!max_duration && !default_duration)) && (
+            <option value="">Until it is ended</option>
+          )}
+          {[...new Set([...listDurations(max_duration, default_duration), value])]
+            .filter(Boolean)
+            .map((duration) => (
+              <option key={duration} value={duration}>
+                {describeDuration(duration)}
+              </option>
+            ))}
         </select>
       )}
     </Field>

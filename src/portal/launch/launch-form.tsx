@@ -1,98 +1,109 @@
-import { useMutation } from '@tanstack/react-query';
 import { Rocket } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import { type Schemas, unwrap } from '../../client/index.ts';
+import { type Problem, type Schemas, unwrap } from '../../client/index.ts';
+import { findLosses, isRequired } from '../inputs/edits.ts';
+import { InputFields } from '../inputs/input-fields.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { pathTo } from '../shell/paths.ts';
 import { Card } from '../ui/card.tsx';
 import { TextField } from '../ui/field.tsx';
-import { submitTo } from '../ui/form-values.ts';
-import { Failure, problemsOf } from '../ui/notice.tsx';
+import { Form, FormFailure, SubmitButton } from '../ui/form.tsx';
+import { problemsOf, refusal } from '../ui/problems.ts';
+import type { OnceHeaders } from '../ui/use-submit.tsx';
 import { CurlCard } from './curl-card.tsx';
 import { DurationField } from './duration-field.tsx';
-import { InputField } from './input-field.tsx';
-import { PlanCard, usePlan } from './plan-card.tsx';
-import { buildLaunch, type Draft, isRequired } from './request.ts';
+import { PlanCard } from './plan-card.tsx';
+import { usePlan } from './queries.ts';
+import { buildLaunch, type Draft, durationOf, placeProblem } from './request.ts';
 
-export function LaunchForm({ item: { details, policies } }: { item: Schemas['CatalogItem'] }): ReactNode {
+interface Props {
+  blueprint: Schemas['Blueprint'];
+  form: Schemas['InputForm'];
+  draft: Draft;
+  isBlocked: boolean;
+  onChange: (draft: Draft) => void;
+  /** Shown above the plan. */
+  children: ReactNode;
+}
+
+export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, children }: Props): ReactNode {
   const { space } = useAccess();
   const navigate = useNavigate();
-  const [draft, setDraft] = useState<Draft>({
-    name: '',
-    duration: policies.default_duration ?? policies.max_duration ?? '',
-    inputs: new Map(),
-  });
-  const body = buildLaunch(details, draft);
-  const missing = details.inputs.filter((input) => isRequired(input) && !draft.inputs.has(input.name));
-  const plan = usePlan(space, missing.length === 0 || draft.inputs.size > 0 ? body : undefined);
-  const launch = useMutation({
-    mutationFn: () =>
-      unwrap(api().POST('/api/spaces/{space}/environments', { params: { path: { space } }, body })),
-  });
-  const change = (changes: Partial<Draft>): void => {
-    setDraft({ ...draft, ...changes });
-    if (launch.isError) launch.reset();
-  };
+  const { policies } = blueprint;
+  const { edits } = draft;
+  // What was entered in a field that has since been hidden is not sent.
+  const shown = form.inputs.filter(({ name }) => form.sections.some(({ inputs }) => inputs.includes(name)));
+  const fields = shown.map((input) => ({ input }));
+  const body = buildLaunch(blueprint, draft, fields);
+  const missing = fields.filter((field) => isRequired(field) && !edits.has(field.input.name));
+  const plan = usePlan(!isBlocked && (missing.length === 0 || edits.size > 0) ? body : undefined);
+  const place = (error: Error | null): Problem[] =>
+    problemsOf(error).map((problem) => placeProblem(problem, fields, edits));
   // An input that has not been reached yet is no mistake until the launch.
-  const problems = launch.error
-    ? problemsOf(launch.error)
-    : problemsOf(plan.error).filter(({ code }) => code !== 'missing_input');
+  const problems = place(plan.error).filter(({ code }) => code !== 'missing_input');
 
+  async function launch(headers: OnceHeaders): Promise<Schemas['Launched']> {
+    const losses = findLosses(fields, edits);
+    if (losses.length > 0) throw refusal(...losses);
+    const params = { path: { space } };
+    return unwrap(api().POST('/api/spaces/{space}/environments', { params, headers, body })).catch(
+      (error: unknown) => Promise.reject(refusal(...place(error as Error))),
+    );
+  }
   return (
     <div className="columns even">
-      <form
-        onSubmit={submitTo(() =>
-          launch.mutate(undefined, {
-            onSuccess: ({ id }) => void navigate(pathTo(space, 'environments', id)),
-          }),
-        )}
+      <Form
+        title={`Launch ${blueprint.display_name}`}
+        action={(_values, { headers }) => launch(headers)}
+        onDone={({ id }) => void navigate(pathTo(space, 'environments', id))}
       >
         <Card title="Environment">
           <div className="card-body pair">
             <TextField
               label="Name"
+              path="environment_name"
               placeholder="Generated if left empty"
+              problem={problems.find(({ path }) => path === 'environment_name')}
               value={draft.name}
-              onChange={({ target }) => change({ name: target.value })}
+              onChange={({ target }) => onChange({ ...draft, name: target.value })}
             />
             <DurationField
               policies={policies}
-              value={draft.duration}
-              onChange={(duration) => change({ duration })}
+              value={durationOf(draft, policies)}
+              onChange={(duration) => onChange({ ...draft, duration })}
             />
           </div>
-          {details.inputs.length > 0 && (
+          {fields.length > 0 && (
             <div className="card-body stack">
-              {details.inputs.map((input) => (
-                <InputField
-                  key={input.name}
-                  input={input}
-                  value={draft.inputs.get(input.name) ?? input.default_value ?? ''}
-                  problem={problems.find(({ path }) => path === `inputs.${input.name}`)}
-                  onChange={(value) => change({ inputs: new Map(draft.inputs).set(input.name, value) })}
-                />
-              ))}
+              <InputFields
+                {...{ fields, edits, problems }}
+                sections={form.sections}
+                onChange={(next) => onChange({ ...draft, edits: next })}
+              />
             </div>
           )}
           <div className="card-body stack">
-            <Failure error={launch.error} />
+            <FormFailure />
             <div className="row spread">
               <span className="muted small">
-                {policies.max_active_environments !== undefined &&
-                  `${details.num_of_active_environments} of at most ${policies.max_active_environments} environments are live.`}
+                {isBlocked
+                  ? 'Choose “Use the newer commit” first.'
+                  : policies.max_active_environments !== undefined &&
+                    `${blueprint.num_of_active_environments} of at most ${policies.max_active_environments} environments are live.`}
               </span>
-              <button className="button primary" disabled={launch.isPending || launch.isSuccess}>
+              <SubmitButton disabled={isBlocked}>
                 <Rocket /> Launch
-              </button>
+              </SubmitButton>
             </div>
           </div>
         </Card>
-      </form>
+      </Form>
       <div className="stack">
-        <PlanCard plan={plan} missing={missing.map(({ name }) => name)} />
-        <CurlCard launch={body} inputs={details.inputs} />
+        {children}
+        {!isBlocked && <PlanCard plan={plan} missing={missing.map(({ input }) => input.name)} />}
+        <CurlCard launch={body} inputs={shown} />
       </div>
     </div>
   );

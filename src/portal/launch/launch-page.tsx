@@ -1,12 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useParams } from 'react-router';
-import { unwrap } from '../../client/index.ts';
+import { type Schemas, unwrap } from '../../client/index.ts';
+import { BlueprintIcon, Instructions, useBlueprintPresentation } from '../catalog/presentation.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
+import { Commit } from '../ui/commit.tsx';
 import { Loaded } from '../ui/loaded.tsx';
+import { Notice } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { LaunchForm } from './launch-form.tsx';
+import { useInputForm } from './queries.ts';
+import { buildLaunch, type Draft } from './request.ts';
 
 export function LaunchPage(): ReactNode {
   const { space } = useAccess();
@@ -19,12 +24,66 @@ export function LaunchPage(): ReactNode {
           params: { path: { space, name }, query: { repository_name: repository } },
         }),
       ),
+    // A new visit starts from the commit that is the latest then.
+    gcTime: 0,
   });
-  const details = item.data?.details;
   return (
     <>
-      <PageHead title={`Launch ${details?.display_name ?? name}`} about={details?.description} />
-      <Loaded query={item}>{(data) => <LaunchForm key={`${repository}/${name}`} item={data} />}</Loaded>
+      {!item.data && <PageHead title={`Launch ${name}`} />}
+      <Loaded query={item}>
+        {({ details }) => <Launch key={`${repository}/${name}`} latest={details} />}
+      </Loaded>
+    </>
+  );
+}
+
+/** Stays at the commit that it opened with, until the user takes a newer one. */
+function Launch({ latest }: { latest: Schemas['Blueprint'] }): ReactNode {
+  const { isDeveloper } = useAccess();
+  const [opened, setOpened] = useState(latest);
+  const isBehind = opened.commit !== latest.commit;
+  const { policies, num_of_active_environments } = latest;
+  const blueprint = { ...opened, policies, num_of_active_environments };
+  const presentation = useBlueprintPresentation(blueprint).data;
+
+  const [draft, setDraft] = useState<Draft>({ name: '', edits: new Map() });
+  // A name that is refused must not take the fields away, and secrets decide nothing about them.
+  const deciding = blueprint.inputs.flatMap((input) => (input.sensitive ? [] : [{ input }]));
+  const query = useInputForm(buildLaunch(blueprint, { name: '', edits: draft.edits }, deciding));
+  const [form, setForm] = useState<Schemas['InputForm']>();
+  if (query.data?.commit === blueprint.commit && query.data !== form) setForm(query.data);
+
+  const mustMove = isBehind && !isDeveloper;
+  const move = (
+    <button className="button" onClick={() => setOpened(latest)}>
+      Use the newer commit
+    </button>
+  );
+  return (
+    <>
+      <PageHead
+        title={`Launch ${blueprint.display_name}`}
+        icon={<BlueprintIcon url={presentation?.icon} />}
+        about={blueprint.description}
+      />
+      {isBehind && (
+        <div role="status">
+          <Notice tone="info" actions={move}>
+            <p>
+              The repository has a newer commit, <Commit id={latest.commit} />. This form shows{' '}
+              <Commit id={blueprint.commit} />,{' '}
+              {mustMove ? 'which only developers may still launch' : 'and launches that'}. What you have
+              entered is kept.
+            </p>
+          </Notice>
+        </div>
+      )}
+      {form?.commit !== blueprint.commit && <Loaded query={query}>{() => null}</Loaded>}
+      {form?.commit === blueprint.commit && (
+        <LaunchForm {...{ blueprint, form, draft }} isBlocked={mustMove} onChange={setDraft}>
+          {presentation && <Instructions presentation={presentation} />}
+        </LaunchForm>
+      )}
     </>
   );
 }

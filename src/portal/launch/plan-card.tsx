@@ -1,12 +1,10 @@
-import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { type Schemas, unwrap } from '../../client/index.ts';
-import { api } from '../session/session.ts';
+import type { Schemas } from '../../client/index.ts';
 import { Card } from '../ui/card.tsx';
 import { count } from '../ui/count.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { Problems } from '../ui/notice.tsx';
-import { useSettled } from '../ui/use-settled.ts';
 
 export function PlanCard({
   plan,
@@ -73,26 +71,4 @@ function describe({ kind, agent, approvals, will_run }: Schemas['Plan']['grains'
   ]
     .filter(Boolean)
     .join(' · ');
-}
-
-/** The plan doubles as the form's check, so that the rules for inputs exist only on the server. */
-export function usePlan(
-  space: string,
-  launch: Schemas['LaunchInput'] | undefined,
-): UseQueryResult<Schemas['Plan']> {
-  const settled = useSettled(launch ? JSON.stringify(launch) : '');
-  return useQuery({
-    queryKey: ['plan', space, settled],
-    queryFn: () =>
-      unwrap(
-        api().POST('/api/spaces/{space}/plans', {
-          params: { path: { space } },
-          body: JSON.parse(settled) as Schemas['LaunchInput'],
-        }),
-      ),
-    enabled: settled !== '',
-    placeholderData: keepPreviousData,
-    staleTime: 'static',
-    gcTime: 0,
-  });
 }

@@ -1,26 +1,41 @@
-import type { Schemas } from '../../client/index.ts';
+import type { Problem, Schemas } from '../../client/index.ts';
+import { type EditableInput, type Edits, requestInputs } from '../inputs/edits.ts';
 
-export type Input = Schemas['BlueprintInputDefinition'];
-
-/** What the user has changed. A list or dict is JSON text, which the server reads. */
 export interface Draft {
   name: string;
-  /** Empty for no end. */
-  duration: string;
-  inputs: ReadonlyMap<string, string>;
+  /** Empty for no end, and undefined until the user chooses one. */
+  duration?: string;
+  edits: Edits;
 }
 
-/** An input that was not touched is left out, so that its default stays the author's. */
-export function buildLaunch(blueprint: Schemas['Blueprint'], draft: Draft): Schemas['LaunchInput'] {
+export function durationOf({ duration }: Draft, policies: Schemas['Policies']): string {
+  return policies.always_on ? '' : (duration ?? policies.default_duration ?? policies.max_duration ?? '');
+}
+
+/** It names the commit, so that a push changes nothing that the form and the plan have shown. */
+export function buildLaunch(
+  blueprint: Schemas['Blueprint'],
+  draft: Draft,
+  fields: EditableInput[],
+): Schemas['LaunchInput'] {
   return {
     blueprint_name: blueprint.name,
     repository_name: blueprint.repository_name,
+    source: { branch: blueprint.repository_branch ?? undefined, commit: blueprint.commit },
     environment_name: draft.name.trim() || undefined,
-    duration: draft.duration || undefined,
-    inputs: Object.fromEntries(draft.inputs),
+    duration: durationOf(draft, blueprint.policies) || undefined,
+    ...requestInputs(fields, draft.edits),
   };
 }
 
-export function isRequired({ has_default_value, type }: Input): boolean {
-  return !has_default_value && type !== 'agent';
+/** Gives a problem the path of the field that caused it, where the server can only name a grain or a policy. */
+export function placeProblem(problem: Problem, fields: EditableInput[], edits: Edits): Problem {
+  const { code, message } = problem;
+  if (code === 'max_duration_exceeded') return { ...problem, path: 'duration', hint: undefined };
+  const type = code === 'credential_not_found' ? 'credentials' : code.includes('agent') ? 'agent' : undefined;
+  const cause = fields.find(
+    ({ input }) =>
+      input.type === type && message.includes(`"${edits.get(input.name) ?? input.default_value ?? ''}"`),
+  );
+  return cause ? { ...problem, path: `inputs.${cause.input.name}`, line: undefined } : problem;
 }

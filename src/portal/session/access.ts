@@ -4,13 +4,17 @@ import type { Environment, Schemas } from '../../client/index.ts';
 
 /** What the portal offers. The server has the last word on each request. */
 export interface Access {
+  /** Empty on the account's pages. */
   space: string;
+  inAccount: boolean;
   caller: Schemas['Caller'];
   role: string | undefined;
   isDeveloper: boolean;
   isSpaceAdmin: boolean;
   isAccountAdmin: boolean;
 }
+
+export type Right = 'isDeveloper' | 'isSpaceAdmin' | 'isAccountAdmin';
 
 export const CallerContext = createContext<Schemas['Caller'] | undefined>(undefined);
 
@@ -26,6 +30,7 @@ function accessIn(caller: Schemas['Caller'], space: string): Access {
   const role = caller.space_roles.find(({ space_name }) => space_name === space)?.space_role;
   return {
     space,
+    inAccount: space === '',
     caller,
     role,
     isDeveloper: role === 'Space Developer' || role === 'Space Admin',

@@ -3,14 +3,21 @@ import type { ReactNode } from 'react';
 import { Outlet, ScrollRestoration } from 'react-router';
 import { unwrap } from '../../client/index.ts';
 import { Loaded } from '../ui/loaded.tsx';
+import { ToastProvider } from '../ui/toasts.tsx';
 import { CallerContext } from './access.ts';
-import { api, useToken } from './session.ts';
-import { SignInPage } from './sign-in-page.tsx';
+import { api, useStored } from './session.ts';
+import { SignInAgain, SignInPage } from './sign-in-page.tsx';
 
-/** Asks for a sign-in in place, so that a deep link outlasts it. */
+/** Asks for a sign-in in place, so that a deep link outlasts it. An expired login keeps its page, and what was typed there. */
 export function Gate(): ReactNode {
-  const token = useToken();
-  return token ? <SignedIn key={token} /> : <SignInPage />;
+  const [token, user, isExpired] = [useStored('token'), useStored('user'), useStored('isExpired')];
+  if (!token || !user) return <SignInPage />;
+  return (
+    <>
+      <SignedIn key={user} />
+      {isExpired && <SignInAgain />}
+    </>
+  );
 }
 
 function SignedIn(): ReactNode {
@@ -23,7 +30,9 @@ function SignedIn(): ReactNode {
     );
   return (
     <CallerContext value={caller.data}>
-      <Outlet />
+      <ToastProvider>
+        <Outlet />
+      </ToastProvider>
       <ScrollRestoration />
     </CallerContext>
   );

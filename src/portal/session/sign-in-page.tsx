@@ -1,34 +1,88 @@
-import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
-import { unwrap } from '../../client/index.ts';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { ApiError, unwrap } from '../../client/index.ts';
 import logo from '../logo.svg';
 import { TextField } from '../ui/field.tsx';
-import { type FormValues, submitTo } from '../ui/form-values.ts';
-import { Failure } from '../ui/notice.tsx';
+import { Form, FormFailure, SubmitButton } from '../ui/form.tsx';
+import type { FormValues } from '../ui/form-values.ts';
+import { Notice } from '../ui/notice.tsx';
 import { Segments } from '../ui/segments.tsx';
-import { api, startSession } from './session.ts';
+import { api, read, startSession, useStored } from './session.ts';
+import { signOut } from './sign-out.ts';
 
 export function SignInPage(): ReactNode {
-  const [way, setWay] = useState<'Password' | 'Token'>('Password');
-  const signIn = useMutation({ mutationFn: way === 'Password' ? logIn : tryToken });
+  const isSigningOut = useStored('unended') !== null;
   return (
     <main className="centred">
       <title>Sign in · Grainyard</title>
-      <form className="card sign-in stack" onSubmit={submitTo(signIn.mutate)}>
-        <img src={logo} alt="" width={40} height={40} />
-        <h1>Sign in to Grainyard</h1>
-        <Segments
-          label="Sign in with"
-          options={['Password', 'Token']}
-          value={way}
-          onChange={(next) => {
-            setWay(next);
-            signIn.reset();
-          }}
-        />
+      <SignInCard>
+        {isSigningOut && (
+          <div role="status" className="late">
+            <Notice tone="warn">
+              The server has not confirmed the sign-out, so that login is still valid. Keep this page open: it
+              tries again until the server answers.
+            </Notice>
+          </div>
+        )}
+      </SignInCard>
+    </main>
+  );
+}
+
+/** Covers the page, and any dialog that is open on it. */
+export function SignInAgain(): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  function show(): void {
+    dialog.current?.showModal();
+    // Otherwise "sign out" gets the focus, and the next key that someone was typing.
+    dialog.current?.querySelector<HTMLElement>('[type="password"]')?.focus();
+  }
+  useEffect(show, []);
+  const isLogin = read('isLogin') === 'true';
+  return (
+    <dialog ref={dialog} className="cover centred" aria-label="Sign in again" onClose={show}>
+      <SignInCard email={isLogin ? (read('user') ?? '') : ''} usesToken={!isLogin}>
+        <div>
+          <Notice tone="info">
+            <p>
+              Your {isLogin ? 'login' : 'token'} has expired or was revoked. Sign in again to go on where you
+              were, with what you had typed. Or{' '}
+              <button className="link" onClick={signOut}>
+                sign out
+              </button>
+              .
+            </p>
+          </Notice>
+        </div>
+      </SignInCard>
+    </dialog>
+  );
+}
+
+interface CardProps {
+  email?: string;
+  usesToken?: boolean;
+  children: ReactNode;
+}
+
+function SignInCard({ email, usesToken, children }: CardProps): ReactNode {
+  const [way, setWay] = useState<'Password' | 'Token'>(usesToken ? 'Token' : 'Password');
+  return (
+    <div className="card sign-in stack">
+      <img src={logo} alt="" width={40} height={40} />
+      <h1>Sign in to Grainyard</h1>
+      {children}
+      <Segments label="Sign in with" options={['Password', 'Token']} value={way} onChange={setWay} />
+      <Form key={way} className="stack" action={way === 'Password' ? logIn : tryToken}>
         {way === 'Password' ? (
           <>
-            <TextField label="Email" name="email" autoComplete="username" inputMode="email" required />
+            <TextField
+              label="Email"
+              name="email"
+              autoComplete="username"
+              inputMode="email"
+              defaultValue={email}
+              required
+            />
             <TextField
               label="Password"
               name="password"
@@ -46,31 +100,31 @@ export function SignInPage(): ReactNode {
             hint="The server's admin token, or a token made for a space."
           />
         )}
-        <Failure error={signIn.error} />
-        <button className="button primary" disabled={signIn.isPending}>
-          Sign in
-        </button>
-        {way === 'Password' && (
-          <p className="muted small">On a new server, choose Token and paste the admin token.</p>
-        )}
-      </form>
-    </main>
+        <FormFailure />
+        <SubmitButton>Sign in</SubmitButton>
+      </Form>
+      {way === 'Password' && !email && (
+        <p className="muted small">On a new server, choose Token and paste the admin token.</p>
+      )}
+    </div>
   );
 }
 
 async function logIn({ email = '', password = '' }: FormValues): Promise<void> {
   const issued = await unwrap(
-    api().POST('/api/accounts/{account}/login', {
+    api('').POST('/api/accounts/{account}/login', {
       params: { path: { account: 'grainyard' } },
       body: { email, password },
     }),
   );
-  startSession(issued.access_token, true);
+  await startSession(issued.access_token, true);
 }
 
 async function tryToken(values: FormValues): Promise<void> {
   const token = values.token?.trim() ?? '';
   if (!/^[ -~]+$/.test(token)) throw new Error('That is not a token. Copy it again, with nothing around it.');
-  await api(token).GET('/api/accounts/me');
-  startSession(token, false);
+  await startSession(token, false).catch((error: unknown) => {
+    const isRefused = error instanceof ApiError && error.status === 401;
+    throw isRefused ? new Error('That token is wrong, has expired or was revoked.') : error;
+  });
 }

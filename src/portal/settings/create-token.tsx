@@ -1,13 +1,15 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Schemas, unwrap } from '../../client/index.ts';
+import { unwrap } from '../../client/index.ts';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
+import { CopyButton } from '../ui/copy-button.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, TextField } from '../ui/field.tsx';
+import { Notice } from '../ui/notice.tsx';
 import { describeDuration } from '../ui/time.tsx';
 
-export function CreateToken({ onIssued }: { onIssued: (token: Schemas['IssuedToken']) => void }): ReactNode {
+export function CreateToken(): ReactNode {
   const { space } = useAccess();
   return (
     <DialogButton
@@ -16,13 +18,20 @@ export function CreateToken({ onIssued }: { onIssued: (token: Schemas['IssuedTok
       title="Create a token"
       icon={Plus}
       look="primary"
-      action={({ title, duration }) =>
+      action={({ title, duration }, { headers }) =>
         unwrap(
           api().POST('/api/long-token/{space}/longtoken', {
             params: { path: { space }, query: { title, duration } },
+            headers,
           }),
-        ).then(onIssued)
+        )
       }
+      showResult={({ access_token: token }) => (
+        <Notice tone="info" actions={<CopyButton label="Copy token" text={token} />}>
+          <strong>Copy the token now. It is not shown again.</strong>
+          <code>{token}</code>
+        </Notice>
+      )}
     >
       <TextField label="Title" name="title" required hint="What will use it." />
       <Field label="Lasts">

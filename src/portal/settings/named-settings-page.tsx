@@ -1,9 +1,8 @@
 import type { UseQueryResult } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useAccess } from '../session/access.ts';
 import { Loaded } from '../ui/loaded.tsx';
 import { PageHead } from '../ui/page-head.tsx';
-import { Segments } from '../ui/segments.tsx';
 import { Table } from '../ui/table.tsx';
 import type { Level } from './queries.ts';
 
@@ -20,20 +19,17 @@ interface Props<Item> {
   Actions: (props: { level: Level; item: Item }) => ReactNode;
 }
 
-/** Lists a space's credentials or parameters. An account admin can switch to the account's. */
+/** Lists the credentials or parameters of a space, or of the account. */
 export function NamedSettingsPage<Item extends { name: string }>(props: Props<Item>): ReactNode {
   const { title, about, empty, useItems, columns, Cells, Add, Actions } = props;
-  const { space, isSpaceAdmin, isAccountAdmin } = useAccess();
-  const [chosen, setChosen] = useState('This space');
-  const level = { space, inAccount: chosen === 'Account' };
+  const { space, inAccount, isSpaceAdmin } = useAccess();
+  const mayChange = inAccount || isSpaceAdmin;
+  const level = { space, inAccount };
   const items = useItems(level);
   return (
     <>
       <PageHead title={title} about={about}>
-        {isAccountAdmin && (
-          <Segments label="Level" options={['This space', 'Account']} value={chosen} onChange={setChosen} />
-        )}
-        {isSpaceAdmin && <Add level={level} />}
+        {mayChange && <Add level={level} />}
       </PageHead>
       <Loaded query={items}>
         {(list) => (
@@ -46,7 +42,7 @@ export function NamedSettingsPage<Item extends { name: string }>(props: Props<It
                   <tr key={item.name}>
                     <th scope="row">{item.name}</th>
                     <Cells level={level} item={item} />
-                    <td className="actions">{isSpaceAdmin && <Actions level={level} item={item} />}</td>
+                    <td className="actions">{mayChange && <Actions level={level} item={item} />}</td>
                   </tr>
                 ))}
               </Table>

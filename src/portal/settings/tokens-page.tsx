@@ -1,14 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { Ticket } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { type Schemas, unwrap } from '../../client/index.ts';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { CopyButton } from '../ui/copy-button.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Loaded } from '../ui/loaded.tsx';
-import { Notice } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { Table } from '../ui/table.tsx';
 import { When } from '../ui/time.tsx';
@@ -16,7 +14,6 @@ import { CreateToken } from './create-token.tsx';
 
 export function TokensPage(): ReactNode {
   const { space } = useAccess();
-  const [issued, setIssued] = useState<Schemas['IssuedToken']>();
   const tokens = useQuery({
     queryKey: ['tokens', space],
     queryFn: () => unwrap(api().GET('/api/long-token/{space}/longtokens', { params: { path: { space } } })),
@@ -27,14 +24,8 @@ export function TokensPage(): ReactNode {
         title="Tokens"
         about="For scripts and pipelines. A token opens this space only, with its maker's role."
       >
-        <CreateToken onIssued={setIssued} />
+        <CreateToken />
       </PageHead>
-      {issued && tokens.data?.some(({ id }) => id === issued.id) && (
-        <Notice tone="info" actions={<CopyButton label="Copy token" text={issued.access_token} />}>
-          <strong>Copy the token now. It is not shown again.</strong>
-          <code>{issued.access_token}</code>
-        </Notice>
-      )}
       <Loaded query={tokens}>
         {(list) => (
           <div className="card">

@@ -1,7 +1,7 @@
 import { BookOpen, LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useAccess } from '../session/access.ts';
-import { signOut } from '../session/session.ts';
+import { signOut } from '../session/sign-out.ts';
 import { Segments } from '../ui/segments.tsx';
 import { applyTheme, readTheme } from './theme.ts';
 
@@ -32,7 +32,7 @@ export function AccountMenu(): ReactNode {
             <a className="button" href="/docs">
               <BookOpen /> API docs
             </a>
-            <button className="button" onClick={() => void signOut()}>
+            <button className="button" onClick={signOut}>
               <LogOut /> Sign out
             </button>
           </div>

@@ -1,7 +1,7 @@
 import { Compass, Lock, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Link, Outlet, useRouteError } from 'react-router';
-import { useAccess } from '../session/access.ts';
+import { Link, useRouteError } from 'react-router';
+import { type Right, useAccess } from '../session/access.ts';
 import { Empty } from '../ui/empty.tsx';
 
 export function NotFound(): ReactNode {
@@ -16,12 +16,22 @@ export function NotFound(): ReactNode {
   );
 }
 
-export function ForDevelopers(): ReactNode {
-  if (useAccess().isDeveloper) return <Outlet />;
+const HOLDERS: Record<Right, string> = {
+  isDeveloper: "the space's developers and admins",
+  isSpaceAdmin: "the space's admins",
+  isAccountAdmin: "the account's admins",
+};
+
+export function Only({ needs, children }: { needs?: Right; children?: ReactNode }): ReactNode {
+  const access = useAccess();
+  if (!needs || access[needs]) return children;
   return (
-    <Empty icon={Lock} title="This page is for the space's developers and admins">
+    <Empty icon={Lock} title={`This page is for ${HOLDERS[needs]}`}>
       <title>Not allowed · Grainyard</title>
       <p>An admin can change your role.</p>
+      <Link className="button" to="/">
+        Go to the catalog
+      </Link>
     </Empty>
   );
 }

@@ -3,22 +3,23 @@ import { Link, NavLink, Outlet, useNavigate } from 'react-router';
 import logo from '../logo.svg';
 import { useAccess } from '../session/access.ts';
 import { AccountMenu } from './account-menu.tsx';
-import { NotFound } from './dead-ends.tsx';
-import { LAST_SPACE } from './home.tsx';
-import { pathTo } from './paths.ts';
+import { NotFound, Only } from './dead-ends.tsx';
+import { rememberSpace } from './home.tsx';
+import { ACCOUNT_PAGES, SPACE_PAGES } from './pages.ts';
+import { accountPathTo, pathTo } from './paths.ts';
 
+/** Around the pages of a space, or of the account. */
 export function Shell(): ReactNode {
-  const { space, caller, role, isDeveloper } = useAccess();
+  const access = useAccess();
+  const { space, caller, role, inAccount, isAccountAdmin } = access;
   const navigate = useNavigate();
-  useEffect(() => localStorage.setItem(LAST_SPACE, space), [space]);
-  if (!role)
-    return (
-      <main className="centred">
-        <NotFound />
-      </main>
-    );
+  useEffect(() => {
+    if (role) rememberSpace(caller.email, space);
+  }, [caller.email, role, space]);
+  if (inAccount ? !isAccountAdmin : !role)
+    return <main className="centred">{inAccount ? <Only needs="isAccountAdmin" /> : <NotFound />}</main>;
 
-  const settings = isDeveloper ? ['Repositories', 'Parameters', 'Credentials'] : [];
+  const pages = (inAccount ? ACCOUNT_PAGES : SPACE_PAGES).filter(({ needs }) => !needs || access[needs]);
   return (
     <>
       <a className="skip button" href="#content">
@@ -31,18 +32,21 @@ export function Shell(): ReactNode {
         <select
           aria-label="Space"
           value={space}
-          onChange={({ target }) => void navigate(pathTo(target.value, 'catalog'))}
+          onChange={({ target }) => void navigate(target.value ? pathTo(target.value) : accountPathTo())}
         >
-          {caller.space_roles.map(({ space_name }) => (
-            <option key={space_name} value={space_name}>
-              {space_name}
-            </option>
-          ))}
+          <optgroup label="Spaces">
+            {caller.space_roles.map(({ space_name }) => (
+              <option key={space_name} value={space_name}>
+                {space_name}
+              </option>
+            ))}
+          </optgroup>
+          {isAccountAdmin && <option value="">Whole account</option>}
         </select>
         <nav aria-label="Pages">
-          {['Catalog', 'Environments', 'Changes', ...settings, 'Agents', 'Tokens'].map((page) => (
-            <NavLink key={page} to={pathTo(space, page.toLowerCase())}>
-              {page}
+          {pages.map(({ title, path }) => (
+            <NavLink key={path} to={inAccount ? accountPathTo(path) : pathTo(space, path)}>
+              {title}
             </NavLink>
           ))}
         </nav>

@@ -2,14 +2,14 @@ import type { LucideIcon } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { FormDialog, type FormDialogProps } from './dialog.tsx';
 
-interface Props extends FormDialogProps {
+interface Props<Result> extends FormDialogProps<Result> {
   label?: string;
   icon?: LucideIcon;
   look?: 'primary' | 'borderless';
 }
 
 /** A button that asks before it acts. */
-export function DialogButton({ label, icon: Icon, look, ...dialog }: Props): ReactNode {
+export function DialogButton<Result>({ label, icon: Icon, look, ...dialog }: Props<Result>): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <>

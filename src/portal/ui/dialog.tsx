@@ -1,7 +1,5 @@
-import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useId, useRef } from 'react';
-import { type FormValues, submitTo } from './form-values.ts';
-import { Failure } from './notice.tsx';
+import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { Form, FormFailure, type FormProps, SubmitButton } from './form.tsx';
 
 interface ModalProps {
   title: string;
@@ -36,46 +34,54 @@ export function Modal({ title, isWide, onEscape, onClose, children }: ModalProps
   );
 }
 
-export interface FormDialogProps {
+export interface FormDialogProps<Result> extends Pick<FormProps<Result>, 'action' | 'showResult' | 'onDone'> {
   title: string;
   /** The word on the button that submits. */
   verb: string;
   destroys?: boolean;
   isIncomplete?: boolean;
-  action: (values: FormValues) => Promise<unknown>;
   children: ReactNode;
 }
 
-/** It stays open while it saves, so that a refusal is seen. */
-export function FormDialog({
-  title,
-  verb,
-  destroys,
-  isIncomplete,
-  action,
-  children,
-  onClose,
-}: FormDialogProps & { onClose: () => void }): ReactNode {
-  const { mutate, error, isPending } = useMutation({ mutationFn: action });
+/** It closes once it has saved, unless it has a result to show. Closed sooner, it leaves the outcome to a toast. */
+export function FormDialog<Result>(props: FormDialogProps<Result> & { onClose: () => void }): ReactNode {
+  const { title, verb, destroys, isIncomplete, action, showResult, onDone, children, onClose } = props;
+  const [shown, setShown] = useState<ReactNode>();
   return (
-    <Modal title={title} onClose={onClose} onEscape={isPending ? () => undefined : undefined}>
-      {(close) => (
-        <form className="stack" onSubmit={submitTo((values) => mutate(values, { onSuccess: close }))}>
-          {children}
-          <Failure error={error} />
-          <div className="row end">
-            <button type="button" className="button" disabled={isPending} onClick={close}>
-              Close
-            </button>
-            <button
-              className={`button ${destroys ? 'danger' : 'primary'}`}
-              disabled={isPending || isIncomplete}
-            >
-              {verb}
-            </button>
-          </div>
-        </form>
-      )}
+    <Modal title={title} onClose={onClose}>
+      {(close) =>
+        shown ? (
+          <>
+            {shown}
+            <div className="row end">
+              <button className="button primary" autoFocus onClick={close}>
+                Done
+              </button>
+            </div>
+          </>
+        ) : (
+          <Form
+            className="stack"
+            {...{ title, action, showResult }}
+            onDone={(result) => {
+              if (showResult) setShown(showResult(result));
+              else close();
+              onDone?.(result);
+            }}
+          >
+            {children}
+            <FormFailure />
+            <div className="row end">
+              <button type="button" className="button" onClick={close}>
+                Close
+              </button>
+              <SubmitButton destroys={destroys} disabled={isIncomplete}>
+                {verb}
+              </SubmitButton>
+            </div>
+          </Form>
+        )
+      }
     </Modal>
   );
 }

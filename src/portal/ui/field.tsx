@@ -1,38 +1,55 @@
 import { type ComponentProps, type ReactNode, useId } from 'react';
+import type { Problem } from '../../client/index.ts';
+import { useFormState } from './form.tsx';
+import { ProblemText } from './notice.tsx';
+import { isAt } from './problems.ts';
 
 export interface ControlProps {
   id: string;
+  name?: string;
   'aria-describedby': string;
   'aria-invalid': boolean;
 }
 
 interface Props {
   label: string;
+  /** The control's name among the form's values. */
+  name?: string;
+  /** The path of the server's problems about it, where that is not its name. */
+  path?: string;
   /** Beside the label. */
   note?: ReactNode;
   hint?: ReactNode;
-  error?: ReactNode;
+  /** One that does not come from submitting the form. */
+  problem?: Problem;
 }
 
 export function Field({
   label,
+  name,
+  path = name,
   note,
   hint,
-  error,
+  problem: given,
   children,
 }: Props & { children: (control: ControlProps) => ReactNode }): ReactNode {
   const id = useId();
+  const problem = useFormState().problems.find((each) => path !== undefined && isAt(each, path)) ?? given;
   return (
-    <div className="field">
+    <div className="field" data-field={path}>
       <div className="row spread">
         <label id={`${id}-label`} htmlFor={id}>
           {label}
         </label>
         <span className="muted small">{note}</span>
       </div>
-      {children({ id, 'aria-describedby': `${id}-about`, 'aria-invalid': Boolean(error) })}
+      {children({ id, name, 'aria-describedby': `${id}-about`, 'aria-invalid': problem !== undefined })}
       <div id={`${id}-about`} className="small" aria-live="polite">
-        {error && <div className="field-error">{error}</div>}
+        {problem && (
+          <div className="field-error">
+            <ProblemText problem={problem} label={label} />
+          </div>
+        )}
         {hint && <p className="muted">{hint}</p>}
       </div>
     </div>
@@ -41,13 +58,15 @@ export function Field({
 
 export function TextField({
   label,
+  name,
+  path,
   note,
   hint,
-  error,
+  problem,
   ...input
 }: Props & ComponentProps<'input'>): ReactNode {
   return (
-    <Field {...{ label, note, hint, error }}>
+    <Field {...{ label, name, path, note, hint, problem }}>
       {(control) => (
         <input
           autoComplete={input.type === 'password' ? 'new-password' : 'off'}

@@ -1,7 +1,15 @@
 import type { SubmitEvent } from 'react';
 
-/** By each control's name. A ticked checkbox is `on`. */
+/** By each control's name. An empty control is `''`, a ticked checkbox is `on`, and one that is not ticked is `''`. */
 export type FormValues = Partial<Record<string, string>>;
+
+export function readValues(form: HTMLFormElement): FormValues {
+  const boxes = form.querySelectorAll<HTMLInputElement>('input[type="checkbox"][name]:enabled');
+  return {
+    ...Object.fromEntries([...boxes].map(({ name }) => [name, ''])),
+    ...(Object.fromEntries(new FormData(form)) as FormValues),
+  };
+}
 
 /** Unlike a form's `action`, this keeps what was typed when the server refuses it. */
 export function submitTo(
@@ -9,6 +17,6 @@ export function submitTo(
 ): (event: SubmitEvent<HTMLFormElement>) => void {
   return (event) => {
     event.preventDefault();
-    receive(Object.fromEntries(new FormData(event.currentTarget)) as FormValues);
+    receive(readValues(event.currentTarget));
   };
 }

@@ -1,5 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { ApiError } from '../../client/index.ts';
 import { Failure } from './notice.tsx';
 
 interface Props<Data> {
@@ -7,9 +8,10 @@ interface Props<Data> {
   children: (data: Data) => ReactNode;
 }
 
-/** What was read before stays in view under an error. */
+/** What was read before stays in view under an error, unless it has gone or is no longer allowed. */
 export function Loaded<Data>({ query, children }: Props<Data>): ReactNode {
   if (query.isPending) return <Loading />;
+  const isGone = query.error instanceof ApiError && [403, 404].includes(query.error.status);
   const again = (
     <button className="button" onClick={() => void query.refetch()}>
       Try again
@@ -18,7 +20,7 @@ export function Loaded<Data>({ query, children }: Props<Data>): ReactNode {
   return (
     <>
       <Failure error={query.error} actions={again} />
-      {query.data !== undefined && children(query.data)}
+      {query.data !== undefined && !isGone && children(query.data)}
     </>
   );
 }

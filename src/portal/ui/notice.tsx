@@ -1,7 +1,8 @@
 import { CircleAlert, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ApiError, type Problem } from '../../client/index.ts';
-import { HINTS } from './hints.ts';
+import type { Problem } from '../../client/index.ts';
+import { inPeoplesWords } from './hints.ts';
+import { problemsOf } from './problems.ts';
 
 const ICONS = { bad: CircleAlert, warn: TriangleAlert, info: Info };
 
@@ -22,9 +23,9 @@ export function Notice({ tone, actions, children }: Props): ReactNode {
   );
 }
 
-export function ProblemText({ problem }: { problem: Problem }): ReactNode {
-  const { code, message, line, column } = problem;
-  const hint = problem.hint && (HINTS[code] ?? problem.hint);
+/** `label` is that of the field where it is shown. */
+export function ProblemText({ problem, label }: { problem: Problem; label?: string }): ReactNode {
+  const { message, hint, line, column } = inPeoplesWords(problem, label);
   return (
     <>
       <p className="message">
@@ -52,18 +53,17 @@ export function Failure({ error, actions }: { error: Error | null; actions?: Rea
   if (!error) return null;
   return (
     <div role="alert">
-      <Notice tone="bad" actions={actions}>
-        {problemsOf(error).map((problem, index) => (
-          <ProblemText key={index} problem={problem} />
-        ))}
-      </Notice>
+      <ProblemList problems={problemsOf(error)} actions={actions} />
     </div>
   );
 }
 
-export function problemsOf(error: Error | null): Problem[] {
-  if (!error) return [];
-  return error instanceof ApiError
-    ? error.problems
-    : [{ name: error.name, code: '', message: error.message }];
+export function ProblemList({ problems, actions }: { problems: Problem[]; actions?: ReactNode }): ReactNode {
+  return (
+    <Notice tone="bad" actions={actions}>
+      {problems.map((problem, index) => (
+        <ProblemText key={index} problem={problem} />
+      ))}
+    </Notice>
+  );
 }

@@ -1,14 +1,19 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useEffectEvent } from 'react';
 
-export function Pager({
-  page,
-  hasMore,
-  onChange,
-}: {
+interface Props {
   page: number;
   hasMore: boolean;
+  /** How many pages there are, if that is known. A page past the end gives way to the last one. */
+  pages?: number;
   onChange: (page: number) => void;
-}): ReactNode {
+}
+
+export function Pager({ page, hasMore, pages = Infinity, onChange }: Props): ReactNode {
+  const last = Math.max(0, pages - 1);
+  const turnTo = useEffectEvent(onChange);
+  useEffect(() => {
+    if (page > last) turnTo(last);
+  }, [page, last]);
   if (page === 0 && !hasMore) return null;
   return (
     <div className="row end card-body">

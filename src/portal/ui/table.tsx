@@ -1,6 +1,6 @@
-import type { ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 
-/** A column named `Actions` has its heading only for screen readers. */
+/** A column named `Actions` has its heading only for screen readers. On a phone, each row is a block with its headings. */
 export function Table({
   label,
   columns,
@@ -10,9 +10,12 @@ export function Table({
   columns: string[];
   children: ReactNode;
 }): ReactNode {
+  const headings = Object.fromEntries(
+    columns.map((column, index) => [`--heading-${index + 1}`, JSON.stringify(column)]),
+  ) as CSSProperties;
   return (
     <div className="table" role="group" aria-label={label} tabIndex={0}>
-      <table>
+      <table style={headings}>
         <thead>
           <tr>
             {columns.map((column) => (

@@ -1,3 +1,6 @@
+import { parse, toSeconds } from 'iso8601-duration';
+import { type ReactNode, useEffect, useState } from 'react';
+
 const UNITS = [
   ['d', 86_400_000],
   ['h', 3_600_000],
@@ -20,17 +23,16 @@ export function describeSpan(ms: number): string {
     .join(' ');
 }
 
+/** Time that is left is never rounded up. */
 function describeDistance(ms: number): string {
-  const minutes = Math.round(ms / 60_000);
+  if (ms >= 60_000) return `in ${describeSpan(ms - (ms % 60_000))}`;
+  if (ms > -30_000) return ms > 10_000 ? 'in under a minute' : 'just now';
+  const minutes = Math.round((ms - 1) / 60_000);
   const format = new Intl.RelativeTimeFormat('en');
-  if (minutes === 0) return ms > 10_000 ? 'in under a minute' : 'just now';
   if (Math.abs(minutes) < 90) return format.format(minutes, 'minute');
   if (Math.abs(minutes) < 48 * 60) return format.format(Math.round(minutes / 60), 'hour');
   return format.format(Math.round(minutes / 1440), 'day');
 }
-
-import { parse, toSeconds } from 'iso8601-duration';
-import { type ReactNode, useEffect, useState } from 'react';
 
 const USUAL = ['PT30M', 'PT1H', 'PT2H', 'PT4H', 'PT8H', 'P1D', 'P3D', 'P7D', 'P30D'];
 

@@ -1,12 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
-import type { Problem, Schemas } from '../../../client/index.ts';
+import type { Schemas } from '../../../client/index.ts';
+import { type Edits, findLosses, requestInputs } from '../../inputs/edits.ts';
+import { InputFields } from '../../inputs/input-fields.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { TextField } from '../../ui/field.tsx';
-import type { FormValues } from '../../ui/form-values.ts';
-import { problemsOf } from '../../ui/notice.tsx';
-import { changedInputs, type Edits, findEmptied } from '../input-edits.ts';
-import { InputFields } from '../input-fields.tsx';
 import { useStartOperation } from '../operations/use-start-operation.ts';
 import { usePathTo } from '../queries.ts';
 
@@ -21,41 +19,21 @@ export function RunActionDialog({
   const navigate = useNavigate();
   const pathTo = usePathTo();
   const [edits, setEdits] = useState<Edits>(new Map());
-  const [problems, setProblems] = useState<Problem[]>([]);
   const fields = parameters.map((input) => ({ input }));
-
-  async function run({ comment = '' }: FormValues): Promise<void> {
-    const inputs = changedInputs(fields, edits);
-    try {
-      const id = await start({
-        kind: 'action',
-        action: name,
-        grains: [grain],
-        inputs,
-        comment: comment || undefined,
-      });
-      await navigate(pathTo('history', id));
-    } catch (error) {
-      setProblems(problemsOf(error as Error));
-      throw error;
-    }
-  }
+  const request = { kind: 'action' as const, action: name, grains: [grain], ...requestInputs(fields, edits) };
   return (
     <FormDialog
       title={`Run ${name} on ${grain}?`}
       verb="Run"
-      isIncomplete={findEmptied(fields, edits).length > 0}
-      action={run}
+      isIncomplete={findLosses(fields, edits).length > 0}
+      action={({ comment }, { headers }) =>
+        start({ ...request, comment: comment === '' ? undefined : comment }, headers)
+      }
+      onDone={(id) => void navigate(pathTo('history', id))}
       onClose={onClose}
     >
       {description && <p>{description}</p>}
-      <InputFields
-        {...{ fields, edits, problems }}
-        onChange={(next) => {
-          setEdits(next);
-          setProblems([]);
-        }}
-      />
+      <InputFields {...{ fields, edits }} onChange={setEdits} />
       <TextField label="Comment" note="Shown in the history" name="comment" />
     </FormDialog>
   );

@@ -1,10 +1,10 @@
-import { useMutation } from '@tanstack/react-query';
 import { RotateCw, ScanSearch } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { mayOperate, useAccess } from '../../session/access.ts';
 import { Card } from '../../ui/card.tsx';
 import { DialogButton } from '../../ui/dialog-button.tsx';
 import { Failure } from '../../ui/notice.tsx';
+import { useSubmit } from '../../ui/use-submit.tsx';
 import { isOpen, leavesOf, listDrifted } from '../grains.ts';
 import { OperationList } from '../operations/operation-list.tsx';
 import { takesOperations } from '../operations/operations.ts';
@@ -17,7 +17,7 @@ export function DriftTab(): ReactNode {
   const access = useAccess();
   const { environment, operations } = useTabContext();
   const start = useStartOperation();
-  const check = useMutation({ mutationFn: () => start({ kind: 'drift_check' }) });
+  const check = useSubmit(start);
   const { grains } = environment.details.state;
   const drifted = listDrifted(grains);
   const isChecking =
@@ -26,7 +26,11 @@ export function DriftTab(): ReactNode {
   const tools = mayChange && (
     <>
       {/* A disabled button would lose the keyboard's focus. */}
-      <button className="button" aria-disabled={isChecking} onClick={() => isChecking || check.mutate()}>
+      <button
+        className="button"
+        aria-disabled={isChecking}
+        onClick={() => isChecking || check.submit({ kind: 'drift_check' })}
+      >
         <ScanSearch /> {isChecking ? 'Checking…' : 'Check now'}
       </button>
       {drifted.length > 0 && (
@@ -35,7 +39,7 @@ export function DriftTab(): ReactNode {
           icon={RotateCw}
           look="primary"
           title="Repair the drift?"
-          action={() => start({ kind: 'reconcile', grains: drifted })}
+          action={(_values, { headers }) => start({ kind: 'reconcile', grains: drifted }, headers)}
         >
           <p>
             This deploys {drifted.join(', ')} again, with the deployed commit and inputs. It overwrites what

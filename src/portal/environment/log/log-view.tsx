@@ -6,13 +6,14 @@ import { api } from '../../session/session.ts';
 import { count } from '../../ui/count.ts';
 import { Failure } from '../../ui/notice.tsx';
 import { SearchBox } from '../../ui/search-box.tsx';
+import { isOpen } from '../grains.ts';
 import { useEnvironmentRef } from '../queries.ts';
 import { LogLines } from './log-lines.tsx';
 import { useLog } from './use-log.ts';
 
 export function LogView({ run }: { run: Run }): ReactNode {
   const path = { ...useEnvironmentRef(), run: run.id };
-  const log = useLog(run.id);
+  const log = useLog(run.id, isOpen(run));
   const [search, setSearch] = useState('');
   const wanted = useDeferredValue(search).toLowerCase();
   const found = useMemo(

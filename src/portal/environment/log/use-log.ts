@@ -1,11 +1,10 @@
 import { useEffect, useRef, useState } from 'react';
-import { followLog } from '../../../client/index.ts';
+import { unwrap } from '../../../client/index.ts';
 import { api } from '../../session/session.ts';
+import { poll } from '../poll.ts';
 import { useEnvironmentRef } from '../queries.ts';
 import { useInView } from '../use-in-view.ts';
 import { createLines } from './lines.ts';
-
-const DRAW_MS = 80;
 
 export interface Log {
   /** Grows in place. Each new `Log` around it says that it has. */
@@ -15,7 +14,7 @@ export interface Log {
 }
 
 /** The component that uses it must have the run as its key. */
-export function useLog(run: string): Log {
+export function useLog(run: string, isOpen: boolean): Log {
   const environment = useEnvironmentRef();
   const [log, setLog] = useState<Log>({ lines: [], isWhole: false, error: null });
   const [lines] = useState(createLines);
@@ -24,26 +23,26 @@ export function useLog(run: string): Log {
   useEffect(() => {
     if (!inView) return;
     const stop = new AbortController();
-    let timer: ReturnType<typeof setTimeout> | undefined;
-    function draw(isWhole: boolean, error: Error | null = null): void {
-      clearTimeout(timer);
-      timer = undefined;
-      if (!stop.signal.aborted) setLog({ lines: lines.all, isWhole, error });
+    async function look(signal: AbortSignal): Promise<boolean> {
+      const added = await unwrap(
+        api().GET('/api/spaces/{space}/environments/{id}/runs/{run}/log', {
+          params: { path: { ...environment, run }, query: { offset: offset.current } },
+          parseAs: 'arrayBuffer',
+          signal,
+        }),
+      );
+      if (signal.aborted) return false;
+      const chunk = new Uint8Array(added);
+      offset.current += chunk.length;
+      lines.push(chunk);
+      if (chunk.length > 0 || !isOpen) setLog({ lines: lines.all, isWhole: !isOpen, error: null });
+      if (!isOpen) stop.abort();
+      return chunk.length > 0;
     }
-    async function follow(): Promise<void> {
-      const options = { signal: stop.signal, offset: offset.current };
-      for await (const chunk of followLog(api(), { ...environment, run }, options)) {
-        if (stop.signal.aborted) return;
-        offset.current += chunk.length;
-        lines.push(chunk);
-        timer ??= setTimeout(() => draw(false), DRAW_MS);
-      }
-    }
-    follow().then(
-      () => draw(true),
-      (error: unknown) => draw(true, error as Error),
+    poll(look, stop.signal).catch((error: unknown) =>
+      setLog({ lines: lines.all, isWhole: true, error: error as Error }),
     );
     return () => stop.abort();
-  }, [environment, run, lines, inView]);
+  }, [environment, run, isOpen, lines, inView]);
   return log;
 }

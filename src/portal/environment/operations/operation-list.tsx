@@ -7,7 +7,7 @@ import { Loaded } from '../../ui/loaded.tsx';
 import { Pager } from '../../ui/pager.tsx';
 import { Status } from '../../ui/status.tsx';
 import { When } from '../../ui/time.tsx';
-import { usePage } from '../../ui/use-page.ts';
+import { useListState } from '../../ui/use-list-state.ts';
 import { useOperations, usePathTo, useTabContext } from '../queries.ts';
 import { CancelButton } from './cancel-button.tsx';
 import { nameOf } from './operations.ts';
@@ -18,7 +18,7 @@ const PAGE = 25;
 const MOST_INPUTS = 3;
 
 export function OperationList({ kind, empty }: { kind?: Operation['kind'][]; empty: string }): ReactNode {
-  const [page, setPage] = usePage();
+  const [{ page }, changeList] = useListState({});
   return (
     <Loaded query={useOperations({ kind, skip: page * PAGE, take: PAGE + 1 })}>
       {(operations) => (
@@ -31,7 +31,11 @@ export function OperationList({ kind, empty }: { kind?: Operation['kind'][]; emp
               <Row key={operation.id} operation={operation} />
             ))}
           </ol>
-          <Pager page={page} hasMore={operations.length > PAGE} onChange={setPage} />
+          <Pager
+            page={page}
+            hasMore={operations.length > PAGE}
+            onChange={(next) => changeList({ page: next })}
+          />
         </>
       )}
     </Loaded>

@@ -1,5 +1,5 @@
 import type { OperationRequest, Problem } from '../../../client/index.ts';
-import { changedInputs, type EditableInput, type Edits } from '../input-edits.ts';
+import { type EditableInput, type Edits, requestInputs } from '../../inputs/edits.ts';
 
 export const VERSIONS = ['deployed', 'latest', 'branch', 'tag', 'commit'] as const;
 
@@ -11,8 +11,6 @@ export interface Draft {
   /** Of a rollback, which takes the place of the version and the inputs. */
   revision?: number;
   edits: Edits;
-  /** The names of inputs that the portal has no definition of. */
-  otherInputs: string[];
   /** The grains that the server has said it would destroy. */
   removals: string[];
   allowsRemoval: boolean;
@@ -28,7 +26,7 @@ export type UpdateStart = Partial<Pick<Draft, 'version' | 'revision'>>;
 
 export function newDraft({ version = 'deployed', revision }: UpdateStart): Draft {
   return {
-    ...{ version, revision, ref: '', edits: new Map(), otherInputs: [], removals: [], allowsRemoval: false },
+    ...{ version, revision, ref: '', edits: new Map(), removals: [], allowsRemoval: false },
     ...{ limit: '', tags: '', skipTags: '', verbosity: 0, comment: '' },
   };
 }
@@ -39,24 +37,16 @@ export function editDraft(draft: Draft, changes: Partial<Draft>): Draft {
   return {
     ...draft,
     ...(isAnother && { removals: [], allowsRemoval: false }),
-    ...('version' in changes && { otherInputs: [] }),
     ...changes,
   };
 }
 
-/** Adds to the form what a refusal asks for: the inputs that are missing, and the grains to confirm. */
+/** Adds to the form the grains that a refusal asks to confirm. */
 export function withRefusal(draft: Draft, problems: Problem[]): Draft {
-  const pathsOf = (wanted: string): string[] =>
-    problems.flatMap(({ code, path }) => (code === wanted && path ? [path] : []));
-  const named = [...pathsOf('missing_input'), ...pathsOf('invalid_input')]
-    .filter((path) => path.startsWith('inputs.'))
-    .map((path) => path.slice('inputs.'.length));
-  const removals = pathsOf('removal_not_allowed');
-  return {
-    ...draft,
-    otherInputs: [...new Set([...draft.otherInputs, ...named])],
-    ...(removals.length > 0 && { removals }),
-  };
+  const removals = problems.flatMap(({ code, path }) =>
+    code === 'removal_not_allowed' && path ? [path] : [],
+  );
+  return removals.length > 0 ? { ...draft, removals } : draft;
 }
 
 export function buildUpdate(draft: Draft, fields: EditableInput[], review: boolean): OperationRequest {
@@ -64,7 +54,7 @@ export function buildUpdate(draft: Draft, fields: EditableInput[], review: boole
     kind: 'update',
     review,
     ...targetOf(draft),
-    inputs: changedInputs(fields, draft.edits),
+    ...requestInputs(fields, draft.edits),
     allow_removal: draft.allowsRemoval,
     limit: draft.limit.trim() || undefined,
     tags: listOf(draft.tags),

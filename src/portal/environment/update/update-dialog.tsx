@@ -1,9 +1,9 @@
-import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import type { OperationRequest, Problem } from '../../../client/index.ts';
 import { useAccess } from '../../session/access.ts';
 import { Modal } from '../../ui/dialog.tsx';
-import { problemsOf } from '../../ui/notice.tsx';
+import { problemsOf } from '../../ui/problems.ts';
+import { useSubmit } from '../../ui/use-submit.tsx';
 import { useStartOperation } from '../operations/use-start-operation.ts';
 import type { Snapshot } from '../queries.ts';
 import { PreviewStep } from './preview-step.tsx';
@@ -25,7 +25,17 @@ export function UpdateDialog({ environment, approvals, initial, onClose }: Props
   const [problems, setProblems] = useState<Problem[]>([]);
   const [operation, setOperation] = useState<string>();
   const [isLeaving, setIsLeaving] = useState(false);
-  const start = useMutation({ mutationFn: useStartOperation() });
+  const { name } = environment.details.definition.metadata;
+  const title = revision === undefined ? `Update ${name}` : `Roll ${name} back to revision ${revision}`;
+  const startOperation = useStartOperation();
+  const start = useSubmit(
+    async (request: OperationRequest, headers) => ({ id: await startOperation(request, headers), request }),
+    {
+      title,
+      onDone: ({ id, request }) => (request.review ? setOperation(id) : onClose()),
+      onRefused: (error) => showForm(problemsOf(error)),
+    },
+  );
 
   function showForm(refusal: Problem[]): void {
     setOperation(undefined);
@@ -37,17 +47,10 @@ export function UpdateDialog({ environment, approvals, initial, onClose }: Props
     setDraft(editDraft(draft, changes));
     setProblems([]);
   }
-  const send = (request: OperationRequest, close: () => void): void =>
-    start.mutate(request, {
-      onSuccess: (id) => (request.review ? setOperation(id) : close()),
-      onError: (error) => showForm(problemsOf(error)),
-    });
-
-  const { name } = environment.details.definition.metadata;
   return (
     <Modal
       isWide
-      title={revision === undefined ? `Update ${name}` : `Roll ${name} back to revision ${revision}`}
+      title={title}
       onEscape={operation || start.isPending ? () => setIsLeaving(true) : undefined}
       onClose={onClose}
     >
@@ -64,7 +67,7 @@ export function UpdateDialog({ environment, approvals, initial, onClose }: Props
             {...{ environment, sync, draft, problems }}
             isSending={start.isPending}
             onChange={edit}
-            onSubmit={(request) => send(request, close)}
+            onSubmit={start.submit}
             onClose={close}
           />
         )

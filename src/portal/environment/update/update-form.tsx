@@ -1,15 +1,16 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { Environment, OperationRequest, Problem, Schemas } from '../../../client/index.ts';
+import { findLosses, withKeptValues } from '../../inputs/edits.ts';
+import { InputFields } from '../../inputs/input-fields.tsx';
 import { TextField } from '../../ui/field.tsx';
+import { focusFirstInvalid } from '../../ui/form.tsx';
 import { submitTo } from '../../ui/form-values.ts';
-import { Notice, Problems } from '../../ui/notice.tsx';
-import { type EditableInput, findEmptied, undeclaredInput, withKeptValues } from '../input-edits.ts';
-import { InputFields } from '../input-fields.tsx';
+import { Loading } from '../../ui/loaded.tsx';
+import { Failure, Notice, Problems } from '../../ui/notice.tsx';
 import { AnsibleOptions } from './ansible-options.tsx';
-import { OtherInput } from './other-input.tsx';
 import { buildUpdate, type Draft } from './request.ts';
-import { listSources } from './latest-commits.ts';
+import { useUpdateInputs } from './use-update-inputs.ts';
 import { VersionField } from './version-field.tsx';
 
 interface Props {
@@ -27,20 +28,22 @@ export function UpdateForm(props: Props): ReactNode {
   const { environment, sync, draft, problems, isSending, onChange, onSubmit, onClose } = props;
   const isRollback = draft.revision !== undefined;
   const isForTeardown = environment.details.computed_status === 'Terminating Failed';
-  const { fields, isComplete } = listFields(environment, draft, sync.data);
+  const inputs = useUpdateInputs(draft);
+  const fields = withKeptValues(inputs.form?.inputs ?? [], environment.details.definition.inputs);
   const atFields = problems.filter(({ path }) => fields.some(({ input }) => path === `inputs.${input.name}`));
   // The check box names the removals. Under protection, the first problem names them all.
   const others = problems.filter(({ code, hint }) =>
     code === 'removal_not_allowed' ? draft.allowsRemoval && hint : code !== 'environment_protected' || hint,
   );
-  const isIncomplete = findEmptied(fields, draft.edits).length > 0;
+  const isIncomplete = findLosses(fields, draft.edits).length > 0;
   const form = useRef<HTMLFormElement>(null);
   // Coming back from a preview, the button that had the focus has gone.
   useEffect(() => form.current?.querySelector<HTMLElement>('button, input')?.focus(), []);
   useEffect(() => {
-    if (problems.length > 0)
-      form.current?.querySelector<HTMLElement>('[aria-invalid="true"], :invalid')?.focus();
-  }, [problems]);
+    if (problems.length === 0 || !form.current) return;
+    form.current.querySelector<HTMLElement>(':invalid')?.focus();
+    focusFirstInvalid(form.current);
+  }, [problems, inputs.form]);
   return (
     <form
       ref={form}
@@ -57,19 +60,17 @@ export function UpdateForm(props: Props): ReactNode {
       ) : (
         <VersionField {...{ environment, sync, draft, onChange }} />
       )}
-      {(fields.length > 0 || !isComplete) && (
+      {inputs.isLoading && <Loading />}
+      <Failure error={inputs.error} />
+      {fields.length > 0 && (
         <section className="stack">
           <h3>Inputs</h3>
           <InputFields
             {...{ fields, problems }}
+            sections={inputs.form?.sections}
             edits={draft.edits}
             onChange={(edits) => onChange({ edits })}
           />
-          {!isComplete && (
-            <OtherInput
-              onAdd={(name) => onChange({ otherInputs: [...new Set([...draft.otherInputs, name])] })}
-            />
-          )}
         </section>
       )}
       <TextField
@@ -102,34 +103,14 @@ export function UpdateForm(props: Props): ReactNode {
           <button type="button" className="button" disabled={isSending} onClick={onClose}>
             Close
           </button>
-          <button className="button primary" disabled={isSending || isIncomplete}>
+          <button
+            className="button primary"
+            disabled={isSending || isIncomplete || !(isRollback || inputs.form)}
+          >
             {isForTeardown ? 'Save for the teardown' : 'Preview'}
           </button>
         </div>
       </div>
     </form>
   );
-}
-
-/** `isComplete` when these are known to be all the inputs of the chosen version. */
-function listFields(
-  environment: Environment,
-  { version, revision, otherInputs }: Draft,
-  synced: Schemas['Blueprint'] | undefined,
-): { fields: EditableInput[]; isComplete: boolean } {
-  if (revision !== undefined) return { fields: [], isComplete: true };
-  const { metadata, inputs: values } = environment.details.definition;
-  if (version === 'deployed')
-    return { fields: withKeptValues(metadata.blueprint_inputs, values), isComplete: true };
-  // The catalog is of the repository's own branch, and the environment may follow another.
-  const isLatest =
-    version === 'latest' &&
-    synced?.errors.length === 0 &&
-    listSources(environment).some(({ latest_commit }) => latest_commit === synced.commit);
-  const declared = isLatest ? synced.inputs : metadata.blueprint_inputs;
-  const others = otherInputs.filter((name) => !declared.some((input) => input.name === name));
-  return {
-    fields: [...withKeptValues(declared, values), ...others.map(undeclaredInput)],
-    isComplete: isLatest,
-  };
 }

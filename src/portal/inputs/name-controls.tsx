@@ -3,13 +3,13 @@ import { useAccess } from '../session/access.ts';
 import { useAgents, useCredentials } from '../settings/queries.ts';
 import type { InputControlProps } from './input-control.tsx';
 
-export function AgentControl({ input, value, onChange, control }: InputControlProps): ReactNode {
+export function AgentControl({ input, value = '', onChange, control }: InputControlProps): ReactNode {
   const agents = useAgents(useAccess().space).data ?? [];
   const states = new Map(agents.map(({ name, status }) => [name, status]));
   const fallback = input.default_value ?? 'default';
   return (
-    <select {...control} value={value || fallback} onChange={({ target }) => onChange(target.value)}>
-      {[...new Set([fallback, ...states.keys()])].map((name) => (
+    <select {...control} value={value} onChange={({ target }) => onChange(target.value)}>
+      {[...new Set([fallback, ...states.keys(), value])].map((name) => (
         <option key={name} value={name}>
           {[name, states.get(name)].filter(Boolean).join(' · ')}
         </option>
@@ -19,7 +19,7 @@ export function AgentControl({ input, value, onChange, control }: InputControlPr
 }
 
 /** Free text, since members may use credentials that they may not list. */
-export function CredentialControl({ value, onChange, control }: InputControlProps): ReactNode {
+export function CredentialControl({ value = '', onChange, control }: InputControlProps): ReactNode {
   const { space, isDeveloper } = useAccess();
   const credentials = useCredentials({ space, inAccount: false }, isDeveloper).data ?? [];
   const list = `${control.id}-names`;

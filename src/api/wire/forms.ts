@@ -1,0 +1,58 @@
+import { z } from 'zod';
+import type { LoadedPresentation } from '../../catalog/presentation.ts';
+import type { InputForm } from '../../environments/planning/forms.ts';
+import { inputSchema, presentInput } from './blueprints.ts';
+import { presentProblem, problemSchema } from './problems.ts';
+
+export const inputFormSchema = z
+  .object({
+    commit: z.string().nullable(),
+    inputs: z.array(inputSchema),
+    sections: z
+      .array(
+        z.object({
+          name: z.string().optional(),
+          category: z.string().optional(),
+          description: z.string().optional(),
+          open: z.boolean().describe('It starts unfolded.'),
+          inputs: z.array(z.string()),
+        }),
+      )
+      .describe("From the blueprint's `customization`. An input that is in none of them is hidden."),
+  })
+  .meta({ id: 'InputForm' });
+
+export const presentationSchema = z
+  .object({
+    icon: z.string().nullable().describe('A `data:` URL.'),
+    instructions: z
+      .object({
+        text: z.string().describe('Markdown, as its author wrote it.'),
+        images: z
+          .record(z.string(), z.string())
+          .describe('A `data:` URL for each relative address in the text.'),
+      })
+      .nullable(),
+    warnings: z.array(problemSchema).describe('For developers: why a file is left out.'),
+  })
+  .meta({ id: 'Presentation' });
+
+export function presentInputForm({ commit, inputs, sections }: InputForm): z.infer<typeof inputFormSchema> {
+  return {
+    commit: commit ?? null,
+    inputs: inputs.map(presentInput),
+    sections: sections.map(({ isOpen, ...section }) => ({ ...section, open: isOpen })),
+  };
+}
+
+/** The warnings may name repositories, which only developers may list. */
+export function presentPresentation(
+  { icon, instructions, warnings }: LoadedPresentation,
+  isDeveloper: boolean,
+): z.infer<typeof presentationSchema> {
+  return {
+    icon: icon ?? null,
+    instructions: instructions ?? null,
+    warnings: isDeveloper ? warnings.map(presentProblem) : [],
+  };
+}

@@ -1,0 +1,58 @@
+import { Plus, X } from 'lucide-react';
+import { type ReactNode, useRef } from 'react';
+import { flushSync } from 'react-dom';
+import { TextBox } from './text-box.tsx';
+
+interface Props {
+  label: string;
+  /** Such as `['Item']`, or `['Name', 'Value']`. */
+  columns: string[];
+  rows: string[][];
+  onChange: (rows: string[][]) => void;
+  'aria-describedby'?: string;
+  /** More buttons. */
+  children?: ReactNode;
+}
+
+/** Edits a list of texts, or of names and values. Enter adds a row. */
+export function Rows({ label, columns, rows, onChange, children, ...aria }: Props): ReactNode {
+  const group = useRef<HTMLDivElement>(null);
+  function change(next: string[][], focusedRow: number): void {
+    flushSync(() => onChange(next));
+    group.current?.children[focusedRow]?.querySelector<HTMLElement>('textarea, button')?.focus();
+  }
+  const blank = columns.map(() => '');
+  const add = (index: number): void => change(rows.toSpliced(index, 0, blank), index);
+  return (
+    <div ref={group} className="stack tight" role="group" aria-label={label} {...aria}>
+      {rows.map((row, index) => (
+        <div key={index} className="with-button">
+          {columns.map((column, at) => (
+            <TextBox
+              key={column}
+              aria-label={`${column} ${index + 1}`}
+              placeholder={columns.length > 1 ? column : 'Left out while it is blank'}
+              value={row[at]}
+              onChange={({ target }) => onChange(rows.with(index, row.with(at, target.value)))}
+              onEnter={() => add(index + 1)}
+            />
+          ))}
+          <button
+            type="button"
+            className="button icon"
+            aria-label={`Remove item ${index + 1}`}
+            onClick={() => change(rows.toSpliced(index, 1), index)}
+          >
+            <X />
+          </button>
+        </div>
+      ))}
+      <div className="row tight">
+        <button type="button" className="button" onClick={() => add(rows.length)}>
+          <Plus /> Add item
+        </button>
+        {children}
+      </div>
+    </div>
+  );
+}
