@@ -125,7 +125,7 @@ test('an SSH key with a passphrase logs in, and the host is held to its first ke
   await work();
   expect((await row('infra')).error).toContain('its passphrase does not open');
 
-  await editCredential(prisma, catalog.keyring, space, 'key', { secret });
+  await editCredential(catalog.db, catalog.keyring, space, 'key', { secret });
   expect(await sync('infra')).toMatchObject({ error: null, syncedCommit: await repository.head() });
   for (const mirror of await mirrors()) expect(await readdir(mirror)).not.toContain('login-key');
   await expect(pinOrigin(catalog, (await setUp()).space, { url }, {})).rejects.toMatchObject(

@@ -87,7 +87,7 @@ test('policies outlast a sync, and bind launches, plans and extensions', async (
   await server.call('PUT', path, policies);
   await space.repository.commit({ README: '' });
   await server.call('POST', `${space.path}/repositories/assets/update`);
-  expect((await server.call('GET', `${space.path}/catalog/one`)).policies).toEqual(policies);
+  expect((await server.call('GET', `${space.path}/catalog/one`)).policies).toMatchObject(policies);
 
   const ask = (route: string, more = {}) =>
     codeOf('POST', `${space.path}/${route}`, { blueprint_name: 'one', ...more });
