@@ -1,5 +1,6 @@
 import { equal, ok } from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { delimiter } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
@@ -47,6 +48,19 @@ export async function startServer(bench: Bench, bin?: string, settings: Record<s
   }
 
   return { url, token, dataDir, pid: Number(child.pid), call };
+}
+
+/** The built agent, with default settings and nothing but its token. */
+export async function startAgent(bench: Bench, bin: string, server: string, token: string): Promise<void> {
+  const child = execaNode(main, ['agent', '--server', server, '--data-dir', await bench.folder()], {
+    env: { PATH: [bin, process.env.PATH].join(delimiter), GRAINYARD_AGENT_TOKEN: token },
+    ...{ extendEnv: false, nodeOptions: [], ipc: false, reject: false },
+  });
+  bench.defer(() => (child.kill(), child));
+  await Promise.race([
+    once(child.stdout, 'data'),
+    child.then(({ stderr }) => Promise.reject(new Error(`The agent did not start: ${stderr}`))),
+  ]);
 }
 
 export const SPACE = '/api/spaces/default';

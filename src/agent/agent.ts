@@ -20,7 +20,10 @@ export interface AgentOptions extends RuntimeSettings {
 }
 
 export interface RunningAgent {
+  name: string;
   isolation: Registration['isolation'];
+  /** Aborts, with the refusal, once the server will give it no more runs, as when its token has been replaced. */
+  turnedAway: AbortSignal;
   /** Takes no more runs, and resolves when those under way are done. */
   stop(): Promise<void>;
 }
@@ -47,13 +50,15 @@ export async function startAgent(api: AgentApi, options: AgentOptions, log: Logg
     ...{ ...own, version: VERSION, draining, slots: options.concurrency, busy: slots.busy() },
     ...{ isolation: runtime.isolationMode, tools: toolbox.tools(), missingKinds: toolbox.missingKinds() },
   });
-  const heartbeat = await startHeartbeat(api, describe, toolbox, runtime.leaseSeconds, log);
+  const heartbeat = await startHeartbeat(api, describe, toolbox, runtime, log);
 
   const claiming = slots.start();
   const rescuing = repeat(RESCUE_MS, () => rescueAbandoned(api, runtime, slots.inHand), log);
   const tidying = repeat(TIDY_MS, () => tidy(api, runtime, options.keepCacheDays), log);
   return {
+    name: options.name,
     isolation: runtime.isolationMode,
+    turnedAway: slots.turnedAway,
     async stop() {
       draining = true;
       await claiming.stop();

@@ -5,7 +5,7 @@ import { problemOf } from '../problem.ts';
 import { type RunResult } from '../protocol/messages.ts';
 import { findGrainPath, keepGrainPath } from './grain-path.ts';
 import { clearWorkspace } from './housekeeping.ts';
-import { createLogWriter } from './log-writer.ts';
+import { createLogWriter, type LogWriter } from './log-writer.ts';
 import { buildRun, type RunContext } from './run-context.ts';
 import { gatherSecrets, type RunSecrets } from './secrets.ts';
 import { fetchSource } from './source-cache.ts';
@@ -16,7 +16,12 @@ import { openWorkspace } from './workspace/workspace.ts';
 export async function executeRun(context: RunContext): Promise<RunResult> {
   const { api, assignment, lease, runtime } = context;
   const secrets = gatherSecrets(assignment);
-  const output = createLogWriter(secrets.masker, (chunk) => lease.retry(() => api.appendOutput(chunk)));
+  const output = createLogWriter(secrets.masker, (chunk) => lease.retry(() => api.appendOutput(chunk)), runtime.directory);
+  return executeWithLog(context, secrets, output).finally(output.close);
+}
+
+async function executeWithLog(context: RunContext, secrets: RunSecrets, output: LogWriter): Promise<RunResult> {
+  const { assignment, lease, runtime } = context;
   const say = (line: string): Promise<void> => output.write(Buffer.from(`grainyard: ${line}\n`));
 
   const seconds = assignment.spec.timeoutSeconds ?? runtime.runTimeoutSeconds;
@@ -38,7 +43,7 @@ export async function executeRun(context: RunContext): Promise<RunResult> {
   for (const { message } of result.warnings ?? []) await say(`warning: ${message}`);
   if (result.status !== 'succeeded') await say(result.error?.message ?? 'cancelled');
   if (result.error?.hint) await say(`hint: ${result.error.hint}`);
-  return { ...result, logEnd: await output.close() };
+  return { ...result, logEnd: await output.finish() };
 }
 
 async function work(
@@ -69,9 +74,11 @@ async function work(
   });
   lease.follow(workspace.keepUntil);
   let isStateSaved = true;
+  let saves = 0;
   async function saveState(state: string): Promise<void> {
+    const saved = { state, sequence: ++saves };
     isStateSaved = false;
-    await lease.retry(() => api.saveState(state));
+    await lease.retry(() => api.saveState(saved));
     isStateSaved = true;
   }
   try {

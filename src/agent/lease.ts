@@ -1,10 +1,17 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import pRetry from 'p-retry';
 import { Refusal } from '../problem.ts';
-import { RUN_CLOSED, type RunApi, Unavailable } from '../protocol/api.ts';
+import { INVALID_RUN_TOKEN, RUN_CLOSED, type RunApi, Unavailable } from '../protocol/api.ts';
 
 const RETRY_MS = 250;
 const WATCH_AFTER_MS = 100;
 const RENEWALS_A_LEASE = 10;
+
+export interface LeaseSettings {
+  leaseSeconds: number;
+  /** For an agent on HTTPS, which cannot tell a restart of the servers from being cut off. */
+  offlineSeconds?: number;
+}
 
 export interface Lease {
   /** The run's processes must stop: it was cancelled, or the lease is lost. */
@@ -26,8 +33,9 @@ export function termOf(leaseSeconds: number): number {
 /**
  * Renews a run's lease in the background. Each renewal also asks whether the run was cancelled. A term is counted
  * from before it was asked for (`claimedAt`, on `performance.now()`), so it ends here no later than in the database.
+ * The run goes on for `offlineSeconds` beyond that, which the server waits out before anything else touches its grain.
  */
-export function holdLease(api: RunApi, leaseSeconds: number, claimedAt: number): Lease {
+export function holdLease(api: RunApi, { leaseSeconds, offlineSeconds = 0 }: LeaseSettings, claimedAt: number): Lease {
   const term = termOf(leaseSeconds);
   const stop = new AbortController();
   const lost = new AbortController();
@@ -44,7 +52,7 @@ export function holdLease(api: RunApi, leaseSeconds: number, claimedAt: number):
   }
 
   function extend(askedAt: number): void {
-    end = Math.max(end, askedAt + term * 1000);
+    end = Math.max(end, askedAt + (term + offlineSeconds) * 1000);
     clearTimeout(expiry);
     expiry = setTimeout(lose, Math.max(secondsLeft(), 0) * 1000);
     tell?.(secondsLeft());
@@ -60,7 +68,7 @@ export function holdLease(api: RunApi, leaseSeconds: number, claimedAt: number):
     try {
       return await retryWhileUnavailable(attempt, () => !released.signal.aborted);
     } catch (error) {
-      if (error instanceof Refusal && error.problems[0]?.code === RUN_CLOSED) lose();
+      if (error instanceof Refusal && [RUN_CLOSED, INVALID_RUN_TOKEN].includes(error.problems[0]?.code ?? '')) lose();
       throw error;
     }
   }
@@ -84,11 +92,17 @@ export function holdLease(api: RunApi, leaseSeconds: number, claimedAt: number):
     });
   }
 
+  async function watchForCancel(): Promise<void> {
+    while (!(await retry(() => api.waitForCancel(released.signal)))) {
+      // A server that is stopping ends each wait at once.
+      await delay(RETRY_MS, undefined, { signal: released.signal });
+    }
+    renew();
+  }
+
   const renewals = setInterval(renew, (leaseSeconds * 1000) / RENEWALS_A_LEASE);
   // The shortest runs are over before this, which spares them the call.
-  const watching = setTimeout(() => {
-    retry(() => api.waitForCancel(released.signal)).then(renew, () => undefined);
-  }, WATCH_AFTER_MS);
+  const watching = setTimeout(() => void watchForCancel().catch(() => undefined), WATCH_AFTER_MS);
   extend(claimedAt);
 
   return {
@@ -110,7 +124,7 @@ export function holdLease(api: RunApi, leaseSeconds: number, claimedAt: number):
 
 export function retryWhileUnavailable<T>(call: () => Promise<T>, mayRetry: () => boolean): Promise<T> {
   return pRetry(call, {
-    ...{ retries: Infinity, minTimeout: RETRY_MS, factor: 1 },
+    ...{ retries: Infinity, minTimeout: RETRY_MS, maxTimeout: 1000, factor: 1.2 },
     shouldRetry: ({ error }) => error instanceof Unavailable && mayRetry(),
   });
 }

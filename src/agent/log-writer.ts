@@ -1,79 +1,96 @@
 import type { Masker } from '../masking/masker.ts';
+import { isDoneSoon } from '../patience.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES, type Output } from '../protocol/messages.ts';
+import { createBacklog } from './backlog.ts';
 
 const BATCH_MS = 100;
 const BATCH_BYTES = 256 * 1024;
+/** With its encoding, this passes a proxy that takes requests of 1 MB. */
+const LARGEST_CHUNK_BYTES = 512 * 1024;
 /** Bounds what endless output costs the database, and what of it is lost if the agent dies. */
 const TAIL_MS = 1000;
 
 export interface LogWriter {
-  /** Resolves late when the database lags, which slows the process that writes. */
+  /** Resolves late when the server lags, which slows the process that writes. While it is away, output waits on disk. */
   write: (chunk: Buffer) => Promise<void>;
   /** Gives the last batch unstored, if it is in the log's head, so that it can go with the run's result. */
-  close(): Promise<Output | undefined>;
+  finish(): Promise<Output | undefined>;
+  close: () => void;
 }
 
 /** Masks a run's output and stores it in batches, in order. Past the log's head, only what may be its tail is sent. */
-export function createLogWriter(masker: Masker, store: (output: Output) => Promise<void>): LogWriter {
+export function createLogWriter(masker: Masker, store: (output: Output) => Promise<void>, directory: string): LogWriter {
   const masking = masker.stream();
-  let batch: Buffer[] = [];
-  let batchBytes = 0;
-  /** Where the batch starts in the run's output. */
-  let offset = 0;
+  const head = createBacklog(directory);
+  let tail: Buffer[] = [];
+  let tailBytes = 0;
+  let written = 0;
+  let sinceFlush = 0;
+  let isStalled = false;
   let timer: NodeJS.Timeout | undefined;
   let stored = Promise.resolve();
 
   function add(data: Buffer): void {
-    batch.push(data);
-    batchBytes += data.length;
-    if (offset >= LOG_HEAD_BYTES && batchBytes > 2 * LOG_TAIL_BYTES) take(batchBytes - LOG_TAIL_BYTES);
+    const room = Math.max(0, LOG_HEAD_BYTES - written);
+    written += data.length;
+    if (room > 0) head.push(data.subarray(0, room));
+    if (data.length <= room) return;
+    tail.push(data.subarray(room));
+    tailBytes += data.length - room;
+    if (tailBytes > 2 * LOG_TAIL_BYTES) [tail, tailBytes] = [[Buffer.concat(tail).subarray(-LOG_TAIL_BYTES)], LOG_TAIL_BYTES];
   }
 
-  function take(bytes: number): Buffer {
-    const all = Buffer.concat(batch);
-    batch = [all.subarray(bytes)];
-    batchBytes -= bytes;
-    offset += bytes;
-    return all.subarray(0, bytes);
-  }
+  const headOffset = (): number => Math.min(written, LOG_HEAD_BYTES) - head.size();
+  const takeFromHead = (): Output => ({ offset: headOffset(), data: head.take(LARGEST_CHUNK_BYTES) });
 
-  /** The batch is cut only when its turn comes, so that a slow database has no queue of them. */
+  /** A batch is cut only when its turn comes, so that a slow server has no queue of them. */
   async function storeBatch(): Promise<void> {
-    if (offset < LOG_HEAD_BYTES) await storeNext(Math.min(batchBytes, LOG_HEAD_BYTES - offset));
-    if (offset < LOG_HEAD_BYTES) return;
-    take(Math.max(0, batchBytes - LOG_TAIL_BYTES));
-    await storeNext(batchBytes);
-  }
-
-  async function storeNext(bytes: number): Promise<void> {
-    const at = offset;
-    if (bytes > 0) await store({ offset: at, data: take(bytes) });
+    const end = Math.min(written, LOG_HEAD_BYTES);
+    while (head.size() > 0 && (headOffset() < end || written >= LOG_HEAD_BYTES)) await store(takeFromHead());
+    const data = Buffer.concat(tail).subarray(-LOG_TAIL_BYTES);
+    const offset = written - data.length;
+    [tail, tailBytes] = [[], 0];
+    for (let at = 0; at < data.length; at += LARGEST_CHUNK_BYTES)
+      await store({ offset: offset + at, data: data.subarray(at, at + LARGEST_CHUNK_BYTES) });
+    isStalled = false;
   }
 
   function flush(): Promise<void> {
     clearTimeout(timer);
     timer = undefined;
+    sinceFlush = 0;
     stored = stored.then(storeBatch);
+    // A failure stays in `stored`, where the next awaited flush finds it.
+    stored.catch(() => undefined);
     return stored;
   }
 
   return {
     async write(chunk) {
       add(masking.push(chunk));
-      if (offset < LOG_HEAD_BYTES && batchBytes >= BATCH_BYTES) await flush();
-      // A failure stays in `stored`, where the next awaited flush finds it.
-      else
-        timer ??= setTimeout(
-          () => void flush().catch(() => undefined),
-          offset < LOG_HEAD_BYTES ? BATCH_MS : TAIL_MS,
-        );
+      sinceFlush += chunk.length;
+      if (written > LOG_HEAD_BYTES || sinceFlush < BATCH_BYTES) {
+        timer ??= setTimeout(() => void flush(), written > LOG_HEAD_BYTES ? TAIL_MS : BATCH_MS);
+        return;
+      }
+      const flushed = flush();
+      isStalled ||= !(await isDoneSoon(flushed));
+      if (isStalled && !head.spill()) await flushed;
     },
-    async close() {
+    async finish() {
       add(masking.end());
-      if (offset + batchBytes > LOG_HEAD_BYTES) return flush().then(() => undefined);
       clearTimeout(timer);
       await stored;
-      return batchBytes > 0 ? { offset, data: take(batchBytes) } : undefined;
+      if (written > LOG_HEAD_BYTES) await flush();
+      while (head.size() > 0) {
+        const next = takeFromHead();
+        if (head.size() === 0) return next;
+        await store(next);
+      }
+      return undefined;
+    },
+    close: () => {
+      head.close();
     },
   };
 }

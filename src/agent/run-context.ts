@@ -35,10 +35,11 @@ export async function buildRun(
   }
   const report = (news: Report): Promise<void> => lease.retry(() => api.report(news));
   const { options, dryRun } = assignment.spec;
+  let recordsSaved = 0;
   const records: Pick<Run, 'saveState' | 'claimState' | 'saveDeployment'> = {
     saveState,
     claimState: (claim) => lease.retry(() => api.claimState(claim)),
-    saveDeployment: (record) => report({ deployment: record }),
+    saveDeployment: (record) => report({ deployment: { record, sequence: ++recordsSaved } }),
   };
   const drop = (): Promise<void> => Promise.resolve();
   let tasksStored = 0;

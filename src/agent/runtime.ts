@@ -3,16 +3,16 @@ import { join } from 'node:path';
 import type { Logger } from 'pino';
 import { Refusal } from '../problem.ts';
 import type { Registration } from '../protocol/messages.ts';
+import type { LeaseSettings } from './lease.ts';
 import { inheritedEnvironment } from './workspace/environment.ts';
 import { type Isolation, type IsolationSupport, probeIsolation } from './workspace/isolation.ts';
 import { createWarmRunners, type WarmRunners } from './workspace/warm-runners.ts';
 
-export interface RuntimeSettings {
+export interface RuntimeSettings extends LeaseSettings {
   dataDir: string;
   /** Further paths that isolated runs must not see. */
   hide?: string[];
   isolation: 'auto' | 'required' | 'off';
-  leaseSeconds: number;
   /** For a grain with no `timeout`. */
   runTimeoutSeconds: number;
   /** 0 keeps for ever. */
@@ -24,14 +24,13 @@ export interface RuntimeSettings {
 }
 
 /** Where and how this agent runs things. */
-export interface AgentRuntime {
+export interface AgentRuntime extends LeaseSettings {
   directory: string;
   /** The variables that runs inherit. */
   env: Record<string, string>;
   isolationMode: Registration['isolation'];
   isolation: Isolation;
   warmRunners: WarmRunners | undefined;
-  leaseSeconds: number;
   /** For a grain with no `timeout`. */
   runTimeoutSeconds: number;
 }
@@ -56,6 +55,7 @@ export async function createRuntime(settings: RuntimeSettings, log: Logger): Pro
     warmRunners:
       settings.warm === false ? undefined : createWarmRunners(directory, isolationMode === 'namespaces'),
     leaseSeconds: settings.leaseSeconds,
+    offlineSeconds: settings.offlineSeconds,
     runTimeoutSeconds: settings.runTimeoutSeconds,
   };
 }

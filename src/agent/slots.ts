@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type AgentApi, type Assignment, Unavailable } from '../protocol/api.ts';
+import { Refusal } from '../problem.ts';
+import { type AgentApi, type Assignment, type LeaseStatus, type RunApi, Unavailable } from '../protocol/api.ts';
+import { LONGEST_WAIT_SECONDS } from '../protocol/http.ts';
 import type { ClaimRequest } from '../protocol/messages.ts';
-import { retryWhileUnavailable, termOf } from './lease.ts';
+import { type LeaseSettings, retryWhileUnavailable, termOf } from './lease.ts';
 import { type Claimed, executeAndReport } from './report-run.ts';
 import type { AgentRuntime } from './runtime.ts';
 
-/** A claim is asked anew this often, which finds what no notification announces, such as the end of a back-off. */
+/** A claim on the database is asked anew this often, since no server may be up to remind it of a back-off's end. */
 const WAIT_SECONDS = 1;
 const PAUSE_MS = 1000;
 
@@ -16,6 +18,8 @@ export interface Slots {
   /** Claims a run whenever a slot is free. Stopping it lets the runs under way finish. */
   start: () => { stop: () => Promise<void> };
   busy: () => number;
+  /** Aborts, with the refusal, once the server will give this process no more runs. */
+  turnedAway: AbortSignal;
   /** The runs that are under way, or whose files are being removed. */
   inHand: ReadonlySet<string>;
 }
@@ -29,6 +33,7 @@ export function createSlots(
 ): Slots {
   const inHand = new Set<string>();
   const underWay = new Set<Promise<void>>();
+  const turnedAway = new AbortController();
   const freed = new EventEmitter();
   let busy = 0;
 
@@ -52,12 +57,13 @@ export function createSlots(
   }
 
   async function fillSlots(signal: AbortSignal): Promise<void> {
-    while (!signal.aborted) {
+    while (!signal.aborted && !turnedAway.signal.aborted) {
       if (busy >= count) await once(freed, 'slot');
       const request = { isolation: runtime.isolationMode, missingKinds: missingKinds() };
-      const claimed = await claim(api, request, runtime.leaseSeconds, signal).catch(
+      const claimed = await claim(api, request, runtime, signal).catch(
         async (error: unknown) => {
-          if (!(error instanceof Unavailable)) log.error({ err: error }, 'a run could not be claimed');
+          if (isFinal(error)) turnedAway.abort(error);
+          else if (!(error instanceof Unavailable)) log.error({ err: error }, 'a run could not be claimed');
           await delay(PAUSE_MS, undefined, { signal }).catch(() => undefined);
           return undefined;
         },
@@ -71,6 +77,7 @@ export function createSlots(
 
   return {
     inHand,
+    turnedAway: turnedAway.signal,
     busy: () => busy,
     start() {
       const stopping = new AbortController();
@@ -85,16 +92,22 @@ export function createSlots(
   };
 }
 
+function isFinal(error: unknown): boolean {
+  return error instanceof Refusal && (error.reason === 'unauthorized' || error.problems[0]?.code === 'protocol_mismatch');
+}
+
 /** A claim whose reply was lost may have gone through, so it is repeated with its key for as long as its lease would last. */
 async function claim(
   api: AgentApi,
   abilities: Pick<ClaimRequest, 'isolation' | 'missingKinds'>,
-  leaseSeconds: number,
+  { leaseSeconds, offlineSeconds }: LeaseSettings,
   signal: AbortSignal,
 ): Promise<Claimed | undefined> {
   const term = termOf(leaseSeconds);
-  const request = { ...abilities, key: randomUUID(), leaseSeconds: term, waitSeconds: WAIT_SECONDS };
-  const giveUpAt = performance.now() + (WAIT_SECONDS + term) * 1000;
+  const waitSeconds = offlineSeconds === undefined ? WAIT_SECONDS : LONGEST_WAIT_SECONDS;
+  const request = { ...abilities, key: randomUUID(), leaseSeconds: term, offlineSeconds, waitSeconds };
+  const giveUpAt = performance.now() + (waitSeconds + term) * 1000;
+  const mayRetry = (): boolean => !signal.aborted && performance.now() < giveUpAt;
 
   for (;;) {
     let askedAt = 0;
@@ -102,14 +115,24 @@ async function claim(
       askedAt = performance.now();
       return api.claim(request, signal);
     };
-    const assignment = await retryWhileUnavailable(
-      ask,
-      () => !signal.aborted && performance.now() < giveUpAt,
-    );
+    const assignment = await retryWhileUnavailable(ask, mayRetry);
     if (!assignment) return undefined;
+    if (!assignment.isConfirmed) return confirm(api.forRun(assignment.token), assignment, term, term + (offlineSeconds ?? 0));
     const leasedAt = askedAt + assignment.waitedMs;
     // A slow reply uses up the lease as the agent counts it. Asking again starts it afresh.
     const isFresh = performance.now() - leasedAt < (term * 1000) / 2;
     if (isFresh || signal.aborted || askedAt > giveUpAt) return { assignment, leasedAt };
   }
+}
+
+/** It is tried for as long as a run would go on, since a renewal whose reply was lost has made the run this agent's. */
+async function confirm(api: RunApi, assignment: Assignment, term: number, seconds: number): Promise<Claimed | undefined> {
+  const giveUpAt = performance.now() + seconds * 1000;
+  let leasedAt = 0;
+  const renew = (): Promise<LeaseStatus> => {
+    leasedAt = performance.now();
+    return api.renew(term);
+  };
+  const status = await retryWhileUnavailable(renew, () => performance.now() < giveUpAt);
+  return status === 'closed' ? undefined : { assignment, leasedAt };
 }

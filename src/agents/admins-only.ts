@@ -3,7 +3,7 @@ import type { Queries } from '../db/database.ts';
 import { type Problem, Refusal } from '../problem.ts';
 import { listProcesses } from './processes.ts';
 
-// A run that is not isolated can read the secret key. So a process that cannot isolate runs, and was not told to do
+// A run that is not isolated can read its agent's token, or the secret key. So a process that cannot isolate runs, and was not told to do
 // without, deploys only for account admins. It tears down for anyone.
 
 /** Refuses a launch, update or reconcile that one of these agents would not carry out for the caller. */
@@ -33,6 +33,6 @@ export function adminsOnly(agent: string): Problem {
   return {
     code: 'agent_not_isolated',
     message: `The agent "${agent}" has no isolation for runs, so it deploys only for account admins.`,
-    hint: 'Run it on Linux with namespaces or Landlock: "grainyard doctor" says what is missing. If all who launch there may know the secret key, set its GRAINYARD_ISOLATION to "off".',
+    hint: 'Run it on Linux with namespaces or Landlock: "grainyard doctor" says what is missing. If all who launch there may know its token or the secret key, set its GRAINYARD_ISOLATION to "off".',
   };
 }

@@ -10,6 +10,7 @@ export interface AgentView extends Allowance {
   allowedSpaces: string[];
   name: string;
   lastSeenAt: Date;
+  hasToken: boolean;
   processes: LiveProcess[];
 }
 
@@ -25,7 +26,8 @@ export async function registerProcess(queries: Queries, agent: string, process: 
       ${JSON.stringify(tools)}, ${missingKinds}::text[], now() + make_interval(secs => ${seconds}))
     ON CONFLICT (id) DO UPDATE SET
       busy = excluded.busy, draining = excluded.draining, tools = excluded.tools, missing_kinds = excluded.missing_kinds,
-      seen_at = now(), expires_at = excluded.expires_at`;
+      seen_at = now(), expires_at = excluded.expires_at
+    WHERE agent_processes.agent = excluded.agent`;
 }
 
 export async function listProcesses(queries: Queries): Promise<LiveProcess[]> {
@@ -40,8 +42,9 @@ export async function listAgents(queries: Queries): Promise<AgentView[]> {
   const agents = await queries.agent.findMany({ orderBy: { name: 'asc' } });
   const processes = await listProcesses(queries);
   const allowedSpacesOf = await allowanceReader(queries);
-  return agents.map((agent) => ({
+  return agents.map(({ tokenHash, ...agent }) => ({
     ...agent,
+    hasToken: tokenHash !== null,
     allowedSpaces: allowedSpacesOf(agent),
     processes: processes.filter((each) => each.agent === agent.name),
   }));
@@ -56,15 +59,18 @@ export async function forgetAgent(queries: Queries, name: string): Promise<void>
   await removeDeadProcesses(queries);
   const { count } = await queries.agent.deleteMany({ where: { name, processes: { none: {} } } });
   if (count > 0) return;
-  if ((await queries.agent.count({ where: { name } })) === 0)
-    throw new Refusal('not_found', {
-      code: 'agent_not_found',
-      message: `There is no agent "${name}".`,
-      hint: '/api/settings/agents lists them.',
-    });
+  if ((await queries.agent.count({ where: { name } })) === 0) throw agentNotFound(name);
   throw new Refusal('conflict', {
     code: 'agent_connected',
     message: `The agent "${name}" is connected.`,
     hint: 'Stop its processes first. One that was killed counts as connected until its lease time has passed.',
+  });
+}
+
+export function agentNotFound(name: string): Refusal {
+  return new Refusal('not_found', {
+    code: 'agent_not_found',
+    message: `There is no agent "${name}".`,
+    hint: '/api/settings/agents lists them.',
   });
 }

@@ -13,6 +13,8 @@ import { checkRequestFields } from './request-fields/check.ts';
 import { logOptions, logRequests } from './request-log.ts';
 import { MAX_BODY_BYTES, readRequests } from './requests.ts';
 import { type Api, serializeReplies } from './route.ts';
+import { agentProtocolRoutes } from './routes/agent-protocol.ts';
+import { agentTokenRoutes } from './routes/agent-tokens.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { approvalRoutes } from './routes/approvals.ts';
 import { auditRoutes } from './routes/audit.ts';
@@ -86,6 +88,7 @@ export async function buildApp(
   editorSchemaRoutes(app);
   await app.register(portalRoutes);
   await app.register(pushRoutes(context));
+  await app.register(agentProtocolRoutes(context, waits));
   await app.register(
     async (api: Api) => {
       checkRequestFields(api);
@@ -97,6 +100,7 @@ export async function buildApp(
       auditRoutes(api, context);
       spaceRoutes(api, context);
       agentRoutes(api, context);
+      agentTokenRoutes(api, context);
       repositoryRoutes(api, context);
       pushSecretRoutes(api, context);
       blueprintRoutes(api, context);

@@ -18,7 +18,7 @@ export function logOptions(log: Logger): LogOptions {
   };
 }
 
-/** Each line of a request names it, and the environment and run in its path. Reads are logged at debug. */
+/** Each line of a request names it, and the environment and run in its path. Reads and agents' calls are logged at debug. */
 export function logRequests(app: Api): void {
   app.addHook('onRequest', (request, reply, done) => {
     const { id, run } = request.params as { id?: string; run?: string };
@@ -27,8 +27,8 @@ export function logRequests(app: Api): void {
     reply.header('x-request-id', request.id);
     done();
   });
-  app.addHook('onResponse', ({ log, method, url }, { statusCode: status, elapsedTime }, done) => {
-    const level = method === 'GET' || method === 'HEAD' ? 'debug' : 'info';
+  app.addHook('onResponse', ({ log, method, url, routeOptions }, { statusCode: status, elapsedTime }, done) => {
+    const level = method === 'GET' || method === 'HEAD' || routeOptions.config.permission === 'agent' ? 'debug' : 'info';
     log[level]({ method, path: url.split('?')[0], status, ms: Math.round(elapsedTime) }, 'request answered');
     done();
   });

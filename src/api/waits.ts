@@ -64,7 +64,7 @@ export async function* whileAllowed<T>(request: FastifyRequest, items: AsyncIter
 async function hasAccess(request: FastifyRequest): Promise<boolean> {
   try {
     // The admin token holds for as long as the server runs.
-    if (request.caller.token) await request.authorize();
+    if ((request as Partial<FastifyRequest>).caller?.token) await request.authorize();
     return true;
   } catch (error) {
     if (error instanceof Refusal) return false;

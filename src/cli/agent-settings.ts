@@ -6,6 +6,7 @@ export const AGENT_FLAGS: (keyof Settings)[] = [
   'dataDir',
   'concurrency',
   'leaseSeconds',
+  'offlineSeconds',
   'runTimeout',
   'keepCacheDays',
   'isolation',
@@ -14,40 +15,38 @@ export const AGENT_FLAGS: (keyof Settings)[] = [
   'logLevel',
 ];
 
-export interface AgentSettings extends Settings {
-  name: string;
-  databaseUrl: string;
-  secretKey: string;
-}
+export type AgentSettings = Settings &
+  ({ name: string; databaseUrl: string; secretKey: string } | { name?: string; server: string; agentToken: string });
 
-export function readAgentSettings(
-  { name, ...flags }: Flags & { name: string },
-  env: NodeJS.ProcessEnv,
-): AgentSettings {
-  const dataDir = [
-    flags.dataDir,
-    env.GRAINYARD_DATA_DIR,
-    envPaths('grainyard-agent', { suffix: '' }).data,
-  ].find(Boolean);
-  const { databaseUrl, secretKey, ...settings } = readSettings({ ...flags, dataDir }, env);
-  // The name is part of the queue's task names, which hold 128 characters.
-  if (!/^\P{C}{1,100}$/u.test(name) || name !== name.trim())
-    refuse(
-      `--name must be 1 to 100 printable characters with no space at either end, not ${JSON.stringify(name)}.`,
-    );
-  if (settings.concurrency === 0)
-    refuse('An agent needs a --concurrency (GRAINYARD_CONCURRENCY) of at least 1.');
+export type AgentFlags = Flags & { name?: string; server?: string };
+
+export function readAgentSettings({ name, server, ...flags }: AgentFlags, env: NodeJS.ProcessEnv): AgentSettings {
+  const dataDir = [flags.dataDir, env.GRAINYARD_DATA_DIR, envPaths('grainyard-agent', { suffix: '' }).data].find(Boolean);
+  const settings = readSettings({ ...flags, dataDir }, env);
+  const { databaseUrl, secretKey, agentToken } = settings;
+  if (settings.concurrency === 0) refuse('An agent needs a --concurrency (GRAINYARD_CONCURRENCY) of at least 1.');
+
+  if (server !== undefined || agentToken !== undefined) {
+    const url = [server, env.GRAINYARD_URL].find(Boolean);
+    if (url === undefined) refuse('An agent with GRAINYARD_AGENT_TOKEN needs --server (GRAINYARD_URL).');
+    if (agentToken === undefined)
+      refuse('An agent with --server needs GRAINYARD_AGENT_TOKEN.', 'An account admin gets one by adding the agent, in the portal or with POST /api/settings/agents.');
+    return { ...settings, name, agentToken, server: url.trim() };
+  }
+
   if (databaseUrl === undefined)
     refuse(
-      'An agent needs DATABASE_URL, with the value that the servers have.',
-      "A server's embedded Postgres serves only its built-in agent, even on the same machine. " +
-        'Raise its --concurrency, or give the server and its agents one DATABASE_URL.',
+      'An agent needs --server and GRAINYARD_AGENT_TOKEN, or else DATABASE_URL with the value that the servers have.',
+      'An account admin gets a token by adding the agent, in the portal or with POST /api/settings/agents.',
     );
   if (secretKey === undefined)
     refuse(
       'An agent needs GRAINYARD_SECRET_KEY, with the value that the servers have.',
       'A server that generated its key keeps it in the file secret-key in its data directory.',
     );
+  if (name === undefined) refuse('An agent with DATABASE_URL needs --name.');
+  if (!/^\P{C}{1,100}$/u.test(name) || name !== name.trim())
+    refuse(`--name must be 1 to 100 printable characters with no space at either end, not ${JSON.stringify(name)}.`);
   return { ...settings, name, databaseUrl, secretKey };
 }
 

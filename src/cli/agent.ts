@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { startLoneAgent } from '../server/lone-agent.ts';
+import type { RunningAgent } from '../agent/agent.ts';
 import type { AgentSettings } from './agent-settings.ts';
 import { describeIsolation } from './banner.ts';
 import { prepareDataDirectory } from './data-directory.ts';
@@ -10,21 +10,30 @@ import { listenForStop } from './signals.ts';
 /** Executes runs until told to stop. It takes no lock, so several processes may share a data directory. */
 export async function runAgent(settings: AgentSettings): Promise<void> {
   await prepareDataDirectory(settings.dataDir);
-  const agent = await startLoneAgent(
-    {
-      ...settings,
-      hide: secretPaths(settings),
-      warm: settings.warmAnsible,
-      runTimeoutSeconds: settings.runTimeout,
-      env: process.env,
-    },
-    createLog(settings.logLevel),
-  );
-  const stopped = once(listenForStop(), 'abort');
+  const agent = await start(settings);
+  const stop = AbortSignal.any([listenForStop(), agent.turnedAway]);
   console.log(
-    `Grainyard agent "${settings.name}" is ready. Slots: ${String(settings.concurrency)}. Isolation: ${describeIsolation(agent.isolation)}. Data: ${settings.dataDir}`,
+    `Grainyard agent "${agent.name}" is ready. Slots: ${String(settings.concurrency)}. Isolation: ${describeIsolation(agent.isolation)}. Data: ${settings.dataDir}`,
   );
-  await stopped;
+  if (!stop.aborted) await once(stop, 'abort');
   console.log('Stopping when the runs under way have finished. Signal again to interrupt them.');
   await agent.stop();
+  agent.turnedAway.throwIfAborted();
+}
+
+/** Only the transport in use is loaded, which spares an agent on HTTPS the database's client. */
+async function start(settings: AgentSettings): Promise<RunningAgent> {
+  const log = createLog(settings.logLevel);
+  const runtime = {
+    hide: secretPaths(settings),
+    warm: settings.warmAnsible,
+    runTimeoutSeconds: settings.runTimeout,
+    env: process.env,
+  };
+  if ('server' in settings) {
+    const { startRemoteAgent } = await import('../agent/http/remote-agent.ts');
+    return startRemoteAgent({ ...settings, ...runtime }, log);
+  }
+  const { startLoneAgent } = await import('../server/lone-agent.ts');
+  return startLoneAgent({ ...settings, ...runtime, offlineSeconds: undefined }, log);
 }

@@ -49,6 +49,7 @@ export async function startInstance(
     const server = await startServer({
       ...{ host, port, dataDir, adminToken, ...keys, concurrency, leaseSeconds, isolation, passEnv },
       ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays, ignoresSchedules },
+      defaultAgentToken: settings.defaultAgentToken,
       hide: secretPaths(settings),
       warm: settings.warmAnsible,
       ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },

@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { AGENT_FLAGS, readAgentSettings } from './agent-settings.ts';
+import { AGENT_FLAGS, type AgentFlags, readAgentSettings } from './agent-settings.ts';
 import { withCloneAnsible } from './clone-ansible.ts';
 import { addCommands } from './commands/add-commands.ts';
 import { describeFailure } from './failure.ts';
@@ -43,15 +43,16 @@ for (const { flag, help } of listFlags()) serveCommand.option(flag, help);
 const agentCommand = program
   .command('agent')
   .description('execute the runs that are routed to a name')
-  .requiredOption(
+  .option('--server <url>', 'the server to dial out to, over HTTPS (GRAINYARD_URL)')
+  .option(
     '--name <name>',
-    'what blueprints call it in spec.agent.name; processes with one name share its work',
+    'what blueprints call it in spec.agent.name, unless its token says so; processes with one name share its work',
   )
   .addHelpText(
     'after',
-    '\nIt needs DATABASE_URL and GRAINYARD_SECRET_KEY, with the values that the servers have.',
+    '\nWith --server it needs GRAINYARD_AGENT_TOKEN. Otherwise it needs --name, and the DATABASE_URL and GRAINYARD_SECRET_KEY of the servers.',
   )
-  .action(async (flags: Flags & { name: string }) => {
+  .action(async (flags: AgentFlags) => {
     const settings = readAgentSettings(flags, process.env);
     const { runAgent } = await import('./agent.ts');
     await runAgent(settings);

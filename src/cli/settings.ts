@@ -26,6 +26,8 @@ const settingsSchema = z.object({
     .refine(isPostgresUrl, 'like postgresql://USER:PASSWORD@HOST/DATABASE, with special characters %-encoded')
     .optional(),
   adminToken: adminTokenSchema.optional(),
+  agentToken: z.string().trim().pipe(adminTokenSchema).optional(),
+  defaultAgentToken: adminTokenSchema.optional(),
   secretKey: secretKeySchema.optional(),
   // With more, their ids would not fit the name by which a connection announces them.
   otherSecretKeys: listOf((key) => secretKeySchema.safeParse(key).success, 'keys of 64 hex digits').refine(
@@ -34,6 +36,7 @@ const settingsSchema = z.object({
   ),
   concurrency: wholeNumber(0, 1000).default(() => 4 * availableParallelism()),
   leaseSeconds: wholeNumber(1, 3600).default(30),
+  offlineSeconds: wholeNumber(0, 3600).default(300),
   runTimeout: z
     .string()
     .transform((text) => parseDuration(text) ?? 0)
@@ -69,6 +72,8 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
   dataDir: { variable: 'GRAINYARD_DATA_DIR', flag: '--data-dir', help: 'where it keeps its files' },
   databaseUrl: { variable: 'DATABASE_URL' },
   adminToken: { variable: 'GRAINYARD_ADMIN_TOKEN' },
+  agentToken: { variable: 'GRAINYARD_AGENT_TOKEN' },
+  defaultAgentToken: { variable: 'GRAINYARD_DEFAULT_AGENT_TOKEN' },
   secretKey: { variable: 'GRAINYARD_SECRET_KEY' },
   otherSecretKeys: { variable: 'GRAINYARD_OTHER_SECRET_KEYS' },
   concurrency: {
@@ -80,6 +85,11 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_LEASE_SECONDS',
     flag: '--lease-seconds',
     help: 'how long a silent agent keeps its runs; 30 by default',
+  },
+  offlineSeconds: {
+    variable: 'GRAINYARD_OFFLINE_SECONDS',
+    flag: '--offline-seconds',
+    help: 'with --server: how long runs go on after their lease while no server answers; 300 by default',
   },
   runTimeout: {
     variable: 'GRAINYARD_RUN_TIMEOUT',
@@ -150,6 +160,8 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
   logLevel: { variable: 'GRAINYARD_LOG_LEVEL', flag: '--log-level', help: LOG_LEVELS.join(', ') },
 };
 
+const SERVER_FLAGS: (keyof Settings)[] = settingsSchema.keyof().options.filter((name) => name !== 'offlineSeconds');
+
 /** A flag wins over its variable, and an empty value counts as none. */
 export function readSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
   const given: Flags = {};
@@ -169,7 +181,7 @@ export function readSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
   throw new Refusal('invalid', problems);
 }
 
-export function listFlags(names = settingsSchema.keyof().options): { flag: string; help: string }[] {
+export function listFlags(names = SERVER_FLAGS): { flag: string; help: string }[] {
   return names
     .map((name) => SOURCES[name])
     .flatMap(({ variable, flag, help = '' }) =>

@@ -23,8 +23,11 @@ export const DELIVERIES_DUE: Topic = 'deliveries:due';
 export interface Notifications {
   /** Returns the function that unsubscribes. */
   subscribe(topic: Topic, listener: () => void): () => void;
-  /** Waits until `holds` is true, asking whenever the topic is notified. False when the signal came first. */
-  until(topic: Topic, holds: () => Promise<boolean>, signal: AbortSignal): Promise<boolean>;
+  /**
+   * Waits until `holds` is true, asking whenever the topic is notified. False when the signal came first. It also asks
+   * every few seconds, unless the topic `isRepeated` for as long as there is something to find.
+   */
+  until(topic: Topic, holds: () => Promise<boolean>, signal: AbortSignal, isRepeated?: boolean): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -55,10 +58,10 @@ export function listenForNotifications(url: string, log: Logger): Notifications 
 
   return {
     subscribe,
-    async until(topic, holds, signal) {
+    async until(topic, holds, signal, isRepeated = false) {
       for (;;) {
         // Subscribing before asking leaves no gap in which a change could be missed.
-        const { promise: woken, wake } = wakeUp(signal);
+        const { promise: woken, wake } = wakeUp(signal, isRepeated);
         const unsubscribe = subscribe(topic, wake);
         try {
           if (await holds()) return true;
@@ -77,7 +80,7 @@ export function listenForNotifications(url: string, log: Logger): Notifications 
   };
 }
 
-function wakeUp(signal: AbortSignal): { promise: Promise<void>; wake: () => void } {
+function wakeUp(signal: AbortSignal, isRepeated: boolean): { promise: Promise<void>; wake: () => void } {
   let wake = (): void => undefined;
   const promise = new Promise<void>((resolve) => {
     wake = () => {
@@ -85,7 +88,7 @@ function wakeUp(signal: AbortSignal): { promise: Promise<void>; wake: () => void
       signal.removeEventListener('abort', wake);
       resolve();
     };
-    const timer = setTimeout(wake, RECHECK_MS);
+    const timer = isRepeated ? undefined : setTimeout(wake, RECHECK_MS);
     signal.addEventListener('abort', wake);
   });
   return { promise, wake };

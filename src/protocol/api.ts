@@ -12,19 +12,20 @@ import type {
   Registration,
   Report,
   RunResult,
+  SavedState,
   StateClaim,
 } from './messages.ts';
 
 /** All that an agent may ask in its own name. Each call is safe to repeat. */
 export interface AgentApi {
-  register(process: Registration): Promise<void>;
+  register: (process: Registration) => Promise<void>;
   /** Starts the lease of the next run that may start. Undefined when there is none in time, or the signal aborts. */
-  claim(request: ClaimRequest, signal: AbortSignal): Promise<Assignment | undefined>;
+  claim: (request: ClaimRequest, signal: AbortSignal) => Promise<Assignment | undefined>;
   /** Which of these runs of the agent's have closed, and which of these environments have ended. */
-  findFinished(ids: KeptIds): Promise<KeptIds>;
+  findFinished: (ids: KeptIds) => Promise<KeptIds>;
   /** For a closed run that this agent held. The state is kept as a recovery version. */
-  recover(recovery: Recovery): Promise<void>;
-  forRun(token: string): RunApi;
+  recover: (recovery: Recovery) => Promise<void>;
+  forRun: (token: string) => RunApi;
 }
 
 /**
@@ -32,21 +33,21 @@ export interface AgentApi {
  * Each call is safe to repeat. Once the run has closed, calls are refused with `run_closed`, except where noted.
  */
 export interface RunApi {
-  /** Never refused for a closed run: the reply says so. */
-  renew(leaseSeconds: number): Promise<LeaseStatus>;
-  /** Resolves when a cancel may have been asked for, so that the agent renews at once, or when the signal aborts. */
-  waitForCancel(signal: AbortSignal): Promise<void>;
-  appendOutput(output: Output): Promise<void>;
-  report(report: Report): Promise<void>;
+  /** Never refused for a closed run: the reply says so. The first one confirms a claim. */
+  renew: (leaseSeconds: number) => Promise<LeaseStatus>;
+  /** True once a cancel has been asked for, so that the agent renews at once. False if the wait ends first. */
+  waitForCancel: (signal: AbortSignal) => Promise<boolean>;
+  appendOutput: (output: Output) => Promise<void>;
+  report: (report: Report) => Promise<void>;
   /** A .tar.gz of one of the assignment's `trees`. */
-  fetchSource(treeId: string): AsyncIterable<Uint8Array>;
-  loadState(): Promise<string | undefined>;
+  fetchSource: (treeId: string) => AsyncIterable<Uint8Array>;
+  loadState: () => Promise<string | undefined>;
   /** Refused for a dry run or an action. From a closed run, the state is kept as a recovery version. */
-  saveState(state: string): Promise<void>;
+  saveState: (saved: SavedState) => Promise<void>;
   /** Reserves a state that a backend keeps. Refused if another grain uses it, unless the claim is shared. */
-  claimState(claim: StateClaim): Promise<void>;
+  claimState: (claim: StateClaim) => Promise<void>;
   /** Changes nothing for a closed run. */
-  finish(result: RunResult): Promise<void>;
+  finish: (result: RunResult) => Promise<void>;
 }
 
 export type LeaseStatus = 'running' | 'cancel_requested' | 'closed';
@@ -98,6 +99,8 @@ export interface Assignment {
   token: string;
   /** How long the claim had waited when the lease began. */
   waitedMs: number;
+  /** If not, the agent must renew the lease before it executes anything. A run that nobody confirms is queued again. */
+  isConfirmed: boolean;
   id: string;
   environmentId: string;
   spaceId: number;
@@ -126,3 +129,4 @@ export interface Assignment {
 export class Unavailable extends Error {}
 
 export const RUN_CLOSED = 'run_closed';
+export const INVALID_RUN_TOKEN = 'invalid_run_token';

@@ -4,7 +4,7 @@ import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 
 // What an agent sends. The server parses each message with its schema before acting on it.
 
-export const PROTOCOL_VERSION = 1;
+export const PROTOCOL_VERSION = 2;
 
 const MIB = 2 ** 20;
 
@@ -19,33 +19,41 @@ export const MAX_RESOURCES = 10_000;
 export const TASK_STATUSES = ['ok', 'failed', 'ignored', 'skipped', 'unreachable'] as const;
 
 const count = z.int().min(0);
-const seconds = z.number().min(0);
+/** One that fits a column. */
+const smallCount = count.max(2 ** 30);
+export const seconds = z.number().min(0).max(4000);
+/** Text that Postgres can store and index. */
+const name = z
+  .string()
+  .max(500)
+  .refine((text) => !/\p{Cc}|\p{Cs}/u.test(text), 'must be one line');
+const names = z.array(name).max(100);
 const json = z.custom<Json>((value) => value !== undefined);
 const isolation = z.enum(['namespaces', 'landlock', 'none', 'off']);
 
 const problem = z.object({
-  code: z.string(),
-  message: z.string(),
-  hint: z.string().optional(),
-  path: z.string().optional(),
+  code: name,
+  message: z.string().max(10_000),
+  hint: z.string().max(10_000).optional(),
+  path: z.string().max(10_000).optional(),
   line: count.optional(),
   column: count.optional(),
 });
 
 export const registration = z.object({
   protocolVersion: z.literal(PROTOCOL_VERSION),
-  id: z.string(),
-  host: z.string(),
-  pid: count,
-  version: z.string(),
-  slots: count,
-  busy: count,
+  id: z.uuid(),
+  host: name,
+  pid: smallCount,
+  version: name,
+  slots: smallCount,
+  busy: smallCount,
   isolation,
   draining: z.boolean(),
   /** A version is null until the program has answered. */
-  tools: z.array(z.object({ name: z.string(), path: z.string(), version: z.string().nullable() })),
+  tools: z.array(z.object({ name, path: z.string().max(5000), version: name.nullable() })).max(1000),
   /** The kinds for which it has no tool. */
-  missingKinds: z.array(z.string()),
+  missingKinds: names,
   /** The process counts as alive for this long. */
   seconds,
 });
@@ -54,22 +62,29 @@ export const claimRequest = z.object({
   /** Random. Sending it again gives the same run again, so a claim whose reply was lost can be repeated. */
   key: z.uuid(),
   leaseSeconds: seconds,
+  /** For how long after its lease the agent goes on with a run, in case the servers are merely restarting. */
+  offlineSeconds: seconds.int().optional(),
   /** How long to wait for a run, if none may start now. */
   waitSeconds: seconds,
   isolation,
-  missingKinds: z.array(z.string()),
+  missingKinds: names,
 });
 
 /** The ids of runs and environments that an agent has files of. */
-export const keptIds = z.object({ runs: z.array(z.string()), environments: z.array(z.string()) });
+export const keptIds = z.object({ runs: z.array(name), environments: z.array(name) });
 
-export const state = z
+const state = z
   .string()
   .refine((text) => Buffer.byteLength(text) <= MAX_STATE_BYTES, 'is over the limit of 128 MiB');
 
+/** Counts up within a run, so that a write which was delayed or repeated on its way undoes no later one. */
+const sequence = smallCount;
+
+export const savedState = z.object({ state, sequence });
+
 /** What an agent found in the workspace of a run that it no longer holds. */
 export const recovery = z.object({
-  runId: z.string(),
+  runId: name,
   state: state.optional(),
   processesStopped: z.boolean(),
 });
@@ -77,7 +92,10 @@ export const recovery = z.object({
 /** `offset` counts all of the run's output, which makes repeating a write harmless. */
 export const output = z.object({
   offset: count,
-  data: z.custom<Uint8Array>((data) => data instanceof Uint8Array),
+  data: z.union([
+    z.custom<Uint8Array>((data) => data instanceof Uint8Array),
+    z.string().transform((text): Uint8Array => Buffer.from(text, 'base64')),
+  ]),
 });
 
 /** One task on one host. */
@@ -96,25 +114,29 @@ const task = z.object({
 });
 
 /** A line of known_hosts. `host` is `name` or `[name]:port`, and `key` is in base64. */
-const hostKey = z.object({ host: z.string(), type: z.string(), key: z.string() });
+const hostKey = z.object({
+  host: name.regex(/^\S+$/),
+  type: name.regex(/^[\w@.-]+$/),
+  key: z.string().max(20_000).regex(/^[\w+/=]+$/),
+});
 
 export const report = z
   .object({
     /** `offset` is how many of the run's tasks come before these. */
-    tasks: z.object({ offset: count, items: z.array(task) }),
-    hostKeys: z.array(hostKey),
+    tasks: z.object({ offset: smallCount, items: z.array(task) }),
+    hostKeys: z.array(hostKey).max(100_000),
     /** To be masked in the environment's later runs too. */
     secrets: z.array(z.string()),
     /** What the grain's deploys resolved to, in place of the earlier record. */
-    deployment: json,
+    deployment: z.object({ record: json, sequence }),
     /** Where all the grain's runs work from now on, unless that is settled already. */
-    workspacePath: z.string(),
+    workspacePath: z.string().max(5000).regex(/^\/[^\0]*\/runs\/[\da-f]+$/),
   })
   .partial();
 
 export const stateClaim = z.object({
   /** Digests of what identifies the state. Claims that have one in common are on the same state. */
-  keys: z.array(z.string()),
+  keys: names,
   isShared: z.boolean(),
   /** What the backend holds; absent if nothing was ever applied there. */
   found: z.object({ hasResources: z.boolean(), outputs: z.custom<JsonObject>(isJsonObject) }).optional(),
@@ -150,9 +172,9 @@ const resource = z.object({
 /** How a run ended, with its secrets masked. */
 export const runResult = z.object({
   status: z.enum(['succeeded', 'failed', 'cancelled', 'timed_out', 'interrupted']),
-  exitCode: z.int().optional(),
+  exitCode: z.int32().optional(),
   error: problem.optional(),
-  warnings: z.array(problem).optional(),
+  warnings: z.array(problem).max(10_000).optional(),
   outputs: grainOutputs.optional(),
   /** The texts in its outputs that are declared sensitive. */
   secrets: z.array(z.string()).optional(),
@@ -173,6 +195,7 @@ export type Registration = z.infer<typeof registration>;
 export type ClaimRequest = z.infer<typeof claimRequest>;
 export type KeptIds = z.infer<typeof keptIds>;
 export type Recovery = z.infer<typeof recovery>;
+export type SavedState = z.infer<typeof savedState>;
 export type Output = z.infer<typeof output>;
 export type TaskResult = z.infer<typeof task>;
 export type HostKey = z.infer<typeof hostKey>;

@@ -16,19 +16,25 @@ import { claimRun } from './claim.ts';
 import { createRunApi, serve } from './run-api.ts';
 import { saveState } from './store/state.ts';
 
-/** The server's side of the protocol, for the agent of that name. Calling it directly is the in-process transport. */
-export function createAgentApi(context: DatabaseContext, agent: string): AgentApi {
+/** State that is rescued from a run's files is newer than any that the run sent, and final once its processes are gone. */
+const RESCUED = 2 ** 30 + 1;
+
+/**
+ * The server's side of the protocol, for the agent of that name. Calling it directly is the in-process transport.
+ * For an agent on HTTPS, `checkToken` throws once its token no longer holds.
+ */
+export function createAgentApi(context: DatabaseContext, agent: string, checkToken?: () => Promise<unknown>): AgentApi {
   const { prisma } = context.db;
   return {
     register: (process) => serve(() => registerProcess(prisma, agent, registration.parse(process))),
-    claim: (request, signal) => serve(() => claimRun(context, agent, claimRequest.parse(request), signal)),
+    claim: (request, signal) => serve(() => claimRun(context, agent, claimRequest.parse(request), signal, checkToken)),
     findFinished: (ids) => serve(() => findFinished(prisma, agent, keptIds.parse(ids))),
     recover: (found) => serve(() => recover(context, agent, recovery.parse(found))),
     forRun: (token) => createRunApi(context, token),
   };
 }
 
-/** Another agent's run never counts as finished, since its files may hold state that only that agent can hand in. */
+/** What is another agent's never counts as finished. Its files may hold state that only that agent can hand in. */
 async function findFinished(
   queries: Queries,
   agent: string,
@@ -39,7 +45,7 @@ async function findFinished(
     select: { id: true },
   });
   const live = await queries.environment.findMany({
-    where: { id: { in: environments }, endedAt: null },
+    where: { id: { in: environments }, OR: [{ endedAt: null }, { runs: { none: { agent } } }] },
     select: { id: true },
   });
   const inUse = new Set([...open, ...live].map(({ id }) => id));
@@ -66,7 +72,7 @@ async function recover(context: DatabaseContext, agent: string, found: Recovery)
   if (!isOwn)
     throw new Refusal('forbidden', { code: 'run_not_held', message: `The run ${id} is another agent's.` });
 
-  if (state !== undefined) await saveState(context, id, state);
+  if (state !== undefined) await saveState(context, id, { state, sequence: RESCUED + Number(processesStopped) });
   if (!processesStopped) return;
   // A retry may then start at once, without waiting for the kill timeout.
   const { count } = await prisma.run.updateMany({

@@ -14,7 +14,7 @@ import { listDeployTasks } from './store/tasks.ts';
 export async function describeRun(
   context: DatabaseContext,
   row: ClaimedRow,
-): Promise<Omit<Assignment, 'token' | 'waitedMs'>> {
+): Promise<Omit<Assignment, 'token' | 'waitedMs' | 'isConfirmed'>> {
   const { db, keyring } = context;
   const { id, environmentId, spaceId, grainPath: grain, grainKey: stateName, hostKeys, secrets } = row;
   const spec = await openValueStore(db.prisma, keyring, environmentId).open('spec', row.spec);

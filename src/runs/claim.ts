@@ -7,6 +7,7 @@ import type { Assignment } from '../protocol/api.ts';
 import type { ClaimRequest } from '../protocol/messages.ts';
 import { describeRun } from './assignment.ts';
 import { closeRun } from './close.ts';
+import { withholdSecrets } from './remote.ts';
 import { type ClaimedRow, findNeedingIsolation, leaseNextRun, tokenOf } from './store/leases.ts';
 
 const FIRST_PAUSE_MS = 4;
@@ -16,9 +17,12 @@ const LONGEST_PAUSE_MS = 250;
 export async function claimRun(
   context: DatabaseContext,
   agent: string,
-  request: ClaimRequest,
+  { offlineSeconds = 0, ...asked }: ClaimRequest,
   signal: AbortSignal,
+  checkToken?: () => Promise<unknown>,
 ): Promise<Assignment | undefined> {
+  const isRemote = checkToken !== undefined;
+  const request = { ...asked, offlineSeconds: isRemote ? offlineSeconds : undefined };
   const { notifications } = context.db;
   const askedAt = performance.now();
   const waiting = new AbortController();
@@ -30,9 +34,12 @@ export async function claimRun(
   const timer = setTimeout(stopWaiting, signal.aborted ? 0 : request.waitSeconds * 1000);
   signal.addEventListener('abort', stopWaiting);
   let assignment: Assignment | undefined;
+  let tries = 0;
 
   async function tryToClaim(): Promise<boolean> {
-    if (signal.aborted) return false;
+    // Once the time is up, the agent's next claim looks anyway.
+    if (signal.aborted || (tries > 0 && over.aborted)) return false;
+    if (tries++ > 0) await checkToken?.();
     if (request.isolation === 'none') await failUnservable(context, agent);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       const waitedMs = performance.now() - askedAt;
@@ -40,8 +47,8 @@ export async function claimRun(
       if (row === undefined || (row === 'locked' && over.aborted)) return false;
       if (row !== 'locked') {
         assignment = {
-          ...(await describeOrFail(context, row)),
-          waitedMs,
+          ...(await describeOrFail(context, row, isRemote)),
+          ...{ waitedMs, isConfirmed: !isRemote },
           token: tokenOf(row.id, request.key),
         };
         return true;
@@ -50,7 +57,7 @@ export async function claimRun(
     }
   }
 
-  await notifications.until(`queue:${agent}`, tryToClaim, over).finally(() => {
+  await notifications.until(`queue:${agent}`, tryToClaim, over, isRemote).finally(() => {
     clearTimeout(timer);
     signal.removeEventListener('abort', stopWaiting);
   });
@@ -58,9 +65,10 @@ export async function claimRun(
 }
 
 /** A run that no agent is told of would wait out its lease, and then count as having had effects. */
-async function describeOrFail(context: DatabaseContext, row: ClaimedRow): ReturnType<typeof describeRun> {
+async function describeOrFail(context: DatabaseContext, row: ClaimedRow, isRemote: boolean): ReturnType<typeof describeRun> {
   try {
-    return await describeRun(context, row);
+    const assignment = await describeRun(context, row);
+    return isRemote ? await withholdSecrets(context, assignment) : assignment;
   } catch (error) {
     if (!isDatabaseUnavailable(error))
       await closeRun(context, row, 'running', {

@@ -1,10 +1,12 @@
 import type { DatabaseContext } from '../environments/context.ts';
-import { advance } from '../environments/engine/advance.ts';
+import { advance, cancelSteps } from '../environments/engine/advance.ts';
 import type { EngineEvent } from '../environments/engine/decide.ts';
 import type { Stage } from '../environments/planning/render-step.ts';
 import { type Lookup, rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
+import { cancelRuns, type RunRef } from '../environments/store/runs.ts';
 import type { RunResult } from '../protocol/messages.ts';
 import { saveFindings } from './store/findings.ts';
+import { unclaim } from './store/leases.ts';
 import { type ClosedRun, type ExpectedState, saveResult } from './store/results.ts';
 
 /** Commits a run's status, its outputs and the next runs together. */
@@ -23,6 +25,17 @@ export function closeRun(
     await rememberSecrets(locked, result.secrets ?? []);
     await saveFindings(locked, { ...closed, id: run.id }, result);
     await advance(locked, eventFor(run.id, closed, result));
+  });
+}
+
+/** A run whose claim nobody confirmed has executed nothing: its reply was lost, or the agent had gone. */
+export function requeueRun(context: DatabaseContext, { id, environmentId }: RunRef): Promise<void> {
+  return withEnvironment(context, environmentId, async (locked) => {
+    const run = await unclaim(locked.tx, id);
+    if (!run) return;
+    if (run.cancelRequested) return cancelSteps(locked, await cancelRuns(locked, id));
+    locked.events.push({ type: 'run', runId: id, path: run.grainPath, phase: run.phase, status: 'queued' });
+    locked.topics.push(`queue:${run.agent}`);
   });
 }
 

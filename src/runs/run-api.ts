@@ -7,7 +7,7 @@ import { rememberSecrets, withEnvironment } from '../environments/store/lock.ts'
 import { DEPLOYING } from '../environments/store/runs.ts';
 import { Refusal } from '../problem.ts';
 import { RUN_CLOSED, type RunApi, type RunSpec, Unavailable } from '../protocol/api.ts';
-import { output, report, type Report, runResult, state, stateClaim } from '../protocol/messages.ts';
+import { output, report, type Report, runResult, savedState, seconds, stateClaim } from '../protocol/messages.ts';
 import { findTrees } from './assignment.ts';
 import { closeRun } from './close.ts';
 import { findHeldRun, type HeldRun, lookUpRun, renewLease } from './store/leases.ts';
@@ -17,11 +17,11 @@ import { claimState } from './store/state-claims.ts';
 import { loadState, saveState } from './store/state.ts';
 import { appendTasks } from './store/tasks.ts';
 
-/** The server's side of the calls that come with a run's token. None of them names a run, a grain or an environment. */
-export function createRunApi(context: DatabaseContext, token: string): RunApi {
+/** The server's side of the calls that come with a run's token. None of them names a run, a grain or an environment. `found` is the token's run, if it has just been looked up. */
+export function createRunApi(context: DatabaseContext, token: string, found?: HeldRun): RunApi {
   const { db } = context;
   const withRun = <T>(call: (run: HeldRun) => Promise<T>): Promise<T> =>
-    serve(async () => call(await findHeldRun(db, token)));
+    serve(async () => call(found ?? (await findHeldRun(db, token))));
   const withOpenRun = <T>(call: (run: HeldRun) => Promise<T>): Promise<T> =>
     withRun((run) => {
       if (run.status === 'running') return call(run);
@@ -29,12 +29,12 @@ export function createRunApi(context: DatabaseContext, token: string): RunApi {
     });
 
   return {
-    renew: (seconds) => serve(() => renewLease(db.leases, token, seconds)),
+    renew: (term) => serve(() => renewLease(db.leases, token, seconds.parse(term))),
     waitForCancel: (signal) =>
-      withRun(async ({ id }) => {
+      withRun(({ id }) => {
         const isCancelled = async (): Promise<boolean> =>
           !signal.aborted && (await db.prisma.run.count({ where: { id, cancelRequested: true } })) > 0;
-        await db.notifications.until(`cancel:${id}`, isCancelled, signal);
+        return db.notifications.until(`cancel:${id}`, isCancelled, signal);
       }),
     appendOutput: (chunk) => withOpenRun(({ id }) => appendLog(db, id, output.parse(chunk))),
     report: (news) => withOpenRun((run) => storeReport(context, run, report.parse(news))),
@@ -47,7 +47,7 @@ export function createRunApi(context: DatabaseContext, token: string): RunApi {
       }
     },
     loadState: () => withOpenRun((run) => loadState(context, run.environmentId, run.grainKey)),
-    saveState: (text) => withRun((run) => saveState(context, requireDeploying(run).id, state.parse(text))),
+    saveState: (saved) => withRun((run) => saveState(context, requireDeploying(run).id, savedState.parse(saved))),
     claimState: (claim) =>
       withOpenRun(async (run) => {
         const { sources } = await loadSpec(context, requireDeploying(run));

@@ -9,12 +9,12 @@ import { fireSchedules } from '../environments/commands/schedules.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { findOverdue, findStalled, QUEUE_TASK } from '../environments/store/operations.ts';
 import { findDueSchedules } from '../environments/store/schedules.ts';
-import { closeRun } from './close.ts';
+import { closeRun, requeueRun } from './close.ts';
 import { replaceLostJobs } from './pin-late.ts';
-import { findExpired } from './store/leases.ts';
+import { findExpired, remindAgents } from './store/leases.ts';
 
 /** Picks up whatever a crash, a lost job or the clock has left undone. Any number of servers may sweep at once. */
-export async function sweep(context: ServerContext, log: Logger, ignoresSchedules = false): Promise<void> {
+export async function sweep(context: ServerContext, log: Logger, { servingSeconds, ignoresSchedules }: { servingSeconds: number; ignoresSchedules?: boolean }): Promise<void> {
   const { prisma, leases } = context.db;
   // One row that cannot be handled must not hold up the rest.
   const attempt = async <T>(work: Promise<T>): Promise<T | undefined> =>
@@ -36,10 +36,11 @@ export async function sweep(context: ServerContext, log: Logger, ignoresSchedule
     );
   }
 
-  const expired = await attempt(findExpired(leases));
+  const expired = await attempt(findExpired(leases, servingSeconds));
   if (!expired) return;
   for (const run of expired)
-    await change(run.environmentId, () => closeRun(impatient, run, 'expired', INTERRUPTED));
+    await change(run.environmentId, () => run.isConfirmed ? closeRun(impatient, run, 'expired', INTERRUPTED) : requeueRun(impatient, run));
+  await attempt(remindAgents(leases));
 
   const overdue = await attempt(findOverdue(leases));
   for (const id of overdue ?? []) await change(id, () => endIfDue(impatient, id));

@@ -5,6 +5,7 @@ import { startAgent } from '../agent/agent.ts';
 import type { RuntimeSettings } from '../agent/runtime.ts';
 import { removeDeadProcesses } from '../agents/processes.ts';
 import { DEFAULT_AGENT } from '../agents/routing.ts';
+import { setAgentToken } from '../agents/tokens.ts';
 import { buildApp } from '../api/app.ts';
 import type { EdgeSettings } from '../api/edge/edge.ts';
 import { composeMessage } from '../api/wire/webhooks.ts';
@@ -26,6 +27,7 @@ import { setUpInstallation } from './installation.ts';
 import { announceKeys } from './keys/holders.ts';
 import { type RestoreSettings, watchForRestore } from './restore.ts';
 import { startUpkeep, type UpkeepSettings } from './upkeep.ts';
+import { trackUptime } from './uptime.ts';
 
 const GIT_JOBS_AT_ONCE = 4;
 const SWEEP_MS = 2000;
@@ -36,6 +38,8 @@ export interface ServerOptions
   port: number;
   databaseUrl: string;
   adminToken: string;
+  /** Lets the agent `default` connect over HTTPS, where nobody can ask the API for a token first. */
+  defaultAgentToken?: string;
   /** Runs at once on the built-in agent; 0 turns it off. */
   concurrency: number;
   /** For a server that runs only while a command does. Actions and drift checks then start only when asked for. */
@@ -67,6 +71,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const catalog = { db, keyring, mirrorsDir: join(dataDir, 'mirrors') };
     const context: ServerContext = { db, keyring, catalog };
     await setUpInstallation(context);
+    if (options.defaultAgentToken !== undefined) await setAgentToken(db.prisma, DEFAULT_AGENT, options.defaultAgentToken);
     const checkForRestore = await watchForRestore(context, options, log);
     await checkForRestore();
 
@@ -85,10 +90,13 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
     stops.push(() => gitWorkers.stop());
 
-    stops.push(
-      repeat(SWEEP_MS, () => checkForRestore().then(() => sweep(context, log, options.ignoresSchedules)), log)
-        .stop,
-    );
+    const countUptime = trackUptime();
+    const { ignoresSchedules } = options;
+    async function checkAndSweep(): Promise<void> {
+      await checkForRestore();
+      await sweep(context, log, { ignoresSchedules, servingSeconds: countUptime() });
+    }
+    stops.push(repeat(SWEEP_MS, checkAndSweep, log).stop);
     stops.push(startUpkeep(context, options, log).stop);
     stops.push(startSender(context, composeMessage, log).stop);
 

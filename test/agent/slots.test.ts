@@ -42,7 +42,7 @@ async function runChainThrough(faults: (api: AgentApi) => Partial<AgentApi>) {
   const grains = { a: shellGrain('echo printed'), b: shellGrain('true', { dependsOn: 'a' }) };
   const space = await server.createSpace({ 'blueprints/chain.yaml': blueprint({ grains }) });
   const chain = await space.launch('chain');
-  const api = standInFor(server).apiOf('default');
+  const api = await standInFor(server).apiOf('default');
   const log = pino({ level: 'silent' });
   const runtime = await createRuntime({ ...server.options, warm: false }, log);
   const claiming = createSlots({ ...api, ...faults(api) }, runtime, 2, () => [], log).start();

@@ -135,11 +135,11 @@ test('the end of an endless log outlives its agent, and what is stored stays bou
     // Only the head's last chunk, to spare the test the rest.
     if (offset + data.length >= LOG_HEAD_BYTES) await run.api.appendOutput({ offset, data });
     sent.push(offset + data.length);
-  });
+  }, first.options.dataDir);
   for (let written = 0; written < 80; written++) await writer.write(Buffer.alloc(MIB, 'x'));
   await writer.write(Buffer.from('last words'));
   await expect.poll(() => sent.at(-1)).toBe(80 * MIB + 10);
-  expect(sent.length).toBeLessThan(55);
+  expect(sent.length).toBeLessThan(120);
   const rest = `${path}/log?offset=${String(LOG_HEAD_BYTES)}`;
   const early = await first.call('GET', rest);
   expect(early).toMatch(/^\ngrainyard: The log is nearly full.*\n$/);

@@ -9,6 +9,9 @@ const SIGNED_IN = [...MEMBERS, 'admin of another space', "account admin's token 
 const PEOPLE = SIGNED_IN.filter((who) => !who.includes('token'));
 export const EVERYONE = [...SIGNED_IN, 'no token', 'wrong token'];
 
+const AGENT_CALLS = `identify register claim findFinished recover
+  renew waitForCancel appendOutput report fetchSource loadState saveState claimState finish`.split(/\s+/);
+
 /** Who may call what. `S` is a space, and `E` an environment that `owner`, a member, launched there. */
 export const TABLE: [string[], string][] = [
   [
@@ -21,6 +24,7 @@ export const TABLE: [string[], string][] = [
     SIGNED_IN,
     `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces`,
   ],
+  [[], AGENT_CALLS.map((call) => `POST /api/agent/:version/${call}`).join(';')],
   [PEOPLE, `PUT /api/accounts/me/password`],
   [
     MEMBERS,
@@ -80,6 +84,7 @@ export const TABLE: [string[], string][] = [
      GET S/dependents; GET /api/accounts/users/:email/dependents; GET /api/groups/:name/dependents;
      GET /api/settings/parameters/:name/dependents; GET /api/settings/credentialstore/:name/dependents;
      GET /api/settings/agents; PUT /api/settings/agents/:name; DELETE /api/settings/agents/:name;
+     POST /api/settings/agents; POST /api/settings/agents/:name/token; DELETE /api/settings/agents/:name/token;
      GET /api/settings/parameters; POST /api/settings/parameters;
      GET /api/settings/parameters/:name; PUT /api/settings/parameters/:name; DELETE /api/settings/parameters/:name;
      GET /api/settings/credentialstore; POST /api/settings/credentialstore; GET /api/settings/credentialstore/:name;

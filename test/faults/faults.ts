@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { REQUEST_FAULTS } from '../support/balancer.ts';
 import { processesIn } from '../support/processes.ts';
 import { type Chance, chanceOf } from './chance.ts';
 import type { Cluster } from './cluster.ts';
@@ -86,5 +87,23 @@ export async function inflictFaults(
     }
   }
   await Promise.all(Array.from({ length: atOnce }, deal));
+  return counts;
+}
+
+const CALLS = [/claim$/, /renew$/, /appendOutput$/, /report$/, /finish$/, /finish$/, /./];
+
+/** Spoils agents' requests at the load balancer, in several lanes, until `isOver`. Counts those that it did spoil. */
+export async function spoilRequests({ balancer }: Cluster, seed: string, isOver: Promise<unknown>) {
+  const counts: Record<string, number> = {};
+  const over = isOver.then(() => 'over', () => 'over');
+  async function deal(call: RegExp, lane: number) {
+    const chance = chanceOf(`${seed} requests ${lane}`);
+    for (;;) {
+      const fault = chance.pick([...REQUEST_FAULTS]);
+      if ((await Promise.race([over, delay(chance.between(0, 400)).then(() => balancer.spoil(fault, call))])) === 'over') return;
+      counts[fault] = (counts[fault] ?? 0) + 1;
+    }
+  }
+  await Promise.all(CALLS.map(deal));
   return counts;
 }

@@ -7,7 +7,7 @@ import { processesIn } from '../support/processes.ts';
 import { temporaryDirectory } from '../support/server.ts';
 import { chanceOf } from './chance.ts';
 import { startCluster } from './cluster.ts';
-import { inflictFaults } from './faults.ts';
+import { inflictFaults, spoilRequests } from './faults.ts';
 import { type Evidence, findBreaches } from './judge.ts';
 import { live, observedFiles, type Story } from './workload.ts';
 
@@ -57,7 +57,9 @@ test(
     const users = Promise.allSettled(Array.from({ length: size.users }, use));
     // When everything is stuck there are no new launches, and that must not make the faults go on for ever.
     const goOn = (dealt: number) => dealt < size.faults * (stories.length < size.environments ? 3 : 1);
-    const faults = await inflictFaults(cluster, seed, size.faultsAtOnce, goOn).finally(() => (isCalm = true));
+    const inflicting = inflictFaults(cluster, seed, size.faultsAtOnce, goOn).finally(() => (isCalm = true));
+    const spoilt = await spoilRequests(cluster, seed, inflicting);
+    const faults = { ...(await inflicting), ...spoilt };
     const calmAt = Date.now();
     const patience = setTimeout(() => giveUp.abort(), PATIENCE_MS);
     await users;
@@ -107,6 +109,7 @@ test(
     expect(stories.length).toBeGreaterThanOrEqual(size.environments);
     expect(runs.succeeded).toBeGreaterThan(0);
     expect(Object.keys(operations).sort()).toEqual(['action', 'end', 'launch', 'preview', 'update']);
+    expect(Object.values(faults).reduce((sum, count) => sum + count)).toBeGreaterThan(isLong ? 1000 : 16);
     if (isLong) expect(runs.interrupted).toBeGreaterThan(0);
   },
 );

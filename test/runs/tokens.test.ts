@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { RunApi } from '../../src/protocol/api.ts';
 import { ansibleGrain, blueprint } from '../support/client.ts';
-import { startTestServer, type TestServer } from '../support/server.ts';
+import { startTestServer } from '../support/server.ts';
 import { type HeldRun, standInFor } from '../support/stand-in.ts';
 
-let server: TestServer;
+const server = await startTestServer({ concurrency: 0 });
 let agent: ReturnType<typeof standInFor>;
 /** A run of another space, which has written all that a run can write. */
 let theirs: HeldRun;
@@ -29,19 +29,19 @@ async function read(source: AsyncIterable<Uint8Array>) {
 /** Each call, made in the name of `who` and for the tree `tree`. */
 const CALLS: Record<keyof RunApi, (api: RunApi, who: string, tree: string) => Promise<unknown>> = {
   renew: (api) => api.renew(600),
-  waitForCancel: (api) => api.waitForCancel(AbortSignal.abort()),
+  waitForCancel: (api) => api.waitForCancel(AbortSignal.timeout(200)),
   appendOutput: (api, who) => api.appendOutput({ offset: 0, data: Buffer.from(who) }),
   report: (api, who) =>
     api.report({
       tasks: { offset: 0, items: [] },
       hostKeys: [{ host: who, type: 'ssh-ed25519', key: who }],
       secrets: [`secret of ${who}`],
-      deployment: { who },
-      workspacePath: `/${who}`,
+      deployment: { record: { who }, sequence: 1 },
+      workspacePath: `/${who}/runs/0`,
     }),
   fetchSource: (api, _who, tree) => read(api.fetchSource(tree)),
   loadState: (api) => api.loadState(),
-  saveState: (api, who) => api.saveState(who),
+  saveState: (api, who) => api.saveState({ state: who, sequence: 1 }),
   claimState: (api, who) => api.claimState({ keys: [who], isShared: false }),
   finish: (api) => api.finish({ status: 'succeeded' }),
 };
@@ -57,12 +57,12 @@ async function theirRows() {
   );
 }
 
+describe.each(['in-process', 'http'] as const)('on the transport %s', (transport) => {
 beforeAll(async () => {
-  server = await startTestServer({ concurrency: 0 });
-  agent = standInFor(server);
+  agent = standInFor(server, transport);
   theirs = await startRun('# theirs');
   for (const name of NAMES.filter((each) => each !== 'finish'))
-    await CALLS[name](theirs.api, 'theirs', treeOf(theirs));
+    await CALLS[name](theirs.api, `theirs${transport.length}`, treeOf(theirs));
 });
 
 test('the list above has every call', () => {
@@ -74,12 +74,12 @@ describe.each(NAMES)('%s', (name) => {
     const ours = await startRun(`# ${name}`);
     const before = await theirRows();
     const call = (api: RunApi) =>
-      CALLS[name](api, name, treeOf(theirs)).catch((error) => error.problems[0].code);
+      CALLS[name](api, name + transport.length, treeOf(theirs)).catch((error) => error.problems[0].code);
 
-    const expected = { renew: 'running', fetchSource: 'tree_not_found' }[name as string];
+    const expected = { renew: 'running', waitForCancel: false, fetchSource: 'tree_not_found' }[name as string];
     expect(await call(ours.api)).toBe(expected);
     for (const token of [ours.token.replace(ours.id, theirs.id), theirs.id, `${theirs.id}.`, ''])
-      expect(await call(agent.apiOf('default').forRun(token))).toBe(
+      expect(await call((await agent.apiOf('default')).forRun(token))).toBe(
         name === 'renew' ? 'closed' : 'invalid_run_token',
       );
     expect(await theirRows()).toEqual(before);
@@ -92,7 +92,7 @@ test('a closed run may only hand in state, which is kept apart', async () => {
   await ours.api.finish({ status: 'failed' });
   for (const name of ['appendOutput', 'report', 'fetchSource', 'loadState', 'claimState'] as const)
     await expect(CALLS[name](ours.api, 'late', treeOf(ours))).rejects.toThrow('The run has closed.');
-  await ours.api.saveState('late');
+  await ours.api.saveState({ state: 'late', sequence: 1 });
   expect(await server.sql(`SELECT recovery FROM states WHERE run_id = '${ours.id}'`)).toEqual([
     { recovery: true },
   ]);
@@ -100,7 +100,7 @@ test('a closed run may only hand in state, which is kept apart', async () => {
 
 test("an agent can neither claim nor recover another agent's run", async () => {
   const before = await theirRows();
-  const other = agent.apiOf('other');
+  const other = await agent.apiOf('other');
   await expect(other.recover({ runId: theirs.id, state: 'mine', processesStopped: true })).rejects.toThrow(
     "another agent's",
   );
@@ -120,4 +120,21 @@ test('the server checks what an agent sends', async () => {
     'supplied',
   );
   await expect(api.appendOutput({ offset: -1, data: Buffer.alloc(1) })).rejects.toThrow('offset');
+});
+
+test('a write that arrives late undoes no later one', async () => {
+  const { api, id } = await startRun('# late');
+  const stored = async () => (await server.sql(`SELECT deployment FROM grains WHERE environment_id = (SELECT environment_id FROM runs WHERE id = '${id}')`))[0];
+  await api.saveState({ state: 'newer', sequence: 2 });
+  await api.saveState({ state: 'older', sequence: 1 });
+  expect(await api.loadState()).toBe('newer');
+  await api.report({ deployment: { record: 'newer', sequence: 2 } });
+  const newer = await stored();
+  await api.report({ deployment: { record: 'older', sequence: 1 } });
+  expect([await stored(), newer.deployment]).toEqual([newer, expect.any(String)]);
+
+  await api.finish({ status: 'failed' });
+  await api.saveState({ state: 'older', sequence: 1 });
+  expect(await server.sql(`SELECT recovery FROM states WHERE run_id = '${id}'`)).toEqual([{ recovery: false }]);
+});
 });

@@ -9,7 +9,7 @@ const IDLE = 'Z\0\0\0\x05I';
 
 export type DatabaseProxy = Awaited<ReturnType<typeof startProxy>>;
 
-/** Stands between a process and a Postgres on loopback, to cut its connections. */
+/** Stands between a process and a Postgres or a server on loopback, to cut its connections. */
 export async function startProxy(target: () => string) {
   const sockets = new Set<Socket>();
   const links = new Set<{ client: Socket; upstream: Socket }>();

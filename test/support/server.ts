@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { pino } from 'pino';
 import { expect } from 'vitest';
+import { startRemoteAgent } from '../../src/agent/http/remote-agent.ts';
 import { type ServerOptions, startServer } from '../../src/server/server.ts';
 import { afterFile, temporaryDirectory } from './cleanup.ts';
 import { connectTo } from './client.ts';
 import { createTestDatabase, query } from './database.ts';
+import { transport } from './tools.ts';
 
 export { temporaryDirectory };
 
@@ -37,7 +39,7 @@ export async function startTestServer(overrides: Partial<ServerOptions> = {}) {
     log: pino({ level: 'error' }, { write: (line) => errors.push(line) }),
     ...overrides,
   };
-  let server = await startServer(options);
+  let server = await start(options);
   afterFile(async () => {
     await server.close();
     expect(errors).toEqual([]);
@@ -49,7 +51,16 @@ export async function startTestServer(overrides: Partial<ServerOptions> = {}) {
     sql: (text: string) => query(options.databaseUrl, text),
     async restart(changes: Partial<ServerOptions> = {}) {
       await server.close();
-      server = await startServer(Object.assign(options, changes));
+      server = await start(Object.assign(options, changes));
     },
   };
+}
+
+/** On the transport `http`, an agent with a token takes the place of the built-in one. */
+async function start(options: ServerOptions) {
+  if (transport !== 'http' || options.concurrency === 0 || options.tlsCert) return startServer(options);
+  const agentToken = `agent-${options.secretKey}`;
+  const server = await startServer({ ...options, concurrency: 0, defaultAgentToken: agentToken });
+  const agent = await startRemoteAgent({ ...options, server: server.url, agentToken, offlineSeconds: 0 }, options.log);
+  return { ...server, close: () => agent.stop().then(server.close) };
 }

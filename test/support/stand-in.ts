@@ -2,7 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { pino } from 'pino';
 import { expect } from 'vitest';
 import { createKeyring } from '../../src/access/keyring.ts';
+import { createHttpAgentApi } from '../../src/agent/http/agent-api.ts';
+import { connect } from '../../src/agent/http/connection.ts';
 import { validateOutcome } from '../../src/agent/validate-outcome.ts';
+import { setAgentToken } from '../../src/agents/tokens.ts';
 import { openDatabase } from '../../src/db/database.ts';
 import type { Outcome } from '../../src/grains/sdk/kind.ts';
 import { createMasker } from '../../src/masking/masker.ts';
@@ -22,19 +25,25 @@ const NONE_RUNNING = { none: { status: 'running' } } as const;
 export const echo: Work = (run) => ({ outputs: run.spec.job.steps?.[0].inputs ?? {} });
 
 /** Speaks the agent protocol, for tests of the lifecycle that decide each run's result themselves. */
-export function standInFor(server: TestServer) {
+export function standInFor(server: TestServer, transport: 'in-process' | 'http' = 'in-process') {
   const db = openDatabase(server.options.databaseUrl, pino({ level: 'silent' }));
   afterFile(() => db.close());
-  const apiOf = (agent: string) =>
-    createAgentApi({ db, keyring: createKeyring(server.options.secretKey) }, agent);
+  const connection = transport === 'http' ? connect(server.url(), {}) : undefined;
+  afterFile(() => connection?.close());
+  async function apiOf(agent: string) {
+    if (!connection) return createAgentApi({ db, keyring: createKeyring(server.options.secretKey) }, agent);
+    await setAgentToken(db.prisma, agent, `token-of-${agent}`);
+    return createHttpAgentApi(connection, `token-of-${agent}`);
+  }
 
   async function claimNext(agent: string, changes: Partial<ClaimRequest> = {}): Promise<HeldRun | undefined> {
-    const api = apiOf(agent);
+    const api = await apiOf(agent);
     const request = { key: randomUUID(), leaseSeconds: 30, waitSeconds: 0, missingKinds: [] };
     const run = await api.claim(
       { ...request, isolation: 'namespaces', ...changes },
       new AbortController().signal,
     );
+    if (run?.isConfirmed === false) await api.forRun(run.token).renew(30);
     return run && { ...run, api: api.forRun(run.token) };
   }
 

@@ -7,6 +7,9 @@ const tools = fileURLToPath(new URL('../../.tools', import.meta.url));
 /** `npm test` uses ansible-core 2.20 and Terraform. `SUITE=second-releases npm test` uses 2.14 and OpenTofu. */
 export const isSecondPass = process.env.SUITE === 'second-releases';
 
+/** How a test server's agent reaches it. `TRANSPORT=http npm test` runs any test with the other. */
+export const transport = process.env.TRANSPORT ?? (isSecondPass ? 'http' : 'in-process');
+
 /** The path of a file in `.tools`. Throws if it is missing, so that the test fails and says how to get it. */
 export function requireTool(file: string, command = 'npm test'): string {
   const found = path.join(tools, file);

@@ -58,10 +58,11 @@ function limitWrongTokens(app: Api): void {
   app.addHook('onSend', async (request, { statusCode }) => {
     const token = tokenOf(request);
     const { caller } = request as Partial<FastifyRequest>;
-    if (token === undefined || seen.has(token) || (!caller && statusCode !== 401)) return;
+    const isRight = request.routeOptions.config.permission === 'agent' ? statusCode === 200 : caller !== undefined;
+    if (token === undefined || seen.has(token) || (!isRight && statusCode !== 401)) return;
     seen.add(token);
     if (seen.size > REMEMBERED) seen.delete(seen.values().next().value ?? '');
-    if (!caller) await count(request);
+    if (!isRight) await count(request);
   });
 }
 

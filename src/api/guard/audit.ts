@@ -47,7 +47,7 @@ export function auditRequests(app: Api, queries: Queries): void {
 
   app.addHook('preHandler', async (request) => {
     const { permission, audit } = request.routeOptions.config;
-    if (permission === undefined || permission === 'public') return;
+    if (permission === undefined || permission === 'public' || permission === 'agent') return;
     const isRead = request.method === 'GET' || request.method === 'HEAD';
     const action = audit ? audit(request) : isRead ? undefined : operationOf(request);
     if (action !== undefined) entries.set(request, await recordDeed(queries, deedOf(request, action)));
@@ -58,7 +58,7 @@ export function auditRequests(app: Api, queries: Queries): void {
     try {
       if (id !== undefined)
         await recordOutcome(queries, id, { status, environmentId: request.environmentId });
-      else if (status === 403)
+      else if (status === 403 && request.routeOptions.config.permission !== 'agent')
         await recordDeed(queries, { ...deedOf(request, operationOf(request)), status });
     } catch (error) {
       request.log.warn({ err: error }, "a request's outcome could not be added to the audit log");

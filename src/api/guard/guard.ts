@@ -18,8 +18,8 @@ import { authenticate } from './authenticate.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** Required of every route. */
-    permission?: Permission | 'public';
+    /** Required of every route. One for an `agent` checks its token itself. */
+    permission?: Permission | 'public' | 'agent';
     /** For a route about an environment whose path has no `:id`. */
     environmentOf?: (request: FastifyRequest) => Promise<string> | string;
   }
@@ -44,7 +44,7 @@ export function guardRoutes(app: Api, db: Database, adminToken: string): void {
     // That a route is unknown is told only to those with a token.
     const { permission = request.url.startsWith('/api/') ? 'signed_in' : 'public' } =
       request.routeOptions.config;
-    if (permission === 'public') return;
+    if (permission === 'public' || permission === 'agent') return;
     request.authorize = async () => {
       request.caller = await authenticate(db.prisma, adminToken, request, reply);
       request.place = request.is404 ? {} : await locate(db, request);
@@ -58,6 +58,7 @@ function describePermission(route: RouteOptions): void {
   const permission = route.config?.permission;
   if (permission === undefined)
     throw new Error(`The route ${String(route.method)} ${route.url} declares no permission.`);
+  if (permission === 'agent') return;
   const { description, ...schema } = route.schema ?? {};
   const holders = permission === 'public' ? 'Needs no token.' : `For ${RULES[permission].holders}.`;
   route.schema = {

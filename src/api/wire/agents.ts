@@ -45,7 +45,7 @@ export const agentSchema = z
   })
   .meta({ id: 'Agent' });
 
-export const accountAgentSchema = agentSchema.extend(shownAllowance).meta({ id: 'AccountAgent' });
+export const accountAgentSchema = agentSchema.extend({ ...shownAllowance, has_token: z.boolean().describe('It may connect over HTTPS.') }).meta({ id: 'AccountAgent' });
 
 export const agentChanges = allowanceFields.meta({
   id: 'AgentChanges',
@@ -78,5 +78,6 @@ export function presentAccountAgent(agent: AgentView): z.infer<typeof accountAge
     ...presentAgent(agent),
     allowed_space_names: agent.allowedSpaces,
     all_spaces_allowed: agent.allSpaces,
+    has_token: agent.hasToken,
   };
 }

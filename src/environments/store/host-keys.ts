@@ -18,13 +18,15 @@ export function listHostKeys(
   );
 }
 
-/** The first key seen for a host and type stays. */
+/** The first key seen for a host and type stays. An agent on HTTPS has keys of its own, since its network may be another. */
 export async function addHostKeys(queries: Queries, runId: string, keys: HostKey[]): Promise<void> {
   await queries.$executeRaw`
-    INSERT INTO host_keys (environment_id, host, type, key)
-    SELECT r.environment_id, k.host, k.type, k.key
+    INSERT INTO host_keys (environment_id, host, type, key, agent, is_remote)
+    SELECT r.environment_id, k.host, k.type, k.key, r.agent, offline_seconds IS NOT NULL
     FROM runs r, json_to_recordset(${JSON.stringify(keys)}::json) AS k(host text, type text, key text)
-    WHERE r.id = ${runId} AND r.status = 'running'
+    WHERE r.id = ${runId} AND r.status = 'running' AND NOT EXISTS (
+      SELECT FROM host_keys o WHERE (o.environment_id, o.host, o.type) = (r.environment_id, k.host, k.type)
+        AND CASE WHEN offline_seconds IS NULL THEN NOT is_remote ELSE o.agent = '' END)
     ON CONFLICT DO NOTHING`;
 }
 

@@ -58,7 +58,7 @@ export function explainWait(run: QueuedRun, processes: Capacity[]): Problem | un
 }
 
 export function describeAbsence(agent: string, isDraining: boolean): Problem {
-  const hint = `Start "grainyard agent" with the --name "${agent}".`;
+  const hint = `Start "grainyard agent" with the token of "${agent}", or with that --name.`;
   return isDraining
     ? { code: 'agent_draining', message: `The agent "${agent}" is stopping, and takes no more runs.`, hint }
     : { code: 'agent_not_connected', message: `No agent named "${agent}" is connected.`, hint };

@@ -4,6 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import { secretParts } from '../../blueprint/secret-texts.ts';
 import { parseJsonText } from '../../blueprint/text-checks.ts';
+import { isDoneSoon } from '../../patience.ts';
 import { TASK_STATUSES, type TaskResult } from '../../protocol/messages.ts';
 import { sizeOf } from '../sdk/files.ts';
 import { type Run } from '../sdk/run.ts';
@@ -44,8 +45,14 @@ export function followProgress(
 ): Progress {
   const finished = new AbortController();
   const tasks: TaskResult[] = [];
+  const lateWork: Promise<void>[] = [];
   let offset = 0;
   let reading = Promise.resolve();
+
+  /** The playbook goes on while the server is away. */
+  async function handOver(work: Promise<void>): Promise<void> {
+    if (!(await isDoneSoon(work))) lateWork.push(work);
+  }
 
   async function readNewLines(): Promise<void> {
     const size = (await sizeOf(file)) ?? 0;
@@ -57,9 +64,9 @@ export function followProgress(
       if (whole === 0 && bytes.length < batchBytes) return;
       const lines = bytes.toString('utf8', 0, whole).split('\n').map(parseJsonText);
       const secrets = pick(lines, secretSchema).flatMap(({ key, text }) => secretParts(text, key));
-      if (secrets.length > 0) await run.addSecrets(secrets);
+      if (secrets.length > 0) await handOver(run.addSecrets(secrets));
       const targets = pick(lines, targetEventSchema);
-      if (targets.length > 0) await onTargets(targets);
+      if (targets.length > 0) await handOver(onTargets(targets));
       tasks.push(...pick(lines, taskSchema));
       // A line that fills a batch is not a callback's, and is passed over.
       offset += whole || bytes.length;
@@ -92,6 +99,7 @@ export function followProgress(
       finished.abort();
       await following;
       await catchUp();
+      await Promise.all(lateWork);
       await storeTasks().catch(() => {
         run.say('The end of the task list could not be stored.');
       });

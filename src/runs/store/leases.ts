@@ -6,8 +6,13 @@ import { notificationOf } from '../../db/notifications.ts';
 import type { Lookup } from '../../environments/store/lock.ts';
 import { AWAITS_STOP, type RunRef } from '../../environments/store/runs.ts';
 import { Refusal } from '../../problem.ts';
-import type { LeaseStatus } from '../../protocol/api.ts';
+import { INVALID_RUN_TOKEN, type LeaseStatus } from '../../protocol/api.ts';
 import type { ClaimRequest, HostKey } from '../../protocol/messages.ts';
+
+/** How long an agent has to confirm a claim that came over HTTPS. */
+const CONFIRM_SECONDS = 10;
+/** An agent that finds the servers back renews within this time. */
+const RECONNECT_SECONDS = 2;
 
 /** A claimed run, as the calls that come with its token need it. */
 export interface HeldRun extends Pick<
@@ -15,13 +20,14 @@ export interface HeldRun extends Pick<
   'id' | 'environmentId' | 'grainKey' | 'grainPath' | 'revision' | 'phase' | 'status'
 > {
   spaceId: number;
+  /** The environment's, sealed. */
+  secrets: string | null;
 }
 
 export interface ClaimedRow extends Omit<HeldRun, 'status'> {
   attempt: number;
   spec: string;
   warnings: string;
-  secrets: string | null;
   definition: string;
   deployment: string | null;
   workspacePath: string | null;
@@ -36,9 +42,11 @@ export interface ClaimedRow extends Omit<HeldRun, 'status'> {
 export async function leaseNextRun(
   db: Database,
   agent: string,
-  { key, leaseSeconds, missingKinds, isolation }: ClaimRequest,
+  { key, leaseSeconds, offlineSeconds, missingKinds, isolation }: ClaimRequest,
 ): Promise<ClaimedRow | 'locked' | undefined> {
   const claim = digestOf(key);
+  const isRemote = offlineSeconds !== undefined;
+  const term = isRemote ? Math.min(leaseSeconds, CONFIRM_SECONDS) : leaseSeconds;
   const mayStart = Prisma.sql`
     SELECT r.id FROM runs r JOIN environments e ON e.id = r.environment_id
     WHERE r.status = 'queued' AND r.agent = ${agent} AND r.pinned AND NOT e.runs_held
@@ -52,7 +60,9 @@ export async function leaseNextRun(
       ORDER BY r.priority, r.serial LIMIT 1 FOR NO KEY UPDATE OF e, r SKIP LOCKED),
     claimed AS (
       UPDATE runs SET status = 'running', claim = ${claim}, started_at = coalesce(started_at, clock_timestamp()),
-        lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
+        lease_expires_at = greatest(lease_expires_at, clock_timestamp() + make_interval(secs => ${term})),
+        lease_seconds = ${leaseSeconds}, offline_seconds = ${offlineSeconds ?? null},
+        is_confirmed = ${!isRemote} OR (status = 'running' AND is_confirmed)
       WHERE id = coalesce((SELECT id FROM again), (SELECT id FROM next)) AND status IN ('queued', 'running')
       RETURNING *),
     published AS (
@@ -67,7 +77,8 @@ export async function leaseNextRun(
         c.warnings, space_id AS "spaceId", secrets, definition, deployment,
         workspace_path AS "workspacePath",
         ARRAY(SELECT json_build_object('host', host, 'type', type, 'key', key) FROM host_keys
-              WHERE environment_id = e.id ORDER BY host, type) AS "hostKeys"
+              WHERE environment_id = e.id AND CASE WHEN ${isRemote} THEN agent IN (${agent}, '') ELSE NOT is_remote END
+              ORDER BY host, type) AS "hostKeys"
       FROM claimed c JOIN environments e ON e.id = c.environment_id
       JOIN grains g ON g.environment_id = e.id AND g.key = c.grain_key
       JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.key = c.grain_key
@@ -99,7 +110,7 @@ export function tokenOf(runId: string, key: string): string {
 export async function findHeldRun(db: Database, token: string): Promise<HeldRun> {
   const statement = Prisma.sql`
     SELECT r.id, environment_id AS "environmentId", grain_key AS "grainKey", grain_path AS "grainPath", r.revision, phase::text, r.status::text,
-      space_id AS "spaceId"
+      space_id AS "spaceId", secrets
     FROM runs r JOIN environments e ON e.id = environment_id WHERE ${opens(token)}`;
   const [run] = await queryAlone<HeldRun>(db, statement);
   if (run) return run;
@@ -114,16 +125,38 @@ export function lookUpRun(token: string): { id: string; environmentId: Lookup } 
 
 export async function renewLease(queries: Queries, token: string, seconds: number): Promise<LeaseStatus> {
   const [run] = await queries.$queryRaw<{ cancel: boolean }[]>`
-    UPDATE runs r SET lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
+    UPDATE runs r SET is_confirmed = true, lease_expires_at = clock_timestamp() + make_interval(secs => ${seconds})
     WHERE ${opens(token)} AND status = 'running'
     RETURNING cancel_requested AS cancel`;
   if (!run) return 'closed';
   return run.cancel ? 'cancel_requested' : 'running';
 }
 
-export function findExpired(queries: Queries): Promise<RunRef[]> {
+/**
+ * An agent on HTTPS renews through the servers, so their absence is not held against it: this server must have been
+ * serving for a whole lease, unless the agent has stopped the run by now in any case.
+ */
+export function findExpired(queries: Queries, servingSeconds: number): Promise<(RunRef & Pick<Run, 'isConfirmed'>)[]> {
   return queries.$queryRaw`
-    SELECT id, environment_id AS "environmentId" FROM runs WHERE status = 'running' AND lease_expires_at < now()`;
+    SELECT id, environment_id AS "environmentId", is_confirmed AS "isConfirmed" FROM runs
+    WHERE status = 'running' AND lease_expires_at < now()
+      AND (NOT is_confirmed OR lease_seconds + ${RECONNECT_SECONDS} < ${servingSeconds}
+        OR lease_expires_at + make_interval(secs => coalesce(offline_seconds, 0)) < now())`;
+}
+
+/** Takes back a run whose claim was not confirmed in time. Gives it, unless it has been confirmed or closed since. */
+export async function unclaim(queries: Queries, id: string): Promise<Pick<Run, 'agent' | 'grainPath' | 'phase' | 'cancelRequested'> | undefined> {
+  const [run] = await queries.$queryRaw<Pick<Run, 'agent' | 'grainPath' | 'phase' | 'cancelRequested'>[]>`
+    UPDATE runs SET status = 'queued', claim = NULL, started_at = NULL, lease_expires_at = NULL, offline_seconds = NULL
+    WHERE id = ${id} AND status = 'running' AND NOT is_confirmed AND lease_expires_at < clock_timestamp()
+    RETURNING agent, grain_path AS "grainPath", phase::text, cancel_requested AS "cancelRequested"`;
+  return run;
+}
+
+/** Has the agents with queued runs look again, for what no notification announces, such as the end of a back-off. */
+export async function remindAgents(queries: Queries): Promise<void> {
+  await queries.$executeRaw`
+    SELECT ${notificationOf('queue', Prisma.sql`agent`)} FROM (SELECT DISTINCT agent FROM runs WHERE status = 'queued') waiting`;
 }
 
 function opens(token: string): Prisma.Sql {
@@ -137,7 +170,7 @@ function readToken(token: string): Record<'id' | 'key', string> {
 }
 
 function invalidToken(): Refusal {
-  return new Refusal('unauthorized', { code: 'invalid_run_token', message: 'The token is of no run.' });
+  return new Refusal('unauthorized', { code: INVALID_RUN_TOKEN, message: 'The token is of no run.' });
 }
 
 /** The key is random, and so needs no salt. */

@@ -1,6 +1,7 @@
 import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import { Prisma } from '../../db/generated/client.ts';
 import { notification } from '../../db/notifications.ts';
+import type { Masker } from '../../masking/masker.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES, type Output } from '../../protocol/messages.ts';
 
 const CHUNKS_A_READ = 4;
@@ -37,6 +38,17 @@ export async function appendLog(db: Database, runId: string, { offset, data }: O
         AND "offset" + length(data) <= ${tailStart})
     ${notification([`log:${runId}`])}`;
   await queryAlone(db, statement);
+}
+
+/** Masks the chunk that comes next. A secret may start in the one before it, which is then masked too. */
+export async function maskEndOfLog(queries: Queries, runId: string, { offset, data }: Output, masker: Masker): Promise<Output> {
+  const last = await queries.logChunk.findFirst({ where: { runId, offset: { lt: offset } }, orderBy: { offset: 'desc' } });
+  const before = last?.data ?? new Uint8Array();
+  const masked = masker.overwrite(Buffer.concat([before, data]));
+  const earlier = new Uint8Array(masked.subarray(0, before.length));
+  if (last && Buffer.compare(earlier, before) !== 0)
+    await queries.logChunk.updateMany({ where: { runId, offset: last.offset }, data: { data: earlier } });
+  return { offset, data: masked.subarray(before.length) };
 }
 
 /** The log from a byte offset on, as far as it has been written. */

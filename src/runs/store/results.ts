@@ -51,7 +51,7 @@ export async function saveResult(
         status = ${status}::run_status, exit_code = ${result.exitCode ?? null},
         error = ${error ? JSON.stringify(error) : null},
         warnings = coalesce(${warnings ? JSON.stringify(warnings) : null}, warnings),
-        stopped_by = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => grace_seconds + 1) END,
+        stopped_by = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => coalesce(offline_seconds, 0) + grace_seconds + 1) END,
         took_effect = phase = 'deploy' AND ${mayHaveChanged},
         finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
       WHERE id = ${runId} AND ${EXPECTED[expected]}
@@ -101,8 +101,11 @@ export async function saveDeployment(
   { deployment, workspacePath }: Pick<Report, 'deployment' | 'workspacePath'>,
 ): Promise<void> {
   await db.prisma.$executeRaw`
-    UPDATE grains SET workspace_path = coalesce(workspace_path, ${workspacePath ?? null}),
-      deployment = coalesce(${deployment === undefined ? null : seal(keyring, 'deployment', deployment)}, deployment)
-    WHERE (environment_id, key) =
-      (SELECT environment_id, grain_key FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE)`;
+    WITH run AS (
+      UPDATE runs SET record_sequence = greatest(record_sequence, ${deployment?.sequence ?? 0})
+      WHERE id = ${runId} AND status = 'running' RETURNING environment_id, grain_key, record_sequence)
+    UPDATE grains g SET workspace_path = coalesce(workspace_path, ${workspacePath ?? null}),
+      deployment = CASE WHEN record_sequence = ${deployment?.sequence ?? null}
+        THEN ${deployment ? seal(keyring, 'deployment', deployment.record) : null} ELSE deployment END
+    FROM run WHERE g.environment_id = run.environment_id AND key = grain_key`;
 }

@@ -3,6 +3,7 @@ import type { DatabaseContext } from '../../environments/context.ts';
 import { seal, unseal } from '../../environments/model/sealed.ts';
 import { DEPLOYING_PHASES, SINCE_DESTROY } from '../../environments/store/runs.ts';
 import { Refusal } from '../../problem.ts';
+import type { SavedState } from '../../protocol/messages.ts';
 
 /** A grain's state is what its latest run saved. So late state counts only until a later run has saved its own. */
 const NEWEST_FIRST: Prisma.StateOrderByWithRelationInput[] = [
@@ -34,17 +35,18 @@ export async function loadState(
 export async function saveState(
   { db, keyring }: DatabaseContext,
   runId: string,
-  state: string,
+  { state, sequence }: SavedState,
 ): Promise<void> {
   const inTime = await db.prisma.state.findFirst({
     where: { runId, recovery: false, run: { status: { not: 'running' } } },
   });
-  if (inTime && unseal(keyring, 'state', inTime.data) === state) return;
+  if (inTime && (inTime.sequence >= sequence || unseal(keyring, 'state', inTime.data) === state)) return;
   await db.prisma.$executeRaw`
-    INSERT INTO states (run_id, recovery, data)
-    SELECT id, status <> 'running', ${seal(keyring, 'state', state)} FROM runs
-    WHERE id = ${runId} AND phase IN ${DEPLOYING_PHASES} FOR SHARE
-    ON CONFLICT (run_id, recovery) DO UPDATE SET data = excluded.data, saved_at = now()`;
+    INSERT INTO states (run_id, recovery, sequence, data)
+    SELECT id, status <> 'running', ${sequence}, ${seal(keyring, 'state', state)} FROM runs
+    WHERE id = ${runId} AND phase IN ${DEPLOYING_PHASES} AND status <> 'succeeded' AND started_at IS NOT NULL FOR SHARE
+    ON CONFLICT (run_id, recovery) DO UPDATE SET data = excluded.data, sequence = excluded.sequence, saved_at = now()
+    WHERE states.sequence <= excluded.sequence`;
 }
 
 /** Newest first. */

@@ -1,0 +1,53 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { Refusal } from '../../problem.ts';
+import { Unavailable } from '../../protocol/api.ts';
+import { type AgentOptions, type RunningAgent, startAgent } from '../agent.ts';
+import { createHttpAgentApi } from './agent-api.ts';
+import { connect, type Connection } from './connection.ts';
+
+const PAUSE_MS = 1000;
+
+export interface RemoteSettings {
+  server: string;
+  agentToken: string;
+  offlineSeconds: number;
+  /** If given, it must be the token's. */
+  name?: string;
+}
+
+/** Starts an agent that only dials out. It waits for a server that is not up yet. Its token says what its name is. */
+export async function startRemoteAgent(
+  options: Omit<AgentOptions, 'name'> & RemoteSettings,
+  log: Logger,
+): Promise<RunningAgent> {
+  const connection = connect(options.server, options.env);
+  try {
+    const name = await askName(connection, options.agentToken, log);
+    if (name !== (options.name ?? name)) {
+      const message = `The token is that of the agent "${name}", and --name says "${String(options.name)}".`;
+      throw new Refusal('invalid', { code: 'invalid_setting', message, hint: 'Leave --name out.' });
+    }
+    const agent = await startAgent(createHttpAgentApi(connection, options.agentToken), { ...options, name }, log);
+    return { ...agent, stop: () => agent.stop().finally(() => connection.close()) };
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+}
+
+async function askName(connection: Connection, token: string, log: Logger): Promise<string> {
+  for (let told = ''; ; await delay(PAUSE_MS)) {
+    try {
+      return await connection.call<string>(token, 'identify');
+    } catch (error) {
+      if (!(error instanceof Unavailable)) throw error;
+      const { code = '' } = (error.cause ?? {}) as NodeJS.ErrnoException;
+      if (/CERT|SIGNATURE|ERR_SSL/.test(code)) {
+        const hint = "Check the server's address. For a private CA, name its certificate in NODE_EXTRA_CA_CERTS.";
+        throw new Refusal('invalid', { code: 'tls_failed', message: error.message, hint });
+      }
+      if (told !== error.message) log.warn(`Waiting for the server. ${(told = error.message)}`);
+    }
+  }
+}
