@@ -9,6 +9,7 @@ import { createLogWriter, type LogWriter } from './log-writer.ts';
 import { buildRun, type RunContext } from './run-context.ts';
 import { gatherSecrets, type RunSecrets } from './secrets.ts';
 import { fetchSource } from './source-cache.ts';
+import { createTaskWriter, type TaskWriter } from './task-writer.ts';
 import { validateOutcome } from './validate-outcome.ts';
 import { openWorkspace } from './workspace/workspace.ts';
 
@@ -16,18 +17,29 @@ import { openWorkspace } from './workspace/workspace.ts';
 export async function executeRun(context: RunContext): Promise<RunResult> {
   const { api, assignment, lease, runtime } = context;
   const secrets = gatherSecrets(assignment);
-  const output = createLogWriter(secrets.masker, (chunk) => lease.retry(() => api.appendOutput(chunk)), runtime.directory);
+  const output = createLogWriter(
+    secrets.masker,
+    (chunk) => lease.retry(() => api.appendOutput(chunk)),
+    runtime.directory,
+  );
   return executeWithLog(context, secrets, output).finally(output.close);
 }
 
-async function executeWithLog(context: RunContext, secrets: RunSecrets, output: LogWriter): Promise<RunResult> {
-  const { assignment, lease, runtime } = context;
+async function executeWithLog(
+  context: RunContext,
+  secrets: RunSecrets,
+  output: LogWriter,
+): Promise<RunResult> {
+  const { api, assignment, lease, runtime } = context;
+  const tasks = createTaskWriter(secrets.masker, (batch) => lease.retry(() => api.report({ tasks: batch })));
   const say = (line: string): Promise<void> => output.write(Buffer.from(`grainyard: ${line}\n`));
 
   const seconds = assignment.spec.timeoutSeconds ?? runtime.runTimeoutSeconds;
   const limit = startTimeLimit(seconds);
   const signal = AbortSignal.any([lease.stop, limit.signal]);
-  const outcome = await work(context, secrets, signal, output.write).catch(failure);
+  const outcome = await work(context, secrets, signal, { write: output.write, addTasks: tasks.add }).catch(
+    failure,
+  );
   limit.clear();
 
   const validated = validateOutcome(
@@ -43,14 +55,14 @@ async function executeWithLog(context: RunContext, secrets: RunSecrets, output: 
   for (const { message } of result.warnings ?? []) await say(`warning: ${message}`);
   if (result.status !== 'succeeded') await say(result.error?.message ?? 'cancelled');
   if (result.error?.hint) await say(`hint: ${result.error.hint}`);
-  return { ...result, logEnd: await output.finish() };
+  return { ...result, logEnd: await output.finish(), tasksEnd: tasks.rest() };
 }
 
 async function work(
   context: RunContext,
   { masker, fresh }: RunSecrets,
   signal: AbortSignal,
-  write: (chunk: Buffer) => Promise<void>,
+  { write, addTasks }: { write: LogWriter['write']; addTasks: TaskWriter['add'] },
 ): Promise<Outcome> {
   const { agentApi, api, assignment, lease, runtime, follow } = context;
   if (assignment.refusal)
@@ -83,7 +95,10 @@ async function work(
   }
   try {
     await keepGrainPath(context, workspace, path);
-    return await kind.execute(assignment.spec.job, await buildRun(workspace, context, masker, saveState));
+    return await kind.execute(
+      assignment.spec.job,
+      await buildRun(workspace, context, masker, { saveState, addTasks }),
+    );
   } finally {
     // What is kept, or cannot be removed now, is left for `tidy`. That must not cost the run its result.
     const keep = lease.lost.aborted || !isStateSaved;

@@ -5,6 +5,8 @@ import { INVALID_RUN_TOKEN, RUN_CLOSED, type RunApi, Unavailable } from '../prot
 
 const RETRY_MS = 250;
 const WATCH_AFTER_MS = 100;
+/** There, giving up the wait also costs a connection. */
+const WATCH_OVER_HTTP_AFTER_MS = 2000;
 const RENEWALS_A_LEASE = 10;
 
 export interface LeaseSettings {
@@ -18,6 +20,8 @@ export interface Lease {
   stop: AbortSignal;
   /** The run is no longer this agent's, and nothing more is to be written for it. */
   lost: AbortSignal;
+  /** Resolves once the server knows that this agent has the run. No command may start before. */
+  confirmed: Promise<void>;
   /** Tells the listener how many seconds are left, now and after each renewal. */
   follow(listener: (seconds: number) => void): void;
   /** Repeats a call while the server is unavailable and the lease holds, so that a short outage harms nothing. */
@@ -35,7 +39,12 @@ export function termOf(leaseSeconds: number): number {
  * from before it was asked for (`claimedAt`, on `performance.now()`), so it ends here no later than in the database.
  * The run goes on for `offlineSeconds` beyond that, which the server waits out before anything else touches its grain.
  */
-export function holdLease(api: RunApi, { leaseSeconds, offlineSeconds = 0 }: LeaseSettings, claimedAt: number): Lease {
+export function holdLease(
+  api: RunApi,
+  { leaseSeconds, offlineSeconds = 0 }: LeaseSettings,
+  claimedAt: number,
+  isConfirmed: boolean,
+): Lease {
   const term = termOf(leaseSeconds);
   const stop = new AbortController();
   const lost = new AbortController();
@@ -58,7 +67,7 @@ export function holdLease(api: RunApi, { leaseSeconds, offlineSeconds = 0 }: Lea
     tell?.(secondsLeft());
   }
 
-  async function retry<T>(call: () => Promise<T>): Promise<T> {
+  async function keepTrying<T>(call: () => Promise<T>): Promise<T> {
     const attempt = (): Promise<T> => {
       // A process that was frozen may come here before its timer fires.
       if (secondsLeft() <= 0) lose();
@@ -68,7 +77,8 @@ export function holdLease(api: RunApi, { leaseSeconds, offlineSeconds = 0 }: Lea
     try {
       return await retryWhileUnavailable(attempt, () => !released.signal.aborted);
     } catch (error) {
-      if (error instanceof Refusal && [RUN_CLOSED, INVALID_RUN_TOKEN].includes(error.problems[0]?.code ?? '')) lose();
+      if (error instanceof Refusal && [RUN_CLOSED, INVALID_RUN_TOKEN].includes(error.problems[0]?.code ?? ''))
+        lose();
       throw error;
     }
   }
@@ -92,6 +102,11 @@ export function holdLease(api: RunApi, { leaseSeconds, offlineSeconds = 0 }: Lea
     });
   }
 
+  async function confirm(): Promise<void> {
+    await keepTrying(renewOnce);
+    lost.signal.throwIfAborted();
+  }
+
   async function watchForCancel(): Promise<void> {
     while (!(await retry(() => api.waitForCancel(released.signal)))) {
       // A server that is stopping ends each wait at once.
@@ -102,12 +117,19 @@ export function holdLease(api: RunApi, { leaseSeconds, offlineSeconds = 0 }: Lea
 
   const renewals = setInterval(renew, (leaseSeconds * 1000) / RENEWALS_A_LEASE);
   // The shortest runs are over before this, which spares them the call.
-  const watching = setTimeout(() => void watchForCancel().catch(() => undefined), WATCH_AFTER_MS);
+  const watching = setTimeout(
+    () => void watchForCancel().catch(() => undefined),
+    isConfirmed ? WATCH_AFTER_MS : WATCH_OVER_HTTP_AFTER_MS,
+  );
   extend(claimedAt);
+  const confirmed = isConfirmed ? Promise.resolve() : confirm();
+  confirmed.catch(lose);
+  const retry: Lease['retry'] = (call) => confirmed.then(() => keepTrying(call));
 
   return {
     stop: stop.signal,
     lost: lost.signal,
+    confirmed,
     follow(listener) {
       tell = listener;
       listener(secondsLeft());

@@ -32,7 +32,7 @@ export async function executeAndReport(
   const { environmentId: environment, id: run, grain, phase } = assignment;
   const log = agentLog.child({ environment, run, grain, phase });
   const api = agentApi.forRun(assignment.token);
-  const lease = holdLease(api, runtime, leasedAt);
+  const lease = holdLease(api, runtime, leasedAt, assignment.isConfirmed);
   log.info('run started');
   let logEnd: Output | undefined;
 

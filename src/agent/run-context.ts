@@ -2,7 +2,6 @@ import { join } from 'node:path';
 import type { Run } from '../grains/sdk/run.ts';
 import type { Workspace } from '../grains/sdk/workspace.ts';
 import type { Masker } from '../masking/masker.ts';
-import { maskTask } from '../masking/tasks.ts';
 import type { AgentApi, Assignment, RunApi } from '../protocol/api.ts';
 import type { Report } from '../protocol/messages.ts';
 import { credentialVariables } from './credentials.ts';
@@ -25,7 +24,7 @@ export async function buildRun(
   workspace: Workspace,
   { api, assignment, lease }: RunContext,
   masker: Masker,
-  saveState: Run['saveState'],
+  { saveState, addTasks }: Pick<Run, 'saveState' | 'addTasks'>,
 ): Promise<Run> {
   const { environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys } = assignment;
   const variables = await credentialVariables(credentials, workspace.scratch);
@@ -42,25 +41,21 @@ export async function buildRun(
     saveDeployment: (record) => report({ deployment: { record, sequence: ++recordsSaved } }),
   };
   const drop = (): Promise<void> => Promise.resolve();
-  let tasksStored = 0;
 
   return {
     ...workspace,
     ...{ environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys, options },
     dryRun: dryRun?.purpose,
     env: { ...workspace.env, ...variables },
-    run: (command) => workspace.run({ ...command, env: { ...variables, ...command.env } }),
+    run: (command) =>
+      lease.confirmed.then(() => workspace.run({ ...command, env: { ...variables, ...command.env } })),
     loadState: () => lease.retry(() => api.loadState()),
     ...(dryRun ? { saveState: drop, claimState: drop, saveDeployment: drop } : records),
+    addTasks,
     addHostKeys: (keys) => report({ hostKeys: keys }),
     addSecrets(secrets) {
       masker.add(secrets);
       return report({ secrets });
-    },
-    async addTasks(tasks) {
-      await report({ tasks: { offset: tasksStored, items: tasks.map((task) => maskTask(masker, task)) } });
-      // Only now, so that a batch that is tried again leaves no gap.
-      tasksStored += tasks.length;
     },
   };
 }

@@ -3,7 +3,7 @@ import { EventEmitter, once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { Refusal } from '../problem.ts';
-import { type AgentApi, type Assignment, type LeaseStatus, type RunApi, Unavailable } from '../protocol/api.ts';
+import { type AgentApi, type Assignment, Unavailable } from '../protocol/api.ts';
 import { LONGEST_WAIT_SECONDS } from '../protocol/http.ts';
 import type { ClaimRequest } from '../protocol/messages.ts';
 import { type LeaseSettings, retryWhileUnavailable, termOf } from './lease.ts';
@@ -60,14 +60,12 @@ export function createSlots(
     while (!signal.aborted && !turnedAway.signal.aborted) {
       if (busy >= count) await once(freed, 'slot');
       const request = { isolation: runtime.isolationMode, missingKinds: missingKinds() };
-      const claimed = await claim(api, request, runtime, signal).catch(
-        async (error: unknown) => {
-          if (isFinal(error)) turnedAway.abort(error);
-          else if (!(error instanceof Unavailable)) log.error({ err: error }, 'a run could not be claimed');
-          await delay(PAUSE_MS, undefined, { signal }).catch(() => undefined);
-          return undefined;
-        },
-      );
+      const claimed = await claim(api, request, runtime, signal).catch(async (error: unknown) => {
+        if (isFinal(error)) turnedAway.abort(error);
+        else if (!(error instanceof Unavailable)) log.error({ err: error }, 'a run could not be claimed');
+        await delay(PAUSE_MS, undefined, { signal }).catch(() => undefined);
+        return undefined;
+      });
       if (!claimed) continue;
       const running = occupy(claimed).finally(() => underWay.delete(running));
       underWay.add(running);
@@ -93,7 +91,10 @@ export function createSlots(
 }
 
 function isFinal(error: unknown): boolean {
-  return error instanceof Refusal && (error.reason === 'unauthorized' || error.problems[0]?.code === 'protocol_mismatch');
+  return (
+    error instanceof Refusal &&
+    (error.reason === 'unauthorized' || error.problems[0]?.code === 'protocol_mismatch')
+  );
 }
 
 /** A claim whose reply was lost may have gone through, so it is repeated with its key for as long as its lease would last. */
@@ -117,22 +118,10 @@ async function claim(
     };
     const assignment = await retryWhileUnavailable(ask, mayRetry);
     if (!assignment) return undefined;
-    if (!assignment.isConfirmed) return confirm(api.forRun(assignment.token), assignment, term, term + (offlineSeconds ?? 0));
     const leasedAt = askedAt + assignment.waitedMs;
     // A slow reply uses up the lease as the agent counts it. Asking again starts it afresh.
     const isFresh = performance.now() - leasedAt < (term * 1000) / 2;
-    if (isFresh || signal.aborted || askedAt > giveUpAt) return { assignment, leasedAt };
+    if (isFresh || !assignment.isConfirmed || signal.aborted || askedAt > giveUpAt)
+      return { assignment, leasedAt };
   }
-}
-
-/** It is tried for as long as a run would go on, since a renewal whose reply was lost has made the run this agent's. */
-async function confirm(api: RunApi, assignment: Assignment, term: number, seconds: number): Promise<Claimed | undefined> {
-  const giveUpAt = performance.now() + seconds * 1000;
-  let leasedAt = 0;
-  const renew = (): Promise<LeaseStatus> => {
-    leasedAt = performance.now();
-    return api.renew(term);
-  };
-  const status = await retryWhileUnavailable(renew, () => performance.now() < giveUpAt);
-  return status === 'closed' ? undefined : { assignment, leasedAt };
 }

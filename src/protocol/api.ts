@@ -99,7 +99,7 @@ export interface Assignment {
   token: string;
   /** How long the claim had waited when the lease began. */
   waitedMs: number;
-  /** If not, the agent must renew the lease before it executes anything. A run that nobody confirms is queued again. */
+  /** If not, the agent must renew the lease before it starts any command. A run that nobody confirms is queued again. */
   isConfirmed: boolean;
   id: string;
   environmentId: string;

@@ -117,20 +117,28 @@ const task = z.object({
 const hostKey = z.object({
   host: name.regex(/^\S+$/),
   type: name.regex(/^[\w@.-]+$/),
-  key: z.string().max(20_000).regex(/^[\w+/=]+$/),
+  key: z
+    .string()
+    .max(20_000)
+    .regex(/^[\w+/=]+$/),
 });
+
+/** `offset` is how many of the run's tasks come before these. */
+const taskBatch = z.object({ offset: smallCount, items: z.array(task) });
 
 export const report = z
   .object({
-    /** `offset` is how many of the run's tasks come before these. */
-    tasks: z.object({ offset: smallCount, items: z.array(task) }),
+    tasks: taskBatch,
     hostKeys: z.array(hostKey).max(100_000),
     /** To be masked in the environment's later runs too. */
     secrets: z.array(z.string()),
     /** What the grain's deploys resolved to, in place of the earlier record. */
     deployment: z.object({ record: json, sequence }),
     /** Where all the grain's runs work from now on, unless that is settled already. */
-    workspacePath: z.string().max(5000).regex(/^\/[^\0]*\/runs\/[\da-f]+$/),
+    workspacePath: z
+      .string()
+      .max(5000)
+      .regex(/^\/[^\0]*\/runs\/[\da-f]+$/),
   })
   .partial();
 
@@ -189,6 +197,8 @@ export const runResult = z.object({
   resources: z.array(resource).max(MAX_RESOURCES).optional(),
   /** The last output of a run whose log fits in its head. Sending it here saves a call. */
   logEnd: output.optional(),
+  /** The same for its last tasks. */
+  tasksEnd: taskBatch.optional(),
 });
 
 export type Registration = z.infer<typeof registration>;
@@ -198,6 +208,7 @@ export type Recovery = z.infer<typeof recovery>;
 export type SavedState = z.infer<typeof savedState>;
 export type Output = z.infer<typeof output>;
 export type TaskResult = z.infer<typeof task>;
+export type TaskBatch = z.infer<typeof taskBatch>;
 export type HostKey = z.infer<typeof hostKey>;
 export type Report = z.infer<typeof report>;
 export type StateClaim = z.infer<typeof stateClaim>;

@@ -8,6 +8,7 @@ import type { RunResult } from '../protocol/messages.ts';
 import { saveFindings } from './store/findings.ts';
 import { unclaim } from './store/leases.ts';
 import { type ClosedRun, type ExpectedState, saveResult } from './store/results.ts';
+import { appendTasks } from './store/tasks.ts';
 
 /** Commits a run's status, its outputs and the next runs together. */
 export function closeRun(
@@ -17,6 +18,8 @@ export function closeRun(
   result: RunResult,
 ): Promise<void> {
   return withEnvironment(context, run.environmentId, async (locked) => {
+    const { tasksEnd } = result;
+    if (tasksEnd) await appendTasks(locked.tx, run.id, tasksEnd.offset, tasksEnd.items);
     const closed = await saveResult(locked, run.id, expected, result);
     if (!closed) return;
     const { path, phase } = closed;

@@ -9,7 +9,16 @@ import { SHORTEST_MASKED } from '../masking/secret-forms.ts';
 import { maskTask } from '../masking/tasks.ts';
 import type { Assignment, RunApi } from '../protocol/api.ts';
 import { credentialTexts } from '../protocol/credentials.ts';
-import { type GrainOutputs, type Output, output, type OutputValue, report, runResult, type RunResult } from '../protocol/messages.ts';
+import {
+  type GrainOutputs,
+  type Output,
+  output,
+  type OutputValue,
+  report,
+  runResult,
+  type RunResult,
+  type TaskBatch,
+} from '../protocol/messages.ts';
 import { createRunApi, serve } from './run-api.ts';
 import type { HeldRun } from './store/leases.ts';
 import { maskEndOfLog } from './store/log.ts';
@@ -25,8 +34,11 @@ export async function withholdSecrets<Given extends Omit<Assignment, 'token' | '
   const { spec, credentials, earlierSecrets, deployment, environmentId } = assignment;
   const earlier = new Set(earlierSecrets);
   const ofCredentials = credentials.flatMap(credentialTexts);
-  const fresh = [...spec.secrets, ...ofCredentials].filter((text) => text.length >= SHORTEST_MASKED && !earlier.has(text));
-  if (fresh.length > 0) await withEnvironment(context, environmentId, (locked) => rememberSecrets(locked, fresh));
+  const fresh = [...spec.secrets, ...ofCredentials].filter(
+    (text) => text.length >= SHORTEST_MASKED && !earlier.has(text),
+  );
+  if (fresh.length > 0)
+    await withEnvironment(context, environmentId, (locked) => rememberSecrets(locked, fresh));
 
   const given = textsIn([spec.job as Json, deployment ?? null, ...ofCredentials]);
   const isGiven = (secret: string): boolean =>
@@ -40,7 +52,9 @@ export function createRemoteRunApi(context: DatabaseContext, token: string, run:
   const api = createRunApi(context, token, run);
   const secrets = (): string[] => (run.secrets === null ? [] : unseal(keyring, 'secrets', run.secrets));
   const maskOutput = (chunk: Output): Promise<Output> =>
-    run.secrets === null ? Promise.resolve(chunk) : maskEndOfLog(db.prisma, run.id, chunk, createMasker(secrets()));
+    run.secrets === null
+      ? Promise.resolve(chunk)
+      : maskEndOfLog(db.prisma, run.id, chunk, createMasker(secrets()));
 
   return {
     ...api,
@@ -48,8 +62,7 @@ export function createRemoteRunApi(context: DatabaseContext, token: string, run:
     report: (given) =>
       serve(() => {
         const { tasks, ...news } = report.parse(given);
-        const masker = createMasker(secrets());
-        return api.report({ ...news, tasks: tasks && { ...tasks, items: tasks.items.map((task) => maskTask(masker, task)) } });
+        return api.report({ ...news, tasks: tasks && maskTasks(createMasker(secrets()), tasks) });
       }),
     finish: (given) =>
       serve(async () => {
@@ -59,7 +72,9 @@ export function createRemoteRunApi(context: DatabaseContext, token: string, run:
           select: { definition: true },
         });
         const declared = unseal(keyring, 'definition', definition).definition.sensitiveOutputs;
-        const outputs = Object.entries(result.outputs?.outputs ?? {}).filter(([name]) => declared.includes(name));
+        const outputs = Object.entries(result.outputs?.outputs ?? {}).filter(([name]) =>
+          declared.includes(name),
+        );
         const own = [...(result.secrets ?? []), ...outputs.flatMap(([, { data }]) => secretTexts(data))];
         await api.finish({
           ...maskResult(createMasker([...secrets(), ...own]), result, declared),
@@ -72,7 +87,7 @@ export function createRemoteRunApi(context: DatabaseContext, token: string, run:
 }
 
 function maskResult(masker: Masker, result: RunResult, declared: string[]): RunResult {
-  const { error, warnings, outputs, plan, changes, note, resources } = result;
+  const { error, warnings, outputs, plan, changes, note, resources, tasksEnd } = result;
   const mask = (text: string): string => masker.text(text);
   const mark = (value: OutputValue, name = ''): OutputValue => ({
     ...value,
@@ -81,19 +96,32 @@ function maskResult(masker: Masker, result: RunResult, declared: string[]): RunR
   const markAll = (values: GrainOutputs['outputs']): GrainOutputs['outputs'] =>
     Object.fromEntries(Object.entries(values).map(([name, value]) => [name, mark(value, name)]));
   const commands = Object.entries(outputs?.commands ?? {}).map(
-    ([name, each]) => [name, { outputs: markAll(each.outputs), output: each.output && mark(each.output) }] as const,
+    ([name, each]) =>
+      [name, { outputs: markAll(each.outputs), output: each.output && mark(each.output) }] as const,
   );
   return {
     ...result,
     error: error && maskProblem(masker, error),
     warnings: warnings?.map((warning) => maskProblem(masker, warning)),
-    outputs: outputs && { outputs: markAll(outputs.outputs), ...(outputs.commands && { commands: Object.fromEntries(commands) }) },
+    outputs: outputs && {
+      outputs: markAll(outputs.outputs),
+      ...(outputs.commands && { commands: Object.fromEntries(commands) }),
+    },
     plan: plan && { ...plan, summary: mask(plan.summary) },
-    changes: changes?.map(({ target, summary, diff }) => ({ target: mask(target), summary: mask(summary), diff: diff && mask(diff) })),
+    changes: changes?.map(({ target, summary, diff }) => ({
+      target: mask(target),
+      summary: mask(summary),
+      diff: diff && mask(diff),
+    })),
     note: note && mask(note),
+    tasksEnd: tasksEnd && maskTasks(masker, tasksEnd),
     resources: resources?.map(({ name, type, attributes }) => ({
       ...{ type, name: mask(name) },
       attributes: attributes.map((each) => ({ name: mask(each.name), value: mask(each.value) })),
     })),
   };
+}
+
+function maskTasks(masker: Masker, { offset, items }: TaskBatch): TaskBatch {
+  return { offset, items: items.map((task) => maskTask(masker, task)) };
 }

@@ -40,7 +40,7 @@ test.concurrent(
     const first = await standIn.claim(await latest());
     await interrupt(first.id);
     expect(await standIn.claim(await latest())).toBeUndefined();
-    await standIn.apiOf('absent').recover({ runId: first.id, processesStopped: true });
+    await (await standIn.apiOf('absent')).recover({ runId: first.id, processesStopped: true });
     const second = await standIn.claim(await latest());
 
     await interrupt(second.id);

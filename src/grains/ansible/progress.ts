@@ -78,7 +78,7 @@ export function followProgress(
   async function storeTasks(): Promise<void> {
     while (tasks.length > 0) {
       const batch = tasks.slice(0, batchTasks);
-      await run.addTasks(batch);
+      await run.addTasks(batch, finished.signal.aborted && batch.length === tasks.length);
       tasks.splice(0, batch.length);
     }
   }

@@ -36,6 +36,9 @@ export interface Run extends Workspace {
   hostKeys: HostKey[];
   /** A key that the environment already has for a host and type is kept. */
   addHostKeys(keys: HostKey[]): Promise<void>;
-  /** Appends to the run's task list, which users can read while it goes on. Secrets are masked on the way. */
-  addTasks(tasks: TaskResult[]): Promise<void>;
+  /**
+   * Appends to the run's task list, which users can read while it goes on. Secrets are masked on the way.
+   * Those that `mayWait` go with the next ones, or with the run's result.
+   */
+  addTasks(tasks: TaskResult[], mayWait?: boolean): Promise<void>;
 }
