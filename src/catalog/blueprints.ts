@@ -7,7 +7,7 @@ import { fetchRevision } from './fetch.ts';
 import { generateBlueprints } from './generate.ts';
 import { noteHead } from './heads.ts';
 import { withMirror } from './mirror.ts';
-import { listAfterSyncs, pickRepository, requireSynced, syncTrouble, type SyncWait } from './repositories.ts';
+import { listAfterSyncs, pickRepository, requireSynced, syncTrouble } from './repositories.ts';
 import { parseSummary } from './summary.ts';
 
 export interface BlueprintRef {
@@ -70,12 +70,7 @@ async function findSynced(catalog: Catalog, space: SpaceRef, ref: BlueprintRef):
 }
 
 export async function findStored(catalog: Catalog, space: SpaceRef, ref: BlueprintRef): Promise<Stored> {
-  return findStoredIn(
-    await repositoriesToSearch(catalog, space, ref, { unlessHanging: true }),
-    catalog,
-    space,
-    ref,
-  );
+  return findStoredIn(await repositoriesToSearch(catalog, space, ref), catalog, space, ref);
 }
 
 async function findStoredIn(
@@ -180,15 +175,14 @@ async function repositoriesToSearch(
   catalog: Catalog,
   space: SpaceRef,
   ref: BlueprintRef,
-  wait?: SyncWait,
 ): Promise<Repository[]> {
   if (ref.repository === undefined) {
-    const all = await listAfterSyncs(catalog, space, { ...wait, milliseconds: OTHERS_WAIT_MS });
+    const all = await listAfterSyncs(catalog, space, { milliseconds: OTHERS_WAIT_MS });
     if (!all.some(({ status }) => status === 'syncing')) return all;
     const [holder] = preferWritten(await storedNamed(catalog, all, ref.name));
-    return listAfterSyncs(catalog, space, { ...wait, only: holder?.repository.name });
+    return listAfterSyncs(catalog, space, { only: holder?.repository.name });
   }
-  const repositories = await listAfterSyncs(catalog, space, { ...wait, only: ref.repository });
+  const repositories = await listAfterSyncs(catalog, space, { only: ref.repository });
   return ref.publishedOnly
     ? repositories.filter(({ name }) => name === ref.repository)
     : [pickRepository(repositories, space, ref.repository)];

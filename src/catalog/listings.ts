@@ -37,7 +37,7 @@ export async function listBlueprints(
   space: SpaceRef,
   { publishedOnly, repository, milliseconds, ...paging }: BlueprintFilter = {},
 ): Promise<Paged<BlueprintListing>> {
-  await listAfterSyncs(catalog, space, { only: repository, milliseconds, unlessHanging: true });
+  await listAfterSyncs(catalog, space, { only: repository, milliseconds });
   const where = {
     repository: { spaceId: space.id, name: repository },
     ...(publishedOnly && { published: true }),
@@ -69,7 +69,7 @@ export async function listAssets(
   paging: Paging,
 ): Promise<Paged<AssetListing>> {
   const { blueprint } = catalog.db.prisma;
-  const repositories = await listAfterSyncs(catalog, space, { only: repository, unlessHanging: true });
+  const repositories = await listAfterSyncs(catalog, space, { only: repository });
   const where = {
     repositoryId: pickRepository(repositories, space, repository).id,
     assetKind: { not: null },

@@ -8,10 +8,9 @@ import { checkBranch, checkName, checkUrl } from './address.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { removeMirrorIfUnused } from './mirror.ts';
 import { remoteOfRepository, TOKEN_PURPOSE } from './remotes.ts';
-import { enqueueSyncs, SYNC_WAIT_MS } from './sync.ts';
+import { enqueueSyncs } from './sync.ts';
 
-/** How long, from the request for a sync, lists wait for its git host's first answer. */
-const ANSWER_WAIT_MS = 3000;
+const SYNC_WAIT_MS = 30_000;
 
 /** At most one of the two. Null, in an edit, removes the login. */
 interface GivenLogin {
@@ -29,7 +28,7 @@ export async function connectRepository(
   if (branch !== undefined) checkBranch(branch);
   const login = await loginColumns(catalog, space, url, given);
   await catalog.db.prisma.$transaction(async (queries) => {
-    const data = { spaceId: space.id, name, url, branch, ...login, awaitedUntil: answerDeadline() };
+    const data = { spaceId: space.id, name, url, branch, ...login };
     const created = await queries.repository.createManyAndReturn({ data, skipDuplicates: true });
     if (created.length === 0) {
       throw new Refusal('conflict', {
@@ -72,7 +71,6 @@ export async function editRepository(
         status: 'syncing',
         error: null,
         syncRequest: { increment: 1 },
-        awaitedUntil: answerDeadline(),
       },
     });
     await enqueueSyncs(queries, edited);
@@ -82,10 +80,6 @@ export async function editRepository(
 
 export function versionOfRepository({ id, url, branch, accessToken, credentialName }: Repository): string {
   return versionOf(id, url, branch, accessToken, credentialName);
-}
-
-function answerDeadline(): Date {
-  return new Date(Date.now() + ANSWER_WAIT_MS);
 }
 
 async function loginColumns(
@@ -135,21 +129,19 @@ export function listRepositories(catalog: Catalog, space: SpaceRef): Promise<Rep
 }
 
 /** Which syncs to wait for: those of the repository `only`, or else of all. */
-export interface SyncWait {
+interface SyncWait {
   only?: string;
   milliseconds?: number;
-  /** For a caller that can do with the last synced commit: it does not wait for a git host that seems to hang. */
-  unlessHanging?: boolean;
 }
 
 /** Lists the space's repositories once they have synced or have had time to. */
 export async function listAfterSyncs(
   catalog: Catalog,
   space: SpaceRef,
-  { only, milliseconds = SYNC_WAIT_MS, unlessHanging }: SyncWait,
+  { only, milliseconds = SYNC_WAIT_MS }: SyncWait,
 ): Promise<Repository[]> {
-  const isAwaited = ({ name, status, awaitedUntil }: Repository): boolean =>
-    status === 'syncing' && name === (only ?? name) && (!unlessHanging || Number(awaitedUntil) > Date.now());
+  const isAwaited = ({ name, status }: Repository): boolean =>
+    status === 'syncing' && name === (only ?? name);
   let repositories: Repository[] = [];
   await catalog.db.notifications.until(
     `repositories:${String(space.id)}`,

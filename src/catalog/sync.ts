@@ -16,8 +16,6 @@ import { parseSummary, type SummarisedFile, summariseFiles } from './summary.ts'
 
 export const SYNC_TASK = 'sync_repository';
 
-export const SYNC_WAIT_MS = 30_000;
-
 /** Prisma prepares a statement without yielding to the event loop. */
 const ROWS_PER_INSERT = 100;
 
@@ -104,7 +102,6 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
   const { branch, commit, heads, files } = await withMirror(catalog, repository, async (mirror) => {
     const seenAt = new Date();
     const refs = await listRefs(mirror);
-    await noteAnswer(catalog, repository);
     const revision = await fetchRevision(mirror, ref, refs);
     const commits = branchesOf(refs);
     // The branch may have moved between the listing and the fetch.
@@ -126,14 +123,6 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
     heads,
     files && (await summariseFiles(files)),
   );
-}
-
-/** The host does not hang, so this sync is worth the full wait. */
-async function noteAnswer({ db }: Catalog, { id, syncRequest }: Repository): Promise<void> {
-  await db.prisma.repository.updateMany({
-    where: { id, syncRequest, status: 'syncing' },
-    data: { awaitedUntil: new Date(Date.now() + SYNC_WAIT_MS) },
-  });
 }
 
 async function scan(

@@ -1,9 +1,6 @@
 -- AlterTable
 ALTER TABLE "environments" ADD COLUMN     "launch_name" TEXT;
 
--- AlterTable
-ALTER TABLE "repositories" ADD COLUMN     "awaited_until" TIMESTAMPTZ(3);
-
 -- CreateTable
 CREATE TABLE "remembered_results" (
     "id" TEXT NOT NULL,

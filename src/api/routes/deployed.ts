@@ -47,6 +47,10 @@ const actionSchema = z
   })
   .meta({ id: 'Action' });
 
+const protectionChange = z
+  .object({ enabled: flag })
+  .meta({ id: 'ProtectionChange', examples: [{ enabled: true }] });
+
 export function deployedRoutes(api: Api, context: DatabaseContext): void {
   api.get(
     `${ENVIRONMENT}/introspection`,
@@ -109,7 +113,7 @@ export function deployedRoutes(api: Api, context: DatabaseContext): void {
         operationId: 'setProtection',
         summary: 'Protect an environment, or stop doing so',
         description: 'While it is on, nothing ends the environment or removes a grain, a schedule included.',
-        body: z.object({ enabled: flag }).meta({ id: 'ProtectionChange', examples: [{ enabled: true }] }),
+        body: protectionChange,
         response: {
           200: z.object({ enabled: z.boolean() }).meta({ id: 'Protection' }),
           ...errorReplies(404, 409),

@@ -16,6 +16,10 @@ const scheduleSchema = z
   .object({ cron: z.string().nullable(), timezone: z.string().nullable(), next_run_at: time.nullable() })
   .meta({ id: 'DriftSchedule' });
 
+const driftCheck = z
+  .object({ force: flag.optional().describe('Has no effect: the check always runs.') })
+  .meta({ id: 'DriftCheck', examples: [{}] });
+
 export function driftRoutes(api: Api, context: ServerContext): void {
   async function present(id: string): Promise<z.infer<typeof scheduleSchema>> {
     const { cron = null, timezone = null, dueAt, isHeld } = (await findDriftSchedule(context, id)) ?? {};
@@ -31,9 +35,7 @@ export function driftRoutes(api: Api, context: ServerContext): void {
         summary: 'Check one grain for drift',
         tags,
         params: inEnvironment.extend({ grain: z.string().describe("The grain's id.") }),
-        body: z
-          .object({ force: flag.optional().describe('Has no effect: the check always runs.') })
-          .meta({ id: 'DriftCheck', examples: [{}] }),
+        body: driftCheck,
         response: { 200: acceptedSchema, ...errorReplies(404, 409, 422) },
       },
     },

@@ -37,6 +37,8 @@ const tokenSchema = z
   .object({ id: z.string(), user: z.string(), title: z.string(), created_at: time, expires_at: time })
   .meta({ id: 'Token' });
 
+const tokenPatch = z.object({ title: name }).meta({ id: 'TokenPatch', examples: [{ title: 'pipeline' }] });
+
 export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseContext): void {
   api.post(
     `${TOKENS}/longtoken`,
@@ -105,7 +107,7 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseConte
         summary: "Change a token's title",
         tags,
         params: ofToken,
-        body: z.object({ title: name }).meta({ id: 'TokenPatch', examples: [{ title: 'pipeline' }] }),
+        body: tokenPatch,
         response: { 200: done, ...errorReplies(404) },
       },
     },
