@@ -1,6 +1,6 @@
 import { type Allowance, allowanceReader } from '../access/allowance.ts';
-import type { Queries } from '../db/database.ts';
-import type { AgentProcess } from '../db/generated/client.ts';
+import { type Database, type Queries, queryAlone } from '../db/database.ts';
+import { type AgentProcess, Prisma } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
 import { type Registration } from '../protocol/messages.ts';
 
@@ -14,9 +14,9 @@ export interface AgentView extends Allowance {
   processes: LiveProcess[];
 }
 
-export async function registerProcess(queries: Queries, agent: string, process: Registration): Promise<void> {
+export async function registerProcess(db: Database, agent: string, process: Registration): Promise<void> {
   const { id, host, pid, version, slots, busy, isolation, draining, tools, missingKinds, seconds } = process;
-  await queries.$executeRaw`
+  const statement = Prisma.sql`
     WITH named AS (
       INSERT INTO agents (name, last_isolation) VALUES (${agent}, ${isolation}::isolation_mode)
       ON CONFLICT (name) DO UPDATE SET last_seen_at = now(), last_isolation = excluded.last_isolation)
@@ -28,6 +28,7 @@ export async function registerProcess(queries: Queries, agent: string, process: 
       busy = excluded.busy, draining = excluded.draining, tools = excluded.tools, missing_kinds = excluded.missing_kinds,
       seen_at = now(), expires_at = excluded.expires_at
     WHERE agent_processes.agent = excluded.agent`;
+  await queryAlone(db, statement);
 }
 
 export async function listProcesses(queries: Queries): Promise<LiveProcess[]> {

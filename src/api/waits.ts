@@ -31,7 +31,7 @@ export function createWaits(app: Api): Waits {
       wait.abort();
     };
     const timer = seconds === undefined ? undefined : setTimeout(abort, seconds * 1000);
-    const checks = setInterval(() => {
+    const check = (): void => {
       // When the database is unavailable, the next check decides.
       hasAccess(reply.request).then(
         (has) => {
@@ -39,7 +39,8 @@ export function createWaits(app: Api): Waits {
         },
         () => undefined,
       );
-    }, ACCESS_CHECK_MS).unref();
+    };
+    const checks = canLoseAccess(reply.request) ? setInterval(check, ACCESS_CHECK_MS).unref() : undefined;
     open.set(reply, wait);
     const release = (): void => {
       clearTimeout(timer);
@@ -63,11 +64,15 @@ export async function* whileAllowed<T>(request: FastifyRequest, items: AsyncIter
 
 async function hasAccess(request: FastifyRequest): Promise<boolean> {
   try {
-    // The admin token holds for as long as the server runs.
-    if ((request as Partial<FastifyRequest>).caller?.token) await request.authorize();
+    if (canLoseAccess(request)) await request.authorize();
     return true;
   } catch (error) {
     if (error instanceof Refusal) return false;
     throw error;
   }
+}
+
+/** The admin token holds for as long as the server runs, and an agent's call checks its token itself. */
+function canLoseAccess({ caller }: Partial<FastifyRequest>): boolean {
+  return Boolean(caller?.token);
 }

@@ -26,7 +26,7 @@ const RESCUED = 2 ** 30 + 1;
 export function createAgentApi(context: DatabaseContext, agent: string, checkToken?: () => Promise<unknown>): AgentApi {
   const { prisma } = context.db;
   return {
-    register: (process) => serve(() => registerProcess(prisma, agent, registration.parse(process))),
+    register: (process) => serve(() => registerProcess(context.db, agent, registration.parse(process))),
     claim: (request, signal) => serve(() => claimRun(context, agent, claimRequest.parse(request), signal, checkToken)),
     findFinished: (ids) => serve(() => findFinished(prisma, agent, keptIds.parse(ids))),
     recover: (found) => serve(() => recover(context, agent, recovery.parse(found))),
