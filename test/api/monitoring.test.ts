@@ -6,6 +6,7 @@ import { findInstalled } from '../../src/grains/sdk/tool.ts';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { query } from '../support/database.ts';
 import { startTestServer, temporaryDirectory, type TestServer } from '../support/server.ts';
+import { transport } from '../support/tools.ts';
 
 const PATIENT = { timeout: 30_000, interval: 100 };
 const lines: Record<string, unknown>[] = [];
@@ -102,7 +103,7 @@ test('without the database the server is unready, and still gives metrics', asyn
   await expect.poll(readiness, PATIENT).toEqual([200, 'ok']);
 });
 
-test('while it drains, the server is unready but answers', async () => {
+test.skipIf(transport === 'http')('while it drains, the server is unready but answers', async () => {
   const gated = await space.launch('gated');
   await expect.poll(gated.runs, PATIENT).toMatchObject([{ status: 'running' }]);
   const restarting = server.restart();
