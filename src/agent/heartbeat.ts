@@ -41,7 +41,18 @@ export async function startHeartbeat(
   }
 
   await beat();
-  const beating = repeat(TICK_MS, beat, log);
+  let isCutOff = false;
+  async function keepBeating(): Promise<void> {
+    try {
+      await beat();
+      if (isCutOff) log.info('the agent is connected again');
+      isCutOff = false;
+    } catch (error) {
+      if (!isCutOff) log.warn({ cause: (error as Error).message }, 'the agent is cut off, and keeps trying');
+      isCutOff = true;
+    }
+  }
+  const beating = repeat(TICK_MS, keepBeating, log);
   return {
     async stop() {
       await beating.stop();

@@ -34,12 +34,13 @@ export async function claimRun(
   const timer = setTimeout(stopWaiting, signal.aborted ? 0 : request.waitSeconds * 1000);
   signal.addEventListener('abort', stopWaiting);
   let assignment: Assignment | undefined;
-  let tries = 0;
+  let hasTried = false;
 
   async function tryToClaim(): Promise<boolean> {
     // Once the time is up, the agent's next claim looks anyway.
-    if (signal.aborted || (tries > 0 && over.aborted)) return false;
-    if (tries++ > 0) await checkToken?.();
+    if (signal.aborted || (hasTried && over.aborted)) return false;
+    hasTried = true;
+    await checkToken?.();
     if (request.isolation === 'none') await failUnservable(context, agent);
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       const waitedMs = performance.now() - askedAt;
@@ -65,7 +66,11 @@ export async function claimRun(
 }
 
 /** A run that no agent is told of would wait out its lease, and then count as having had effects. */
-async function describeOrFail(context: DatabaseContext, row: ClaimedRow, isRemote: boolean): ReturnType<typeof describeRun> {
+async function describeOrFail(
+  context: DatabaseContext,
+  row: ClaimedRow,
+  isRemote: boolean,
+): ReturnType<typeof describeRun> {
   try {
     const assignment = await describeRun(context, row);
     return isRemote ? await withholdSecrets(context, assignment) : assignment;

@@ -21,7 +21,7 @@ interface Layout {
 
 /**
  * `offset` counts all of the run's output. Past the log's head, each chunk pushes out those that are no longer in
- * its tail. Repeating a write is harmless, so an agent may try again when it cannot tell whether the first arrived.
+ * its tail. A chunk that does not come after the last is ignored. That bounds a log, and makes repeating a write harmless.
  */
 export async function appendLog(db: Database, runId: string, { offset, data }: Output): Promise<void> {
   const tailStart = offset + data.length - LOG_TAIL_BYTES;
@@ -29,7 +29,9 @@ export async function appendLog(db: Database, runId: string, { offset, data }: O
   const statement = Prisma.sql`
     WITH stored AS (
       INSERT INTO log_chunks (run_id, "offset", data)
-      SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
+      SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' AND ${offset}::bigint >= coalesce(
+        (SELECT "offset" + length(data) FROM log_chunks WHERE run_id = ${runId} ORDER BY "offset" DESC LIMIT 1), 0)
+      FOR SHARE
       ON CONFLICT DO NOTHING
       RETURNING run_id),
     dropped AS (
@@ -41,8 +43,16 @@ export async function appendLog(db: Database, runId: string, { offset, data }: O
 }
 
 /** Masks the chunk that comes next. A secret may start in the one before it, which is then masked too. */
-export async function maskEndOfLog(queries: Queries, runId: string, { offset, data }: Output, masker: Masker): Promise<Output> {
-  const last = await queries.logChunk.findFirst({ where: { runId, offset: { lt: offset } }, orderBy: { offset: 'desc' } });
+export async function maskEndOfLog(
+  queries: Queries,
+  runId: string,
+  { offset, data }: Output,
+  masker: Masker,
+): Promise<Output> {
+  const last = await queries.logChunk.findFirst({
+    where: { runId, offset: { lt: offset } },
+    orderBy: { offset: 'desc' },
+  });
   const before = last?.data ?? new Uint8Array();
   const masked = masker.overwrite(Buffer.concat([before, data]));
   const earlier = new Uint8Array(masked.subarray(0, before.length));

@@ -25,7 +25,9 @@ export async function appendTasks(
   await queries.$executeRaw`
     WITH stored AS (
       INSERT INTO task_batches (run_id, "offset", tasks)
-      SELECT id, ${offset}, ${JSON.stringify(tasks)} FROM runs WHERE id = ${runId} AND status = 'running' FOR SHARE
+      SELECT id, ${offset}, ${JSON.stringify(tasks)} FROM runs WHERE id = ${runId} AND status = 'running' AND ${offset}::int >= coalesce(
+        (SELECT "offset" + json_array_length(tasks::json) FROM task_batches WHERE run_id = ${runId} ORDER BY "offset" DESC LIMIT 1), 0)
+      FOR SHARE
       ON CONFLICT DO NOTHING
       RETURNING run_id),
     changed AS (${insertionOfChanges(Prisma.sql`(SELECT run_id FROM stored)`, changes)})
