@@ -17,6 +17,8 @@ import {
 import { fitFindings } from './fit-findings.ts';
 
 const LONGEST_SUMMARY = 200_000;
+/** Terraform counts what it will add, change and destroy near the end of a plan. */
+const KEPT_END = 40_000;
 
 /** Turns what a kind reports into a result that may be stored: outputs checked and marked, messages masked. */
 export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, masker: Masker): RunResult {
@@ -87,7 +89,7 @@ function fitSummary(summary: string): string {
   const text = summary.replaceAll('\0', '');
   const cut =
     text.length > LONGEST_SUMMARY
-      ? `${text.slice(0, LONGEST_SUMMARY)}\n… The plan run's log has the rest.`
+      ? `${text.slice(0, LONGEST_SUMMARY - KEPT_END)}\n… The plan run's log has the rest.\n${text.slice(-KEPT_END)}`
       : text;
   return cut.toWellFormed();
 }
