@@ -1,26 +1,18 @@
-import { existsSync } from 'node:fs';
-import path from 'node:path';
 import axe from 'axe-core';
-import { type Browser, chromium, type Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { expect } from 'vitest';
-import { BROWSERS } from '../../scripts/setup/chromium.js';
+import { launchBrowser } from '../support/chromium.ts';
 import { afterFile } from '../support/cleanup.ts';
-
-const executablePath = (process.env.PATH ?? '')
-  .split(path.delimiter)
-  .flatMap((directory) => BROWSERS.map((name) => path.join(directory, name)))
-  .find((file) => existsSync(file));
 
 let browser: Promise<Browser> | undefined;
 
 /** A page with storage of its own, and whatever its console has complained of. */
 export async function openPage(url: string) {
-  if (!executablePath) throw new Error('Chromium is not on PATH. `npm test` installs it.');
   afterFile(async () => {
     await (await browser)?.close();
     browser = undefined;
   });
-  browser ??= chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  browser ??= launchBrowser();
   const page = await (await (await browser).newContext({ reducedMotion: 'reduce' })).newPage();
   page.context().setDefaultTimeout(60_000);
   const complaints: string[] = [];
