@@ -1,7 +1,9 @@
 import { createBrowserRouter, Navigate, type RouteObject } from 'react-router';
 import { ActionsTab } from './environment/actions/actions-tab.tsx';
+import { DetailsTab } from './environment/details/details-tab.tsx';
 import { DriftTab } from './environment/drift/drift-tab.tsx';
 import { EnvironmentPage } from './environment/environment-page.tsx';
+import { InstructionsTab } from './environment/instructions-tab.tsx';
 import { HistoryTab } from './environment/operations/history-tab.tsx';
 import { OperationPage } from './environment/operations/operation-page.tsx';
 import { OverviewTab } from './environment/overview-tab.tsx';
@@ -37,6 +39,8 @@ export const router = createBrowserRouter([
               { path: 'history/:operation', Component: OperationPage },
               { path: 'actions', Component: ActionsTab },
               { path: 'drift', Component: DriftTab },
+              { path: 'details', Component: DetailsTab },
+              { path: 'instructions', Component: InstructionsTab },
             ],
           },
         ],

@@ -114,14 +114,21 @@ describe('in a browser', () => {
     expect(await page.getByRole('row', { name: HTML }).textContent()).toMatch(
       /Failed.*localhost.*Control node/,
     );
+    await button('Changed').click();
+    await page.getByText('No task matches').waitFor();
     await node('web').press('ArrowRight');
     await page.getByText('Blocked until web can deploy.').waitFor();
 
     await writeFile(join(folder, 'serve'), '#!/bin/sh\n', { mode: 0o755 });
     await confirm('Retry');
     await status('Awaiting');
-    await confirm('Approve');
+    await confirm('Approve', { Comment: 'Go ahead' });
     await status('Active');
+    await page
+      .getByRole('region', { name: 'Decisions' })
+      .getByText(new RegExp(`${LOGIN.email}, .*\\d`))
+      .waitFor();
+    await page.getByText('Go ahead').waitFor();
     await node('dns').getByText('Deployed').waitFor();
 
     const outputs = page.getByRole('region', { name: 'Outputs' });
@@ -161,6 +168,8 @@ describe('in a browser', () => {
     await writeFile(join(folder, 'more'), '');
     await button('Follow').click();
     expect(await log.getByText('red', { exact: true }).getAttribute('class')).toBe('ansi-red');
+    await page.getByLabel('Filter lines').fill('31m');
+    await log.getByText('No line matches.').waitFor();
     await page.getByLabel('Filter lines').fill('54321');
     await log.getByText('54321', { exact: true }).waitFor();
 

@@ -4,7 +4,6 @@ import { layOut } from '../../src/portal/environment/graph/lay-out.ts';
 import { createLines } from '../../src/portal/environment/log/lines.ts';
 import { paint } from '../../src/portal/environment/log/paint.ts';
 import { groupByTarget } from '../../src/portal/environment/operations/changes-by-target.tsx';
-import { mayRollBackTo } from '../../src/portal/environment/operations/operations.ts';
 import { placeRuns } from '../../src/portal/environment/runs/place-runs.ts';
 import { buildUpdate, editDraft, newDraft } from '../../src/portal/environment/update/request.ts';
 import { findWebAddress } from '../../src/portal/environment/values.tsx';
@@ -136,26 +135,6 @@ test('a removal that was allowed for one version is not allowed for another', ()
   const allowed = { ...newDraft({ version: 'tag' }), ref: 'v1', removals: ['old'], allowsRemoval: true };
   const allows = (changes: object) => buildUpdate(editDraft(allowed, changes), [], true).allow_removal;
   expect([{ comment: 'x' }, { ref: 'v2' }, { version: 'latest' }].map(allows)).toEqual([true, false, false]);
-});
-
-test('a rollback is offered only to an earlier revision that was deployed', () => {
-  const operation = (revision: number, kind: string, status: string, review = false) => ({
-    ...{ id: String(revision), revision, kind, status },
-    options: { review },
-  });
-  const offered = (...history) => {
-    const deploys = history.filter(({ kind }) => kind !== 'preview');
-    const approvals = [{ grain: '', operation_id: '5', status: 'approved' }];
-    return history.filter((each) => mayRollBackTo(each, deploys, approvals)).map(({ revision }) => revision);
-  };
-  const earlier = [
-    operation(4, 'update', 'failed', true),
-    operation(3, 'preview', 'succeeded'),
-    operation(2, 'update', 'succeeded'),
-    operation(1, 'launch', 'succeeded'),
-  ];
-  expect(offered(...earlier)).toEqual([1]);
-  expect(offered(operation(5, 'update', 'failed', true), ...earlier)).toEqual([2, 1]);
 });
 
 test('hosts share a diff only when it is the very same', () => {

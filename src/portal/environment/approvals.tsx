@@ -13,7 +13,7 @@ type Approval = Schemas['Approval'];
 export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations'>): ReactNode {
   const access = useAccess();
   return approvals
-    .filter(({ status, grain }) => status === 'pending' && grain !== '')
+    .filter(({ grain }) => grain !== '')
     .map((approval) => (
       <Notice
         key={approval.id}
@@ -31,10 +31,9 @@ export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations
           <strong>{approval.grain}</strong> waits for the approval “{approval.name}” from{' '}
           {nameDeciders(approval)}.
         </p>
-        {approval.run === null ? (
-          <p className="message">{approval.message}</p>
-        ) : (
-          <pre className="code" tabIndex={0}>
+        <Subject approval={approval} />
+        {approval.run !== null && (
+          <pre className="code" role="group" aria-label="Plan" tabIndex={0}>
             {approval.message}
           </pre>
         )}
@@ -60,8 +59,22 @@ export function Decide({
       title={approval.grain ? `${verb} “${approval.name}” for ${approval.grain}?` : `${verb} the update?`}
       action={({ comment = '' }) => decide(path, decision, comment || undefined)}
     >
+      <Subject approval={approval} />
       <TextField label="Comment" note="Optional" name="comment" />
     </DialogButton>
+  );
+}
+
+/** Terraform ends a plan with its summary, which a long plan hides. */
+function Subject({ approval: { run, message } }: { approval: Approval }): ReactNode {
+  if (run === null) return <p className="message">{message}</p>;
+  const summary = message?.match(/^Plan: .*$/gm)?.at(-1);
+  return (
+    summary && (
+      <p>
+        <strong>{summary}</strong>
+      </p>
+    )
   );
 }
 

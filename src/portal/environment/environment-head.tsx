@@ -1,28 +1,29 @@
 import { Clock, FileCode, Hourglass, ShieldCheck, User } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment } from '../../client/index.ts';
-import { mayOperate, useAccess } from '../session/access.ts';
+import { BlueprintIcon } from '../catalog/presentation.tsx';
+import { Commit } from '../ui/commit.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { Status } from '../ui/status.tsx';
-import { When } from '../ui/time.tsx';
+import { Moment, When } from '../ui/time.tsx';
 import { Controls } from './controls.tsx';
+import type { UpdateStart } from './update/request.ts';
 
-export function EnvironmentHead({
-  environment,
-  onUpdate,
-}: {
+interface Props {
   environment: Environment;
-  onUpdate: () => void;
-}): ReactNode {
-  const access = useAccess();
+  icon: string | null | undefined;
+  onUpdate: (start: UpdateStart) => void;
+}
+
+export function EnvironmentHead({ environment, icon, onUpdate }: Props): ReactNode {
   const { definition, state, computed_status } = environment.details;
   const { name, blueprint_name, blueprint_commit } = definition.metadata;
-  const { start_time, end_time, retention } = state.execution;
+  const { start_time, end_time } = state.execution;
   const isProtected = environment.termination_protection_enabled;
-  const end = end_time ?? retention.time;
   return (
     <PageHead
       title={name}
+      icon={<BlueprintIcon url={icon} />}
       badge={
         <span role="status" aria-label="Status">
           <Status state={computed_status} />
@@ -31,7 +32,7 @@ export function EnvironmentHead({
       about={
         <ul className="facts">
           <li>
-            <FileCode /> {blueprint_name} <code>{blueprint_commit?.slice(0, 7)}</code>
+            <FileCode /> {blueprint_name} <Commit id={blueprint_commit} />
           </li>
           <li>
             <User /> {environment.owner.email}
@@ -43,14 +44,7 @@ export function EnvironmentHead({
             </span>
           </li>
           <li>
-            <Hourglass />{' '}
-            {end ? (
-              <span>
-                {end_time ? 'Ended' : isProtected ? 'Due to end' : 'Ends'} <When time={end} />
-              </span>
-            ) : (
-              'No scheduled end'
-            )}
+            <Hourglass /> <End environment={environment} />
           </li>
           {isProtected && (
             <li>
@@ -60,9 +54,27 @@ export function EnvironmentHead({
         </ul>
       }
     >
-      {!end_time && mayOperate(access, environment) && (
+      {!end_time && environment.permissions.operate && (
         <Controls environment={environment} onUpdate={onUpdate} />
       )}
     </PageHead>
+  );
+}
+
+function End({
+  environment: { attention, details, termination_protection_enabled },
+}: {
+  environment: Environment;
+}): ReactNode {
+  const { end_time, retention } = details.state.execution;
+  const end = end_time ?? retention.time;
+  if (attention) return 'Does not end by itself';
+  if (details.computed_status === 'Terminating') return 'Ending now';
+  if (!end) return 'No scheduled end';
+  return (
+    <span>
+      {end_time ? 'Ended' : termination_protection_enabled ? 'Due to end' : 'Ends'} <When time={end} />, on{' '}
+      <Moment time={end} />
+    </span>
   );
 }

@@ -1,12 +1,14 @@
 import { type ReactNode, useState } from 'react';
 import { NavLink, Outlet } from 'react-router';
+import { useEnvironmentPresentation } from '../catalog/presentation.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Approvals } from './approvals.tsx';
 import { EnvironmentHead } from './environment-head.tsx';
 import { OpenOperations } from './operations/open-operations.tsx';
 import { type Snapshot, type TabContext, useEnvironmentRef, usePathTo, useSnapshot } from './queries.ts';
+import { TeardownNotice } from './teardown-notice.tsx';
 import type { UpdateStart } from './update/request.ts';
-import { ReviewNotice } from './update/review-notice.tsx';
+import { ReviewNotices } from './update/review-notice.tsx';
 import { UpdateDialog } from './update/update-dialog.tsx';
 import { useLiveUpdates } from './use-live-updates.ts';
 
@@ -19,30 +21,38 @@ export function EnvironmentPage(): ReactNode {
 
 function Content(snapshot: Snapshot): ReactNode {
   const { environment, approvals, operations } = snapshot;
+  const presentation = useEnvironmentPresentation(environment).data;
+  const hasInstructions =
+    presentation && (presentation.instructions !== null || presentation.warnings.length > 0);
   const pathTo = usePathTo();
   // Here, because the buttons that open the dialog come and go while it is open.
   const [update, setUpdate] = useState<UpdateStart>();
   const context: TabContext = { ...snapshot, openUpdate: setUpdate };
   return (
     <>
-      <EnvironmentHead environment={environment} onUpdate={() => setUpdate({})} />
+      <EnvironmentHead environment={environment} icon={presentation?.icon} onUpdate={setUpdate} />
       <div className="tabs">
         <nav aria-label="Environment">
           <NavLink end to={pathTo()}>
             Overview
           </NavLink>
-          {['History', 'Actions', 'Drift'].map((tab) => (
-            <NavLink key={tab} to={pathTo(tab.toLowerCase())}>
-              {tab}
-            </NavLink>
-          ))}
+          {[...(hasInstructions ? ['Instructions'] : []), 'History', 'Actions', 'Drift', 'Details'].map(
+            (tab) => (
+              <NavLink key={tab} to={pathTo(tab.toLowerCase())}>
+                {tab}
+              </NavLink>
+            ),
+          )}
         </nav>
         <OpenOperations operations={operations} />
       </div>
-      <ReviewNotice {...snapshot} />
+      <TeardownNotice environment={environment} />
+      <ReviewNotices environment={environment} operations={operations} />
       <Approvals environment={environment} approvals={approvals} />
       <Outlet context={context} />
-      {update && <UpdateDialog {...snapshot} initial={update} onClose={() => setUpdate(undefined)} />}
+      {update && (
+        <UpdateDialog environment={environment} initial={update} onClose={() => setUpdate(undefined)} />
+      )}
     </>
   );
 }

@@ -2,6 +2,10 @@ import type { Grain, Operation, Run, Schemas } from '../../client/index.ts';
 
 type State = Grain['state']['current_state'];
 
+const MOST_NAMED = 8;
+
+export const DEPLOYING_PHASES: Run['phase'][] = ['plan', 'deploy', 'destroy'];
+
 export function flatten(grains: Grain[]): Grain[] {
   return grains.flatMap((grain) => [grain, ...flatten(grain.grains ?? [])]);
 }
@@ -14,15 +18,23 @@ export function isIn(grain: Grain, ...states: State[]): boolean {
   return states.includes(grain.state.current_state);
 }
 
-/** The grain to show until one is chosen: a failed one, else the longest running, else the last that ran. */
-export function findNotable(grains: Grain[], runs: Run[]): Grain | undefined {
+export function findFailed(grains: Grain[]): Grain | undefined {
+  return leavesOf(grains).find((grain) => isIn(grain, 'Failed', 'Terminating Failed'));
+}
+
+/** The longest running grain, else the last that ran. */
+export function findBusy(grains: Grain[], runs: Run[]): Grain | undefined {
   const leaves = leavesOf(grains);
   const run = runs.find(({ status }) => status === 'running') ?? runs.at(-1);
-  return (
-    leaves.find((grain) => isIn(grain, 'Failed', 'Terminating Failed')) ??
-    leaves.find(({ path }) => path === run?.grain) ??
-    leaves[0]
-  );
+  return leaves.find(({ path }) => path === run?.grain) ?? leaves[0];
+}
+
+export function nameSome(grains: Grain[]): string {
+  const names = grains
+    .slice(0, MOST_NAMED)
+    .map(({ path }) => path)
+    .join(', ');
+  return grains.length > MOST_NAMED ? `${names} and ${grains.length - MOST_NAMED} more` : names;
 }
 
 /** Why a grain has not started. */
@@ -34,7 +46,7 @@ export function explainWait(grain: Grain, all: Grain[]): string | undefined {
   const unmet = all.filter(
     (other) => grain.depends_on.includes(other.path) && !isIn(other, 'Deployed', 'Skipped'),
   );
-  const names = unmet.map(({ name }) => name).join(', ');
+  const names = nameSome(unmet);
   if (isIn(grain, 'Blocked'))
     return names ? `Blocked until ${names} can deploy.` : 'Blocked by a grain that failed.';
   return names ? `Waits for ${names}.` : 'Waits for its turn.';
@@ -46,7 +58,7 @@ export function isOpen({ status }: Run | Operation): boolean {
 
 /** Previews, drift checks and actions are not a grain's deploys. They show with their operation. */
 export function isDeploying({ phase }: Run): boolean {
-  return phase === 'plan' || phase === 'deploy' || phase === 'destroy';
+  return DEPLOYING_PHASES.includes(phase);
 }
 
 /** A run keeps the path that its grain had then. The grain's stages name its latest runs, whatever it is called now. */

@@ -8,7 +8,6 @@ import {
   type Schemas,
   unwrap,
 } from '../../client/index.ts';
-import { isOwnerOrAdmin, useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { Card } from '../ui/card.tsx';
 import { Failure } from '../ui/notice.tsx';
@@ -16,14 +15,21 @@ import { isOpen } from './grains.ts';
 import { useEnvironmentRef } from './queries.ts';
 import { asText, MASK, Values } from './values.tsx';
 
-export function Outputs({ environment }: { environment: Environment }): ReactNode {
-  const access = useAccess();
+export function Outputs({
+  environment,
+  lastRun,
+}: {
+  environment: Environment;
+  lastRun: string | undefined;
+}): ReactNode {
   const params = { path: useEnvironmentRef(), query: { reveal: true } };
   const { state, computed_status: status } = environment.details;
   return (
     <OutputsCard
+      // Hides what was revealed, whenever a deploy may have changed it.
+      key={[environment.revision, status, lastRun].join()}
       outputs={state.outputs.toSorted((a, b) => Number(b.quick) - Number(a.quick))}
-      isRevealable={isOwnerOrAdmin(access, environment) && isSettled(status) && status !== 'Awaiting'}
+      isRevealable={environment.permissions.own && isSettled(status) && status !== 'Awaiting'}
       readRevealed={() => unwrap(api().GET('/api/spaces/{space}/environments/{id}/outputs', { params }))}
       placeholder={
         status === 'Active' || state.current_state === 'inactive'
@@ -41,7 +47,6 @@ export function ActionOutputs({
   environment: Environment;
   operation: OperationDetail;
 }): ReactNode {
-  const access = useAccess();
   const params = { path: { ...useEnvironmentRef(), operation: operation.id }, query: { reveal: true } };
   async function readRevealed(): Promise<Record<string, unknown>> {
     const route = '/api/spaces/{space}/environments/{id}/operations/{operation}';
@@ -54,7 +59,7 @@ export function ActionOutputs({
         value: asText(value),
         sensitive: value === MASK,
       }))}
-      isRevealable={isOwnerOrAdmin(access, environment)}
+      isRevealable={environment.permissions.own}
       readRevealed={readRevealed}
       placeholder={isOpen(operation) ? 'Outputs show once the action has run.' : 'There are none.'}
     />

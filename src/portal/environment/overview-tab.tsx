@@ -1,22 +1,21 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
-import type { Run } from '../../client/index.ts';
-import { Card } from '../ui/card.tsx';
+import type { Grain, Run } from '../../client/index.ts';
 import { Loaded } from '../ui/loaded.tsx';
+import { Decisions } from './decisions.tsx';
 import { DriftNotice } from './drift/drift-notice.tsx';
 import { Failures } from './failures.tsx';
 import { GrainPanel } from './grain-panel.tsx';
-import { findNotable, flatten, isDeploying, underPresentPaths } from './grains.ts';
+import { DEPLOYING_PHASES, findBusy, findFailed, flatten, underPresentPaths } from './grains.ts';
 import { GraphCard } from './graph/graph-card.tsx';
+import { Inputs } from './inputs.tsx';
 import { Outputs } from './outputs.tsx';
-import { usePathTo, useResources, useRuns, useTabContext } from './queries.ts';
+import { useLastDecisions, usePathTo, useResources, useRuns, useTabContext } from './queries.ts';
 import { Timeline } from './runs/timeline.tsx';
 import { PendingReview } from './update/pending-review.tsx';
 import { UpdateAvailable } from './update-available.tsx';
-import { Values } from './values.tsx';
 
-/** The History has the runs of earlier ones. */
-const TIMELINE_OPERATIONS = 5;
+const MOST_GRAIN_RUNS = 50;
 
 export function OverviewTab(): ReactNode {
   const { environment, approvals, openUpdate } = useTabContext();
@@ -27,39 +26,55 @@ export function OverviewTab(): ReactNode {
       <Failures environment={environment} />
       <DriftNotice environment={environment} />
       <UpdateAvailable environment={environment} onUpdate={() => openUpdate({ version: 'latest' })} />
-      <Loaded query={useRuns()}>
-        {(runs) => <Deployment runs={underPresentPaths(runs.filter(isDeploying), grains)} />}
+      <Loaded query={useRuns({ latest: true })}>
+        {(runs) => <Deployment runs={underPresentPaths(runs, grains)} />}
       </Loaded>
     </>
   );
 }
 
+/** `runs` are each grain's latest. The History has the others. */
 function Deployment({ runs }: { runs: Run[] }): ReactNode {
   const { environment } = useTabContext();
-  const { state, definition } = environment.details;
+  const { grains } = environment.details.state;
   const resources = useResources();
+  const decisions = useLastDecisions();
   const [search, setSearch] = useSearchParams();
   const navigate = useNavigate();
   const pathTo = usePathTo();
-  const all = flatten(state.grains);
-  const grain = all.find(({ path }) => path === search.get('grain')) ?? findNotable(state.grains, runs);
-  const grainRuns = runs.filter((run) => run.grain === grain?.path);
+  const all = flatten(grains);
+  const find = (wanted: string | null | undefined): Grain | undefined =>
+    all.find(({ path }) => path === wanted);
+  // Until a grain is chosen, only a failure takes the place of the one in view.
+  const [shown, setShown] = useState<string>();
+  const kept = find(shown);
+  const grain =
+    find(search.get('grain')) ??
+    (kept && findFailed([kept])) ??
+    findFailed(grains) ??
+    kept ??
+    findBusy(grains, runs);
+  if (grain?.path !== shown) setShown(grain?.path);
+  const grainRuns = useGrainRuns(grain?.path ?? '', runs);
   const run = grainRuns.find(({ id }) => id === search.get('run')) ?? grainRuns.at(-1);
 
   const select = (choice: Record<string, string>): void =>
     setSearch(choice, { replace: true, preventScrollReset: true });
   function selectRun({ id, grain, operation_id }: Run): void {
-    if (all.some(({ path }) => path === grain)) select({ grain, run: id });
+    if (find(grain)) select({ grain, run: id });
     // A grain that has been removed has no panel here.
     else void navigate(`${pathTo('history', operation_id)}?run=${id}`);
+  }
+  /** Someone who has begun to read a run has chosen it. */
+  function hold(): void {
+    if (run && !search.has('run')) selectRun(run);
   }
 
   return (
     <>
       {grain && (
         <GraphCard
-          grains={state.grains}
-          runs={runs}
+          {...{ grains, runs }}
           resources={resources.data ?? []}
           selected={grain.path}
           onSelect={(path) => select({ grain: path })}
@@ -68,24 +83,25 @@ function Deployment({ runs }: { runs: Run[] }): ReactNode {
       <div className="columns">
         <div className="stack">
           {grain && (
-            <GrainPanel {...{ environment, grain, run, resources }} runs={grainRuns} onSelect={selectRun} />
+            <div onFocus={hold} onPointerDown={hold}>
+              <GrainPanel {...{ environment, grain, run, resources }} runs={grainRuns} onSelect={selectRun} />
+            </div>
           )}
-          <Timeline runs={ofLastOperations(runs)} selected={run?.id} onSelect={selectRun} />
+          <Timeline runs={runs} selected={run?.id} onSelect={selectRun} />
         </div>
         <div className="stack">
-          <Outputs key={environment.details.computed_status} environment={environment} />
-          {definition.inputs.length > 0 && (
-            <Card title="Inputs">
-              <Values values={definition.inputs} />
-            </Card>
-          )}
+          <Outputs environment={environment} lastRun={runs.at(-1)?.id} />
+          <Decisions approvals={decisions.data} />
+          <Inputs environment={environment} />
         </div>
       </div>
     </>
   );
 }
 
-function ofLastOperations(runs: Run[]): Run[] {
-  const last = [...new Set(runs.map(({ operation_id }) => operation_id))].slice(-TIMELINE_OPERATIONS);
-  return runs.filter(({ operation_id }) => last.includes(operation_id));
+/** Oldest first. `latest` shows at once, and has the runs from before a grain was renamed. */
+function useGrainRuns(grain: string, latest: Run[]): Run[] {
+  const own = useRuns({ grain, phase: DEPLOYING_PHASES, order: 'desc', take: MOST_GRAIN_RUNS }).data ?? [];
+  const runs = new Map([...own, ...latest.filter((run) => run.grain === grain)].map((run) => [run.id, run]));
+  return [...runs.values()].sort((a, b) => a.queued_at.localeCompare(b.queued_at));
 }

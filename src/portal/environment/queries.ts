@@ -17,10 +17,15 @@ import type { UpdateStart } from './update/request.ts';
 
 /** Waiting reasons, newer commits and the start of a queued operation have no events. */
 const POLL_MS = 5000;
+const APPROVALS = '/api/spaces/{space}/environments/{id}/approvals';
+const LAST_DECISIONS = 5;
+
+type Approval = Schemas['Approval'];
 
 export interface Snapshot {
   environment: Environment;
-  approvals: Schemas['Approval'][];
+  /** Those that are pending. */
+  approvals: Approval[];
   /** The newest ones. */
   operations: Operation[];
 }
@@ -56,7 +61,7 @@ export function useSnapshot(path: EnvironmentRef): UseQueryResult<Snapshot> {
     async queryFn() {
       const [environment, { approvals }, operations] = await Promise.all([
         unwrap(api().GET('/api/spaces/{space}/environments/{id}', { params: { path } })),
-        unwrap(api().GET('/api/spaces/{space}/environments/{id}/approvals', { params: { path } })),
+        unwrap(api().GET(APPROVALS, { params: { path, query: { status: ['pending'] } } })),
         listOperations(path),
       ]);
       return { environment, approvals, operations };
@@ -66,14 +71,46 @@ export function useSnapshot(path: EnvironmentRef): UseQueryResult<Snapshot> {
   });
 }
 
-/** Those of one operation, or else all the environment's. */
-export function useRuns(operation?: string): UseQueryResult<Run[]> {
+export function useApprovalsOf(operation: string): UseQueryResult<Approval[]> {
   const path = useEnvironmentRef();
   const params = { path, query: { operation_id: operation } };
   return useQuery({
-    queryKey: [...keyOf(path), 'runs', operation],
+    queryKey: [...keyOf(path), 'approvals', operation],
+    queryFn: async () => (await unwrap(api().GET(APPROVALS, { params }))).approvals,
+  });
+}
+
+/** Newest first. */
+export function useLastDecisions(): UseQueryResult<Approval[]> {
+  const path = useEnvironmentRef();
+  const status: Approval['status'][] = ['approved', 'denied'];
+  return useQuery({
+    queryKey: [...keyOf(path), 'decisions'],
+    async queryFn() {
+      // The server lists the oldest first.
+      const { data, response } = await api().GET(APPROVALS, {
+        params: { path, query: { status, take: LAST_DECISIONS } },
+      });
+      const skip = Number(response.headers.get('x-total-count')) - LAST_DECISIONS;
+      const last =
+        skip > 0 ? await unwrap(api().GET(APPROVALS, { params: { path, query: { status, skip } } })) : data;
+      return last?.approvals.toReversed() ?? [];
+    },
+  });
+}
+
+type RunQuery =
+  | { operation_id: string }
+  | { latest: true }
+  | { grain: string; phase: Run['phase'][]; order: 'desc'; take: number };
+
+export function useRuns(query: RunQuery): UseQueryResult<Run[]> {
+  const path = useEnvironmentRef();
+  return useQuery({
+    queryKey: [...keyOf(path), 'runs', query],
     queryFn: async () =>
-      (await unwrap(api().GET('/api/spaces/{space}/environments/{id}/runs', { params }))).runs,
+      (await unwrap(api().GET('/api/spaces/{space}/environments/{id}/runs', { params: { path, query } })))
+        .runs,
     refetchInterval: ({ state }) => (state.data?.some(isOpen) ? POLL_MS : false),
   });
 }

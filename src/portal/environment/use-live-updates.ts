@@ -3,7 +3,7 @@ import { useEffect } from 'react';
 import { type EnvironmentRef, unwrap } from '../../client/index.ts';
 import { api } from '../session/session.ts';
 import { poll } from './poll.ts';
-import { keyOf } from './queries.ts';
+import { keyOf, type Snapshot } from './queries.ts';
 import { useInView } from './use-in-view.ts';
 
 /** Reads the environment again after its events, one read at a time however many come. */
@@ -14,7 +14,7 @@ export function useLiveUpdates(path: EnvironmentRef, isLive: boolean): void {
   useEffect(() => {
     if (!isLive || !inView) return;
     const stop = new AbortController();
-    let after: string | undefined;
+    let after = cache.getQueryData<Snapshot>(keyOf(path))?.environment.last_event_id;
     async function look(signal: AbortSignal): Promise<boolean> {
       const query = { sandbox_id: path.id, after };
       const events = await unwrap(api().GET('/api/settings/environmentfeed', { params: { query }, signal }));

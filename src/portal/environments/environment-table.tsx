@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Schemas } from '../../client/index.ts';
+import { describeLabel } from '../environment/details/labels.tsx';
 import { DriftStatus } from '../environment/drift/grain-drift.tsx';
 import { useAccess } from '../session/access.ts';
 import { pathTo } from '../shell/paths.ts';
@@ -20,6 +21,7 @@ export function EnvironmentTable({
         ({
           id,
           owner,
+          attention,
           termination_protection_enabled: isProtected,
           details: { definition, computed_status, state },
         }) => {
@@ -28,6 +30,9 @@ export function EnvironmentTable({
             <tr key={id}>
               <th scope="row">
                 <Link to={pathTo(space, 'environments', id)}>{definition.metadata.name}</Link>
+                {definition.labels.length > 0 && (
+                  <p className="detail">{definition.labels.map(describeLabel).join(', ')}</p>
+                )}
               </th>
               <td>
                 <Status state={computed_status} />{' '}
@@ -44,7 +49,15 @@ export function EnvironmentTable({
                 <When time={state.execution.start_time} />
               </td>
               <td className="muted">
-                {end ? <When time={end} /> : 'Not scheduled'}{' '}
+                {attention ? (
+                  'Someone must end it'
+                ) : computed_status === 'Terminating' ? (
+                  'Now'
+                ) : end ? (
+                  <When time={end} />
+                ) : (
+                  'Not scheduled'
+                )}{' '}
                 {isProtected && <span className="tag">protected</span>}
               </td>
             </tr>

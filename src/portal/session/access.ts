@@ -39,32 +39,14 @@ function accessIn(caller: Schemas['Caller'], space: string): Access {
   };
 }
 
-export function mayOperate(access: Access, environment: Environment): boolean {
-  const { collaborators, all_space_members } = environment.collaborators_info;
-  return (
-    access.isDeveloper ||
-    all_space_members ||
-    owns(access, environment) ||
-    collaborators.some(({ email }) => email.toLowerCase() === access.caller.email)
-  );
-}
-
-export function isOwnerOrAdmin(access: Access, environment: Environment): boolean {
-  return access.isSpaceAdmin || owns(access, environment);
-}
-
 export function mayDecide(access: Access, environment: Environment, approval: Schemas['Approval']): boolean {
   const { run, grain, users, groups } = approval;
   // A plan, or the review of a whole update.
-  if (run !== null || grain === '') return access.isDeveloper || owns(access, environment);
+  if (run !== null || grain === '') return access.isDeveloper || environment.permissions.own;
   if (users.length + groups.length === 0) return access.isSpaceAdmin;
   return (
     access.isAccountAdmin ||
     users.includes(access.caller.email) ||
     groups.some((group) => access.caller.groups.includes(group))
   );
-}
-
-function owns({ caller }: Access, { owner, initiator }: Environment): boolean {
-  return [owner.email.toLowerCase(), initiator.email].includes(caller.email);
 }

@@ -44,6 +44,8 @@ const TEXTS: Partial<Record<string, Pick<Problem, 'message' | 'hint'>>> = {
 const PHRASES: [RegExp, string][] = [
   [/, as GET with \?wait= does, or cancel its runs/, ', or choose Cancel run'],
   [/^Reconcile the environment to deploy it again, or end it/, 'Choose Retry to deploy it again, or End'],
+  [/^Reconcile the environment, which/, 'Choose Retry, which'],
+  [/forget the old key with .*, and retry/, 'a developer can forget the old key under Details. Then retry'],
   [/an access_token or a credential_name/, 'an access token or a credential'],
   [/\bmax_duration\b/g, 'longest duration'],
   [/\bdefault_duration\b/g, 'default duration'],

@@ -21,6 +21,7 @@ export type State =
   | Run['status']
   | Schemas['Task' | 'Repository' | 'Agent']['status']
   | Operation['status']
+  | Schemas['OperationGrain' | 'Approval']['status']
   | 'changed'
   | 'clean'
   | 'drifted'
@@ -30,7 +31,11 @@ export type State =
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'idle';
 
 const LOOKS: [Tone, LucideIcon, State[]][] = [
-  ['good', CircleCheck, ['Active', 'Deployed', 'succeeded', 'ok', 'Connected', 'active', 'clean']],
+  [
+    'good',
+    CircleCheck,
+    ['Active', 'Deployed', 'succeeded', 'ok', 'Connected', 'active', 'clean', 'approved'],
+  ],
   ['busy', LoaderCircle, ['Launching', 'Updating', 'Terminating', 'Deploying', 'running', 'Syncing']],
   [
     'bad',
@@ -51,7 +56,7 @@ const LOOKS: [Tone, LucideIcon, State[]][] = [
   ['warn', CirclePause, ['Awaiting', 'awaiting', 'draining']],
   ['warn', GitCompareArrows, ['drifted']],
   ['warn', Pencil, ['changed']],
-  ['warn', Ban, ['Cancelled', 'cancelled']],
+  ['warn', Ban, ['Cancelled', 'cancelled', 'denied']],
   ['idle', Ban, ['Blocked']],
   ['idle', CircleMinus, ['Skipped', 'Not Deployed', 'skipped', 'ignored']],
   ['idle', Power, ['Ended', 'Force Ended', 'Terminated']],

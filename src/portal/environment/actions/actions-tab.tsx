@@ -2,7 +2,6 @@ import { useQuery } from '@tanstack/react-query';
 import { Play } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { type Schemas, unwrap } from '../../../client/index.ts';
-import { mayOperate, useAccess } from '../../session/access.ts';
 import { api } from '../../session/session.ts';
 import { Card } from '../../ui/card.tsx';
 import { Empty } from '../../ui/empty.tsx';
@@ -49,7 +48,6 @@ export function ActionsTab(): ReactNode {
 }
 
 function Row({ action }: { action: Schemas['Action'] }): ReactNode {
-  const access = useAccess();
   const { environment } = useTabContext();
   const [isAsking, setIsAsking] = useState(false);
   const { name, grain, description, schedule } = action;
@@ -62,7 +60,7 @@ function Row({ action }: { action: Schemas['Action'] }): ReactNode {
         {description && <p className="muted small">{description}</p>}
         {schedule && <ScheduleText {...schedule} />}
       </div>
-      {mayOperate(access, environment) && takesOperations(environment) && (
+      {environment.permissions.operate && takesOperations(environment) && (
         <button
           className="button"
           aria-haspopup="dialog"

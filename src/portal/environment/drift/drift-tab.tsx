@@ -1,6 +1,5 @@
 import { RotateCw, ScanSearch } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { mayOperate, useAccess } from '../../session/access.ts';
 import { Card } from '../../ui/card.tsx';
 import { DialogButton } from '../../ui/dialog-button.tsx';
 import { Failure } from '../../ui/notice.tsx';
@@ -14,7 +13,6 @@ import { DriftSchedule } from './drift-schedule.tsx';
 import { GrainDrift } from './grain-drift.tsx';
 
 export function DriftTab(): ReactNode {
-  const access = useAccess();
   const { environment, operations } = useTabContext();
   const start = useStartOperation();
   const check = useSubmit(start);
@@ -22,7 +20,7 @@ export function DriftTab(): ReactNode {
   const drifted = listDrifted(grains);
   const isChecking =
     check.isPending || operations.some((each) => each.kind === 'drift_check' && isOpen(each));
-  const mayChange = mayOperate(access, environment) && takesOperations(environment);
+  const mayChange = environment.permissions.operate && takesOperations(environment);
   const tools = mayChange && (
     <>
       {/* A disabled button would lose the keyboard's focus. */}

@@ -1,28 +1,34 @@
 import { Layers, Server } from 'lucide-react';
-import type { ReactNode } from 'react';
-import type { Grain, Run } from '../../../client/index.ts';
+import { memo, type ReactNode } from 'react';
+import type { Grain } from '../../../client/index.ts';
 import { count } from '../../ui/count.ts';
 import { lookOf, Status } from '../../ui/status.tsx';
 import { describeSpan } from '../../ui/time.tsx';
 import { DriftStatus } from '../drift/grain-drift.tsx';
 import { driftOf } from '../grains.ts';
-import { lengthOf } from '../runs/place-runs.ts';
 import type { Box } from './lay-out.ts';
 
 interface Props {
   grain: Grain;
   box: Box;
-  run: Run | undefined;
+  /** How long its last run took. */
+  length: number | undefined;
   resources: number;
   wait: string | undefined;
   isSelected: boolean;
-  onSelect: () => void;
 }
 
-export function GrainNode({ grain, box, run, resources, wait, isSelected, onSelect }: Props): ReactNode {
+/** The graph handles its clicks, so that only the nodes that changed are drawn again. */
+export const GrainNode = memo(function GrainNode({
+  grain,
+  box,
+  length,
+  resources,
+  wait,
+  isSelected,
+}: Props): ReactNode {
   const state = grain.waiting ? 'queued' : grain.state.current_state;
   const isGroup = Boolean(grain.grains?.length);
-  const length = run?.finished_at ? lengthOf(run, 0) : undefined;
   const { status: drift = 'clean' } = driftOf(grain);
   return (
     <div
@@ -37,7 +43,6 @@ export function GrainNode({ grain, box, run, resources, wait, isSelected, onSele
         title={[`${grain.path} (${grain.kind})`, resources > 0 && count(resources, 'resource'), wait]
           .filter(Boolean)
           .join('\n')}
-        onClick={onSelect}
       >
         {isGroup && <Layers />}
         <span className="node-name">
@@ -60,4 +65,4 @@ export function GrainNode({ grain, box, run, resources, wait, isSelected, onSele
       </button>
     </div>
   );
-}
+});

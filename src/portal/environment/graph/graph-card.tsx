@@ -1,9 +1,18 @@
 import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
+import {
+  type KeyboardEvent,
+  memo,
+  type MouseEvent,
+  type ReactNode,
+  useEffect,
+  useRef,
+  useState,
+} from 'react';
 import type { Grain, Run } from '../../../client/index.ts';
 import { Card } from '../../ui/card.tsx';
 import { explainWait, flatten } from '../grains.ts';
 import type { Resource } from '../queries.ts';
+import { lengthOf } from '../runs/place-runs.ts';
 import { GrainNode } from './grain-node.tsx';
 import { findNeighbour, layOut, type Layout, type Point } from './lay-out.ts';
 import { Tally, Waits } from './summary.tsx';
@@ -23,7 +32,7 @@ export function GraphCard({ grains, runs, resources, selected, onSelect }: Props
   const { scale, zoomBy, fit, drag } = useViewport(frame, layout);
   const all = flatten(grains);
   const byPath = new Map(all.map((grain) => [grain.path, grain]));
-  const lastRuns = new Map(runs.map((run) => [run.grain, run]));
+  const lengths = new Map(runs.map((run) => [run.grain, run.finished_at ? lengthOf(run, 0) : undefined]));
   const resourceCounts = new Map<string, number>();
   for (const { grain_path: path } of resources) resourceCounts.set(path, (resourceCounts.get(path) ?? 0) + 1);
   useEffect(() => bringIntoView(frame.current, selected), [selected, scale, layout]);
@@ -34,6 +43,11 @@ export function GraphCard({ grains, runs, resources, selected, onSelect }: Props
     event.preventDefault();
     onSelect(next.path);
     findNode(frame.current, next.path)?.focus();
+  }
+
+  function choose({ target }: MouseEvent): void {
+    const path = (target as Element).closest<HTMLElement>('[data-path]')?.dataset.path;
+    if (path !== undefined) onSelect(path);
   }
 
   const tools = (
@@ -58,6 +72,7 @@ export function GraphCard({ grains, runs, resources, selected, onSelect }: Props
         aria-label="Dependency graph. Arrow keys move between grains."
         onPointerMove={drag}
         onKeyDown={move}
+        onClick={choose}
       >
         <div className="graph-size" style={{ width: layout.width * scale, height: layout.height * scale }}>
           <div className="graph-canvas" style={{ scale }}>
@@ -69,11 +84,10 @@ export function GraphCard({ grains, runs, resources, selected, onSelect }: Props
                   <GrainNode
                     key={box.path}
                     {...{ grain, box }}
-                    run={lastRuns.get(box.path)}
+                    length={lengths.get(box.path)}
                     resources={resourceCounts.get(box.path) ?? 0}
                     wait={explainWait(grain, all)}
                     isSelected={box.path === selected}
-                    onSelect={() => onSelect(box.path)}
                   />
                 )
               );
@@ -109,7 +123,7 @@ function bringIntoView(frame: HTMLElement | null, path: string): void {
   );
 }
 
-function Edges({ layout, selected }: { layout: Layout; selected: string }): ReactNode {
+const Edges = memo(function Edges({ layout, selected }: { layout: Layout; selected: string }): ReactNode {
   const edges = layout.edges
     .map((edge) => ({ ...edge, isLit: edge.from === selected || edge.to === selected }))
     .sort((a, b) => Number(a.isLit) - Number(b.isLit));
@@ -120,7 +134,7 @@ function Edges({ layout, selected }: { layout: Layout; selected: string }): Reac
       ))}
     </svg>
   );
-}
+});
 
 function draw(points: Point[]): string {
   const steps = points.map(({ x, y }, index) => {

@@ -29,6 +29,9 @@ export interface Layout {
 }
 
 const NODE = { width: 168, height: 48 };
+/** A generous average. */
+const LETTER = 8.5;
+const BESIDE_NAME = { node: 52, group: 150 };
 const ARROW = 8;
 const GROUP = { padding: 10, title: 32 };
 
@@ -45,7 +48,7 @@ export function layOut(grains: Grain[]): Layout {
   );
 
   const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 18, edgesep: 8, ranksep: 48 });
-  for (const { path } of grains) graph.setNode(nameOf(path), sizeAround(nested.get(path)));
+  for (const { path } of grains) graph.setNode(nameOf(path), sizeOf(path, nested.get(path)));
   for (const { from, to } of links) graph.setEdge(nameOf(from), nameOf(to), {});
   dagre.layout(graph);
 
@@ -70,9 +73,13 @@ export function layOut(grains: Grain[]): Layout {
   return layout;
 }
 
-function sizeAround(inner: Layout | undefined): typeof NODE {
-  if (!inner) return { ...NODE };
-  return { width: inner.width + 2 * GROUP.padding, height: inner.height + GROUP.title + GROUP.padding };
+function sizeOf(path: string, inner: Layout | undefined): typeof NODE {
+  const name = path.slice(path.lastIndexOf('/') + 1).length * LETTER;
+  if (!inner) return { ...NODE, width: Math.max(NODE.width, name + BESIDE_NAME.node) };
+  return {
+    width: Math.max(inner.width + 2 * GROUP.padding, name + BESIDE_NAME.group),
+    height: inner.height + GROUP.title + GROUP.padding,
+  };
 }
 
 /** An edge bends only between columns, where it can cross no node. */

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Grain } from '../../../client/index.ts';
 import { Notice, ProblemText } from '../../ui/notice.tsx';
 import { Status } from '../../ui/status.tsx';
-import { isIn, leavesOf } from '../grains.ts';
+import { isIn, leavesOf, nameSome } from '../grains.ts';
 
 export function Tally({ grains }: { grains: Grain[] }): ReactNode {
   const leaves = leavesOf(grains);
@@ -22,12 +22,7 @@ export function Waits({ grains }: { grains: Grain[] }): ReactNode {
   const reasons = new Map(grains.flatMap(({ waiting }) => (waiting ? [[waiting.message, waiting]] : [])));
   return [...reasons].map(([message, problem]) => (
     <Notice key={message} tone="info">
-      <strong>
-        {grains
-          .filter(({ waiting }) => waiting?.message === message)
-          .map(({ path }) => path)
-          .join(', ')}
-      </strong>
+      <strong>{nameSome(grains.filter(({ waiting }) => waiting?.message === message))}</strong>
       <ProblemText problem={problem} />
     </Notice>
   ));

@@ -1,4 +1,6 @@
 /* eslint-disable no-control-regex -- Terminals are steered with control characters. */
+import Anser from 'anser';
+
 const STYLE = /\x1b\[[\d;]*m/g;
 const RESET = /^\x1b\[0*m$/;
 const MOST_CARRIED = 8;
@@ -28,6 +30,11 @@ export function createLines(): Lines {
       if (unfinished !== '') all.push(carried.join('') + overwrite(unfinished));
     },
   };
+}
+
+/** A line as it is seen, without its escape codes. */
+export function visibleText(line: string): string {
+  return line.includes('\x1b') ? Anser.ansiToText(line) : line;
 }
 
 /** A progress bar draws over its line, and only the last drawing counts. */

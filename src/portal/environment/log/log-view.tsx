@@ -8,6 +8,8 @@ import { Failure } from '../../ui/notice.tsx';
 import { SearchBox } from '../../ui/search-box.tsx';
 import { isOpen } from '../grains.ts';
 import { useEnvironmentRef } from '../queries.ts';
+import { visibleText } from './lines.ts';
+import { saveFile } from '../save-file.ts';
 import { LogLines } from './log-lines.tsx';
 import { useLog } from './use-log.ts';
 
@@ -19,7 +21,11 @@ export function LogView({ run }: { run: Run }): ReactNode {
   const found = useMemo(
     () =>
       wanted
-        ? [...log.lines.keys()].filter((index) => log.lines[index]?.toLowerCase().includes(wanted))
+        ? [...log.lines.keys()].filter((index) =>
+            visibleText(log.lines[index] ?? '')
+              .toLowerCase()
+              .includes(wanted),
+          )
         : undefined,
     [log, wanted],
   );
@@ -49,7 +55,5 @@ async function save(path: RunRef, name: string): Promise<void> {
   const log = await unwrap(
     api().GET('/api/spaces/{space}/environments/{id}/runs/{run}/log', { params: { path }, parseAs: 'blob' }),
   );
-  const href = URL.createObjectURL(new Blob([log]));
-  Object.assign(document.createElement('a'), { href, download: name }).click();
-  URL.revokeObjectURL(href);
+  saveFile(name, log);
 }

@@ -1,7 +1,6 @@
 import { CircleStop } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment, Operation, OperationRef } from '../../../client/index.ts';
-import { mayOperate, useAccess } from '../../session/access.ts';
 import { api } from '../../session/session.ts';
 import { DialogButton } from '../../ui/dialog-button.tsx';
 import { isOpen } from '../grains.ts';
@@ -15,10 +14,9 @@ export function CancelButton({
   environment: Environment;
   operation: Operation;
 }): ReactNode {
-  const access = useAccess();
   const path = { ...useEnvironmentRef(), operation: operation.id };
   const isQueued = operation.status === 'queued';
-  if (!isOpen(operation) || !mayOperate(access, environment) || (isQueued && operation.kind === 'end'))
+  if (!isOpen(operation) || !environment.permissions.operate || (isQueued && operation.kind === 'end'))
     return null;
   return (
     <DialogButton

@@ -1,8 +1,8 @@
 import { CircleHelp, CircleMinus, type LucideIcon, Pencil, Plus, Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment, OperationDetail, Schemas } from '../../../client/index.ts';
-import { isOwnerOrAdmin, useAccess } from '../../session/access.ts';
 import { Badge, Status, type Tone } from '../../ui/status.tsx';
+import { isOpen } from '../grains.ts';
 import { ChangesByTarget } from './changes-by-target.tsx';
 
 type Step = Schemas['OperationGrain'];
@@ -23,17 +23,17 @@ interface Props {
 
 /** What an operation did to each grain, or what its dry run found. */
 export function GrainChanges({ environment, operation, isPreview }: Props): ReactNode {
-  const access = useAccess();
-  const { kind, grains, errors, started_at } = operation;
+  const { kind, grains, started_at } = operation;
   if (grains.length === 0)
     return <p className="card-body muted">{started_at ? 'It affects no grain.' : 'It has not started.'}</p>;
 
-  const isQuiet = ({ action, note, changes }: Step): boolean =>
-    action === 'none' && !note && changes.length === 0;
+  const isQuiet = ({ status, action, note, changes }: Step): boolean =>
+    status === 'succeeded' && action === 'none' && !note && changes.length === 0;
+  const neverStarted = ({ status }: Step): boolean => status === 'pending' && !isOpen(operation);
   const quiet = grains.filter(isQuiet);
   const hidesDiffs =
     isPreview &&
-    !isOwnerOrAdmin(access, environment) &&
+    !environment.permissions.own &&
     grains.some(({ changes }) => changes.some(({ target }) => target));
   return (
     <ul className="divided">
@@ -43,10 +43,8 @@ export function GrainChanges({ environment, operation, isPreview }: Props): Reac
             <li key={index} className="stack tight">
               <div className="row">
                 <h3>{step.path}</h3>
-                <Effect kind={kind} step={step} />
-                {errors.some(({ path, code }) => path === step.path && !/cancel|denied/.test(code)) && (
-                  <Status plain state="failed" />
-                )}
+                {step.status !== 'skipped' && !neverStarted(step) && <Effect kind={kind} step={step} />}
+                {step.status !== 'succeeded' && !neverStarted(step) && <Status plain state={step.status} />}
               </div>
               {step.note && <p className="muted">{step.note}</p>}
               <ChangesByTarget changes={step.changes} />

@@ -54,11 +54,14 @@ function Row({ operation }: { operation: Operation }): ReactNode {
           <strong>{nameOf(operation)}</strong>
         </Link>
         {(movesRevision || kind === 'reconcile') && revision !== null && (
-          <p className="detail">Revision {revision}</p>
+          <p className="detail">
+            Revision {revision}
+            {operation.is_current_revision && ', the current one'}
+          </p>
         )}
       </div>
       <div>
-        <Status plain state={status} />
+        <Status plain state={operation.drift_detected && status === 'succeeded' ? 'drifted' : status} />
         <p className="detail">
           <When time={operation.requested_at} />
         </p>

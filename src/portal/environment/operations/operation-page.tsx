@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
 import { useParams } from 'react-router';
-import type { OperationDetail, Schemas } from '../../../client/index.ts';
+import type { OperationDetail } from '../../../client/index.ts';
 import { Card } from '../../ui/card.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Problems } from '../../ui/notice.tsx';
 import { Status } from '../../ui/status.tsx';
 import { describeSpan, Moment } from '../../ui/time.tsx';
+import { Decisions } from '../decisions.tsx';
 import { ActionOutputs } from '../outputs.tsx';
-import { useOperation, useRuns, useTabContext } from '../queries.ts';
+import { useApprovalsOf, useOperation, useRuns, useTabContext } from '../queries.ts';
 import { CancelButton } from './cancel-button.tsx';
 import { GrainChanges } from './grain-changes.tsx';
 import { OperationRuns } from './operation-runs.tsx';
@@ -23,13 +24,11 @@ export function OperationPage(): ReactNode {
 }
 
 function Content({ operation }: { operation: OperationDetail }): ReactNode {
-  const { environment, approvals } = useTabContext();
-  const runs = useRuns(operation.id);
+  const { environment } = useTabContext();
+  const approvals = useApprovalsOf(operation.id).data;
+  const runs = useRuns({ operation_id: operation.id });
   const { kind, status, revision, requested_at, started_at, finished_at } = operation;
-  const isDry = isPreview(operation, approvals);
-  const decided = approvals.filter(
-    ({ operation_id, decided_by }) => operation_id === operation.id && decided_by,
-  );
+  const isDry = approvals !== undefined && isPreview(operation, approvals);
   const tools = (
     <>
       <CancelButton environment={environment} operation={operation} />
@@ -46,16 +45,19 @@ function Content({ operation }: { operation: OperationDetail }): ReactNode {
           {started_at && finished_at && (
             <li>Took {describeSpan(Date.parse(finished_at) - Date.parse(started_at))}</li>
           )}
-          {revision !== null && <li>Revision {revision}</li>}
+          {revision !== null && (
+            <li>
+              Revision {revision}
+              {operation.is_current_revision && ', the current one'}
+            </li>
+          )}
         </ul>
         <div className="card-body stack tight">
           <RequestFacts operation={operation} />
-          {decided.map((approval) => (
-            <Decision key={approval.id} approval={approval} />
-          ))}
           <Problems tone="bad" problems={operation.errors} />
         </div>
       </Card>
+      <Decisions approvals={approvals} />
       {kind === 'action' && <ActionOutputs environment={environment} operation={operation} />}
       <Card
         title={isDry ? 'Preview' : kind === 'drift_check' ? 'Findings' : 'Changes'}
@@ -65,21 +67,5 @@ function Content({ operation }: { operation: OperationDetail }): ReactNode {
       </Card>
       <Loaded query={runs}>{(data) => <OperationRuns operation={operation} runs={data} />}</Loaded>
     </>
-  );
-}
-
-function Decision({ approval }: { approval: Schemas['Approval'] }): ReactNode {
-  const { grain, name, status, decided_by, decided_at, comment } = approval;
-  return (
-    <p className="muted small">
-      {decided_by} {status} {grain ? `“${name}” for ${grain}` : 'the preview'}
-      {decided_at && (
-        <>
-          {' on '}
-          <Moment time={decided_at} />
-        </>
-      )}
-      {comment ? `: ${comment}` : '.'}
-    </p>
   );
 }

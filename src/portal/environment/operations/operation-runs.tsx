@@ -14,8 +14,11 @@ export function OperationRuns({ operation, runs }: { operation: Operation; runs:
   const { environment } = useTabContext();
   const [search, setSearch] = useSearchParams();
   const [wanted, setTab] = useState('Log');
-  const run =
-    runs.find(({ id }) => id === search.get('run')) ?? runs.findLast(({ error }) => error) ?? runs.at(-1);
+  const [first, setFirst] = useState<string>();
+  const find = (wanted: string | null | undefined): Run | undefined => runs.find(({ id }) => id === wanted);
+  // Until one is chosen, only a failure takes the place of the run that was shown first.
+  const run = find(search.get('run')) ?? runs.find(({ error }) => error) ?? find(first) ?? runs.at(-1);
+  if (run && first === undefined) setFirst(run.id);
   if (!run) return null;
   const select = ({ id }: Run): void => setSearch({ run: id }, { replace: true, preventScrollReset: true });
   // The kind of a grain that has since been removed or renamed is not known, so it may have tasks.

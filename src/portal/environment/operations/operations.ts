@@ -33,16 +33,3 @@ export function findReview(approvals: Approval[], operation: string): Approval |
 export function isPreview({ id, kind, options }: Operation, approvals: Approval[]): boolean {
   return kind === 'preview' || (options.review === true && findReview(approvals, id)?.status !== 'approved');
 }
-
-/**
- * Only a revision that was deployed in full is offered, and not while it is still the environment's. `deploys` are the
- * newest launches, updates and reconciles.
- */
-export function mayRollBackTo(operation: Operation, deploys: Operation[], approvals: Approval[]): boolean {
-  const last = deploys.find((each) => each.revision !== null && !isPreview(each, approvals));
-  return (
-    DEPLOYING_KINDS.includes(operation.kind) &&
-    operation.status === 'succeeded' &&
-    operation.revision !== last?.revision
-  );
-}

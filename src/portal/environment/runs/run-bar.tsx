@@ -1,7 +1,6 @@
 import { CircleStop } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Environment, Problem, Run } from '../../../client/index.ts';
-import { mayOperate, useAccess } from '../../session/access.ts';
 import { api } from '../../session/session.ts';
 import { DialogButton } from '../../ui/dialog-button.tsx';
 import { Problems } from '../../ui/notice.tsx';
@@ -19,9 +18,9 @@ interface Props {
 }
 
 export function RunBar({ environment, runs, run, shownErrors, onSelect }: Props): ReactNode {
-  const access = useAccess();
   const path = { ...useEnvironmentRef(), run: run.id };
   const { error, waiting } = run;
+  const newest = runs.at(-1);
   const isAtTop = shownErrors.some(({ message }) => error && message.includes(error.message));
   return (
     <div className="run-bar stack tight">
@@ -43,7 +42,12 @@ export function RunBar({ environment, runs, run, shownErrors, onSelect }: Props)
             .filter(Boolean)
             .join(' · ')}
         </span>
-        {isOpen(run) && mayOperate(access, environment) && (
+        {newest && newest.id !== run.id && (
+          <button className="button borderless" onClick={() => onSelect(newest)}>
+            Show the newest run
+          </button>
+        )}
+        {isOpen(run) && environment.permissions.operate && (
           <DialogButton
             key={run.id}
             verb="Cancel run"

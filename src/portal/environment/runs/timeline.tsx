@@ -28,7 +28,7 @@ export function Timeline({ runs, selected, onSelect }: Props): ReactNode {
                 title={new Date(run.queued_at).toLocaleString()}
                 onClick={() => onSelect(run)}
               >
-                <span className="cut">
+                <span>
                   {run.grain}{' '}
                   <span className="muted small">
                     {run.phase.replace('_', ' ')}

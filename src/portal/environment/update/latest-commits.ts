@@ -6,34 +6,49 @@ import { keyOf, useEnvironmentRef } from '../queries.ts';
 
 export type TrackedSource = Omit<Schemas['TrackedSource'], 'path'>;
 
-/** Syncs the blueprint's repository once, so that a commit pushed a moment ago shows. Gives the blueprint as it is there. */
-export function useSyncedBlueprint(
-  { details }: Environment,
-  isWanted: boolean,
-): UseQueryResult<Schemas['Blueprint']> {
+/** A git host that takes longer is reported, and does not hold up a retry. */
+const MOST_WAIT_S = 8;
+
+/** Syncs the environment's repositories once, and reads it again, so that a commit pushed a moment ago shows. */
+export function useSync(environment: Environment, isWanted: boolean): UseQueryResult<null> {
   const path = useEnvironmentRef();
-  const { space } = path;
   const cache = useQueryClient();
-  const { blueprint_name: name, repository_name: repository } = details.definition.metadata;
+  const stores = [
+    environment.details.definition.metadata.repository_name,
+    ...listSources(environment).map(({ store }) => store),
+  ];
   return useQuery({
-    queryKey: ['synced blueprint', path],
+    queryKey: ['sync', path],
     async queryFn() {
-      await api().POST('/api/spaces/{space}/repositories/{name}/update', {
-        params: { path: { space, name: repository ?? '' } },
-      });
-      // This waits for the sync.
-      const item = await unwrap(
-        api().GET('/api/spaces/{space}/catalog/{name}', {
-          params: { path: { space, name }, query: { repository_name: repository ?? '' } },
-        }),
-      );
+      const names = [...new Set(stores.filter((name) => name !== null))];
+      const results = await Promise.allSettled(names.map((name) => syncRepository(path.space, name)));
       await cache.invalidateQueries({ queryKey: keyOf(path) });
-      return item.details;
+      const failed = results.find((result) => result.status === 'rejected');
+      if (failed) throw failed.reason;
+      return null;
     },
-    enabled: isWanted && repository !== null,
+    enabled: isWanted,
+    retry: false,
     staleTime: 'static',
     gcTime: 0,
   });
+}
+
+async function syncRepository(space: string, name: string): Promise<void> {
+  const path = { space };
+  await api().POST('/api/spaces/{space}/repositories/{name}/update', { params: { path: { space, name } } });
+  // This waits for the sync.
+  await api().GET('/api/spaces/{space}/blueprints', {
+    params: { path, query: { repository_name: name, wait: MOST_WAIT_S, take: 1 } },
+  });
+  const found = await unwrap(
+    api().GET('/api/spaces/{space}/repositories', { params: { path, query: { search: name } } }),
+  );
+  const status = found.find((repository) => repository.name === name)?.status;
+  if (status !== 'Connected')
+    throw new Error(
+      `The repository "${name}" ${status === 'Syncing' ? 'is still syncing' : 'could not be synced'}.`,
+    );
 }
 
 /** Each commit that the grains are deployed from, once. The blueprint's stands in when no grain has a source. */

@@ -12,7 +12,7 @@ import { Preview } from './preview.tsx';
 export function PendingReview({ environment, approvals }: Omit<Snapshot, 'operations'>): ReactNode {
   const access = useAccess();
   const pathTo = usePathTo();
-  const review = approvals.find(({ grain, status }) => grain === '' && status === 'pending');
+  const review = approvals.find(({ grain }) => grain === '');
   const query = useOperation(review?.operation_id);
   if (!review) return null;
   const tools = (

@@ -7,11 +7,11 @@ import { Status } from '../../ui/status.tsx';
 import { isOpen } from '../grains.ts';
 import { cancelOperation } from '../operations/cancel-button.tsx';
 import { findReview } from '../operations/operations.ts';
-import { type Snapshot, useEnvironmentRef, useOperation } from '../queries.ts';
+import { type Snapshot, useApprovalsOf, useEnvironmentRef, useOperation } from '../queries.ts';
 import { ApplyForm } from './apply-form.tsx';
 import { Preview } from './preview.tsx';
 
-interface Props extends Omit<Snapshot, 'operations'> {
+interface Props extends Pick<Snapshot, 'environment'> {
   id: string;
   /** The user has tried to close the dialog. */
   isLeaving: boolean;
@@ -26,11 +26,11 @@ const PROGRESS: Partial<Record<Operation['status'], string>> = {
   awaiting: 'The preview is ready. Nothing changes until it is applied.',
 };
 
-export function PreviewStep({ environment, approvals, id, isLeaving, onBack, onClose }: Props): ReactNode {
+export function PreviewStep({ environment, id, isLeaving, onBack, onClose }: Props): ReactNode {
   const path = { ...useEnvironmentRef(), operation: id };
   const query = useOperation(id);
   const cancel = useMutation({ mutationFn: () => cancelOperation(path) });
-  const review = findReview(approvals, id);
+  const review = findReview(useApprovalsOf(id).data ?? [], id);
 
   // Once it is approved, by whomever, it is a deploy, which Discard must not stop.
   const isApproved = review?.status === 'approved';

@@ -9,18 +9,18 @@ import type { Snapshot } from '../queries.ts';
 import { PreviewStep } from './preview-step.tsx';
 import { type Draft, editDraft, newDraft, type UpdateStart, withRefusal } from './request.ts';
 import { UpdateForm } from './update-form.tsx';
-import { useSyncedBlueprint } from './latest-commits.ts';
+import { useSync } from './latest-commits.ts';
 
-interface Props extends Snapshot {
+interface Props extends Pick<Snapshot, 'environment'> {
   initial: UpdateStart;
   onClose: () => void;
 }
 
 /** A form, and then the preview of an update that waits for its review. Applying it approves that review. */
-export function UpdateDialog({ environment, approvals, initial, onClose }: Props): ReactNode {
+export function UpdateDialog({ environment, initial, onClose }: Props): ReactNode {
   const { isDeveloper } = useAccess();
   const { revision } = initial;
-  const sync = useSyncedBlueprint(environment, isDeveloper && revision === undefined);
+  const sync = useSync(environment, isDeveloper && revision === undefined);
   const [draft, setDraft] = useState(() => newDraft(initial));
   const [problems, setProblems] = useState<Problem[]>([]);
   const [operation, setOperation] = useState<string>();
@@ -56,12 +56,7 @@ export function UpdateDialog({ environment, approvals, initial, onClose }: Props
     >
       {(close) =>
         operation ? (
-          <PreviewStep
-            {...{ environment, approvals, isLeaving }}
-            id={operation}
-            onBack={showForm}
-            onClose={close}
-          />
+          <PreviewStep {...{ environment, isLeaving }} id={operation} onBack={showForm} onClose={close} />
         ) : (
           <UpdateForm
             {...{ environment, sync, draft, problems }}

@@ -1,6 +1,6 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef } from 'react';
-import type { Environment, OperationRequest, Problem, Schemas } from '../../../client/index.ts';
+import type { Environment, OperationRequest, Problem } from '../../../client/index.ts';
 import { findLosses, withKeptValues } from '../../inputs/edits.ts';
 import { InputFields } from '../../inputs/input-fields.tsx';
 import { TextField } from '../../ui/field.tsx';
@@ -15,7 +15,7 @@ import { VersionField } from './version-field.tsx';
 
 interface Props {
   environment: Environment;
-  sync: UseQueryResult<Schemas['Blueprint']>;
+  sync: UseQueryResult;
   draft: Draft;
   problems: Problem[];
   isSending: boolean;
@@ -28,7 +28,7 @@ export function UpdateForm(props: Props): ReactNode {
   const { environment, sync, draft, problems, isSending, onChange, onSubmit, onClose } = props;
   const isRollback = draft.revision !== undefined;
   const isForTeardown = environment.details.computed_status === 'Terminating Failed';
-  const inputs = useUpdateInputs(draft);
+  const inputs = useUpdateInputs(draft, environment);
   const fields = withKeptValues(inputs.form?.inputs ?? [], environment.details.definition.inputs);
   const atFields = problems.filter(({ path }) => fields.some(({ input }) => path === `inputs.${input.name}`));
   // The check box names the removals. Under protection, the first problem names them all.

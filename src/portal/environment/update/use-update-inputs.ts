@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { type Schemas, unwrap } from '../../../client/index.ts';
+import { type Environment, type Schemas, unwrap } from '../../../client/index.ts';
 import { api } from '../../session/session.ts';
 import { useSettled } from '../../ui/use-settled.ts';
 import { useEnvironmentRef } from '../queries.ts';
@@ -13,14 +13,15 @@ interface UpdateInputs {
 }
 
 /** The inputs of the blueprint at the version that the draft has chosen. */
-export function useUpdateInputs({ version, ref, revision }: Draft): UpdateInputs {
+export function useUpdateInputs({ version, ref, revision }: Draft, { details }: Environment): UpdateInputs {
   const path = useEnvironmentRef();
   const isRef = version !== 'deployed' && version !== 'latest';
   const name = useSettled(ref.trim());
   const isTyping = isRef && name !== ref.trim();
   const query = isRef ? { [version]: name } : version === 'latest' ? { latest: true } : {};
+  const latestCommit = version === 'latest' ? details.state.drift.asset.latest_commit_sha : null;
   const { data, isLoading, error } = useQuery({
-    queryKey: ['update inputs', path, query],
+    queryKey: ['update inputs', path, query, latestCommit],
     queryFn: () =>
       unwrap(api().GET('/api/spaces/{space}/environments/{id}/input_form', { params: { path, query } })),
     enabled: revision === undefined && (!isRef || name !== ''),

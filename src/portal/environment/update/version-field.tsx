@@ -4,6 +4,7 @@ import type { Environment } from '../../../client/index.ts';
 import { useAccess } from '../../session/access.ts';
 import { Commit } from '../../ui/commit.tsx';
 import { TextField } from '../../ui/field.tsx';
+import { Notice } from '../../ui/notice.tsx';
 import { Segments } from '../../ui/segments.tsx';
 import { type Draft, VERSIONS } from './request.ts';
 import { listSources, type TrackedSource } from './latest-commits.ts';
@@ -43,6 +44,11 @@ export function VersionField({ environment, sync, draft, onChange }: Props): Rea
           <Source key={index} source={source} isLooking={sync.isLoading} />
         ))}
       </ul>
+      {isDeveloper && draft.version === 'deployed' && environment.details.state.drift.asset.detected && (
+        <Notice tone="warn">
+          This update keeps the deployed commit. To take the newer one, choose Latest.
+        </Notice>
+      )}
       {sync.error && (
         <p className="field-error small">Could not look for newer commits. {sync.error.message}</p>
       )}
