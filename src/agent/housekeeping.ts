@@ -8,7 +8,7 @@ import { SOCKET_SUFFIX } from './workspace/accept-connection.ts';
 import { evictUnused } from './workspace/evict.ts';
 import { emptyTrash, listKept, removeKept, removeOldFiles } from './workspace/housekeeping.ts';
 import { directoryOf, layoutOf, scratchOf } from './workspace/layout.ts';
-import { listOccupants } from './workspace/occupancy.ts';
+import { listOccupants, occupy } from './workspace/occupancy.ts';
 import { isOpen } from './workspace/workspace.ts';
 
 const POLL_MS = 250;
@@ -29,6 +29,15 @@ export async function rescueAbandoned(
   // One that fails must not hold up the others.
   await Promise.allSettled(rescues);
   await Promise.all(rescues);
+}
+
+/** For a run that was given up. If its workspace is gone, an empty one has the rescue report that its processes are too. */
+export function leaveForRescue({ directory }: AgentRuntime, runId: string): void {
+  try {
+    if (![...listOccupants(directory).values()].includes(runId)) occupy(directory, runId, runId);
+  } catch {
+    // The server then waits until they must have stopped.
+  }
 }
 
 /** Before a run takes its grain's directory: rescues what an earlier run left there, and waits for that run's processes. */

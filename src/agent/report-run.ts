@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { AgentApi, Assignment } from '../protocol/api.ts';
 import type { Output, RunResult } from '../protocol/messages.ts';
 import { executeRun } from './execute-run.ts';
+import { leaveForRescue } from './housekeeping.ts';
 import { holdLease } from './lease.ts';
 import type { AgentRuntime } from './runtime.ts';
 
@@ -49,6 +50,7 @@ export async function executeAndReport(
   } catch (error) {
     if (lease.lost.aborted) {
       log.warn('run given up: it was closed, or its lease ran out');
+      leaveForRescue(runtime, run);
     } else {
       log.error({ err: error }, 'the run could not be recorded');
       await finishUnrecorded(logEnd).catch((err: unknown) => {

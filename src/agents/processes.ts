@@ -58,8 +58,10 @@ export async function removeDeadProcesses(queries: Queries): Promise<void> {
 /** Afterwards the name counts as one that has never connected. */
 export async function forgetAgent(queries: Queries, name: string): Promise<void> {
   await removeDeadProcesses(queries);
-  const { count } = await queries.agent.deleteMany({ where: { name, processes: { none: {} } } });
-  if (count > 0) return;
+  // One whose token was replaced no longer reports, but finishes its runs.
+  const isAtWork = (await queries.run.count({ where: { agent: name, status: 'running' } })) > 0;
+  if (!isAtWork && (await queries.agent.deleteMany({ where: { name, processes: { none: {} } } })).count > 0)
+    return;
   if ((await queries.agent.count({ where: { name } })) === 0) throw agentNotFound(name);
   throw new Refusal('conflict', {
     code: 'agent_connected',

@@ -1,10 +1,11 @@
 import { destination, type DestinationStream, type Logger, pino } from 'pino';
 import { isDatabaseUnavailable } from '../db/errors.ts';
+import { Unavailable } from '../protocol/api.ts';
 
 const OUTAGE_NOTE_MS = 10_000;
 const MOST_UNWRITTEN_BYTES = 16 * 2 ** 20;
 
-/** While the database is unavailable everything fails alike, so those failures become one short line now and then. */
+/** While the database or the server is unavailable everything fails alike, so those failures become one short line now and then. */
 export function createLog(level: string, stream: DestinationStream = openStandardError()): Logger {
   let notedAt = -Infinity;
   const log: Logger = pino(
@@ -13,13 +14,13 @@ export function createLog(level: string, stream: DestinationStream = openStandar
       hooks: {
         logMethod(args, write) {
           const { err } = Object(args[0]) as { err?: NodeJS.ErrnoException };
-          if (!err || !isDatabaseUnavailable(err)) {
+          if (!err || !(err instanceof Unavailable || isDatabaseUnavailable(err))) {
             write.apply(this, args);
           } else if (performance.now() - notedAt > OUTAGE_NOTE_MS) {
             notedAt = performance.now();
             log.warn(
               { code: err.code, reason: err.message.trim().split('\n').at(-1) },
-              'the database cannot be reached',
+              `the ${err instanceof Unavailable ? 'server' : 'database'} cannot be reached`,
             );
           }
         },

@@ -13,6 +13,8 @@ export interface Masker {
   finds(value: Json): boolean;
   /** Masks bytes and keeps their length, for a stored log, whose readers hold offsets. */
   overwrite(data: Buffer): Buffer;
+  /** How many of the last bytes may prove to be the start of a secret. */
+  countUnfinished(data: Buffer): number;
   /** Masks a stream, holding back only an end that may prove to be the start of a secret. */
   stream(): { push(chunk: Buffer): Buffer; end(): Buffer };
 }
@@ -55,6 +57,7 @@ export function createMasker(secrets: readonly string[]): Masker {
       for (const { start, end } of findBytes(data.toString('latin1'), 0).spans) masked.fill('*', start, end);
       return masked;
     },
+    countUnfinished: (data) => data.length - findBytes(data.toString('latin1'), 0).unfinishedAt,
     stream() {
       let text = '';
       /** What comes before this has been released, and is kept for the search to look back at. */

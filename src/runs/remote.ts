@@ -11,7 +11,6 @@ import type { Assignment, RunApi } from '../protocol/api.ts';
 import { credentialTexts } from '../protocol/credentials.ts';
 import {
   type GrainOutputs,
-  type Output,
   output,
   type OutputValue,
   report,
@@ -21,7 +20,7 @@ import {
 } from '../protocol/messages.ts';
 import { createRunApi, serve } from './run-api.ts';
 import type { HeldRun } from './store/leases.ts';
-import { maskEndOfLog } from './store/log.ts';
+import { appendLog, maskEndOfLog } from './store/log.ts';
 
 // An agent that connects over HTTPS is trusted with its own runs only. So it is not given the environment's other
 // secrets to mask, and the server masks those in what it sends.
@@ -51,18 +50,19 @@ export function createRemoteRunApi(context: DatabaseContext, token: string, run:
   const { db, keyring } = context;
   const api = createRunApi(context, token, run);
   const secrets = (): string[] => (run.secrets === null ? [] : unseal(keyring, 'secrets', run.secrets));
-  const maskOutput = (chunk: Output): Promise<Output> =>
-    run.secrets === null
-      ? Promise.resolve(chunk)
-      : maskEndOfLog(db.prisma, run.id, chunk, createMasker(secrets()));
 
   return {
     ...api,
-    appendOutput: (chunk) => serve(async () => api.appendOutput(await maskOutput(output.parse(chunk)))),
+    appendOutput: (given) =>
+      serve(async () => {
+        if (run.secrets === null || run.status !== 'running') return api.appendOutput(given);
+        const chunk = await maskEndOfLog(db, run.id, output.parse(given), maskerOf(secrets()));
+        await appendLog(db, run.id, chunk, chunk.unfinished);
+      }),
     report: (given) =>
       serve(() => {
         const { tasks, ...news } = report.parse(given);
-        return api.report({ ...news, tasks: tasks && maskTasks(createMasker(secrets()), tasks) });
+        return api.report({ ...news, tasks: tasks && maskTasks(maskerOf(secrets()), tasks) });
       }),
     finish: (given) =>
       serve(async () => {
@@ -76,14 +76,27 @@ export function createRemoteRunApi(context: DatabaseContext, token: string, run:
           declared.includes(name),
         );
         const own = [...(result.secrets ?? []), ...outputs.flatMap(([, { data }]) => secretTexts(data))];
+        const masker = maskerOf([...secrets(), ...own]);
         await api.finish({
-          ...maskResult(createMasker([...secrets(), ...own]), result, declared),
+          ...maskResult(masker, result, declared),
           ...(run.phase !== 'plan' && { plan: undefined }),
           secrets: own.filter((text) => text.length >= SHORTEST_MASKED),
-          logEnd: result.logEnd && (await maskOutput(result.logEnd)),
+          logEnd: result.logEnd && (await maskEndOfLog(db, run.id, result.logEnd, masker)),
         });
       }),
   };
+}
+
+/** The agent has masked its own secrets already, also where they are part of a longer one that it does not know. */
+function maskerOf(secrets: string[]): Masker {
+  const partlyMasked = secrets.flatMap((whole) => {
+    const parts = secrets.filter((part) => part !== whole && whole.includes(part));
+    return [parts, ...parts.map((part) => [part])]
+      .filter((known) => known.length > 0)
+      .map((known) => createMasker(known))
+      .flatMap((masker) => [masker.text(whole), masker.overwrite(Buffer.from(whole)).toString()]);
+  });
+  return createMasker([...secrets, ...partlyMasked]);
 }
 
 function maskResult(masker: Masker, result: RunResult, declared: string[]): RunResult {

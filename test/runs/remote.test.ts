@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/agent/http/connection.ts';
@@ -5,6 +6,7 @@ import { startRemoteAgent } from '../../src/agent/http/remote-agent.ts';
 import { PROTOCOL_VERSION } from '../../src/protocol/messages.ts';
 import { createCanary } from '../support/canary.ts';
 import { blueprint, connectTo, shellGrain } from '../support/client.ts';
+import { startProxy } from '../support/proxy.ts';
 import { startTestServer, temporaryDirectory } from '../support/server.ts';
 import { standInFor } from '../support/stand-in.ts';
 
@@ -20,12 +22,15 @@ async function startAgent(agentToken: string, settings = {}) {
 }
 
 async function launchOn(name: string, command: string) {
-  const grains = { a: shellGrain(command, { agent: { name } }) };
+  const grains = { a: shellGrain(command, { agent: { name }, destroy: 'true' }) };
   return (await server.createSpace({ 'blueprints/app.yaml': blueprint({ grains }) })).launch('app');
 }
 
 test('a token is shown once, and serves only the spaces that it was made for', async () => {
-  const { name, token } = await server.call('POST', AGENTS, { name: 'few', allowed_space_names: ['default'] });
+  const { name, token } = await server.call('POST', AGENTS, {
+    name: 'few',
+    allowed_space_names: ['default'],
+  });
   expect((await startAgent(token)).name).toBe(name);
   const listed = await server.call('GET', AGENTS);
   expect(listed.find((agent) => agent.name === name)).toMatchObject({ status: 'active', has_token: true });
@@ -57,7 +62,13 @@ test('a rotation lets a run finish, and a revocation stops one', async () => {
 test('a run that is given to an agent which has gone goes to the next, and is not interrupted', async () => {
   const { token } = await server.call('POST', AGENTS, { name: 'gone' });
   const environment = await launchOn('gone', 'true');
-  const request = { key: crypto.randomUUID(), leaseSeconds: 1, waitSeconds: 0, missingKinds: [], isolation: 'off' };
+  const request = {
+    key: crypto.randomUUID(),
+    leaseSeconds: 1,
+    waitSeconds: 0,
+    missingKinds: [],
+    isolation: 'off',
+  };
   await connectTo(server.url, token).call('POST', `/api/agent/${PROTOCOL_VERSION}/claim`, request);
   await expect.poll(environment.runs).toMatchObject([{ status: 'running' }]);
 
@@ -68,7 +79,7 @@ test('a run that is given to an agent which has gone goes to the next, and is no
 
 test("an agent gets no secret or host key of another's, and the server masks those in what it sends", async () => {
   await server.call('POST', AGENTS, { name: 'edge' });
-  const [unread, credential, read] = [createCanary(), createCanary(), createCanary()];
+  const [unread, credential, read, tail] = Array.from({ length: 4 }, createCanary);
   const space = await server.createSpace({
     'blueprints/app.yaml': blueprint({
       inputs: { unread: { sensitive: true }, read: { sensitive: true } },
@@ -79,24 +90,46 @@ test("an agent gets no secret or host key of another's, and the server masks tho
       },
     }),
   });
-  const cloud = { name: 'cloud', cloud_type: 'generic', credential_data: { env: { KEY: credential.secret } } };
+  const cloud = {
+    name: 'cloud',
+    cloud_type: 'generic',
+    credential_data: { env: { KEY: credential.secret, LONG: read.secret + tail.secret } },
+  };
   await server.call('POST', `${space.path}/settings/credentialstore`, cloud);
   const environment = await space.launch('app', { unread: unread.secret, read: read.secret });
-  await server.sql(`INSERT INTO host_keys (environment_id, host, type, key, agent) VALUES ('${environment.id}', 'inner', 't', 'k', 'default')`);
+  await server.sql(
+    `INSERT INTO host_keys (environment_id, host, type, key, agent) VALUES ('${environment.id}', 'inner', 't', 'k', 'default')`,
+  );
   const { api, ...run } = await standIn.claimNext('edge', { waitSeconds: 20 });
-  expect([unread, credential, read].map(({ isIn }) => isIn(JSON.stringify(run)))).toEqual([false, false, true]);
+  expect([unread, credential, read].map(({ isIn }) => isIn(JSON.stringify(run)))).toEqual([
+    false,
+    false,
+    true,
+  ]);
   expect(run.hostKeys).toEqual([]);
 
-  const printed = Buffer.from(`the host has ${credential.secret} and ${unread.secret}\n`);
-  await api.appendOutput({ offset: 0, data: printed.subarray(0, 35) });
+  // The longer secret starts with one that the agent knows, and so has masked.
+  const printed = Buffer.from(
+    `the host has ${credential.secret} and ${unread.secret} and ******${tail.secret}\n`,
+  );
+  for (const [offset, end] of [
+    [0, 35],
+    [35, 40],
+  ])
+    await api.appendOutput({ offset, data: printed.subarray(offset, end) });
+  expect(await environment.log('b')).toBe('the host has ');
   await api.finish({
-    ...{ status: 'succeeded', logEnd: { offset: 35, data: printed.subarray(35) } },
+    ...{ status: 'succeeded', logEnd: { offset: 40, data: printed.subarray(40) } },
     warnings: [{ code: 'seen', message: unread.secret }],
     outputs: { outputs: { found: { data: credential.secret, supplied: true, sensitive: false } } },
   });
-  const shown = JSON.stringify([await environment.settled(), await environment.runs(), await environment.log('b')]);
+  const shown = JSON.stringify([
+    await environment.settled(),
+    await environment.runs(),
+    await environment.log('b'),
+  ]);
   expect([unread, credential].map(({ isIn }) => isIn(shown))).toEqual([false, false]);
-  expect(await environment.log('b')).toMatch(/^the host has \*+ and \*+\n$/);
+  expect(await environment.log('b')).toMatch(/^the host has \*+ and \*+ and \*+\n$/);
 });
 
 test('an agent of another version is told to upgrade, and plain HTTP is for loopback alone', async () => {
@@ -105,6 +138,27 @@ test('an agent of another version is told to upgrade, and plain HTTP is for loop
     status: 409,
     body: { message: expect.stringContaining('Upgrade the agent') },
   });
-  for (const address of ['http://grainyard.invalid', 'http://127.0.0.1.invalid', 'grainyard.invalid', 'https://a:b@grainyard.invalid'])
+  for (const address of [
+    'http://grainyard.invalid',
+    'http://127.0.0.1.invalid',
+    'grainyard.invalid',
+    'https://a:b@grainyard.invalid',
+  ])
     expect(() => connect(address, {})).toThrow(/plain/);
+});
+
+test('a run that finished while its agent was cut off holds up no teardown once the agent is back', async () => {
+  const relay = await startProxy(server.url);
+  onTestFinished(() => relay.close());
+  const { token } = await server.call('POST', AGENTS, { name: 'cut' });
+  const agent = await startAgent(token, { server: relay.url, leaseSeconds: 1, offlineSeconds: 3000 });
+  const gate = `${await temporaryDirectory()}/open`;
+  const environment = await launchOn('cut', `echo began; until test -e ${gate}; do sleep 0.05; done`);
+  await expect.poll(() => environment.log('a')).toMatch(/^began$/m);
+  relay.refuse();
+  await writeFile(gate, '');
+  await expect.poll(environment.runs).toMatchObject([{ status: 'interrupted' }]);
+  relay.mend();
+  expect((await environment.end()).computed_status).toBe('Ended');
+  await agent.stop();
 });

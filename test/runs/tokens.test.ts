@@ -58,83 +58,95 @@ async function theirRows() {
 }
 
 describe.each(['in-process', 'http'] as const)('on the transport %s', (transport) => {
-beforeAll(async () => {
-  agent = standInFor(server, transport);
-  theirs = await startRun('# theirs');
-  for (const name of NAMES.filter((each) => each !== 'finish'))
-    await CALLS[name](theirs.api, `theirs${transport.length}`, treeOf(theirs));
-});
+  beforeAll(async () => {
+    agent = standInFor(server, transport);
+    theirs = await startRun('# theirs');
+    for (const name of NAMES.filter((each) => each !== 'finish'))
+      await CALLS[name](theirs.api, `theirs${transport.length}`, treeOf(theirs));
+  });
 
-test('the list above has every call', () => {
-  expect(Object.keys(theirs.api).sort()).toEqual(NAMES.toSorted());
-});
+  test('the list above has every call', () => {
+    expect(Object.keys(theirs.api).sort()).toEqual(NAMES.toSorted());
+  });
 
-describe.each(NAMES)('%s', (name) => {
-  test("reads and changes nothing of another run, with a run's own token or one that is pieced together", async () => {
-    const ours = await startRun(`# ${name}`);
+  describe.each(NAMES)('%s', (name) => {
+    test("reads and changes nothing of another run, with a run's own token or one that is pieced together", async () => {
+      const ours = await startRun(`# ${name}`);
+      const before = await theirRows();
+      const call = (api: RunApi) =>
+        CALLS[name](api, name + transport.length, treeOf(theirs)).catch((error) => error.problems[0].code);
+
+      const expected = { renew: 'running', waitForCancel: false, fetchSource: 'tree_not_found' }[
+        name as string
+      ];
+      expect(await call(ours.api)).toBe(expected);
+      for (const token of [ours.token.replace(ours.id, theirs.id), theirs.id, `${theirs.id}.`, ''])
+        expect(await call((await agent.apiOf('default')).forRun(token))).toBe(
+          name === 'renew' ? 'closed' : 'invalid_run_token',
+        );
+      expect(await theirRows()).toEqual(before);
+    });
+  });
+
+  test('a closed run may only hand in state, which is kept apart', async () => {
+    const ours = await startRun('# closed');
+    expect(await read(ours.api.fetchSource(treeOf(ours)))).toBeGreaterThan(0);
+    await ours.api.finish({ status: 'failed' });
+    for (const name of ['appendOutput', 'report', 'fetchSource', 'loadState', 'claimState'] as const)
+      await expect(CALLS[name](ours.api, 'late', treeOf(ours))).rejects.toThrow('The run has closed.');
+    await ours.api.saveState({ state: 'late', sequence: 1 });
+    expect(await server.sql(`SELECT recovery FROM states WHERE run_id = '${ours.id}'`)).toEqual([
+      { recovery: true },
+    ]);
+  });
+
+  test("an agent can neither claim nor recover another agent's run", async () => {
     const before = await theirRows();
-    const call = (api: RunApi) =>
-      CALLS[name](api, name + transport.length, treeOf(theirs)).catch((error) => error.problems[0].code);
-
-    const expected = { renew: 'running', waitForCancel: false, fetchSource: 'tree_not_found' }[name as string];
-    expect(await call(ours.api)).toBe(expected);
-    for (const token of [ours.token.replace(ours.id, theirs.id), theirs.id, `${theirs.id}.`, ''])
-      expect(await call((await agent.apiOf('default')).forRun(token))).toBe(
-        name === 'renew' ? 'closed' : 'invalid_run_token',
-      );
+    const other = await agent.apiOf('other');
+    await expect(other.recover({ runId: theirs.id, state: 'mine', processesStopped: true })).rejects.toThrow(
+      "another agent's",
+    );
+    expect(await agent.claimNext('other', { key: theirs.token.split('.')[1] })).toBeUndefined();
     expect(await theirRows()).toEqual(before);
   });
-});
 
-test('a closed run may only hand in state, which is kept apart', async () => {
-  const ours = await startRun('# closed');
-  expect(await read(ours.api.fetchSource(treeOf(ours)))).toBeGreaterThan(0);
-  await ours.api.finish({ status: 'failed' });
-  for (const name of ['appendOutput', 'report', 'fetchSource', 'loadState', 'claimState'] as const)
-    await expect(CALLS[name](ours.api, 'late', treeOf(ours))).rejects.toThrow('The run has closed.');
-  await ours.api.saveState({ state: 'late', sequence: 1 });
-  expect(await server.sql(`SELECT recovery FROM states WHERE run_id = '${ours.id}'`)).toEqual([
-    { recovery: true },
-  ]);
-});
-
-test("an agent can neither claim nor recover another agent's run", async () => {
-  const before = await theirRows();
-  const other = await agent.apiOf('other');
-  await expect(other.recover({ runId: theirs.id, state: 'mine', processesStopped: true })).rejects.toThrow(
-    "another agent's",
-  );
-  expect(await agent.claimNext('other', { key: theirs.token.split('.')[1] })).toBeUndefined();
-  expect(await theirRows()).toEqual(before);
-});
-
-test('the server checks what an agent sends', async () => {
-  const { api } = await startRun('# checked');
-  const output = (data: string, supplied: boolean) => ({
-    outputs: { it: { data, supplied, sensitive: false } },
+  test('the server checks what an agent sends', async () => {
+    const { api } = await startRun('# checked');
+    const output = (data: string, supplied: boolean) => ({
+      outputs: { it: { data, supplied, sensitive: false } },
+    });
+    await expect(
+      api.finish({ status: 'succeeded', outputs: output('x'.repeat(2 ** 20), true) }),
+    ).rejects.toThrow('1 MiB');
+    await expect(api.finish({ status: 'succeeded', outputs: output('{{ code }}', false) })).rejects.toThrow(
+      'supplied',
+    );
+    await expect(api.appendOutput({ offset: -1, data: Buffer.alloc(1) })).rejects.toThrow('offset');
   });
-  await expect(
-    api.finish({ status: 'succeeded', outputs: output('x'.repeat(2 ** 20), true) }),
-  ).rejects.toThrow('1 MiB');
-  await expect(api.finish({ status: 'succeeded', outputs: output('{{ code }}', false) })).rejects.toThrow(
-    'supplied',
-  );
-  await expect(api.appendOutput({ offset: -1, data: Buffer.alloc(1) })).rejects.toThrow('offset');
-});
 
-test('a write that arrives late undoes no later one', async () => {
-  const { api, id } = await startRun('# late');
-  const stored = async () => (await server.sql(`SELECT deployment FROM grains WHERE environment_id = (SELECT environment_id FROM runs WHERE id = '${id}')`))[0];
-  await api.saveState({ state: 'newer', sequence: 2 });
-  await api.saveState({ state: 'older', sequence: 1 });
-  expect(await api.loadState()).toBe('newer');
-  await api.report({ deployment: { record: 'newer', sequence: 2 } });
-  const newer = await stored();
-  await api.report({ deployment: { record: 'older', sequence: 1 } });
-  expect([await stored(), newer.deployment]).toEqual([newer, expect.any(String)]);
+  test('a write that arrives late undoes no later one', async () => {
+    const { api, id } = await startRun('# late');
+    const stored = async () =>
+      (
+        await server.sql(
+          `SELECT deployment FROM grains WHERE environment_id = (SELECT environment_id FROM runs WHERE id = '${id}')`,
+        )
+      )[0];
+    await api.saveState({ state: 'newer', sequence: 2 });
+    await api.saveState({ state: 'older', sequence: 1 });
+    expect(await api.loadState()).toBe('newer');
+    await api.report({ deployment: { record: 'newer', sequence: 2 } });
+    const newer = await stored();
+    await api.report({ deployment: { record: 'older', sequence: 1 } });
+    expect([await stored(), newer.deployment]).toEqual([newer, expect.any(String)]);
 
-  await api.finish({ status: 'failed' });
-  await api.saveState({ state: 'older', sequence: 1 });
-  expect(await server.sql(`SELECT recovery FROM states WHERE run_id = '${id}'`)).toEqual([{ recovery: false }]);
-});
+    for (const offset of [0, 1, 0, 3]) await api.appendOutput({ offset, data: Buffer.from('abc') });
+    expect(await server.sql(`SELECT FROM log_chunks WHERE run_id = '${id}'`)).toHaveLength(2);
+
+    await api.finish({ status: 'failed' });
+    await api.saveState({ state: 'older', sequence: 1 });
+    expect(await server.sql(`SELECT recovery FROM states WHERE run_id = '${id}'`)).toEqual([
+      { recovery: false },
+    ]);
+  });
 });

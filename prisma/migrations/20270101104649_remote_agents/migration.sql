@@ -18,3 +18,6 @@ ALTER TABLE "states" ADD COLUMN     "sequence" INTEGER NOT NULL DEFAULT 0;
 
 -- CreateIndex
 CREATE UNIQUE INDEX "agents_token_hash_key" ON "agents"("token_hash");
+
+-- AlterTable
+ALTER TABLE "log_chunks" ADD COLUMN     "unfinished" INTEGER NOT NULL DEFAULT 0;

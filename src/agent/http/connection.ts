@@ -109,9 +109,14 @@ async function failureOf({ statusCode, headers, body }: Dispatcher.ResponseData,
   // While servers are upgraded one by one, the next call may reach a newer one.
   if (version < PROTOCOL_VERSION) return new Unavailable(describeMismatch(PROTOCOL_VERSION, version));
   if (version > PROTOCOL_VERSION)
-    return new Refusal('conflict', { code: 'protocol_mismatch', message: describeMismatch(PROTOCOL_VERSION, version) });
+    return new Refusal('conflict', {
+      code: 'protocol_mismatch',
+      message: describeMismatch(PROTOCOL_VERSION, version),
+    });
   if (statusCode !== 413)
-    return new Unavailable(`${base.origin} answered with the status ${status}, and not as a Grainyard server does.`);
+    return new Unavailable(
+      `${base.href} answered with the status ${status}, and not as a Grainyard server does. Its address must be that of the portal, without /api.`,
+    );
   return new Refusal('too_large', {
     code: 'proxy_limit',
     message: `A proxy in front of ${base.origin} refused what the agent sent as too large.`,
@@ -126,7 +131,8 @@ function checkAddress(server: string): URL {
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash)
     throw refuse("The server's address is not a plain URL.", 'Write it like https://grainyard.example.com.');
   const host = url.hostname;
-  const isLoopback = host === 'localhost' || host === '[::1]' || (isIP(host) === 4 && host.startsWith('127.'));
+  const isLoopback =
+    host === 'localhost' || host === '[::1]' || (isIP(host) === 4 && host.startsWith('127.'));
   if (url.protocol === 'http:' && !isLoopback) {
     throw refuse(
       `${url.origin} is plain HTTP, which would show the agent's token and its runs' secrets to the network.`,

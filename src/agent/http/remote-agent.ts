@@ -28,7 +28,11 @@ export async function startRemoteAgent(
       const message = `The token is that of the agent "${name}", and --name says "${String(options.name)}".`;
       throw new Refusal('invalid', { code: 'invalid_setting', message, hint: 'Leave --name out.' });
     }
-    const agent = await startAgent(createHttpAgentApi(connection, options.agentToken), { ...options, name }, log);
+    const agent = await startAgent(
+      createHttpAgentApi(connection, options.agentToken),
+      { ...options, name },
+      log,
+    );
     return { ...agent, stop: () => agent.stop().finally(() => connection.close()) };
   } catch (error) {
     await connection.close();
@@ -43,8 +47,18 @@ async function askName(connection: Connection, token: string, log: Logger): Prom
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
       const { code = '' } = (error.cause ?? {}) as NodeJS.ErrnoException;
+      if (/WRONG_VERSION_NUMBER|PACKET_LENGTH_TOO_LONG/.test(code)) {
+        const hint =
+          'Give the server GRAINYARD_TLS_CERT and GRAINYARD_TLS_KEY, or put a proxy with TLS in front of it.';
+        throw new Refusal('invalid', {
+          code: 'tls_failed',
+          message: 'That port of the server does not speak HTTPS.',
+          hint,
+        });
+      }
       if (/CERT|SIGNATURE|ERR_SSL/.test(code)) {
-        const hint = "Check the server's address. For a private CA, name its certificate in NODE_EXTRA_CA_CERTS.";
+        const hint =
+          "Check the server's address. For a private CA, name its certificate in NODE_EXTRA_CA_CERTS.";
         throw new Refusal('invalid', { code: 'tls_failed', message: error.message, hint });
       }
       if (told !== error.message) log.warn(`Waiting for the server. ${(told = error.message)}`);

@@ -23,13 +23,18 @@ interface Layout {
  * `offset` counts all of the run's output. Past the log's head, each chunk pushes out those that are no longer in
  * its tail. A chunk that does not come after the last is ignored. That bounds a log, and makes repeating a write harmless.
  */
-export async function appendLog(db: Database, runId: string, { offset, data }: Output): Promise<void> {
+export async function appendLog(
+  db: Database,
+  runId: string,
+  { offset, data }: Output,
+  unfinished = 0,
+): Promise<void> {
   const tailStart = offset + data.length - LOG_TAIL_BYTES;
   // The share lock keeps the run open until the chunk is in: whoever sees it closed has seen its whole log.
   const statement = Prisma.sql`
     WITH stored AS (
-      INSERT INTO log_chunks (run_id, "offset", data)
-      SELECT id, ${offset}, ${data} FROM runs WHERE id = ${runId} AND status = 'running' AND ${offset}::bigint >= coalesce(
+      INSERT INTO log_chunks (run_id, "offset", data, unfinished)
+      SELECT id, ${offset}, ${data}, ${unfinished} FROM runs WHERE id = ${runId} AND status = 'running' AND ${offset}::bigint >= coalesce(
         (SELECT "offset" + length(data) FROM log_chunks WHERE run_id = ${runId} ORDER BY "offset" DESC LIMIT 1), 0)
       FOR SHARE
       ON CONFLICT DO NOTHING
@@ -42,23 +47,34 @@ export async function appendLog(db: Database, runId: string, { offset, data }: O
   await queryAlone(db, statement);
 }
 
-/** Masks the chunk that comes next. A secret may start in the one before it, which is then masked too. */
+/** Masks the chunk that comes next. A secret may start in the chunks before it, which are then masked too. */
 export async function maskEndOfLog(
-  queries: Queries,
+  db: Database,
   runId: string,
   { offset, data }: Output,
   masker: Masker,
-): Promise<Output> {
-  const last = await queries.logChunk.findFirst({
-    where: { runId, offset: { lt: offset } },
-    orderBy: { offset: 'desc' },
-  });
-  const before = last?.data ?? new Uint8Array();
-  const masked = masker.overwrite(Buffer.concat([before, data]));
-  const earlier = new Uint8Array(masked.subarray(0, before.length));
-  if (last && Buffer.compare(earlier, before) !== 0)
-    await queries.logChunk.updateMany({ where: { runId, offset: last.offset }, data: { data: earlier } });
-  return { offset, data: masked.subarray(before.length) };
+): Promise<Output & { unfinished: number }> {
+  const earlier = await queryAlone<{ offset: string; data: Buffer }>(
+    db,
+    Prisma.sql`
+      SELECT "offset", data FROM log_chunks WHERE run_id = ${runId} AND "offset" < ${offset} AND "offset" >= (
+        SELECT max("offset") FROM log_chunks WHERE run_id = ${runId} AND "offset" <= (
+          SELECT greatest(0, "offset" + length(data) - unfinished - 1) FROM log_chunks
+          WHERE run_id = ${runId} AND "offset" < ${offset} ORDER BY "offset" DESC LIMIT 1))
+      ORDER BY "offset"`,
+  );
+  const all = Buffer.concat([...earlier.map((chunk) => chunk.data), data]);
+  let rest = masker.overwrite(all);
+  for (const chunk of earlier) {
+    const masked = new Uint8Array(rest.subarray(0, chunk.data.length));
+    rest = rest.subarray(masked.length);
+    if (!chunk.data.equals(masked))
+      await db.prisma.logChunk.updateMany({
+        where: { runId, offset: BigInt(chunk.offset) },
+        data: { data: masked },
+      });
+  }
+  return { offset, data: rest, unfinished: masker.countUnfinished(all) };
 }
 
 /** The log from a byte offset on, as far as it has been written. */
@@ -92,7 +108,8 @@ export async function* followLog(
 async function layOut(queries: Queries, runId: string): Promise<Layout> {
   const [run] = await queries.$queryRaw<{ open: boolean; removed: boolean; size: bigint | null }[]>`
     SELECT status IN ('queued', 'running') AS open, log_removed AS removed,
-      (SELECT "offset" + length(data) FROM log_chunks WHERE run_id = ${runId} ORDER BY "offset" DESC LIMIT 1) AS size
+      (SELECT "offset" + length(data) - CASE WHEN status = 'running' THEN unfinished ELSE 0 END
+       FROM log_chunks WHERE run_id = ${runId} ORDER BY "offset" DESC LIMIT 1) AS size
     FROM runs WHERE id = ${runId}`;
   if (!run || run.removed) return { open: false, parts: [REMOVED] };
   const { open } = run;

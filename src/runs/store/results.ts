@@ -45,13 +45,16 @@ export async function saveResult(
   const mayHaveChanged = hasBegun && !result.changedNothing;
   const sealedOutputs = outputs ? seal(keyring, 'result', outputs) : null;
   // The supervisor tells the processes to end before the lease is over. Killing the rest takes a moment more.
+  // However long the servers were away, an agent on HTTPS gets a lease's time to hand in the run's state.
   const [closed] = await query<ClosedRun>(Prisma.sql`
     WITH closed AS (
       UPDATE runs SET
         status = ${status}::run_status, exit_code = ${result.exitCode ?? null},
         error = ${error ? JSON.stringify(error) : null},
         warnings = coalesce(${warnings ? JSON.stringify(warnings) : null}, warnings),
-        stopped_by = CASE WHEN ${expected === 'expired'} THEN lease_expires_at + make_interval(secs => coalesce(offline_seconds, 0) + grace_seconds + 1) END,
+        stopped_by = CASE WHEN ${expected === 'expired'} THEN greatest(
+          lease_expires_at + make_interval(secs => coalesce(offline_seconds, 0) + grace_seconds + 1),
+          CASE WHEN offline_seconds IS NOT NULL THEN clock_timestamp() + make_interval(secs => lease_seconds) END) END,
         took_effect = phase = 'deploy' AND ${mayHaveChanged},
         finished_at = clock_timestamp(), lease_expires_at = NULL, spec = NULL, plan = ${plan}
       WHERE id = ${runId} AND ${EXPECTED[expected]}
