@@ -28,7 +28,8 @@ RUN ln -s /app/dist/cli/main.js /usr/local/bin/grainyard \
   && install -d -o node -g node -m 0700 /var/lib/grainyard
 
 ENV LANG=C.UTF-8 GRAINYARD_HOST=0.0.0.0 GRAINYARD_PORT=8080 GRAINYARD_DATA_DIR=/var/lib/grainyard
-USER node
+# The user node, by number, which lets Kubernetes see that it is not root.
+USER 1000
 VOLUME /var/lib/grainyard
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \

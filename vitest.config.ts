@@ -5,7 +5,7 @@ import { isSecondPass, pathWithAnsible } from './test/support/tools.ts';
 
 /** These start servers and agents as processes, drive a browser, or run each case by hand as well. */
 const END_TO_END = [
-  'test/agent/network.test.ts',
+  'test/agent/{kubernetes,network}.test.ts',
   'test/api/{grain-path,operating,postman,without-namespaces}.test.ts',
   'test/cli/{agent,recover,serve,tutorial,commands/run}.test.ts',
   'test/differential/*.test.ts',

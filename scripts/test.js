@@ -2,6 +2,7 @@ import { ANSIBLE_WITH_PARAMIKO, TESTED_ANSIBLES } from './setup/ansible.js';
 import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
 import { GIT_LFS } from './setup/git-lfs.js';
+import { KUBERNETES } from './setup/kubernetes.js';
 import { ensureBuild } from './setup/outputs.js';
 import { POSTGRES_CLIENT } from './setup/postgres.js';
 import { SSH_SERVER } from './setup/sshd.js';
@@ -22,6 +23,7 @@ const tools = [
   GIT_LFS,
   SUDO,
   ANSIBLE_WITH_PARAMIKO,
+  ...(process.env.SUITE === 'end-to-end' ? [KUBERNETES] : []),
 ];
 for (const tool of tools) {
   if (!ensureTool(tool))

@@ -26,3 +26,9 @@ test('Compose weakens no security option', () => {
   const keys = Object.values<object>(services).flatMap(Object.keys);
   expect(keys.filter((key) => ['security_opt', 'cap_add', 'privileged'].includes(key))).toEqual([]);
 });
+
+test("Compose's agent holds only its token, and has no way to Postgres", () => {
+  expect(Object.keys(services.agent.environment)).toEqual(['GRAINYARD_AGENT_TOKEN']);
+  expect(services.agent.volumes).toEqual(['agent:/var/lib/grainyard']);
+  expect(services.postgres.network_mode).toBe('none');
+});

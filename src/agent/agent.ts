@@ -28,6 +28,16 @@ export interface RunningAgent {
   stop(): Promise<void>;
 }
 
+export function identifyProcess(): Pick<Registration, 'protocolVersion' | 'id' | 'host' | 'pid' | 'version'> {
+  return {
+    protocolVersion: PROTOCOL_VERSION,
+    id: randomUUID(),
+    host: hostname(),
+    pid: process.pid,
+    version: VERSION,
+  };
+}
+
 /** Executes the runs that `api` gives it. */
 export async function startAgent(api: AgentApi, options: AgentOptions, log: Logger): Promise<RunningAgent> {
   const runtime = await createRuntime(options, log);
@@ -39,15 +49,10 @@ export async function startAgent(api: AgentApi, options: AgentOptions, log: Logg
     toolbox.missingKinds,
     log.child({ agent: options.name }),
   );
-  const own = {
-    protocolVersion: PROTOCOL_VERSION,
-    id: randomUUID(),
-    host: hostname(),
-    pid: process.pid,
-  } as const;
+  const own = identifyProcess();
   let draining = false;
   const describe = (): Omit<Registration, 'seconds'> => ({
-    ...{ ...own, version: VERSION, draining, slots: options.concurrency, busy: slots.busy() },
+    ...{ ...own, draining, slots: options.concurrency, busy: slots.busy() },
     ...{ isolation: runtime.isolationMode, tools: toolbox.tools(), missingKinds: toolbox.missingKinds() },
   });
   const heartbeat = await startHeartbeat(api, describe, toolbox, runtime, log);

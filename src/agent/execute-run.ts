@@ -13,6 +13,12 @@ import { createTaskWriter, type TaskWriter } from './task-writer.ts';
 import { validateOutcome } from './validate-outcome.ts';
 import { openWorkspace } from './workspace/workspace.ts';
 
+const EVICTED = {
+  code: 'interrupted',
+  message: "Kubernetes stopped the run's pod, as it does when it drains a node.",
+  hint: 'Reconcile the environment to run it again; "retries" does so unasked.',
+};
+
 /** Does a claimed run's work and stores its log. */
 export async function executeRun(context: RunContext): Promise<RunResult> {
   const { api, assignment, lease, runtime } = context;
@@ -36,7 +42,7 @@ async function executeWithLog(
 
   const seconds = assignment.spec.timeoutSeconds ?? runtime.runTimeoutSeconds;
   const limit = startTimeLimit(seconds);
-  const signal = AbortSignal.any([lease.stop, limit.signal]);
+  const signal = AbortSignal.any([lease.stop, limit.signal, ...(runtime.evicted ? [runtime.evicted] : [])]);
   const outcome = await work(context, secrets, signal, { write: output.write, addTasks: tasks.add }).catch(
     failure,
   );
@@ -50,7 +56,7 @@ async function executeWithLog(
   // A run that got to its end before it could be stopped keeps its success.
   const result = {
     ...validated,
-    ...(validated.error && whyStopped(validated, lease.stop, limit.signal, seconds)),
+    ...(validated.error && whyStopped(validated, context, limit.signal, seconds)),
   };
   for (const { message } of result.warnings ?? []) await say(`warning: ${message}`);
   if (result.status !== 'succeeded') await say(result.error?.message ?? 'cancelled');
@@ -109,11 +115,12 @@ async function work(
 
 function whyStopped(
   { error }: RunResult,
-  cancel: AbortSignal,
+  { lease, runtime }: RunContext,
   limit: AbortSignal,
   seconds: number,
 ): Partial<RunResult> {
-  if (cancel.aborted) return { status: 'cancelled', error: undefined };
+  if (lease.stop.aborted) return { status: 'cancelled', error: undefined };
+  if (runtime.evicted?.aborted && !limit.aborted) return { status: 'interrupted', error: EVICTED };
   if (!limit.aborted) return error?.code === 'lease_expired' ? { status: 'interrupted' } : {};
   return {
     status: 'timed_out',

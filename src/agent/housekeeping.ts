@@ -18,7 +18,7 @@ const POLL_MS = 250;
  * again until their processes are gone. Only then are they removed, and what waits for them goes on.
  */
 export async function rescueAbandoned(
-  api: AgentApi,
+  api: Pick<AgentApi, 'findFinished' | 'recover'>,
   runtime: AgentRuntime,
   inHand: ReadonlySet<string>,
 ): Promise<void> {
@@ -42,7 +42,7 @@ export function leaveForRescue({ directory }: AgentRuntime, runId: string): void
 
 /** Before a run takes its grain's directory: rescues what an earlier run left there, and waits for that run's processes. */
 export async function clearWorkspace(
-  api: AgentApi,
+  api: Pick<AgentApi, 'recover'>,
   runtime: AgentRuntime,
   name: string,
   signal: AbortSignal,
@@ -54,7 +54,7 @@ export async function clearWorkspace(
   }
 }
 
-async function rescue(api: AgentApi, runtime: AgentRuntime, runId: string): Promise<void> {
+async function rescue(api: Pick<AgentApi, 'recover'>, runtime: AgentRuntime, runId: string): Promise<void> {
   const directory = directoryOf(layoutOf(runtime.directory).runs, runId);
   const processesStopped = await isFree(directory, runtime.env);
   let state: string | undefined;

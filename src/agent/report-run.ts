@@ -24,7 +24,7 @@ export interface Claimed {
 
 /** Executes a run under its lease and has its result stored. `follow` is given the removal of its files, if that goes on. */
 export async function executeAndReport(
-  agentApi: AgentApi,
+  agentApi: Pick<AgentApi, 'forRun' | 'recover'>,
   { assignment, leasedAt }: Claimed,
   runtime: AgentRuntime,
   follow: (removal: Promise<void>) => void,

@@ -10,7 +10,7 @@ import type { AgentRuntime } from './runtime.ts';
 
 /** A run that this agent holds, and its line to the server. */
 export interface RunContext {
-  agentApi: AgentApi;
+  agentApi: Pick<AgentApi, 'recover'>;
   api: RunApi;
   assignment: Assignment;
   lease: Lease;

@@ -31,6 +31,8 @@ export interface AgentRuntime extends LeaseSettings {
   isolationMode: Registration['isolation'];
   isolation: Isolation;
   warmRunners: WarmRunners | undefined;
+  /** In a run's pod: aborts when Kubernetes tells the pod to stop. */
+  evicted?: AbortSignal;
   /** For a grain with no `timeout`. */
   runTimeoutSeconds: number;
 }

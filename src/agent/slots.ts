@@ -60,12 +60,7 @@ export function createSlots(
     while (!signal.aborted && !turnedAway.signal.aborted) {
       if (busy >= count) await once(freed, 'slot');
       const request = { isolation: runtime.isolationMode, missingKinds: missingKinds() };
-      const claimed = await claim(api, request, runtime, signal).catch(async (error: unknown) => {
-        if (isFinal(error)) turnedAway.abort(error);
-        else if (!(error instanceof Unavailable)) log.error({ err: error }, 'a run could not be claimed');
-        await delay(PAUSE_MS, undefined, { signal }).catch(() => undefined);
-        return undefined;
-      });
+      const claimed = await claimNext(api, request, runtime, { signal, turnedAway, log });
       if (!claimed) continue;
       const running = occupy(claimed).finally(() => underWay.delete(running));
       underWay.add(running);
@@ -88,6 +83,21 @@ export function createSlots(
       };
     },
   };
+}
+
+/** Undefined if there is no run in time, or the claim failed. Aborts `turnedAway` if no later one will work. */
+export function claimNext(
+  api: AgentApi,
+  request: Pick<ClaimRequest, 'isolation' | 'missingKinds'>,
+  settings: LeaseSettings,
+  { signal, turnedAway, log }: { signal: AbortSignal; turnedAway: AbortController; log: Logger },
+): Promise<Claimed | undefined> {
+  return claim(api, request, settings, signal).catch(async (error: unknown) => {
+    if (isFinal(error)) turnedAway.abort(error);
+    else if (!(error instanceof Unavailable)) log.error({ err: error }, 'a run could not be claimed');
+    await delay(PAUSE_MS, undefined, { signal }).catch(() => undefined);
+    return undefined;
+  });
 }
 
 function isFinal(error: unknown): boolean {

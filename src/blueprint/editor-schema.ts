@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { entriesSchema, textSchema, writtenAs } from './fields.ts';
 import type { KindSyntax } from './kind-syntax.ts';
 import { IGNORED_METADATA_KEYS, IGNORED_ROOT_KEYS, SPEC_VERSIONS } from './reading/read-document.ts';
-import { FLAGS_THAT_ARE_OFF, IGNORED_GRAIN_KEYS, PLACEMENT_KEYS } from './reading/read-grain.ts';
+import { FLAGS_THAT_ARE_OFF, IGNORED_AGENT_KEYS, IGNORED_GRAIN_KEYS } from './reading/read-grain.ts';
 import { FORM_KEYS, OLDER_TYPES, TYPES } from './reading/read-input.ts';
+import { POD_KEYS } from './reading/read-placement.ts';
 import { sharedSpecSchema } from './shared-spec.ts';
 
 type Schema = z.core.JSONSchema.BaseSchema;
@@ -15,7 +16,14 @@ const flag = z.union([z.boolean(), z.enum(['true', 'false', 'yes', 'no', 'on', '
 const anyOfKeys = (keys: string[]): z.ZodRawShape => Object.fromEntries(keys.map((key) => [key, any]));
 
 const agent = z
-  .union([textSchema, z.strictObject({ name: text, 'compute-service': text, ...anyOfKeys(PLACEMENT_KEYS) })])
+  .union([
+    textSchema,
+    z.strictObject({
+      name: text,
+      'compute-service': text,
+      ...anyOfKeys(['kubernetes', ...POD_KEYS, ...IGNORED_AGENT_KEYS]),
+    }),
+  ])
   .optional();
 
 /** In `spec` or beside it. */
@@ -24,6 +32,7 @@ const shared = {
   ...anyOfKeys([
     ...IGNORED_GRAIN_KEYS,
     ...FLAGS_THAT_ARE_OFF,
+    'service-account',
     'condition',
     'tf-version',
     'on-destroy',
@@ -36,6 +45,7 @@ const shared = {
 const common = {
   ...shared,
   agent,
+  image: text,
   outputs: texts,
   host: agent,
   env_vars: entriesSchema,

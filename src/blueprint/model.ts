@@ -77,6 +77,10 @@ export interface GrainDefinition {
   dependsOn: string[];
   /** A template for the agent's name. */
   agent?: string;
+  /** A template for the image of its runs' pods. */
+  image?: string;
+  /** The keys under `agent` and `agent.kubernetes` that place those pods. */
+  placement?: JsonObject;
   /** What the kind's schema made of `spec`. */
   spec: JsonObject;
   shared: SharedSpec;

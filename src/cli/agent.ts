@@ -16,7 +16,11 @@ export async function runAgent(settings: AgentSettings): Promise<void> {
     `Grainyard agent "${agent.name}" is ready. Slots: ${String(settings.concurrency)}. Isolation: ${describeIsolation(agent.isolation)}. Data: ${settings.dataDir}`,
   );
   if (!stop.aborted) await once(stop, 'abort');
-  console.log('Stopping when the runs under way have finished. Signal again to interrupt them.');
+  console.log(
+    agent.isolation === 'pod'
+      ? 'Stopping. The runs under way go on in their pods.'
+      : 'Stopping when the runs under way have finished. Signal again to interrupt them.',
+  );
   await agent.stop();
   agent.turnedAway.throwIfAborted();
 }

@@ -38,6 +38,7 @@ export function describeIsolation(mode: IsolationMode): string {
     landlock: 'Landlock',
     none: 'none is available, so only account admins may deploy',
     off: 'off',
+    pod: 'a Kubernetes pod for each run',
   }[mode];
 }
 

@@ -48,6 +48,14 @@ const agentCommand = program
     '--name <name>',
     'what blueprints call it in spec.agent.name, unless its token says so; processes with one name share its work',
   )
+  .option(
+    '--executor <name>',
+    'process, or kubernetes for one Job for each run; process by default (GRAINYARD_EXECUTOR)',
+  )
+  .option(
+    '--kubernetes-config <file>',
+    "the YAML file that says how runs' pods are made (GRAINYARD_KUBERNETES_CONFIG)",
+  )
   .addHelpText(
     'after',
     '\nWith --server it needs GRAINYARD_AGENT_TOKEN. Otherwise it needs --name, and the DATABASE_URL and GRAINYARD_SECRET_KEY of the servers.',
@@ -58,6 +66,16 @@ const agentCommand = program
     await runAgent(settings);
   });
 for (const { flag, help } of listFlags(AGENT_FLAGS)) agentCommand.option(flag, help);
+
+// The commands of the pods that an agent on Kubernetes starts.
+program.command('execute-run', { hidden: true }).action(async () => {
+  const { runPod } = await import('./pod.ts');
+  await runPod(process.env);
+});
+program.command('copy-runtime <directory>', { hidden: true }).action(async (directory: string) => {
+  const { copyRuntime } = await import('../agent/kubernetes/copy-runtime.ts');
+  await copyRuntime(directory);
+});
 
 const recoverCommand = program
   .command('recover')

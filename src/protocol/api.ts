@@ -15,6 +15,7 @@ import type {
   SavedState,
   StateClaim,
 } from './messages.ts';
+import type { Placement } from './pods.ts';
 
 /** All that an agent may ask in its own name. Each call is safe to repeat. */
 export interface AgentApi {
@@ -71,6 +72,7 @@ export interface RunSpec {
   /** For a dry run: what it stands in for, and what it is for. */
   dryRun?: { of: 'deploy' | 'destroy'; purpose: DryRunPurpose };
   options?: RunOptions;
+  placement?: Placement;
 }
 
 /** A drift check keeps no diffs. */

@@ -23,15 +23,15 @@ const count = z.int().min(0);
 const smallCount = count.max(2 ** 30);
 export const seconds = z.number().min(0).max(4000);
 /** Text that Postgres can store and index. */
-const name = z
+export const name = z
   .string()
   .max(500)
   .refine((text) => !/\p{Cc}|\p{Cs}/u.test(text), 'must be one line');
 const names = z.array(name).max(100);
 const json = z.custom<Json>((value) => value !== undefined);
-const isolation = z.enum(['namespaces', 'landlock', 'none', 'off']);
+const isolation = z.enum(['namespaces', 'landlock', 'none', 'off', 'pod']);
 
-const problem = z.object({
+export const problem = z.object({
   code: name,
   message: z.string().max(10_000),
   hint: z.string().max(10_000).optional(),

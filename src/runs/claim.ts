@@ -5,10 +5,12 @@ import type { DatabaseContext } from '../environments/context.ts';
 import { problemOf } from '../problem.ts';
 import type { Assignment } from '../protocol/api.ts';
 import type { ClaimRequest } from '../protocol/messages.ts';
+import { tokenOf } from '../protocol/run-token.ts';
 import { describeRun } from './assignment.ts';
 import { closeRun } from './close.ts';
 import { withholdSecrets } from './remote.ts';
-import { type ClaimedRow, findNeedingIsolation, leaseNextRun, tokenOf } from './store/leases.ts';
+import { type ClaimedRow, findNeedingIsolation, leaseNextRun } from './store/leases.ts';
+import { withoutPod } from './without-pod.ts';
 
 const FIRST_PAUSE_MS = 4;
 const LONGEST_PAUSE_MS = 250;
@@ -47,8 +49,9 @@ export async function claimRun(
       const row = await leaseNextRun(context.db, agent, request);
       if (row === undefined || (row === 'locked' && over.aborted)) return false;
       if (row !== 'locked') {
+        const described = await describeOrFail(context, row, isRemote);
         assignment = {
-          ...(await describeOrFail(context, row, isRemote)),
+          ...(request.isolation === 'pod' ? described : withoutPod(described)),
           ...{ waitedMs, isConfirmed: !isRemote },
           token: tokenOf(row.id, request.key),
         };
@@ -66,7 +69,7 @@ export async function claimRun(
 }
 
 /** A run that no agent is told of would wait out its lease, and then count as having had effects. */
-async function describeOrFail(
+export async function describeOrFail(
   context: DatabaseContext,
   row: ClaimedRow,
   isRemote: boolean,

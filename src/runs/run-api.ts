@@ -7,7 +7,15 @@ import { rememberSecrets, withEnvironment } from '../environments/store/lock.ts'
 import { DEPLOYING } from '../environments/store/runs.ts';
 import { Refusal } from '../problem.ts';
 import { RUN_CLOSED, type RunApi, type RunSpec, Unavailable } from '../protocol/api.ts';
-import { output, report, type Report, runResult, savedState, seconds, stateClaim } from '../protocol/messages.ts';
+import {
+  output,
+  report,
+  type Report,
+  runResult,
+  savedState,
+  seconds,
+  stateClaim,
+} from '../protocol/messages.ts';
 import { findTrees } from './assignment.ts';
 import { closeRun } from './close.ts';
 import { findHeldRun, type HeldRun, lookUpRun, renewLease } from './store/leases.ts';
@@ -47,7 +55,8 @@ export function createRunApi(context: DatabaseContext, token: string, found?: He
       }
     },
     loadState: () => withOpenRun((run) => loadState(context, run.environmentId, run.grainKey)),
-    saveState: (saved) => withRun((run) => saveState(context, requireDeploying(run).id, savedState.parse(saved))),
+    saveState: (saved) =>
+      withRun((run) => saveState(context, requireDeploying(run).id, savedState.parse(saved))),
     claimState: (claim) =>
       withOpenRun(async (run) => {
         const { sources } = await loadSpec(context, requireDeploying(run));
@@ -103,6 +112,6 @@ function requireDeploying(run: HeldRun): HeldRun {
   throw new Refusal('forbidden', { code: 'read_only_run', message });
 }
 
-function runClosed(): Refusal {
+export function runClosed(): Refusal {
   return new Refusal('conflict', { code: RUN_CLOSED, message: 'The run has closed.' });
 }

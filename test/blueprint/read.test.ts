@@ -265,7 +265,7 @@ test.each([
   ['unknown_key', '6:1', 'mean "outputs"', `${withSpec()}ouputs: {}`],
   ['unknown_key', '6:7', 'mean "outputs"', withSpec('ouputs: [a]')],
   ['unknown_key', '6:41', 'mean "branch"', withSpec('on-destroy: [{ source: { path: a, brnch: b } }]')],
-  ['ignored_key', '6:16', '"kubernetes"', withSpec('agent: { kubernetes: { a: b } }')],
+  ['ignored_key', '6:16', '"isolated"', withSpec('agent: { isolated: true }')],
   ['undeclared_input', '6:20', '"a"', withSpec(`version: '{{ .inputs.a | default: 1 }}'`)],
   ['default_not_allowed', '7:20', 'allowed', withInput('{ default: a, allowed-values: [b] }')],
   ['value_is_one_word', '6:26', '| raw', `${withSpec(`command-arguments: '{{ .inputs.a }}'`)}inputs: { a: }`],

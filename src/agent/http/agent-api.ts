@@ -2,10 +2,11 @@ import { Refusal } from '../../problem.ts';
 import { type AgentApi, type Assignment, INVALID_RUN_TOKEN, type RunApi } from '../../protocol/api.ts';
 import type { Output } from '../../protocol/messages.ts';
 import { LONGEST_WAIT_SECONDS } from '../../protocol/http.ts';
+import type { PodsApi } from '../../protocol/pods.ts';
 import type { Connection } from './connection.ts';
 
 /** The HTTPS transport, for an agent that holds nothing but its token. */
-export function createHttpAgentApi(connection: Connection, token: string): AgentApi {
+export function createHttpAgentApi(connection: Connection, token: string): AgentApi & PodsApi {
   return {
     register: (process) => connection.call(token, 'register', process),
     // A run that is given just as the agent stops listening is never confirmed, and so goes back to the queue.
@@ -15,6 +16,8 @@ export function createHttpAgentApi(connection: Connection, token: string): Agent
         .catch(unlessAborted(signal)),
     findFinished: (ids) => connection.call(token, 'findFinished', ids),
     recover: (recovery) => connection.call(token, 'recover', recovery),
+    followRuns: (claims) => connection.call(token, 'followRuns', claims),
+    reportPodGone: (report) => connection.call(token, 'reportPodGone', report),
     forRun: (runToken) => createHttpRunApi(connection, runToken),
   };
 }
@@ -22,10 +25,12 @@ export function createHttpAgentApi(connection: Connection, token: string): Agent
 export function createHttpRunApi(connection: Connection, token: string): RunApi {
   return {
     renew: (seconds) =>
-      connection.call<Awaited<ReturnType<RunApi['renew']>>>(token, 'renew', seconds).catch((error: unknown) => {
-        if (error instanceof Refusal && error.problems[0]?.code === INVALID_RUN_TOKEN) return 'closed';
-        throw error;
-      }),
+      connection
+        .call<Awaited<ReturnType<RunApi['renew']>>>(token, 'renew', seconds)
+        .catch((error: unknown) => {
+          if (error instanceof Refusal && error.problems[0]?.code === INVALID_RUN_TOKEN) return 'closed';
+          throw error;
+        }),
     waitForCancel: async (signal) =>
       (await connection
         .call<boolean>(token, 'waitForCancel', null, { signal, waitSeconds: LONGEST_WAIT_SECONDS })
@@ -36,7 +41,8 @@ export function createHttpRunApi(connection: Connection, token: string): RunApi 
     loadState: () => connection.call(token, 'loadState'),
     saveState: (saved) => connection.call(token, 'saveState', saved),
     claimState: (claim) => connection.call(token, 'claimState', claim),
-    finish: ({ logEnd, ...result }) => connection.call(token, 'finish', { ...result, logEnd: logEnd && encode(logEnd) }),
+    finish: ({ logEnd, ...result }) =>
+      connection.call(token, 'finish', { ...result, logEnd: logEnd && encode(logEnd) }),
   };
 }
 

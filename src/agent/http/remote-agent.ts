@@ -3,8 +3,9 @@ import type { Logger } from 'pino';
 import { Refusal } from '../../problem.ts';
 import { Unavailable } from '../../protocol/api.ts';
 import { type AgentOptions, type RunningAgent, startAgent } from '../agent.ts';
+import { startKubernetesAgent } from '../kubernetes/agent.ts';
 import { createHttpAgentApi } from './agent-api.ts';
-import { connect, type Connection } from './connection.ts';
+import { connect } from './connection.ts';
 
 const PAUSE_MS = 1000;
 
@@ -14,6 +15,8 @@ export interface RemoteSettings {
   offlineSeconds: number;
   /** If given, it must be the token's. */
   name?: string;
+  /** With this file, each run gets a Kubernetes Job. */
+  kubernetesConfig?: string;
 }
 
 /** Starts an agent that only dials out. It waits for a server that is not up yet. Its token says what its name is. */
@@ -23,16 +26,15 @@ export async function startRemoteAgent(
 ): Promise<RunningAgent> {
   const connection = connect(options.server, options.env);
   try {
-    const name = await askName(connection, options.agentToken, log);
+    const name = await callWhenUp(() => connection.call<string>(options.agentToken, 'identify'), log);
     if (name !== (options.name ?? name)) {
       const message = `The token is that of the agent "${name}", and --name says "${String(options.name)}".`;
       throw new Refusal('invalid', { code: 'invalid_setting', message, hint: 'Leave --name out.' });
     }
-    const agent = await startAgent(
-      createHttpAgentApi(connection, options.agentToken),
-      { ...options, name },
-      log,
-    );
+    const api = createHttpAgentApi(connection, options.agentToken);
+    const agent = await (options.kubernetesConfig === undefined
+      ? startAgent(api, { ...options, name }, log)
+      : startKubernetesAgent(api, { ...options, name }, options.kubernetesConfig, log));
     return { ...agent, stop: () => agent.stop().finally(() => connection.close()) };
   } catch (error) {
     await connection.close();
@@ -40,10 +42,11 @@ export async function startRemoteAgent(
   }
 }
 
-async function askName(connection: Connection, token: string, log: Logger): Promise<string> {
-  for (let told = ''; ; await delay(PAUSE_MS)) {
+/** Makes a process's first call, waiting for a server that is not up. A bad certificate will not mend itself. */
+export async function callWhenUp<Reply>(call: () => Promise<Reply>, log: Logger): Promise<Reply> {
+  for (let told = ''; ;) {
     try {
-      return await connection.call<string>(token, 'identify');
+      return await call();
     } catch (error) {
       if (!(error instanceof Unavailable)) throw error;
       const { code = '' } = (error.cause ?? {}) as NodeJS.ErrnoException;
@@ -63,5 +66,6 @@ async function askName(connection: Connection, token: string, log: Logger): Prom
       }
       if (told !== error.message) log.warn(`Waiting for the server. ${(told = error.message)}`);
     }
+    await delay(PAUSE_MS);
   }
 }

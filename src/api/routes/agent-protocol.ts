@@ -10,6 +10,7 @@ import { type AgentApi, type RunApi, Unavailable } from '../../protocol/api.ts';
 import { CALLS_PATH, describeMismatch, LONGEST_WAIT_SECONDS, VERSION_HEADER } from '../../protocol/http.ts';
 import { MAX_STATE_BYTES, PROTOCOL_VERSION } from '../../protocol/messages.ts';
 import { createAgentApi } from '../../runs/agent-api.ts';
+import { createAdmit, createPodsApi } from '../../runs/pods.ts';
 import { createRemoteRunApi } from '../../runs/remote.ts';
 import { findHeldRun } from '../../runs/store/leases.ts';
 import { bearerOf } from '../guard/authenticate.ts';
@@ -41,7 +42,15 @@ const ofRun = (api: RunApi): Record<keyof RunApi, Call> => ({
   fetchSource: (treeId) => Readable.from(api.fetchSource(treeId)),
 });
 
-const AGENT_CALLS = ['identify', 'register', 'claim', 'findFinished', 'recover'];
+const AGENT_CALLS = [
+  'identify',
+  'register',
+  'claim',
+  'findFinished',
+  'recover',
+  'followRuns',
+  'reportPodGone',
+];
 const RUN_CALLS: (keyof RunApi)[] = [
   ...(['renew', 'waitForCancel', 'appendOutput', 'report', 'fetchSource'] as const),
   ...(['loadState', 'saveState', 'claimState', 'finish'] as const),
@@ -52,10 +61,13 @@ export function agentProtocolRoutes(context: DatabaseContext, waits: Waits): (ap
   const authorized = new WeakMap<FastifyRequest, Record<string, Call>>();
 
   async function authorize(name: string, token: string): Promise<Record<string, Call>> {
-    if (!AGENT_CALLS.includes(name))
-      return ofRun(createRemoteRunApi(context, token, await findHeldRun(context.db, token)));
+    if (!AGENT_CALLS.includes(name)) {
+      const run = await findHeldRun(context.db, token);
+      return { ...ofRun(createRemoteRunApi(context, token, run)), admit: createAdmit(context, token, run) };
+    }
     const agent = await identifyAgent(context.db, token);
-    return ofAgent(createAgentApi(context, agent, () => identifyAgent(context.db, token)), agent);
+    const api = createAgentApi(context, agent, () => identifyAgent(context.db, token));
+    return { ...ofAgent(api, agent), ...createPodsApi(context, agent) };
   }
 
   async function answer(name: string, request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
@@ -71,10 +83,15 @@ export function agentProtocolRoutes(context: DatabaseContext, waits: Waits): (ap
 
   return (app) => {
     app.removeAllContentTypeParsers();
-    app.addContentTypeParser('application/json', { parseAs: 'string' }, (_request: FastifyRequest, text: string) =>
-      Promise.resolve(text).then(parseStored).catch(() => {
-        throw new Refusal('malformed', { code: 'invalid_json', message: 'The body is not valid JSON.' });
-      }),
+    app.addContentTypeParser(
+      'application/json',
+      { parseAs: 'string' },
+      (_request: FastifyRequest, text: string) =>
+        Promise.resolve(text)
+          .then(parseStored)
+          .catch(() => {
+            throw new Refusal('malformed', { code: 'invalid_json', message: 'The body is not valid JSON.' });
+          }),
     );
     app.addHook('preParsing', (request, _reply, payload, done) => {
       done(null, request.headers['content-encoding'] === 'gzip' ? unpack(payload) : payload);
@@ -84,7 +101,7 @@ export function agentProtocolRoutes(context: DatabaseContext, waits: Waits): (ap
       done(null, payload);
     });
 
-    for (const name of [...AGENT_CALLS, ...RUN_CALLS]) {
+    for (const name of [...AGENT_CALLS, ...RUN_CALLS, 'admit']) {
       app.post<{ Params: { version: string } }>(
         `${CALLS_PATH}/:version/${name}`,
         {
@@ -96,7 +113,10 @@ export function agentProtocolRoutes(context: DatabaseContext, waits: Waits): (ap
             authorized.set(request, await authorize(name, bearerOf(request) ?? ''));
             const version = Number(request.params.version);
             if (version !== PROTOCOL_VERSION)
-              throw new Refusal('conflict', { code: 'protocol_mismatch', message: describeMismatch(version) });
+              throw new Refusal('conflict', {
+                code: 'protocol_mismatch',
+                message: describeMismatch(version),
+              });
           },
         },
         (request, reply) => answer(name, request, reply),

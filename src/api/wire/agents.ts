@@ -20,7 +20,7 @@ const agentProcess = z
     pid: z.number().int(),
     version: z.string().describe("Grainyard's."),
     ...capacity,
-    isolated: z.boolean().describe('Whether namespaces or Landlock isolate its runs.'),
+    isolated: z.boolean().describe('Whether namespaces, Landlock or pods isolate its runs.'),
     isolation: z
       .enum(IsolationMode)
       .describe(
@@ -45,7 +45,9 @@ export const agentSchema = z
   })
   .meta({ id: 'Agent' });
 
-export const accountAgentSchema = agentSchema.extend({ ...shownAllowance, has_token: z.boolean().describe('It may connect over HTTPS.') }).meta({ id: 'AccountAgent' });
+export const accountAgentSchema = agentSchema
+  .extend({ ...shownAllowance, has_token: z.boolean().describe('It may connect over HTTPS.') })
+  .meta({ id: 'AccountAgent' });
 
 export const agentChanges = allowanceFields.meta({
   id: 'AgentChanges',
@@ -65,7 +67,7 @@ export function presentAgent({ name, lastSeenAt, processes }: AgentView): z.infe
     busy_slots: processes.reduce((sum, { busy }) => sum + busy, 0),
     processes: processes.map(({ id, host, pid, version, slots, isolation, draining, tools, ...rest }) => ({
       ...{ id, host, pid, version, slots, isolation, draining, tools },
-      isolated: isolation === 'namespaces' || isolation === 'landlock',
+      isolated: isolation !== 'none' && isolation !== 'off',
       busy_slots: rest.busy,
       started_at: rest.startedAt.toISOString(),
       last_keep_alive: rest.seenAt.toISOString(),

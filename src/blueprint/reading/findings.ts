@@ -43,6 +43,14 @@ export class Findings {
     this.mentioned.set(`${String(place.offset)} ${type} ${name}`, { type, name, ...this.locate(place) });
   }
 
+  /** The same findings, for keys that not every agent reads: errors become warnings, and nothing named must exist. */
+  lenient(): Findings {
+    return Object.assign(Object.create(this) as Findings, {
+      error: this.warn.bind(this),
+      mention: () => undefined,
+    });
+  }
+
   hasErrors(): boolean {
     return this.lists.errors.size > 0;
   }

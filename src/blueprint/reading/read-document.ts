@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../json.ts';
 import type { KindSyntax } from '../kind-syntax.ts';
 import { LIMITS } from '../limits.ts';
 import type { Blueprint, GrainDefinition, OutputDefinition } from '../model.ts';
@@ -9,6 +10,7 @@ import { TemplateChecker } from './check-templates.ts';
 import type { Findings } from './findings.ts';
 import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
+import { joinReads } from './read-placement.ts';
 import { readPresentation } from './read-presentation.ts';
 import { Section } from './section.ts';
 
@@ -40,9 +42,11 @@ export function readDocument(
   const inputs = inputMembers.map((input) => readInput(input, findings));
   const drafts = readGrains(root.section('grains'), kinds, findings);
   const graph = checkDependencies(drafts, findings);
-  const templates = new TemplateChecker(new Set(inputs.map(({ name }) => name)), drafts, graph, findings);
+  const inputNames = new Set(inputs.map(({ name }) => name));
+  const templates = new TemplateChecker(inputNames, drafts, graph, findings);
+  const placements = new TemplateChecker(inputNames, drafts, graph, findings.lenient());
   for (const { value } of inputMembers) templates.check(templatesOfInput(value), 'input');
-  const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, findings));
+  const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, placements, findings));
   const outputs = root
     .section('outputs')
     .named('output')
@@ -63,7 +67,7 @@ export function readDocument(
     inputs,
     outputs,
     grains: grains.map((grain) => ({ ...grain, ...templates.outputsRead(grain.name) })),
-    parameters: [...templates.parameters],
+    parameters: [...new Set([...templates.parameters, ...placements.parameters])],
     labels,
     presentation,
   };
@@ -111,6 +115,7 @@ function readGrains(
 function finishGrain(
   draft: GrainDraft,
   templates: TemplateChecker,
+  placements: TemplateChecker,
   findings: Findings,
 ): Omit<GrainDefinition, 'requiredOutputs' | 'sensitiveOutputs'> {
   for (const node of [draft.specNode, draft.sharedNode])
@@ -120,10 +125,15 @@ function finishGrain(
     kind: draft.kind,
     dependsOn: [...draft.dependencies.keys()],
     agent: draft.agent?.text,
+    ...(draft.image && { image: draft.image.text }),
+    ...(draft.placement.members.size > 0 && { placement: toJson(draft.placement) as JsonObject }),
     spec: draft.spec ?? {},
     shared: draft.shared ?? sharedSpecSchema.parse({}),
     ...(draft.actions.length > 0 && { actions: draft.actions }),
-    reads: templates.check([draft.agent, draft.specNode, draft.sharedNode], draft),
+    reads: joinReads(
+      templates.check([draft.agent, draft.image, draft.specNode, draft.sharedNode], draft),
+      placements.check([draft.placement], draft),
+    ),
     declaredOutputs: draft.declaredOutputs,
     line: findings.locate(draft.place).line,
   };

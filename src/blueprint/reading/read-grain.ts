@@ -9,6 +9,7 @@ import type { MapNode, Member, Position, ScalarNode } from '../yaml/tree.ts';
 import { checkSpec, WEIGHTY_KEYS } from './check-spec.ts';
 import type { Findings } from './findings.ts';
 import { readActions } from './read-actions.ts';
+import { readPlacement } from './read-placement.ts';
 import { Section } from './section.ts';
 
 /** A grain as far as it can be read without looking at the others. */
@@ -21,6 +22,8 @@ export interface GrainDraft {
   /** Where each dependency is named. */
   dependencies: Map<string, Position>;
   agent?: ScalarNode;
+  image?: ScalarNode;
+  placement: MapNode;
   declaredOutputs: string[];
   actions: ActionDefinition[];
   /** The kind's own part of `spec`, and what its schema made of it. */
@@ -57,19 +60,9 @@ const RESTRAINING_KEYS = ['approvals', 'auto-approve', 'target-resource', 'moved
 
 const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 
-export const IGNORED_GRAIN_KEYS = ['tags', 'env-labels', 'service-account'];
+export const IGNORED_GRAIN_KEYS = ['tags', 'env-labels'];
 
-export const PLACEMENT_KEYS = [
-  'kubernetes',
-  'service-account',
-  'cloud-account',
-  'region',
-  'image',
-  'runner-namespace',
-  'storage-size',
-  'isolated',
-  'use-storage',
-];
+export const IGNORED_AGENT_KEYS = ['cloud-account', 'region', 'storage-size', 'isolated', 'use-storage'];
 
 export function readGrain(
   { key, value }: Member,
@@ -106,7 +99,9 @@ export function readGrain(
     sharedNode,
     shared: readShared(sharedNode, findings),
     dependencies: readDependencies(grain, findings),
-    agent: readAgent(spec, findings),
+    ...readAgent(grain, spec, findings),
+    // A nested blueprint has no runs of its own.
+    image: kind === 'blueprint' ? undefined : spec.scalar('image'),
     declaredOutputs: readDeclaredOutputs(spec, findings),
   };
   grain.finish();
@@ -174,25 +169,22 @@ function readDependencies(grain: Section, findings: Findings): Map<string, Posit
   return dependencies;
 }
 
-function readAgent(spec: Section, findings: Findings): ScalarNode | undefined {
+function readAgent(
+  grain: Section,
+  spec: Section,
+  findings: Findings,
+): Pick<GrainDraft, 'agent' | 'placement'> {
   const member = spec.take('agent');
-  if (!member) return undefined;
-  const name = member.value.type === 'scalar' ? member.value : readAgentName(member, findings);
-  if (!name || name.text.trim() === '') return undefined;
-  if (!isTemplate(name.text)) findings.mention(name, 'agent', name.text);
-  return name;
-}
-
-function readAgentName({ key, value }: Member, findings: Findings): ScalarNode | undefined {
-  const placement = value.type === 'map' ? value.members.get('kubernetes')?.value : undefined;
-  // It names another cluster to deploy to.
-  if (placement?.type === 'map') new Section(placement, placement, findings).refuse(['permissions']);
-  const agent = new Section(value, key, findings);
+  const alone = member?.value.type === 'scalar' ? member.value : undefined;
+  const agent = new Section(alone ? undefined : member?.value, member?.key ?? spec.place, findings);
   agent.respell('compute-service', 'name');
-  const name = agent.scalar('name');
-  agent.ignore(PLACEMENT_KEYS);
+  const name = alone ?? agent.scalar('name');
+  const placement = readPlacement(agent, [grain, spec], findings);
+  agent.ignore(IGNORED_AGENT_KEYS);
   agent.finish();
-  return name;
+  if (!name || name.text.trim() === '') return { placement };
+  if (!isTemplate(name.text)) findings.mention(name, 'agent', name.text);
+  return { agent: name, placement };
 }
 
 function readDeclaredOutputs(spec: Section, findings: Findings): string[] {

@@ -107,7 +107,7 @@ export class Section {
     }
   }
 
-  /** For keys that change only looks or Kubernetes placement. */
+  /** For keys that change nothing that is deployed. */
   ignore(keys: readonly string[]): void {
     for (const key of keys) {
       const member = this.take(key);

@@ -6,6 +6,7 @@ import type { Origin } from '../../blueprint/source.ts';
 import type { Grain } from '../../db/generated/client.ts';
 import type { StepAction } from '../../db/generated/enums.ts';
 import type { JsonObject } from '../../json.ts';
+import type { Placement } from '../../protocol/pods.ts';
 import { hasFailed } from '../status.ts';
 
 /**
@@ -50,6 +51,8 @@ export interface KeyedNode extends GraphNode {
 export interface GrainScope extends Scope {
   /** The grain's own inputs, as updates had changed them by then. */
   updatedInputs?: JsonObject;
+  /** Where its pod ran. An update that deploys nothing does not change it. */
+  placement?: Placement;
 }
 
 /** The grain without the inputs that an update gave it and no deploy has had. */

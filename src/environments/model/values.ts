@@ -100,7 +100,7 @@ export function unknownValues(names: string[]): Values {
 }
 
 /** A sensitive parameter is read afresh for destroy, because it gets rotated. Any other keeps the value that deploy saw. */
-export function withRotatedParameters(stored: Scope, current: Scope): Scope {
+export function withRotatedParameters<Stored extends Scope>(stored: Stored, current: Scope): Stored {
   const wasSensitive = (name: string): boolean =>
     Object.hasOwn(stored.params, name) && stored.params[name]?.sensitive === true;
   const rotated = Object.entries(current.params).filter(([name]) => wasSensitive(name));

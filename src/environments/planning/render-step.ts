@@ -24,6 +24,7 @@ import {
 } from '../model/values.ts';
 import { type ApprovalRequest, approvalsOf, isWanted } from './gates.ts';
 import { enter, nestingOf, renderOutput } from './nesting.ts';
+import { renderPlacement } from './placement.ts';
 import { prepareRun, rendererFor, show } from './prepare.ts';
 
 /**
@@ -146,11 +147,17 @@ function planDeploy(grain: StartingGrain, resolved: ResolvedValues, router: Rout
   const plan =
     nodeDefinition.type === 'entry'
       ? planEntry(nodeDefinition, scope, render)
-      : planRun(grain, 'deploy', { scope, render }, resolved, router);
+      : planRun(
+          grain,
+          'deploy',
+          { scope: { ...scope, placement: renderPlacement(nodeDefinition.definition, render) }, render },
+          resolved,
+          router,
+        );
   if (stage.name !== 'begin') return plan;
 
   const isSame = 'fingerprint' in plan && plan.fingerprint === grain.fingerprint;
-  if (isSame) return { type: 'unchanged', scope };
+  if (isSame) return { type: 'unchanged', scope: { ...scope, placement: grain.scope?.placement } };
   const approvals = plan.type === 'refused' ? [] : approvalsOf(nodeDefinition.definition.shared, render);
   return approvals.length > 0 ? { type: 'ask', approvals } : plan;
 }
@@ -173,7 +180,7 @@ export function planAsDeployed(
 }
 
 interface Rendering {
-  scope: Scope;
+  scope: GrainScope;
   render: Renderer;
 }
 
@@ -235,13 +242,25 @@ function planRun(
   if (routing.mistyped && work === 'deploy') return { type: 'refused', error: routing.mistyped };
   const planRunId = stage.name === 'apply' ? stage.runId : undefined;
   const { job, directories, credentials } = prepared.spec;
+  const { placement } = scope;
   return {
     type: 'run',
-    fingerprint: digest([job, directories, credentials, routing.agent]),
+    fingerprint: digest([
+      job,
+      directories,
+      credentials,
+      routing.agent,
+      ...(placement?.image ? [placement.image] : []),
+    ]),
     phase: prepared.review && planRunId === undefined ? 'plan' : typeof work === 'string' ? work : 'action',
     agent: routing.agent,
     fallbackFor: routing.agent === named ? undefined : named,
-    spec: { ...prepared.spec, planRunId, secrets: [...prepared.spec.secrets, ...secretsIn(resolved)] },
+    spec: {
+      ...prepared.spec,
+      planRunId,
+      placement,
+      secrets: [...prepared.spec.secrets, ...secretsIn(resolved)],
+    },
     scope,
     shown: prepared.shown,
     warnings: [...render.warnings(), ...(routing.warning ? [routing.warning] : [])],

@@ -12,7 +12,13 @@ import { Table } from '../ui/table.tsx';
 import { When } from '../ui/time.tsx';
 import { useAgents } from './queries.ts';
 
-const ISOLATION = { namespaces: 'Namespaces', landlock: 'Landlock', none: 'None: admins only', off: 'Off' };
+const ISOLATION = {
+  namespaces: 'Namespaces',
+  landlock: 'Landlock',
+  none: 'None: admins only',
+  off: 'Off',
+  pod: 'Pods',
+};
 
 export function AgentsPage(): ReactNode {
   const agents = useAgents(useAccess().space);

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import { isUniqueViolation } from '../../db/errors.ts';
 import { Prisma, type Run } from '../../db/generated/client.ts';
@@ -8,6 +7,8 @@ import { AWAITS_STOP, type RunRef } from '../../environments/store/runs.ts';
 import { Refusal } from '../../problem.ts';
 import { INVALID_RUN_TOKEN, type LeaseStatus } from '../../protocol/api.ts';
 import type { ClaimRequest, HostKey } from '../../protocol/messages.ts';
+import type { Admission, FollowedClaim, FollowedRun } from '../../protocol/pods.ts';
+import { digestOf, readToken } from '../../protocol/run-token.ts';
 
 /** How long an agent has to confirm a claim that came over HTTPS. */
 const CONFIRM_SECONDS = 10;
@@ -72,17 +73,7 @@ export async function leaseNextRun(
       FROM claimed JOIN next USING (id)
       RETURNING ${notificationOf('events', Prisma.sql`environment_id`)})
     SELECT run, run IS NULL AND EXISTS (${mayStart}) AND NOT EXISTS (SELECT FROM runs WHERE claim = ${claim}) AS "isLocked"
-    FROM (SELECT (SELECT row_to_json(held) FROM (
-      SELECT c.id, c.environment_id AS "environmentId", grain_key AS "grainKey", grain_path AS "grainPath", c.revision, phase, attempt, spec,
-        c.warnings, space_id AS "spaceId", secrets, definition, deployment,
-        workspace_path AS "workspacePath",
-        ARRAY(SELECT json_build_object('host', host, 'type', type, 'key', key) FROM host_keys
-              WHERE environment_id = e.id AND CASE WHEN ${isRemote} THEN agent IN (${agent}, '') ELSE NOT is_remote END
-              ORDER BY host, type) AS "hostKeys"
-      FROM claimed c JOIN environments e ON e.id = c.environment_id
-      JOIN grains g ON g.environment_id = e.id AND g.key = c.grain_key
-      JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.key = c.grain_key
-    ) held) AS run OFFSET 0) result`;
+    FROM (SELECT (SELECT row_to_json(held) FROM (${describeClaimed(isRemote)}) held) AS run OFFSET 0) result`;
   try {
     const [row] = await queryAlone<{ run: ClaimedRow | null; isLocked: boolean }>(db, statement);
     return row?.run ?? (row?.isLocked ? 'locked' : undefined);
@@ -93,6 +84,50 @@ export async function leaseNextRun(
   }
 }
 
+/** Selects a `ClaimedRow` for each run in `claimed`. */
+function describeClaimed(isRemote: boolean): Prisma.Sql {
+  return Prisma.sql`
+      SELECT c.id, c.environment_id AS "environmentId", grain_key AS "grainKey", grain_path AS "grainPath", c.revision, phase, attempt, spec,
+        c.warnings, space_id AS "spaceId", secrets, definition, deployment,
+        workspace_path AS "workspacePath",
+        ARRAY(SELECT json_build_object('host', host, 'type', type, 'key', key) FROM host_keys
+              WHERE environment_id = e.id AND CASE WHEN ${isRemote} THEN agent IN (c.agent, '') ELSE NOT is_remote END
+              ORDER BY host, type) AS "hostKeys"
+      FROM claimed c JOIN environments e ON e.id = c.environment_id
+      JOIN grains g ON g.environment_id = e.id AND g.key = c.grain_key
+      JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.key = c.grain_key`;
+}
+
+/** Confirms a claim for its first executor, and again for the same one. Undefined for any other. */
+export async function admitExecutor(
+  db: Database,
+  token: string,
+  { executor, leaseSeconds }: Admission,
+): Promise<ClaimedRow | undefined> {
+  const statement = Prisma.sql`
+    WITH claimed AS (
+      UPDATE runs r SET executor = ${executor}, is_confirmed = true,
+        lease_expires_at = clock_timestamp() + make_interval(secs => ${leaseSeconds})
+      WHERE ${opens(token)} AND status = 'running' AND (NOT is_confirmed OR executor = ${executor})
+      RETURNING *)
+    SELECT row_to_json(held) AS run FROM (${describeClaimed(true)}) held`;
+  const [row] = await queryAlone<{ run: ClaimedRow }>(db, statement);
+  return row?.run;
+}
+
+/** Extends the claims that no executor has confirmed, and no others: a pod that has gone silent must lose its lease. */
+export function followRuns(queries: Queries, agent: string, claims: FollowedClaim[]): Promise<FollowedRun[]> {
+  return queries.$queryRaw`
+    WITH own AS (
+      SELECT r.id, claim, status, cancel_requested, executor, "keepSeconds"
+      FROM json_to_recordset(${JSON.stringify(claims)}::json) given (id text, claim text, "keepSeconds" float)
+      JOIN runs r USING (id, claim) WHERE agent = ${agent}),
+    kept AS (
+      UPDATE runs r SET lease_expires_at = greatest(lease_expires_at, clock_timestamp() + make_interval(secs => "keepSeconds"))
+      FROM own WHERE r.id = own.id AND r.claim = own.claim AND r.status = 'running' AND NOT is_confirmed)
+    SELECT claim, status = 'running' AS "isOpen", cancel_requested AS "cancelRequested", executor FROM own`;
+}
+
 /** Holds for a run `r` that a process without isolation may not take. */
 const NEEDS_ISOLATION = Prisma.sql`(
   r.phase <> 'destroy' AND NOT (SELECT asked_by_admin FROM operations WHERE id = r.operation_id))`;
@@ -101,10 +136,6 @@ export function findNeedingIsolation(queries: Queries, agent: string): Promise<R
   return queries.$queryRaw`
     SELECT id, environment_id AS "environmentId" FROM runs r
     WHERE status = 'queued' AND agent = ${agent} AND ${NEEDS_ISOLATION}`;
-}
-
-export function tokenOf(runId: string, key: string): string {
-  return `${runId}.${key}`;
 }
 
 export async function findHeldRun(db: Database, token: string): Promise<HeldRun> {
@@ -136,7 +167,10 @@ export async function renewLease(queries: Queries, token: string, seconds: numbe
  * An agent on HTTPS renews through the servers, so their absence is not held against it: this server must have been
  * serving for a whole lease, unless the agent has stopped the run by now in any case.
  */
-export function findExpired(queries: Queries, servingSeconds: number): Promise<(RunRef & Pick<Run, 'isConfirmed'>)[]> {
+export function findExpired(
+  queries: Queries,
+  servingSeconds: number,
+): Promise<(RunRef & Pick<Run, 'isConfirmed'>)[]> {
   return queries.$queryRaw`
     SELECT id, environment_id AS "environmentId", is_confirmed AS "isConfirmed" FROM runs
     WHERE status = 'running' AND lease_expires_at < now()
@@ -145,7 +179,10 @@ export function findExpired(queries: Queries, servingSeconds: number): Promise<(
 }
 
 /** Takes back a run whose claim was not confirmed in time. Gives it, unless it has been confirmed or closed since. */
-export async function unclaim(queries: Queries, id: string): Promise<Pick<Run, 'agent' | 'grainPath' | 'phase' | 'cancelRequested'> | undefined> {
+export async function unclaim(
+  queries: Queries,
+  id: string,
+): Promise<Pick<Run, 'agent' | 'grainPath' | 'phase' | 'cancelRequested'> | undefined> {
   const [run] = await queries.$queryRaw<Pick<Run, 'agent' | 'grainPath' | 'phase' | 'cancelRequested'>[]>`
     UPDATE runs SET status = 'queued', claim = NULL, started_at = NULL, lease_expires_at = NULL, offline_seconds = NULL
     WHERE id = ${id} AND status = 'running' AND NOT is_confirmed AND lease_expires_at < clock_timestamp()
@@ -160,20 +197,10 @@ export async function remindAgents(queries: Queries): Promise<void> {
 }
 
 function opens(token: string): Prisma.Sql {
-  const { id, key } = readToken(token);
-  return Prisma.sql`r.id = ${id} AND r.claim = ${digestOf(key)}`;
-}
-
-function readToken(token: string): Record<'id' | 'key', string> {
-  const [id = '', key = ''] = token.split('.');
-  return { id, key };
+  const { id, claim } = readToken(token);
+  return Prisma.sql`r.id = ${id} AND r.claim = ${claim}`;
 }
 
 function invalidToken(): Refusal {
   return new Refusal('unauthorized', { code: INVALID_RUN_TOKEN, message: 'The token is of no run.' });
-}
-
-/** The key is random, and so needs no salt. */
-function digestOf(key: string): string {
-  return createHash('sha256').update(key).digest('base64url');
 }

@@ -10,6 +10,7 @@ import type { Report, RunResult } from '../../protocol/messages.ts';
 const EXPECTED = {
   queued: Prisma.sql`status = 'queued'`,
   running: Prisma.sql`status = 'running'`,
+  unconfirmed: Prisma.sql`status = 'running' AND NOT is_confirmed`,
   expired: Prisma.sql`status = 'running' AND lease_expires_at < clock_timestamp()`,
 };
 
