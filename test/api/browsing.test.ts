@@ -218,6 +218,7 @@ test('waiting runs are listed with their reasons, for those who may see them', a
   ];
   expect(await call('GET', '/api/settings/waiting_runs?agent=away')).toMatchObject(waiting);
   expect(await call('GET', `${space.path}/waiting_runs`)).toMatchObject(waiting);
+  expect(await call('GET', `${space.path}/waiting_runs?status=running`)).toEqual([]);
   const member = await addUser(server, { [space.name]: 'Space Member' });
   expect(await member.call('GET', `${space.path}/waiting_runs`)).toEqual([]);
   expect(await page('/api/settings/agents?search=AWA')).toMatchObject({

@@ -294,7 +294,7 @@ describe('in a browser', () => {
 
   test('an admin publishes, changes settings, and is told what is wrong with an input', async () => {
     const { page, button, confirm, signInWith, complaints } = await openPage(
-      `${server.url()}/spaces/${space.name}/repositories`,
+      `${server.url()}/spaces/${space.name}/blueprints`,
     );
     const visit = (name: string) => page.getByRole('link', { name, exact: true }).click();
     await signInWith(server.token);
@@ -303,6 +303,7 @@ describe('in a browser', () => {
     await button('Unpublish store').waitFor();
     await expectAccessible(page);
 
+    await visit('Repositories');
     await confirm('Create webhook');
     const secret = () => page.getByText(/^[0-9a-f]{64}$/).textContent();
     const first = await secret();
@@ -322,7 +323,7 @@ describe('in a browser', () => {
     await expectAccessible(page);
     await page.getByLabel('Access token').fill(SECRET);
     await button('Add').click();
-    await confirm('Replace', { 'Access token': 'another' });
+    await confirm('Edit', { 'Access token': 'another' });
     await confirm('Delete');
     await page.getByText('No credentials yet').waitFor();
     await visit('Tokens');

@@ -90,6 +90,10 @@ export function agentRoutes(api: Api, { db: { prisma } }: DatabaseContext): void
           tags,
           querystring: pagingQuery("the grain's path or the environment's name").extend({
             agent: name.optional(),
+            status: z
+              .enum(['queued', 'running'])
+              .default('queued')
+              .describe('With running, it lists the runs that are under way instead.'),
           }),
           response: { 200: z.array(waitingRunSchema), ...errorReplies(404) },
         },

@@ -56,15 +56,15 @@ export async function listRuns(
   return { total, items: items.map((row) => viewRun(row, waits.get(row.id))) };
 }
 
-/** The queued runs of a space that the caller may see, or without one of all spaces. Oldest first. */
+/** The queued or running runs of a space that the caller may see, or without one of all spaces. Oldest first. */
 export async function listWaitingRuns(
   queries: Queries,
   caller: Caller,
   spaceId: number | undefined,
-  { agent, search, ...paging }: Paging & { agent?: string },
+  { agent, status, search, ...paging }: Paging & { agent?: string; status: 'queued' | 'running' },
 ): Promise<Paged<WaitingRun>> {
   const where: Prisma.RunWhereInput = {
-    ...{ status: 'queued', agent },
+    ...{ status, agent },
     environment: spaceId === undefined ? undefined : { spaceId, ...visibleTo(caller, spaceId) },
     OR: search
       ? [{ grainPath: containing(search) }, { environment: { name: containing(search) } }]

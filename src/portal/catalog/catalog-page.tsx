@@ -2,6 +2,7 @@ import { ArrowRight, LayoutGrid, SearchX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Problem, Schemas } from '../../client/index.ts';
+import { FirstRun } from '../first-run/first-run.tsx';
 import { useAccess } from '../session/access.ts';
 import { pathTo } from '../shell/paths.ts';
 import { count } from '../ui/count.ts';
@@ -9,20 +10,31 @@ import { Empty } from '../ui/empty.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Problems } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
+import { Pager } from '../ui/pager.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
 import { useListState } from '../ui/use-list-state.ts';
 import { BlueprintIcon, useBlueprintPresentation } from './presentation.tsx';
 import { useBlueprints } from './use-blueprints.ts';
 
+const PAGE = 24;
+
+const SECTIONS = [
+  'Published',
+  'Cannot be launched',
+  'Not published',
+  'Generated from playbooks and modules, not published',
+];
+
 export function CatalogPage(): ReactNode {
-  const { space, isDeveloper } = useAccess();
+  const { space, isDeveloper, isAccountAdmin } = useAccess();
   const blueprints = useBlueprints(space);
-  const [{ search }, change] = useListState({ search: '' });
+  const [{ search, page }, change] = useListState({ search: '' });
   return (
     <>
       <PageHead title="Catalog" about="Choose a blueprint to launch an environment from.">
         <SearchBox label="Search blueprints" value={search} onChange={(text) => change({ search: text })} />
       </PageHead>
+      {isAccountAdmin && !search && <FirstRun />}
       <Loaded query={blueprints}>
         {(all) => {
           const usable = all.filter(({ errors }) => isDeveloper || errors.length === 0);
@@ -43,19 +55,23 @@ export function CatalogPage(): ReactNode {
               </Empty>
             );
           if (found.length === 0) return <Empty icon={SearchX} title={`No blueprint matches “${search}”`} />;
-          const healthy = found.filter((blueprint) => obstaclesOf(blueprint).length === 0);
-          const drafts = healthy.filter(({ enabled }) => !enabled);
+          const shown = found
+            .toSorted((a, b) => sectionOf(a) - sectionOf(b))
+            .slice(page * PAGE, (page + 1) * PAGE);
+          const pages = Math.ceil(found.length / PAGE);
           return (
             <>
-              <Cards blueprints={healthy.filter(({ enabled }) => enabled)} />
-              <Cards
-                title="Cannot be launched"
-                blueprints={found.filter((blueprint) => obstaclesOf(blueprint).length > 0)}
-              />
-              <Cards title="Not published" blueprints={drafts.filter(({ generated }) => !generated)} />
-              <Cards
-                title="Generated from playbooks and modules, not published"
-                blueprints={drafts.filter(({ generated }) => generated)}
+              {SECTIONS.map((title, index) => (
+                <Cards
+                  key={title}
+                  title={title}
+                  blueprints={shown.filter((each) => sectionOf(each) === index)}
+                />
+              ))}
+              <Pager
+                {...{ page, pages }}
+                hasMore={page + 1 < pages}
+                onChange={(next) => change({ page: next })}
               />
             </>
           );
@@ -65,11 +81,11 @@ export function CatalogPage(): ReactNode {
   );
 }
 
-function Cards({ title, blueprints }: { title?: string; blueprints: Schemas['Blueprint'][] }): ReactNode {
+function Cards({ title, blueprints }: { title: string; blueprints: Schemas['Blueprint'][] }): ReactNode {
   if (blueprints.length === 0) return null;
   return (
     <>
-      <h2 className={title ? 'section-title' : 'unseen'}>{title ?? 'Published'}</h2>
+      <h2 className={title === 'Published' ? 'unseen' : 'section-title'}>{title}</h2>
       <ul className="cards">
         {blueprints.map((blueprint) => (
           <BlueprintCard
@@ -80,6 +96,11 @@ function Cards({ title, blueprints }: { title?: string; blueprints: Schemas['Blu
       </ul>
     </>
   );
+}
+
+function sectionOf(blueprint: Schemas['Blueprint']): number {
+  if (obstaclesOf(blueprint).length > 0) return 1;
+  return blueprint.enabled ? 0 : blueprint.generated ? 3 : 2;
 }
 
 function obstaclesOf({ errors, missing = [] }: Schemas['Blueprint']): Problem[] {

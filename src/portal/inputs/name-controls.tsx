@@ -21,7 +21,7 @@ export function AgentControl({ input, value = '', onChange, control }: InputCont
 /** Free text, since members may use credentials that they may not list. */
 export function CredentialControl({ value = '', onChange, control }: InputControlProps): ReactNode {
   const { space, isDeveloper } = useAccess();
-  const credentials = useCredentials({ space, inAccount: false }, isDeveloper).data ?? [];
+  const credentials = useCredentials(space, isDeveloper).data ?? [];
   const list = `${control.id}-names`;
   return (
     <>

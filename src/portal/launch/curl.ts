@@ -42,6 +42,6 @@ export function writeCurl(
   };
 }
 
-function quote(text: string): string {
+export function quote(text: string): string {
   return `'${text.replaceAll("'", "'\\''")}'`;
 }

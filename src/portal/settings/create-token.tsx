@@ -1,12 +1,11 @@
 import { Plus } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { unwrap } from '../../client/index.ts';
+import { ShownOnce } from '../records/shown-once.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { CopyButton } from '../ui/copy-button.tsx';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, TextField } from '../ui/field.tsx';
-import { Notice } from '../ui/notice.tsx';
 import { describeDuration } from '../ui/time.tsx';
 
 export function CreateToken(): ReactNode {
@@ -26,12 +25,7 @@ export function CreateToken(): ReactNode {
           }),
         )
       }
-      showResult={({ access_token: token }) => (
-        <Notice tone="info" actions={<CopyButton label="Copy token" text={token} />}>
-          <strong>Copy the token now. It is not shown again.</strong>
-          <code>{token}</code>
-        </Notice>
-      )}
+      showResult={({ access_token }) => <ShownOnce noun="token" text={access_token} />}
     >
       <TextField label="Title" name="title" required hint="What will use it." />
       <Field label="Lasts">

@@ -1,95 +1,105 @@
-import { Plus, SlidersHorizontal } from 'lucide-react';
+import { SlidersHorizontal } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../client/index.ts';
+import { AddButton } from '../records/add-button.tsx';
+import { DeleteButton } from '../records/delete-button.tsx';
+import { EditButton } from '../records/edit-button.tsx';
+import { Checkbox } from '../records/fields.tsx';
+import { PagedTable, usePagedList } from '../records/paged-list.tsx';
+import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
-import { DialogButton } from '../ui/dialog-button.tsx';
 import { Empty } from '../ui/empty.tsx';
 import { Field, TextField } from '../ui/field.tsx';
 import type { FormValues } from '../ui/form-values.ts';
-import { NamedSettingsPage } from './named-settings-page.tsx';
-import { type Level, useParameters } from './queries.ts';
+import { PageHead } from '../ui/page-head.tsx';
+import { SettingRow } from './setting-row.tsx';
 
-export function ParametersPage(): ReactNode {
-  return (
-    <NamedSettingsPage
-      title="Parameters"
-      about={
-        <>
-          Values that blueprints read as <code>{'{{ .params.NAME }}'}</code>.
-        </>
-      }
-      empty={
-        <Empty icon={SlidersHorizontal} title="No parameters yet">
-          <p>Keep shared settings and secrets here, out of git.</p>
-        </Empty>
-      }
-      columns={() => ['Value', 'Description']}
-      useItems={useParameters}
-      Cells={ParameterCells}
-      Add={AddParameter}
-      Actions={ParameterActions}
-    />
-  );
+function useRoute(): '/api/settings/parameters' | '/api/spaces/{space}/settings/parameters' {
+  return useAccess().inAccount ? '/api/settings/parameters' : '/api/spaces/{space}/settings/parameters';
 }
 
-function ParameterCells({ item }: { item: Schemas['Parameter'] }): ReactNode {
+export function ParametersPage(): ReactNode {
+  const { space, inAccount, isSpaceAdmin } = useAccess();
+  const route = useRoute();
+  const list = usePagedList(['parameters', space], (paging) =>
+    api().GET(route, { params: { path: { space }, query: { ...paging, inherited: !inAccount } } }),
+  );
   return (
     <>
-      <td className="wraps">
-        {item.sensitive ? <span className="tag">secret</span> : <code>{item.value}</code>}
-      </td>
-      <td className="muted wraps">{item.description}</td>
+      <PageHead
+        title="Parameters"
+        about={
+          <>
+            Values that blueprints read as <code>{'{{ .params.NAME }}'}</code>.
+            {inAccount && ' Every space inherits these.'}
+          </>
+        }
+      >
+        {(inAccount || isSpaceAdmin) && (
+          <AddButton
+            noun="parameter"
+            action={(values) =>
+              api().POST(route, {
+                params: { path: { space } },
+                body: { ...readFields(values), name: values.name ?? '' },
+              })
+            }
+          >
+            <TextField label="Name" name="name" required />
+            <Fields />
+          </AddButton>
+        )}
+      </PageHead>
+      <PagedTable
+        list={list}
+        noun="parameters"
+        columns={['Name', 'Value', 'Description', 'Actions']}
+        empty={
+          <Empty icon={SlidersHorizontal} title="No parameters yet">
+            <p>Keep shared settings and secrets here, out of git.</p>
+          </Empty>
+        }
+      >
+        {(item) => (
+          <SettingRow
+            key={`${item.inherited}/${item.name}`}
+            item={item}
+            page="parameters"
+            actions={<Actions item={item} />}
+          >
+            <td className="wraps">
+              {item.sensitive || item.value === '' ? (
+                <span className="tag">{item.sensitive ? 'secret' : 'empty'}</span>
+              ) : (
+                <code className="clamped message">{item.value}</code>
+              )}
+            </td>
+          </SettingRow>
+        )}
+      </PagedTable>
     </>
   );
 }
 
-function AddParameter({ level: { space, inAccount } }: { level: Level }): ReactNode {
-  function add(values: FormValues): Promise<unknown> {
-    const body = { ...readFields(values), name: values.name ?? '' };
-    return inAccount
-      ? api().POST('/api/settings/parameters', { body })
-      : api().POST('/api/spaces/{space}/settings/parameters', { params: { path: { space } }, body });
-  }
-  return (
-    <DialogButton
-      label="Add parameter"
-      verb="Add"
-      title="Add a parameter"
-      icon={Plus}
-      look="primary"
-      action={add}
-    >
-      <TextField label="Name" name="name" required />
-      <Fields />
-    </DialogButton>
-  );
-}
-
-function ParameterActions({ level, item }: { level: Level; item: Schemas['Parameter'] }): ReactNode {
-  const params = { path: { space: level.space, name: item.name } };
-  const url = level.inAccount
-    ? '/api/settings/parameters/{name}'
-    : '/api/spaces/{space}/settings/parameters/{name}';
+function Actions({ item }: { item: Schemas['Parameter'] }): ReactNode {
+  const path = { space: useAccess().space, name: item.name };
+  const route = `${useRoute()}/{name}` as const;
   return (
     <>
-      <DialogButton
-        label="Edit"
-        verb="Save"
-        look="borderless"
+      <EditButton
+        item={item}
         title={`Edit ${item.name}`}
-        action={(values) => api().PUT(url, { params, body: readFields(values) })}
+        save={({ changed, headers }) =>
+          api().PUT(route, { params: { path }, headers, body: readFields(changed) })
+        }
       >
-        <Fields parameter={item} />
-      </DialogButton>
-      <DialogButton
-        verb="Delete"
-        look="borderless"
-        destroys
-        title={`Delete ${item.name}?`}
-        action={() => api().DELETE(url, { params })}
-      >
-        <p>Blueprints that read it can no longer be launched.</p>
-      </DialogButton>
+        {(opened) => <Fields parameter={opened} />}
+      </EditButton>
+      <DeleteButton
+        name={item.name}
+        dependents={() => api().GET(`${route}/dependents`, { params: { path } })}
+        remove={(force) => api().DELETE(route, { params: { path, query: { force } } })}
+      />
     </>
   );
 }
@@ -97,14 +107,18 @@ function ParameterActions({ level, item }: { level: Level; item: Schemas['Parame
 function Fields({ parameter }: { parameter?: Schemas['Parameter'] }): ReactNode {
   return (
     <>
-      <Field label="Value" hint={parameter?.sensitive && 'Leave it empty to keep the secret as it is.'}>
+      <Field
+        label="Value"
+        name="value"
+        hint={parameter?.sensitive && 'Leave it empty to keep the secret as it is.'}
+      >
         {(control) => (
           <textarea
             {...control}
-            name="value"
             className="mono"
             rows={2}
             spellCheck={false}
+            autoComplete="off"
             defaultValue={parameter?.value ?? ''}
           />
         )}
@@ -115,14 +129,13 @@ function Fields({ parameter }: { parameter?: Schemas['Parameter'] }): ReactNode 
         name="description"
         defaultValue={parameter?.description ?? ''}
       />
-      <label className="row tight">
-        <input type="checkbox" name="sensitive" defaultChecked={parameter?.sensitive} /> Secret: never shown
-        again, and masked in logs
-      </label>
+      <Checkbox name="sensitive" initial={parameter?.sensitive}>
+        Secret: never shown again, and masked in logs
+      </Checkbox>
     </>
   );
 }
 
 function readFields({ value, description, sensitive }: FormValues): Schemas['ParameterChangesInput'] {
-  return { value, description, sensitive: sensitive === 'on' };
+  return { value, description, sensitive: sensitive === undefined ? undefined : sensitive === 'on' };
 }

@@ -2,12 +2,6 @@ import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { type Schemas, unwrap } from '../../client/index.ts';
 import { api } from '../session/session.ts';
 
-/** Whose settings: the space's or the account's. */
-export interface Level {
-  space: string;
-  inAccount: boolean;
-}
-
 export function useAgents(space: string): UseQueryResult<Schemas['Agent'][]> {
   return useQuery({
     queryKey: ['agents', space],
@@ -16,30 +10,17 @@ export function useAgents(space: string): UseQueryResult<Schemas['Agent'][]> {
   });
 }
 
-export function useCredentials(
-  { space, inAccount }: Level,
-  enabled = true,
-): UseQueryResult<Schemas['Credential'][]> {
+/** Those that the space's grains can name: its own, and the account's that it may use. */
+export function useCredentials(space: string, enabled = true): UseQueryResult<Schemas['Credential'][]> {
   return useQuery({
-    queryKey: ['credentials', space, inAccount],
+    queryKey: ['credentials', space],
     queryFn: () =>
       unwrap(
-        inAccount
-          ? api().GET('/api/settings/credentialstore')
-          : api().GET('/api/spaces/{space}/settings/credentialstore', { params: { path: { space } } }),
+        api().GET('/api/spaces/{space}/settings/credentialstore', {
+          params: { path: { space }, query: { inherited: true } },
+        }),
       ),
+    select: (all) => all.filter(({ overridden }) => !overridden),
     enabled,
-  });
-}
-
-export function useParameters({ space, inAccount }: Level): UseQueryResult<Schemas['Parameter'][]> {
-  return useQuery({
-    queryKey: ['parameters', space, inAccount],
-    queryFn: () =>
-      unwrap(
-        inAccount
-          ? api().GET('/api/settings/parameters')
-          : api().GET('/api/spaces/{space}/settings/parameters', { params: { path: { space } } }),
-      ),
   });
 }

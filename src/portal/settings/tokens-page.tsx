@@ -1,23 +1,22 @@
-import { useQuery } from '@tanstack/react-query';
 import { Ticket } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { type Schemas, unwrap } from '../../client/index.ts';
+import type { Schemas } from '../../client/index.ts';
+import { EditButton } from '../records/edit-button.tsx';
+import { PagedTable, usePagedList } from '../records/paged-list.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Empty } from '../ui/empty.tsx';
-import { Loaded } from '../ui/loaded.tsx';
+import { TextField } from '../ui/field.tsx';
 import { PageHead } from '../ui/page-head.tsx';
-import { Table } from '../ui/table.tsx';
 import { When } from '../ui/time.tsx';
 import { CreateToken } from './create-token.tsx';
 
 export function TokensPage(): ReactNode {
   const { space } = useAccess();
-  const tokens = useQuery({
-    queryKey: ['tokens', space],
-    queryFn: () => unwrap(api().GET('/api/long-token/{space}/longtokens', { params: { path: { space } } })),
-  });
+  const list = usePagedList(['tokens', space], (query) =>
+    api().GET('/api/long-token/{space}/longtokens', { params: { path: { space }, query } }),
+  );
   return (
     <>
       <PageHead
@@ -26,23 +25,18 @@ export function TokensPage(): ReactNode {
       >
         <CreateToken />
       </PageHead>
-      <Loaded query={tokens}>
-        {(list) => (
-          <div className="card">
-            {list.length === 0 ? (
-              <Empty icon={Ticket} title="No tokens yet">
-                <p>Create one to launch from curl, the command line or CI.</p>
-              </Empty>
-            ) : (
-              <Table label="Tokens" columns={['Title', 'User', 'Created', 'Expires', 'Actions']}>
-                {list.map((token) => (
-                  <Row key={token.id} space={space} token={token} />
-                ))}
-              </Table>
-            )}
-          </div>
-        )}
-      </Loaded>
+      <PagedTable
+        list={list}
+        noun="tokens"
+        columns={['Title', 'User', 'Created', 'Expires', 'Actions']}
+        empty={
+          <Empty icon={Ticket} title="No tokens yet">
+            <p>Create one to launch from curl, the command line or CI.</p>
+          </Empty>
+        }
+      >
+        {(token) => <Row key={token.id} space={space} token={token} />}
+      </PagedTable>
     </>
   );
 }
@@ -60,6 +54,16 @@ function Row({ space, token }: { space: string; token: Schemas['Token'] }): Reac
         <When time={token.expires_at} />
       </td>
       <td className="actions">
+        <EditButton
+          item={token}
+          label="Rename"
+          title={`Rename ${token.title}`}
+          save={({ values: { title = '' } }) =>
+            api().PATCH('/api/long-token/{space}/{token}', { params, body: { title } })
+          }
+        >
+          {({ title }) => <TextField label="Title" name="title" required defaultValue={title} />}
+        </EditButton>
         <DialogButton
           verb="Revoke"
           look="borderless"

@@ -1,6 +1,8 @@
-import { BookOpen, LogOut } from 'lucide-react';
+import { BookOpen, KeyRound, LogOut } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
+import { ChangePassword } from '../people/change-password.tsx';
 import { useAccess } from '../session/access.ts';
+import { useStored } from '../session/session.ts';
 import { signOut } from '../session/sign-out.ts';
 import { Segments } from '../ui/segments.tsx';
 import { applyTheme, readTheme } from './theme.ts';
@@ -8,6 +10,8 @@ import { applyTheme, readTheme } from './theme.ts';
 export function AccountMenu(): ReactNode {
   const { caller, role, isAccountAdmin } = useAccess();
   const [theme, setTheme] = useState(readTheme);
+  const [isChanging, setIsChanging] = useState(false);
+  const isLogin = useStored('isLogin') === 'true';
   return (
     <>
       <button className="avatar" popoverTarget="account" aria-label="Account">
@@ -28,6 +32,11 @@ export function AccountMenu(): ReactNode {
               setTheme(next);
             }}
           />
+          {isLogin && (
+            <button className="button" aria-haspopup="dialog" onClick={() => setIsChanging(true)}>
+              <KeyRound /> Change password
+            </button>
+          )}
           <div className="row">
             <a className="button" href="/docs">
               <BookOpen /> API docs
@@ -38,6 +47,7 @@ export function AccountMenu(): ReactNode {
           </div>
         </div>
       </div>
+      {isChanging && <ChangePassword onClose={() => setIsChanging(false)} />}
     </>
   );
 }

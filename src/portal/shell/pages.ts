@@ -1,35 +1,63 @@
 import type { ComponentType } from 'react';
+import { AccountAgentsPage } from '../agents/account-agents-page.tsx';
+import { AgentsPage } from '../agents/agents-page.tsx';
+import { AgentRunsPage } from '../agents/runs-page.tsx';
+import { AuditPage } from '../audit/audit-page.tsx';
 import { CatalogPage } from '../catalog/catalog-page.tsx';
 import { ChangesPage } from '../changes/changes-page.tsx';
 import { EnvironmentsPage } from '../environments/environments-page.tsx';
+import { GroupsPage } from '../people/groups-page.tsx';
+import { MembersPage } from '../people/members-page.tsx';
+import { UsersPage } from '../people/users-page.tsx';
+import { BlueprintsPage } from '../repositories/blueprints-page.tsx';
+import { RepositoriesPage } from '../repositories/repositories-page.tsx';
 import type { Right } from '../session/access.ts';
-import { AgentsPage } from '../settings/agents-page.tsx';
 import { CredentialsPage } from '../settings/credentials-page.tsx';
 import { ParametersPage } from '../settings/parameters-page.tsx';
-import { RepositoriesPage } from '../settings/repositories-page.tsx';
 import { TokensPage } from '../settings/tokens-page.tsx';
+import { AccountSpacesPage } from '../spaces/spaces-page.tsx';
+import { DeliveriesPage } from '../webhooks/deliveries-page.tsx';
+import { TargetsPage } from '../webhooks/targets-page.tsx';
+import { WebhooksPage } from '../webhooks/webhooks-page.tsx';
 
-/** Each has a tab and a route. */
 export interface Page {
   title: string;
   path: string;
   Component: ComponentType;
   needs?: Right;
+  /** Where its tab is, if not in the top bar. */
+  tab?: 'settings' | 'none';
 }
+
+const forDevelopers = { needs: 'isDeveloper', tab: 'settings' } as const;
+const forAdmins = { needs: 'isSpaceAdmin', tab: 'settings' } as const;
 
 export const SPACE_PAGES: Page[] = [
   { title: 'Catalog', path: 'catalog', Component: CatalogPage },
   { title: 'Environments', path: 'environments', Component: EnvironmentsPage },
   { title: 'Changes', path: 'changes', Component: ChangesPage },
-  { title: 'Repositories', path: 'repositories', Component: RepositoriesPage, needs: 'isDeveloper' },
-  { title: 'Parameters', path: 'parameters', Component: ParametersPage, needs: 'isDeveloper' },
-  { title: 'Credentials', path: 'credentials', Component: CredentialsPage, needs: 'isDeveloper' },
   { title: 'Agents', path: 'agents', Component: AgentsPage },
+  { title: 'Runs', path: 'agents/runs', Component: AgentRunsPage, tab: 'none' },
   { title: 'Tokens', path: 'tokens', Component: TokensPage },
+  { title: 'Repositories', path: 'repositories', Component: RepositoriesPage, ...forDevelopers },
+  { title: 'Blueprints', path: 'blueprints', Component: BlueprintsPage, ...forDevelopers },
+  { title: 'Parameters', path: 'parameters', Component: ParametersPage, ...forDevelopers },
+  { title: 'Credentials', path: 'credentials', Component: CredentialsPage, ...forDevelopers },
+  { title: 'Members', path: 'members', Component: MembersPage, ...forDevelopers },
+  { title: 'Webhooks', path: 'webhooks', Component: WebhooksPage, ...forAdmins },
+  { title: 'Deliveries', path: 'webhooks/:webhook', Component: DeliveriesPage, ...forAdmins, tab: 'none' },
+  { title: 'Audit log', path: 'audit', Component: AuditPage, ...forAdmins },
 ];
 
 /** For account admins. */
 export const ACCOUNT_PAGES: Page[] = [
+  { title: 'Spaces', path: 'spaces', Component: AccountSpacesPage },
+  { title: 'Users', path: 'users', Component: UsersPage },
+  { title: 'Groups', path: 'groups', Component: GroupsPage },
+  { title: 'Agents', path: 'agents', Component: AccountAgentsPage },
+  { title: 'Runs', path: 'agents/runs', Component: AgentRunsPage, tab: 'none' },
   { title: 'Parameters', path: 'parameters', Component: ParametersPage },
   { title: 'Credentials', path: 'credentials', Component: CredentialsPage },
+  { title: 'Allowed targets', path: 'targets', Component: TargetsPage },
+  { title: 'Audit log', path: 'audit', Component: AuditPage },
 ];

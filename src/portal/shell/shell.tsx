@@ -1,11 +1,11 @@
 import { type ReactNode, useEffect } from 'react';
-import { Link, NavLink, Outlet, useNavigate } from 'react-router';
+import { Link, NavLink, Outlet, useMatch, useNavigate } from 'react-router';
 import logo from '../logo.svg';
 import { useAccess } from '../session/access.ts';
 import { AccountMenu } from './account-menu.tsx';
 import { NotFound, Only } from './dead-ends.tsx';
 import { rememberSpace } from './home.tsx';
-import { ACCOUNT_PAGES, SPACE_PAGES } from './pages.ts';
+import { ACCOUNT_PAGES, type Page, SPACE_PAGES } from './pages.ts';
 import { accountPathTo, pathTo } from './paths.ts';
 
 /** Around the pages of a space, or of the account. */
@@ -13,6 +13,7 @@ export function Shell(): ReactNode {
   const access = useAccess();
   const { space, caller, role, inAccount, isAccountAdmin } = access;
   const navigate = useNavigate();
+  const current = useMatch('/spaces/:space/:page/*')?.params.page;
   useEffect(() => {
     if (role) rememberSpace(caller.email, space);
   }, [caller.email, role, space]);
@@ -20,6 +21,13 @@ export function Shell(): ReactNode {
     return <main className="centred">{inAccount ? <Only needs="isAccountAdmin" /> : <NotFound />}</main>;
 
   const pages = (inAccount ? ACCOUNT_PAGES : SPACE_PAGES).filter(({ needs }) => !needs || access[needs]);
+  const settings = pages.filter(({ tab }) => tab === 'settings');
+  const inSettings = settings.some(({ path }) => path === current);
+  const linkTo = ({ title, path }: Page): ReactNode => (
+    <NavLink key={path} to={inAccount ? accountPathTo(path) : pathTo(space, path)}>
+      {title}
+    </NavLink>
+  );
   return (
     <>
       <a className="skip button" href="#content">
@@ -44,14 +52,20 @@ export function Shell(): ReactNode {
           {isAccountAdmin && <option value="">Whole account</option>}
         </select>
         <nav aria-label="Pages">
-          {pages.map(({ title, path }) => (
-            <NavLink key={path} to={inAccount ? accountPathTo(path) : pathTo(space, path)}>
-              {title}
-            </NavLink>
-          ))}
+          {pages.filter(({ tab }) => tab === undefined).map(linkTo)}
+          {settings[0] && (
+            <Link to={pathTo(space, settings[0].path)} aria-current={inSettings || undefined}>
+              Settings
+            </Link>
+          )}
         </nav>
         <AccountMenu />
       </header>
+      {inSettings && (
+        <nav className="sub-bar" aria-label="Settings">
+          {settings.map(linkTo)}
+        </nav>
+      )}
       <main id="content" className="page stack" tabIndex={-1} key={space}>
         <Outlet />
       </main>

@@ -5,6 +5,7 @@ const IN_USE = 'End them first, or edit it in place of deleting it.';
 
 /** By a problem's code, in place of the server's hints that name routes and JSON fields. */
 const HINTS: Partial<Record<string, string>> = {
+  agent_exists: 'Choose another name, or New token on the one that is in the list.',
   credential_exists: 'Give it another name, or change the one that is in the list.',
   credential_in_use: IN_USE,
   end_held_after_restore: `Choose Extend or End. ${AFTER_RESTORE}`,
@@ -20,6 +21,7 @@ const HINTS: Partial<Record<string, string>> = {
   repository_syncing: 'Try again in a moment.',
   revision_not_found: 'Choose a launch or an update that succeeded in the History.',
   run_not_found: "The History lists the environment's runs.",
+  stale_version: 'Nothing was saved. Close this and open it again, to see what it holds now.',
   too_many_environments: "End one, or ask a space admin to raise the blueprint's limit.",
   too_many_operations: 'Wait for them, or choose Cancel on some in the History.',
   user_not_found: 'An account admin adds users.',
@@ -47,6 +49,10 @@ const PHRASES: [RegExp, string][] = [
   [/^Reconcile the environment, which/, 'Choose Retry, which'],
   [/forget the old key with .*, and retry/, 'a developer can forget the old key under Details. Then retry'],
   [/an access_token or a credential_name/, 'an access token or a credential'],
+  [/^credential_data\.\w+/, 'This'],
+  [/credential_data\.env or credential_data\.files/, 'a variable or a file'],
+  [/\bcredential_data\./g, ''],
+  [/^Send (the whole file.*) `jq .*/, 'Paste $1'],
   [/\bmax_duration\b/g, 'longest duration'],
   [/\bdefault_duration\b/g, 'default duration'],
   [/\bdefault_extend\b/g, 'default extension'],

@@ -1,0 +1,109 @@
+/** By action. `{name}` is a field that the entry records, and `{1}` and `{2}` count the path's parts from its end. */
+const REQUESTS: Partial<Record<string, string>> = {
+  logIn: 'Sign in',
+  logOut: 'Sign out',
+  changePassword: 'Change their own password',
+  recoverAccess: 'Recover the access of {1}',
+  rotateKey: 'Change the secret key',
+  resumeAfterRestore: 'Resume what a restore held',
+  createToken: 'Create the token {title}',
+  renameToken: 'Rename a token to {title}',
+  revokeToken: 'Revoke a token',
+  createUser: 'Add the user {email}',
+  editUser: 'Edit the user {1}',
+  patchUser: 'Edit the user {1}',
+  removeUser: 'Delete the user {1}',
+  createGroup: 'Add the group {group_name}',
+  editGroup: 'Edit the group {1}',
+  patchGroup: 'Edit the group {1}',
+  removeGroup: 'Delete the group {1}',
+  grantRole: 'Give {email} the role {space_role}',
+  removeMember: 'Remove the member {1}',
+  createSpace: 'Add the space {name}',
+  editSpace: 'Edit the space {1}',
+  patchSpace: 'Edit the space {1}',
+  removeSpace: 'Delete the space {1}',
+  createAgent: 'Add the agent {name}',
+  limitAgent: 'Choose the spaces of the agent {1}',
+  forgetAgent: 'Delete the agent {1}',
+  rotateAgentToken: 'Give the agent {2} a new token',
+  revokeAgentToken: 'Revoke the token of the agent {2}',
+  connectRepository: 'Connect the repository {repository_name}',
+  editRepository: 'Edit the repository {1}',
+  syncRepository: 'Sync the repository {2}',
+  removeRepository: 'Disconnect the repository {repository_name}',
+  createPushWebhook: 'Set up the push webhook of {2}',
+  removePushWebhook: 'Remove the push webhook of {2}',
+  publishBlueprint: 'Publish the blueprint {blueprint_name}',
+  unpublishBlueprint: 'Unpublish the blueprint {1}',
+  setPolicies: 'Set the policies of the blueprint {2}',
+  launchEnvironment: 'Launch the blueprint {blueprint_name}',
+  putEnvironmentByName: 'Launch or update the environment {1}',
+  endEnvironment: 'End an environment',
+  endEnvironmentByName: 'End the environment {1}',
+  releaseEnvironment: 'Release an environment without a teardown',
+  forceEndEnvironment: 'Force an environment to end',
+  renameEnvironment: 'Rename an environment to {2}',
+  changeLabels: "Change an environment's labels",
+  changeCollaborators: "Change an environment's collaborators",
+  startOperation: 'Start an operation: {kind} {action}',
+  cancelOperation: 'Cancel an operation',
+  cancelRun: 'Cancel a run',
+  reconcileEnvironment: "Retry an environment's grains",
+  updateEnvironment: 'Update an environment',
+  checkDrift: 'Check the grain {1} for drift',
+  setDriftSchedule: 'Schedule drift checks',
+  setProtection: "Change an environment's protection",
+  extendEnvironment: 'Extend an environment',
+  scheduleEnd: 'Set when an environment ends',
+  decideApproval: 'Decide an approval: {decision}',
+  forgetHostKeys: 'Forget the host keys of {1}',
+  revealOutputs: 'Reveal sensitive outputs',
+  getState: 'Download a stored state',
+  createWebhook: 'Add the webhook {name}',
+  replaceWebhook: 'Edit a webhook',
+  patchWebhook: 'Edit a webhook',
+  removeWebhook: 'Delete a webhook',
+  renewWebhookSecret: 'Give a webhook a new secret',
+  pingWebhook: 'Ping a webhook',
+  redeliver: "Redeliver a webhook's event",
+  setWebhookSettings: 'Set the allowed targets',
+};
+
+const SETTING = /^(create|edit|patch|remove)(Account|Space)(Parameter|Credential)$/;
+const VERBS: Partial<Record<string, string>> = { create: 'Add', remove: 'Delete' };
+
+/** What was asked for. The entry's status says whether it was done. */
+export function describeRequest({ action, target }: { action: string; target: string }): string {
+  const [first = '', path = first] = target.split(' ');
+  const parts = path.split('/');
+  const fields = new Map(
+    [...target.matchAll(/ (\w+)=("(?:[^"\\]|\\.)*")/g)].map(([, name, json = '']) => [name, json]),
+  );
+  return templateOf(action)
+    .replace(/\{(\w+)\}/g, (_, key: string) => {
+      const index = Number(key);
+      return index
+        ? decode(decodeURIComponent, parts.at(-index))
+        : decode((json) => String(JSON.parse(json)), fields.get(key));
+    })
+    .replace(/[\s:]+$/, '');
+}
+
+function templateOf(action: string): string {
+  const [, verb, level, noun = ''] = SETTING.exec(action) ?? [];
+  if (verb)
+    return `${VERBS[verb] ?? 'Edit'} the ${level === 'Account' ? "account's " : ''}${noun.toLowerCase()} {${verb === 'create' ? 'name' : '1'}}`;
+  // A read that was refused is recorded too, under a name such as listUsers.
+  const words = action.replace(/\B[A-Z](?=[a-z])/g, (letter) => ` ${letter.toLowerCase()}`);
+  return REQUESTS[action] ?? words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/** A refused request may hold anything, and a long field is cut short. */
+function decode(read: (text: string) => string, text = ''): string {
+  try {
+    return read(text);
+  } catch {
+    return text;
+  }
+}
