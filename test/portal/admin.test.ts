@@ -19,7 +19,7 @@ describe('an admin in a browser', () => {
   const row = (text: string) => page.getByRole('row').filter({ hasText: text });
   const press = (text: string, name: string) => row(text).getByRole('button', { name, exact: true }).click();
   async function sees(text: string | RegExp) {
-    await page.getByText(text).first().waitFor();
+    await page.getByRole('main').getByText(text).first().waitFor();
     await expectAccessible(page);
   }
   async function submit() {
@@ -91,11 +91,11 @@ describe('an admin in a browser', () => {
     await server.call('PUT', region, { value: 'south' });
     await field('Description').fill('Where');
     await button('Save').click();
-    await sees('Nothing was saved');
+    await sees('this edit was not saved');
     await button('Close').click();
     await row('south').waitFor();
     await confirm('Edit', { Value: '' });
-    expect(await server.call('GET', region)).toMatchObject({ value: '', description: null });
+    expect(await server.call('GET', region)).toMatchObject({ value: '', description: '' });
     await sees('from the account');
 
     await visit('Credentials');
@@ -214,6 +214,7 @@ test.each([
   ['createToken', String.raw`POST /x title="a \" title=\"b"`, 'Create the token a " title="b'],
   ['createAccountCredential', 'POST /x name="{1}"', "Add the account's credential {1}"],
   ['recoverAccess', 'a@b.c', 'Recover the access of a@b.c'],
+  ['grantRole', 'POST /x email="a@b.c" space_role="space_admin"', 'Give a@b.c the role Space Admin'],
   ['listUsers', 'GET /api/accounts/users', 'List users'],
 ])('the audit log words %s %s', (action, target, words) => {
   expect(describeRequest({ action, target })).toBe(words);

@@ -70,6 +70,13 @@ const REQUESTS: Partial<Record<string, string>> = {
   setWebhookSettings: 'Set the allowed targets',
 };
 
+/** An entry has the role as the server stores it. */
+const ROLES = new Map([
+  ['"member"', 'Space Member'],
+  ['"developer"', 'Space Developer'],
+  ['"space_admin"', 'Space Admin'],
+]);
+
 const SETTING = /^(create|edit|patch|remove)(Account|Space)(Parameter|Credential)$/;
 const VERBS: Partial<Record<string, string>> = { create: 'Add', remove: 'Delete' };
 
@@ -82,6 +89,8 @@ export function describeRequest({ action, target }: { action: string; target: st
   );
   return templateOf(action)
     .replace(/\{(\w+)\}/g, (_, key: string) => {
+      const role = key === 'space_role' && ROLES.get(fields.get(key) ?? '"member"');
+      if (role) return role;
       const index = Number(key);
       return index
         ? decode(decodeURIComponent, parts.at(-index))

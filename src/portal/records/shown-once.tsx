@@ -4,9 +4,12 @@ import { Notice } from '../ui/notice.tsx';
 
 export function ShownOnce({ noun, text }: { noun: string; text: string }): ReactNode {
   return (
-    <Notice tone="info" actions={<CopyButton label={`Copy ${noun}`} text={text} />}>
+    <Notice tone="info">
       <strong>Copy the {noun} now. It is not shown again.</strong>
       <code>{text}</code>
+      <div className="row">
+        <CopyButton label={`Copy ${noun}`} text={text} />
+      </div>
     </Notice>
   );
 }
