@@ -14,10 +14,14 @@ const TEAM = '/api/spaces/team';
 
 describe('an admin in a browser', () => {
   let server, page, button, confirm, complaints, dialog;
-  const visit = (name: string) => page.getByRole('link', { name, exact: true }).first().click();
   const field = (label: string) => dialog.getByLabel(label, { exact: true });
   const row = (text: string) => page.getByRole('row').filter({ hasText: text });
   const press = (text: string, name: string) => row(text).getByRole('button', { name, exact: true }).click();
+  async function visit(name: string) {
+    const before = await page.title();
+    await page.getByRole('link', { name, exact: true }).first().click();
+    await page.waitForFunction(`document.title !== ${JSON.stringify(before)}`);
+  }
   async function sees(text: string | RegExp) {
     await page.getByRole('main').getByText(text).first().waitFor();
     await expectAccessible(page);

@@ -90,11 +90,13 @@ function DurationField({
   name: string;
   initial: string | null;
 }): ReactNode {
-  const [{ amount, pattern, duration }, setState] = useState(() => {
+  const [{ amount, pattern, duration }, setState] = useState<
+    Record<'amount' | 'pattern' | 'duration', string>
+  >(() => {
     if (!initial) return { amount: '', pattern: 'PT#H', duration: '' };
     const length = toSeconds(parse(initial));
     const unit = UNITS.find(({ seconds }) => length % seconds === 0) ?? UNITS[3];
-    return { amount: String(length / unit.seconds), pattern: unit.pattern as string, duration: initial };
+    return { amount: String(length / unit.seconds), pattern: unit.pattern, duration: initial };
   });
   const change = (amount: string, pattern: string): void =>
     setState({ amount, pattern, duration: amount && pattern.replace('#', String(Number(amount))) });

@@ -51,7 +51,7 @@ export function CredentialsPage(): ReactNode {
       >
         {(item) => (
           <SettingRow
-            key={`${item.inherited}/${item.name}`}
+            key={`${String(item.inherited)}/${item.name}`}
             item={item}
             page="credentials"
             actions={<Actions item={item} />}

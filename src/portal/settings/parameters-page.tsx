@@ -62,7 +62,7 @@ export function ParametersPage(): ReactNode {
       >
         {(item) => (
           <SettingRow
-            key={`${item.inherited}/${item.name}`}
+            key={`${String(item.inherited)}/${item.name}`}
             item={item}
             page="parameters"
             actions={<Actions item={item} />}
