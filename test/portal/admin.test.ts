@@ -20,7 +20,7 @@ describe('an admin in a browser', () => {
   async function visit(name: string) {
     const before = await page.title();
     await page.getByRole('link', { name, exact: true }).first().click();
-    await page.waitForFunction(`document.title !== ${JSON.stringify(before)}`);
+    await expect.poll(() => page.title(), { timeout: 30_000 }).not.toBe(before);
   }
   async function sees(text: string | RegExp) {
     await page.getByRole('main').getByText(text).first().waitFor();
@@ -108,7 +108,9 @@ describe('an admin in a browser', () => {
     await field('Type').selectOption('generic');
     await dialog.getByText('Add item').first().click();
     for (const name of ['KEPT', 'DROPPED']) {
-      await page.keyboard.type(`${name}\tsome value\n`);
+      await page.keyboard.type(name);
+      await page.keyboard.press('Tab');
+      await page.keyboard.type('some value\n');
     }
     await submit();
     await press('cmdb', 'Edit');

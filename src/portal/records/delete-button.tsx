@@ -67,6 +67,8 @@ function DeleteDialog({
   const query = useQuery({
     queryKey: ['dependents', id],
     queryFn: async () => (await unwrap(dependents())).dependents,
+    // Read once for each dialog: after the deletion there is nothing to ask about.
+    staleTime: 'static',
     gcTime: 0,
   });
   const has = (wanted: Group['effect']): boolean =>
