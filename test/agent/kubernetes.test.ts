@@ -152,10 +152,13 @@ test("a run's pod is placed as its grain says, holds only the run's token, and i
     {
       inputs: { team: { default: 'red' } },
       grains: {
-        placed: shellGrain('echo "proxy: $NO_PROXY, tokens: $(env | grep -c TOKEN)"', {
-          agent,
-          destroy: 'true',
-        }),
+        placed: shellGrain(
+          'echo "proxy: $NO_PROXY, tokens: $(env | grep -c TOKEN), cluster: $KUBERNETES_SERVICE_PORT"',
+          {
+            agent,
+            destroy: 'true',
+          },
+        ),
         play: ansibleGrain('site.yaml', { image: EE }),
       },
     },
@@ -183,7 +186,9 @@ test("a run's pod is placed as its grain says, holds only the run's token, and i
     expect(JSON.stringify(jobs)).not.toContain(atob(data.GRAINYARD_RUN_TOKEN).split('.')[1]);
   }
   expect((await environment.settled()).computed_status).toBe('Active');
-  expect(await environment.log('placed')).toContain('proxy: inner.invalid, tokens: 0');
+  expect(await environment.log('placed')).toContain(
+    `proxy: inner.invalid, tokens: 0, cluster: ${cluster.port}`,
+  );
   expect(await environment.log('play')).toContain('from the image');
   expect(await server.call('GET', '/api/settings/agents')).toMatchObject([
     { processes: [{ isolation: 'pod', isolated: true }] },

@@ -30,7 +30,6 @@ export interface JobSettings {
   leaseSeconds: number;
   offlineSeconds: number;
   runTimeoutSeconds: number;
-  passEnv: string[];
 }
 
 export function selectorOf(settings: JobSettings): string {
@@ -82,6 +81,7 @@ export function describeJob(
           labels: { ...placement.podLabels, ...labels },
           annotations: {
             'cluster-autoscaler.kubernetes.io/safe-to-evict': 'false',
+            'karpenter.sh/do-not-disrupt': 'true',
             ...placement.podAnnotations,
             ...annotations,
           },
@@ -158,7 +158,6 @@ function describeVariables(settings: JobSettings, secretName: string): object[] 
     GRAINYARD_LEASE_SECONDS: settings.leaseSeconds,
     GRAINYARD_OFFLINE_SECONDS: settings.offlineSeconds,
     GRAINYARD_RUN_TIMEOUT: `PT${String(settings.runTimeoutSeconds)}S`,
-    GRAINYARD_PASS_ENV: settings.passEnv.join(','),
   });
   return [
     ...plain.map(([name, value]) => ({ name, value: String(value) })),

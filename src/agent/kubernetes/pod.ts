@@ -17,8 +17,10 @@ import { createToolbox } from '../toolbox.ts';
 /** The highest that a run may send: what is found in its files afterwards is newer than all that it saved. */
 const LAST_SEQUENCE = 2 ** 30;
 const IDLE_MS = 60_000;
+/** The run's token and the pod's settings, and what a run has its own value for. */
+const NOT_INHERITED = /^(GRAINYARD_\w+|HOME|PWD|OLDPWD)$/;
 
-export interface PodSettings extends Omit<RuntimeSettings, 'isolation'> {
+export interface PodSettings extends Omit<RuntimeSettings, 'isolation' | 'passEnv'> {
   server: string;
   runToken: string;
   pod: string;
@@ -28,8 +30,13 @@ export interface PodSettings extends Omit<RuntimeSettings, 'isolation'> {
 export async function executeInPod(settings: PodSettings, evicted: AbortSignal, log: Logger): Promise<void> {
   const { server, runToken, pod, leaseSeconds } = settings;
   const connection = connect(server, settings.env);
+  // An image sets variables for its tools, and a cluster sets those by which tools find the service account's credentials.
+  const passEnv = Object.keys(settings.env).filter((name) => !NOT_INHERITED.test(name));
   // The pod is the isolation.
-  const runtime = { ...(await createRuntime({ ...settings, isolation: 'off', warm: false }, log)), evicted };
+  const runtime = {
+    ...(await createRuntime({ ...settings, passEnv, isolation: 'off', warm: false }, log)),
+    evicted,
+  };
   const request: Admission = { executor: `${pod}/${randomUUID()}`, leaseSeconds: termOf(leaseSeconds) };
   let leasedAt = 0;
   try {
