@@ -99,3 +99,22 @@ test('pushed fixes mend a failed deploy and a failed teardown, and the details a
   await status('Ended');
   expect(complaints).toEqual([]);
 });
+
+test('a cancelled teardown gives no advice to deploy again', async () => {
+  const server = await startTestServer();
+  const space = await server.createSpace({
+    'blueprints/slow.yaml': blueprint({
+      grains: { a: shellGrain('true', { destroy: 'echo going; sleep 60' }) },
+    }),
+  });
+  const environment = await space.launch('slow');
+  const { page, confirm, signInWith } = await openPage(server.url() + environment.path.replace('/api', ''));
+  await signInWith(server.token);
+  await page.getByRole('status', { name: 'Status' }).getByText('Active', { exact: true }).waitFor();
+  await confirm('End');
+  await page.getByLabel('Log lines').getByText('going', { exact: true }).waitFor();
+  await confirm('Cancel run');
+  await page.getByText('Someone must act.').waitFor();
+  await page.getByText('Its run was cancelled.').first().waitFor();
+  expect(await page.getByText('deploy it again').count()).toBe(0);
+});
