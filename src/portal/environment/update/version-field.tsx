@@ -75,7 +75,7 @@ function Source({ source, isLooking }: { source: TrackedSource; isLooking: boole
       {isLooking ? (
         <span className="muted">Looking for newer commits…</span>
       ) : latest === null ? null : latest === commit ? (
-        'It is the latest.'
+        'It is the latest as of the last sync.'
       ) : (
         <>
           The latest is <Commit id={latest} />.
