@@ -112,6 +112,7 @@ describe('an admin in a browser', () => {
       await page.keyboard.press('Tab');
       await page.keyboard.type('some value\n');
     }
+    expect(await field('Value 1').getAttribute('class')).toContain('masked');
     await submit();
     await press('cmdb', 'Edit');
     await button('Remove item 2').click();

@@ -49,9 +49,10 @@ export function Checkbox({
 /** Its form value is for `readRows`. */
 export function RowsField({
   columns,
+  secretColumn,
   initial,
   ...field
-}: Props & { columns: string[]; initial: string[][] }): ReactNode {
+}: Props & { columns: string[]; secretColumn?: string; initial: string[][] }): ReactNode {
   const [rows, setRows] = useState(initial);
   const { clear } = useFormState();
   return (
@@ -66,7 +67,7 @@ export function RowsField({
           <Rows
             label={field.label}
             aria-describedby={control['aria-describedby']}
-            {...{ columns, rows }}
+            {...{ columns, secretColumn, rows }}
             onChange={(next) => {
               setRows(next);
               clear(field.name);

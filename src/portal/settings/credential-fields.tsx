@@ -95,7 +95,7 @@ function PartField({ part, stored }: { part: Part; stored?: Details }): ReactNod
   if (part.kind === 'rows') {
     const initial = stored?.[part.names]?.map((name) => [name, '']) ?? [];
     const hint = `${part.about} ${initial.length > 0 ? 'A value that is left empty stays as it is.' : ''}`;
-    return <RowsField {...field} columns={['Name', 'Value']} {...{ initial, hint }} />;
+    return <RowsField {...field} columns={['Name', 'Value']} secretColumn="Value" {...{ initial, hint }} />;
   }
   const note = part.optional && 'Optional';
   if (part.kind === undefined)

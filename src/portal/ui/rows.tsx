@@ -1,12 +1,14 @@
 import { Plus, X } from 'lucide-react';
-import { type ReactNode, useRef } from 'react';
+import { type ComponentProps, type ReactNode, useRef } from 'react';
 import { flushSync } from 'react-dom';
-import { TextBox } from './text-box.tsx';
+import { SecretBox, TextBox } from './text-box.tsx';
 
 interface Props {
   label: string;
   /** Such as `['Item']`, or `['Name', 'Value']`. */
   columns: string[];
+  /** The column whose texts are hidden. */
+  secretColumn?: string;
   rows: string[][];
   onChange: (rows: string[][]) => void;
   'aria-describedby'?: string;
@@ -15,7 +17,7 @@ interface Props {
 }
 
 /** Edits a list of texts, or of names and values. Enter adds a row. */
-export function Rows({ label, columns, rows, onChange, children, ...aria }: Props): ReactNode {
+export function Rows({ label, columns, secretColumn, rows, onChange, children, ...aria }: Props): ReactNode {
   const group = useRef<HTMLDivElement>(null);
   function change(next: string[][], focusedRow: number): void {
     flushSync(() => onChange(next));
@@ -27,16 +29,21 @@ export function Rows({ label, columns, rows, onChange, children, ...aria }: Prop
     <div ref={group} className="stack tight" role="group" aria-label={label} {...aria}>
       {rows.map((row, index) => (
         <div key={index} className="with-button">
-          {columns.map((column, at) => (
-            <TextBox
-              key={column}
-              aria-label={`${column} ${index + 1}`}
-              placeholder={columns.length > 1 ? column : 'Left out while it is blank'}
-              value={row[at]}
-              onChange={({ target }) => onChange(rows.with(index, row.with(at, target.value)))}
-              onEnter={() => add(index + 1)}
-            />
-          ))}
+          {columns.map((column, at) => {
+            const name = `${column} ${index + 1}`;
+            const box: ComponentProps<typeof TextBox> = {
+              'aria-label': name,
+              placeholder: columns.length > 1 ? column : 'Left out while it is blank',
+              value: row[at],
+              onChange: ({ target }) => onChange(rows.with(index, row.with(at, target.value))),
+              onEnter: () => add(index + 1),
+            };
+            return column === secretColumn ? (
+              <SecretBox key={column} {...box} label={name.toLowerCase()} />
+            ) : (
+              <TextBox key={column} {...box} />
+            );
+          })}
           <button
             type="button"
             className="button icon"
