@@ -29,7 +29,8 @@ export const row: Row = {
     const sizeBefore = peakSize(server.pid);
     const stops: (() => Promise<unknown>)[] = [];
     bench.defer(() => Promise.all(stops.map((stop) => stop())));
-    for (let number = 0; number < AGENTS; number++) stops.push(await startIdleAgent(server, runtime, `agent-${number}`));
+    for (let number = 0; number < AGENTS; number++)
+      stops.push(await startIdleAgent(server, runtime, `agent-${number}`));
     await delay(SECONDS * 500);
 
     const before = ticksOf(server);
@@ -57,7 +58,11 @@ function ticksOf({ pid }: Server): number[] {
 }
 
 /** An agent's real loops and connections. They share one process, since 500 would not fit the machine. */
-async function startIdleAgent(server: Server, runtime: AgentRuntime, name: string): Promise<() => Promise<unknown>> {
+async function startIdleAgent(
+  server: Server,
+  runtime: AgentRuntime,
+  name: string,
+): Promise<() => Promise<unknown>> {
   const { token } = await server.call<{ token: string }>('POST', '/api/settings/agents', { name });
   const connection = connect(server.url, {});
   const api = createHttpAgentApi(connection, token);

@@ -14,10 +14,15 @@ export const row: Row = {
     for (const { version, bin } of bench.ansibles) {
       const near = await startServer(bench, bin);
       const far = await startServer(bench, bin, { GRAINYARD_CONCURRENCY: '0' });
-      const { token } = await far.call<{ token: string }>('POST', '/api/settings/agents', { name: 'default' });
+      const { token } = await far.call<{ token: string }>('POST', '/api/settings/agents', {
+        name: 'default',
+      });
       const port = await addLatency(bench, Number(new URL(far.url).port), ROUND_TRIP_MS);
       await startAgent(bench, bin, `http://127.0.0.1:${port}`, token);
-      const [builtIn, remote] = [await chainOn(bench, near, 'built-in agent'), await chainOn(bench, far, 'remote agent')];
+      const [builtIn, remote] = [
+        await chainOn(bench, near, 'built-in agent'),
+        await chainOn(bench, far, 'remote agent'),
+      ];
       // `race` warms up only the first.
       await remote.run().then((check) => check());
       const [baseline, ...others] = await race([builtIn, remote], bench.rounds);

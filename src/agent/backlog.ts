@@ -44,7 +44,9 @@ export function createBacklog(directory: string): Backlog {
     },
     spill() {
       try {
-        writeAt += takeFromMemory((all) => writeSync((file ??= openFile()), all, 0, all.length, writeAt)).length;
+        writeAt += takeFromMemory((all) =>
+          writeSync((file ??= openFile()), all, 0, all.length, writeAt),
+        ).length;
       } catch {
         return false;
       }

@@ -107,7 +107,7 @@ async function work(
     );
   } finally {
     // What is kept, or cannot be removed now, is left for `tidy`. That must not cost the run its result.
-    const keep = lease.lost.aborted || !isStateSaved;
+    const keep = lease.needsRescue() || !isStateSaved;
     // State that a crash left beside a stored result would be rescued as if it were newer.
     await workspace.close({ keep, follow: kind.rescue ? undefined : follow }).catch(() => undefined);
   }

@@ -22,6 +22,8 @@ export interface Lease {
   lost: AbortSignal;
   /** Resolves once the server knows that this agent has the run. No command may start before. */
   confirmed: Promise<void>;
+  /** It is lost, and commands may have run under it. A run that was never confirmed is queued again, and must leave nothing behind. */
+  needsRescue: () => boolean;
   /** Tells the listener how many seconds are left, now and after each renewal. */
   follow(listener: (seconds: number) => void): void;
   /** Repeats a call while the server is unavailable and the lease holds, so that a short outage harms nothing. */
@@ -50,6 +52,7 @@ export function holdLease(
   const lost = new AbortController();
   const released = new AbortController();
   let end = 0;
+  let mayHaveRun = isConfirmed;
   let expiry: NodeJS.Timeout | undefined;
   let retryTimer: NodeJS.Timeout | undefined;
   let tell: ((seconds: number) => void) | undefined;
@@ -105,6 +108,7 @@ export function holdLease(
   async function confirm(): Promise<void> {
     await keepTrying(renewOnce);
     lost.signal.throwIfAborted();
+    mayHaveRun = true;
   }
 
   async function watchForCancel(): Promise<void> {
@@ -130,6 +134,7 @@ export function holdLease(
     stop: stop.signal,
     lost: lost.signal,
     confirmed,
+    needsRescue: () => lost.signal.aborted && mayHaveRun,
     follow(listener) {
       tell = listener;
       listener(secondsLeft());

@@ -19,7 +19,11 @@ export interface LogWriter {
 }
 
 /** Masks a run's output and stores it in batches, in order. Past the log's head, only what may be its tail is sent. */
-export function createLogWriter(masker: Masker, store: (output: Output) => Promise<void>, directory: string): LogWriter {
+export function createLogWriter(
+  masker: Masker,
+  store: (output: Output) => Promise<void>,
+  directory: string,
+): LogWriter {
   const masking = masker.stream();
   const head = createBacklog(directory);
   let tail: Buffer[] = [];
@@ -37,7 +41,8 @@ export function createLogWriter(masker: Masker, store: (output: Output) => Promi
     if (data.length <= room) return;
     tail.push(data.subarray(room));
     tailBytes += data.length - room;
-    if (tailBytes > 2 * LOG_TAIL_BYTES) [tail, tailBytes] = [[Buffer.concat(tail).subarray(-LOG_TAIL_BYTES)], LOG_TAIL_BYTES];
+    if (tailBytes > 2 * LOG_TAIL_BYTES)
+      [tail, tailBytes] = [[Buffer.concat(tail).subarray(-LOG_TAIL_BYTES)], LOG_TAIL_BYTES];
   }
 
   const headOffset = (): number => Math.min(written, LOG_HEAD_BYTES) - head.size();

@@ -50,7 +50,7 @@ export async function executeAndReport(
   } catch (error) {
     if (lease.lost.aborted) {
       log.warn('run given up: it was closed, or its lease ran out');
-      leaveForRescue(runtime, run);
+      if (lease.needsRescue()) leaveForRescue(runtime, run);
     } else {
       log.error({ err: error }, 'the run could not be recorded');
       await finishUnrecorded(logEnd).catch((err: unknown) => {

@@ -31,7 +31,10 @@ export async function rotateAgentToken(queries: Queries, name: string): Promise<
 export function revokeAgentToken({ prisma }: Database, name: string): Promise<void> {
   return prisma.$transaction(async (tx) => {
     await saveHash(tx, name, null);
-    await tx.run.updateMany({ where: { agent: name, offlineSeconds: { not: null }, claim: { not: null } }, data: { claim: null } });
+    await tx.run.updateMany({
+      where: { agent: name, offlineSeconds: { not: null }, claim: { not: null } },
+      data: { claim: null },
+    });
   });
 }
 
@@ -43,7 +46,10 @@ export async function setAgentToken(queries: Queries, name: string, token: strin
 
 /** The name of the agent whose token this is. */
 export async function identifyAgent(db: Database, token: string): Promise<string> {
-  const [agent] = await queryAlone<{ name: string }>(db, Prisma.sql`SELECT name FROM agents WHERE token_hash = ${hashToken(token)}`);
+  const [agent] = await queryAlone<{ name: string }>(
+    db,
+    Prisma.sql`SELECT name FROM agents WHERE token_hash = ${hashToken(token)}`,
+  );
   if (agent) return agent.name;
   throw new Refusal('unauthorized', {
     code: 'invalid_agent_token',
@@ -53,7 +59,8 @@ export async function identifyAgent(db: Database, token: string): Promise<string
 }
 
 async function saveHash(queries: Queries, name: string, tokenHash: string | null): Promise<void> {
-  if ((await queries.agent.updateMany({ where: { name }, data: { tokenHash } })).count === 0) throw agentNotFound(name);
+  if ((await queries.agent.updateMany({ where: { name }, data: { tokenHash } })).count === 0)
+    throw agentNotFound(name);
   // Its waiting claims look at the token again.
   await notify(queries, `queue:${name}`);
 }

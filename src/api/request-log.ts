@@ -27,9 +27,18 @@ export function logRequests(app: Api): void {
     reply.header('x-request-id', request.id);
     done();
   });
-  app.addHook('onResponse', ({ log, method, url, routeOptions }, { statusCode: status, elapsedTime }, done) => {
-    const level = method === 'GET' || method === 'HEAD' || routeOptions.config.permission === 'agent' ? 'debug' : 'info';
-    log[level]({ method, path: url.split('?')[0], status, ms: Math.round(elapsedTime) }, 'request answered');
-    done();
-  });
+  app.addHook(
+    'onResponse',
+    ({ log, method, url, routeOptions }, { statusCode: status, elapsedTime }, done) => {
+      const level =
+        method === 'GET' || method === 'HEAD' || routeOptions.config.permission === 'agent'
+          ? 'debug'
+          : 'info';
+      log[level](
+        { method, path: url.split('?')[0], status, ms: Math.round(elapsedTime) },
+        'request answered',
+      );
+      done();
+    },
+  );
 }

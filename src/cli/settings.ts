@@ -160,7 +160,9 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
   logLevel: { variable: 'GRAINYARD_LOG_LEVEL', flag: '--log-level', help: LOG_LEVELS.join(', ') },
 };
 
-const SERVER_FLAGS: (keyof Settings)[] = settingsSchema.keyof().options.filter((name) => name !== 'offlineSeconds');
+const SERVER_FLAGS: (keyof Settings)[] = settingsSchema
+  .keyof()
+  .options.filter((name) => name !== 'offlineSeconds');
 
 /** A flag wins over its variable, and an empty value counts as none. */
 export function readSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {

@@ -27,7 +27,12 @@ export interface Notifications {
    * Waits until `holds` is true, asking whenever the topic is notified. False when the signal came first. It also asks
    * every few seconds, unless the topic `isRepeated` for as long as there is something to find.
    */
-  until(topic: Topic, holds: () => Promise<boolean>, signal: AbortSignal, isRepeated?: boolean): Promise<boolean>;
+  until(
+    topic: Topic,
+    holds: () => Promise<boolean>,
+    signal: AbortSignal,
+    isRepeated?: boolean,
+  ): Promise<boolean>;
   close(): Promise<void>;
 }
 

@@ -23,11 +23,16 @@ const RESCUED = 2 ** 30 + 1;
  * The server's side of the protocol, for the agent of that name. Calling it directly is the in-process transport.
  * For an agent on HTTPS, `checkToken` throws once its token no longer holds.
  */
-export function createAgentApi(context: DatabaseContext, agent: string, checkToken?: () => Promise<unknown>): AgentApi {
+export function createAgentApi(
+  context: DatabaseContext,
+  agent: string,
+  checkToken?: () => Promise<unknown>,
+): AgentApi {
   const { prisma } = context.db;
   return {
     register: (process) => serve(() => registerProcess(context.db, agent, registration.parse(process))),
-    claim: (request, signal) => serve(() => claimRun(context, agent, claimRequest.parse(request), signal, checkToken)),
+    claim: (request, signal) =>
+      serve(() => claimRun(context, agent, claimRequest.parse(request), signal, checkToken)),
     findFinished: (ids) => serve(() => findFinished(prisma, agent, keptIds.parse(ids))),
     recover: (found) => serve(() => recover(context, agent, recovery.parse(found))),
     forRun: (token) => createRunApi(context, token),
@@ -41,7 +46,7 @@ async function findFinished(
   { runs, environments }: KeptIds,
 ): Promise<KeptIds> {
   const open = await queries.run.findMany({
-    where: { id: { in: runs }, OR: [{ status: 'running' }, { agent: { not: agent } }] },
+    where: { id: { in: runs }, OR: [{ status: { in: ['queued', 'running'] } }, { agent: { not: agent } }] },
     select: { id: true },
   });
   const live = await queries.environment.findMany({
@@ -72,7 +77,8 @@ async function recover(context: DatabaseContext, agent: string, found: Recovery)
   if (!isOwn)
     throw new Refusal('forbidden', { code: 'run_not_held', message: `The run ${id} is another agent's.` });
 
-  if (state !== undefined) await saveState(context, id, { state, sequence: RESCUED + Number(processesStopped) });
+  if (state !== undefined)
+    await saveState(context, id, { state, sequence: RESCUED + Number(processesStopped) });
   if (!processesStopped) return;
   // A retry may then start at once, without waiting for the kill timeout.
   const { count } = await prisma.run.updateMany({

@@ -14,7 +14,11 @@ import { replaceLostJobs } from './pin-late.ts';
 import { findExpired, remindAgents } from './store/leases.ts';
 
 /** Picks up whatever a crash, a lost job or the clock has left undone. Any number of servers may sweep at once. */
-export async function sweep(context: ServerContext, log: Logger, { servingSeconds, ignoresSchedules }: { servingSeconds: number; ignoresSchedules?: boolean }): Promise<void> {
+export async function sweep(
+  context: ServerContext,
+  log: Logger,
+  { servingSeconds, ignoresSchedules }: { servingSeconds: number; ignoresSchedules?: boolean },
+): Promise<void> {
   const { prisma, leases } = context.db;
   // One row that cannot be handled must not hold up the rest.
   const attempt = async <T>(work: Promise<T>): Promise<T | undefined> =>
@@ -39,7 +43,9 @@ export async function sweep(context: ServerContext, log: Logger, { servingSecond
   const expired = await attempt(findExpired(leases, servingSeconds));
   if (!expired) return;
   for (const run of expired)
-    await change(run.environmentId, () => run.isConfirmed ? closeRun(impatient, run, 'expired', INTERRUPTED) : requeueRun(impatient, run));
+    await change(run.environmentId, () =>
+      run.isConfirmed ? closeRun(impatient, run, 'expired', INTERRUPTED) : requeueRun(impatient, run),
+    );
   await attempt(remindAgents(leases));
 
   const overdue = await attempt(findOverdue(leases));

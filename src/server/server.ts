@@ -71,7 +71,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const catalog = { db, keyring, mirrorsDir: join(dataDir, 'mirrors') };
     const context: ServerContext = { db, keyring, catalog };
     await setUpInstallation(context);
-    if (options.defaultAgentToken !== undefined) await setAgentToken(db.prisma, DEFAULT_AGENT, options.defaultAgentToken);
+    if (options.defaultAgentToken !== undefined)
+      await setAgentToken(db.prisma, DEFAULT_AGENT, options.defaultAgentToken);
     const checkForRestore = await watchForRestore(context, options, log);
     await checkForRestore();
 

@@ -48,7 +48,9 @@ async function startNetwork(port: number) {
   const up = `import fcntl, os, socket, struct, sys
 fcntl.ioctl(socket.socket(), 0x8914, struct.pack('16sH22x', b'lo', 1))
 os.execv(sys.argv[1], sys.argv[1:])`;
-  const holder = execa('unshare', ['--net', 'python3', '-c', up, process.execPath, '-e', bridge, socket], { reject: false });
+  const holder = execa('unshare', ['--net', 'python3', '-c', up, process.execPath, '-e', bridge, socket], {
+    reject: false,
+  });
   onTestFinished(() => void holder.kill());
   await bannerOf(holder);
   return ['nsenter', `--net=/proc/${holder.pid}/ns/net`];
@@ -68,7 +70,8 @@ test('an agent that reaches only the HTTPS port deploys to a host that the serve
     ...{ GRAINYARD_AGENT_TOKEN: token, GRAINYARD_DATA_DIR: await temporaryDirectory() },
     ...{ HTTPS_PROXY: `http://127.0.0.1:${PROXY_PORT}`, PATH: `${terraform.bin}:${pathWithAnsible}` },
   };
-  const startAgent = (more = {}) => bannerOf(spawnGrainyard(['agent', '--server', `https://${NAME}`], { ...env, ...more }, within));
+  const startAgent = (more = {}) =>
+    bannerOf(spawnGrainyard(['agent', '--server', `https://${NAME}`], { ...env, ...more }, within));
   await expect(startAgent()).rejects.toThrow('NODE_EXTRA_CA_CERTS');
   expect(await startAgent({ NODE_EXTRA_CA_CERTS: ca })).toContain('"inside" is ready');
 
@@ -104,11 +107,19 @@ test('an agent that reaches only the HTTPS port deploys to a host that the serve
     }),
   });
   const login = { username: 'deploy', private_key: key.privateKey };
-  await server.call('POST', `${space.path}/settings/credentialstore`, { name: 'login', cloud_type: 'ssh', credential_data: login });
+  await server.call('POST', `${space.path}/settings/credentialstore`, {
+    name: 'login',
+    cloud_type: 'ssh',
+    credential_data: login,
+  });
   writeFileSync(disk, '');
   const environment = await space.launch('app');
   expect((await environment.settled()).state.errors).toEqual([]);
   const note = join(host.home, 'note');
   expect(await environment.outputs()).toEqual({ id: readFileSync(note, 'utf8') });
-  expect([(await environment.end()).computed_status, existsSync(note), existsSync(disk)]).toEqual(['Ended', false, false]);
+  expect([(await environment.end()).computed_status, existsSync(note), existsSync(disk)]).toEqual([
+    'Ended',
+    false,
+    false,
+  ]);
 });

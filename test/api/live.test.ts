@@ -131,11 +131,15 @@ test('a followed log answers before its first byte, and resumes on another serve
 test('the end of an endless log outlives its agent, and what is stored stays bounded', async () => {
   const { run, path } = await startRun();
   const sent = [];
-  const writer = createLogWriter(createMasker([]), async ({ offset, data }) => {
-    // Only the head's last chunk, to spare the test the rest.
-    if (offset + data.length >= LOG_HEAD_BYTES) await run.api.appendOutput({ offset, data });
-    sent.push(offset + data.length);
-  }, first.options.dataDir);
+  const writer = createLogWriter(
+    createMasker([]),
+    async ({ offset, data }) => {
+      // Only the head's last chunk, to spare the test the rest.
+      if (offset + data.length >= LOG_HEAD_BYTES) await run.api.appendOutput({ offset, data });
+      sent.push(offset + data.length);
+    },
+    first.options.dataDir,
+  );
   for (let written = 0; written < 80; written++) await writer.write(Buffer.alloc(MIB, 'x'));
   await writer.write(Buffer.from('last words'));
   await expect.poll(() => sent.at(-1)).toBe(80 * MIB + 10);

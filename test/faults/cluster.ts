@@ -74,7 +74,8 @@ export async function startCluster(directory: string, leaseSeconds: number) {
   ];
   const servers = await Promise.all([startMember('server-1', serve), startMember('server-2', serve)]);
   const balancer = await startBalancer(() => servers.map(({ url }) => url()), leaseSeconds * 1000);
-  const tokenOf = async (name: string) => (await servers[0].call('POST', '/api/settings/agents', { name })).token;
+  const tokenOf = async (name: string) =>
+    (await servers[0].call('POST', '/api/settings/agents', { name })).token;
   const [east, west] = [await tokenOf('east'), await tokenOf('west')];
   const agents = await Promise.all([
     startMember('east-1', agent('east', 'auto')),

@@ -95,15 +95,24 @@ const CALLS = [/claim$/, /renew$/, /appendOutput$/, /report$/, /finish$/, /finis
 /** Spoils agents' requests at the load balancer, in several lanes, until `isOver`. Counts those that it did spoil. */
 export async function spoilRequests({ balancer }: Cluster, seed: string, isOver: Promise<unknown>) {
   const counts: Record<string, number> = {};
-  const over = isOver.then(() => 'over', () => 'over');
+  const over = isOver.then(
+    () => 'over',
+    () => 'over',
+  );
   async function deal(call: RegExp, lane: number) {
     const chance = chanceOf(`${seed} requests ${lane}`);
     for (;;) {
       const fault = chance.pick([...REQUEST_FAULTS]);
-      if ((await Promise.race([over, delay(chance.between(0, 400)).then(() => balancer.spoil(fault, call))])) === 'over') return;
+      if (
+        (await Promise.race([
+          over,
+          delay(chance.between(0, 400)).then(() => balancer.spoil(fault, call)),
+        ])) === 'over'
+      )
+        return;
       counts[fault] = (counts[fault] ?? 0) + 1;
     }
   }
-  await Promise.all(CALLS.map(deal));
+  await Promise.all([...CALLS, ...CALLS].map(deal));
   return counts;
 }

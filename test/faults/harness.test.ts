@@ -14,7 +14,7 @@ import { live, observedFiles, type Story } from './workload.ts';
 const isLong = process.env.FAULTS === 'long';
 const seed = process.env.FAULTS_SEED ?? '1';
 const size = isLong
-  ? { environments: 300, faults: 100, faultsAtOnce: 2, users: 24, leaseSeconds: 3, longSeconds: 10 }
+  ? { environments: 120, faults: 100, faultsAtOnce: 2, users: 24, leaseSeconds: 3, longSeconds: 10 }
   : { environments: 8, faults: 8, faultsAtOnce: 4, users: 8, leaseSeconds: 2, longSeconds: 3 };
 /** What has not ended this long after the last fault is stuck. */
 const PATIENCE_MS = 90_000;

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { connect } from '../../src/agent/http/connection.ts';
 import { startRemoteAgent } from '../../src/agent/http/remote-agent.ts';
 import { PROTOCOL_VERSION } from '../../src/protocol/messages.ts';
+import { startBalancer } from '../support/balancer.ts';
 import { createCanary } from '../support/canary.ts';
 import { blueprint, connectTo, shellGrain } from '../support/client.ts';
 import { startProxy } from '../support/proxy.ts';
@@ -161,4 +162,25 @@ test('a run that finished while its agent was cut off holds up no teardown once 
   relay.mend();
   expect((await environment.end()).computed_status).toBe('Ended');
   await agent.stop();
+});
+
+test('a run whose confirmation comes too late is executed once, by the same agent', async () => {
+  const balancer = await startBalancer(() => [server.url()], 0);
+  onTestFinished(balancer.close);
+  await startAgent((await server.call('POST', AGENTS, { name: 'late' })).token, {
+    server: balancer.url,
+    leaseSeconds: 1,
+  });
+  let isCut = true;
+  const keepCutting = async () => {
+    while (isCut) await balancer.spoil('request cut', /renew$/);
+  };
+  void keepCutting();
+  const environment = await launchOn('late', 'echo once');
+  const requeued = `SELECT FROM events WHERE environment_id = '${environment.id}' AND data::text LIKE '%"queued"%'`;
+  await expect.poll(async () => (await server.sql(requeued)).length).toBeGreaterThan(1);
+  isCut = false;
+  await environment.settled();
+  expect(await environment.runs()).toMatchObject([{ status: 'succeeded' }]);
+  expect((await environment.log('a')).match(/^once$/gm)).toHaveLength(1);
 });

@@ -4,7 +4,13 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 
-export const REQUEST_FAULTS = ['request cut', 'reply cut', 'request delayed', 'request repeated', 'error page'] as const;
+export const REQUEST_FAULTS = [
+  'request cut',
+  'reply cut',
+  'request delayed',
+  'request repeated',
+  'error page',
+] as const;
 
 type RequestFault = (typeof REQUEST_FAULTS)[number];
 
@@ -19,7 +25,8 @@ export async function startBalancer(servers: () => string[], lateMs = 3000) {
     const { method, url, headers } = request;
     const body = await buffer(request).catch(() => undefined);
     if (!body) return;
-    const errorPage = (status: number) => reply.writeHead(status, { 'content-type': 'text/html' }).end('<h1>Sorry</h1>');
+    const errorPage = (status: number) =>
+      reply.writeHead(status, { 'content-type': 'text/html' }).end('<h1>Sorry</h1>');
     async function forward() {
       const all = servers();
       const upstream = send(all[turn++ % all.length] + url, { method, headers, signal: closing.signal });
@@ -52,7 +59,8 @@ export async function startBalancer(servers: () => string[], lateMs = 3000) {
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
     /** Does that to the next such call. Resolves once it is over. */
-    spoil: (fault: RequestFault, call = /./) => new Promise<void>((done) => planned.push({ fault, call, done })),
+    spoil: (fault: RequestFault, call = /./) =>
+      new Promise<void>((done) => planned.push({ fault, call, done })),
     close() {
       closing.abort();
       server.close().closeAllConnections();

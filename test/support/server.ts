@@ -61,6 +61,9 @@ async function start(options: ServerOptions) {
   if (transport !== 'http' || options.concurrency === 0 || options.tlsCert) return startServer(options);
   const agentToken = `agent-${options.secretKey}`;
   const server = await startServer({ ...options, concurrency: 0, defaultAgentToken: agentToken });
-  const agent = await startRemoteAgent({ ...options, server: server.url, agentToken, offlineSeconds: 0 }, options.log);
+  const agent = await startRemoteAgent(
+    { ...options, server: server.url, agentToken, offlineSeconds: 0 },
+    options.log,
+  );
   return { ...server, close: () => agent.stop().then(server.close) };
 }

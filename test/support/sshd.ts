@@ -43,7 +43,10 @@ export type SshHost = Awaited<ReturnType<typeof startSshd>>;
  * An unprivileged sshd on loopback, until the test ends. Its users, `deploy` and `other`, exist for it alone and
  * accept the given keys. Their sessions have `name` in `$MACHINE`. `within` starts it in another network.
  */
-export async function startSshd(machine: string | { name: string; within: string[] }, ...keys: { publicKey: string }[]) {
+export async function startSshd(
+  machine: string | { name: string; within: string[] },
+  ...keys: { publicKey: string }[]
+) {
   const { name, within } = typeof machine === 'string' ? { name: machine, within: [] } : machine;
   const folder = await temporaryFolder();
   const home = join(folder, 'home');
@@ -53,12 +56,13 @@ export async function startSshd(machine: string | { name: string; within: string
   await writeFile(authorizedKeys, keys.map(({ publicKey }) => publicKey).join(''));
   await writeFile(join(folder, 'sudo'), sudo, { mode: 0o700 });
   const { port, log, reload } = await listen([
-    ...within, ...await prepareSshd({
+    ...within,
+    ...(await prepareSshd({
       ...{ folder, home, passwordHash, authorizedKeys },
       users: ['deploy', 'other'],
       hostKey: hostKey.path,
       variables: [`MACHINE=${name}`, `PATH=${folder}:/usr/bin:/bin`],
-    }),
+    })),
   ]);
 
   const known = ({ publicKey }: typeof hostKey): HostKey => {

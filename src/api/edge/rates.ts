@@ -58,7 +58,8 @@ function limitWrongTokens(app: Api): void {
   app.addHook('onSend', async (request, { statusCode }) => {
     const token = tokenOf(request);
     const { caller } = request as Partial<FastifyRequest>;
-    const isRight = request.routeOptions.config.permission === 'agent' ? statusCode === 200 : caller !== undefined;
+    const isRight =
+      request.routeOptions.config.permission === 'agent' ? statusCode === 200 : caller !== undefined;
     if (token === undefined || seen.has(token) || (!isRight && statusCode !== 401)) return;
     seen.add(token);
     if (seen.size > REMEMBERED) seen.delete(seen.values().next().value ?? '');

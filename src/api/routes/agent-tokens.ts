@@ -14,7 +14,10 @@ const newAgent = allowanceFields
   .meta({ id: 'NewAgent', examples: [{ name: 'east', allowed_space_names: ['default'] }] });
 
 const agentToken = z
-  .object({ name: z.string(), token: z.string().describe('For GRAINYARD_AGENT_TOKEN. Shown only this once.') })
+  .object({
+    name: z.string(),
+    token: z.string().describe('For GRAINYARD_AGENT_TOKEN. Shown only this once.'),
+  })
   .meta({ id: 'AgentToken' });
 
 export function agentTokenRoutes(api: Api, { db }: DatabaseContext): void {
@@ -32,7 +35,11 @@ export function agentTokenRoutes(api: Api, { db }: DatabaseContext): void {
     },
     async ({ body }) => ({
       name: body.name,
-      token: await createAgent(db.prisma, body.name, readAllowance(body) ?? body.allowed_space_names ?? 'all'),
+      token: await createAgent(
+        db.prisma,
+        body.name,
+        readAllowance(body) ?? body.allowed_space_names ?? 'all',
+      ),
     }),
   );
 
