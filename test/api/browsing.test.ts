@@ -226,3 +226,15 @@ test('waiting runs are listed with their reasons, for those who may see them', a
     total: 1,
   });
 });
+
+test("the audit log names each entry's environment, and finds entries by that name", async () => {
+  const space = await server.createSpace({
+    'blueprints/app.yaml': blueprint({ grains: { a: shellGrain('true') } }),
+  });
+  await space.launch('app');
+  await (await space.launch('app', {}, { environment_name: 'checkout' })).end();
+  expect((await server.call('GET', `${space.path}/settings/audit?search=checkout`)).entries).toMatchObject([
+    { action: 'endEnvironment', environment_name: 'checkout' },
+    { action: 'launchEnvironment', environment_name: 'checkout' },
+  ]);
+});

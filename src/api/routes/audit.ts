@@ -10,7 +10,7 @@ import { errorReplies } from '../wire/problems.ts';
 const DEFAULT_PAGE = 100;
 const LARGEST_PAGE = 1000;
 
-const filter = pagingQuery('the actor, the action or the target')
+const filter = pagingQuery("the actor, the action, the target or the environment's name")
   .extend({
     actor: name.toLowerCase(),
     action: name.describe('An operation id, such as launchEnvironment, or revealOutputs.'),
@@ -39,6 +39,7 @@ const auditLog = z
         action: z.string(),
         space_name: maybe,
         environment_id: maybe,
+        environment_name: maybe.describe('As it is now. Null once the environment has been removed.'),
         target: z.string(),
         status: z.number().int().optional().describe("The reply's. Absent if there never was one."),
       }),
@@ -75,6 +76,7 @@ export function auditRoutes(api: Api, { db: { prisma } }: DatabaseContext): void
             token_id: entry.tokenId,
             space_name: entry.spaceName,
             environment_id: entry.environmentId,
+            environment_name: entry.environmentName ?? null,
             status: entry.status ?? undefined,
           })),
         };

@@ -83,6 +83,7 @@ function Request({ entry }: { entry: Schemas['AuditLog']['entries'][number] }): 
       ) : (
         words
       )}
+      {entry.environment_name !== null && <p className="detail">Environment {entry.environment_name}</p>}
       <details className="detail">
         <summary>As recorded</summary>
         <code>

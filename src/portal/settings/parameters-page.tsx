@@ -12,6 +12,7 @@ import { Empty } from '../ui/empty.tsx';
 import { Field, TextField } from '../ui/field.tsx';
 import type { FormValues } from '../ui/form-values.ts';
 import { PageHead } from '../ui/page-head.tsx';
+import { SecretBox } from '../ui/text-box.tsx';
 import { SettingRow } from './setting-row.tsx';
 
 function useRoute(): '/api/settings/parameters' | '/api/spaces/{space}/settings/parameters' {
@@ -112,16 +113,20 @@ function Fields({ parameter }: { parameter?: Schemas['Parameter'] }): ReactNode 
         name="value"
         hint={parameter?.sensitive && 'Leave it empty to keep the secret as it is.'}
       >
-        {(control) => (
-          <textarea
-            {...control}
-            className="mono"
-            rows={2}
-            spellCheck={false}
-            autoComplete="off"
-            defaultValue={parameter?.value ?? ''}
-          />
-        )}
+        {(control) =>
+          parameter?.sensitive ? (
+            <SecretBox {...control} label="the secret" />
+          ) : (
+            <textarea
+              {...control}
+              className="mono"
+              rows={2}
+              spellCheck={false}
+              autoComplete="off"
+              defaultValue={parameter?.value ?? ''}
+            />
+          )
+        }
       </Field>
       <TextField
         label="Description"
