@@ -9,7 +9,7 @@ const SIGNED_IN = [...MEMBERS, 'admin of another space', "account admin's token 
 const PEOPLE = SIGNED_IN.filter((who) => !who.includes('token'));
 export const EVERYONE = [...SIGNED_IN, 'no token', 'wrong token'];
 
-const AGENT_CALLS = `identify register claim findFinished recover
+const AGENT_CALLS = `identify register claim findFinished recover followRuns reportPodGone admit
   renew waitForCancel appendOutput report fetchSource loadState saveState claimState finish`.split(/\s+/);
 
 /** Who may call what. `S` is a space, and `E` an environment that `owner`, a member, launched there. */

@@ -44,6 +44,7 @@ test(
     const reached = new Set<string>();
     const tried = routes
       .filter(({ method, url }) => method !== 'HEAD' && /^\/(api\/|healthz|readyz|metrics)/.test(url))
+      .filter(({ url }) => !url.startsWith('/api/agent/'))
       .sort((a, b) => rank(a) - rank(b));
 
     for (const [index, { method, url }] of tried.entries()) {
