@@ -202,7 +202,7 @@ describe('forms in a browser', () => {
       },
     );
     await button('Add').click();
-    await page.getByRole('region', { name: 'Add a parameter' }).getByText('choose Edit').waitFor();
+    await page.getByRole('region', { name: 'New parameter' }).getByText('choose Edit').waitFor();
 
     const headers = await asUser();
     await page.context().setOffline(true);
