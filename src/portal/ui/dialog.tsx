@@ -13,7 +13,13 @@ interface ModalProps {
 export function Modal({ title, isWide, onEscape, onClose, children }: ModalProps): ReactNode {
   const id = useId();
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  useEffect(() => {
+    dialog.current?.showModal();
+    // The browser focuses a group's first radio button, and not the one that is chosen.
+    if (document.activeElement?.matches('[type=radio]'))
+      dialog.current?.querySelector<HTMLElement>('[type=radio]:checked')?.focus();
+    return keepFocusInPage;
+  }, []);
   return (
     <dialog
       ref={dialog}
@@ -32,6 +38,12 @@ export function Modal({ title, isWide, onEscape, onClose, children }: ModalProps
       </div>
     </dialog>
   );
+}
+
+/** The button that opened a dialog may be gone when it closes, and the next Tab would then start at the top. */
+function keepFocusInPage(): void {
+  if (document.activeElement === document.body)
+    document.getElementById('content')?.focus({ preventScroll: true });
 }
 
 export interface FormDialogProps<Result> extends Pick<FormProps<Result>, 'action' | 'showResult' | 'onDone'> {
