@@ -6,6 +6,7 @@ import { FLAGS_THAT_ARE_OFF, IGNORED_AGENT_KEYS, IGNORED_GRAIN_KEYS } from './re
 import { FORM_KEYS, OLDER_TYPES, TYPES } from './reading/read-input.ts';
 import { POD_KEYS } from './reading/read-placement.ts';
 import { sharedSpecSchema } from './shared-spec.ts';
+import { WORKFLOW_EVENTS, WORKFLOW_SCOPES } from './workflow.ts';
 
 type Schema = z.core.JSONSchema.BaseSchema;
 
@@ -86,6 +87,22 @@ const output = z.strictObject({
   description: text,
 });
 
+const event = z.enum([...WORKFLOW_EVENTS, ...WORKFLOW_EVENTS.map((name) => name.toLowerCase())]);
+const trigger = z.union([
+  z.strictObject({ type: z.literal('manual'), groups: texts }),
+  z.strictObject({ type: z.literal('cron'), cron: textSchema, overridable: flag }),
+  z.strictObject({ type: z.literal('event'), event: z.union([event, z.array(event)]) }),
+]);
+
+const workflow = z.strictObject({
+  scope: z.enum(WORKFLOW_SCOPES),
+  triggers: z.array(trigger).optional(),
+  'labels-selector': text,
+  'resource-types': texts,
+  'label-selector': texts,
+  timeout: text,
+});
+
 /** The JSON Schema of a blueprint file. It knows shapes only: templates and the graph take the reader. */
 export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Schema {
   const grain = z.strictObject({
@@ -103,9 +120,13 @@ export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Sche
     spec_version: z.literal([2, ...SPEC_VERSIONS]).optional(),
     description: text,
     metadata: z
-      .strictObject({ 'display-name': text, ...anyOfKeys(['icon', ...IGNORED_METADATA_KEYS]) })
+      .strictObject({
+        'display-name': text,
+        ...anyOfKeys(['icon', 'blueprint-labels', ...IGNORED_METADATA_KEYS]),
+      })
       .optional(),
     labels: z.union([z.array(z.union([textSchema, z.looseObject({})])), z.looseObject({})]).optional(),
+    workflow: workflow.optional(),
     inputs: z.record(z.string(), input).optional(),
     outputs: z.record(z.string(), output).optional(),
     grains: z.record(z.string(), grain.meta({ allOf })).meta({ minProperties: 1 }),

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../json.ts';
 import type { CronSchedule } from './cron.ts';
 import type { SharedSpec } from './shared-spec.ts';
+import type { WorkflowDefinition } from './workflow.ts';
 
 /** A checked blueprint: plain JSON, with older spellings gone and templates still unrendered. */
 export interface Blueprint {
@@ -16,6 +17,8 @@ export interface Blueprint {
   labels: { key: string; value: string }[];
   /** Absent when it has none of the keys. */
   presentation?: Presentation;
+  /** Present when it is a workflow. */
+  workflow?: WorkflowDefinition;
 }
 
 /** How a portal shows a blueprint. Nothing in it changes what is deployed. */
@@ -123,6 +126,7 @@ export interface Outline {
   description?: string;
   displayName?: string;
   hasIcon?: true;
+  workflow?: WorkflowDefinition;
   inputs: InputDefinition[];
   outputs: Pick<OutputDefinition, 'name' | 'value' | 'kind' | 'quick'>[];
   grains: Pick<GrainDefinition, 'name' | 'kind'>[];

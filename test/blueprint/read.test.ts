@@ -234,7 +234,6 @@ test.each([
   ['unsupported_feature', '6:7', '"backend"', withSpec('backend: { type: s3 }')],
   ['unsupported_feature', '6:7', '"auto-approve"', withSpec('auto-approve: false')],
   ['invalid_value', '3:20', 'ISO 8601', grains('a: { kind: task, timeout: 5m }')],
-  ['unsupported_feature', '6:1', '"workflow"', `${withSpec()}workflow: { scope: env }`],
   ['unsupported_feature', '6:21', '!own', withSpec('version: !own a')],
   ['unsupported_feature', '7:17', '"file"', withInput('{ type: file }')],
   ['unknown_input_type', '7:17', 'mean "string"', withInput('{ type: strng }')],

@@ -10,7 +10,7 @@ import type { Finding, Findings } from './findings.ts';
 import type { GrainDraft } from './read-grain.ts';
 
 /** Whose templates these are, which decides the grains that they may read. */
-type Owner = GrainDraft | 'output' | 'sensitive output' | 'label' | 'input';
+type Owner = GrainDraft | 'output' | 'sensitive output' | 'label' | 'timeout' | 'input';
 
 interface TemplateUse {
   owner: Owner;
@@ -173,7 +173,7 @@ export class TemplateChecker {
     if (owner === 'output' || owner === 'sensitive output') return undefined;
     const code = 'not_an_ancestor';
     if (typeof owner === 'string')
-      return { code, message: `A label is set at launch, so it cannot read the grain "${name}".` };
+      return { code, message: `A ${owner} is set at launch, so it cannot read the grain "${name}".` };
     if (owner.name === name) {
       const isLater = owner.syntax?.laterPaths.some((path) =>
         path.every((key, index) => keys[index] === key),

@@ -12,11 +12,12 @@ import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
 import { joinReads } from './read-placement.ts';
 import { readPresentation } from './read-presentation.ts';
+import { readWorkflow } from './read-workflow.ts';
 import { Section } from './section.ts';
 
 export const SPEC_VERSIONS = ['2', '2-preview'];
 export const IGNORED_ROOT_KEYS = ['layout', 'tags'];
-export const IGNORED_METADATA_KEYS = ['blueprint-labels', 'self-service', 'estimated-ttl'];
+export const IGNORED_METADATA_KEYS = ['self-service', 'estimated-ttl'];
 
 /** As much of the blueprint as can be read. It is whole only if no error was found. */
 export function readDocument(
@@ -35,9 +36,10 @@ export function readDocument(
   const root = new Section(tree, tree, findings);
   if (tree.type !== 'map') return undefined;
   if (!checkVersion(root, findings)) return undefined;
-  root.refuse(['env_references', 'resources', 'workflow', 'family', 'environment']);
+  root.refuse(['env_references', 'resources', 'family', 'environment']);
   root.ignore(IGNORED_ROOT_KEYS);
 
+  const workflow = readWorkflow(root, findings);
   const inputMembers = root.section('inputs').named('input');
   const inputs = inputMembers.map((input) => readInput(input, findings));
   const drafts = readGrains(root.section('grains'), kinds, findings);
@@ -46,6 +48,7 @@ export function readDocument(
   const templates = new TemplateChecker(inputNames, drafts, graph, findings);
   const placements = new TemplateChecker(inputNames, drafts, graph, findings.lenient());
   for (const { value } of inputMembers) templates.check(templatesOfInput(value), 'input');
+  templates.check([workflow?.timeoutNode], 'timeout');
   const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, placements, findings));
   const outputs = root
     .section('outputs')
@@ -53,9 +56,8 @@ export function readDocument(
     .map((output) => readOutput(output, templates, findings));
   const labels = readLabels(root.take('labels')?.value, templates, findings);
   const description = root.text('description');
-  const member = root.take('metadata');
-  checkBlocked(member, findings);
-  const metadata = new Section(member?.value, member?.key ?? tree, findings);
+  const metadata = root.section('metadata');
+  labels.push(...readBlueprintLabels(metadata.take('blueprint-labels')?.value, templates, findings));
   const displayName = metadata.text('display-name');
   const presentation = readPresentation(root, metadata, findings);
   metadata.ignore(IGNORED_METADATA_KEYS);
@@ -70,6 +72,7 @@ export function readDocument(
     parameters: [...new Set([...templates.parameters, ...placements.parameters])],
     labels,
     presentation,
+    workflow: workflow?.definition,
   };
 }
 
@@ -185,14 +188,22 @@ function readLabels(
   });
 }
 
-function checkBlocked(member: Member | undefined, findings: Findings): void {
-  if (!member) return;
-  const labels =
-    member.value.type === 'map' ? member.value.members.get('blueprint-labels')?.value : undefined;
-  for (const label of labels?.type === 'list' ? labels.items : []) {
-    const key = label.type === 'map' ? label.members.get('key')?.value : label;
-    if (key?.type !== 'scalar' || key.text.toLowerCase() !== 'blocked') continue;
-    const message = 'The label "blocked" forbids launching this blueprint.';
-    findings.error(key, { code: 'blueprint_blocked', message, hint: 'Remove the label to allow it.' });
-  }
+/** A list of `{key, value}` maps, or of keys. */
+function readBlueprintLabels(
+  node: Tree | undefined,
+  templates: TemplateChecker,
+  findings: Findings,
+): Blueprint['labels'] {
+  return (node?.type === 'list' ? node.items : []).flatMap((label) => {
+    const [key, value] =
+      label.type === 'map' ? ['key', 'value'].map((name) => label.members.get(name)?.value) : [label];
+    if (key?.type !== 'scalar' || isNull(key)) return [];
+    if (key.text.toLowerCase() === 'blocked') {
+      const message = 'The label "blocked" forbids launching this blueprint.';
+      findings.error(key, { code: 'blueprint_blocked', message, hint: 'Remove the label to allow it.' });
+    }
+    const given = value?.type === 'scalar' && !isNull(value) ? value : undefined;
+    templates.check([given], 'label');
+    return { key: key.text, value: given?.text ?? '' };
+  });
 }
