@@ -103,6 +103,25 @@ const workflow = z.strictObject({
   timeout: text,
 });
 
+const textMap = z.record(z.string(), textSchema).optional();
+
+const environment = z.strictObject({
+  environment_name: textSchema,
+  state: z.enum(['active', 'inactive']),
+  owner_email: textSchema,
+  description: text,
+  spaces: texts,
+  tags: textMap,
+  labels: textMap,
+  env_references_values: textMap,
+  collaborators: z
+    .strictObject({ collaborators_emails: texts, collaborators_groups: texts, all_space_members: flag })
+    .optional(),
+  duration: text,
+  auto_approve: flag,
+  blueprint_commit: text,
+});
+
 /** The JSON Schema of a blueprint file. It knows shapes only: templates and the graph take the reader. */
 export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Schema {
   const grain = z.strictObject({
@@ -127,6 +146,7 @@ export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Sche
       .optional(),
     labels: z.union([z.array(z.union([textSchema, z.looseObject({})])), z.looseObject({})]).optional(),
     workflow: workflow.optional(),
+    environment: environment.optional(),
     inputs: z.record(z.string(), input).optional(),
     outputs: z.record(z.string(), output).optional(),
     grains: z.record(z.string(), grain.meta({ allOf })).meta({ minProperties: 1 }),

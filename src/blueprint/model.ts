@@ -7,6 +7,8 @@ import type { WorkflowDefinition } from './workflow.ts';
 export interface Blueprint {
   description?: string;
   displayName?: string;
+  /** Present in an environment file. */
+  environment?: EnvironmentSettings;
   inputs: InputDefinition[];
   outputs: OutputDefinition[];
   /** In file order. */
@@ -28,6 +30,30 @@ export interface Presentation {
   /** Markdown, or the file that holds it. */
   instructions?: { text: string } | { store?: string; path: string };
   sections: FormSection[];
+}
+
+/** What an environment file says of its one environment. */
+export interface EnvironmentSettings {
+  name: string;
+  isActive: boolean;
+  /** In lower case. */
+  ownerEmail: string;
+  description?: string;
+  /** The spaces in which the file may be registered. With none, any. */
+  spaces: string[];
+  tags: { key: string; value: string }[];
+  labels: { key: string; value: string }[];
+  /** The environment that each of its `env_references` means. */
+  references: { key: string; value: string }[];
+  collaborators: string[];
+  collaboratorGroups: string[];
+  allSpaceMembers: boolean;
+  /** ISO 8601. */
+  duration?: string;
+  /** An update may destroy grains without a review. */
+  approvesRemoval: boolean;
+  /** Sources in the file's own repository that name no ref stay at this commit. */
+  commit?: string;
 }
 
 export interface FormSection {

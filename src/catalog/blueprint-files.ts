@@ -27,15 +27,32 @@ export interface BlueprintFile {
 }
 
 /** The written blueprints of a commit, or only those of one name, in two git processes however many there are. */
-export async function readBlueprintFiles(
+export function readBlueprintFiles(mirror: Mirror, commit: string, only?: string): Promise<BlueprintFile[]> {
+  return readNamedFiles(mirror, commit, createBlueprintNamer, only);
+}
+
+/** The files of a commit that lie where environment files do. Other tools keep their own YAML there too. */
+export function readEnvironmentFolders(mirror: Mirror, commit: string): Promise<BlueprintFile[]> {
+  return readNamedFiles(mirror, commit, (paths) => {
+    const marked = markedFolders(paths, '.environments');
+    const isBlueprint = createBlueprintNamer(paths);
+    return (path) =>
+      marked.has(posix.dirname(path)) || (/^environments\/.*\.yaml$/.test(path) && !isBlueprint(path))
+        ? yamlNameOf(path)
+        : undefined;
+  });
+}
+
+async function readNamedFiles(
   mirror: Mirror,
   commit: string,
+  createNamer: typeof createBlueprintNamer,
   only?: string,
 ): Promise<BlueprintFile[]> {
   const listing = await listFiles(mirror, commit);
-  const blueprintNameOf = createBlueprintNamer(listing.map(({ path }) => path));
+  const nameOf = createNamer(listing.map(({ path }) => path));
   const files = listing.flatMap((file) => {
-    const name = blueprintNameOf(file.path);
+    const name = nameOf(file.path);
     if (name === undefined || (only !== undefined && name !== only)) return [];
     return [{ name, path: file.path, blobId: file.blobId, unread: whyUnread(file) }];
   });
@@ -46,16 +63,26 @@ export async function readBlueprintFiles(
 
 /**
  * For a repository with these files: gives a file's name as a blueprint, or undefined if it is none. Blueprints are
- * anywhere under `blueprints/`, and directly in a folder that holds a file named `.blueprints`.
+ * anywhere under `blueprints/`, and directly in a folder that holds a file named `.blueprints` or `.workflows`.
  */
 export function createBlueprintNamer(paths: string[]): (path: string) => string | undefined {
-  const marked = new Set(
-    paths.filter((path) => posix.basename(path) === '.blueprints').map((path) => posix.dirname(path)),
+  const marked = markedFolders(paths, '.blueprints', '.workflows');
+  const ofEnvironments = markedFolders(paths, '.environments');
+  return (path) => {
+    const folder = posix.dirname(path);
+    const isAmongBlueprints = path.startsWith('blueprints/') || marked.has(folder);
+    return isAmongBlueprints && !ofEnvironments.has(folder) ? yamlNameOf(path) : undefined;
+  };
+}
+
+function markedFolders(paths: string[], ...markers: string[]): Set<string> {
+  return new Set(
+    paths.filter((path) => markers.includes(posix.basename(path))).map((path) => posix.dirname(path)),
   );
-  return (path) =>
-    path.startsWith('blueprints/') || marked.has(posix.dirname(path))
-      ? /([^/]+)\.ya?ml$/.exec(path)?.[1]
-      : undefined;
+}
+
+function yamlNameOf(path: string): string | undefined {
+  return /([^/]+)\.ya?ml$/.exec(path)?.[1];
 }
 
 export async function listFiles({ gitDir }: Mirror, commit: string): Promise<TreeFile[]> {

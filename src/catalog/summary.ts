@@ -16,16 +16,25 @@ export interface SummarisedFile extends BlueprintFile {
   summary: Summary;
 }
 
+export const NOT_A_BLUEPRINT: Problem = {
+  code: 'environment_file',
+  path: 'environment',
+  message:
+    'The file has an "environment", so it describes one environment and is not launched as a blueprint.',
+  hint: 'Commit it under environments/ and register it, or remove that key.',
+};
+
 export async function summariseFiles(files: BlueprintFile[]): Promise<SummarisedFile[]> {
   const pathsByName = new Map<string, string[]>();
   for (const { name, path } of files) pathsByName.set(name, [...(pathsByName.get(name) ?? []), path]);
 
   const summarised: SummarisedFile[] = [];
   for (const file of files) {
-    const { outline, errors, warnings } = file.unread
+    const { blueprint, outline, errors, warnings } = file.unread
       ? onlyError(file.unread)
       : readBlueprint(file.content, kinds);
     const clashes = nameClashes(file, pathsByName.get(file.name) ?? []);
+    if (blueprint?.environment) errors.push(NOT_A_BLUEPRINT);
     const { blobId, unread } = file;
     summarised.push({
       ...file,
@@ -40,7 +49,7 @@ export function parseSummary(text: string): Summary {
   return parseStored(text) as Summary;
 }
 
-function onlyError(problem: Problem): Findings {
+function onlyError(problem: Problem): Omit<Reading, 'mentions'> {
   return { outline: { inputs: [], outputs: [], grains: [] }, errors: [problem], warnings: [] };
 }
 

@@ -8,6 +8,7 @@ import { isNull, type Member, toJson, type Tree } from '../yaml/tree.ts';
 import { checkConventions, checkDependencies } from './check-document.ts';
 import { TemplateChecker } from './check-templates.ts';
 import type { Findings } from './findings.ts';
+import { readEnvironment } from './read-environment.ts';
 import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
 import { joinReads } from './read-placement.ts';
@@ -36,7 +37,7 @@ export function readDocument(
   const root = new Section(tree, tree, findings);
   if (tree.type !== 'map') return undefined;
   if (!checkVersion(root, findings)) return undefined;
-  root.refuse(['env_references', 'resources', 'family', 'environment']);
+  root.refuse(['env_references', 'resources', 'family']);
   root.ignore(IGNORED_ROOT_KEYS);
 
   const workflow = readWorkflow(root, findings);
@@ -62,10 +63,12 @@ export function readDocument(
   const presentation = readPresentation(root, metadata, findings);
   metadata.ignore(IGNORED_METADATA_KEYS);
   metadata.finish();
+  const environment = readEnvironment(root.take('environment'), inputs, findings);
   root.finish();
   return {
     description,
     displayName,
+    environment,
     inputs,
     outputs,
     grains: grains.map((grain) => ({ ...grain, ...templates.outputsRead(grain.name) })),

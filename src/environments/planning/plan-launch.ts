@@ -10,6 +10,7 @@ import { WorkBudget } from '../../blueprint/work-budget.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import { loadPolicy, lockPolicy, type Policy } from '../../catalog/policies.ts';
 import { warnOfFailedSyncs } from '../../catalog/repositories.ts';
+import { NOT_A_BLUEPRINT } from '../../catalog/summary.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { asText } from '../../json-text.ts';
@@ -88,6 +89,7 @@ export async function planLaunch(
   } = context;
   const { blueprint, home, ...file } = await checkBlueprint(context, space, request.blueprint);
   if (!blueprint || file.missing.length > 0) throw new Refusal('invalid', [...file.errors, ...file.missing]);
+  if (blueprint.environment) throw new Refusal('invalid', NOT_A_BLUEPRINT);
 
   const id = newId();
   const identity = {
