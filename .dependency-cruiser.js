@@ -2,7 +2,19 @@
 
 /** A folder imports only from those after it, so no cycle crosses folders. */
 const LAYERS = [
-  ...['portal', 'cli', 'server', 'api', 'redaction', 'runs', 'webhooks', 'environments', 'agents', 'catalog'],
+  ...[
+    'portal',
+    'cli',
+    'server',
+    'api',
+    'redaction',
+    'runs',
+    'webhooks',
+    'workflows',
+    'environments',
+    'agents',
+    'catalog',
+  ],
   ...['access', 'db', 'agent', 'grains', 'masking', 'protocol', 'blueprint', 'client'],
 ];
 const WITHIN_ENVIRONMENTS = ['commands', 'views', 'engine', 'planning', 'store', 'model'];

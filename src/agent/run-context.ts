@@ -1,3 +1,4 @@
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Run } from '../grains/sdk/run.ts';
 import type { Workspace } from '../grains/sdk/workspace.ts';
@@ -31,6 +32,10 @@ export async function buildRun(
   for (const { name, source } of assignment.spec.directories) {
     const { root, path } = await workspace.checkout(source);
     variables[name] = join(root, path);
+  }
+  if (assignment.spec.contract !== undefined) {
+    variables.CONTRACT_FILE_PATH = join(workspace.scratch, 'contract.json');
+    await writeFile(variables.CONTRACT_FILE_PATH, assignment.spec.contract, { mode: 0o600 });
   }
   const report = (news: Report): Promise<void> => lease.retry(() => api.report(news));
   const { options, dryRun } = assignment.spec;

@@ -53,6 +53,7 @@ import { updateRoutes } from './routes/updates.ts';
 import { userRoutes } from './routes/users.ts';
 import { editorSchemaRoutes, validationRoutes } from './routes/validations.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
+import { workflowRunRoutes } from './routes/workflow-runs.ts';
 import { createWaits } from './waits.ts';
 
 /** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
@@ -124,6 +125,7 @@ export async function buildApp(
       parameterRoutes(api, context);
       credentialRoutes(api, context);
       webhookRoutes(api, context);
+      workflowRunRoutes(api, context);
       deliveryRoutes(api, context);
       dependentRoutes(api, context);
       restoreRoutes(api, context);

@@ -30,6 +30,7 @@ export async function serveOpenApi(app: Api): Promise<void> {
         { name: 'Spaces', description: 'A space holds repositories and environments.' },
         { name: 'People', description: 'Users, groups, their roles, and what they did.' },
         { name: 'Tokens', description: 'Logging in, and tokens for programs.' },
+        { name: 'Workflows', description: 'Blueprints that run once, alone or on an environment.' },
         { name: 'Webhooks', description: "Calls to other services on environments' events." },
         { name: 'Operations', description: 'For whoever runs the server.' },
       ],

@@ -29,6 +29,22 @@ export interface GrainResult {
   skipped?: true;
 }
 
+/** What a workflow's run may read of the environment that it is bound to. */
+export interface Bindings {
+  /** `environment_id`, and for a resource `resource_id` and `grain_path`. */
+  ids: Values;
+  inputs: Values;
+  outputs: Values;
+  /** Of the bound resource. */
+  attributes: Values;
+  /** The attributes of the first resource of each type. */
+  resourceTypes: Record<string, Values>;
+  /** The paths, such as `inputs.password`, of the secrets that the run does not get. */
+  withheld: string[];
+  /** The environment is being changed. A template that reads more than `ids` renders as a placeholder. */
+  isPending?: true;
+}
+
 /** Everything that templates can read. Plain JSON: the same scope always renders the same text. */
 export interface Scope {
   inputs: Values;
@@ -37,6 +53,7 @@ export interface Scope {
   /** A grain that has yet to deploy is `unknown`: a template that reads it renders as a placeholder. */
   grains: Record<string, GrainResult | 'unknown'>;
   attributes: Attributes;
+  bindings?: Bindings;
   /** The ISO 8601 time that `"now" | date` gives. */
   now: string;
 }

@@ -9,12 +9,13 @@ import { noteHead } from './heads.ts';
 import { withMirror } from './mirror.ts';
 import { listAfterSyncs, pickRepository, requireSynced, syncTrouble } from './repositories.ts';
 import { parseSummary } from './summary.ts';
+import { isOffered, OFFERED } from './workflows.ts';
 
 export interface BlueprintRef {
   name: string;
   /** Left out, the whole space is searched. */
   repository?: string;
-  /** Others are treated as if they were not there, and a refusal tells nothing about the repositories. */
+  /** An enabled workflow counts as published. Others are treated as if they were not there, and a refusal tells nothing about the repositories. */
   publishedOnly?: boolean;
 }
 
@@ -81,13 +82,13 @@ async function findStoredIn(
 ): Promise<Stored> {
   const stored = preferWritten(
     (await storedNamed(catalog, repositories, ref.name)).filter(
-      ({ published }) => published || !ref.publishedOnly,
+      (each) => isOffered(each) || !ref.publishedOnly,
     ),
   );
   if (stored.length > 1) throw ambiguous(ref.name, stored.map(matchOf));
   if (stored[0]) return stored[0];
   const others = await catalog.db.prisma.blueprint.findMany({
-    where: { ...within(repositories), ...(ref.publishedOnly && { published: true }) },
+    where: { ...within(repositories), ...(ref.publishedOnly && OFFERED) },
     select: { name: true, path: true },
   });
   throw new Refusal('not_found', {

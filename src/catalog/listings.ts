@@ -1,8 +1,10 @@
+import type { Prisma } from '../db/generated/client.ts';
 import { fetchPage, type Paged, type Paging, searching } from '../db/paging.ts';
 import { type BlueprintRef, findStored, homeOf, ONE_SNAPSHOT, type Stored } from './blueprints.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { listAfterSyncs, pickRepository } from './repositories.ts';
 import { type Findings, parseSummary } from './summary.ts';
+import { notAWorkflow, OF_TYPE, OFFERED } from './workflows.ts';
 
 export interface BlueprintListing extends Findings {
   name: string;
@@ -14,6 +16,8 @@ export interface BlueprintListing extends Findings {
   branch?: string;
   commit: string;
   published: boolean;
+  /** Who enabled the workflow. */
+  enabledBy: string | null;
   /** When a sync last found the file new or changed. */
   modifiedAt: Date;
 }
@@ -26,7 +30,9 @@ export interface AssetListing {
 
 /** The search is of the name. */
 interface BlueprintFilter extends Paging {
+  /** An enabled workflow counts as published. */
   publishedOnly?: boolean;
+  type?: keyof typeof OF_TYPE;
   repository?: string;
   /** The longest wait for syncs that are under way. */
   milliseconds?: number;
@@ -35,12 +41,12 @@ interface BlueprintFilter extends Paging {
 export async function listBlueprints(
   catalog: Catalog,
   space: SpaceRef,
-  { publishedOnly, repository, milliseconds, ...paging }: BlueprintFilter = {},
+  { publishedOnly, type, repository, milliseconds, ...paging }: BlueprintFilter = {},
 ): Promise<Paged<BlueprintListing>> {
   await listAfterSyncs(catalog, space, { only: repository, milliseconds });
   const where = {
     repository: { spaceId: space.id, name: repository },
-    ...(publishedOnly && { published: true }),
+    AND: [publishedOnly ? OFFERED : {}, type ? OF_TYPE[type] : {}],
     ...searching(paging.search, 'name'),
   };
   const { items, total } = await catalog.db.prisma.$transaction(
@@ -101,11 +107,30 @@ export async function setPublished(
   ref: BlueprintRef,
   published: boolean,
 ): Promise<void> {
-  const { repositoryId, name } = await findStored(catalog, space, ref);
+  await updateStored(catalog, await findStored(catalog, space, ref), { published });
+}
+
+/** Enables a workflow in a user's name. Null disables it, even while its file cannot be read. */
+export async function setEnabled(
+  catalog: Catalog,
+  space: SpaceRef,
+  ref: BlueprintRef,
+  enabledBy: string | null,
+): Promise<void> {
+  const stored = await findStored(catalog, space, ref);
+  if (enabledBy !== null && stored.workflowScope === null) throw notAWorkflow(stored.name);
+  await updateStored(catalog, stored, { enabledBy, enabledAt: enabledBy === null ? null : new Date() });
+}
+
+async function updateStored(
+  catalog: Catalog,
+  { repositoryId, name }: Stored,
+  data: Prisma.BlueprintUpdateManyMutationInput,
+): Promise<void> {
   await catalog.db.prisma.$transaction(async (queries) => {
     // A sync replaces the rows while it holds this lock, and would otherwise undo the change.
     await queries.$executeRaw`SELECT 1 FROM repositories WHERE id = ${repositoryId} FOR SHARE`;
-    await queries.blueprint.updateMany({ where: { repositoryId, name }, data: { published } });
+    await queries.blueprint.updateMany({ where: { repositoryId, name }, data });
   });
 }
 
@@ -114,6 +139,7 @@ function listingOf({
   path,
   assetKind,
   published,
+  enabledBy,
   modifiedAt,
   summary,
   repository,
@@ -122,5 +148,14 @@ function listingOf({
   const { store, branch, commit } = homeOf(repository);
   const source = { repositoryName: store, repositoryUrl: repository.url, branch, commit };
   const findings = { outline, errors, warnings };
-  return { name, path, assetKind: assetKind ?? undefined, ...source, published, modifiedAt, ...findings };
+  return {
+    name,
+    path,
+    assetKind: assetKind ?? undefined,
+    ...source,
+    published,
+    enabledBy,
+    modifiedAt,
+    ...findings,
+  };
 }

@@ -179,6 +179,9 @@ async function replaceBlueprints(
           content: new Uint8Array(content),
           summary: stringifyStored(summary),
           published: before?.published ?? (repository.url === EXAMPLES_URL && assetKind === null),
+          workflowScope: summary.outline.workflow?.scope,
+          enabledBy: before?.enabledBy,
+          enabledAt: before?.enabledAt,
           modifiedAt: before && parseSummary(before.summary).blobId === blobId ? before.modifiedAt : now,
         };
       });

@@ -29,6 +29,8 @@ const ENDED: Meaning = {
   obstacle: ['has ended', 'Launch another.'],
 };
 
+const FINISHED: Meaning = { ...ENDED, obstacle: ["is a workflow's run", 'Run the workflow again.'] };
+
 /** What each status of an environment means. */
 const STATUSES: Record<EnvironmentStatus, Meaning> = {
   launching: { accepts: BUSY, obstacle: ['is still launching', WAIT] },
@@ -44,6 +46,12 @@ const STATUSES: Record<EnvironmentStatus, Meaning> = {
   },
   ended: ENDED,
   force_ended: ENDED,
+  in_progress: {
+    accepts: ['ended'],
+    obstacle: ["is a workflow's run", 'End it, and run the workflow again.'],
+  },
+  succeeded: FINISHED,
+  failed: FINISHED,
 };
 
 export const LIVE = Object.values(EnvironmentStatus).filter((status) => !hasEnded(status));
@@ -53,6 +61,15 @@ export const SCHEDULABLE = LIVE.filter((status) => accepts(status, 'rescheduled'
 
 /** Those in which an operation may be asked for. */
 export const OPERABLE = LIVE.filter((status) => accepts(status, 'operated on'));
+
+/** Those in which a workflow that is bound to the environment waits. */
+export const BEING_CHANGED = LIVE.filter((status) => !hasSettled(status));
+
+export const RUN_STATUSES: EnvironmentStatus[] = ['in_progress', 'succeeded', 'failed'];
+
+export function isEnding(status: EnvironmentStatus): boolean {
+  return status === 'cancelling' || status === 'terminating';
+}
 
 export function hasEnded(status: EnvironmentStatus): boolean {
   return STATUSES[status].ended ?? false;

@@ -73,6 +73,8 @@ export interface RunSpec {
   dryRun?: { of: 'deploy' | 'destroy'; purpose: DryRunPurpose };
   options?: RunOptions;
   placement?: Placement;
+  /** For a bound workflow: the text of `contract.json`. */
+  contract?: string;
 }
 
 /** A drift check keeps no diffs. */

@@ -9,6 +9,7 @@ import { fireSchedules } from '../environments/commands/schedules.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { findOverdue, findStalled, QUEUE_TASK } from '../environments/store/operations.ts';
 import { findDueSchedules } from '../environments/store/schedules.ts';
+import { beginOrStopRun, findDueRuns } from '../workflows/begin-run.ts';
 import { closeRun, requeueRun } from './close.ts';
 import { replaceLostJobs } from './pin-late.ts';
 import { findExpired, remindAgents } from './store/leases.ts';
@@ -50,6 +51,9 @@ export async function sweep(
 
   const overdue = await attempt(findOverdue(leases));
   for (const id of overdue ?? []) await change(id, () => endIfDue(impatient, id));
+
+  const dueRuns = await attempt(findDueRuns(leases));
+  for (const { id } of dueRuns ?? []) await change(id, () => beginOrStopRun(impatient, id));
 
   const unreviewed = await attempt(findExpiredReviews(leases));
   for (const id of unreviewed ?? []) await change(id, () => expireReview(impatient, id));

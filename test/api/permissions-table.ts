@@ -30,7 +30,7 @@ export const TABLE: [string[], string][] = [
     MEMBERS,
     `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
      POST S/environments; POST S/sandbox; POST S/plans; GET S/environments; GET S/environments/v2;
-     POST S/input_forms; GET S/catalog/:name/presentation;
+     POST S/input_forms; GET S/workflow_runs; GET S/catalog/:name/presentation;
      PUT S/environments/by-name/:name; GET S/changes; GET S/waiting_runs; PATCH /api/long-token/:space/:token;
      POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
   ],
@@ -67,7 +67,7 @@ export const TABLE: [string[], string][] = [
      PATCH S; PATCH S/subscriptions/:webhook; PATCH S/settings/credentialstore/:name;
      GET S/repositories/:name/dependents; GET S/subscriptions/:webhook/dependents;
      GET S/settings/parameters/:name/dependents; GET S/settings/credentialstore/:name/dependents;
-     POST S/catalog; DELETE S/catalog/:name; PUT S/repositories/:repository/blueprints/:name/policies;
+     POST S/catalog; PUT S/catalog/launch_allowed; DELETE S/catalog/:name; PUT S/repositories/:repository/blueprints/:name/policies;
      POST S/settings/parameters; PUT S/settings/parameters/:name; DELETE S/settings/parameters/:name;
      POST S/settings/credentialstore; PUT S/settings/credentialstore/:name; DELETE S/settings/credentialstore/:name`,
   ],

@@ -9,7 +9,8 @@ export interface AccessTarget {
   relationship?: Relationship;
 }
 
-export type Relationship = 'owner' | 'collaborator' | 'approver' | 'none';
+/** A workflow's run has as a `viewer` each owner and collaborator of the environment that it is bound to. */
+export type Relationship = 'owner' | 'collaborator' | 'approver' | 'viewer' | 'none';
 
 interface Rule {
   /** Completes "It is for …". */
@@ -39,7 +40,7 @@ export const RULES = {
   account_admin: { holders: 'account admins', allows: ({ isAdmin }) => isAdmin },
   viewer: {
     holders: "the environment's owner, collaborators and approvers, and the space's developers and admins",
-    allows: tiedOrFrom(['owner', 'collaborator', 'approver'], 'developer'),
+    allows: tiedOrFrom(['owner', 'collaborator', 'approver', 'viewer'], 'developer'),
   },
   operator: {
     holders: "the environment's owner and collaborators, and the space's developers and admins",

@@ -36,7 +36,9 @@ const listQuery = pagingQuery('the name').extend({
     .optional()
     .describe('The most seconds to wait for syncs that are under way. With 0, none.'),
   check: flag.optional().describe("For the space's developers: add `missing` to each blueprint."),
-  sub_type: oneOf(['blueprint', 'workflow']).optional().describe('Grainyard has no workflows.'),
+  sub_type: oneOf(['blueprint', 'workflow'])
+    .optional()
+    .describe('By default workflows are left out, except that the catalog has those of the scope `space`.'),
   only_favorites: flag.optional().describe('Grainyard has no favorites.'),
 });
 
@@ -67,12 +69,12 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
         },
       },
       async ({ query, caller, place, space }, reply) => {
-        if (query.sub_type === 'workflow' || query.only_favorites)
-          return itemsOf(reply, { items: [], total: 0 });
+        if (query.only_favorites) return itemsOf(reply, { items: [], total: 0 });
         const isDeveloper = may(caller, 'developer', place);
         const { skip, take, search, wait } = query;
         const page = await listBlueprints(catalog, space, {
           ...{ skip, take, search, repository: query.repository_name },
+          type: query.sub_type ?? (publishedOnly ? 'launchable' : 'blueprint'),
           publishedOnly: publishedOnly || !isDeveloper,
           milliseconds: wait === undefined ? undefined : wait * 1000,
         });

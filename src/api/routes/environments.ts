@@ -8,12 +8,13 @@ import { actorOf } from '../../environments/model/events.ts';
 import { readEnvironment } from '../../environments/views/detail.ts';
 import { waitUntilSettled } from '../../environments/views/environment.ts';
 import { readOutputs } from '../../environments/views/outputs.ts';
+import { startRun } from '../../workflows/start-run.ts';
 import { auditReveal } from '../guard/audit.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentEnvironment } from '../wire/environments.ts';
 import { flag, idempotencyHeaders, waitSeconds } from '../wire/fields.ts';
-import { launchBody, launchReply, readLaunch } from '../wire/launch.ts';
+import { asLaunchOrRun, launchOrRunBody, launchReply, readLaunch } from '../wire/launch.ts';
 import { acceptedSchema, errorReplies, presentProblem } from '../wire/problems.ts';
 
 const tags = ['Environments'];
@@ -84,24 +85,24 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
         config: { permission: 'member', deployment: 'changes' },
         schema: {
           operationId: 'launchEnvironment',
-          summary: 'Launch an environment',
+          summary: 'Launch an environment, or run a workflow',
           description: 'Once it is accepted, no crash loses it. A refused launch runs and stores nothing.',
           hide: path === 'sandbox',
           tags,
           params: inSpace,
           headers: idempotencyHeaders,
-          body: launchBody,
+          body: launchOrRunBody,
           response: { 202: launchReply, ...errorReplies(404, 409, 413, 422) },
         },
       },
       async ({ body, headers, log, caller, space }, reply) => {
         const wanted = await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email));
-        const { id, operationId, warnings } = await launch(
-          context,
-          space,
+        const key = headers['idempotency-key'];
+        const { id, operationId, warnings } = await asLaunchOrRun(
+          body,
           wanted,
-          caller,
-          headers['idempotency-key'],
+          (request) => launch(context, space, request, caller, key),
+          (request) => startRun(context, space, request, caller, key),
         );
         reply.request.environmentId = id;
         log.info({ environment: id }, 'launch accepted');

@@ -3,9 +3,10 @@ import { confineLaunch } from '../../environments/commands/launch.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { planLaunch } from '../../environments/planning/plan-launch.ts';
 import { previewOf } from '../../environments/views/preview.ts';
+import { planRun } from '../../workflows/start-run.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { pinnedSource, shownValue } from '../wire/grains.ts';
-import { launchBody, readLaunch } from '../wire/launch.ts';
+import { asLaunchOrRun, launchOrRunBody, readLaunch } from '../wire/launch.ts';
 import { errorReplies, presentProblem, problemSchema } from '../wire/problems.ts';
 
 const values = z.array(shownValue);
@@ -48,16 +49,16 @@ export function planRoutes(api: Api, context: ServerContext): void {
           'Makes every check that a launch makes, and runs nothing. The id in rendered values is an example.',
         tags: ['Environments'],
         params: inSpace,
-        body: launchBody,
+        body: launchOrRunBody,
         response: { 200: planSchema, ...errorReplies(404, 409, 413, 422) },
       },
     },
     async ({ body, caller, space }) => {
-      const plan = await planLaunch(
-        context,
-        space,
+      const plan = await asLaunchOrRun(
+        body,
         await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email)),
-        caller,
+        (request) => planLaunch(context, space, request, caller),
+        async (request) => (await planRun(context, space, request, caller)).plan,
       );
       const { grains, ...preview } = await previewOf(plan);
       return {

@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import type { InputDefinition } from '../../blueprint/model.ts';
+import { formatSelector } from '../../blueprint/selector.ts';
+import { WORKFLOW_SCOPES, type WorkflowDefinition } from '../../blueprint/workflow.ts';
 import type { AssetListing, BlueprintListing } from '../../catalog/listings.ts';
 import type { Policy } from '../../catalog/policies.ts';
 import { asText, stringifyJson } from '../../json-text.ts';
@@ -36,6 +38,22 @@ export const outputSchema = z
   .object({ name: z.string(), value: z.string(), kind: z.string().nullable(), quick: z.boolean() })
   .meta({ id: 'Output' });
 
+const workflowSchema = z
+  .object({
+    labels_selector: z.string().nullable(),
+    resource_types: z.array(z.string()),
+    triggers: z.array(
+      z.discriminatedUnion('type', [
+        z.object({ type: z.literal('manual'), groups: z.array(z.string()) }),
+        z.object({ type: z.literal('cron'), cron: z.string(), overridable: z.boolean() }),
+        z.object({ type: z.literal('event'), events: z.array(z.string()) }),
+      ]),
+    ),
+    timeout: z.string().nullable().describe('Minutes, or a template for them.'),
+    enabled_by: z.string().nullable(),
+  })
+  .meta({ id: 'WorkflowDefinition' });
+
 export const blueprintSchema = z
   .object({
     blueprint_name: z.string(),
@@ -52,6 +70,9 @@ export const blueprintSchema = z
       .describe('Where the file, or the asset that it was generated for, is in its repository.'),
     generated: z.boolean().describe('A sync wrote it for an asset.'),
     enabled: z.boolean().describe('It is published.'),
+    scope: z.enum(WORKFLOW_SCOPES).optional().describe('For a workflow, as are the next two.'),
+    launch_allowed: z.boolean().optional().describe('It is enabled.'),
+    workflow: workflowSchema.optional(),
     last_modified: time,
     errors: z.array(problemSchema),
     warnings: z.array(problemSchema),
@@ -110,6 +131,7 @@ export function presentBlueprint(
     path: listing.path,
     generated: listing.assetKind !== undefined,
     enabled: listing.published,
+    ...(outline.workflow && presentWorkflow(outline.workflow, listing.enabledBy)),
     last_modified: listing.modifiedAt.toISOString(),
     errors: listing.errors.map(presentProblem),
     warnings: listing.warnings.map(presentProblem),
@@ -122,6 +144,23 @@ export function presentBlueprint(
     })),
     policies: presentPolicies(policy),
     num_of_active_environments: live(listing.repositoryName, name),
+  };
+}
+
+function presentWorkflow(
+  { scope, selector, resourceTypes, triggers, timeout }: WorkflowDefinition,
+  enabledBy: string | null,
+): Pick<z.infer<typeof blueprintSchema>, 'scope' | 'launch_allowed' | 'workflow'> {
+  return {
+    scope,
+    launch_allowed: enabledBy !== null,
+    workflow: {
+      labels_selector: selector ? formatSelector(selector) : null,
+      resource_types: resourceTypes,
+      triggers,
+      timeout: timeout ?? null,
+      enabled_by: enabledBy,
+    },
   };
 }
 

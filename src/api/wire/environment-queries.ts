@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Caller } from '../../access/people/caller.ts';
 import { EnvironmentStatus } from '../../db/generated/enums.ts';
-import { LIVE } from '../../environments/status.ts';
+import { LIVE, RUN_STATUSES } from '../../environments/status.ts';
 import { type EnvironmentFilter, type Page } from '../../environments/views/list.ts';
 import { COMPUTED_STATUS } from './environments.ts';
 import { agreed, count, flag, oneOf, repeatable } from './fields.ts';
@@ -17,7 +17,12 @@ const labels = repeatable(z.string().regex(/^[^:]/, 'must be key:value, or a key
   .optional()
   .describe('`key:value`, or `key` for any value. When repeated, all must match.');
 
+const subType = oneOf(['blueprint', 'workflow'])
+  .optional()
+  .describe('With `workflow`, the runs of workflows are listed in place of environments.');
+
 export const listQuery = z.object({
+  sub_type: subType,
   filter: oneOf(['my', 'all', 'automation', 'auto']).optional(),
   count: pageSize,
   skip: count.optional(),
@@ -30,6 +35,7 @@ export const listQuery = z.object({
 export function readListQuery(query: z.infer<typeof listQuery>, caller: Caller): [EnvironmentFilter, Page] {
   const filter = {
     caller,
+    runs: query.sub_type === 'workflow' ? ('only' as const) : undefined,
     ownerEmail: query.filter === 'my' ? caller.email : undefined,
     participant: query.filter === 'my' ? caller.email : undefined,
     automation: query.filter?.startsWith('auto') ? true : undefined,
@@ -53,6 +59,7 @@ const SORT_BY = {
 } as const;
 
 export const pagedQuery = z.object({
+  sub_type: subType,
   status: repeatable(oneOf([...new Set([...Object.values(COMPUTED_STATUS), 'Awaiting'])])).optional(),
   name: z.string().optional().describe('Part of the name.'),
   blueprint_name: z.string().optional(),
@@ -68,11 +75,12 @@ export const pagedQuery = z.object({
 
 export function readPagedQuery(query: z.infer<typeof pagedQuery>, caller: Caller): [EnvironmentFilter, Page] {
   const { status, sort_by_direction: direction = 'desc' } = query;
+  const statuses = status && statusesNamed(status);
+  const namesRuns = !query.sub_type && statuses?.some((each) => RUN_STATUSES.includes(each));
   return [
     {
-      statuses:
-        status &&
-        Object.values(EnvironmentStatus).filter((stored) => status.includes(COMPUTED_STATUS[stored])),
+      statuses,
+      runs: query.sub_type === 'workflow' ? 'only' : namesRuns ? 'too' : undefined,
       caller,
       awaiting: status?.includes('Awaiting'),
       name: query.name,
@@ -90,12 +98,16 @@ export function readPagedQuery(query: z.infer<typeof pagedQuery>, caller: Caller
   ];
 }
 
+export function statusesNamed(names: string[]): EnvironmentStatus[] {
+  return Object.values(EnvironmentStatus).filter((stored) => names.includes(COMPUTED_STATUS[stored]));
+}
+
 function readLabel(label: string): { key: string; value?: string } {
   const [key = '', ...value] = label.split(':');
   return value.length > 0 ? { key, value: value.join(':') } : { key };
 }
 
 /** Typed clients send 0 for a size that they do not give. */
-function bounded(size = 0): number {
+export function bounded(size = 0): number {
   return size === 0 ? DEFAULT_PAGE : Math.min(size, LARGEST_PAGE);
 }

@@ -12,6 +12,7 @@ import { driftSchema, presentDrift } from './drift.ts';
 import { time, version } from './fields.ts';
 import { grainSchema, presentGrain, shownValue } from './grains.ts';
 import { presentProblem, problemSchema } from './problems.ts';
+import { presentRunFields, runFields } from './workflow-runs.ts';
 
 export const COMPUTED_STATUS = {
   launching: 'Launching',
@@ -23,6 +24,9 @@ export const COMPUTED_STATUS = {
   terminating_failed: 'Terminating Failed',
   ended: 'Ended',
   force_ended: 'Force Ended',
+  in_progress: 'In Progress',
+  succeeded: 'Success',
+  failed: 'Failed',
 } as const satisfies Record<EnvironmentStatus, string>;
 
 export const computedStatus = z.enum([...new Set(Object.values(COMPUTED_STATUS)), 'Awaiting']);
@@ -93,6 +97,7 @@ export const listItemSchema = z
       version,
     }),
     cost: z.null(),
+    ...runFields.shape,
     termination_protection_enabled: z.boolean(),
     revision: z.number().int().describe('The one that is deployed, or is being deployed.'),
     attention: problemSchema
@@ -179,6 +184,7 @@ export function presentListItem(
       version: versionOfCollaborators(environment),
     },
     cost: null,
+    ...presentRunFields(environment.workflowRun, environment.isWaiting),
     termination_protection_enabled: environment.isProtected,
     revision: environment.revision,
     attention: environment.status === 'terminating_failed' ? presentProblem(TEARDOWN_FAILED) : undefined,

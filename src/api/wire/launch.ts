@@ -1,11 +1,13 @@
 import { z } from 'zod';
-import type { BlueprintChoice } from '../../environments/planning/check.ts';
+import { type BlueprintChoice, IsWorkflow } from '../../environments/planning/check.ts';
 import type { LaunchRequest } from '../../environments/planning/plan-launch.ts';
 import { ExactNumber, type JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
+import type { RunRequest } from '../../workflows/start-run.ts';
 import { driftScheduleBody, readDriftSchedule } from './drift.ts';
 import { agreed, base64, flag, givenTime, malformed, name, text } from './fields.ts';
 import { warningsField } from './problems.ts';
+import { entityBody, readTarget } from './workflow-runs.ts';
 
 const MOST = 200;
 
@@ -87,6 +89,14 @@ export const launchBody = z
     examples: [{ blueprint_name: 'static-site', environment_name: 'first', inputs: {}, duration: 'PT2H' }],
   });
 
+/** A launch's body, or that of a workflow's run. */
+export const launchOrRunBody = launchBody
+  .extend({
+    entity_metadata: entityBody.optional(),
+    instantiation_name: name.optional().describe("For a workflow's run: a name that it is shown with."),
+  })
+  .meta({ id: 'LaunchOrRun', examples: launchBody.meta()?.examples });
+
 export const launchReply = z
   .object({ operation_id: z.string(), ticket_id: z.string(), id: z.string(), warnings: warningsField })
   .meta({
@@ -115,6 +125,22 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
       value === null || value === '' ? [] : [{ name: tag, value: String(value) }],
     ),
   };
+}
+
+/** Makes the request as a launch. If its blueprint turns out to be a workflow, makes it as a run. */
+export async function asLaunchOrRun<T>(
+  body: z.infer<typeof launchOrRunBody>,
+  request: LaunchRequest,
+  launch: (request: LaunchRequest) => Promise<T>,
+  run: (request: RunRequest) => Promise<T>,
+): Promise<T> {
+  const target = readTarget(body.entity_metadata);
+  const instantiation = body.instantiation_name;
+  if (target ?? instantiation) return run({ ...request, target, instantiation });
+  return launch(request).catch((error: unknown) => {
+    if (error instanceof IsWorkflow) return run(request);
+    throw error;
+  });
 }
 
 /** A launch may give each part of its source in several places. */

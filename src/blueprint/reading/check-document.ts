@@ -58,7 +58,7 @@ function mentionStore(node: ScalarNode, findings: Findings): void {
 function suggestRaw(node: ScalarNode, findings: Findings): void {
   const template = compileTemplate(node.text.trim());
   if ('code' in template || !template.whole || template.whole.raw) return;
-  if (!template.references.some(({ root }) => root === 'inputs' || root === 'params' || root === 'grains'))
+  if (!template.references.some(({ root }) => ['inputs', 'params', 'grains', 'bindings'].includes(root)))
     return;
   findings.warn(node, {
     code: 'value_is_one_word',

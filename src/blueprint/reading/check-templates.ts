@@ -2,9 +2,11 @@ import type { Graph } from '../graph.ts';
 import { formatCount, LIMITS, sizeOf } from '../limits.ts';
 import type { GrainDefinition, Reads } from '../model.ts';
 import { listNames } from '../suggest.ts';
+import { checkBinding, isReadAtStart } from '../template/bindings.ts';
 import { compileTemplate, countExpressions } from '../template/compile.ts';
 import { ATTRIBUTE_NAMES, findAttribute, outputNamed } from '../template/provenance.ts';
 import type { Reference } from '../template/references.ts';
+import type { WorkflowScope } from '../workflow.ts';
 import { isTagged, type ScalarNode, type Tree, UNSAFE_KEY, VAULT_KEY } from '../yaml/tree.ts';
 import type { Finding, Findings } from './findings.ts';
 import type { GrainDraft } from './read-grain.ts';
@@ -36,6 +38,7 @@ export class TemplateChecker {
     private readonly grains: ReadonlyMap<string, GrainDraft>,
     private readonly graph: Graph,
     private readonly findings: Findings,
+    private readonly workflowScope?: WorkflowScope,
   ) {}
 
   check(nodes: (Tree | undefined)[], owner: Owner): Reads {
@@ -92,6 +95,8 @@ export class TemplateChecker {
       else if (reference.root === 'inputs') this.checkInput(reference, site);
       else if (reference.root === 'params') this.checkParameter(reference, site);
       else if (reference.root === 'grains') this.checkGrain(reference, site);
+      else if (reference.root === 'bindings' && !template.locals.has('bindings'))
+        this.checkBinding(reference, site);
       else if (!template.locals.has(reference.root) && !findAttribute(reference.root))
         this.reportRoot(reference, site);
     }
@@ -137,6 +142,16 @@ export class TemplateChecker {
     this.parameters.add(name.toLowerCase());
     if (reference.need !== 'never')
       this.findings.mention(this.findings.within(site.node, reference.text), 'parameter', name);
+  }
+
+  private checkBinding(reference: Reference, site: TemplateUse): void {
+    const { owner } = site;
+    const problem = checkBinding(reference, this.workflowScope);
+    if (problem) this.reportUndefined(reference, site, problem);
+    else if ((owner === 'label' || owner === 'timeout') && isReadAtStart(reference)) {
+      const message = `A ${owner} is set when the run is asked for, and ${reference.text} is known only when it starts.`;
+      this.report(reference, site, { code: 'invalid_binding', message });
+    }
   }
 
   private checkGrain(reference: Reference, site: TemplateUse): void {

@@ -46,8 +46,9 @@ export function readDocument(
   const drafts = readGrains(root.section('grains'), kinds, findings);
   const graph = checkDependencies(drafts, findings);
   const inputNames = new Set(inputs.map(({ name }) => name));
-  const templates = new TemplateChecker(inputNames, drafts, graph, findings);
-  const placements = new TemplateChecker(inputNames, drafts, graph, findings.lenient());
+  const scope = workflow?.definition.scope;
+  const templates = new TemplateChecker(inputNames, drafts, graph, findings, scope);
+  const placements = new TemplateChecker(inputNames, drafts, graph, findings.lenient(), scope);
   for (const { value } of inputMembers) templates.check(templatesOfInput(value), 'input');
   templates.check([workflow?.timeoutNode], 'timeout');
   const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, placements, findings));

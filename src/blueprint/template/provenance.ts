@@ -1,4 +1,5 @@
 import type { Attributes, GrainResult, Scope, Value, Values } from '../scope.ts';
+import { findInBindings, isReadAtStart } from './bindings.ts';
 import type { Reference } from './references.ts';
 
 type Attribute = Exclude<keyof Attributes, 'launchedByMember' | 'followsDotLiquid'>;
@@ -45,6 +46,7 @@ export function findNamespaces({ root, keys }: Reference, scope: Scope): { value
   const [first, part, output] = keys;
   if (root === 'inputs') return [{ values: scope.inputs, name: first }];
   if (root === 'params') return [{ values: scope.params, name: first?.toLowerCase() }];
+  if (root === 'bindings') return scope.bindings ? findInBindings(keys, scope.bindings) : [];
   if (root !== 'grains') return [];
   return pick(scope.grains, first).flatMap((grain) => {
     if (grain === 'unknown') return [];
@@ -84,6 +86,12 @@ export function findUnknownRead(references: readonly Reference[], scope: Scope):
   for (const reference of references) {
     const { root, keys } = reference;
     if (root === 'inputs' && readsUnknown(reference)) return { name: keys[0] };
+    if (
+      root === 'bindings' &&
+      scope.bindings?.isPending &&
+      (isReadAtStart(reference) || findSources([reference], scope).length === 0)
+    )
+      return { name: keys.at(-1) };
     if (root !== 'grains') continue;
     const grain = (keys[0] === undefined ? Object.keys(scope.grains) : [keys[0]]).find(
       (name) =>

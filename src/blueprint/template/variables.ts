@@ -1,4 +1,5 @@
 import type { GrainResult, Scope, Values } from '../scope.ts';
+import { showBindings } from './bindings.ts';
 import { TemplateContext, type Rules } from './liquid.ts';
 import { findAttribute, pick } from './provenance.ts';
 import type { Reference } from './references.ts';
@@ -18,6 +19,10 @@ export class Variables {
       params: this.unwrap(params, (name) => name.toLowerCase()),
       grains: this.showGrains(references),
     };
+    const { bindings } = this.scope;
+    const bound = references.filter(({ root }) => root === 'bindings');
+    if (bindings && bound.length > 0)
+      variables.bindings = showBindings(bindings, bound, (values) => this.unwrap(values));
     for (const { root } of references) {
       const attribute = findAttribute(root);
       if (attribute) variables[root] = attributes[attribute];

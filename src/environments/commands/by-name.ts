@@ -51,7 +51,13 @@ export async function findNamed(
   viewer?: Caller,
 ): Promise<Named | undefined> {
   const [one, other] = await queries.environment.findMany({
-    where: { spaceId: space.id, name, endedAt: null, ...(viewer && visibleTo(viewer, space.id)) },
+    where: {
+      spaceId: space.id,
+      name,
+      endedAt: null,
+      isWorkflow: false,
+      ...(viewer && visibleTo(viewer, space.id)),
+    },
     select: { id: true, blueprintName: true, repositoryName: true },
     take: 2,
   });

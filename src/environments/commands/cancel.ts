@@ -5,7 +5,7 @@ import { cancelSteps, stopOperation } from '../engine/advance.ts';
 import { finishUnchanged, finishWithoutDeploy } from '../engine/finish.ts';
 import { WHOLE_UPDATE, withdrawApprovals } from '../store/approvals.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
-import type { OpenOperation } from '../store/operations.ts';
+import { listOpen, type OpenOperation } from '../store/operations.ts';
 import { cancelRuns, type RunRef } from '../store/runs.ts';
 import { operationNotFound } from '../views/operations.ts';
 
@@ -73,6 +73,15 @@ export async function cancelOpen(
     return finishWithoutDeploy(locked, operation, 'cancelled', reason && [reason]);
   await saveEnvironment(locked, { settings: { ...locked.environment.settings, isCancelled: true } });
   await stopOperation(locked);
+}
+
+/** Stops a workflow's run, which then fails for that reason. Nothing that it has made is destroyed. */
+export async function stopWorkflow(locked: LockedEnvironment, stopReason: Problem): Promise<void> {
+  const { id, settings } = locked.environment;
+  const [launch] = await listOpen(locked.tx, id);
+  if (!launch || settings.isCancelled) return;
+  await saveEnvironment(locked, { settings: { ...settings, stopReason } });
+  await cancelOpen(locked, launch, stopReason);
 }
 
 /** The environments whose update has waited too long for its review. Until it expires, it holds up all that follows. */

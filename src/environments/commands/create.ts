@@ -1,4 +1,4 @@
-import type { Space } from '../../db/generated/client.ts';
+import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
 import { startOperation } from '../engine/advance.ts';
 import type { Actor } from '../model/events.ts';
@@ -6,7 +6,7 @@ import { type LaunchPlan, type LaunchRequest, requireRoom } from '../planning/pl
 import { changeSteps } from '../planning/steps.ts';
 import { bindCredentials, bindParameters } from '../store/bindings.ts';
 import { loadOutline } from '../store/grains.ts';
-import { changeEnvironment } from '../store/lock.ts';
+import { changeEnvironment, type LockedEnvironment } from '../store/lock.ts';
 import { claimName } from '../store/names.ts';
 import { insertOperation } from '../store/operations.ts';
 import { insertRevision } from '../store/revisions.ts';
@@ -22,6 +22,8 @@ interface NewEnvironment {
   plan: LaunchPlan;
   actor: Actor;
   idempotency?: Idempotency;
+  /** For a workflow's run, whose launch may have to wait: takes the place of `startLaunch`. */
+  begin?: (locked: LockedEnvironment, operationId: string) => Promise<void>;
 }
 
 /** A launch that needs its name for itself has come second. */
@@ -31,10 +33,18 @@ export class NameTaken extends Error {}
 export function createEnvironment(
   { db, keyring }: DatabaseContext,
   space: Space,
-  { request, plan, actor, idempotency }: NewEnvironment,
+  { request, plan, actor, idempotency, begin }: NewEnvironment,
 ): Promise<string> {
   const { identity, blueprint, home, resolved } = plan;
+  const isWorkflow = blueprint.workflow !== undefined;
+  const status: EnvironmentStatus = isWorkflow ? 'in_progress' : 'launching';
+  // Naming someone as the owner of a bound run must not show them the environment that it is bound to.
+  const people = resolved.bindings
+    ? [request.actor]
+    : [request.ownerEmail, request.actor, ...request.collaborators];
   const data = {
+    isWorkflow,
+    status,
     ...identity,
     ...idempotency,
     spaceId: space.id,
@@ -42,9 +52,7 @@ export function createEnvironment(
     automation: request.automation,
     initiatorEmail: request.actor,
     collaborators: request.collaborators,
-    participants: [request.ownerEmail, request.actor, ...request.collaborators].map((email) =>
-      email.toLowerCase(),
-    ),
+    participants: people.map((email) => email.toLowerCase()),
     allSpaceMembers: request.allSpaceMembers,
     labels: plan.labels,
     tags: request.tags,
@@ -56,7 +64,7 @@ export function createEnvironment(
   return db.prisma.$transaction(async (tx) => {
     if (request.needsOwnName && !(await claimName(tx, space.id, identity.name))) throw new NameTaken();
     await tx.environment.create({ data, select: { id: true } });
-    await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
+    if (!isWorkflow) await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
     await requireRoom(tx, space.id, plan);
     const binder = { id: identity.id, spaceId: space.id };
     await bindParameters(tx, binder, resolved.params);
@@ -76,13 +84,18 @@ export function createEnvironment(
       if (request.driftSchedule) await saveDriftSchedule(locked, request.driftSchedule);
       locked.events.push(
         { type: 'request', action: 'launch', actor: actor.name },
-        { type: 'environment', status: 'launching', awaiting: false },
+        { type: 'environment', status, awaiting: false },
       );
       const id = await insertOperation(locked, { kind: 'launch', actor });
-      const scope = { deploys: nodes.map(({ key }) => key), forced: [], removals: [] };
-      const steps = changeSteps(await loadOutline(locked), scope);
-      await startOperation(locked, { id, status: 'launching', steps });
+      await (begin ?? startLaunch)(locked, id);
       return id;
     });
   });
+}
+
+/** Starts a stored launch, which deploys every grain. */
+export async function startLaunch(locked: LockedEnvironment, id: string): Promise<void> {
+  const outline = await loadOutline(locked);
+  const steps = changeSteps(outline, { deploys: outline.map(({ key }) => key), forced: [], removals: [] });
+  await startOperation(locked, { id, status: locked.environment.status, steps });
 }

@@ -11,6 +11,12 @@ import { versionOfCollaborators } from '../store/relationships.ts';
 
 export const MOST_LABELS = 200;
 
+export const BOUND_RUN_NOT_SHARED = {
+  code: 'bound_run_not_shared',
+  message: "A run shows what it read of its environment, so it has no collaborators but that environment's.",
+  hint: 'Share the environment that it is bound to.',
+};
+
 export function renameEnvironment(
   context: DatabaseContext,
   id: string,
@@ -77,8 +83,11 @@ export function changeCollaborators(
         participants: true,
         ownerEmail: true,
         initiatorEmail: true,
+        workflowRun: { select: { scope: true } },
       },
     });
+    if (before.workflowRun && before.workflowRun.scope !== 'space')
+      throw new Refusal('conflict', BOUND_RUN_NOT_SHARED);
     requireVersion('The list of collaborators', versionOfCollaborators(before), version);
     const lower = (addresses: string[]): string[] => addresses.map((email) => email.toLowerCase());
     const collaborators = [...new Set(emails ?? before.collaborators)];

@@ -8,6 +8,7 @@ import { PROTECTED } from '../planning/render-step.ts';
 import { accepts, hasEnded } from '../status.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
 import { findOverdue, insertOperation, listOpen, markFinished, markStarted } from '../store/operations.ts';
+import { stopWorkflow } from './cancel.ts';
 
 /**
  * `end` cancels what runs, then destroys in reverse; after a failed teardown it tries again. `force_end` gives up on
@@ -26,6 +27,7 @@ export function endEnvironment(
     const { status, runsHeld, isProtected } = locked.environment;
     if (isProtected) throw new Refusal('conflict', PROTECTED);
     if (runsHeld) await saveEnvironment(locked, { runsHeld: false });
+    if (locked.environment.isWorkflow) return endWorkflow(locked, actor);
     if (ending === 'end' && accepts(status, 'ended')) return tearDown(locked, actor);
     if (ending !== 'end' && !hasEnded(status)) return abandon(locked, ending, actor);
     const last = await locked.tx.operation.findFirst({
@@ -41,6 +43,16 @@ export function endIfDue(context: DatabaseContext, id: string): Promise<void> {
   return withEnvironment(context, id, async (locked) => {
     if ((await findOverdue(locked.tx, id)).length > 0) await tearDown(locked, SCHEDULER);
   });
+}
+
+/** A workflow's run has no teardown, so its launch is also the operation that ends it. */
+async function endWorkflow(locked: LockedEnvironment, { name }: Actor): Promise<string | undefined> {
+  const { id, status } = locked.environment;
+  if (!hasEnded(status)) {
+    locked.events.push({ type: 'request', action: 'end', actor: name });
+    await stopWorkflow(locked, { code: 'workflow_cancelled', message: `The run was stopped by ${name}.` });
+  }
+  return (await locked.tx.operation.findFirst({ where: { environmentId: id }, select: { id: true } }))?.id;
 }
 
 async function tearDown(locked: LockedEnvironment, actor: Actor): Promise<string> {

@@ -22,7 +22,7 @@ export interface Launched {
 }
 
 /** Returns once the environment and its first runs are committed. A repeated key gives the first launch's id. */
-export async function launch(
+export function launch(
   context: ServerContext,
   space: Space,
   request: LaunchRequest,
@@ -44,6 +44,16 @@ export async function launch(
     });
     return { id: plan.identity.id, operationId, warnings: plan.notices };
   }
+  return launchOnce(context, space, { key: idempotencyKey, request }, create);
+}
+
+/** Calls `create`, unless the space already has the launch of that key. */
+export async function launchOnce(
+  context: ServerContext,
+  space: Space,
+  { key: idempotencyKey, request }: { key?: string; request: Pick<LaunchRequest, 'inputs'> },
+  create: (idempotency?: Idempotency) => Promise<Launched>,
+): Promise<Launched> {
   if (idempotencyKey === undefined) return create();
 
   // Sealed, because a digest would let a secret input be guessed.
@@ -86,7 +96,7 @@ async function findRepeat(
 }
 
 /** The same request gives the same text, whatever order its inputs came in. */
-function canonical(request: LaunchRequest): string {
+function canonical(request: Pick<LaunchRequest, 'inputs'>): string {
   return stringifyJson({
     ...request,
     inputs: Object.entries(request.inputs).sort(([a], [b]) => (a < b ? -1 : 1)),

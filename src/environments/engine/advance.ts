@@ -37,7 +37,7 @@ export async function startOperation(locked: LockedEnvironment, starting: Starti
   const { id, status, revision = environment.revision } = starting;
   await markStarted(locked, id, {
     revisionAfter: revision,
-    revisionBefore: status === 'launching' ? null : environment.revision,
+    revisionBefore: status === 'launching' || status === 'in_progress' ? null : environment.revision,
   });
   await runSteps(locked, starting);
 }

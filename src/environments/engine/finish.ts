@@ -13,6 +13,7 @@ import { syncActionSchedules } from '../store/schedules.ts';
 import { commitSteps, currentOperation, type StepRow } from '../store/steps.ts';
 import { checkLimit } from './check-limit.ts';
 import { outcomeOf } from './decide.ts';
+import { finishWorkflow } from './finish-workflow.ts';
 import { recordDrift } from './record-drift.ts';
 import { renderOutputs } from './render-outputs.ts';
 import { askForReview } from './review.ts';
@@ -55,6 +56,7 @@ export async function finishWithoutDeploy(
 ): Promise<void> {
   await markFinished(locked, id, status, errors);
   locked.events.push({ type: 'operation', operationId: id, kind, status });
+  if (locked.environment.isWorkflow) return finishWorkflow(locked, status, errors);
   const open = await wakeQueue(locked);
   if (locked.environment.status === 'updating' && CHANGING.includes(kind))
     await settle(locked, await loadOutline(locked), open);
@@ -68,6 +70,7 @@ async function finishChange(
   { status, ...outcome }: ReturnType<typeof outcomeOf>,
 ): Promise<void> {
   const { environment } = locked;
+  const { stopReason } = environment.settings;
   const ofLimit = status === 'succeeded' ? await checkLimit(locked) : [];
   const isUndone = outcome.isUndone || (ofLimit.length > 0 && !steps.some(({ tookEffect }) => tookEffect));
   if (isUndone) await undo(locked, operation, steps);
@@ -83,6 +86,18 @@ async function finishChange(
   if (!isUndone) await saveOutlasting(locked, changedOutlasting(outline, attempted));
   if (isStopping(environment.status))
     return markFinished(locked, operation.id, status === 'succeeded' ? status : 'cancelled');
+
+  if (environment.isWorkflow) {
+    const { outputs, errors } = await renderOutputs(locked);
+    if (stopReason && status !== 'succeeded') errors.unshift(stopReason);
+    await markFinished(
+      locked,
+      operation.id,
+      status === 'succeeded' && errors.length > 0 ? 'failed' : status,
+      errors,
+    );
+    return finishWorkflow(locked, status, errors, outputs);
+  }
 
   await syncActionSchedules(locked);
   locked.hasFinishedOperation = true;

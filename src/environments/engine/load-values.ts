@@ -1,4 +1,5 @@
 import { loadParameters } from '../../access/parameters.ts';
+import { unseal } from '../model/sealed.ts';
 import { attributesOf, type Reading, type ResolvedValues, resultsRead } from '../model/values.ts';
 import { bindParameters } from '../store/bindings.ts';
 import { loadInputsAndResults } from '../store/grains.ts';
@@ -10,7 +11,11 @@ export async function loadValues(locked: LockedEnvironment, readings: Reading[])
   const names = readings.flatMap(({ reads }) => reads.params);
   const params = await loadParameters(tx, keyring, space.id, names, environment.id);
   await bindParameters(tx, { id: environment.id, spaceId: space.id }, params);
+  const run = environment.isWorkflow
+    ? await tx.workflowRun.findUnique({ where: { environmentId: environment.id }, select: { bound: true } })
+    : null;
   return {
+    ...(run?.bound ? unseal(keyring, 'bound', run.bound) : {}),
     ...(await loadInputsAndResults(locked, [...new Set(readings.flatMap(resultsRead))])),
     params,
     work,

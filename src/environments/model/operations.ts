@@ -71,6 +71,8 @@ export interface OperationSettings {
   /** For a review: a digest of the plain parameters that its preview read. */
   parameters?: string;
   isCancelled?: true;
+  /** Why a workflow's run is being stopped. */
+  stopReason?: Problem;
 }
 
 /** What a dry run found for one grain, or an action gave. */

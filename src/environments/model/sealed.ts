@@ -5,6 +5,7 @@ import type { Source } from '../../blueprint/source.ts';
 import { isJsonObject, type Json } from '../../json.ts';
 import type { RunSpec } from '../../protocol/api.ts';
 import type { Resource } from '../../protocol/messages.ts';
+import type { BoundValues } from './bound.ts';
 import type { GrainScope, NodeDefinition } from './graph.ts';
 import type { Findings, OperationRequest } from './operations.ts';
 
@@ -37,6 +38,7 @@ export interface Sealed {
   declarations: Pick<Blueprint, 'inputs' | 'outputs'>;
   inputs: Values;
   outputs: Values;
+  bound: BoundValues;
   definition: NodeDefinition;
   origin: Record<'store', string> & Record<'branch' | 'path', string | null>;
   result: GrainResult;

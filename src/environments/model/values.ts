@@ -5,6 +5,7 @@ import { secretTexts } from '../../blueprint/secret-texts.ts';
 import type { WorkBudget } from '../../blueprint/work-budget.ts';
 import { asText } from '../../json-text.ts';
 import { textsIn } from '../../json.ts';
+import type { Contract } from './bound.ts';
 import { enclosingEntry, entryOf, type NodeDefinition } from './graph.ts';
 
 /** A smaller output stays in a scope although it is not read, so that a hint can name it. */
@@ -17,6 +18,8 @@ export interface ResolvedValues extends Omit<Scope, 'grains'> {
   results: ReadonlyMap<string, GrainResult>;
   /** Of the request or the transaction that renders with them. */
   work: WorkBudget;
+  /** For the run of a bound workflow. */
+  contract?: Contract;
 }
 
 /** What the templates of one blueprint in the environment read: the top one, or the one behind an entry. */
@@ -51,23 +54,24 @@ export function scopeFor(resolved: ResolvedValues, { entry, reads }: Reading): S
     grains: Object.fromEntries(
       reads.grains.map((name) => {
         const result = resolved.results.get(entry + name);
-        return [name, result ? asRead(result, reads, resolved.inputs) : 'unknown'];
+        return [name, result ? asRead(result, reads, resolved) : 'unknown'];
       }),
     ),
     attributes: resolved.attributes,
     now: resolved.now,
+    ...(entry === '' && resolved.bindings && { bindings: resolved.bindings }),
   };
 }
 
 /** Without the large outputs that are not read. One that repeats a Space Member's text counts as theirs. */
-function asRead(result: GrainResult, { outputs: wanted }: Reads, inputs: Values): GrainResult {
-  const chosen = Object.values(inputs).flatMap(({ data, fromMember }) =>
-    fromMember ? textsIn(data).filter(Boolean) : [],
-  );
+function asRead(
+  result: GrainResult,
+  { outputs: wanted }: Reads,
+  { inputs, bindings }: ResolvedValues,
+): GrainResult {
   const isKept = (name: string, { data }: Value): boolean =>
     !wanted || wanted.includes(name) || sizeOf(data) < LARGE_OUTPUT;
-  const mark = (value: Value): Value =>
-    chosen.length > 0 && holdsAny(value, chosen) ? { ...value, fromMember: true } : value;
+  const mark = markMemberText([inputs, bindings?.inputs ?? {}].flatMap((values) => Object.values(values)));
   const read = (values: Values): Values =>
     Object.fromEntries(
       Object.entries(values).flatMap(([name, value]) => (isKept(name, value) ? [[name, mark(value)]] : [])),
@@ -84,6 +88,12 @@ function asRead(result: GrainResult, { outputs: wanted }: Reads, inputs: Values)
     outputs: read(result.outputs),
     ...(result.commands && { commands: Object.fromEntries(commands) }),
   };
+}
+
+/** Gives a function that marks a value as a Space Member's if it repeats their text among these. */
+export function markMemberText(inputs: Value[]): (value: Value) => Value {
+  const chosen = inputs.flatMap(({ data, fromMember }) => (fromMember ? textsIn(data).filter(Boolean) : []));
+  return (value) => (chosen.length > 0 && holdsAny(value, chosen) ? { ...value, fromMember: true } : value);
 }
 
 /** Where the search would take long, the answer is yes. */
@@ -131,10 +141,16 @@ export function attributesOf(
   };
 }
 
-export function secretsIn({ inputs, params }: Pick<Scope, 'inputs' | 'params'>): string[] {
-  return [...Object.values(inputs), ...Object.values(params)].flatMap(({ data, sensitive }) =>
-    sensitive ? secretTexts(data) : [],
-  );
+export function secretsIn({
+  inputs,
+  params,
+  bindings,
+}: Pick<Scope, 'inputs' | 'params' | 'bindings'>): string[] {
+  return [
+    ...Object.values(inputs),
+    ...Object.values(params),
+    ...Object.values(bindings?.outputs ?? {}),
+  ].flatMap(({ data, sensitive }) => (sensitive ? secretTexts(data) : []));
 }
 
 function pick(values: Values, names: string[]): Values {

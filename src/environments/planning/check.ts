@@ -11,7 +11,7 @@ import { listRepositories } from '../../catalog/repositories.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { kinds } from '../../grains/kinds.ts';
 import { parseStored, stringifyStored } from '../../json-text.ts';
-import type { Problem } from '../../problem.ts';
+import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 
 /** A blueprint in one of the space's repositories, or given inline. */
@@ -34,6 +34,17 @@ export interface Verdict {
   missing: Problem[];
   /** The agents that it names, whose runs the space's fallback would take. */
   fallbacks: Problem[];
+}
+
+/** A workflow was named where only an ordinary blueprint will do. */
+export class IsWorkflow extends Refusal {
+  constructor(name: string) {
+    super('invalid', {
+      code: 'is_workflow',
+      message: `"${name}" is a workflow. It runs once, so it cannot be nested or kept as an environment.`,
+      hint: 'Run it with POST /environments.',
+    });
+  }
 }
 
 export async function checkBlueprint(

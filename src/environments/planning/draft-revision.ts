@@ -12,6 +12,7 @@ import { listGrainNames, type NewRevision } from '../store/revisions.ts';
 import { amendGrain, type DeployedGrain, tracksBranch } from './amend-grain.ts';
 import type { Pinned } from './changed-files.ts';
 import { chooseGrain } from './choose-grains.ts';
+import { IsWorkflow } from './check.ts';
 import { type DryRun, refuseIfAny } from './dry-render.ts';
 import { expand } from './expand.ts';
 import { checkUpdatedInputs } from './inputs.ts';
@@ -73,6 +74,7 @@ async function resolveGraph(
 }> {
   const { db, keyring } = context;
   const { blueprint, home } = baseline;
+  if (blueprint?.workflow) throw new IsWorkflow(environment.blueprintName);
   const work = new WorkBudget();
   const parameters =
     blueprint?.parameters ??

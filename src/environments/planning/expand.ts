@@ -15,6 +15,7 @@ import type { ServerContext } from '../context.ts';
 import { entryOf, type GraphNode } from '../model/graph.ts';
 import { type ResolvedValues, scopeFor } from '../model/values.ts';
 import type { StoredPin } from '../store/revisions.ts';
+import { IsWorkflow } from './check.ts';
 import { inGrain } from './dry-render.ts';
 import { createNestedLoader, type Nested, type NestedLoader } from './load-nested.ts';
 import { enter } from './nesting.ts';
@@ -141,6 +142,7 @@ async function addNested(
   }
   const { blueprint } = nested;
   if (!blueprint) return;
+  if (blueprint.workflow) throw new IsWorkflow(nested.path);
   if (!fits(expansion, [blueprint.inputs, blueprint.outputs])) return;
   checkOutputs(definition, blueprint);
   checkInputNames(inputs, blueprint);

@@ -18,10 +18,11 @@ import type { JsonObject } from '../../json.ts';
 import { MASK } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
+import type { BoundValues } from '../model/bound.ts';
 import { type GraphNode, newId } from '../model/graph.ts';
 import { attributesOf, type ResolvedValues } from '../model/values.ts';
 import { LIVE } from '../status.ts';
-import { type BlueprintChoice, checkBlueprint } from './check.ts';
+import { type BlueprintChoice, checkBlueprint, type Checked, IsWorkflow } from './check.ts';
 import { inGrain, refuseIfAny } from './dry-render.ts';
 import { expand } from './expand.ts';
 import { checkInputs } from './inputs.ts';
@@ -50,6 +51,8 @@ export interface LaunchRequest extends Schedule {
   needsOwnName?: true;
   isProtected?: boolean;
   driftSchedule?: CronSchedule | null;
+  /** A Space Member chose the inputs, although the caller is none. */
+  isFromMember?: boolean;
 }
 
 /** A launch that has passed every check. */
@@ -81,13 +84,16 @@ export async function planLaunch(
   space: Space,
   request: LaunchRequest,
   caller: Caller,
+  run?: { checked: Checked; bound?: BoundValues },
 ): Promise<LaunchPlan> {
   const {
     db: { prisma },
     keyring,
     catalog,
   } = context;
-  const { blueprint, home, ...file } = await checkBlueprint(context, space, request.blueprint);
+  const { blueprint, home, ...file } =
+    run?.checked ?? (await checkBlueprint(context, space, request.blueprint));
+  if (blueprint?.workflow && !run) throw new IsWorkflow(file.name);
   if (!blueprint || file.missing.length > 0) throw new Refusal('invalid', [...file.errors, ...file.missing]);
   if (blueprint.environment) throw new Refusal('invalid', NOT_A_BLUEPRINT);
 
@@ -97,7 +103,7 @@ export async function planLaunch(
     name: request.name ?? `${file.name}-${id}`,
     blueprintName: file.name,
     ownerEmail: request.ownerEmail,
-    launchedByMember: !may(caller, 'developer', { spaceId: space.id }),
+    launchedByMember: request.isFromMember === true || !may(caller, 'developer', { spaceId: space.id }),
   };
   const policy = await loadPolicy(prisma, space.id, { name: file.name, repository: home?.store });
   const startedAt = new Date();
@@ -106,6 +112,7 @@ export async function planLaunch(
   await requireRoom(prisma, space.id, { identity, home, policy });
   const work = new WorkBudget();
   const resolved: ResolvedValues = {
+    ...run?.bound,
     work,
     inputs: await checkInputs(prisma, keyring, space.id, blueprint.inputs, request.inputs, {
       work,

@@ -259,6 +259,7 @@ function planRun(
       ...prepared.spec,
       planRunId,
       placement,
+      contract: resolved.contract && JSON.stringify(resolved.contract, null, 2),
       secrets: [...prepared.spec.secrets, ...secretsIn(resolved)],
     },
     scope,

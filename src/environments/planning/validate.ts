@@ -23,6 +23,15 @@ export async function validateBlueprint(
   const resolved = {
     inputs: unknownValues(blueprint.inputs.map((input) => input.name)),
     params: await loadParameters(context.db.prisma, context.keyring, space.id, blueprint.parameters),
+    bindings: {
+      ids: {},
+      inputs: {},
+      outputs: {},
+      attributes: {},
+      resourceTypes: {},
+      withheld: [],
+      isPending: true as const,
+    },
     results: new Map(),
     work: new WorkBudget(),
     attributes: attributesOf(

@@ -7,6 +7,7 @@ import {
   Prisma,
   type Revision,
   type User,
+  type WorkflowRun,
 } from '../../db/generated/client.ts';
 import type { GrainOutline } from '../model/graph.ts';
 import { CURRENT_GRAINS, IS_OUT_OF_DATE } from './grains.ts';
@@ -30,11 +31,26 @@ export const UNREAD = {
   version: true,
   spaceId: true,
   secrets: true,
+  isWorkflow: true,
 } as const;
+
+/** What reading a workflow's run never needs. */
+export const UNREAD_OF_RUN = {
+  environmentId: true,
+  resourceTypes: true,
+  seesSecrets: true,
+  seesGrainOutputs: true,
+  deadline: true,
+  bound: true,
+} as const;
+
+export type ShownRun = Omit<WorkflowRun, keyof typeof UNREAD_OF_RUN>;
 
 /** An environment with its revision. */
 export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD> &
-  Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs' | 'warnings'>;
+  Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs' | 'warnings'> & {
+    workflowRun: ShownRun | null;
+  };
 
 export type Owner = Pick<User, 'firstName' | 'lastName' | 'createdAt'>;
 
@@ -130,7 +146,11 @@ export async function readDetailRows(
           declarations, inputs, outputs, errors, warnings, is_protected AS "isProtected", all_space_members AS "allSpaceMembers",
           owner_email AS "ownerEmail", initiator_email AS "initiatorEmail", repository_name AS "repositoryName",
           blueprint_name AS "blueprintName", blueprint_commit AS "blueprintCommit",
-          started_at AS "startedAt", scheduled_end_at AS "scheduledEndAt", ended_at AS "endedAt") own),
+          started_at AS "startedAt", scheduled_end_at AS "scheduledEndAt", ended_at AS "endedAt",
+          (SELECT row_to_json(w) FROM (
+            SELECT scope, bound_environment_id AS "boundEnvironmentId", grain_path AS "grainPath", resource_id AS "resourceId",
+              instantiation, trigger, event, depth, timeout_minutes AS "timeoutMinutes", begun_at AS "begunAt"
+            FROM workflow_runs WHERE e.is_workflow AND environment_id = e.id) w) AS "workflowRun") own),
       'endHeld', end_held AND ended_at IS NULL,
       'lastEventId', (SELECT coalesce(max(id), 0)::text FROM events WHERE environment_id = e.id),
       'policy', (SELECT json_build_object('maxDuration', max_duration, 'defaultExtend', default_extend)
@@ -160,6 +180,7 @@ export async function readDetailRows(
   if (!row) return undefined;
   const rows = JSON.parse(row.text) as DetailRows;
   reviveTimes(rows.environment, ['startedAt', 'scheduledEndAt', 'endedAt']);
+  if (rows.environment.workflowRun) reviveTimes(rows.environment.workflowRun, ['begunAt']);
   if (rows.owner) reviveTimes(rows.owner, ['createdAt']);
   for (const run of rows.runs) reviveTimes(run, ['queuedAt', 'startedAt', 'finishedAt']);
   return rows;

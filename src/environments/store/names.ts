@@ -23,5 +23,5 @@ export async function nameSome(
 /** False if a live environment has the name. Others who claim it wait for the end of this transaction. */
 export async function claimName(tx: Queries, spaceId: number, name: string): Promise<boolean> {
   await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtextextended(${`name ${name}`}, ${spaceId}))`;
-  return (await tx.environment.count({ where: { spaceId, name, endedAt: null } })) === 0;
+  return (await tx.environment.count({ where: { spaceId, name, endedAt: null, isWorkflow: false } })) === 0;
 }

@@ -75,11 +75,11 @@ export function listOpen(queries: Queries, environmentId: string): Promise<OpenO
     WHERE environment_id = ${environmentId} AND status IN ('queued', 'running') ORDER BY serial`;
 }
 
-/** The environments in which an operation waits and none is under way. */
+/** The environments in which an operation waits and none is under way. A workflow's run waits for something else. */
 export async function findStalled(queries: Queries): Promise<string[]> {
   const rows = await queries.$queryRaw<{ id: string }[]>`
     SELECT DISTINCT e.id FROM operations o JOIN environments e ON e.id = o.environment_id
-    WHERE o.status = 'queued' AND e.operation_id IS NULL AND NOT e.runs_held`;
+    WHERE o.status = 'queued' AND e.operation_id IS NULL AND NOT e.runs_held AND NOT e.is_workflow`;
   return rows.map(({ id }) => id);
 }
 

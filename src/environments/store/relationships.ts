@@ -17,6 +17,9 @@ export async function locateEnvironment(
         WHEN ${email} IN (lower(e.owner_email), e.initiator_email) AND ${email} = ANY (e.participants) THEN 'owner'
         WHEN e.all_space_members OR ${email} = ANY (e.participants) THEN 'collaborator'
         WHEN ${email} = ANY (e.approver_users) OR e.approver_groups && ${groups}::text[] THEN 'approver'
+        WHEN e.is_workflow AND EXISTS (
+          SELECT FROM workflow_runs w JOIN environments b ON b.id = w.bound_environment_id
+          WHERE w.environment_id = e.id AND (b.all_space_members OR ${email} = ANY (b.participants))) THEN 'viewer'
         ELSE 'none'
       END AS relationship
     FROM environments e JOIN spaces s ON s.id = e.space_id WHERE e.id = ${id}`;
@@ -63,6 +66,13 @@ export function mayDecide(
     (isApprover && users.includes(caller.email)) ||
     groups.some((group) => caller.groups.includes(group))
   );
+}
+
+/** The same for a list that has the runs of workflows. */
+export function runsVisibleTo(caller: Caller, spaceId: number): Prisma.EnvironmentWhereInput {
+  if (hasRole(caller, spaceId, 'developer')) return {};
+  const boundEnvironment = { OR: [{ allSpaceMembers: true }, { participants: { has: caller.email } }] };
+  return { OR: [visibleTo(caller, spaceId), { workflowRun: { boundEnvironment } }] };
 }
 
 export function versionOfCollaborators(

@@ -31,7 +31,7 @@ async function removeLogs(queries: Queries, days: number): Promise<void> {
     WITH expired AS (
       SELECT r.id FROM runs r JOIN grains g ON g.environment_id = r.environment_id AND g.key = r.grain_key
       WHERE NOT r.log_removed AND r.finished_at < now() - make_interval(days => ${days})
-        AND (r.phase NOT IN ${DEPLOYING_PHASES} OR (g.status = 'destroyed' AND NOT ${MAY_REMAIN}) OR EXISTS (
+        AND (r.phase NOT IN ${DEPLOYING_PHASES} OR ((g.status = 'destroyed' OR ${IS_OF_WORKFLOW}) AND NOT ${MAY_REMAIN}) OR EXISTS (
           SELECT FROM runs later
           WHERE later.environment_id = r.environment_id AND later.grain_key = r.grain_key
             AND later.phase IN ${DEPLOYING_PHASES} AND later.serial > r.serial))
@@ -55,9 +55,9 @@ async function removeEnvironments(queries: Queries, days: number): Promise<void>
   await queries.$executeRaw`
     WITH removed AS (DELETE FROM environments WHERE id IN (
       SELECT id FROM environments e
-      WHERE status = 'ended' AND ended_at < now() - make_interval(days => ${days}) AND ${TORN_DOWN}
-      LIMIT ${ENVIRONMENTS_A_PASS} FOR UPDATE SKIP LOCKED) RETURNING space_id)
-    INSERT INTO tallies (space_id, change) SELECT space_id, -count(*) FROM removed GROUP BY space_id`;
+      WHERE status IN ('ended', 'succeeded', 'failed') AND ended_at < now() - make_interval(days => ${days}) AND ${TORN_DOWN}
+      LIMIT ${ENVIRONMENTS_A_PASS} FOR UPDATE SKIP LOCKED) RETURNING space_id, is_workflow)
+    INSERT INTO tallies (space_id, change) SELECT space_id, -count(*) FROM removed WHERE NOT is_workflow GROUP BY space_id`;
 }
 
 /** Leaves each space one row, so that adding them up stays quick. */
@@ -72,11 +72,14 @@ async function foldTallies(queries: Queries): Promise<void> {
     INSERT INTO tallies (space_id, change) SELECT space_id, sum(change) FROM folded GROUP BY space_id`;
 }
 
+/** A workflow's grain `g` is never torn down, so only its state tells of something that remains. */
+const IS_OF_WORKFLOW = Prisma.sql`(SELECT is_workflow FROM environments WHERE id = g.environment_id)`;
+
 /**
  * Holds for a grain `g` whose record may be the only one of things that still exist: teardown did not get to it, it
  * has state that no destroy has run on, as with `mode: no-termination`, or state came after its run had closed.
  */
-export const MAY_REMAIN = Prisma.sql`((g.started AND g.status <> 'destroyed') OR EXISTS (
+export const MAY_REMAIN = Prisma.sql`((g.started AND g.status <> 'destroyed' AND NOT ${IS_OF_WORKFLOW}) OR EXISTS (
   SELECT FROM runs r JOIN states s ON s.run_id = r.id
   WHERE r.environment_id = g.environment_id AND r.grain_key = g.key AND (s.recovery OR ${SINCE_DESTROY})))`;
 

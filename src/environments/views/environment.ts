@@ -31,7 +31,14 @@ export interface EnvironmentView extends Omit<
   owner?: Owner;
   /** Of each grain that has been checked since its last deploy. */
   drifts: Drift[];
+  /** It is a workflow's run that has yet to start. */
+  isWaiting: boolean;
 }
+
+const WAITING: Problem = {
+  code: 'waiting_for_environment',
+  message: 'The environment that this run is bound to is being changed. The run starts once that is over.',
+};
 
 export function notFound(space: Space, id: string): Refusal {
   return new Refusal('not_found', {
@@ -64,8 +71,10 @@ export function viewEnvironment(
   grains: Pick<Grain, 'path' | 'error' | 'drift'>[],
 ): EnvironmentView {
   const declared = unseal(keyring, 'declarations', declarations);
+  const isWaiting = row.workflowRun?.begunAt === null && !row.endedAt;
   return {
     ...row,
+    isWaiting,
     inputDefinitions: declared.inputs,
     inputs: Object.entries(unseal(keyring, 'inputs', row.inputs)).map(([name, value]) => ({
       name,
@@ -79,7 +88,7 @@ export function viewEnvironment(
       ),
       ...(JSON.parse(row.errors) as Problem[]),
     ],
-    warnings: JSON.parse(row.warnings) as Problem[],
+    warnings: [...(isWaiting ? [WAITING] : []), ...(JSON.parse(row.warnings) as Problem[])],
     labels: row.labels as Label[],
     tags: row.tags as Tag[],
   };

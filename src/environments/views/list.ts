@@ -3,21 +3,26 @@ import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client
 import { containing, escapeLike } from '../../db/paging.ts';
 import type { DatabaseContext } from '../context.ts';
 import { LIVE } from '../status.ts';
-import { findTracked, UNREAD } from '../store/detail.ts';
+import { findTracked, UNREAD, UNREAD_OF_RUN } from '../store/detail.ts';
 import { listGrainTroubles } from '../store/grains.ts';
-import { visibleTo } from '../store/relationships.ts';
+import { runsVisibleTo, visibleTo } from '../store/relationships.ts';
 import { loadShownRevisions } from '../store/revisions.ts';
 import { type EnvironmentView, findOwners, headOf, viewEnvironment } from './environment.ts';
 
 export interface EnvironmentFilter {
   /** Only what they may see is listed. */
   caller: Caller;
+  /** The runs of workflows are left out unless they are asked for. */
+  runs?: 'only' | 'too';
+  /** The environment that a run is bound to. */
+  boundTo?: string;
   statuses?: EnvironmentStatus[];
   /** Whether those that wait for a person count, whatever `statuses` says. */
   awaiting?: boolean;
   /** Part of the name, in any letter case. */
   name?: string;
   blueprintName?: string;
+  repositoryName?: string;
   ownerEmail?: string;
   /** Leaves out what an earlier user with this address had. */
   participant?: string;
@@ -42,6 +47,7 @@ export async function listEnvironments(
   const rows = await db.prisma.environment.findMany({
     where: matching(space, filter),
     omit: { ...UNREAD, participants: false },
+    include: { workflowRun: { omit: UNREAD_OF_RUN } },
     orderBy: [{ [page.sortBy]: page.direction }, { id: 'asc' }],
     skip: page.skip,
     take: page.take,
@@ -97,7 +103,10 @@ export async function countLiveEnvironments(
 function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWhereInput {
   return {
     spaceId: space.id,
-    AND: [visibleTo(filter.caller, space.id), inStatus(filter)],
+    isWorkflow: filter.runs === 'too' ? undefined : filter.runs === 'only',
+    workflowRun: filter.boundTo === undefined ? undefined : { boundEnvironmentId: filter.boundTo },
+    repositoryName: filter.repositoryName,
+    AND: [(filter.runs ? runsVisibleTo : visibleTo)(filter.caller, space.id), inStatus(filter)],
     name: filter.name === undefined ? undefined : containing(filter.name),
     blueprintName: filter.blueprintName,
     ownerEmail:

@@ -23,7 +23,7 @@ export async function readOutputs(
   const outputs = Object.entries(outputsOf(keyring, row));
   const { declarations } = await loadRevision(db.prisma, id, row.revision);
   const declared = unseal(keyring, 'declarations', declarations).outputs;
-  if (outputs.length === 0 && declared.length > 0 && row.status !== 'active') {
+  if (outputs.length === 0 && declared.length > 0 && row.status !== 'active' && row.status !== 'succeeded') {
     throw new Refusal('conflict', {
       code: 'no_outputs',
       message: 'The environment has none of its outputs, because its deploy failed or was cut short.',

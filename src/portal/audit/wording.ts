@@ -35,6 +35,7 @@ const REQUESTS: Partial<Record<string, string>> = {
   createPushWebhook: 'Set up the push webhook of {2}',
   removePushWebhook: 'Remove the push webhook of {2}',
   publishBlueprint: 'Publish the blueprint {blueprint_name}',
+  enableWorkflow: 'Enable or disable the workflow {blueprint_name}',
   unpublishBlueprint: 'Unpublish the blueprint {1}',
   setPolicies: 'Set the policies of the blueprint {2}',
   launchEnvironment: 'Launch the blueprint {blueprint_name}',

@@ -15,6 +15,7 @@ const PURPOSES = {
     outputs: 'outputs',
     secrets: 'secrets',
   },
+  workflow_runs: { bound: 'bound' },
   revisions: { blueprint_text: 'blueprintText', declarations: 'declarations', inputs: 'inputs' },
   revision_grains: { definition: 'definition' },
   pins: { secret_origin: 'origin' },
