@@ -46,6 +46,7 @@ import { restoreRoutes } from './routes/restore.ts';
 import { runRoutes } from './routes/runs.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
 import { sessionRoutes } from './routes/sessions.ts';
+import { sharingRoutes } from './routes/sharing.ts';
 import { spaceRoutes } from './routes/spaces.ts';
 import { stateRoutes } from './routes/states.ts';
 import { tokenRoutes } from './routes/tokens.ts';
@@ -109,6 +110,7 @@ export async function buildApp(
       byNameRoutes(api, context, waits);
       environmentListRoutes(api, context);
       environmentEditRoutes(api, context);
+      sharingRoutes(api, context);
       operationRoutes(api, context, waits);
       updateRoutes(api, context);
       driftRoutes(api, context);

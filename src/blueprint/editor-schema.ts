@@ -27,9 +27,12 @@ const agent = z
   ])
   .optional();
 
+const labels = z.union([z.array(z.union([textSchema, z.looseObject({})])), z.looseObject({})]).optional();
+
 /** In `spec` or beside it. */
 const shared = {
   ...sharedSpecSchema.shape,
+  'env-labels': z.strictObject({ 'on-success': labels, 'on-failure': labels }).optional(),
   ...anyOfKeys([
     ...IGNORED_GRAIN_KEYS,
     ...FLAGS_THAT_ARE_OFF,
@@ -144,7 +147,8 @@ export function createEditorSchema(kinds: ReadonlyMap<string, KindSyntax>): Sche
         ...anyOfKeys(['icon', 'blueprint-labels', ...IGNORED_METADATA_KEYS]),
       })
       .optional(),
-    labels: z.union([z.array(z.union([textSchema, z.looseObject({})])), z.looseObject({})]).optional(),
+    labels,
+    env_references: z.record(z.string(), z.strictObject({ 'labels-selector': text })).optional(),
     workflow: workflow.optional(),
     environment: environment.optional(),
     inputs: z.record(z.string(), input).optional(),

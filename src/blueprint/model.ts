@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../json.ts';
 import type { CronSchedule } from './cron.ts';
+import type { Selector } from './selector.ts';
 import type { SharedSpec } from './shared-spec.ts';
 import type { WorkflowDefinition } from './workflow.ts';
 
@@ -16,11 +17,24 @@ export interface Blueprint {
   /** Every parameter that its templates read, in lower case. */
   parameters: string[];
   /** Values are templates that may read inputs, parameters and attributes. */
-  labels: { key: string; value: string }[];
+  labels: LabelDefinition[];
+  /** The other environments that it reads. Absent when there are none. */
+  references?: ReferenceDefinition[];
   /** Absent when it has none of the keys. */
   presentation?: Presentation;
   /** Present when it is a workflow. */
   workflow?: WorkflowDefinition;
+}
+
+export interface LabelDefinition {
+  key: string;
+  value: string;
+}
+
+export interface ReferenceDefinition {
+  name: string;
+  /** Narrows the environments that a launch may give. */
+  selector?: Selector;
 }
 
 /** How a portal shows a blueprint. Nothing in it changes what is deployed. */
@@ -115,6 +129,8 @@ export interface GrainDefinition {
   shared: SharedSpec;
   /** Absent when it has none. What each one runs is in `spec`. */
   actions?: ActionDefinition[];
+  /** For the environment, once its deploy has finished. Keys and values are templates. */
+  envLabels?: Record<'onSuccess' | 'onFailure', LabelDefinition[]>;
   /** What all its templates read, for deploy, destroy and actions. `grains` never lists the grain itself. */
   reads: Reads;
   /** The names under `spec.outputs`. */
@@ -145,6 +161,16 @@ export interface Reads {
   grains: string[];
   /** The outputs of those grains, and the commands whose `output` is read. Absent when any may be read. */
   outputs?: string[];
+  references?: ReferenceRead[];
+}
+
+export interface ReferenceRead {
+  name: string;
+  /** The name of that reference in the top blueprint, which may have passed it to a nested one. */
+  from: string;
+  /** Absent when any may be read. */
+  output?: string;
+  isRequired: boolean;
 }
 
 /** What lists show of a blueprint: as much as could be read, even when it has errors. */

@@ -52,6 +52,8 @@ export interface Scope {
   params: Values;
   /** A grain that has yet to deploy is `unknown`: a template that reads it renders as a placeholder. */
   grains: Record<string, GrainResult | 'unknown'>;
+  /** The outputs of other environments, by the reference's name. */
+  references?: Record<string, Values>;
   attributes: Attributes;
   bindings?: Bindings;
   /** The ISO 8601 time that `"now" | date` gives. */

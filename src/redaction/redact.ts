@@ -2,7 +2,7 @@ import { ACCOUNT } from '../access/spaces.ts';
 import { secretTexts } from '../blueprint/secret-texts.ts';
 import type { Parameter } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { unseal } from '../environments/model/sealed.ts';
+import { openGivenValues } from '../environments/model/sealed.ts';
 import { withEnvironment } from '../environments/store/lock.ts';
 import { createMasker } from '../masking/masker.ts';
 import { findExposed } from './exposed.ts';
@@ -36,6 +36,7 @@ async function redactEverywhere(context: DatabaseContext, parameter: Parameter):
     for (const { id } of environments) {
       const exposed = await findExposed(context, id, parameter);
       if (!exposed) continue;
+      await redactUsers(context, id, exposed.secrets);
       // The values come last, since they are what tells that the environment is still to do.
       await maskHistory(context, id, createMasker(exposed.secrets));
       await withEnvironment(context, id, (locked) => markValues(locked, exposed.secrets, parameter.key));
@@ -54,20 +55,35 @@ export async function redactInputs(context: DatabaseContext): Promise<void> {
     select: {
       id: true,
       exposedUntil: true,
-      revisions: { select: { inputs: true }, orderBy: { number: 'desc' } },
+      revisions: { select: { inputs: true, references: true }, orderBy: { number: 'desc' } },
     },
   });
   for (const { id, exposedUntil, revisions } of due) {
     const hidden = new Set<string>();
     const secrets: string[] = [];
-    for (const { inputs } of revisions) {
-      for (const [name, { data, sensitive }] of Object.entries(unseal(context.keyring, 'inputs', inputs))) {
+    for (const revision of revisions) {
+      for (const [name, { data, sensitive }] of Object.entries(openGivenValues(context.keyring, revision))) {
         if (sensitive) hidden.add(name);
         else if (hidden.has(name)) secrets.push(...secretTexts(data));
       }
     }
+    await redactUsers(context, id, secrets);
     await maskHistory(context, id, createMasker(secrets));
     await withEnvironment(context, id, (locked) => markValues(locked, secrets));
     await prisma.environment.updateMany({ where: { id, exposedUntil }, data: { exposedUntil: null } });
+  }
+}
+
+/** Follows the secrets into every environment that has ever taken this one's outputs, directly or not. */
+async function redactUsers(context: DatabaseContext, providerId: string, secrets: string[]): Promise<void> {
+  const reached = new Set([providerId]);
+  for (const id of reached) {
+    for (const { environmentId } of await context.db.prisma.connection.findMany({
+      where: { providerId: id },
+    }))
+      reached.add(environmentId);
+    if (id === providerId) continue;
+    await maskHistory(context, id, createMasker(secrets));
+    await withEnvironment(context, id, (locked) => markValues(locked, secrets));
   }
 }

@@ -62,8 +62,15 @@ export async function markValues(locked: LockedEnvironment, secrets: string[], k
       });
     }
   }
-  for (const { number, inputs } of await tx.revision.findMany({ where })) {
-    const data = { inputs: reseal(keyring, 'inputs', inputs, (was) => markAll(masker, was)) };
+  for (const { number, inputs, references } of await tx.revision.findMany({ where })) {
+    const data = {
+      inputs: reseal(keyring, 'inputs', inputs, (was) => markAll(masker, was)),
+      references:
+        references &&
+        reseal(keyring, 'references', references, (was) =>
+          mapValues(was, (each) => ({ ...each, outputs: markAll(masker, each.outputs) })),
+        ),
+    };
     await tx.revision.updateMany({ where: { ...where, number }, data });
   }
   for (const pin of await loadPins(tx, keyring, id)) {
@@ -126,10 +133,11 @@ export function markParameter(scope: GrainScope, key?: string): GrainScope {
 }
 
 function markScope(masker: Masker, scope: StoredScope, key?: string): StoredScope {
-  const { inputs, grains, earlier } = scope;
+  const { inputs, references, grains, earlier } = scope;
   return {
     ...markParameter(scope, key),
     inputs: markAll(masker, inputs),
+    references: references && mapValues(references, (outputs) => markAll(masker, outputs)),
     grains: mapValues(grains, (result) => (result === 'unknown' ? result : markResult(masker, result))),
     earlier: earlier && { ...earlier, scope: earlier.scope && markScope(masker, earlier.scope, key) },
   };

@@ -30,7 +30,7 @@ export const TABLE: [string[], string][] = [
     MEMBERS,
     `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
      POST S/environments; POST S/sandbox; POST S/plans; GET S/environments; GET S/environments/v2;
-     POST S/input_forms; GET S/workflow_runs; GET S/catalog/:name/presentation;
+     POST S/input_forms; GET S/workflow_runs; GET S/catalog/:name/presentation; GET S/published_environments;
      PUT S/environments/by-name/:name; GET S/changes; GET S/waiting_runs; PATCH /api/long-token/:space/:token;
      POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
   ],
@@ -39,6 +39,7 @@ export const TABLE: [string[], string][] = [
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
      GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
      GET E/actions; GET E/rollback; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
+     GET E/publish-info; GET E/incoming_connections;
      GET E/input_form; GET E/presentation; GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
   ],
   [
@@ -47,7 +48,11 @@ export const TABLE: [string[], string][] = [
      PUT E/update_env; POST E/runs/:run/cancel; POST E/operations; POST E/operations/:operation/cancel;
      POST E/driftcheck/:grain; PUT E/drift_schedule; PUT E/labels; DELETE S/environments/by-name/:name`,
   ],
-  [OWNERS, `PUT E/protection; PUT E/update_v2/:name/rename; PUT E/collaborators`],
+  [
+    OWNERS,
+    `PUT E/protection; PUT E/update_v2/:name/rename; PUT E/collaborators;
+     POST E/publish; POST E/unpublish; PATCH E/publish-info`,
+  ],
   [
     DEVELOPERS,
     `DELETE E/release; DELETE S/environments/force/:id; DELETE E/host_keys/:host;

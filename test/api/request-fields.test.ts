@@ -146,7 +146,6 @@ test('the reply names the fields that were ignored, and default values ask for n
 test("a launch takes the extras of Torque's clients", async () => {
   const extras = {
     entity_metadata: { type: null },
-    env_references_values: {},
     instantiation_name: 'nightly',
     workflows: [{ name: 'sleep', schedules: [{ scheduler: '0 0 * * *' }] }],
     descripton: 'A slip',
@@ -175,7 +174,6 @@ test.each([
   [{ source: { blueprint_name: 'other' } }, 'blueprint_name'],
   [{ source: { branch: 'old' }, base64_standalone_blueprint: btoa(app('inline')) }, 'source'],
   [{ entity_metadata: { type: 'env', environment_id: 'k3x9w2m7q1za' } }, 'entity_metadata'],
-  [{ env_references_values: { base: 'k3x9w2m7q1za' } }, 'env_references_values'],
   [{ input: { size: 'large' } }, 'input'],
   [{ duraton: 'PT1H' }, 'duraton'],
   [{ inputs: { size: 'large' }, Inputs: { size: 'small' } }, 'inputs'],

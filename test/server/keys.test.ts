@@ -119,6 +119,7 @@ test('a key is replaced under a running server, and nothing is lost', async () =
     },
   });
   await post('/repositories/assets/webhook', {});
+  await db.prisma.revision.updateMany({ data: { references: sealed('references') } });
   await db.prisma.pin.updateMany({ data: { secretOrigin: sealed('origin') } });
   await db.prisma.largeValue.create({ data: { environmentId: app.id, id: 'a', data: sealed('largeValue') } });
   expect(await columnsSealedWith(server, old)).toEqual(listed);

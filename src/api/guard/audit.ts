@@ -38,6 +38,9 @@ const NAMING = [
   'removed_labels',
   'collaborators_emails',
   'all_space_members',
+  'spaces',
+  'all_spaces',
+  'env_references_values',
 ];
 const LONGEST_FIELD = 2000;
 

@@ -112,7 +112,7 @@ export function byNameRoutes(api: Api, context: ServerContext, waits: Waits): vo
     },
     async (request, reply) => {
       const id = await environmentOf(request);
-      const operationId = await endEnvironment(context, id, 'end', actorOf(request.caller));
+      const operationId = await endEnvironment(context, id, 'end', actorOf(request.caller), request.caller);
       return reply.status(202).send({ id, operation_id: operationId });
     },
   );

@@ -1,11 +1,7 @@
 import { z } from 'zod';
-import {
-  changeCollaborators,
-  changeLabels,
-  MOST_LABELS,
-  renameEnvironment,
-} from '../../environments/commands/edit.ts';
+import { changeCollaborators, changeLabels, renameEnvironment } from '../../environments/commands/edit.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
+import { MOST_LABELS } from '../../environments/store/labels.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { done, emptiable, flag, malformed, name, text, versionHeaders } from '../wire/fields.ts';
 import { email } from '../wire/people.ts';

@@ -186,7 +186,7 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
         },
       },
       async ({ params, caller }, reply) => {
-        const id = await endEnvironment(context, params.id, action, actorOf(caller));
+        const id = await endEnvironment(context, params.id, action, actorOf(caller), caller);
         return reply.status(202).send({ operation_id: id });
       },
     );

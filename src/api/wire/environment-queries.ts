@@ -17,12 +17,18 @@ const labels = repeatable(z.string().regex(/^[^:]/, 'must be key:value, or a key
   .optional()
   .describe('`key:value`, or `key` for any value. When repeated, all must match.');
 
+const published = {
+  is_published: flag.optional(),
+  isPublished: flag.optional().describe("Torque's spelling."),
+};
+
 const subType = oneOf(['blueprint', 'workflow'])
   .optional()
   .describe('With `workflow`, the runs of workflows are listed in place of environments.');
 
 export const listQuery = z.object({
   sub_type: subType,
+  ...published,
   filter: oneOf(['my', 'all', 'automation', 'auto']).optional(),
   count: pageSize,
   skip: count.optional(),
@@ -39,6 +45,7 @@ export function readListQuery(query: z.infer<typeof listQuery>, caller: Caller):
     ownerEmail: query.filter === 'my' ? caller.email : undefined,
     participant: query.filter === 'my' ? caller.email : undefined,
     automation: query.filter?.startsWith('auto') ? true : undefined,
+    isPublished: query.is_published ?? query.isPublished,
     statuses: query.active_only ? LIVE : undefined,
     name: agreed('environment_name', query.environment_name, query.sandbox_name),
     labels: query.labels?.map(readLabel),
@@ -60,6 +67,7 @@ const SORT_BY = {
 
 export const pagedQuery = z.object({
   sub_type: subType,
+  ...published,
   status: repeatable(oneOf([...new Set([...Object.values(COMPUTED_STATUS), 'Awaiting'])])).optional(),
   name: z.string().optional().describe('Part of the name.'),
   blueprint_name: z.string().optional(),
@@ -84,6 +92,7 @@ export function readPagedQuery(query: z.infer<typeof pagedQuery>, caller: Caller
       caller,
       awaiting: status?.includes('Awaiting'),
       name: query.name,
+      isPublished: query.is_published ?? query.isPublished,
       blueprintName: query.blueprint_name,
       ownerEmail: query.owner_email,
       participant: query.owner_email?.toLowerCase() === caller.email ? caller.email : undefined,

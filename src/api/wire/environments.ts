@@ -49,6 +49,15 @@ const definition = z
     inputs: z.array(shownValue),
     tags: z.array(z.object({ name: z.string(), value: z.string() })),
     labels: z.array(z.object({ key: z.string(), value: z.string() })),
+    env_references: z.array(
+      z.object({
+        reference_name: z.string(),
+        reference_value: z.string().describe('The id of the environment that it uses.'),
+        reference_display_value: z.string().describe("That environment's name when it was chosen."),
+        space_name: z.string(),
+        changed_outputs: z.array(z.string()).describe('Those that an update would take anew.'),
+      }),
+    ),
   })
   .meta({ id: 'EnvironmentDefinition' });
 
@@ -64,7 +73,13 @@ const state = z.object({
   }),
   drift: z.object({
     deployment: driftSchema,
-    asset: z.object({ detected: z.boolean(), deployed_commit_sha: maybe, latest_commit_sha: maybe }),
+    asset: z.object({
+      detected: z
+        .boolean()
+        .describe('There is a newer commit, or an environment that it uses has new outputs.'),
+      deployed_commit_sha: maybe,
+      latest_commit_sha: maybe,
+    }),
   }),
 });
 
@@ -99,6 +114,9 @@ export const listItemSchema = z
     cost: z.null(),
     ...runFields.shape,
     termination_protection_enabled: z.boolean(),
+    is_published: z.boolean(),
+    has_incoming_connections: z.boolean(),
+    incoming_connections_count: z.number().int().describe('How many environments use it.'),
     revision: z.number().int().describe('The one that is deployed, or is being deployed.'),
     attention: problemSchema
       .optional()
@@ -125,7 +143,7 @@ export const environmentSchema = listItemSchema
       .object({
         operate: z.boolean().describe('End, extend, update and label it.'),
         force_end: z.boolean().describe('End it without a full teardown.'),
-        own: z.boolean().describe('Rename, share and protect it, and reveal its sensitive outputs.'),
+        own: z.boolean().describe('Rename, share, publish and protect it, and reveal its sensitive outputs.'),
       })
       .describe('What the caller may do.'),
   })
@@ -186,6 +204,9 @@ export function presentListItem(
     cost: null,
     ...presentRunFields(environment.workflowRun, environment.isWaiting),
     termination_protection_enabled: environment.isProtected,
+    is_published: environment.isPublished,
+    has_incoming_connections: environment.userCount > 0,
+    incoming_connections_count: environment.userCount,
     revision: environment.revision,
     attention: environment.status === 'terminating_failed' ? presentProblem(TEARDOWN_FAILED) : undefined,
     details: {
@@ -213,11 +234,15 @@ function presentDefinition(environment: EnvironmentView, spaceName: string): z.i
     inputs: environment.inputs.map((input) => ({ ...input, value: asText(input.value) })),
     tags: environment.tags,
     labels: environment.labels,
+    env_references: environment.references.map(({ reference, id, name, spaceName, changedOutputs }) => ({
+      ...{ reference_name: reference, reference_value: id, reference_display_value: name },
+      ...{ space_name: spaceName, changed_outputs: changedOutputs },
+    })),
   };
 }
 
 function presentState(environment: EnvironmentView): z.infer<typeof state> {
-  const { endedAt, scheduledEndAt, blueprintCommit, head } = environment;
+  const { endedAt, scheduledEndAt, blueprintCommit, head, references } = environment;
   return {
     current_state: endedAt ? 'inactive' : 'active',
     errors: environment.errors.map(presentProblem),
@@ -238,7 +263,8 @@ function presentState(environment: EnvironmentView): z.infer<typeof state> {
     drift: {
       deployment: presentDrift(environment.drifts),
       asset: {
-        detected: head?.commit !== head?.latest,
+        detected:
+          head?.commit !== head?.latest || references.some(({ changedOutputs }) => changedOutputs.length > 0),
         deployed_commit_sha: head?.commit ?? blueprintCommit,
         latest_commit_sha: head?.latest ?? null,
       },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { formatSelector } from '../../blueprint/selector.ts';
 import type { LoadedPresentation } from '../../catalog/presentation.ts';
 import type { InputForm } from '../../environments/planning/forms.ts';
 import { inputSchema, presentInput } from './blueprints.ts';
@@ -8,6 +9,7 @@ export const inputFormSchema = z
   .object({
     commit: z.string().nullable(),
     inputs: z.array(inputSchema),
+    env_references: z.array(z.object({ name: z.string(), labels_selector: z.string().nullable() })),
     sections: z
       .array(
         z.object({
@@ -37,10 +39,19 @@ export const presentationSchema = z
   })
   .meta({ id: 'Presentation' });
 
-export function presentInputForm({ commit, inputs, sections }: InputForm): z.infer<typeof inputFormSchema> {
+export function presentInputForm({
+  commit,
+  inputs,
+  references,
+  sections,
+}: InputForm): z.infer<typeof inputFormSchema> {
   return {
     commit: commit ?? null,
     inputs: inputs.map(presentInput),
+    env_references: references.map(({ name, selector }) => ({
+      name,
+      labels_selector: selector ? formatSelector(selector) : null,
+    })),
     sections: sections.map(({ isOpen, ...section }) => ({ ...section, open: isOpen })),
   };
 }

@@ -15,6 +15,11 @@ export const exactInputs = flag
   .optional()
   .describe('Among `inputs`, "" is the empty text. Otherwise it stands for the default.');
 
+export const givenReferences = z
+  .record(z.string(), name, 'must be an object, such as {"database": "k3x9w2m7q1za"}')
+  .optional()
+  .describe("For the blueprint's `env_references`: the id or the name of a published environment.");
+
 export const sourceSchema = z
   .object({
     repository_name: name.optional(),
@@ -40,6 +45,7 @@ export const launchBody = z
       .optional()
       .describe('A list or dict may be given as JSON text.'),
     exact_inputs: exactInputs,
+    env_references_values: givenReferences,
     duration: z
       .string('must be ISO 8601 text, such as "PT2H"')
       .max(100)
@@ -111,6 +117,7 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
     description: body.description,
     inputs: (body.inputs ?? {}) as JsonObject,
     hasExactInputs: body.exact_inputs,
+    references: readReferences(body.env_references_values),
     duration: body.duration,
     endAt: body.scheduled_end_time,
     isProtected: body.enable_termination_protection,
@@ -141,6 +148,12 @@ export async function asLaunchOrRun<T>(
     if (error instanceof IsWorkflow) return run(request);
     throw error;
   });
+}
+
+/** In one order, and absent when empty, so that a repeated request is known as such. */
+export function readReferences(given: Record<string, string> = {}): Record<string, string> | undefined {
+  const entries = Object.entries(given).sort(([a], [b]) => (a < b ? -1 : 1));
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 /** A launch may give each part of its source in several places. */

@@ -6,7 +6,7 @@ import type { OperationRequest, UpdateTarget } from '../../environments/model/op
 import type { JsonObject } from '../../json.ts';
 import type { RunOptions } from '../../protocol/api.ts';
 import { flag, malformed, name, oneOf, text } from './fields.ts';
-import { exactInputs } from './launch.ts';
+import { exactInputs, givenReferences, readReferences } from './launch.ts';
 import { givenInputs } from './updates.ts';
 
 const KINDS = ['update', 'preview', 'reconcile', 'drift_check', 'action'] as const;
@@ -59,6 +59,7 @@ export const operationBody = z
       .optional()
       .describe("Those left out keep their values. For an action, they are the action's own."),
     exact_inputs: exactInputs,
+    env_references_values: givenReferences,
     grains: z.array(text(4000)).min(1, EMPTY).max(MOST).optional().describe('The paths to act on.'),
     action: name.optional().describe('It runs on each grain that declares it, or on those of `grains`.'),
     playbook: line
@@ -88,7 +89,15 @@ export const operationBody = z
 
 type Body = z.infer<typeof operationBody>;
 
-const OF_UPDATES = ['source', 'latest', 'revision', 'inputs', 'review', 'allow_removal'] as const;
+const OF_UPDATES = [
+  'source',
+  'latest',
+  'revision',
+  'inputs',
+  'env_references_values',
+  'review',
+  'allow_removal',
+] as const;
 
 /** The fields that only some kinds take. */
 const FIELDS: Record<Body['kind'], readonly (keyof Body)[]> = {
@@ -131,6 +140,7 @@ export function readOperationRequest(body: Body, caller: Caller, place: AccessTa
         kind,
         inputs,
         hasExactInputs,
+        references: readReferences(body.env_references_values),
         review,
         allowRemoval,
         grains: [],

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { GrainRef, GrainUpdate, UpdateRequest } from '../../environments/model/operations.ts';
 import type { JsonObject } from '../../json.ts';
 import { agreed, malformed, name, text } from './fields.ts';
+import { givenReferences, readReferences } from './launch.ts';
 
 const MOST = 1000;
 const path = text(4000);
@@ -63,6 +64,7 @@ const grainUpdate = grainRef
 export const updateBody = z
   .object({
     inputs: givenInputs.optional().describe("The environment's inputs. Those left out keep their values."),
+    env_references_values: givenReferences,
     grains: z.array(grainUpdate).max(MOST).optional(),
   })
   .meta({
@@ -70,10 +72,15 @@ export const updateBody = z
     examples: [{ inputs: { size: 'large' } }, { grains: [{ path: 'web', branch: 'main' }] }],
   });
 
-export function readUpdate({ inputs = {}, grains = [] }: z.infer<typeof updateBody>): UpdateRequest {
-  if (grains.length + Object.keys(inputs).length === 0)
-    throw malformed('body', 'An update needs "inputs" or "grains".');
-  return { kind: 'update', inputs: inputs as JsonObject, grains: grains.map(readGrainUpdate) };
+export function readUpdate({
+  inputs = {},
+  grains = [],
+  env_references_values,
+}: z.infer<typeof updateBody>): UpdateRequest {
+  const references = readReferences(env_references_values);
+  if (grains.length + Object.keys(inputs).length === 0 && !references)
+    throw malformed('body', 'An update needs "inputs", "grains" or "env_references_values".');
+  return { kind: 'update', inputs: inputs as JsonObject, references, grains: grains.map(readGrainUpdate) };
 }
 
 function readGrainUpdate(update: z.infer<typeof grainUpdate>, index: number): GrainUpdate {

@@ -1,6 +1,6 @@
 import type { Graph } from '../graph.ts';
 import { formatCount, LIMITS, sizeOf } from '../limits.ts';
-import type { GrainDefinition, Reads } from '../model.ts';
+import type { GrainDefinition, Reads, ReferenceRead } from '../model.ts';
 import { listNames } from '../suggest.ts';
 import { checkBinding, isReadAtStart } from '../template/bindings.ts';
 import { compileTemplate, countExpressions } from '../template/compile.ts';
@@ -19,10 +19,13 @@ interface TemplateUse {
   node: ScalarNode;
   /** The keys that lead to it from where the check began. */
   keys: string[];
-  reads: Record<keyof Reads, Set<string>> & { anyOutput: boolean };
+  reads: Record<Exclude<keyof Reads, 'references'>, Set<string>> & {
+    anyOutput: boolean;
+    references: Map<string, ReferenceRead>;
+  };
 }
 
-const ROOTS = ['inputs', 'params', 'grains', ...ATTRIBUTE_NAMES];
+const ROOTS = ['inputs', 'params', 'grains', 'env_references', ...ATTRIBUTE_NAMES];
 const GRAIN_PARTS = ['outputs', 'activities', 'is_active'];
 
 /** Checks what the templates of one blueprint read against what it declares. */
@@ -38,6 +41,7 @@ export class TemplateChecker {
     private readonly grains: ReadonlyMap<string, GrainDraft>,
     private readonly graph: Graph,
     private readonly findings: Findings,
+    private readonly references: ReadonlySet<string>,
     private readonly workflowScope?: WorkflowScope,
   ) {}
 
@@ -48,6 +52,7 @@ export class TemplateChecker {
       grains: new Set<string>(),
       outputs: new Set<string>(),
       anyOutput: false,
+      references: new Map<string, ReferenceRead>(),
     };
     for (const root of nodes) {
       if (root)
@@ -60,6 +65,7 @@ export class TemplateChecker {
       params: [...reads.params],
       grains: [...reads.grains],
       ...(reads.grains.size > 0 && !reads.anyOutput && { outputs: [...reads.outputs] }),
+      ...(reads.references.size > 0 && { references: [...reads.references.values()] }),
     };
   }
 
@@ -97,6 +103,7 @@ export class TemplateChecker {
       else if (reference.root === 'grains') this.checkGrain(reference, site);
       else if (reference.root === 'bindings' && !template.locals.has('bindings'))
         this.checkBinding(reference, site);
+      else if (reference.root === 'env_references') this.checkEnvironment(reference, site);
       else if (!template.locals.has(reference.root) && !findAttribute(reference.root))
         this.reportRoot(reference, site);
     }
@@ -154,6 +161,27 @@ export class TemplateChecker {
     }
   }
 
+  private checkEnvironment(reference: Reference, site: TemplateUse): void {
+    const [name, part = 'outputs', output] = reference.keys;
+    if (name === undefined) this.reportUnnamed(reference, site, '.env_references.NAME.outputs');
+    else if (!this.references.has(name)) {
+      const message = `The reference "${name}" is not declared.`;
+      const hint = 'Declare it under "env_references".';
+      this.report(reference, site, {
+        code: 'unknown_reference',
+        message,
+        hint,
+        near: [name, this.references],
+      });
+    } else if (part !== 'outputs') {
+      const message = `The reference "${name}" has "outputs", and no "${part}".`;
+      this.report(reference, site, { code: 'invalid_template', message });
+    } else {
+      const read = { name, from: name, output, isRequired: reference.need === 'always' };
+      site.reads.references.set(JSON.stringify(read), read);
+    }
+  }
+
   private checkGrain(reference: Reference, site: TemplateUse): void {
     const [name, part] = reference.keys;
     if (name === undefined) {
@@ -190,6 +218,7 @@ export class TemplateChecker {
     if (typeof owner === 'string')
       return { code, message: `A ${owner} is set at launch, so it cannot read the grain "${name}".` };
     if (owner.name === name) {
+      if (keys[0] === 'env-labels') return undefined;
       const isLater = owner.syntax?.laterPaths.some((path) =>
         path.every((key, index) => keys[index] === key),
       );

@@ -11,8 +11,10 @@ import type { Findings } from './findings.ts';
 import { readEnvironment } from './read-environment.ts';
 import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
+import { readLabels } from './read-labels.ts';
 import { joinReads } from './read-placement.ts';
 import { readPresentation } from './read-presentation.ts';
+import { readReferences } from './read-references.ts';
 import { readWorkflow } from './read-workflow.ts';
 import { Section } from './section.ts';
 
@@ -37,7 +39,7 @@ export function readDocument(
   const root = new Section(tree, tree, findings);
   if (tree.type !== 'map') return undefined;
   if (!checkVersion(root, findings)) return undefined;
-  root.refuse(['env_references', 'resources', 'family']);
+  root.refuse(['resources', 'family']);
   root.ignore(IGNORED_ROOT_KEYS);
 
   const workflow = readWorkflow(root, findings);
@@ -47,8 +49,17 @@ export function readDocument(
   const graph = checkDependencies(drafts, findings);
   const inputNames = new Set(inputs.map(({ name }) => name));
   const scope = workflow?.definition.scope;
-  const templates = new TemplateChecker(inputNames, drafts, graph, findings, scope);
-  const placements = new TemplateChecker(inputNames, drafts, graph, findings.lenient(), scope);
+  const references = readReferences(root.section('env_references'), findings);
+  const referenceNames = new Set(references.map(({ name }) => name));
+  const templates = new TemplateChecker(inputNames, drafts, graph, findings, referenceNames, scope);
+  const placements = new TemplateChecker(
+    inputNames,
+    drafts,
+    graph,
+    findings.lenient(),
+    referenceNames,
+    scope,
+  );
   for (const { value } of inputMembers) templates.check(templatesOfInput(value), 'input');
   templates.check([workflow?.timeoutNode], 'timeout');
   const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, placements, findings));
@@ -56,7 +67,9 @@ export function readDocument(
     .section('outputs')
     .named('output')
     .map((output) => readOutput(output, templates, findings));
-  const labels = readLabels(root.take('labels')?.value, templates, findings);
+  const labels = readLabels(root.take('labels')?.value, findings, (value) =>
+    templates.check([value], 'label'),
+  );
   const description = root.text('description');
   const metadata = root.section('metadata');
   labels.push(...readBlueprintLabels(metadata.take('blueprint-labels')?.value, templates, findings));
@@ -75,6 +88,7 @@ export function readDocument(
     grains: grains.map((grain) => ({ ...grain, ...templates.outputsRead(grain.name) })),
     parameters: [...new Set([...templates.parameters, ...placements.parameters])],
     labels,
+    ...(references.length > 0 && { references }),
     presentation,
     workflow: workflow?.definition,
   };
@@ -137,8 +151,9 @@ function finishGrain(
     spec: draft.spec ?? {},
     shared: draft.shared ?? sharedSpecSchema.parse({}),
     ...(draft.actions.length > 0 && { actions: draft.actions }),
+    ...(draft.envLabels && { envLabels: draft.envLabels }),
     reads: joinReads(
-      templates.check([draft.agent, draft.image, draft.specNode, draft.sharedNode], draft),
+      templates.check([draft.agent, draft.image, draft.specNode, draft.sharedNode, draft.labelsNode], draft),
       placements.check([draft.placement], draft),
     ),
     declaredOutputs: draft.declaredOutputs,
@@ -167,29 +182,6 @@ function readOutput(
   section.ignore(['description']);
   section.finish();
   return output;
-}
-
-/** A list of keys and one-key maps, or a map. */
-function readLabels(
-  node: Tree | undefined,
-  templates: TemplateChecker,
-  findings: Findings,
-): Blueprint['labels'] {
-  const maps = node?.type === 'list' ? node.items : node ? [node] : [];
-  return maps.flatMap((map) => {
-    const isKey = map.type === 'scalar' && !isNull(map) && node?.type === 'list';
-    const keyOnly: Tree | false = isKey && {
-      ...map,
-      type: 'map',
-      members: new Map([[map.text, { key: map, value: { ...map, value: null } }]]),
-    };
-    const section = new Section(keyOnly || map, map, findings);
-    return section.named('label').map(({ key }) => {
-      const value = section.scalar(key.text);
-      templates.check([value], 'label');
-      return { key: key.text, value: value?.text ?? '' };
-    });
-  });
 }
 
 /** A list of `{key, value}` maps, or of keys. */

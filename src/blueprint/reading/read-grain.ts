@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../json.ts';
 import type { KindSyntax } from '../kind-syntax.ts';
-import type { ActionDefinition } from '../model.ts';
+import type { ActionDefinition, GrainDefinition } from '../model.ts';
 import { type SharedSpec, sharedSpecSchema } from '../shared-spec.ts';
 import { listNames } from '../suggest.ts';
 import { isTemplate } from '../template/compile.ts';
@@ -9,6 +9,7 @@ import type { MapNode, Member, Position, ScalarNode } from '../yaml/tree.ts';
 import { checkSpec, WEIGHTY_KEYS } from './check-spec.ts';
 import type { Findings } from './findings.ts';
 import { readActions } from './read-actions.ts';
+import { readEnvLabels } from './read-labels.ts';
 import { readPlacement } from './read-placement.ts';
 import { Section } from './section.ts';
 
@@ -32,6 +33,9 @@ export interface GrainDraft {
   /** The same for the keys that all kinds share. */
   sharedNode: MapNode;
   shared?: SharedSpec;
+  /** A map with just the key `env-labels`, and what it says. */
+  labelsNode: MapNode;
+  envLabels: GrainDefinition['envLabels'];
 }
 
 const TORQUE_KINDS = [
@@ -51,7 +55,7 @@ const TORQUE_KINDS = [
 ];
 
 /** Refused beside `spec` and within it, so that one in the wrong place is not lost as an unknown key. */
-const UNSUPPORTED_SHARED_KEYS = ['env_references', 'built-in', 'target'];
+const UNSUPPORTED_SHARED_KEYS = ['built-in', 'target'];
 
 export const FLAGS_THAT_ARE_OFF = ['auto-retry', 'built-in'];
 
@@ -60,7 +64,7 @@ const RESTRAINING_KEYS = ['approvals', 'auto-approve', 'target-resource', 'moved
 
 const SHARED_KEYS = Object.keys(sharedSpecSchema.shape);
 
-export const IGNORED_GRAIN_KEYS = ['tags', 'env-labels'];
+export const IGNORED_GRAIN_KEYS = ['tags'];
 
 export const IGNORED_AGENT_KEYS = ['cloud-account', 'region', 'storage-size', 'isolated', 'use-storage'];
 
@@ -85,7 +89,7 @@ export function readGrain(
   grain.respell('depends_on', 'depends-on');
   spec.respell('moved_from', 'moved-from');
   spec.respell('workspace_directories', 'workspace-directories');
-  for (const key of ['on-destroy', ...SHARED_KEYS, ...WEIGHTY_KEYS]) {
+  for (const key of ['on-destroy', 'env-labels', 'env_references', ...SHARED_KEYS, ...WEIGHTY_KEYS]) {
     for (const written of new Set([key, key.replaceAll('-', '_')])) spec.respell(written, key, grain);
   }
   for (const section of [grain, spec]) {
@@ -94,9 +98,13 @@ export function readGrain(
     section.refuseMisspelt(RESTRAINING_KEYS);
   }
   const kind = readKind(grain, kinds, findings);
+  if (kind !== 'blueprint') spec.refuse(['env_references']);
+  const labelsNode = spec.takeAll(['env-labels']);
   const sharedNode = spec.takeAll(SHARED_KEYS);
   const shared = {
     sharedNode,
+    labelsNode,
+    envLabels: readEnvLabels(new Section(labelsNode, key, findings).section('env-labels'), findings),
     shared: readShared(sharedNode, findings),
     dependencies: readDependencies(grain, findings),
     ...readAgent(grain, spec, findings),

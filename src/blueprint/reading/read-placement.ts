@@ -22,11 +22,15 @@ export function readPlacement(agent: Section, around: Section[], findings: Findi
 }
 
 export function joinReads(a: Reads, b: Reads): Reads {
-  const all = (name: keyof Reads): string[] => [...new Set([...(a[name] ?? []), ...(b[name] ?? [])])];
+  const all = (name: Exclude<keyof Reads, 'references'>): string[] => [
+    ...new Set([...(a[name] ?? []), ...(b[name] ?? [])]),
+  ];
   const grains = all('grains');
   const readsAny = [a, b].some((each) => each.grains.length > 0 && !each.outputs);
+  const references = [a, b].flatMap((each) => each.references ?? []);
   return {
     ...{ inputs: all('inputs'), params: all('params'), grains },
     ...(grains.length > 0 && !readsAny && { outputs: all('outputs') }),
+    ...(references.length > 0 && { references }),
   };
 }

@@ -83,7 +83,8 @@ export class Evaluator {
     const whole = isTemplate(source) ? this.compile(source).whole : undefined;
     const [reference, ...others] = whole?.references ?? [];
     if (!reference?.exact || others.length > 0 || whole?.value.filters.length !== 0) return undefined;
-    const isNamespace = reference.keys.length === (reference.root === 'grains' ? 2 : 0);
+    const isNamespace =
+      reference.keys.length === (['grains', 'env_references'].includes(reference.root) ? 2 : 0);
     return isNamespace ? findNamespaces(reference, this.scope)[0]?.values : undefined;
   }
 

@@ -47,6 +47,8 @@ export function findNamespaces({ root, keys }: Reference, scope: Scope): { value
   if (root === 'inputs') return [{ values: scope.inputs, name: first }];
   if (root === 'params') return [{ values: scope.params, name: first?.toLowerCase() }];
   if (root === 'bindings') return scope.bindings ? findInBindings(keys, scope.bindings) : [];
+  if (root === 'env_references')
+    return pick(scope.references ?? {}, first).map((values) => ({ values, name: output }));
   if (root !== 'grains') return [];
   return pick(scope.grains, first).flatMap((grain) => {
     if (grain === 'unknown') return [];
@@ -92,6 +94,7 @@ export function findUnknownRead(references: readonly Reference[], scope: Scope):
       (isReadAtStart(reference) || findSources([reference], scope).length === 0)
     )
       return { name: keys.at(-1) };
+    if (root === 'env_references' && readsUnknown(reference)) return { name: keys[2] };
     if (root !== 'grains') continue;
     const grain = (keys[0] === undefined ? Object.keys(scope.grains) : [keys[0]]).find(
       (name) =>

@@ -18,6 +18,12 @@ export class Variables {
       inputs: this.unwrap(inputs),
       params: this.unwrap(params, (name) => name.toLowerCase()),
       grains: this.showGrains(references),
+      env_references: Object.fromEntries(
+        Object.entries(this.scope.references ?? {}).map(([name, outputs]) => [
+          name,
+          { outputs: this.unwrap(outputs) },
+        ]),
+      ),
     };
     const { bindings } = this.scope;
     const bound = references.filter(({ root }) => root === 'bindings');

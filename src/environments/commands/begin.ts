@@ -21,6 +21,7 @@ import { markFinished, markStarted } from '../store/operations.ts';
 import { insertRevision, loadNodes } from '../store/revisions.ts';
 import { currentOperation, loadSteps } from '../store/steps.ts';
 import { dropUnusedBindings } from './remove-secret.ts';
+import { spareUsers } from './spare-users.ts';
 
 /** Starts the stored operation of that id. It holds only while the environment has the `version` that it was planned at. */
 export type Begin = (locked: LockedEnvironment, id: string) => Promise<void>;
@@ -117,6 +118,8 @@ async function beginUpdate(
 ): Promise<void> {
   const { tx, keyring, environment } = locked;
   if (kind === 'update') await dropUnusedBindings(tx, keyring, environment.id);
+  const takesAway = kind === 'update' && plan.losses.outputs.length + plan.losses.grains.length > 0;
+  if (takesAway) await spareUsers(locked, plan.losses);
   await addToHistory(locked, id, plan.amended);
   const revision = await insertRevision(locked, plan.revision);
   if (kind === 'update' && plan.hidesInput)
@@ -127,6 +130,7 @@ async function beginUpdate(
     options,
     allowsRemoval: allowRemoval === true && !isPartial(options),
     passesGates: !isFromMember,
+    ...(takesAway && { takesAway }),
   };
   await saveEnvironment(locked, { previewRevision: revision });
   if (review) settings.parameters = await digestParameters(locked, revision);

@@ -77,7 +77,7 @@ async function update(
   caller: Caller,
 ): Promise<Launched> {
   const { id } = live;
-  const { inputs, hasExactInputs, allowRemoval, isProtected, driftSchedule } = request;
+  const { inputs, hasExactInputs, references, allowRemoval, isProtected, driftSchedule } = request;
   const place = { spaceId: space.id, ...(await locateEnvironment(context.db, id, caller)) };
   const isFromMember = !may(caller, 'developer', place);
   // It changes the code. Of the Space Members only the owner may, who could as well end it and launch it again.
@@ -91,6 +91,7 @@ async function update(
       target,
       inputs,
       hasExactInputs,
+      references,
       grains: [],
       allowRemoval,
       isByName: true,

@@ -79,7 +79,11 @@ export function createEnvironment(
       const nodes = plan.nodes.map((node) => ({ ...node, key: node.path }));
       await insertRevision(locked, {
         ...{ ...plan, nodes, blueprintText: plan.text, inputs: resolved.inputs },
-        declarations: { inputs: blueprint.inputs, outputs: blueprint.outputs },
+        declarations: {
+          inputs: blueprint.inputs,
+          outputs: blueprint.outputs,
+          references: blueprint.references,
+        },
       });
       if (request.driftSchedule) await saveDriftSchedule(locked, request.driftSchedule);
       locked.events.push(

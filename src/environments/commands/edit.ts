@@ -3,13 +3,12 @@ import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import type { Label } from '../planning/plan-launch.ts';
 import { hasEnded } from '../status.ts';
+import { distinctLabels, editLabels, MOST_LABELS, PUBLISHED_LABEL } from '../store/labels.ts';
 import { saveEnvironment, withEnvironment } from '../store/lock.ts';
 import { claimName } from '../store/names.ts';
 import { versionOfCollaborators } from '../store/relationships.ts';
 
 // What can be changed about an environment without deploying anything.
-
-export const MOST_LABELS = 200;
 
 export const BOUND_RUN_NOT_SHARED = {
   code: 'bound_run_not_shared',
@@ -47,23 +46,27 @@ export function changeLabels(
   { added, removed }: { added: Label[]; removed: { key: string; value?: string }[] },
   actor: string,
 ): Promise<void> {
+  const isRemoved = (label: Label): boolean =>
+    removed.some(({ key, value = label.value }) => key === label.key && value === label.value);
   return withEnvironment(context, id, async (locked) => {
-    const row = await locked.tx.environment.findUniqueOrThrow({ where: { id }, select: { labels: true } });
-    const before = row.labels as Label[];
-    const labels = before.filter(
-      (label) => !removed.some(({ key, value = label.value }) => key === label.key && value === label.value),
-    );
-    for (const label of added)
-      if (!labels.some(({ key, value }) => key === label.key && value === label.value)) labels.push(label);
-    if (labels.length > Math.max(MOST_LABELS, before.length)) {
+    if (locked.environment.isPublished && isRemoved(PUBLISHED_LABEL)) {
+      throw new Refusal('conflict', {
+        code: 'system_label',
+        path: 'removed_labels',
+        message: `The label "${PUBLISHED_LABEL.key}" stays for as long as the environment is published.`,
+        hint: 'Unpublish the environment.',
+      });
+    }
+    const edit = (before: Label[]): Label[] => {
+      const labels = [...before.filter((label) => !isRemoved(label)), ...added];
+      if (distinctLabels(labels).size <= Math.max(MOST_LABELS, before.length)) return labels;
       throw new Refusal('invalid', {
         code: 'too_many_labels',
         path: 'added_labels',
         message: `An environment may have ${String(MOST_LABELS)} labels at most.`,
       });
-    }
-    await saveEnvironment(locked, {}, { labels });
-    locked.events.push({ type: 'request', action: 'change_labels', actor });
+    };
+    await editLabels(locked, edit, actor);
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Caller } from '../../access/people/caller.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
@@ -6,9 +7,12 @@ import { endNow } from '../engine/finish.ts';
 import { type Actor, SCHEDULER } from '../model/events.ts';
 import { PROTECTED } from '../planning/render-step.ts';
 import { accepts, hasEnded } from '../status.ts';
+import { lockConnections } from '../store/connections.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
 import { findOverdue, insertOperation, listOpen, markFinished, markStarted } from '../store/operations.ts';
 import { stopWorkflow } from './cancel.ts';
+import { unpublish } from './publish.ts';
+import { requireUnused } from './spare-users.ts';
 
 /**
  * `end` cancels what runs, then destroys in reverse; after a failed teardown it tries again. `force_end` gives up on
@@ -16,16 +20,21 @@ import { stopWorkflow } from './cancel.ts';
  */
 export type Ending = 'end' | 'force_end' | 'release';
 
-/** Gives the id of the operation that ends it. Repeating the request changes nothing, and gives the same. */
+/**
+ * Gives the id of the operation that ends it. Repeating the request changes nothing, and gives the same. A refusal
+ * names those of the environment's users that the `viewer` may see.
+ */
 export function endEnvironment(
   context: DatabaseContext,
   id: string,
   ending: Ending,
   actor: Actor,
+  viewer?: Caller,
 ): Promise<string | undefined> {
   return withEnvironment(context, id, async (locked) => {
     const { status, runsHeld, isProtected } = locked.environment;
     if (isProtected) throw new Refusal('conflict', PROTECTED);
+    await requireUnused(locked, viewer);
     if (runsHeld) await saveEnvironment(locked, { runsHeld: false });
     if (locked.environment.isWorkflow) return endWorkflow(locked, actor);
     if (ending === 'end' && accepts(status, 'ended')) return tearDown(locked, actor);
@@ -41,6 +50,7 @@ export function endEnvironment(
 /** Looks again under the lock, since an extension or another server may have come first. */
 export function endIfDue(context: DatabaseContext, id: string): Promise<void> {
   return withEnvironment(context, id, async (locked) => {
+    if (locked.environment.isPublished) await lockConnections(locked.tx);
     if ((await findOverdue(locked.tx, id)).length > 0) await tearDown(locked, SCHEDULER);
   });
 }
@@ -57,6 +67,7 @@ async function endWorkflow(locked: LockedEnvironment, { name }: Actor): Promise<
 
 async function tearDown(locked: LockedEnvironment, actor: Actor): Promise<string> {
   locked.events.push({ type: 'request', action: 'end', actor: actor.name });
+  await unpublish(locked, actor.name);
   await cancelWaiting(locked);
   const id = await insertOperation(locked, { kind: 'end', actor });
   if (locked.environment.operationId === null) await startTeardown(locked, id);
@@ -75,6 +86,7 @@ async function abandon(
 ): Promise<string> {
   const { revision } = locked.environment;
   locked.events.push({ type: 'request', action: ending, actor: actor.name });
+  await unpublish(locked, actor.name);
   await cancelWaiting(locked);
   const options: JsonObject = ending === 'release' ? { release: true } : { force: true };
   const id = await insertOperation(locked, { kind: 'end', actor, options });

@@ -19,6 +19,7 @@ import {
 } from '../store/steps.ts';
 import { decide, type EngineEvent, stepAt, type StepFinished } from './decide.ts';
 import { finishOperation } from './finish.ts';
+import { labelEnvironment } from './label-environment.ts';
 import { type Start, startSteps } from './start-steps.ts';
 import { updateTeardownInputs } from './teardown-inputs.ts';
 
@@ -170,6 +171,7 @@ async function applyEvents(
       locked,
       keys.filter((key) => endedWithoutEffect(stepAt(steps, key))),
     );
+  await labelEnvironment(locked, events);
   return { busy: state.busy, events: finished };
 }
 

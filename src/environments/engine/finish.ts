@@ -5,6 +5,7 @@ import { type GrainOutline, shownPath, withDependents } from '../model/graph.ts'
 import { CHANGING } from '../model/operations.ts';
 import { changedOutlasting, isClean } from '../planning/steps.ts';
 import { hasFailed, isStopping } from '../status.ts';
+import { disconnect } from '../store/connections.ts';
 import { clearRemoved, loadOutline, saveOutlasting } from '../store/grains.ts';
 import { isOperationStopping, type LockedEnvironment, saveEnvironment } from '../store/lock.ts';
 import { listOpen, markEnded, markFinished, type OpenOperation, QUEUE_TASK } from '../store/operations.ts';
@@ -180,6 +181,10 @@ async function settle(
   const { errors } = rendered
     ? { errors: JSON.stringify(rendered.errors) }
     : await tx.environment.findUniqueOrThrow({ where: { id: environment.id }, select: { errors: true } });
+  // Until every grain is as the revision wants it, one may still use what an earlier revision referred to.
+  const { revision, operationId } = environment;
+  if (revision > 1 && operationId === null && outline.every((grain) => isClean(grain) && !grain.isOutOfDate))
+    await disconnect(locked, { not: revision });
   const settled = outline.every(isClean) && errors === '[]' ? 'active' : 'active_with_error';
   const status = open.some(({ kind }) => CHANGING.includes(kind)) ? 'updating' : settled;
   await saveEnvironment(locked, { status }, { errors, outputs: rendered?.outputs });

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { asDeployed, enclosingEntry, type NodeDefinition } from '../model/graph.ts';
 import { seal } from '../model/sealed.ts';
-import { unknownValues, withRotatedParameters } from '../model/values.ts';
+import { referencesRead, unknownValues, withRotatedParameters } from '../model/values.ts';
 import { enter, nestingOf } from '../planning/nesting.ts';
 import type { Corrections } from '../planning/plan-update.ts';
 import { rendererFor } from '../planning/prepare.ts';
@@ -23,7 +23,7 @@ type Entry = Extract<NodeDefinition, { type: 'entry' }>;
  */
 export async function updateTeardownInputs(
   locked: LockedEnvironment,
-  { inputs, grains }: Corrections,
+  { inputs, grains, references = {} }: Corrections,
 ): Promise<void> {
   const { tx, keyring, environment, values } = locked;
   const concerned = (await loadOutline(locked))
@@ -40,8 +40,13 @@ export async function updateTeardownInputs(
     if (!before) continue;
     const newer = pickNewer(before.inputs, byEntry.get(enclosingEntry(path)) ?? {});
     const own = grains?.get(key);
+    const { reads } = nodeDefinition.definition;
+    const named = reads.references?.filter(({ from }) => Object.hasOwn(references, from)) ?? [];
     const scope = {
       ...before,
+      ...(named.length > 0 && {
+        references: { ...before.references, ...referencesRead(references, { ...reads, references: named }) },
+      }),
       inputs: { ...before.inputs, ...newer },
       ...(own && { updatedInputs: { ...before.updatedInputs, ...own } }),
     };
@@ -97,6 +102,7 @@ async function enterAgain(
       nestingOf(nodeDefinition).inputs,
       rendererFor(nodeDefinition, { ...scope, ...changes }, work),
     ).values;
+  const hiddenReferences = referencesRead({}, nodeDefinition.definition.reads);
   const hide = (which: 'newer' | 'other'): Partial<Scope> => {
     const without = (all: Values, isNewer: (name: string) => boolean): Values => ({
       ...all,
@@ -104,6 +110,7 @@ async function enterAgain(
     });
     return {
       inputs: without(scope.inputs, (name) => Object.hasOwn(newer, name)),
+      references: which === 'other' ? hiddenReferences : scope.references,
       params: without(scope.params, (name) => scope.params[name]?.sensitive === true),
     };
   };

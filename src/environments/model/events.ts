@@ -28,6 +28,8 @@ export const ACTIONS = [
   'rename',
   'change_labels',
   'change_collaborators',
+  'publish',
+  'unpublish',
 ] as const;
 
 /** The actor of what no person asked for. */

@@ -1,6 +1,11 @@
 import { randomInt } from 'node:crypto';
 import { type Fallback } from '../../agents/routing.ts';
-import type { GrainDefinition, InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
+import type {
+  GrainDefinition,
+  InputDefinition,
+  OutputDefinition,
+  ReferenceDefinition,
+} from '../../blueprint/model.ts';
 import type { Scope } from '../../blueprint/scope.ts';
 import type { Origin } from '../../blueprint/source.ts';
 import type { Grain } from '../../db/generated/client.ts';
@@ -21,7 +26,11 @@ export type NodeDefinition = {
   amendments?: Amendments;
 } & (
   | { type: 'grain' }
-  | { type: 'entry'; inputs: InputDefinition[] }
+  | {
+      type: 'entry';
+      inputs: InputDefinition[];
+      /** Under the top blueprint's names. */ references?: ReferenceDefinition[];
+    }
   | { type: 'exit'; outputs: OutputDefinition[] }
 );
 

@@ -32,6 +32,8 @@ export interface UpdateRequest {
   inputs: JsonObject;
   /** Among `inputs`, `""` is a value. */
   hasExactInputs?: boolean;
+  /** The id or the name of an environment, by the reference's name. Those left out stay. */
+  references?: Record<string, string>;
   grains: GrainUpdate[];
   review?: boolean;
   /** Absent for Torque's routes, which cannot remove a grain. */
@@ -65,6 +67,8 @@ export type OperationRequest = (UpdateRequest | GrainsRequest | ActionRequest) &
 export interface OperationSettings {
   options?: RunOptions;
   allowsRemoval?: boolean;
+  /** It may remove grains or outputs, so the environment gets no new user meanwhile. */
+  takesAway?: true;
   /** A preview may run a grain that has `approvals`, and a teardown. */
   passesGates?: boolean;
   action?: ActionTarget;

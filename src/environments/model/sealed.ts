@@ -8,6 +8,7 @@ import type { Resource } from '../../protocol/messages.ts';
 import type { BoundValues } from './bound.ts';
 import type { GrainScope, NodeDefinition } from './graph.ts';
 import type { Findings, OperationRequest } from './operations.ts';
+import { givenValues, type References } from './references.ts';
 
 /** Format 1 is the bare value. A change to a shape below raises this, and upgrades older values where they are read. */
 const FORMAT = 2;
@@ -35,8 +36,9 @@ export interface Sealed {
   requestDigest: string;
   secrets: string[];
   blueprintText: string;
-  declarations: Pick<Blueprint, 'inputs' | 'outputs'>;
+  declarations: Pick<Blueprint, 'inputs' | 'outputs' | 'references'>;
   inputs: Values;
+  references: References;
   outputs: Values;
   bound: BoundValues;
   definition: NodeDefinition;
@@ -82,6 +84,20 @@ export function reseal<P extends Whole>(
   change: (value: Sealed[P]) => Sealed[P],
 ): string {
   return seal(keyring, purpose, change(unseal(keyring, purpose, sealed)));
+}
+
+export function openReferences(keyring: Keyring, revision: { references: string | null }): References {
+  return revision.references === null ? {} : unseal(keyring, 'references', revision.references);
+}
+
+export function openGivenValues(
+  keyring: Keyring,
+  revision: { inputs: string; references: string | null },
+): Values {
+  return givenValues({
+    inputs: unseal(keyring, 'inputs', revision.inputs),
+    references: openReferences(keyring, revision),
+  });
 }
 
 export function sealEnvelope(keyring: Keyring, purpose: string, content: Omit<Envelope, '$format'>): string {

@@ -31,12 +31,17 @@ export interface Reading {
 export function readingOf(path: string, nodeDefinition: NodeDefinition): Reading {
   if (nodeDefinition.type !== 'exit')
     return { entry: enclosingEntry(path), reads: nodeDefinition.definition.reads };
-  const all = (part: keyof Reads): string[] => [
+  const all = (part: 'inputs' | 'params' | 'grains'): string[] => [
     ...new Set(nodeDefinition.outputs.flatMap(({ reads }) => reads[part] ?? [])),
   ];
   return {
     entry: entryOf(path),
-    reads: { inputs: all('inputs'), params: all('params'), grains: all('grains') },
+    reads: {
+      inputs: all('inputs'),
+      params: all('params'),
+      grains: all('grains'),
+      references: nodeDefinition.outputs.flatMap(({ reads }) => reads.references ?? []),
+    },
   };
 }
 
@@ -48,6 +53,7 @@ export function resultsRead({ entry, reads }: Reading): string[] {
 export function scopeFor(resolved: ResolvedValues, { entry, reads }: Reading): Scope {
   const inputs =
     entry === '' ? resolved.inputs : (resolved.results.get(entry)?.outputs ?? unknownValues(reads.inputs));
+  const references = referencesRead(resolved.references ?? {}, reads);
   return {
     inputs: pick(inputs, reads.inputs),
     params: pick(resolved.params, reads.params),
@@ -57,21 +63,36 @@ export function scopeFor(resolved: ResolvedValues, { entry, reads }: Reading): S
         return [name, result ? asRead(result, reads, resolved) : 'unknown'];
       }),
     ),
+    ...(Object.keys(references).length > 0 && { references }),
     attributes: resolved.attributes,
     now: resolved.now,
     ...(entry === '' && resolved.bindings && { bindings: resolved.bindings }),
   };
 }
 
+/** The outputs of other environments that are read. They are unknown where no environment has been chosen. */
+export function referencesRead(
+  all: Record<string, Values>,
+  { references = [] }: Reads,
+): Record<string, Values> {
+  const read = new Map<string, Values>();
+  for (const { name, from, output } of references) {
+    const outputs = (Object.hasOwn(all, from) ? all[from] : undefined) ?? unknownValues([output ?? '']);
+    read.set(name, { ...read.get(name), ...(output === undefined ? outputs : pick(outputs, [output])) });
+  }
+  return Object.fromEntries(read);
+}
+
 /** Without the large outputs that are not read. One that repeats a Space Member's text counts as theirs. */
 function asRead(
   result: GrainResult,
   { outputs: wanted }: Reads,
-  { inputs, bindings }: ResolvedValues,
+  { inputs, bindings, references = {} }: ResolvedValues,
 ): GrainResult {
   const isKept = (name: string, { data }: Value): boolean =>
     !wanted || wanted.includes(name) || sizeOf(data) < LARGE_OUTPUT;
-  const mark = markMemberText([inputs, bindings?.inputs ?? {}].flatMap((values) => Object.values(values)));
+  const given = [inputs, bindings?.inputs ?? {}, ...Object.values(references)];
+  const mark = markMemberText(given.flatMap((values) => Object.values(values)));
   const read = (values: Values): Values =>
     Object.fromEntries(
       Object.entries(values).flatMap(([name, value]) => (isKept(name, value) ? [[name, mark(value)]] : [])),
@@ -145,12 +166,11 @@ export function secretsIn({
   inputs,
   params,
   bindings,
-}: Pick<Scope, 'inputs' | 'params' | 'bindings'>): string[] {
-  return [
-    ...Object.values(inputs),
-    ...Object.values(params),
-    ...Object.values(bindings?.outputs ?? {}),
-  ].flatMap(({ data, sensitive }) => (sensitive ? secretTexts(data) : []));
+  references = {},
+}: Pick<Scope, 'inputs' | 'params' | 'bindings' | 'references'>): string[] {
+  return [inputs, params, bindings?.outputs ?? {}, ...Object.values(references)]
+    .flatMap((values) => Object.values(values))
+    .flatMap(({ data, sensitive }) => (sensitive ? secretTexts(data) : []));
 }
 
 function pick(values: Values, names: string[]): Values {

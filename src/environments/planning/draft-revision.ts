@@ -7,6 +7,7 @@ import { withSecretsMasked } from '../../masking/problems.ts';
 import type { ServerContext } from '../context.ts';
 import { type KeyedNode, shownPath } from '../model/graph.ts';
 import type { GrainUpdate, OperationRequest, UpdateRequest } from '../model/operations.ts';
+import { outputsByReference } from '../model/references.ts';
 import { attributesOf, readingOf, type ResolvedValues, secretsIn } from '../model/values.ts';
 import { listGrainNames, type NewRevision } from '../store/revisions.ts';
 import { amendGrain, type DeployedGrain, tracksBranch } from './amend-grain.ts';
@@ -18,6 +19,7 @@ import { expand } from './expand.ts';
 import { checkUpdatedInputs } from './inputs.ts';
 import { matchGrains } from './match-grains.ts';
 import { preflight } from './preflight.ts';
+import { chooseReferences, type Chosen, narrowReferences } from './references.ts';
 import type { Baseline } from './update-target.ts';
 
 export interface Planning {
@@ -45,6 +47,7 @@ export async function draftRevision(planning: Planning, baseline: Baseline): Pro
   const { blueprintText, declarations, home, pins: kept } = baseline;
   const graph = await resolveGraph(planning, baseline);
   const { nodes, resolved } = graph;
+  const references = narrowReferences(graph.chosen, declarations, nodes);
   const { pins: moved, ...amendments } = await amendGrains(planning, baseline, nodes, resolved);
   const { dryRuns, pins, secrets } = await preflight(
     context,
@@ -55,7 +58,7 @@ export async function draftRevision(planning: Planning, baseline: Baseline): Pro
   return {
     ...{ ...amendments, dryRuns, allPins: [...kept, ...pins] },
     revision: {
-      ...{ blueprintText, declarations, home, nodes, pins, secrets, inputs: resolved.inputs },
+      ...{ blueprintText, declarations, home, nodes, pins, secrets, references, inputs: resolved.inputs },
       warnings: [...baseline.warnings, ...graph.warnings],
       keptPins: { revision: baseline.number, keys: kept.map(({ key }) => key) },
     },
@@ -69,6 +72,7 @@ async function resolveGraph(
 ): Promise<{
   nodes: KeyedNode[];
   resolved: ResolvedValues;
+  chosen: Chosen;
   pins: PinnedOrigin[];
   warnings: Baseline['warnings'];
 }> {
@@ -79,6 +83,17 @@ async function resolveGraph(
   const parameters =
     blueprint?.parameters ??
     baseline.nodes.flatMap(({ path, nodeDefinition }) => readingOf(path, nodeDefinition).reads.params);
+  const chosen = await chooseReferences(context, space, {
+    declared: baseline.declarations.references,
+    given: request.references,
+    earlier: {
+      environmentId: environment.id,
+      // A rollback goes back to the environments of its revision, but not to outputs that those no longer have.
+      references: baseline.references,
+      current: current.references,
+      keepsValues: environment.status === 'terminating_failed',
+    },
+  });
   const start: ResolvedValues = {
     work,
     inputs: await checkUpdatedInputs(db.prisma, keyring, space.id, request.inputs, {
@@ -88,6 +103,7 @@ async function resolveGraph(
       declaredBefore: (blueprint ? current : baseline).declarations.inputs,
     }),
     params: await loadParameters(db.prisma, keyring, space.id, parameters, environment.id),
+    references: outputsByReference(chosen),
     results: new Map(),
     attributes: attributesOf(environment, space),
     now: new Date().toISOString(),
@@ -123,7 +139,7 @@ async function resolveGraph(
     scope: deployed.get(node.key)?.scope,
     fallback: deployed.get(node.key)?.fallback,
   }));
-  return { resolved: start, pins: [], warnings: [], ...expanded, nodes };
+  return { resolved: start, pins: [], warnings: [], ...expanded, nodes, chosen };
 }
 
 /** Changes `nodes` as the request's `grains` say. With `latest`, a grain that was given a branch of its own follows that. */

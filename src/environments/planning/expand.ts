@@ -19,6 +19,7 @@ import { IsWorkflow } from './check.ts';
 import { inGrain } from './dry-render.ts';
 import { createNestedLoader, type Nested, type NestedLoader } from './load-nested.ts';
 import { enter } from './nesting.ts';
+import { passReferences, type ReferenceOrigins, withOrigins } from './pass-references.ts';
 import { rendererFor } from './prepare.ts';
 
 export interface Expanded {
@@ -47,6 +48,7 @@ interface Level {
   blueprint: Blueprint;
   entry: string;
   home?: Origin;
+  origins: ReferenceOrigins;
   /** The nested files that lead here. */
   trail: Nested[];
 }
@@ -75,7 +77,8 @@ export async function expand(context: ServerContext, space: Space, top: Top): Pr
     grainCount: 0,
     characters: 0,
   };
-  await addLevel(expansion, { blueprint: top.blueprint, entry: '', trail: [] });
+  const origins = new Map(top.blueprint.references?.map(({ name }) => [name, name]));
+  await addLevel(expansion, { blueprint: top.blueprint, entry: '', origins, trail: [] });
   return { ...expansion, pins: load.pins() };
 }
 
@@ -117,7 +120,7 @@ async function addNested(
 ): Promise<void> {
   const { path, dependsOn, nodeDefinition } = node;
   const { definition } = nodeDefinition;
-  const { source, inputs } = kind.nest(definition.spec);
+  const { source, inputs, references } = kind.nest(definition.spec);
   const { amendments } = expansion.earlier.find((each) => each.path === entryOf(path))?.nodeDefinition ?? {};
   const render = rendererFor(
     { ...nodeDefinition, amendments },
@@ -140,9 +143,10 @@ async function addNested(
   for (const list of ['errors', 'warnings', 'missing'] as const) {
     expansion[list].push(...nested[list].map((problem) => inGrain(node, inFile(nested.path, problem))));
   }
-  const { blueprint } = nested;
-  if (!blueprint) return;
-  if (blueprint.workflow) throw new IsWorkflow(nested.path);
+  if (!nested.blueprint) return;
+  if (nested.blueprint.workflow) throw new IsWorkflow(nested.path);
+  const origins = passReferences(references, nested.blueprint.references ?? [], level.origins);
+  const blueprint = withOrigins(nested.blueprint, origins);
   if (!fits(expansion, [blueprint.inputs, blueprint.outputs])) return;
   checkOutputs(definition, blueprint);
   checkInputNames(inputs, blueprint);
@@ -159,9 +163,20 @@ async function addNested(
   expansion.nodes.push({
     path: entry,
     dependsOn,
-    nodeDefinition: { ...nodeDefinition, type: 'entry', inputs: blueprint.inputs },
+    nodeDefinition: {
+      ...nodeDefinition,
+      type: 'entry',
+      inputs: blueprint.inputs,
+      references: blueprint.references,
+    },
   });
-  await addLevel(expansion, { blueprint, entry, home: nested.home, trail: [...level.trail, nested] });
+  await addLevel(expansion, {
+    blueprint,
+    entry,
+    origins,
+    home: nested.home,
+    trail: [...level.trail, nested],
+  });
   const inner = blueprint.grains.map(({ name }) => entry + name);
   expansion.nodes.push({
     path,

@@ -1,6 +1,6 @@
 import { layOutForm, type ShownSection } from '../../blueprint/form-layout.ts';
 import { type InputOptions, knownValues } from '../../blueprint/inputs.ts';
-import type { Blueprint, InputDefinition } from '../../blueprint/model.ts';
+import type { Blueprint, InputDefinition, ReferenceDefinition } from '../../blueprint/model.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Space } from '../../db/generated/client.ts';
 import type { JsonObject } from '../../json.ts';
@@ -16,6 +16,7 @@ import { type Baseline, loadBaseline, moveBaseline } from './update-target.ts';
 export interface InputForm {
   commit?: string;
   inputs: InputDefinition[];
+  references: ReferenceDefinition[];
   sections: ShownSection[];
 }
 
@@ -45,7 +46,7 @@ export async function describeUpdateForm(
     inputs: section.inputs.map(({ name }) => ({ name })),
   }));
   const { declarations, home, inputs: earlier } = baseline;
-  const blueprint = { inputs: declarations.inputs, presentation: sections && { sections }, home };
+  const blueprint = { ...declarations, presentation: sections && { sections }, home };
   return describeForm(context, space, blueprint, {}, { earlier });
 }
 
@@ -56,7 +57,7 @@ export function presentationOf({ blueprintText }: Baseline): Blueprint['presenta
 async function describeForm(
   { db, keyring }: ServerContext,
   space: Space,
-  blueprint: Pick<Blueprint, 'inputs' | 'presentation'> & { home?: BlueprintOrigin },
+  blueprint: Pick<Blueprint, 'inputs' | 'references' | 'presentation'> & { home?: BlueprintOrigin },
   given: JsonObject,
   options: InputOptions,
 ): Promise<InputForm> {
@@ -66,5 +67,5 @@ async function describeForm(
     inputs,
     knownValues(inputs, given, options),
   );
-  return { commit: blueprint.home?.commit, inputs, sections };
+  return { commit: blueprint.home?.commit, inputs, sections, references: blueprint.references ?? [] };
 }

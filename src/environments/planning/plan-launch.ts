@@ -20,6 +20,7 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import type { BoundValues } from '../model/bound.ts';
 import { type GraphNode, newId } from '../model/graph.ts';
+import { outputsByReference, type References } from '../model/references.ts';
 import { attributesOf, type ResolvedValues } from '../model/values.ts';
 import { LIVE } from '../status.ts';
 import { type BlueprintChoice, checkBlueprint, type Checked, IsWorkflow } from './check.ts';
@@ -27,6 +28,7 @@ import { inGrain, refuseIfAny } from './dry-render.ts';
 import { expand } from './expand.ts';
 import { checkInputs } from './inputs.ts';
 import { type Preflight, preflight } from './preflight.ts';
+import { chooseReferences, narrowReferences } from './references.ts';
 import { checkProtection, type Schedule, scheduledEnd } from './schedule.ts';
 
 export type Label = Record<'key' | 'value', string>;
@@ -39,6 +41,8 @@ export interface LaunchRequest extends Schedule {
   inputs: JsonObject;
   /** Among `inputs`, `""` is a value. */
   hasExactInputs?: boolean;
+  /** The id or the name of a published environment, for each of the blueprint's `env_references`. */
+  references?: Record<string, string>;
   /** Who asks. */
   actor: string;
   ownerEmail: string;
@@ -69,6 +73,7 @@ export interface LaunchPlan extends Preflight {
   home?: BlueprintOrigin;
   nodes: GraphNode[];
   resolved: ResolvedValues;
+  references: References;
   labels: Label[];
   policy: Policy;
   startedAt: Date;
@@ -110,6 +115,10 @@ export async function planLaunch(
   const scheduledEndAt = scheduledEnd(request, policy, startedAt);
   if (request.isProtected) checkProtection(policy, caller, space.id);
   await requireRoom(prisma, space.id, { identity, home, policy });
+  const chosen = await chooseReferences(context, space, {
+    declared: blueprint.references,
+    given: request.references,
+  });
   const work = new WorkBudget();
   const resolved: ResolvedValues = {
     ...run?.bound,
@@ -120,6 +129,7 @@ export async function planLaunch(
       isFromMember: () => identity.launchedByMember,
     }),
     params: await loadParameters(prisma, keyring, space.id, blueprint.parameters),
+    references: outputsByReference(chosen),
     results: new Map(),
     attributes: attributesOf(identity, space),
     now: new Date().toISOString(),
@@ -127,6 +137,7 @@ export async function planLaunch(
   const labels = [...renderLabels(blueprint, resolved, request.labels), ...request.labels];
   const expanded = await expand(context, space, { blueprint, home, resolved });
   refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.resolved);
+  const references = narrowReferences(chosen, blueprint, expanded.nodes);
 
   const { dryRuns, pins, secrets } = await preflight(
     context,
@@ -137,6 +148,7 @@ export async function planLaunch(
   return {
     ...{ identity, blueprint, home, labels, pins, secrets, dryRuns, policy, startedAt, scheduledEndAt },
     text: decodeText(file.content),
+    references,
     nodes: expanded.nodes,
     resolved: expanded.resolved,
     warnings: [...file.warnings, ...expanded.warnings],

@@ -1,12 +1,16 @@
+import type { Reads, ReferenceRead } from '../../blueprint/model.ts';
 import { isSameValue, type Values } from '../../blueprint/scope.ts';
 import { listNames } from '../../blueprint/suggest.ts';
 import { isTemplate } from '../../blueprint/template/compile.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
+import { stringifyStored } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import { isPartial } from '../../protocol/api.ts';
 import type { ServerContext } from '../context.ts';
 import { enclosingEntry, type GraphNode, type KeyedNode, withDependents } from '../model/graph.ts';
+import { givenValues, outputsByReference } from '../model/references.ts';
+import { readingOf, referencesRead } from '../model/values.ts';
 import { hasFailed } from '../status.ts';
 import { loadOutline, readerOf } from '../store/grains.ts';
 import { loadPins, type NewRevision } from '../store/revisions.ts';
@@ -23,6 +27,14 @@ export interface Corrections {
   inputs?: Values;
   /** Grains' own inputs, by key. */
   grains?: ReadonlyMap<string, JsonObject>;
+  references?: Record<string, Values>;
+}
+
+/** What an update would take from the environments that use this one. */
+export interface Losses {
+  outputs: string[];
+  /** The paths of the deployed grains that it may destroy. */
+  grains: string[];
 }
 
 /** An update that has passed every check. */
@@ -34,7 +46,8 @@ export interface UpdatePlan {
   /** The keys of the grains that get another definition or commit. */
   redefined: string[];
   amended: Draft['amended'];
-  /** It makes an input sensitive that has been shown. */
+  losses: Losses;
+  /** It makes an input, or another environment's output, sensitive that has been shown. */
   hidesInput: boolean;
   /** Those that its grains would go to. */
   agents: string[];
@@ -77,8 +90,13 @@ export async function planUpdate(
   });
   const outOfDate = (await loadOutline(reader)).filter(({ isOutOfDate }) => isOutOfDate);
   const broken = grains.filter((grain) => grain.error !== null && !grain.wasDeployed);
+  const namedReferences = Object.entries(outputsByReference(revision.references)).filter(([name]) =>
+    Object.hasOwn(request.references ?? {}, name),
+  );
+  const [was, is] = [givenValues(current), givenValues(revision)];
   return {
     ...{ revision, amended },
+    losses: findLosses(planning, draft),
     scope: {
       deploys: isWhole ? [...listed] : [...findAffected(planning, draft), ...outOfDate.map(({ key }) => key)],
       forced: [...changedFiles, ...(isWhole ? broken.map(({ key }) => key) : [])],
@@ -87,10 +105,14 @@ export async function planUpdate(
           ? grains.filter(({ key, started }) => started && !listed.has(key)).map(({ key }) => key)
           : [],
     },
-    corrections: { inputs: Object.fromEntries(named), grains: ownInputs },
+    corrections: {
+      inputs: Object.fromEntries(named),
+      grains: ownInputs,
+      references: Object.fromEntries(namedReferences),
+    },
     redefined: [...(isWhole ? listed : ownInputs.keys())],
-    hidesInput: Object.entries(revision.inputs).some(
-      ([name, { sensitive }]) => sensitive && current.inputs[name]?.sensitive === false,
+    hidesInput: Object.entries(is).some(
+      ([name, { sensitive }]) => sensitive && was[name]?.sensitive === false,
     ),
     agents: dryRuns.flatMap(({ agent }) => agent ?? []),
   };
@@ -108,7 +130,7 @@ function nestsAnother({ dryRuns }: Draft, { request, grains }: Planning): boolea
   });
 }
 
-/** While the blueprint stays: the grains that were amended, read a changed input, or have failed to deploy a named one. */
+/** While the blueprint stays: the grains that were amended, read a changed input or reference, or have failed to deploy a named one. */
 function findAffected({ request, current, grains }: Planning, { revision, ownInputs }: Draft): string[] {
   const readersOf = (isMeant: (input: string) => boolean): KeyedNode[] =>
     revision.nodes.filter(
@@ -117,14 +139,45 @@ function findAffected({ request, current, grains }: Planning, { revision, ownInp
         enclosingEntry(path) === '' &&
         nodeDefinition.definition.reads.inputs.some(isMeant),
     );
+  const [before, after] = [outputsByReference(current.references), outputsByReference(revision.references)];
+  const readersOfReferences = (isMeant: (reads: Reads) => boolean): KeyedNode[] =>
+    revision.nodes.filter(({ path, nodeDefinition }) => isMeant(readingOf(path, nodeDefinition).reads));
+  const isNamed = ({ from }: ReferenceRead): boolean => Object.hasOwn(request.references ?? {}, from);
   // A value that the environment already has may not have reached a grain that failed or was denied.
   const behindNamed = withDependents(
     revision.nodes.map(({ path, dependsOn }) => ({ key: path, dependsOn })),
-    readersOf((name) => Object.hasOwn(request.inputs, name)).map(({ path }) => path),
+    [
+      ...readersOf((name) => Object.hasOwn(request.inputs, name)),
+      ...readersOfReferences(({ references = [] }) => references.some(isNamed)),
+    ].map(({ path }) => path),
   );
   const behind = grains.filter((grain) => hasFailed(grain) && behindNamed.has(grain.path));
-  const readers = readersOf((name) => !isSameValue(revision.inputs[name], current.inputs[name]));
+  const readers = [
+    ...readersOf((name) => !isSameValue(revision.inputs[name], current.inputs[name])),
+    ...readersOfReferences(
+      (reads) =>
+        stringifyStored(referencesRead(before, reads)) !== stringifyStored(referencesRead(after, reads)),
+    ),
+  ];
   return [...ownInputs.keys(), ...[...behind, ...readers].map(({ key }) => key)];
+}
+
+/** A `when` that reads an output may turn out false, and destroys its grain if removal is allowed. */
+function findLosses({ request, current, grains }: Planning, { revision, dryRuns }: Draft): Losses {
+  const outputs = new Set(revision.declarations.outputs.map(({ name }) => name));
+  const staying = new Set<GraphNode>(
+    dryRuns.filter(({ wanted }) => wanted ?? !request.allowRemoval).map(({ node }) => node),
+  );
+  const keys = new Set(revision.nodes.filter((node) => staying.has(node)).map(({ key }) => key));
+  return {
+    outputs: current.declarations.outputs.map(({ name }) => name).filter((name) => !outputs.has(name)),
+    grains: grains
+      .filter(
+        ({ key, isListed, unwanted, scope, wanted }) =>
+          isListed && !unwanted && scope && wanted.type === 'grain' && !keys.has(key),
+      )
+      .map(({ path }) => path),
+  };
 }
 
 /** Refuses to destroy a grain unasked. One that an earlier update was allowed to remove needs no asking. */

@@ -6,7 +6,7 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import type { Amendments, KeyedNode } from '../model/graph.ts';
 import type { UpdateTarget } from '../model/operations.ts';
-import { unseal } from '../model/sealed.ts';
+import { openReferences, unseal } from '../model/sealed.ts';
 import { loadNodes, loadPins, loadRevision, type NewRevision } from '../store/revisions.ts';
 import { type BlueprintChoice, checkBlueprint } from './check.ts';
 import { homeOf } from './pin-sources.ts';
@@ -14,7 +14,7 @@ import { homeOf } from './pin-sources.ts';
 /** What an update starts from, before its inputs and its grains' amendments. */
 export interface Baseline extends Pick<
   NewRevision,
-  'blueprintText' | 'declarations' | 'inputs' | 'home' | 'warnings'
+  'blueprintText' | 'declarations' | 'inputs' | 'references' | 'home' | 'warnings'
 > {
   /** The stored revision that has its inputs and its pins. */
   number: number;
@@ -48,6 +48,7 @@ export async function loadBaseline(
     blueprintText: unseal(keyring, 'blueprintText', revision.blueprintText),
     declarations: unseal(keyring, 'declarations', revision.declarations),
     inputs: unseal(keyring, 'inputs', revision.inputs),
+    references: openReferences(keyring, revision),
     warnings: JSON.parse(revision.warnings) as Problem[],
   };
 }
@@ -73,7 +74,7 @@ export async function moveBaseline(
     ...{ ...current, blueprint, home, nodes, warnings: file.warnings },
     pins: current.pins.filter(({ key }) => !target || staysPinned(key, nodes, current, target)),
     blueprintText: decodeText(file.content),
-    declarations: { inputs: blueprint.inputs, outputs: blueprint.outputs },
+    declarations: { inputs: blueprint.inputs, outputs: blueprint.outputs, references: blueprint.references },
   };
 }
 

@@ -10,6 +10,7 @@ import {
   type WorkflowRun,
 } from '../../db/generated/client.ts';
 import type { GrainOutline } from '../model/graph.ts';
+import { USER_COUNT } from './connections.ts';
 import { CURRENT_GRAINS, IS_OUT_OF_DATE } from './grains.ts';
 import { DEPLOYING_PHASES } from './runs.ts';
 
@@ -32,6 +33,9 @@ export const UNREAD = {
   spaceId: true,
   secrets: true,
   isWorkflow: true,
+  publishedTo: true,
+  publishedToAll: true,
+  setsLabels: true,
 } as const;
 
 /** What reading a workflow's run never needs. */
@@ -48,7 +52,8 @@ export type ShownRun = Omit<WorkflowRun, keyof typeof UNREAD_OF_RUN>;
 
 /** An environment with its revision. */
 export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD> &
-  Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs' | 'warnings'> & {
+  Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs' | 'references' | 'warnings'> & {
+    userCount: number;
     workflowRun: ShownRun | null;
   };
 
@@ -144,6 +149,7 @@ export async function readDetailRows(
       'environment', (SELECT row_to_json(own) FROM (
         SELECT id, name, description, status, revision, awaiting, automation, collaborators, labels, tags,
           declarations, inputs, outputs, errors, warnings, is_protected AS "isProtected", all_space_members AS "allSpaceMembers",
+          is_published AS "isPublished", env_references AS "references", ${USER_COUNT} AS "userCount",
           owner_email AS "ownerEmail", initiator_email AS "initiatorEmail", repository_name AS "repositoryName",
           blueprint_name AS "blueprintName", blueprint_commit AS "blueprintCommit",
           started_at AS "startedAt", scheduled_end_at AS "scheduledEndAt", ended_at AS "endedAt",

@@ -4,7 +4,8 @@ import type { GrainResult } from '../../blueprint/scope.ts';
 import type { Queries, Query } from '../../db/database.ts';
 import { type Grain, Prisma } from '../../db/generated/client.ts';
 import type { GrainOutline, GrainScope, KeyedNode, NodeDefinition } from '../model/graph.ts';
-import { seal, unseal, upgradeScope } from '../model/sealed.ts';
+import { outputsByReference } from '../model/references.ts';
+import { openReferences, seal, unseal, upgradeScope } from '../model/sealed.ts';
 import type { ResolvedValues } from '../model/values.ts';
 import { openValueStore, type ValueStore } from './large-values.ts';
 import { type LockedEnvironment, wantedRevision } from './lock.ts';
@@ -150,13 +151,17 @@ const SKIPPED: GrainResult = { outputs: {}, skipped: true };
 export async function loadInputsAndResults(
   locked: LockedEnvironment,
   paths: string[],
-): Promise<Pick<ResolvedValues, 'inputs' | 'results'>> {
+): Promise<Pick<ResolvedValues, 'inputs' | 'references' | 'results'>> {
   const { query, keyring, environment } = locked;
   const { id, operationId } = environment;
   const revision = wantedRevision(locked);
   // Unlike `WORKING_GRAINS`, this finds the grains through the index of their paths.
-  const [row] = await query<{ inputs: string; results: [path: string, result: string | null][] }>(Prisma.sql`
-    SELECT inputs, to_json(ARRAY(
+  const [row] = await query<{
+    inputs: string;
+    references: string | null;
+    results: [path: string, result: string | null][];
+  }>(Prisma.sql`
+    SELECT inputs, env_references AS "references", to_json(ARRAY(
       SELECT json_build_array(path, CASE WHEN NOT unwanted THEN result END) FROM (
         SELECT w.path, g.was_deployed, coalesce(s.grain_status, g.status) AS status,
           ${copiedColumns(workingCopyOf)}
@@ -169,6 +174,7 @@ export async function loadInputsAndResults(
   if (!row) throw new Error(`The environment ${id} has no revision ${String(revision)}.`);
   return {
     inputs: unseal(keyring, 'inputs', row.inputs),
+    references: outputsByReference(openReferences(keyring, row)),
     results: new Map(
       row.results.map(([path, result]) => [
         path,

@@ -28,6 +28,8 @@ export interface LockedEnvironment {
     | 'mode'
     | 'previewRevision'
     | 'isProtected'
+    | 'isPublished'
+    | 'setsLabels'
     | 'awaiting'
     | 'revision'
     | 'version'
@@ -79,6 +81,7 @@ export async function changeEnvironment<T>(
     SELECT e.id, e.name, e.status::text, e.operation_id AS "operationId", e.awaiting, e.revision, e.version, e.secrets,
            e.mode::text, e.preview_revision AS "previewRevision", e.settings::json, e.is_protected AS "isProtected",
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail", e.runs_held AS "runsHeld",
+           e.is_published AS "isPublished", e.sets_labels AS "setsLabels",
            e.is_workflow AS "isWorkflow", e.launch_name AS "launchName", e.launched_by_member AS "launchedByMember", pg_backend_pid() AS pid,
            to_json(ARRAY(SELECT json_build_object('name', name, 'level', level) FROM bindings b
              WHERE environment_id = e.id AND type = 'parameter'

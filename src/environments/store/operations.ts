@@ -10,6 +10,7 @@ import type { Problem } from '../../problem.ts';
 import type { Actor } from '../model/events.ts';
 import { newId } from '../model/graph.ts';
 import { SCHEDULABLE } from '../status.ts';
+import { disconnect, USER_COUNT } from './connections.ts';
 import { type LockedEnvironment, saveEnvironment } from './lock.ts';
 
 export const QUEUE_TASK = 'start_operation';
@@ -89,15 +90,16 @@ export async function markEnded(locked: LockedEnvironment): Promise<void> {
   await tx.pin.updateMany({ where: { environmentId: environment.id }, data: { treeId: null } });
   await tx.binding.deleteMany({ where: { environmentId: environment.id } });
   await tx.schedule.deleteMany({ where: { environmentId: environment.id } });
+  await disconnect(locked);
   await saveEnvironment(locked, { secrets: null }, { endedAt: new Date() });
 }
 
 /** The environments whose scheduled end has come, by the database's clock. */
 export async function findOverdue(queries: Queries, only?: string): Promise<string[]> {
   const rows = await queries.$queryRaw<{ id: string }[]>`
-    SELECT id FROM environments
+    SELECT id FROM environments e
     WHERE status = ANY (${SCHEDULABLE}::environment_status[]) AND scheduled_end_at <= statement_timestamp() 
-      AND NOT end_held AND NOT is_protected
+      AND NOT end_held AND NOT is_protected AND ${USER_COUNT} = 0
       ${only === undefined ? Prisma.empty : Prisma.sql`AND id = ${only}`}`;
   return rows.map(({ id }) => id);
 }

@@ -44,6 +44,12 @@ export function visibleTo(caller: Caller, spaceId: number): Prisma.EnvironmentWh
   };
 }
 
+/** The same for all spaces. */
+export function visibleAnywhereTo(caller: Caller): Prisma.EnvironmentWhereInput {
+  if (caller.isAdmin) return {};
+  return { OR: [...caller.roles.keys()].map((spaceId) => ({ spaceId, ...visibleTo(caller, spaceId) })) };
+}
+
 /** Whether the environment's approvals name the caller, and not an earlier user with the same address. */
 export async function isApprover(queries: Queries, id: string, { email }: Caller): Promise<boolean> {
   return (await queries.environment.count({ where: { id, approverUsers: { has: email } } })) > 0;

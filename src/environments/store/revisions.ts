@@ -6,15 +6,19 @@ import { createMasker } from '../../masking/masker.ts';
 import type { Problem } from '../../problem.ts';
 import type { KeyedNode } from '../model/graph.ts';
 import { seal, type Sealed, unseal } from '../model/sealed.ts';
+import { connect, disconnect, USER_COUNT } from './connections.ts';
 import { insertGrains } from './grains.ts';
-import type { LockedEnvironment } from './lock.ts';
+import { type LockedEnvironment, saveEnvironment } from './lock.ts';
 
 /** The pins of a revision, by `pinKey`. */
 export type StoredPin = Pick<Pin, 'key' | 'store' | 'branch' | 'commit' | 'path' | 'treeId'>;
 
 type NewPin = Pick<StoredPin, 'key' | 'store' | 'commit' | 'treeId'> & Partial<StoredPin>;
 
-export interface NewRevision extends Pick<Sealed, 'blueprintText' | 'declarations' | 'inputs'> {
+export interface NewRevision extends Pick<
+  Sealed,
+  'blueprintText' | 'declarations' | 'inputs' | 'references'
+> {
   home?: BlueprintOrigin;
   warnings: Problem[];
   nodes: KeyedNode[];
@@ -51,14 +55,18 @@ export async function loadNodes(
 export async function insertRevision(locked: LockedEnvironment, revision: NewRevision): Promise<number> {
   const { tx, keyring, environment } = locked;
   const { id } = environment;
-  const { home, nodes, keptPins } = revision;
+  const { home, nodes, keptPins, references } = revision;
   const [{ number }] = await tx.$queryRaw<[{ number: number }]>`
-    INSERT INTO revisions (environment_id, number, blueprint_branch, blueprint_commit, blueprint_text, declarations, inputs, warnings)
+    INSERT INTO revisions (environment_id, number, blueprint_branch, blueprint_commit, blueprint_text, declarations, inputs, env_references, warnings)
     VALUES (${id}, (SELECT coalesce(max(number), 0) + 1 FROM revisions WHERE environment_id = ${id}),
       ${home?.branch ?? null}, ${home?.commit ?? null}, ${seal(keyring, 'blueprintText', revision.blueprintText)},
       ${seal(keyring, 'declarations', revision.declarations)}, ${seal(keyring, 'inputs', revision.inputs)},
+      ${Object.keys(references).length > 0 ? seal(keyring, 'references', references) : null},
       ${JSON.stringify(revision.warnings)})
     RETURNING number`;
+  await connect(locked, number, references);
+  if (nodes.some(({ nodeDefinition }) => nodeDefinition.definition.envLabels))
+    await saveEnvironment(locked, { setsLabels: true });
   await insertGrains(tx, id, nodes);
   await tx.$executeRaw`
     INSERT INTO revision_grains (environment_id, revision, key, path, rank, depends_on, schedules, definition)
@@ -90,13 +98,12 @@ function rowsOf(keyring: Keyring, nodes: KeyedNode[]): Omit<RevisionGrain, 'envi
 }
 
 /** For a revision that was only previewed, or was turned down. The history keeps its commit and its inputs. */
-export async function discardRevision(
-  { tx, environment }: LockedEnvironment,
-  revision: number,
-): Promise<void> {
+export async function discardRevision(locked: LockedEnvironment, revision: number): Promise<void> {
+  const { tx, environment } = locked;
   const where = { environmentId: environment.id, revision };
   await tx.revisionGrain.deleteMany({ where });
   await tx.pin.deleteMany({ where });
+  await disconnect(locked, revision);
 }
 
 /** The first pin of a key holds. */
@@ -162,7 +169,10 @@ export async function loadCommits(
   return new Map(pins.map(({ revision, key, commit }) => [`${String(revision)} ${key}`, commit]));
 }
 
-type ShownRevision = Pick<Revision, 'blueprintCommit' | 'declarations' | 'inputs' | 'warnings'>;
+type ShownRevision = Pick<
+  Revision,
+  'blueprintCommit' | 'declarations' | 'inputs' | 'references' | 'warnings'
+> & { userCount: number };
 
 /** What lists show of each environment's revision, by the environment's id. */
 export async function loadShownRevisions(
@@ -170,7 +180,8 @@ export async function loadShownRevisions(
   environments: Pick<Environment, 'id' | 'revision'>[],
 ): Promise<Map<string, ShownRevision>> {
   const rows = await queries.$queryRaw<(ShownRevision & { id: string })[]>`
-    SELECT id, blueprint_commit AS "blueprintCommit", declarations, inputs, warnings
+    SELECT id, blueprint_commit AS "blueprintCommit", declarations, inputs, warnings,
+      env_references AS "references", ${USER_COUNT} AS "userCount"
     FROM unnest(${environments.map(({ id }) => id)}::text[], ${environments.map(({ revision }) => revision)}::int[]) AS e (id, revision)
     JOIN revisions ON environment_id = id AND number = revision`;
   return new Map(rows.map(({ id, ...revision }) => [id, revision]));

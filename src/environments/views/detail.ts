@@ -13,6 +13,7 @@ import { openValueStore } from '../store/large-values.ts';
 import { aboutGrain, type EnvironmentView, headOf, notFound, viewEnvironment } from './environment.ts';
 import { type GrainView, nestGrains, viewSources } from './grains.ts';
 import { type RunView, viewRun } from './runs.ts';
+import { viewReferences } from './sharing.ts';
 import { explainWaits } from './waits.ts';
 
 export interface EnvironmentDetail extends EnvironmentView {
@@ -36,8 +37,15 @@ const KEPT_PAST_END: Problem = {
   hint: 'Extend it before you turn protection off, or it ends at once.',
 };
 
-function isKeptPastEnd({ isProtected, scheduledEndAt }: EnvironmentView): boolean {
-  return isProtected && scheduledEndAt !== null && scheduledEndAt < new Date();
+const END_WAITS: Problem = {
+  code: 'end_waits_for_users',
+  message: 'Its scheduled end has passed. It ends once no other environment uses it, and takes no new users.',
+  hint: 'Extend it to keep it.',
+};
+
+function explainKeptPastEnd({ isProtected, scheduledEndAt, userCount }: EnvironmentView): Problem[] {
+  if (scheduledEndAt === null || scheduledEndAt >= new Date()) return [];
+  return isProtected ? [KEPT_PAST_END] : userCount > 0 ? [END_WAITS] : [];
 }
 
 export async function readEnvironment(
@@ -49,7 +57,8 @@ export async function readEnvironment(
   if (!rows) throw notFound(space, id);
 
   const { grains, runs: runRows, pins: pinRows, asking, tracked } = rows;
-  const environment = viewEnvironment(keyring, rows.environment, grains);
+  const references = await viewReferences({ db, keyring }, [rows.environment]);
+  const environment = viewEnvironment(keyring, rows.environment, grains, references.get(id));
   const latest = new Map(tracked.map((each) => [each.key, each.latest]));
   const pins = new Map(
     pinRows.map((pin) => [`${String(pin.revision)} ${pin.key}`, { ...pin, latest: latest.get(pin.key) }]),
@@ -90,7 +99,7 @@ export async function readEnvironment(
     warnings: [
       ...environment.warnings,
       ...(rows.endHeld ? [END_HELD] : []),
-      ...(isKeptPastEnd(environment) ? [KEPT_PAST_END] : []),
+      ...explainKeptPastEnd(environment),
       ...grains.flatMap(({ key, path, isOutOfDate }) =>
         [...(runs.get(key)?.at(-1)?.warnings ?? []), ...(isOutOfDate ? [OUT_OF_DATE] : [])].map((warning) =>
           aboutGrain(path, warning),

@@ -9,6 +9,7 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { shownPath } from '../model/graph.ts';
 import { type Drift, readDrift } from '../model/operations.ts';
+import type { Reference } from '../model/references.ts';
 import { unseal } from '../model/sealed.ts';
 import type { Label, Tag } from '../planning/plan-launch.ts';
 import { hasSettled } from '../status.ts';
@@ -17,11 +18,12 @@ import type { EnvironmentRow, Owner, Tracked } from '../store/detail.ts';
 /** An environment as users see it: opened, with sensitive values masked. */
 export interface EnvironmentView extends Omit<
   EnvironmentRow,
-  'declarations' | 'inputs' | 'outputs' | 'errors' | 'warnings' | 'labels' | 'tags'
+  'declarations' | 'inputs' | 'references' | 'outputs' | 'errors' | 'warnings' | 'labels' | 'tags'
 > {
   inputDefinitions: InputDefinition[];
   inputs: { name: string; value: Json; sensitive: boolean }[];
   outputs: { name: string; value: Json; sensitive: boolean; kind?: string; quick: boolean }[];
+  references: ReferenceView[];
   errors: Problem[];
   warnings: Problem[];
   labels: Label[];
@@ -39,6 +41,13 @@ const WAITING: Problem = {
   code: 'waiting_for_environment',
   message: 'The environment that this run is bound to is being changed. The run starts once that is over.',
 };
+
+/** An environment that this one uses, named as it was when it was chosen. */
+export interface ReferenceView extends Pick<Reference, 'id' | 'name' | 'spaceName'> {
+  reference: string;
+  /** Those that an update would take anew. */
+  changedOutputs: string[];
+}
 
 export function notFound(space: Space, id: string): Refusal {
   return new Refusal('not_found', {
@@ -69,12 +78,14 @@ export function viewEnvironment(
   keyring: Keyring,
   { declarations, ...row }: EnvironmentRow,
   grains: Pick<Grain, 'path' | 'error' | 'drift'>[],
+  references: ReferenceView[] = [],
 ): EnvironmentView {
   const declared = unseal(keyring, 'declarations', declarations);
   const isWaiting = row.workflowRun?.begunAt === null && !row.endedAt;
   return {
     ...row,
     isWaiting,
+    references,
     inputDefinitions: declared.inputs,
     inputs: Object.entries(unseal(keyring, 'inputs', row.inputs)).map(([name, value]) => ({
       name,

@@ -8,6 +8,7 @@ import { listGrainTroubles } from '../store/grains.ts';
 import { runsVisibleTo, visibleTo } from '../store/relationships.ts';
 import { loadShownRevisions } from '../store/revisions.ts';
 import { type EnvironmentView, findOwners, headOf, viewEnvironment } from './environment.ts';
+import { viewReferences } from './sharing.ts';
 
 export interface EnvironmentFilter {
   /** Only what they may see is listed. */
@@ -27,6 +28,7 @@ export interface EnvironmentFilter {
   /** Leaves out what an earlier user with this address had. */
   participant?: string;
   automation?: boolean;
+  isPublished?: boolean;
   /** All must match; one without a value matches any. */
   labels?: { key: string; value?: string }[];
 }
@@ -56,13 +58,15 @@ export async function listEnvironments(
   const revisions = await loadShownRevisions(db.prisma, rows);
   const tracked = await findTracked(db.prisma, ids);
   const troubles = await listGrainTroubles(db.prisma, ids);
+  const shown = rows.map((row) => ({ ...row, references: revisions.get(row.id)?.references ?? null }));
+  const references = await viewReferences({ db, keyring }, shown);
   const ownerOf = await findOwners(db.prisma, rows);
   return rows.flatMap(({ participants, ...row }) => {
     const revision = revisions.get(row.id);
     if (!revision) return [];
     const own = troubles.filter(({ environmentId }) => environmentId === row.id);
     return {
-      ...viewEnvironment(keyring, { ...row, ...revision }, own),
+      ...viewEnvironment(keyring, { ...row, ...revision }, own, references.get(row.id)),
       owner: participants.includes(row.ownerEmail.toLowerCase()) ? ownerOf(row.ownerEmail) : undefined,
       head: headOf(tracked, row.id),
     };
@@ -115,6 +119,7 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
         : { equals: escapeLike(filter.ownerEmail), mode: 'insensitive' },
     participants: filter.participant === undefined ? undefined : { has: filter.participant },
     automation: filter.automation,
+    isPublished: filter.isPublished,
     labels: filter.labels && { array_contains: filter.labels },
   };
 }

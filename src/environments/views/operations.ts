@@ -10,7 +10,7 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { Change } from '../../protocol/messages.ts';
 import type { DatabaseContext } from '../context.ts';
 import { CHANGING } from '../model/operations.ts';
-import { unseal } from '../model/sealed.ts';
+import { openGivenValues, unseal } from '../model/sealed.ts';
 import { accepts, wasDeclined } from '../status.ts';
 import { findDrifted, findWholeRevisions, listStepHistory, type StepHistory } from '../store/history.ts';
 import { aboutGrain, shown } from './environment.ts';
@@ -170,7 +170,7 @@ async function viewOperations(
     .filter((number) => number !== null);
   const revisions = await prisma.revision.findMany({
     where: { environmentId: where.environmentId, number: { in: numbers } },
-    select: { number: true, blueprintCommit: true, inputs: true },
+    select: { number: true, blueprintCommit: true, inputs: true, references: true },
   });
   const checks = rows.filter(({ kind }) => kind === 'drift_check').map(({ id }) => id);
   const drifted = checks.length > 0 ? await findDrifted(prisma, checks) : undefined;
@@ -185,8 +185,8 @@ async function viewOperations(
     const [before, after] = [row.revisionBefore, row.revisionAfter].map((wanted) =>
       revisions.find(({ number }) => number === wanted),
     );
-    const open = (revision?: { inputs: string }): Values =>
-      revision ? unseal(keyring, 'inputs', revision.inputs) : {};
+    const open = (revision?: (typeof revisions)[number]): Values =>
+      revision ? openGivenValues(keyring, revision) : {};
     return {
       ...row,
       isCurrent: row.revisionAfter === environment.revision,

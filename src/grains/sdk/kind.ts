@@ -57,7 +57,7 @@ export type ActionCall = ActionTarget & { parameters: RenderedEntry[] };
 
 export interface NestingKind<Spec = unknown> extends KindSyntax<Spec> {
   /** The blueprint whose grains take this one's place, and what it is given. */
-  nest(spec: Spec): { source: SourceSpec; inputs: Entry[] };
+  nest(spec: Spec): { source: SourceSpec; inputs: Entry[]; references: Entry[] };
   /** The files that a source's path may mean, in order. */
   candidates(path: string, grain: string): string[];
 }

@@ -16,7 +16,12 @@ const PURPOSES = {
     secrets: 'secrets',
   },
   workflow_runs: { bound: 'bound' },
-  revisions: { blueprint_text: 'blueprintText', declarations: 'declarations', inputs: 'inputs' },
+  revisions: {
+    blueprint_text: 'blueprintText',
+    declarations: 'declarations',
+    inputs: 'inputs',
+    env_references: 'references',
+  },
   revision_grains: { definition: 'definition' },
   pins: { secret_origin: 'origin' },
   large_values: { data: 'largeValue' },
