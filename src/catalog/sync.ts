@@ -106,7 +106,8 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
     const commits = branchesOf(refs);
     // The branch may have moved between the listing and the fetch.
     if (revision.branch !== undefined) commits.set(revision.branch, revision.commit);
-    const changed = revision.commit !== repository.syncedCommit;
+    const changed =
+      revision.commit !== repository.syncedCommit || (await hasUnsupported(catalog, repository));
     const files = changed ? await scan(catalog, repository, mirror, revision.commit) : undefined;
     return { ...revision, heads: { commits, seenAt }, files };
   });
@@ -123,6 +124,12 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
     heads,
     files && (await summariseFiles(files)),
   );
+}
+
+/** An earlier release may have refused a file that this one reads, such as a workflow. */
+async function hasUnsupported({ db }: Catalog, { id: repositoryId }: Repository): Promise<boolean> {
+  const summary = { contains: '"unsupported_feature"' };
+  return (await db.prisma.blueprint.count({ where: { repositoryId, summary }, take: 1 })) > 0;
 }
 
 async function scan(

@@ -10,7 +10,7 @@ import type {
 
 // Under the minute after which proxies tend to drop an idle request.
 const HOLD_SECONDS = 30;
-const MOVING: EnvironmentStatus[] = ['Launching', 'Updating', 'Terminating'];
+const MOVING: EnvironmentStatus[] = ['Launching', 'Updating', 'Terminating', 'In Progress'];
 
 /** Gives the environment once it has settled, whether well or badly. It outlasts a restart of the server. */
 export function waitUntilSettled(

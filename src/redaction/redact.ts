@@ -38,6 +38,7 @@ async function redactEverywhere(context: DatabaseContext, parameter: Parameter):
       if (!exposed) continue;
       await redactUsers(context, id, exposed.secrets);
       // The values come last, since they are what tells that the environment is still to do.
+      await redactBoundRuns(context, id, exposed.secrets);
       await maskHistory(context, id, createMasker(exposed.secrets));
       await withEnvironment(context, id, (locked) => markValues(locked, exposed.secrets, parameter.key));
       isDone &&= !exposed.isRunning;
@@ -68,6 +69,7 @@ export async function redactInputs(context: DatabaseContext): Promise<void> {
       }
     }
     await redactUsers(context, id, secrets);
+    await redactBoundRuns(context, id, secrets);
     await maskHistory(context, id, createMasker(secrets));
     await withEnvironment(context, id, (locked) => markValues(locked, secrets));
     await prisma.environment.updateMany({ where: { id, exposedUntil }, data: { exposedUntil: null } });
@@ -85,5 +87,22 @@ async function redactUsers(context: DatabaseContext, providerId: string, secrets
     if (id === providerId) continue;
     await maskHistory(context, id, createMasker(secrets));
     await withEnvironment(context, id, (locked) => markValues(locked, secrets));
+  }
+}
+
+/** The workflows that ran on the environment have read its values while those were still plain. */
+async function redactBoundRuns(
+  context: DatabaseContext,
+  boundEnvironmentId: string,
+  secrets: string[],
+): Promise<void> {
+  const masker = createMasker(secrets);
+  const runs = await context.db.prisma.workflowRun.findMany({
+    where: { boundEnvironmentId },
+    select: { environmentId: true },
+  });
+  for (const { environmentId } of runs) {
+    await maskHistory(context, environmentId, masker);
+    await withEnvironment(context, environmentId, (locked) => markValues(locked, secrets));
   }
 }

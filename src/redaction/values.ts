@@ -1,5 +1,5 @@
 import { loadParameters } from '../access/parameters.ts';
-import type { GrainResult, Value, Values } from '../blueprint/scope.ts';
+import type { Bindings, GrainResult, Value, Values } from '../blueprint/scope.ts';
 import type { Grain } from '../db/generated/client.ts';
 import { type GrainScope } from '../environments/model/graph.ts';
 import { type MaskedInputs, reseal, type StoredScope } from '../environments/model/sealed.ts';
@@ -98,6 +98,15 @@ export async function markValues(locked: LockedEnvironment, secrets: string[], k
   );
   if (hasEnded(status)) return;
   await rememberSecrets(locked, secrets);
+  const run = await tx.workflowRun.findUnique({ where, select: { bound: true } });
+  if (run?.bound) {
+    const bound = reseal(keyring, 'bound', run.bound, (was) => ({
+      ...was,
+      bindings: markBindings(masker, was.bindings),
+      contract: maskTexts(masker, was.contract),
+    }));
+    await tx.workflowRun.updateMany({ where, data: { bound } });
+  }
   if (key !== undefined)
     await bindParameters(
       tx,
@@ -140,6 +149,16 @@ function markScope(masker: Masker, scope: StoredScope, key?: string): StoredScop
     references: references && mapValues(references, (outputs) => markAll(masker, outputs)),
     grains: mapValues(grains, (result) => (result === 'unknown' ? result : markResult(masker, result))),
     earlier: earlier && { ...earlier, scope: earlier.scope && markScope(masker, earlier.scope, key) },
+  };
+}
+
+function markBindings(masker: Masker, bindings: Bindings): Bindings {
+  return {
+    ...bindings,
+    inputs: markAll(masker, bindings.inputs),
+    outputs: markAll(masker, bindings.outputs),
+    attributes: markAll(masker, bindings.attributes),
+    resourceTypes: mapValues(bindings.resourceTypes, (attributes) => markAll(masker, attributes)),
   };
 }
 

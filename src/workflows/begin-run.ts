@@ -22,8 +22,8 @@ export function deadlineAfter(minutes: number): Date {
 export async function beginRun(locked: LockedEnvironment, run: WorkflowRun, launchId: string): Promise<void> {
   const { tx, keyring } = locked;
   const bound = run.scope === 'space' ? undefined : await holdBound(locked, run);
+  if (bound === 'busy') return;
   if (bound && 'code' in bound) return stopWorkflow(locked, bound);
-  if (bound?.values.bindings.isPending) return;
   await tx.workflowRun.updateMany({
     where: { environmentId: run.environmentId },
     data: {
@@ -38,10 +38,17 @@ export async function beginRun(locked: LockedEnvironment, run: WorkflowRun, laun
 }
 
 /** No change of the environment begins until this transaction ends. A problem says why the run can never start. */
-async function holdBound({ tx, keyring }: LockedEnvironment, run: WorkflowRun): Promise<Bound | Problem> {
+async function holdBound(
+  { tx, keyring }: LockedEnvironment,
+  run: WorkflowRun,
+): Promise<Bound | Problem | 'busy'> {
   const { boundEnvironmentId: environmentId, grainPath, resourceId: id } = run;
   if (environmentId === null) return ENVIRONMENT_ENDED;
-  await tx.$executeRaw`SELECT FROM environments WHERE id = ${environmentId} FOR SHARE`;
+  // Whoever has its lock may be waiting for one that this transaction holds, so the run is left for the sweep.
+  const idle = await tx.$executeRaw`
+    SELECT FROM environments WHERE id = ${environmentId} AND status <> ALL (${BEING_CHANGED}::environment_status[])
+    FOR SHARE SKIP LOCKED`;
+  if (idle === 0) return 'busy';
   const resource = grainPath === null || id === null ? undefined : { grainPath, id };
   try {
     const bound = await readBound(tx, keyring, { environmentId, resource }, run, run.resourceTypes);

@@ -16,8 +16,10 @@ export interface RunRef {
 }
 
 /** The error of a step whose run was cancelled, as it is stored. There is none when the environment's end has stopped it. */
-export function cancelledError({ environment: { status, mode } }: LockedEnvironment): string | undefined {
-  if (isStopping(status)) return undefined;
+export function cancelledError({
+  environment: { status, mode, settings },
+}: LockedEnvironment): string | undefined {
+  if (isStopping(status) || settings.stopReason) return undefined;
   const deploys = mode === 'change' && status !== 'terminating' && status !== 'in_progress';
   const hint = deploys ? 'Reconcile the environment to deploy it again, or end it.' : undefined;
   return JSON.stringify({ code: 'cancelled', message: 'Its run was cancelled.', hint } satisfies Problem);

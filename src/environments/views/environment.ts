@@ -95,7 +95,7 @@ export function viewEnvironment(
     drifts: row.endedAt ? [] : grains.flatMap(({ drift }) => readDrift(drift) ?? []),
     errors: [
       ...grains.flatMap(({ path, error }) =>
-        error === null ? [] : aboutGrain(path, JSON.parse(error) as Problem),
+        error === null ? [] : aboutGrain(path, withFittingHint(JSON.parse(error) as Problem, row)),
       ),
       ...(JSON.parse(row.errors) as Problem[]),
     ],
@@ -115,6 +115,13 @@ export function viewOutputs(
     const value = outputs.get(name);
     return value ? [{ name, kind, quick, ...shown(value) }] : [];
   });
+}
+
+/** A lost run's hint is to reconcile, which a workflow's run does not accept. */
+function withFittingHint(problem: Problem, { workflowRun }: Pick<EnvironmentRow, 'workflowRun'>): Problem {
+  const hint =
+    'It may have got further than its log shows. Check what it did before you run the workflow again.';
+  return workflowRun && problem.code === 'interrupted' ? { ...problem, hint } : problem;
 }
 
 export function aboutGrain(stored: string, problem: Problem): Problem {
