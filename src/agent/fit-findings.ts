@@ -1,6 +1,7 @@
 import type { Outcome } from '../grains/sdk/kind.ts';
 import {
   type Change,
+  LEFT_OUT,
   MAX_CHANGES,
   MAX_RESOURCES,
   type Resource,
@@ -12,7 +13,6 @@ const LONGEST_ATTRIBUTE = 2000;
 const LONGEST_DIFF = 100_000;
 /** For all of a run's diffs, and for all of its resources' attributes. */
 const MOST_CHARACTERS = 4_000_000;
-const LEFT_OUT = '(too long to show)';
 
 /** Makes a run's changes and resources fit to store. Each text is masked before it is cut, so no part of a secret is left. */
 export function fitFindings(

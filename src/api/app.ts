@@ -43,6 +43,7 @@ import { portalRoutes } from './routes/portal.ts';
 import { pushRoutes, pushSecretRoutes } from './routes/pushes.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { restoreRoutes } from './routes/restore.ts';
+import { resourceActionRoutes } from './routes/resource-actions.ts';
 import { runRoutes } from './routes/runs.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
 import { sessionRoutes } from './routes/sessions.ts';
@@ -115,6 +116,7 @@ export async function buildApp(
       updateRoutes(api, context);
       driftRoutes(api, context);
       deployedRoutes(api, context);
+      resourceActionRoutes(api, context);
       changeRoutes(api, context);
       runRoutes(api, context, waits);
       eventRoutes(api, context, waits);

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Problem } from '../problem.ts';
+import type { WorkflowDefinition } from './workflow.ts';
 
 /** What the blueprint reader needs to know of a grain kind. */
 export interface KindSyntax<Spec = unknown> {
@@ -14,8 +15,8 @@ export interface KindSyntax<Spec = unknown> {
   laterPaths: readonly (readonly string[])[];
   /** The deploy commands that templates can read through `activities`. */
   commandNames?(spec: Spec): string[];
-  /** Looks at a spec that fits the schema. */
-  review?(spec: Spec): Remark[];
+  /** Looks at a spec that fits the schema. `workflow` is its blueprint's. */
+  review?(spec: Spec, workflow?: WorkflowDefinition): Remark[];
 }
 
 export interface Remark {

@@ -15,6 +15,8 @@ export const MAX_OUTPUT_BYTES = MIB;
 export const MAX_STATE_BYTES = 128 * MIB;
 export const MAX_CHANGES = 10_000;
 export const MAX_RESOURCES = 10_000;
+/** Stands for a diff or an attribute that is too long to store. */
+export const LEFT_OUT = '(too long to show)';
 
 export const TASK_STATUSES = ['ok', 'failed', 'ignored', 'skipped', 'unreachable'] as const;
 

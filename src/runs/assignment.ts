@@ -7,6 +7,7 @@ import { executedKind } from '../grains/kinds.ts';
 import type { Json } from '../json.ts';
 import { type Problem, problemOf, Refusal } from '../problem.ts';
 import type { Assignment, RunSpec } from '../protocol/api.ts';
+import { withBoundEnvironment } from './bound-job.ts';
 import type { ClaimedRow, HeldRun } from './store/leases.ts';
 import { listDeployTasks } from './store/tasks.ts';
 
@@ -25,7 +26,7 @@ export async function describeRun(
     'definition',
     row.definition,
   ).definition;
-  return {
+  return withBoundEnvironment(context, {
     ...{ id, environmentId, spaceId, grain, stateName, phase, spec, hostKeys },
     ...(await loadCredentials(context, row, spec)),
     expected:
@@ -38,7 +39,7 @@ export async function describeRun(
     approvedPlan: spec.planRunId === undefined ? undefined : await loadPlan(context, spec.planRunId),
     deployment: await loadDeployment(context, row, spec),
     workspacePath: row.workspacePath ?? undefined,
-  };
+  });
 }
 
 async function loadCredentials(

@@ -122,21 +122,27 @@ function findResource(
   if (!resource) return undefined;
   const ofGrain = resources.filter(({ grain_path }) => grain_path === resource.grainPath);
   const found = ofGrain.find(({ identifier }) => identifier === resource.id);
-  if (!found) {
-    throw new Refusal('not_found', {
-      code: 'resource_not_found',
-      message: `The environment has no resource "${resource.id}" in a grain "${resource.grainPath}".`,
-      hint:
-        didYouMean(
-          resource.id,
-          ofGrain.map(({ identifier }) => identifier),
-        ) ?? 'Its /introspection lists each "grain_path" and "resource_name".',
-    });
-  }
+  if (!found)
+    throw resourceNotFound(
+      resource,
+      ofGrain.map(({ identifier }) => identifier),
+    );
   if (types.includes(found.resource_type)) return found;
   throw new Refusal('invalid', {
     code: 'wrong_resource_type',
     message: `"${resource.id}" has the type "${found.resource_type}", and the workflow is for ${listNames(types)}.`,
     hint: 'Choose another resource, or add the type to "resource-types".',
+  });
+}
+
+/** `known` are the resources that its grain has. */
+export function resourceNotFound(
+  { grainPath, id }: Required<RunTarget>['resource'],
+  known: string[],
+): Refusal {
+  return new Refusal('not_found', {
+    code: 'resource_not_found',
+    message: `The environment has no resource "${id}" in a grain "${grainPath}".`,
+    hint: didYouMean(id, known) ?? 'Its /introspection lists each "grain_path" and "resource_name".',
   });
 }

@@ -46,6 +46,7 @@ export const TABLE: [string[], string][] = [
     OPERATORS,
     `DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
      PUT E/update_env; POST E/runs/:run/cancel; POST E/operations; POST E/operations/:operation/cancel;
+     POST E/:grain/:resource/run_action/:action;
      POST E/driftcheck/:grain; PUT E/drift_schedule; PUT E/labels; DELETE S/environments/by-name/:name`,
   ],
   [

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { stringifyJson } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
 import type { KindSyntax, Remark } from '../kind-syntax.ts';
+import type { WorkflowDefinition } from '../workflow.ts';
 import { childPath, isNull, toJson, type MapNode, type Tree } from '../yaml/tree.ts';
 import type { Finding, Findings } from './findings.ts';
 import { respelt, unknownKey, unsupportedKey } from './section.ts';
@@ -13,6 +14,8 @@ type Syntax = Pick<KindSyntax, 'schema' | 'yaml11Keys' | 'review'>;
 export const WEIGHTY_KEYS = [
   'actions',
   'backend',
+  'built-in',
+  'environment-hosts',
   'mode',
   'auto-approve',
   'auto-retry',
@@ -31,6 +34,7 @@ export function checkSpec(
   kind: Syntax,
   sharedKeys: string[],
   findings: Findings,
+  workflow?: WorkflowDefinition,
 ): JsonObject | undefined {
   // The best guess for a part that the kind checks by itself, such as a step that repeats the spec's keys.
   const topKeys = kind.schema instanceof z.ZodObject ? Object.keys(kind.schema.shape) : [];
@@ -51,7 +55,7 @@ export function checkSpec(
     }
     if (hasDropped) continue;
     for (const issue of issues) report(spec, issue, findings);
-    for (const remark of (data && kind.review?.(data)) ?? []) reportRemark(spec, remark, findings);
+    for (const remark of (data && kind.review?.(data, workflow)) ?? []) reportRemark(spec, remark, findings);
     return data;
   }
 }

@@ -45,7 +45,7 @@ export function readDocument(
   const workflow = readWorkflow(root, findings);
   const inputMembers = root.section('inputs').named('input');
   const inputs = inputMembers.map((input) => readInput(input, findings));
-  const drafts = readGrains(root.section('grains'), kinds, findings);
+  const drafts = readGrains(root.section('grains'), kinds, findings, workflow?.definition);
   const graph = checkDependencies(drafts, findings);
   const inputNames = new Set(inputs.map(({ name }) => name));
   const scope = workflow?.definition.scope;
@@ -117,6 +117,7 @@ function readGrains(
   section: Section,
   kinds: ReadonlyMap<string, KindSyntax>,
   findings: Findings,
+  workflow: Blueprint['workflow'],
 ): Map<string, GrainDraft> {
   const members = section.named('grain');
   if (members.length === 0) {
@@ -129,7 +130,9 @@ function readGrains(
   const excess = members[LIMITS.grains];
   if (excess) findings.error(excess.key, tooManyGrains());
   return new Map(
-    members.slice(0, LIMITS.grains).map((member) => [member.key.text, readGrain(member, kinds, findings)]),
+    members
+      .slice(0, LIMITS.grains)
+      .map((member) => [member.key.text, readGrain(member, kinds, findings, workflow)]),
   );
 }
 

@@ -5,6 +5,7 @@ import { type SharedSpec, sharedSpecSchema } from '../shared-spec.ts';
 import { listNames } from '../suggest.ts';
 import { isTemplate } from '../template/compile.ts';
 import { checkName } from '../text-checks.ts';
+import type { WorkflowDefinition } from '../workflow.ts';
 import type { MapNode, Member, Position, ScalarNode } from '../yaml/tree.ts';
 import { checkSpec, WEIGHTY_KEYS } from './check-spec.ts';
 import type { Findings } from './findings.ts';
@@ -55,7 +56,7 @@ const TORQUE_KINDS = [
 ];
 
 /** Refused beside `spec` and within it, so that one in the wrong place is not lost as an unknown key. */
-const UNSUPPORTED_SHARED_KEYS = ['built-in', 'target'];
+const UNSUPPORTED_SHARED_KEYS = ['target'];
 
 export const FLAGS_THAT_ARE_OFF = ['auto-retry', 'built-in'];
 
@@ -72,6 +73,7 @@ export function readGrain(
   { key, value }: Member,
   kinds: ReadonlyMap<string, KindSyntax>,
   findings: Findings,
+  workflow: WorkflowDefinition | undefined,
 ): GrainDraft {
   if (key.text.includes('/')) {
     const message = `The grain name "${key.text}" holds a "/", which separates the names of nested grains.`;
@@ -123,7 +125,7 @@ export function readGrain(
     ...shared,
     actions: readActions(node, findings),
     specNode: node,
-    spec: syntax && checkSpec(node, syntax, knownKeys, findings),
+    spec: syntax && checkSpec(node, syntax, knownKeys, findings, workflow),
   };
 }
 

@@ -14,9 +14,11 @@ import { installRequirements } from './requirements/install.ts';
 import { type PlaybookCall, runPlaybook } from './run-playbook.ts';
 import { openTargets } from './targets.ts';
 import { warmUp } from './warm/runner.ts';
+import { runForEach } from './workflow/built-in.ts';
+import { writeInventory } from './workflow/inventory.ts';
 
 /** What the steps of a run share. */
-type Shared = Pick<PlaybookCall, 'ssh' | 'warmth' | 'targets'> &
+type Shared = Pick<PlaybookCall, 'ssh' | 'warmth' | 'targets' | 'boundInventory'> &
   Pick<AnsibleJob, 'deploy'> & { overlay: string | undefined };
 
 const QUEUED_BEFORE_UPGRADE: Problem = {
@@ -28,7 +30,10 @@ const QUEUED_BEFORE_UPGRADE: Problem = {
 const NOTHING_DEPLOYED: Outcome = { outputs: {}, warnings: [] };
 
 /** Runs the playbooks in order, up to the first that fails. */
-export async function execute({ steps, deploy }: AnsibleJob, run: Run): Promise<Outcome> {
+export async function execute(
+  { steps, deploy, hosts, resources: calls }: AnsibleJob,
+  run: Run,
+): Promise<Outcome> {
   if (run.phase === 'destroy' && deploy === undefined)
     return { error: QUEUED_BEFORE_UPGRADE, stale: true, outputs: {}, warnings: [] };
   if (run.phase === 'destroy' && run.dryRun && steps.some(({ scripts }) => scripts.length > 0))
@@ -37,15 +42,19 @@ export async function execute({ steps, deploy }: AnsibleJob, run: Run): Promise<
       outputs: {},
       warnings: [],
     };
+  if (calls?.length === 0) return { changedNothing: true, outputs: { results: [] }, warnings: [] };
   const warmth = await warmUp(run);
   const targets = openTargets(run);
   const overlay = await run.overlay(inputsFolder);
   const ssh = await openSsh(run);
   let outcome: Outcome = { outputs: {}, warnings: [] };
   try {
+    const boundInventory = hosts && (await writeInventory(hosts, ssh, run));
+    const shared = { ssh, warmth, targets, deploy, overlay, boundInventory };
+    const runOne = (step: Step): Promise<Outcome> => runStep(step, shared, run);
     for (const step of steps) {
       const warnings = overlay ? [] : await warnOfMissingInputs(step, run);
-      const next = await runStep(step, { ssh, warmth, targets, deploy, overlay }, run);
+      const next = await (calls ? runForEach(calls, step, runOne, run) : runOne(step));
       outcome = {
         ...next,
         ...(next.error && { error: hintAtInputs(next.error, warnings) }),

@@ -7,6 +7,9 @@ import type { AnsibleJob } from './job.ts';
 import { prepare, prepareAction } from './prepare.ts';
 import { type AnsibleSpec, sourcesOf, sourcesOfSteps, specSchema, stepsOfActions } from './spec.ts';
 import { inferTargets } from './targets.ts';
+import { addHosts } from './workflow/hosts.ts';
+import { addResources } from './workflow/resources.ts';
+import { reviewWorkflowKeys } from './workflow/spec.ts';
 
 const PRINT_VERSION = 'from ansible.release import __version__; print(__version__)';
 
@@ -22,8 +25,9 @@ const ansiblePlaybook: Tool = {
 
 export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   schema: specSchema,
-  yaml11Keys: ['inputs', 'inventory-file'],
+  yaml11Keys: ['inputs', 'inventory-file', 'built-in', 'environment-hosts'],
   laterPaths: [['on-destroy'], ['actions']],
+  review: reviewWorkflowKeys,
   sources: sourcesOf,
   prepare,
   execute,
@@ -36,4 +40,9 @@ export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   },
   discover,
   inferDeployment: inferTargets,
+  binding: {
+    isNeeded: ({ wants }) => wants !== undefined,
+    complete: (job, bound) =>
+      typeof job.wants === 'object' ? addHosts(job, job.wants.hostsOf, bound) : addResources(job, bound),
+  },
 };

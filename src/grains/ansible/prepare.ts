@@ -11,13 +11,15 @@ import { listOptions } from './options.ts';
 import { type AnsibleSpec, scriptsOf, stepsOf, stepsOfActions, type StepSpec } from './spec.ts';
 import { checkVariableName, unsafeValue } from './supplied.ts';
 import { createVariableWriter } from './variables.ts';
+import { wantsOf } from './workflow/spec.ts';
 
 export function prepare(spec: AnsibleSpec, phase: Phase, render: Renderer): Prepared<AnsibleJob> | undefined {
   const teardown = stepsOf(spec, 'destroy');
   if (phase === 'destroy') return teardown.length > 0 ? prepareLater(spec, teardown, [], render) : undefined;
   const { step, inputs } = prepareStep(spec, [], render, 'grainyard_text');
   refuseDryRun(step.words, teardown.length > 0);
-  return { job: { steps: [step] }, inputs };
+  const wants = wantsOf(spec, render);
+  return { job: { steps: [step], ...(wants && { wants }) }, inputs };
 }
 
 /** Unlike a teardown, an action has the grain's inputs. */

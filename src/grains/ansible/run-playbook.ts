@@ -34,6 +34,8 @@ export interface PlaybookCall {
   warmth: Warmth;
   targets: Targets;
   inheritance?: Inheritance;
+  /** The file that lists the hosts of a workflow's environment. */
+  boundInventory?: string;
 }
 
 export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome> {
@@ -71,6 +73,7 @@ async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promi
   const own = locateArguments(step.words, playbook, run.home);
   const args = [
     playbook.file,
+    ...(call.boundInventory ? ['--inventory', call.boundInventory] : []),
     ...(inventoryOf(call) ? ['--inventory', files.inventory] : []),
     ...['--extra-vars', `@${files.extraVars}`],
     ...(inherited?.args ?? []),
@@ -99,6 +102,13 @@ async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promi
     GRAINYARD_HOME_LINK: join(ssh.sockets, 'home'),
     GRAINYARD_LOCALHOST: saysHowToConnect(config, args) ? 'remote' : 'local',
     GRAINYARD_OWN_LIMIT: listOptions(own).findLast(({ option }) => option === '-l')?.value ?? '',
+    ...(run.phase === 'deploy' &&
+      !run.dryRun && {
+        GRAINYARD_ACCESS: JSON.stringify({
+          progress: files.progress,
+          folders: [dirname(run.home), run.shared],
+        }),
+      }),
     ...(run.dryRun && {
       ...DRY_RUN_SETTINGS,
       GRAINYARD_DRY_RUN: run.dryRun,

@@ -27,6 +27,13 @@ const stepSchema = z.strictObject({
 });
 
 export const specSchema = stepSchema.extend({
+  'built-in': z.boolean().optional(),
+  /** All of them, or those of the grains with these paths. */
+  'environment-hosts': z
+    .union([z.boolean(), z.string().min(1), z.array(textSchema).min(1)], {
+      error: "expected true, a grain's name, or a list of grains",
+    })
+    .optional(),
   'on-destroy': oneOrList(stepSchema).optional(),
   actions: z.record(z.string(), stepSchema).optional(),
 });

@@ -3,8 +3,12 @@ import { type Json } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
 import type { Resource, TaskResult } from '../../protocol/messages.ts';
 import type { Run } from '../sdk/run.ts';
+import { type Access, accessSchema, filesOf } from './workflow/access.ts';
 
 const MOST_NAMED = 50;
+
+/** The type under which a host is listed among the resources. */
+export const HOST_TYPE = 'ansible_host';
 
 /** A host that a deploy has acted on. It is stored data. */
 const targetSchema = z.object({
@@ -13,18 +17,24 @@ const targetSchema = z.object({
   location: z.object({ address: z.string(), port: z.string(), connection: z.string() }).partial().optional(),
   /** Its groups, if no inventory lists it: `add_host` or an input brought it. */
   addedTo: z.array(z.string()).optional(),
+  /** Absent for one that was last deployed to before workflows could use it. */
+  access: accessSchema.optional(),
 });
 
-const recordSchema = z.object({
+export const recordSchema = z.object({
   hosts: z.array(targetSchema),
   /** An earlier deploy acted on these, and a later one no longer did. */
   leftBehind: z.array(targetSchema),
   ranOnAgent: z.boolean().optional(),
+  /** The files that the hosts' `access` names, by their marks. */
+  files: z.record(z.string(), z.string()).optional(),
 });
 
-/** What `plugins/callback/grainyard_targets.py` writes. */
+/** What `plugins/callback/grainyard_targets.py` and `grainyard_access.py` write. */
 export const targetEventSchema = z.discriminatedUnion('event', [
   z.object({ event: z.literal('target'), target: targetSchema }),
+  z.object({ event: z.literal('access'), name: z.string(), access: accessSchema }),
+  z.object({ event: z.literal('file'), mark: z.string(), text: z.string() }),
   /** All of its tasks were skipped. */
   z.object({ event: z.literal('untouched'), name: z.string() }),
   z.object({
@@ -67,6 +77,8 @@ export function openTargets(run: Run): Targets {
   const before = recordSchema.parse(run.deployment ?? { hosts: [], leftBehind: [] });
   const seen = new Map<string, Target>();
   const untouched = new Set<string>();
+  const accesses = new Map<string, Access>();
+  const files = { ...before.files };
   const teardowns: Extract<TargetEvent, { event: 'teardown' }>[] = [];
   const isSeen = (host: Target): boolean => isSame(host, seen.get(host.name));
 
@@ -76,12 +88,20 @@ export function openTargets(run: Run): Targets {
     const deployedTo = new Set(earlier.filter(isSeen).map(({ name }) => name));
     const unseen = before.hosts.filter((host) => !isSeen(host));
     const isGone = ({ name }: Target): boolean => isComplete || seen.has(name);
+    const hosts = [
+      ...[...seen.values()]
+        .filter(({ name }) => !untouched.has(name) || deployedTo.has(name))
+        .map((host) => withAccess(host, accesses.get(host.name))),
+      ...unseen.filter((host) => !isGone(host)),
+    ];
+    const gone = unseen.filter(isGone).map((host) => withAccess(host, undefined));
     return {
-      hosts: [
-        ...[...seen.values()].filter(({ name }) => !untouched.has(name) || deployedTo.has(name)),
-        ...unseen.filter((host) => !isGone(host)),
-      ],
-      leftBehind: [...before.leftBehind.filter((host) => !isSeen(host)), ...unseen.filter(isGone)],
+      hosts,
+      leftBehind: [...before.leftBehind.filter((host) => !isSeen(host)), ...gone],
+      files: filesOf(
+        hosts.flatMap(({ access }) => access ?? []),
+        files,
+      ),
     };
   }
 
@@ -92,9 +112,11 @@ export function openTargets(run: Run): Targets {
       for (const event of events) {
         if (event.event === 'target') seen.set(event.target.name, event.target);
         else if (event.event === 'untouched') untouched.add(event.name);
+        else if (event.event === 'access') accesses.set(event.name, event.access);
+        else if (event.event === 'file') files[event.mark] = event.text;
         else teardowns.push(event);
       }
-      if (run.phase === 'deploy') await run.saveDeployment(current(false));
+      if (run.phase === 'deploy' && seen.size > 0) await run.saveDeployment(current(false));
     },
     async finish(isWhole) {
       const record = current(isWhole && run.phase === 'deploy');
@@ -116,12 +138,16 @@ export function openTargets(run: Run): Targets {
   };
 }
 
-function asResource({ name, location = {} }: Target): Resource {
-  const attributes = Object.entries(location).map(([setting, value]) => ({ name: setting, value }));
-  return { name, type: 'ansible_host', attributes };
+function withAccess({ name, location, addedTo }: Target, access: Access | undefined): Target {
+  return { name, ...(location && { location }), ...(addedTo && { addedTo }), ...(access && { access }) };
 }
 
-function isSame(one: Target, other: Target | undefined): boolean {
+function asResource({ name, location = {} }: Target): Resource {
+  const attributes = Object.entries(location).map(([setting, value]) => ({ name: setting, value }));
+  return { name, type: HOST_TYPE, attributes };
+}
+
+export function isSame(one: Target, other: Target | undefined): boolean {
   if (!other) return false;
   const [here, there] = [one.location, other.location];
   return !here || !there || (here.address === there.address && (here.port ?? '22') === (there.port ?? '22'));
@@ -146,7 +172,7 @@ function notDeployed(names: string[]): Problem {
   };
 }
 
-function listOf(names: string[]): string {
-  const more = names.length - MOST_NAMED;
-  return names.slice(0, MOST_NAMED).join(', ') + (more > 0 ? ` and ${String(more)} more` : '');
+export function listOf(names: string[], most = MOST_NAMED): string {
+  const more = names.length - most;
+  return names.slice(0, most).join(', ') + (more > 0 ? ` and ${String(more)} more` : '');
 }

@@ -5,6 +5,7 @@ import type { Renderer } from '../../blueprint/renderer.ts';
 import { type Json, type JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
 import type { Change, Resource, TaskResult } from '../../protocol/messages.ts';
+import type { BoundEnvironment, BoundJob } from './bound.ts';
 import type { Asset, CommitFiles } from './discovery.ts';
 import type { Run } from './run.ts';
 import type { Tool } from './tool.ts';
@@ -48,6 +49,12 @@ interface Capabilities<Spec, Job> {
   rescue?: (scratch: string) => Promise<string | undefined>;
   /** Pure. The record of a grain whose deploys saved none, from their tasks since the last deploy that succeeded. */
   inferDeployment?: (tasks: TaskResult[]) => Json;
+  /** For a workflow's job that acts on the bound environment, as that is when the run is claimed. */
+  binding?: {
+    isNeeded(job: Job): boolean;
+    /** Throws a `Refusal`, which fails the run before it executes. */
+    complete(job: Job, bound: BoundEnvironment): BoundJob<Job> | Promise<BoundJob<Job>>;
+  };
 }
 
 /** A declared action, or a playbook beside the grain's own that a developer names. */

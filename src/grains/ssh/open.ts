@@ -20,6 +20,8 @@ export interface Ssh {
   isolated: boolean;
   /** For the connections that do not run `ssh`, such as paramiko. */
   login: { key?: string; user?: string; knownHosts: string };
+  /** Writes a private file in `sockets`, where its path needs no quoting. */
+  addFile(name: string, text: string): Promise<void>;
   /** Ends the run's connections and stores the host keys that it accepted, however the run went. */
   close(): Promise<void>;
 }
@@ -70,6 +72,7 @@ export async function openSsh(run: Run): Promise<Ssh> {
     sockets: sockets.folder,
     isolated: sockets.isolated,
     login: { key: keys[0], user: username, knownHosts },
+    addFile: (name, text) => writeFile(join(sockets.source, name), text, { mode: 0o600 }),
     async close() {
       await sockets.close();
       const accepted = await readNewHostKeys(knownHosts, known);

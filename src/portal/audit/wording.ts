@@ -55,6 +55,7 @@ const REQUESTS: Partial<Record<string, string>> = {
   cancelRun: 'Cancel a run',
   reconcileEnvironment: "Retry an environment's grains",
   updateEnvironment: 'Update an environment',
+  runResourceAction: 'Run the action {1} on {3}',
   checkDrift: 'Check the grain {1} for drift',
   setDriftSchedule: 'Schedule drift checks',
   setProtection: "Change an environment's protection",
