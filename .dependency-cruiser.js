@@ -7,6 +7,7 @@ const LAYERS = [
     'cli',
     'server',
     'api',
+    'environment-files',
     'redaction',
     'runs',
     'webhooks',

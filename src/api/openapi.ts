@@ -22,6 +22,7 @@ export async function serveOpenApi(app: Api): Promise<void> {
       security: [{ token: [] }],
       tags: [
         { name: 'Environments', description: 'Launch, read and end environments.' },
+        { name: 'Environments as code', description: 'Files in git that each keep one environment.' },
         { name: 'Runs', description: 'Each attempt to deploy or destroy a grain, and its log.' },
         { name: 'Blueprints', description: "The blueprints in a space's repositories." },
         { name: 'Repositories', description: 'The git repositories connected to a space.' },

@@ -58,7 +58,7 @@ export interface EnvironmentSettings {
   tags: { key: string; value: string }[];
   labels: { key: string; value: string }[];
   /** The environment that each of its `env_references` means. */
-  references: { key: string; value: string }[];
+  references: Record<string, string>;
   collaborators: string[];
   collaboratorGroups: string[];
   allSpaceMembers: boolean;

@@ -21,14 +21,20 @@ interface GivenLogin {
 export async function connectRepository(
   catalog: Catalog,
   space: SpaceRef,
-  { name, url, branch, ...given }: { name: string; url: string; branch?: string } & GivenLogin,
+  {
+    name,
+    url,
+    branch,
+    registersFiles,
+    ...given
+  }: { name: string; url: string; branch?: string; registersFiles?: boolean } & GivenLogin,
 ): Promise<void> {
   checkName(name);
   checkUrl(url);
   if (branch !== undefined) checkBranch(branch);
   const login = await loginColumns(catalog, space, url, given);
   await catalog.db.prisma.$transaction(async (queries) => {
-    const data = { spaceId: space.id, name, url, branch, ...login };
+    const data = { spaceId: space.id, name, url, branch, registersFiles, ...login };
     const created = await queries.repository.createManyAndReturn({ data, skipDuplicates: true });
     if (created.length === 0) {
       throw new Refusal('conflict', {
@@ -47,7 +53,13 @@ export async function editRepository(
   catalog: Catalog,
   space: SpaceRef,
   name: string,
-  { url, branch, version, ...given }: { url?: string; branch?: string | null; version?: string } & GivenLogin,
+  {
+    url,
+    branch,
+    registersFiles,
+    version,
+    ...given
+  }: { url?: string; branch?: string | null; registersFiles?: boolean; version?: string } & GivenLogin,
 ): Promise<void> {
   if (url !== undefined) checkUrl(url);
   if (typeof branch === 'string') checkBranch(branch);
@@ -67,6 +79,7 @@ export async function editRepository(
       data: {
         url,
         branch,
+        registersFiles,
         ...login,
         status: 'syncing',
         error: null,

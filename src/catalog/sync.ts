@@ -8,6 +8,7 @@ import { Refusal } from '../problem.ts';
 import { EXAMPLES_URL } from './address.ts';
 import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
 import type { Catalog } from './catalog.ts';
+import { findEnvironmentFiles, replaceEnvironmentFiles, wakeEnvironmentFiles } from './environment-files.ts';
 import { branchesOf, defaultRef, fetchRevision, listRefs, PREFIXES } from './fetch.ts';
 import { generateBlueprints } from './generate.ts';
 import { type Heads, replaceHeads } from './heads.ts';
@@ -99,18 +100,24 @@ async function hasMoved(catalog: Catalog, repository: Repository): Promise<boole
 
 async function sync(catalog: Catalog, repository: Repository): Promise<void> {
   const ref = repository.branch === null ? undefined : { type: 'branch' as const, name: repository.branch };
-  const { branch, commit, heads, files } = await withMirror(catalog, repository, async (mirror) => {
-    const seenAt = new Date();
-    const refs = await listRefs(mirror);
-    const revision = await fetchRevision(mirror, ref, refs);
-    const commits = branchesOf(refs);
-    // The branch may have moved between the listing and the fetch.
-    if (revision.branch !== undefined) commits.set(revision.branch, revision.commit);
-    const changed =
-      revision.commit !== repository.syncedCommit || (await hasUnsupported(catalog, repository));
-    const files = changed ? await scan(catalog, repository, mirror, revision.commit) : undefined;
-    return { ...revision, heads: { commits, seenAt }, files };
-  });
+  const { branch, commit, heads, files, environments } = await withMirror(
+    catalog,
+    repository,
+    async (mirror) => {
+      const seenAt = new Date();
+      const refs = await listRefs(mirror);
+      const revision = await fetchRevision(mirror, ref, refs);
+      const commits = branchesOf(refs);
+      // The branch may have moved between the listing and the fetch.
+      if (revision.branch !== undefined) commits.set(revision.branch, revision.commit);
+      const changed =
+        revision.commit !== repository.syncedCommit || (await hasUnsupported(catalog, repository));
+      const files = changed ? await scan(catalog, repository, mirror, revision.commit) : undefined;
+      // A sync that was asked for looks in any case, since an earlier release may have scanned this commit.
+      const environments = await findEnvironmentFiles(catalog, repository, mirror, revision.commit);
+      return { ...revision, heads: { commits, seenAt }, files, environments };
+    },
+  );
   await record(
     catalog,
     repository,
@@ -123,6 +130,7 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
     },
     heads,
     files && (await summariseFiles(files)),
+    environments,
   );
 }
 
@@ -149,6 +157,7 @@ async function record(
   data: Prisma.RepositoryUpdateManyMutationInput,
   heads?: Heads,
   files?: SummarisedFile[],
+  environments?: BlueprintFile[],
 ): Promise<void> {
   const { id, syncRequest, status, syncedAt, spaceId } = repository;
   await catalog.db.prisma.$transaction(async (queries) => {
@@ -159,6 +168,8 @@ async function record(
     if (count === 0) return;
     if (heads) await replaceHeads(queries, id, heads);
     if (files) await replaceBlueprints(queries, repository, files);
+    if (environments) await replaceEnvironmentFiles(queries, repository, environments);
+    if (heads) await wakeEnvironmentFiles(queries, spaceId);
     await notify(queries, `repositories:${String(spaceId)}`);
   });
 }

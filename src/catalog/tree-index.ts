@@ -63,19 +63,34 @@ const comparisons = new LRUCache<string, TreeComparison, Database>({
   ignoreFetchAbort: true,
   async fetchMethod(ids, _stale, { context: db }) {
     const [from = '', to = ''] = ids.split(' ');
-    const [before, after] = [await digestEntries(db, from), await digestEntries(db, to)];
-    const paths = [...new Set([...before.keys(), ...after.keys()])];
-    const links = new Set(paths.filter((path) => after.get(path)?.startsWith('SymbolicLink')));
-    return {
-      paths,
-      changed: paths.filter((path) => before.get(path) !== after.get(path)),
-      isLinked: (path) => lineageOf(path).some((each) => links.has(each)),
-    };
+    const [before, after] = [await describeTree(db, from), await describeTree(db, to)];
+    const paths = [...new Set([...before.paths, ...after.paths])];
+    const changed = paths.filter((path) => before.digests.get(path) !== after.digests.get(path));
+    return { paths, changed, isLinked: after.isLinked };
   },
 });
 
 export function compareTrees(db: Database, from: string, to: string): Promise<TreeComparison> {
   return comparisons.forceFetch(`${from} ${to}`, { context: db });
+}
+
+export interface TreeDescription extends Omit<TreeComparison, 'changed'> {
+  /** Of each file and link, by its path. */
+  digests: ReadonlyMap<string, string>;
+}
+
+const descriptions = new LRUCache<string, TreeDescription, Database>({
+  max: 4,
+  ignoreFetchAbort: true,
+  async fetchMethod(treeId, _stale, { context: db }) {
+    const digests = await digestEntries(db, treeId);
+    const isLink = (path: string): boolean => digests.get(path)?.startsWith('SymbolicLink') === true;
+    return { digests, paths: [...digests.keys()], isLinked: (path) => lineageOf(path).some(isLink) };
+  },
+});
+
+export function describeTree(db: Database, treeId: string): Promise<TreeDescription> {
+  return descriptions.forceFetch(treeId, { context: db });
 }
 
 async function digestEntries(db: Database, treeId: string): Promise<Map<string, string>> {

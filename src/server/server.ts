@@ -10,10 +10,12 @@ import { buildApp } from '../api/app.ts';
 import type { EdgeSettings } from '../api/edge/edge.ts';
 import { composeMessage } from '../api/wire/webhooks.ts';
 import { createBackground } from '../background.ts';
+import { FILES_TASK } from '../catalog/environment-files.ts';
 import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
 import { openDatabase } from '../db/database.ts';
 import type { IsolationMode } from '../db/generated/enums.ts';
 import { startWorkers } from '../db/queue.ts';
+import { applyDueFiles, enqueueDueFiles } from '../environment-files/due.ts';
 import { startQueued } from '../environments/commands/start-queued.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { QUEUE_TASK } from '../environments/store/operations.ts';
@@ -86,6 +88,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const gitTasks = {
       [SYNC_TASK]: (id: string) => fetching.start(syncRepository(catalog, id)),
       [QUEUE_TASK]: (id: string) => fetching.start(startQueued(context, id)),
+      [FILES_TASK]: (id: string) => fetching.start(applyDueFiles(context, Number(id))),
       [PIN_TASK]: (id: string) => fetching.start(pinLateSources(context, id)),
     };
     const gitWorkers = startWorkers(databaseUrl, gitTasks, GIT_JOBS_AT_ONCE, log);
@@ -98,6 +101,7 @@ export async function startServer(options: ServerOptions): Promise<Server> {
       await sweep(context, log, { ignoresSchedules, servingSeconds: countUptime() });
     }
     stops.push(repeat(SWEEP_MS, checkAndSweep, log).stop);
+    stops.push(repeat(SWEEP_MS, () => enqueueDueFiles(db.prisma), log).stop);
     stops.push(startUpkeep(context, options, log).stop);
     stops.push(startSender(context, composeMessage, log).stop);
 

@@ -39,7 +39,7 @@ export const TABLE: [string[], string][] = [
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
      GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
      GET E/actions; GET E/rollback; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
-     GET E/publish-info; GET E/incoming_connections;
+     GET E/publish-info; GET E/incoming_connections; GET E/plan/:handle;
      GET E/input_form; GET E/presentation; GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
   ],
   [
@@ -58,6 +58,8 @@ export const TABLE: [string[], string][] = [
     DEVELOPERS,
     `DELETE E/release; DELETE S/environments/force/:id; DELETE E/host_keys/:host;
      GET S/blueprints/:name/editable; POST S/validations/blueprints; GET S/users;
+     GET S/eac; GET S/eac/registration_candidates; POST S/eac/register; PUT S/eac/enable; DELETE S/eac/unregister;
+     GET E/eac; PUT E/eac/detach; DELETE E/eac; POST E/plan;
      GET S/repositories; POST S/repositories/:name/update; GET S/repositories/:name/assets;
      GET S/settings/parameters; GET S/settings/parameters/:name;
      GET S/settings/credentialstore; GET S/settings/credentialstore/:name`,

@@ -1,4 +1,5 @@
 import type { Queries } from '../../db/database.ts';
+import { Prisma } from '../../db/generated/client.ts';
 import { SpaceRole } from '../../db/generated/enums.ts';
 
 /** The user that the admin token stands for. */
@@ -30,8 +31,6 @@ export function hasRole(caller: Caller, spaceId: number, least: SpaceRole): bool
 }
 
 interface Row {
-  id: string;
-  spaceId: number | null;
   email: string;
   isAdmin: boolean;
   groups: string[];
@@ -39,25 +38,37 @@ interface Row {
   grants: [spaceId: number, role: SpaceRole][];
 }
 
+/** Selects a `Row` for a user `u`. */
+const RIGHTS = Prisma.sql`
+  SELECT u.email, u.is_admin OR g.is_admin AS "isAdmin", g.names AS groups,
+    (SELECT coalesce(json_agg(json_build_array(space_id, role) ORDER BY role), '[]')
+     FROM grants WHERE user_id = u.id OR group_id = ANY (g.ids)) AS grants
+  FROM (
+    SELECT coalesce(bool_or(is_admin), false) AS is_admin, coalesce(array_agg(lower(name)), '{}') AS names, array_agg(id) AS ids
+    FROM groups JOIN memberships ON group_id = id WHERE user_id = u.id) g`;
+
 /** Read afresh for each request, so that a revoked token or role stops working at once on every server. */
 export async function findCaller(queries: Queries, tokenHash: string): Promise<Caller | undefined> {
-  const [row] = await queries.$queryRaw<Row[]>`
-    SELECT t.id, t.space_id AS "spaceId", u.email, u.is_admin OR g.is_admin AS "isAdmin", g.names AS groups,
-      (SELECT coalesce(json_agg(json_build_array(space_id, role) ORDER BY role), '[]')
-       FROM grants WHERE user_id = u.id OR group_id = ANY (g.ids)) AS grants
-    FROM tokens t JOIN users u ON u.id = t.user_id, LATERAL (
-      SELECT coalesce(bool_or(is_admin), false) AS is_admin, coalesce(array_agg(lower(name)), '{}') AS names, array_agg(id) AS ids
-      FROM groups JOIN memberships ON group_id = id WHERE user_id = u.id) g
+  const [row] = await queries.$queryRaw<(Row & { id: string; spaceId: number | null })[]>`
+    SELECT t.id, t.space_id AS "spaceId", rights.*
+    FROM tokens t JOIN users u ON u.id = t.user_id, LATERAL (${RIGHTS}) rights
     WHERE t.hash = ${tokenHash} AND t.expires_at > now()`;
-  if (!row) return undefined;
-  const { id, spaceId, email, isAdmin, groups } = row;
-  const user = {
-    email,
-    isAdmin,
-    groups,
-    roles: new Map(row.grants),
-    token: { id, isForOneSpace: spaceId !== null },
-  };
+  return row && { ...callerOf(row, row.spaceId), token: { id: row.id, isForOneSpace: row.spaceId !== null } };
+}
+
+/** A user with the role that they now have in one space, and no rights beyond it. */
+export async function findCallerInSpace(
+  queries: Queries,
+  userId: number,
+  spaceId: number,
+): Promise<Caller | undefined> {
+  const [row] = await queries.$queryRaw<Row[]>`
+    SELECT rights.* FROM users u, LATERAL (${RIGHTS}) rights WHERE u.id = ${userId}`;
+  return row && callerOf(row, spaceId);
+}
+
+function callerOf({ email, isAdmin, groups, grants }: Row, spaceId: number | null): Caller {
+  const user = { email, isAdmin, groups, roles: new Map(grants) };
   if (spaceId === null) return user;
   const role = roleIn(user, spaceId);
   return { ...user, isAdmin: false, roles: new Map(role ? [[spaceId, role]] : []) };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { changeCollaborators, changeLabels, renameEnvironment } from '../../environments/commands/edit.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { MOST_LABELS } from '../../environments/store/labels.ts';
+import { withEnvironment } from '../../environments/store/lock.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { done, emptiable, flag, malformed, name, text, versionHeaders } from '../wire/fields.ts';
 import { email } from '../wire/people.ts';
@@ -46,7 +47,9 @@ export function environmentEditRoutes(api: Api, context: DatabaseContext): void 
       },
     },
     async ({ params, caller }) => {
-      await renameEnvironment(context, params.id, params.name, caller.email);
+      await withEnvironment(context, params.id, (locked) =>
+        renameEnvironment(locked, params.name, caller.email),
+      );
       return {};
     },
   );
@@ -68,7 +71,9 @@ export function environmentEditRoutes(api: Api, context: DatabaseContext): void 
       if (added_labels === undefined && removed_labels === undefined)
         throw malformed('body', 'Give "added_labels" or "removed_labels".');
       const added = (added_labels ?? []).map(({ key, value = '' }) => ({ key, value }));
-      await changeLabels(context, params.id, { added, removed: removed_labels ?? [] }, caller.email);
+      await withEnvironment(context, params.id, (locked) =>
+        changeLabels(locked, { added, removed: removed_labels ?? [] }, caller.email),
+      );
       return {};
     },
   );
@@ -95,7 +100,9 @@ export function environmentEditRoutes(api: Api, context: DatabaseContext): void 
         allSpaceMembers: all_space_members,
         version: headers['if-match'],
       };
-      await changeCollaborators(context, params.id, changes, caller.email);
+      await withEnvironment(context, params.id, (locked) =>
+        changeCollaborators(locked, changes, caller.email),
+      );
       return {};
     },
   );

@@ -71,6 +71,7 @@ export function repositoryRoutes(api: Api, { catalog }: ServerContext): void {
           branch: body.branch,
           accessToken: body.access_token,
           credentialName: body.credential_name,
+          registersFiles: body.eac_auto_registration,
         });
         return reply.status(202).send({});
       },
@@ -117,6 +118,7 @@ export function repositoryRoutes(api: Api, { catalog }: ServerContext): void {
         branch: body.branch,
         accessToken: body.access_token,
         credentialName: body.credential_name,
+        registersFiles: body.eac_auto_registration,
       });
       return reply.status(202).send({});
     },

@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { urlOf } from '../../catalog/environment-files.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
-import { listHolds, resumeEnvironments } from '../../environments/store/holds.ts';
+import { listHeldFiles, listHolds, resumeEnvironments } from '../../environments/store/holds.ts';
 import type { Api } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -21,6 +22,7 @@ const holds = z
         scheduled_end_time: z.iso.datetime().nullable(),
       }),
     ),
+    environment_files: z.array(z.object({ url: z.string(), space_name: z.string() })),
   })
   .meta({ id: 'RestoreHolds' });
 
@@ -45,6 +47,10 @@ export function restoreRoutes(api: Api, { db: { prisma } }: DatabaseContext): vo
         end_held: hold.endHeld,
         schedules_held: hold._count.schedules > 0,
         scheduled_end_time: hold.scheduledEndAt?.toISOString() ?? null,
+      })),
+      environment_files: (await listHeldFiles(prisma)).map((file) => ({
+        url: urlOf(file),
+        space_name: file.space.name,
       })),
     }),
   );

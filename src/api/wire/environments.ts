@@ -1,11 +1,13 @@
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { may } from '../../access/people/permissions.ts';
+import { urlOf } from '../../catalog/environment-files.ts';
 import type { EnvironmentStatus } from '../../db/generated/client.ts';
 import { accepts } from '../../environments/status.ts';
 import { versionOfCollaborators } from '../../environments/store/relationships.ts';
 import type { EnvironmentDetail } from '../../environments/views/detail.ts';
 import type { EnvironmentView } from '../../environments/views/environment.ts';
+import { fileLabel } from '../../environments/views/list.ts';
 import { asText } from '../../json-text.ts';
 import { inputSchema, outputSchema, presentInput } from './blueprints.ts';
 import { driftSchema, presentDrift } from './drift.ts';
@@ -48,7 +50,7 @@ const definition = z
     }),
     inputs: z.array(shownValue),
     tags: z.array(z.object({ name: z.string(), value: z.string() })),
-    labels: z.array(z.object({ key: z.string(), value: z.string() })),
+    labels: z.array(z.object({ key: z.string(), value: z.string(), system_label: z.boolean().optional() })),
     env_references: z.array(
       z.object({
         reference_name: z.string(),
@@ -113,6 +115,10 @@ export const listItemSchema = z
     }),
     cost: z.null(),
     ...runFields.shape,
+    eac: z
+      .object({ url: z.string(), enabled: z.boolean() })
+      .optional()
+      .describe('The environment file that keeps it.'),
     termination_protection_enabled: z.boolean(),
     is_published: z.boolean(),
     has_incoming_connections: z.boolean(),
@@ -203,6 +209,7 @@ export function presentListItem(
     },
     cost: null,
     ...presentRunFields(environment.workflowRun, environment.isWaiting),
+    eac: environment.file && { url: urlOf(environment.file), enabled: environment.file.isEnabled },
     termination_protection_enabled: environment.isProtected,
     is_published: environment.isPublished,
     has_incoming_connections: environment.userCount > 0,
@@ -233,7 +240,12 @@ function presentDefinition(environment: EnvironmentView, spaceName: string): z.i
     },
     inputs: environment.inputs.map((input) => ({ ...input, value: asText(input.value) })),
     tags: environment.tags,
-    labels: environment.labels,
+    labels: [
+      ...environment.labels,
+      ...(environment.file
+        ? [{ key: fileLabel(environment.file.isEnabled), value: '', system_label: true }]
+        : []),
+    ],
     env_references: environment.references.map(({ reference, id, name, spaceName, changedOutputs }) => ({
       ...{ reference_name: reference, reference_value: id, reference_display_value: name },
       ...{ space_name: spaceName, changed_outputs: changedOutputs },

@@ -24,7 +24,9 @@ export const operationSchema = z
       ),
     drift_detected: z.boolean().optional().describe('For a drift check: it has found something.'),
     actor: z.string().describe('Who asked.'),
-    trigger: z.enum(Trigger).describe('Whether that was a person who had logged in, a token or a schedule.'),
+    trigger: z
+      .enum(Trigger)
+      .describe('Whether that was a person who had logged in, a token, a schedule or an environment file.'),
     requested_at: time,
     started_at: time.nullable(),
     finished_at: time.nullable(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { versionOfRepository } from '../../catalog/repositories.ts';
 import type { Repository } from '../../db/generated/client.ts';
-import { name, pathName, text, time, version } from './fields.ts';
+import { flag, name, pathName, text, time, version } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
 /** Torque's clients send an empty text for what they leave out. */
@@ -18,6 +18,9 @@ const fields = z.object({
     'For an HTTP URL. Stored encrypted and never shown; null removes it.',
   ),
   credential_name: optionalText(200).describe('A credential of type sourceControl or ssh; null removes it.'),
+  eac_auto_registration: flag
+    .optional()
+    .describe('Register new environment files. Each does nothing until someone enables it.'),
 });
 
 export const newRepository = fields
@@ -51,6 +54,7 @@ export const repositorySchema = z
     credential_name: z.string().nullable(),
     has_access_token: z.boolean(),
     has_push_webhook: z.boolean(),
+    eac_auto_registration: z.boolean(),
     status: z.enum(Object.values(STATUS)),
     commit: z.string().nullable().describe('What the last good sync found.'),
     last_synced: time.optional(),
@@ -69,6 +73,7 @@ export function presentRepository(repository: Repository): z.infer<typeof reposi
     has_access_token: repository.accessToken !== null,
     version: versionOfRepository(repository),
     has_push_webhook: repository.pushSecret !== null,
+    eac_auto_registration: repository.registersFiles,
     status: STATUS[repository.status],
     commit: repository.syncedCommit,
     last_synced: repository.syncedAt?.toISOString(),

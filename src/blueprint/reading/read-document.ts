@@ -77,7 +77,12 @@ export function readDocument(
   const presentation = readPresentation(root, metadata, findings);
   metadata.ignore(IGNORED_METADATA_KEYS);
   metadata.finish();
-  const environment = readEnvironment(root.take('environment'), inputs, findings);
+  const kept = root.take('environment');
+  const environment = readEnvironment(kept, inputs, findings);
+  if (kept && workflow) {
+    const message = 'A workflow runs once, so it cannot also have an "environment".';
+    findings.error(kept.key, { code: 'invalid_value', message, hint: 'Keep one of the two keys.' });
+  }
   root.finish();
   return {
     description,

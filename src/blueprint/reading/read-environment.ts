@@ -26,6 +26,7 @@ export function readEnvironment(
   };
   const people = section.section('collaborators');
   const description = section.scalar('description');
+  const references = readMap(section.section('env_references_values'), 'reference', findings);
   const settings: EnvironmentSettings = {
     name: readName(required('environment_name'), findings),
     isActive: readState(required('state'), findings),
@@ -34,7 +35,7 @@ export function readEnvironment(
     spaces: readNames(section, 'spaces', findings),
     tags: readMap(section.section('tags'), 'tag', findings),
     labels: readMap(section.section('labels'), 'label', findings),
-    references: readMap(section.section('env_references_values'), 'reference', findings),
+    references: Object.fromEntries(references.map(({ key, value }) => [key, value])),
     collaborators: readNames(people, 'collaborators_emails', findings),
     collaboratorGroups: readNames(people, 'collaborators_groups', findings),
     allSpaceMembers: people.flag('all_space_members'),

@@ -92,7 +92,7 @@ export const AUTHORING: Definition[] = [
   },
   {
     usage: 'validate <file...>',
-    summary: 'check blueprints, offline',
+    summary: 'check blueprints and environment files, offline',
     flags: { '--strict': 'fail on warnings too' },
     examples: ['validate blueprints/*.yaml'],
     load: () => import('./validate.ts'),
@@ -276,5 +276,29 @@ export const CHANGING: Definition[] = [
     examples: ['changes --since 24h', 'changes first --target web1'],
     notes: `With no environment, it lists the whole space's.\n${NAMING}`,
     load: () => import('./changes.ts'),
+  },
+  {
+    usage: 'files',
+    summary: 'list the environment files, with their status and errors',
+    flags: SERVER,
+    examples: ['files'],
+    notes: TOKEN,
+    load: () => import('./files.ts'),
+  },
+  {
+    usage: 'register <file>',
+    summary: 'keep an environment matching a file in git',
+    flags: SERVER,
+    examples: ['register infra/environments/staging.yaml'],
+    notes: `A file is given as REPOSITORY/PATH. Registering it again applies it afresh.\n${TOKEN}`,
+    load: () => import('./register.ts'),
+  },
+  {
+    usage: 'unregister <file>',
+    summary: 'stop following a file, and leave its environment as it is',
+    flags: SERVER,
+    examples: ['unregister infra/environments/staging.yaml'],
+    notes: TOKEN,
+    load: () => import('./unregister.ts'),
   },
 ];

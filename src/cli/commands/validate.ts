@@ -23,7 +23,10 @@ export const act: Action = async (files, { json, strict }) => {
     const { errors, warnings, source } = await readGivenFile(file).then(
       async (content) => {
         const verdict = checkFile(file, content);
-        const missing = verdict.blueprint ? await findMissingSources(verdict.blueprint, file) : [];
+        const { blueprint } = verdict;
+        // With a `blueprint_commit`, the sources are not those of the working tree.
+        const missing =
+          blueprint && !blueprint.environment?.commit ? await findMissingSources(blueprint, file) : [];
         return { ...verdict, errors: [...verdict.errors, ...missing] };
       },
       (error: unknown) => ({ errors: [problemOf(error)], warnings: [], source: undefined }),

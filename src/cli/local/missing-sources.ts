@@ -12,8 +12,16 @@ import type { Problem } from '../../problem.ts';
 import { findRoot } from './working-tree.ts';
 
 /** The plain paths into its own repository that a blueprint names and its working tree lacks. */
-export async function findMissingSources({ grains }: Blueprint, file: string): Promise<Problem[]> {
-  const root = await findRoot(path.join(await realpath(path.dirname(file)), path.basename(file)));
+export async function findMissingSources(
+  { grains, environment }: Blueprint,
+  file: string,
+): Promise<Problem[]> {
+  const found = await findRoot(path.join(await realpath(path.dirname(file)), path.basename(file)));
+  // Outside git, nothing else tells that the repository starts above this folder.
+  const root =
+    environment && path.basename(found) === 'environments' && !existsSync(path.join(found, '.git'))
+      ? path.dirname(found)
+      : found;
   const problems: Problem[] = [];
   for (const grain of grains) {
     const own = sourcesOf(grain).filter(

@@ -50,7 +50,7 @@ export async function planOperation(
   const { kind, options } = request;
   return async (locked, id) => {
     const sealed = parameters && seal(locked.keyring, 'parameters', parameters);
-    await addToHistory(locked, id, named, sealed);
+    await addToHistory(locked, id, { grains: named }, sealed);
     const settings = { options, action: request.kind === 'action' ? request.target : undefined };
     await startOperation(locked, {
       id,
@@ -113,14 +113,20 @@ function isUpdate(request: OperationRequest): request is OperationRequest & Upda
 async function beginUpdate(
   locked: LockedEnvironment,
   id: string,
-  { kind, review, allowRemoval, options, isFromMember }: OperationRequest & UpdateRequest,
+  request: OperationRequest & UpdateRequest,
   plan: UpdatePlan,
 ): Promise<void> {
+  const { kind, reviewsRemoval, options, isFromMember } = request;
+  const review = reviewsRemoval ? plan.removesGrains : request.review;
+  const allowRemoval = reviewsRemoval ? review : request.allowRemoval;
   const { tx, keyring, environment } = locked;
   if (kind === 'update') await dropUnusedBindings(tx, keyring, environment.id);
   const takesAway = kind === 'update' && plan.losses.outputs.length + plan.losses.grains.length > 0;
   if (takesAway) await spareUsers(locked, plan.losses);
-  await addToHistory(locked, id, plan.amended);
+  await addToHistory(locked, id, {
+    grains: plan.amended,
+    ...(reviewsRemoval && review && { review, allow_removal: true }),
+  });
   const revision = await insertRevision(locked, plan.revision);
   if (kind === 'update' && plan.hidesInput)
     await tx.environment.updateMany({ where: { id: environment.id }, data: { exposedUntil: new Date() } });
@@ -164,11 +170,12 @@ async function correctTeardown(
 async function addToHistory(
   { tx }: LockedEnvironment,
   id: string,
-  grains: string[] | UpdatePlan['amended'],
+  { grains, ...more }: { grains: string[] | UpdatePlan['amended']; review?: true; allow_removal?: true },
   parameters?: string,
 ): Promise<void> {
-  if (grains.length === 0 && parameters === undefined) return;
+  const added = { ...more, ...(grains.length > 0 && { grains }) };
+  if (Object.keys(added).length === 0 && parameters === undefined) return;
   const stored = await tx.operation.findUniqueOrThrow({ where: { id }, select: { options: true } });
-  const options = { ...(JSON.parse(stored.options) as JsonObject), ...(grains.length > 0 && { grains }) };
+  const options = { ...(JSON.parse(stored.options) as JsonObject), ...added };
   await tx.operation.updateMany({ where: { id }, data: { parameters, options: JSON.stringify(options) } });
 }

@@ -22,7 +22,7 @@ interface NewEnvironment {
   plan: LaunchPlan;
   actor: Actor;
   idempotency?: Idempotency;
-  /** For a workflow's run, whose launch may have to wait: takes the place of `startLaunch`. */
+  /** Takes the place of `startLaunch`, for a launch that may have to wait or that commits with other changes. */
   begin?: (locked: LockedEnvironment, operationId: string) => Promise<void>;
 }
 

@@ -30,8 +30,10 @@ export function endEnvironment(
   ending: Ending,
   actor: Actor,
   viewer?: Caller,
+  alongside?: (locked: LockedEnvironment) => Promise<void>,
 ): Promise<string | undefined> {
   return withEnvironment(context, id, async (locked) => {
+    await alongside?.(locked);
     const { status, runsHeld, isProtected } = locked.environment;
     if (isProtected) throw new Refusal('conflict', PROTECTED);
     await requireUnused(locked, viewer);

@@ -130,13 +130,13 @@ function showOptions(request: OperationRequest): JsonObject {
   if (request.kind === 'action')
     Object.assign(shown, { action: request.target.name, playbook: request.target.playbook });
   if (request.kind === 'update' || request.kind === 'preview') {
-    const { target, review, allowRemoval, isByName } = request;
+    const { target, review, allowRemoval, reviewsRemoval, isByName } = request;
     Object.assign(shown, {
       source: target?.type === 'source' ? { ...target, type: undefined } : undefined,
       latest: target?.type === 'latest' || undefined,
       revision: target?.type === 'revision' ? target.number : undefined,
       review: review === true || undefined,
-      allow_removal: allowRemoval === true || undefined,
+      allow_removal: (allowRemoval === true && !reviewsRemoval) || undefined,
       by_name: isByName,
     });
   }

@@ -1,5 +1,6 @@
 import type { Values } from '../../blueprint/scope.ts';
 import type { Origin } from '../../blueprint/source.ts';
+import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { OperationKind } from '../../db/generated/enums.ts';
 import type { ActionTarget } from '../../grains/sdk/kind.ts';
 import type { JsonObject } from '../../json.ts';
@@ -23,6 +24,8 @@ export type UpdateTarget =
   /** From the environment's repository. With no ref, as the last sync found it. */
   | { type: 'source'; branch?: string; tag?: string; commit?: string }
   | { type: 'inline'; text: string }
+  /** An environment file, which is the whole truth: no input, amendment or pin is kept from before. */
+  | { type: 'file'; text: string; home?: BlueprintOrigin }
   | { type: 'latest' }
   | { type: 'revision'; number: number };
 
@@ -38,6 +41,8 @@ export interface UpdateRequest {
   review?: boolean;
   /** Absent for Torque's routes, which cannot remove a grain. */
   allowRemoval?: boolean;
+  /** It is reviewed if it turns out to remove a grain, and removes none without that review. */
+  reviewsRemoval?: boolean;
   /** A later request by the environment's name takes its place while it waits. */
   isByName?: true;
 }

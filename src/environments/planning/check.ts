@@ -17,7 +17,8 @@ import type { ServerContext } from '../context.ts';
 /** A blueprint in one of the space's repositories, or given inline. */
 export type BlueprintChoice =
   | { name: string; repository?: string; branch?: string; tag?: string; commit?: string; content?: undefined }
-  | { name: string; content: Uint8Array };
+  /** With a `home`, it is an environment file of that repository. */
+  | { name: string; content: Uint8Array; home?: BlueprintOrigin };
 
 export interface Checked extends Verdict {
   name: string;

@@ -43,6 +43,8 @@ export interface LaunchRequest extends Schedule {
   hasExactInputs?: boolean;
   /** The id or the name of a published environment, for each of the blueprint's `env_references`. */
   references?: Record<string, string>;
+  /** The live environment that this plan only stands in for. What that uses need not be published any more. */
+  standsFor?: string;
   /** Who asks. */
   actor: string;
   ownerEmail: string;
@@ -100,7 +102,7 @@ export async function planLaunch(
     run?.checked ?? (await checkBlueprint(context, space, request.blueprint));
   if (blueprint?.workflow && !run) throw new IsWorkflow(file.name);
   if (!blueprint || file.missing.length > 0) throw new Refusal('invalid', [...file.errors, ...file.missing]);
-  if (blueprint.environment) throw new Refusal('invalid', NOT_A_BLUEPRINT);
+  if (blueprint.environment && !('home' in request.blueprint)) throw new Refusal('invalid', NOT_A_BLUEPRINT);
 
   const id = newId();
   const identity = {
@@ -118,6 +120,10 @@ export async function planLaunch(
   const chosen = await chooseReferences(context, space, {
     declared: blueprint.references,
     given: request.references,
+    earlier:
+      request.standsFor === undefined
+        ? undefined
+        : { environmentId: request.standsFor, references: {}, current: {}, keepsValues: false },
   });
   const work = new WorkBudget();
   const resolved: ResolvedValues = {

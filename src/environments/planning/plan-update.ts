@@ -2,6 +2,7 @@ import type { Reads, ReferenceRead } from '../../blueprint/model.ts';
 import { isSameValue, type Values } from '../../blueprint/scope.ts';
 import { listNames } from '../../blueprint/suggest.ts';
 import { isTemplate } from '../../blueprint/template/compile.ts';
+import { listEnvironmentFilePaths } from '../../catalog/environment-files.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
 import { stringifyStored } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
@@ -46,6 +47,7 @@ export interface UpdatePlan {
   /** The keys of the grains that get another definition or commit. */
   redefined: string[];
   amended: Draft['amended'];
+  removesGrains: boolean;
   losses: Losses;
   /** It makes an input, or another environment's output, sensitive that has been shown. */
   hidesInput: boolean;
@@ -76,7 +78,8 @@ export async function planUpdate(
     draft = await draftRevision(planning, baseline);
   }
   const { revision, dryRuns, ownInputs, amended } = draft;
-  checkRemovals(planning, draft);
+  const removed = findRemoved(planning, draft);
+  checkRemovals(planning, draft, removed);
 
   const isWhole = baseline !== current;
   const listed = new Set(revision.nodes.map(({ key }) => key));
@@ -86,6 +89,7 @@ export async function planUpdate(
   const revisions = [...new Set(grains.map((grain) => grain.revision))];
   const changedFiles = await findChangedFiles(db, {
     ...{ grains, dryRuns, nodes: revision.nodes, pins: draft.allPins },
+    environmentFiles: await listEnvironmentFilePaths(db.prisma, space.id),
     deployedPins: await loadPins(db.prisma, keyring, environment.id, revisions),
   });
   const outOfDate = (await loadOutline(reader)).filter(({ isOutOfDate }) => isOutOfDate);
@@ -97,6 +101,7 @@ export async function planUpdate(
   return {
     ...{ revision, amended },
     losses: findLosses(planning, draft),
+    removesGrains: removed.length > 0,
     scope: {
       deploys: isWhole ? [...listed] : [...findAffected(planning, draft), ...outOfDate.map(({ key }) => key)],
       forced: [...changedFiles, ...(isWhole ? broken.map(({ key }) => key) : [])],
@@ -180,16 +185,24 @@ function findLosses({ request, current, grains }: Planning, { revision, dryRuns 
   };
 }
 
-/** Refuses to destroy a grain unasked. One that an earlier update was allowed to remove needs no asking. */
-function checkRemovals({ environment, request, grains }: Planning, { revision, dryRuns }: Draft): void {
-  if (request.kind === 'preview' || environment.status === 'terminating_failed') return;
+/** The grains that it would destroy, less those that an earlier update was allowed to remove. */
+function findRemoved({ grains }: Planning, { revision, dryRuns }: Draft): Planning['grains'] {
   const nodes = new Map<string, GraphNode>(revision.nodes.map((node) => [node.key, node]));
   const skipped = new Set(dryRuns.filter(({ wanted }) => wanted === false).map(({ node }) => node));
-  const removed = grains.filter(({ key, isListed, unwanted, scope, wanted }) => {
+  return grains.filter(({ key, isListed, unwanted, scope, wanted }) => {
     const node = nodes.get(key);
     return isListed && !unwanted && scope && wanted.type === 'grain' && (!node || skipped.has(node));
   });
-  if (removed.length === 0) return;
+}
+
+/** Refuses to destroy a grain unasked. */
+function checkRemovals(
+  { environment, request }: Planning,
+  { revision }: Draft,
+  removed: Planning['grains'],
+): void {
+  if (request.kind === 'preview' || environment.status === 'terminating_failed' || removed.length === 0)
+    return;
 
   const paths = removed.map(({ path }) => path);
   const message = `The update would destroy the ${paths.length === 1 ? 'grain' : 'grains'} ${listNames(paths)}.`;
@@ -199,7 +212,9 @@ function checkRemovals({ environment, request, grains }: Planning, { revision, d
       ...paths.slice(1).map((path) => ({ code, message: `The grain "${path}" would be destroyed.`, path })),
     ]);
   if (request.allowRemoval === undefined) {
-    const code = removed.every(({ key }) => nodes.has(key)) ? 'condition_changed' : 'graph_changed';
+    const code = removed.every(({ key }) => revision.nodes.some((node) => node.key === key))
+      ? 'condition_changed'
+      : 'graph_changed';
     throw new Refusal('invalid', {
       code,
       message,

@@ -1,6 +1,9 @@
 import { decodeText } from '../../blueprint/decode.ts';
+import { LIMITS } from '../../blueprint/limits.ts';
 import type { Blueprint } from '../../blueprint/model.ts';
 import { parseOriginKey, pinKey } from '../../blueprint/source.ts';
+import { pinOrigin } from '../../catalog/pins.ts';
+import { readTreeFile } from '../../catalog/tree-index.ts';
 import type { Environment, Pin, Space } from '../../db/generated/client.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
@@ -8,7 +11,7 @@ import type { Amendments, KeyedNode } from '../model/graph.ts';
 import type { UpdateTarget } from '../model/operations.ts';
 import { openReferences, unseal } from '../model/sealed.ts';
 import { loadNodes, loadPins, loadRevision, type NewRevision } from '../store/revisions.ts';
-import { type BlueprintChoice, checkBlueprint } from './check.ts';
+import { type BlueprintChoice, checkBlueprint, readOnce } from './check.ts';
 import { homeOf } from './pin-sources.ts';
 
 /** What an update starts from, before its inputs and its grains' amendments. */
@@ -61,7 +64,7 @@ export async function moveBaseline(
   current: Baseline,
   target?: Target,
 ): Promise<Baseline> {
-  const choice = chooseBlueprint(name, current, target);
+  const choice = await resolveFile(context, space, current, chooseBlueprint(name, current, target));
   const { blueprint, home = current.home, ...file } = await checkBlueprint(context, space, choice);
   if (!blueprint || file.missing.length > 0) throw new Refusal('invalid', [...file.errors, ...file.missing]);
 
@@ -72,6 +75,7 @@ export async function moveBaseline(
   });
   return {
     ...{ ...current, blueprint, home, nodes, warnings: file.warnings },
+    inputs: target?.type === 'file' ? {} : current.inputs,
     pins: current.pins.filter(({ key }) => !target || staysPinned(key, nodes, current, target)),
     blueprintText: decodeText(file.content),
     declarations: { inputs: blueprint.inputs, outputs: blueprint.outputs, references: blueprint.references },
@@ -79,6 +83,7 @@ export async function moveBaseline(
 }
 
 function chooseBlueprint(name: string, { home, blueprintText }: Baseline, target?: Target): BlueprintChoice {
+  if (target?.type === 'file') return { name, content: Buffer.from(target.text), home: target.home };
   if (target?.type === 'source') {
     if (!home) throw mismatch('was launched from an inline blueprint, which has no branch, tag or commit');
     const { tag, commit } = target;
@@ -93,6 +98,33 @@ function chooseBlueprint(name: string, { home, blueprintText }: Baseline, target
   return { name, content: Buffer.from(target?.type === 'inline' ? target.text : blueprintText) };
 }
 
+/** An environment that came from an environment file has that file's path as its blueprint's name, and is in no catalog. */
+async function resolveFile(
+  { db, catalog }: ServerContext,
+  space: Space,
+  { blueprintText }: Baseline,
+  choice: BlueprintChoice,
+): Promise<BlueprintChoice> {
+  if (choice.content !== undefined || !readOnce(Buffer.from(blueprintText)).blueprint?.environment)
+    return choice;
+  const { name, repository: store } = choice;
+  const [ref] = (['commit', 'branch', 'tag'] as const).flatMap((type) =>
+    choice[type] === undefined ? [] : { type, name: choice[type] },
+  );
+  const pin = await pinOrigin(catalog, space, { store, ref }, {});
+  const content = await readTreeFile(db, pin.treeId, name, LIMITS.fileBytes);
+  if (content)
+    return {
+      name,
+      content,
+      home: { store: pin.store, branch: choice.branch ?? pin.branch, commit: pin.commit },
+    };
+  throw new Refusal('not_found', {
+    code: 'blueprint_not_found',
+    message: `The repository "${pin.store}" has no "${name}" at commit ${pin.commit.slice(0, 12)}.`,
+  });
+}
+
 function mismatch(cause: string): Refusal {
   return new Refusal('conflict', {
     code: 'other_blueprint',
@@ -103,6 +135,7 @@ function mismatch(cause: string): Refusal {
 
 /** A commit that an update gave one grain gives way when the source that it stood in for moves. */
 function keptAmendments({ inputs, commits }: Amendments, current: Baseline, target: Target): Amendments {
+  if (target.type === 'file') return { inputs: {}, commits: {} };
   const branchOf = (key: string): string | null | undefined =>
     current.pins.find((pin) => pin.key === key)?.branch;
   const kept = Object.entries(commits).filter(([text, updatedCommit]) => {
@@ -115,6 +148,7 @@ function keptAmendments({ inputs, commits }: Amendments, current: Baseline, targ
 }
 
 function staysPinned(key: string, nodes: KeyedNode[], current: Baseline, { type }: Target): boolean {
+  if (type === 'file') return false;
   if (type !== 'latest') return !followsHome(key, current);
   return nodes.some(({ nodeDefinition: { amendments } }) =>
     Object.entries(amendments?.commits ?? {}).some(

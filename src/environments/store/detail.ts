@@ -1,6 +1,7 @@
 import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import {
   type Environment,
+  type EnvironmentFile,
   type Grain,
   type Pin,
   type Policy,
@@ -59,6 +60,9 @@ export type EnvironmentRow = Omit<Environment, keyof typeof UNREAD> &
 
 export type Owner = Pick<User, 'firstName' | 'lastName' | 'createdAt'>;
 
+/** The registered file that keeps an environment. */
+export type KeepingFile = Pick<EnvironmentFile, 'repositoryName' | 'path' | 'isEnabled'>;
+
 export const RUN_COLUMNS = {
   id: true,
   operationId: true,
@@ -116,6 +120,7 @@ export interface DetailRows {
   lastEventId: string;
   policy: Pick<Policy, 'maxDuration' | 'defaultExtend'> | null;
   owner: Owner | null;
+  file: KeepingFile | null;
   grains: (Pick<Grain, 'skipped' | 'shown' | 'revision'> &
     Pick<
       GrainOutline,
@@ -165,6 +170,8 @@ export async function readDetailRows(
       'owner', (SELECT row_to_json(u) FROM (
         SELECT first_name AS "firstName", last_name AS "lastName", created_at AS "createdAt"
         FROM users WHERE email = lower(e.owner_email) AND email = ANY (e.participants)) u),
+      'file', (SELECT json_build_object('repositoryName', repository_name, 'path', path, 'isEnabled', is_enabled)
+        FROM environment_files WHERE environment_id = e.id AND is_registered),
       'grains', ARRAY(SELECT row_to_json(g) FROM (
         SELECT key, position, path, kind, status, depends_on AS "dependsOn", skipped, shown, error, revision, drift,
           is_listed AS "isListed", ${IS_OUT_OF_DATE} AS "isOutOfDate"

@@ -32,11 +32,15 @@ export const END_HELD: Problem = {
 /** Holds whatever environments would do without a further request. Gives how many those are. */
 export async function holdEnvironments(queries: Queries): Promise<number> {
   await queries.schedule.updateMany({ data: { isHeld: true } });
+  const files = await queries.environmentFile.updateMany({
+    where: { isEnabled: true },
+    data: { isHeld: true, version: { increment: 1 } },
+  });
   await queries.$executeRaw`
     UPDATE environments e SET end_held = scheduled_end_at IS NOT NULL,
       runs_held = EXISTS (SELECT FROM operations WHERE environment_id = e.id AND status IN ('queued', 'running'))
     WHERE ended_at IS NULL`;
-  return queries.environment.count({ where: HELD });
+  return files.count + (await queries.environment.count({ where: HELD }));
 }
 
 /** For data that may or may not have been restored. Gives how many it holds. */
@@ -60,8 +64,19 @@ export function listHolds(queries: Queries): Promise<Hold[]> {
   });
 }
 
+export function listHeldFiles(
+  queries: Queries,
+): Promise<{ repositoryName: string; path: string; space: { name: string } }[]> {
+  return queries.environmentFile.findMany({
+    where: { isHeld: true },
+    select: { repositoryName: true, path: true, space: { select: { name: true } } },
+    orderBy: { id: 'asc' },
+  });
+}
+
 /** Agents then claim their runs, and the next sweep ends those that are overdue. */
 export async function resumeEnvironments(queries: Queries): Promise<void> {
   await queries.environment.updateMany({ where: HELD, data: { runsHeld: false, endHeld: false } });
   await queries.schedule.updateMany({ where: { isHeld: true }, data: { isHeld: false } });
+  await queries.environmentFile.updateMany({ where: { isHeld: true }, data: { isHeld: false } });
 }

@@ -95,6 +95,7 @@ export async function readEnvironment(
     lastEventId: rows.lastEventId,
     extension: { defaultExtend, maxDuration, latestEnd: latestEnd(environment.startedAt, maxDuration) },
     owner: rows.owner ?? undefined,
+    file: rows.file ?? undefined,
     head: headOf(tracked, id),
     warnings: [
       ...environment.warnings,

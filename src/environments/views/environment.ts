@@ -13,7 +13,7 @@ import type { Reference } from '../model/references.ts';
 import { unseal } from '../model/sealed.ts';
 import type { Label, Tag } from '../planning/plan-launch.ts';
 import { hasSettled } from '../status.ts';
-import type { EnvironmentRow, Owner, Tracked } from '../store/detail.ts';
+import type { EnvironmentRow, KeepingFile, Owner, Tracked } from '../store/detail.ts';
 
 /** An environment as users see it: opened, with sensitive values masked. */
 export interface EnvironmentView extends Omit<
@@ -31,6 +31,7 @@ export interface EnvironmentView extends Omit<
   /** The commit that is deployed from a branch, and that branch's newest. */
   head?: Pick<Tracked, 'commit' | 'latest'>;
   owner?: Owner;
+  file?: KeepingFile;
   /** Of each grain that has been checked since its last deploy. */
   drifts: Drift[];
   /** It is a workflow's run that has yet to start. */

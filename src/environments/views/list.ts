@@ -49,7 +49,10 @@ export async function listEnvironments(
   const rows = await db.prisma.environment.findMany({
     where: matching(space, filter),
     omit: { ...UNREAD, participants: false },
-    include: { workflowRun: { omit: UNREAD_OF_RUN } },
+    include: {
+      workflowRun: { omit: UNREAD_OF_RUN },
+      file: { where: { isRegistered: true }, select: { repositoryName: true, path: true, isEnabled: true } },
+    },
     orderBy: [{ [page.sortBy]: page.direction }, { id: 'asc' }],
     skip: page.skip,
     take: page.take,
@@ -61,13 +64,14 @@ export async function listEnvironments(
   const shown = rows.map((row) => ({ ...row, references: revisions.get(row.id)?.references ?? null }));
   const references = await viewReferences({ db, keyring }, shown);
   const ownerOf = await findOwners(db.prisma, rows);
-  return rows.flatMap(({ participants, ...row }) => {
+  return rows.flatMap(({ participants, file, ...row }) => {
     const revision = revisions.get(row.id);
     if (!revision) return [];
     const own = troubles.filter(({ environmentId }) => environmentId === row.id);
     return {
       ...viewEnvironment(keyring, { ...row, ...revision }, own, references.get(row.id)),
       owner: participants.includes(row.ownerEmail.toLowerCase()) ? ownerOf(row.ownerEmail) : undefined,
+      file: file ?? undefined,
       head: headOf(tracked, row.id),
     };
   });
@@ -110,7 +114,11 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
     isWorkflow: filter.runs === 'too' ? undefined : filter.runs === 'only',
     workflowRun: filter.boundTo === undefined ? undefined : { boundEnvironmentId: filter.boundTo },
     repositoryName: filter.repositoryName,
-    AND: [(filter.runs ? runsVisibleTo : visibleTo)(filter.caller, space.id), inStatus(filter)],
+    AND: [
+      (filter.runs ? runsVisibleTo : visibleTo)(filter.caller, space.id),
+      inStatus(filter),
+      ...(filter.labels ?? []).map(hasLabel),
+    ],
     name: filter.name === undefined ? undefined : containing(filter.name),
     blueprintName: filter.blueprintName,
     ownerEmail:
@@ -120,8 +128,19 @@ function matching(space: Space, filter: EnvironmentFilter): Prisma.EnvironmentWh
     participants: filter.participant === undefined ? undefined : { has: filter.participant },
     automation: filter.automation,
     isPublished: filter.isPublished,
-    labels: filter.labels && { array_contains: filter.labels },
   };
+}
+
+function hasLabel(label: { key: string; value?: string }): Prisma.EnvironmentWhereInput {
+  const isEnabled = [true, false].find((each) => fileLabel(each) === `${label.key}:${label.value ?? ''}`);
+  return isEnabled === undefined
+    ? { labels: { array_contains: [label] } }
+    : { file: { isRegistered: true, isEnabled } };
+}
+
+/** The system label of an environment that a registered file keeps. */
+export function fileLabel(isEnabled: boolean): string {
+  return isEnabled ? 'EaC:Active' : 'EaC:Inactive';
 }
 
 function inStatus({ statuses, awaiting }: EnvironmentFilter): Prisma.EnvironmentWhereInput {

@@ -4,6 +4,7 @@ import { useEnvironmentPresentation } from '../catalog/presentation.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Approvals } from './approvals.tsx';
 import { EnvironmentHead } from './environment-head.tsx';
+import { FileNotice } from './file-notice.tsx';
 import { OpenOperations } from './operations/open-operations.tsx';
 import { type Snapshot, type TabContext, useEnvironmentRef, usePathTo, useSnapshot } from './queries.ts';
 import { TeardownNotice } from './teardown-notice.tsx';
@@ -46,6 +47,7 @@ function Content(snapshot: Snapshot): ReactNode {
         </nav>
         <OpenOperations operations={operations} />
       </div>
+      <FileNotice environment={environment} />
       <TeardownNotice environment={environment} />
       <ReviewNotices environment={environment} operations={operations} />
       <Approvals environment={environment} approvals={approvals} />

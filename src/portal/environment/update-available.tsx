@@ -14,6 +14,8 @@ export function UpdateAvailable({
   const { isDeveloper } = useAccess();
   const { state, computed_status: status } = environment.details;
   const { detected, deployed_commit_sha: deployed, latest_commit_sha: latest } = state.drift.asset;
+  // A file that keeps the environment applies each commit that concerns it.
+  if (environment.eac?.enabled) return null;
   if (!detected || !['Active', 'Active With Error', 'Terminating Failed'].includes(status)) return null;
   return (
     <Notice

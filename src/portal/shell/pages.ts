@@ -5,6 +5,7 @@ import { AgentRunsPage } from '../agents/runs-page.tsx';
 import { AuditPage } from '../audit/audit-page.tsx';
 import { CatalogPage } from '../catalog/catalog-page.tsx';
 import { ChangesPage } from '../changes/changes-page.tsx';
+import { FilesPage } from '../environment-files/files-page.tsx';
 import { EnvironmentsPage } from '../environments/environments-page.tsx';
 import { GroupsPage } from '../people/groups-page.tsx';
 import { MembersPage } from '../people/members-page.tsx';
@@ -41,6 +42,7 @@ export const SPACE_PAGES: Page[] = [
   { title: 'Tokens', path: 'tokens', Component: TokensPage },
   { title: 'Repositories', path: 'repositories', Component: RepositoriesPage, ...forDevelopers },
   { title: 'Blueprints', path: 'blueprints', Component: BlueprintsPage, ...forDevelopers },
+  { title: 'Environment files', path: 'environment-files', Component: FilesPage, ...forDevelopers },
   { title: 'Parameters', path: 'parameters', Component: ParametersPage, ...forDevelopers },
   { title: 'Credentials', path: 'credentials', Component: CredentialsPage, ...forDevelopers },
   { title: 'Members', path: 'members', Component: MembersPage, ...forDevelopers },

@@ -19,7 +19,7 @@ export type State =
   | EnvironmentStatus
   | Grain['state']['current_state']
   | Run['status']
-  | Schemas['Task' | 'Repository' | 'Agent']['status']
+  | Schemas['Task' | 'Repository' | 'Agent' | 'EnvironmentFile']['status']
   | Operation['status']
   | Schemas['OperationGrain' | 'Approval']['status']
   | 'changed'
@@ -52,14 +52,16 @@ const LOOKS: [Tone, LucideIcon, State[]][] = [
       'check_failed',
     ],
   ],
-  ['bad', TriangleAlert, ['Active With Error']],
-  ['warn', CirclePause, ['Awaiting', 'awaiting', 'draining']],
+  ['good', CircleCheck, ['Applied']],
+  ['busy', LoaderCircle, ['Applying']],
+  ['bad', TriangleAlert, ['Active With Error', 'Invalid']],
+  ['warn', CirclePause, ['Awaiting', 'awaiting', 'draining', 'Held']],
   ['warn', GitCompareArrows, ['drifted']],
-  ['warn', Pencil, ['changed']],
+  ['warn', Pencil, ['changed', 'Overridden']],
   ['warn', Ban, ['Cancelled', 'cancelled', 'denied']],
   ['idle', Ban, ['Blocked']],
-  ['idle', CircleMinus, ['Skipped', 'Not Deployed', 'skipped', 'ignored']],
-  ['idle', Power, ['Ended', 'Force Ended', 'Terminated']],
+  ['idle', CircleMinus, ['Skipped', 'Not Deployed', 'skipped', 'ignored', 'Disabled']],
+  ['idle', Power, ['Ended', 'Force Ended', 'Terminated', 'Inactive']],
 ];
 
 /** A state is always an icon and a word, besides its colour. */

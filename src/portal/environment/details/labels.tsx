@@ -14,7 +14,11 @@ export function Labels({ environment }: { environment: Environment }): ReactNode
   const { labels } = environment.details.definition;
   const [edited, setEdited] = useState<Label[]>();
   const tools = environment.permissions.operate && (
-    <button className="button" aria-haspopup="dialog" onClick={() => setEdited(labels)}>
+    <button
+      className="button"
+      aria-haspopup="dialog"
+      onClick={() => setEdited(labels.filter((label) => !label.system_label))}
+    >
       <Pencil /> Edit labels
     </button>
   );

@@ -47,7 +47,12 @@ export function RequestFacts({ operation }: { operation: Operation }): ReactNode
 }
 
 export function Asker({ operation: { actor, trigger } }: { operation: Operation }): ReactNode {
-  return { person: actor, token: `${actor}, with a token`, schedule: 'A schedule' }[trigger];
+  return {
+    person: actor,
+    token: `${actor}, with a token`,
+    schedule: 'A schedule',
+    file: `The file ${actor}`,
+  }[trigger];
 }
 
 export function CommitChange({ commit: { before, after } }: Pick<Operation, 'commit'>): ReactNode {

@@ -1,0 +1,59 @@
+import { isDeepStrictEqual } from 'node:util';
+import { demand } from '../access/people/permissions.ts';
+import type { EnvironmentSettings } from '../blueprint/model.ts';
+import { changeCollaborators, changeLabels, renameEnvironment } from '../environments/commands/edit.ts';
+import { renew } from '../environments/commands/reschedule.ts';
+import { type LockedEnvironment, saveEnvironment } from '../environments/store/lock.ts';
+import { Refusal } from '../problem.ts';
+import type { Wanted } from './wanted.ts';
+
+/** Makes the edits that the file's `environment` map has had since it was last applied. Other edits by hand stay. */
+export async function applySettings(locked: LockedEnvironment, wanted: Wanted): Promise<void> {
+  const { file, settings, request, actor } = wanted;
+  const before = JSON.parse(file.appliedSettings ?? '{}') as Partial<EnvironmentSettings>;
+  const differs = (...keys: (keyof EnvironmentSettings)[]): boolean =>
+    keys.some((key) => !isDeepStrictEqual(before[key], settings[key]));
+  const { ownerEmail } = locked.environment;
+  if (settings.ownerEmail !== ownerEmail) {
+    throw new Refusal('invalid', {
+      code: 'owner_changed',
+      path: 'environment.owner_email',
+      message: `The environment belongs to ${ownerEmail}, and its owner cannot be changed.`,
+      hint: 'Put that address back, and add the other person as a collaborator.',
+    });
+  }
+
+  if (differs('name')) {
+    await requireOwner(locked, wanted, 'Renaming an environment');
+    await renameEnvironment(locked, settings.name, actor.name);
+  }
+  if (differs('collaborators', 'allSpaceMembers')) {
+    await requireOwner(locked, wanted, "Changing an environment's collaborators");
+    const { collaborators: emails, allSpaceMembers } = settings;
+    await changeCollaborators(locked, { emails, allSpaceMembers }, actor.name);
+  }
+  if (differs('labels'))
+    await changeLabels(locked, { added: settings.labels, removed: before.labels ?? [] }, actor.name);
+  if (differs('description', 'tags'))
+    await saveEnvironment(locked, {}, { description: settings.description ?? null, tags: request.tags });
+  if (!differs('duration')) return;
+  if (settings.duration === undefined) await saveEnvironment(locked, {}, { scheduledEndAt: null });
+  else await renew(locked, { duration: settings.duration });
+  locked.events.push({ type: 'request', action: 'reschedule', actor: actor.name });
+}
+
+async function requireOwner(
+  { tx, environment, space }: LockedEnvironment,
+  { caller }: Wanted,
+  what: string,
+): Promise<void> {
+  const { email } = caller;
+  const owned = await tx.environment.count({
+    where: {
+      id: environment.id,
+      participants: { has: email },
+      OR: [{ ownerEmail: email }, { initiatorEmail: email }],
+    },
+  });
+  demand(caller, 'owner', { spaceId: space.id, relationship: owned > 0 ? 'owner' : 'none' }, what);
+}
