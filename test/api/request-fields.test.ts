@@ -145,12 +145,12 @@ test('the reply names the fields that were ignored, and default values ask for n
 
 test("a launch takes the extras of Torque's clients", async () => {
   const extras = {
-    entity_metadata: { type: null },
-    instantiation_name: 'nightly',
     workflows: [{ name: 'sleep', schedules: [{ scheduler: '0 0 * * *' }] }],
     descripton: 'A slip',
   };
-  expect(await launch(extras)).toMatchObject({
+  expect(
+    await launch({ ...extras, entity_metadata: { type: null }, instantiation_name: 'nightly' }),
+  ).toMatchObject({
     status: 202,
     body: { warnings: Object.keys(extras).map((path) => ({ path })) },
   });
@@ -173,7 +173,7 @@ test.each([
   [{ source: { branch: 'old' }, blueprint_source: { Branch: 'main' } }, 'branch'],
   [{ source: { blueprint_name: 'other' } }, 'blueprint_name'],
   [{ source: { branch: 'old' }, base64_standalone_blueprint: btoa(app('inline')) }, 'source'],
-  [{ entity_metadata: { type: 'env', environment_id: 'k3x9w2m7q1za' } }, 'entity_metadata'],
+  [{ entity_metadata: { type: 'env' } }, 'entity_metadata'],
   [{ input: { size: 'large' } }, 'input'],
   [{ duraton: 'PT1H' }, 'duraton'],
   [{ inputs: { size: 'large' }, Inputs: { size: 'small' } }, 'inputs'],

@@ -121,6 +121,17 @@ test('a key is replaced under a running server, and nothing is lost', async () =
   await post('/repositories/assets/webhook', {});
   await db.prisma.revision.updateMany({ data: { references: sealed('references') } });
   await db.prisma.pin.updateMany({ data: { secretOrigin: sealed('origin') } });
+  const rights = { seesSecrets: false, seesGrainOutputs: false };
+  await db.prisma.workflowRun.create({
+    data: {
+      ...rights,
+      environmentId: app.id,
+      scope: 'env',
+      trigger: 'manual',
+      timeoutMinutes: 5,
+      bound: sealed('bound'),
+    },
+  });
   await db.prisma.largeValue.create({ data: { environmentId: app.id, id: 'a', data: sealed('largeValue') } });
   expect(await columnsSealedWith(server, old)).toEqual(listed);
   await expect(rotate()).rejects.toMatchObject(refusal('secret_key_in_use'));

@@ -142,10 +142,11 @@ export async function asLaunchOrRun<T>(
   run: (request: RunRequest) => Promise<T>,
 ): Promise<T> {
   const target = readTarget(body.entity_metadata);
-  const instantiation = body.instantiation_name;
-  if (target ?? instantiation) return run({ ...request, target, instantiation });
-  return launch(request).catch((error: unknown) => {
-    if (error instanceof IsWorkflow) return run(request);
+  // Both attempts get the same request, so that either finds a repeat by its digest.
+  const named = { ...request, ...(body.instantiation_name && { instantiation: body.instantiation_name }) };
+  if (target) return run({ ...named, target });
+  return launch(named).catch((error: unknown) => {
+    if (error instanceof IsWorkflow) return run(named);
     throw error;
   });
 }

@@ -32,7 +32,7 @@ export function readingOf(path: string, nodeDefinition: NodeDefinition): Reading
   if (nodeDefinition.type !== 'exit')
     return { entry: enclosingEntry(path), reads: nodeDefinition.definition.reads };
   const all = (part: 'inputs' | 'params' | 'grains'): string[] => [
-    ...new Set(nodeDefinition.outputs.flatMap(({ reads }) => reads[part] ?? [])),
+    ...new Set(nodeDefinition.outputs.flatMap(({ reads }) => reads[part])),
   ];
   return {
     entry: entryOf(path),
