@@ -4,6 +4,9 @@ import type { Options } from './options.ts';
 const HINTS: Record<string, string> = {
   revision_not_found:
     '"grainyard history" lists the revisions. A preview, or an update that was denied or undone, leaves none to go back to.',
+  missing_reference:
+    'Give a published environment with --reference NAME=ENVIRONMENT. A nested blueprint gets it from its parent.',
+  reference_not_found: 'Its owner can publish it with "grainyard publish".',
   operation_not_found: '"grainyard history" lists them.',
   not_an_ansible_grain: 'Name that grain, and no other, with --grain.',
 };

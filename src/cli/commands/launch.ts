@@ -7,13 +7,14 @@ import { openRemote } from '../session/remote.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
 import { type Action, EXIT } from './options.ts';
-import { readValues } from './values.ts';
+import { readReferences, readValues } from './values.ts';
 
 export const act: Action = async ([blueprint], options) => {
   const body = {
     blueprint_name: blueprint,
     environment_name: options.name,
     inputs: await readValues('--input', options.input, options.inputs),
+    env_references_values: readReferences(options),
     duration: options.duration,
     source: { repository_name: options.repository, branch: options.branch },
   };

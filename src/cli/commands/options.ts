@@ -9,6 +9,8 @@ export interface Options {
   passEnv?: string;
   input?: string[];
   inputs?: string;
+  reference?: string[];
+  allSpaces?: boolean;
   name?: string;
   param?: string[];
   params?: string;

@@ -1,3 +1,4 @@
+import type { Environment } from '../../client/index.ts';
 import { formatDrift, readDriftSchedule } from '../operations/drift.ts';
 import { formatApproval, isReview } from '../progress/approvals.ts';
 import { followProgress } from '../progress/follow.ts';
@@ -37,6 +38,7 @@ export const act: Action = ([idOrName = ''], options) =>
     const notes = [
       indent(formatTable(rows)),
       ...(ended ? [] : [formatDrift(out, environment, await readDriftSchedule(target))]),
+      ...describeSharing(environment).map(plainLine),
       ...errors.map((error) => formatProblem(out, 'error', error)),
       ...warnings.map((warning) => formatProblem(out, 'warning', warning)),
       ...approvals.map((approval) => formatApproval(out, approval)),
@@ -47,3 +49,18 @@ export const act: Action = ([idOrName = ''], options) =>
     for (const note of notes) out.say(`\n${note}`);
     return exitCodeOf(environment);
   });
+
+function describeSharing({
+  is_published,
+  incoming_connections_count: users,
+  details,
+}: Environment): string[] {
+  const uses = details.definition.env_references.map(
+    ({ reference_name, reference_display_value: name, changed_outputs: changed }) => {
+      const update = changed.length > 0 ? ` An update takes its new outputs: ${changed.join(', ')}.` : '';
+      return `It uses ${name} as "${reference_name}".${update}`;
+    },
+  );
+  const published = `It is ${is_published ? 'published' : 'no longer published'}. Environments that use it: ${String(users)}.`;
+  return is_published || users > 0 ? [published, ...uses] : uses;
+}

@@ -14,6 +14,7 @@ export interface Definition {
 const INPUTS = {
   '-i, --input <name=value>': 'an input; repeat it for more',
   '--inputs <file>': 'inputs from a YAML or JSON file, which suits secrets',
+  '--reference <name=environment>': 'a published environment for one of its env_references',
 };
 const DATA_DIR = { '--data-dir <folder>': "Grainyard's data directory (GRAINYARD_DATA_DIR)" };
 const PASS_ENV = { '--pass-env <names>': 'further variables that local runs inherit (GRAINYARD_PASS_ENV)' };
@@ -175,6 +176,22 @@ export const USING: Definition[] = [
     examples: ['retry first --wait', 'retry first pages'],
     notes: `Grains keep the files that they were deployed with.\n${NAMING}`,
     load: () => import('./retry.ts'),
+  },
+  {
+    usage: 'publish <environment> [space...]',
+    summary: 'let environments of its own space, and of the named ones, use it',
+    flags: { '--all-spaces': 'those of every space', ...ANYWHERE },
+    examples: ['publish database', 'publish database payments billing'],
+    notes: `They can read all its outputs, sensitive ones too. Run again, it replaces the spaces.\n${NAMING}`,
+    load: () => import('./publish.ts'),
+  },
+  {
+    usage: 'unpublish <environment>',
+    summary: 'let no further environment use it',
+    flags: ANYWHERE,
+    examples: ['unpublish database'],
+    notes: `The environments that use it keep it.\n${NAMING}`,
+    load: () => import('./unpublish.ts'),
   },
   {
     usage: 'end <environment>',

@@ -3,7 +3,7 @@ import { operate, submit } from '../operations/operate.ts';
 import { withEnvironment } from '../session/open.ts';
 import { aside } from '../terminal/screen.ts';
 import type { Action, Options } from './options.ts';
-import { readValues } from './values.ts';
+import { readReferences, readValues } from './values.ts';
 
 export const act: Action = ([idOrName = ''], options) => requestUpdate('update', idOrName, options);
 
@@ -15,9 +15,18 @@ export async function requestUpdate(
   const { branch, tag, commit, latest, review, allowRemoval } = options;
   const inputs = await readValues('--input', options.input, options.inputs);
   const source = (branch ?? tag ?? commit) === undefined ? undefined : { branch, tag, commit };
-  const request = { kind, source, latest, inputs, review, allow_removal: allowRemoval };
+  const references = readReferences(options);
+  const request = {
+    kind,
+    source,
+    latest,
+    inputs,
+    env_references_values: references,
+    review,
+    allow_removal: allowRemoval,
+  };
   return withEnvironment(idOrName, options, 'execute', (target) => {
-    if (!source && !latest && Object.keys(inputs).length === 0)
+    if (!source && !latest && !references && Object.keys(inputs).length === 0)
       aside.say('The files and the inputs stay as they are. For newer files, add --latest.');
     return operate(target, options, () =>
       options.local ? updateLocally(target, request, options) : submit(target, request, options),

@@ -5,6 +5,7 @@ import { parseJsonText } from '../../blueprint/text-checks.ts';
 import { parseYaml } from '../../blueprint/yaml/parse.ts';
 import { toJson } from '../../blueprint/yaml/tree.ts';
 import { Refusal } from '../../problem.ts';
+import type { Options } from './options.ts';
 
 const CAUSES: Record<string, string> = {
   ENOENT: 'there is no such file',
@@ -25,6 +26,12 @@ export async function readValues(
       'Write a line such as "size: small".',
     );
   return { ...filed, ...Object.fromEntries(readPairs(flag, pairs)) };
+}
+
+export function readReferences({
+  reference,
+}: Pick<Options, 'reference'>): Record<string, string> | undefined {
+  return reference && Object.fromEntries(readPairs('--reference', reference));
 }
 
 export function readPairs(flag: string, pairs: string[] = []): [string, string][] {

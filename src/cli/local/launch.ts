@@ -1,6 +1,7 @@
 import { unwrap } from '../../client/index.ts';
 import { stringifyJson } from '../../json-text.ts';
 import type { Options } from '../commands/options.ts';
+import { readReferences } from '../commands/values.ts';
 import type { Installation } from '../session/session.ts';
 import { HOME, withWorkingTree } from './connect-tree.ts';
 import { writeRecord } from './records.ts';
@@ -19,7 +20,7 @@ export interface Given {
 export async function launchLocally(
   installation: Installation,
   { root, file, content, inputs, supplies }: Given,
-  { name, rm }: Options,
+  { name, rm, reference }: Options,
 ): Promise<string> {
   const { client, space } = installation;
   const origin = { root, file, stores: [...supplies.stores] };
@@ -29,7 +30,13 @@ export async function launchLocally(
     unwrap(
       client.POST('/api/spaces/{space}/environments', {
         params: { path: { space } },
-        body: { inputs, environment_name: name, blueprint_name: blueprintName, repository_name: HOME },
+        body: {
+          inputs,
+          env_references_values: readReferences({ reference }),
+          environment_name: name,
+          blueprint_name: blueprintName,
+          repository_name: HOME,
+        },
         bodySerializer: stringifyJson,
       }),
     ),

@@ -1,5 +1,6 @@
 import type { OperationDetail } from '../../client/index.ts';
 import type { Options } from '../commands/options.ts';
+import { readReferences } from '../commands/values.ts';
 import { KIND_NAMES } from '../operations/format.ts';
 import { cancel, followLocally } from '../operations/operate.ts';
 import { readOperation } from '../operations/read.ts';
@@ -32,6 +33,7 @@ export async function rerun({ installation, record }: Live, given: Given, option
     review: true,
     allow_removal: options.allowRemoval,
     inputs,
+    env_references_values: readReferences(options),
   } as const;
   const stores = [...new Map([...record.stores, ...supplies.stores])];
   const id = await updateLocally(target, request, options, { root, file, stores });

@@ -12,6 +12,7 @@ import { Inputs } from './inputs.tsx';
 import { Outputs } from './outputs.tsx';
 import { useLastDecisions, usePathTo, useResources, useRuns, useTabContext } from './queries.ts';
 import { Timeline } from './runs/timeline.tsx';
+import { SharingNotices } from './sharing-notices.tsx';
 import { PendingReview } from './update/pending-review.tsx';
 import { UpdateAvailable } from './update-available.tsx';
 
@@ -26,6 +27,7 @@ export function OverviewTab(): ReactNode {
       <Failures environment={environment} />
       <DriftNotice environment={environment} />
       <UpdateAvailable environment={environment} onUpdate={() => openUpdate({ version: 'latest' })} />
+      <SharingNotices environment={environment} onUpdate={() => openUpdate({})} />
       <Loaded query={useRuns({ latest: true })}>
         {(runs) => <Deployment runs={underPresentPaths(runs, grains)} />}
       </Loaded>

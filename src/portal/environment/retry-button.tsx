@@ -9,7 +9,7 @@ import { Form, FormFailure, SubmitButton } from '../ui/form.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { isIn, leavesOf, listDrifted, nameSome } from './grains.ts';
 import { useEnvironmentRef } from './queries.ts';
-import { useSync } from './update/latest-commits.ts';
+import { hasNewerCommit, useSync } from './update/latest-commits.ts';
 
 interface Props {
   environment: Environment;
@@ -36,7 +36,8 @@ function RetryDialog({ environment, onUpdate, onClose }: Props & { onClose: () =
   const params = { path: useEnvironmentRef() };
   const sync = useSync(environment, isDeveloper);
   const { grains, drift } = environment.details.state;
-  const { detected: hasNewer, deployed_commit_sha: deployed, latest_commit_sha: latest } = drift.asset;
+  const { deployed_commit_sha: deployed, latest_commit_sha: latest } = drift.asset;
+  const hasNewer = hasNewerCommit(environment);
   const offersUpdate = hasNewer && isDeveloper;
   const isTeardown = environment.attention !== undefined;
   const title = isTeardown ? 'Retry the teardown?' : 'Retry what failed?';

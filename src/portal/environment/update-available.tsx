@@ -3,6 +3,7 @@ import type { Environment } from '../../client/index.ts';
 import { useAccess } from '../session/access.ts';
 import { Commit } from '../ui/commit.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { hasNewerCommit } from './update/latest-commits.ts';
 
 export function UpdateAvailable({
   environment,
@@ -13,10 +14,11 @@ export function UpdateAvailable({
 }): ReactNode {
   const { isDeveloper } = useAccess();
   const { state, computed_status: status } = environment.details;
-  const { detected, deployed_commit_sha: deployed, latest_commit_sha: latest } = state.drift.asset;
+  const { deployed_commit_sha: deployed, latest_commit_sha: latest } = state.drift.asset;
   // A file that keeps the environment applies each commit that concerns it.
   if (environment.eac?.enabled) return null;
-  if (!detected || !['Active', 'Active With Error', 'Terminating Failed'].includes(status)) return null;
+  if (!hasNewerCommit(environment) || !['Active', 'Active With Error', 'Terminating Failed'].includes(status))
+    return null;
   return (
     <Notice
       tone="info"

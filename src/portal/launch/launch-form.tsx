@@ -4,6 +4,8 @@ import { useNavigate } from 'react-router';
 import { type Problem, type Schemas, unwrap } from '../../client/index.ts';
 import { findLosses, isRequired } from '../inputs/edits.ts';
 import { InputFields } from '../inputs/input-fields.tsx';
+import { ReferenceFields } from '../inputs/reference-fields.tsx';
+import { requestReferences } from '../inputs/references.ts';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { pathTo } from '../shell/paths.ts';
@@ -36,13 +38,23 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
   // What was entered in a field that has since been hidden is not sent.
   const shown = form.inputs.filter(({ name }) => form.sections.some(({ inputs }) => inputs.includes(name)));
   const fields = shown.map((input) => ({ input }));
-  const body = buildLaunch(blueprint, draft, fields);
-  const missing = fields.filter((field) => isRequired(field) && !edits.has(field.input.name));
+  const body = {
+    ...buildLaunch(blueprint, draft, fields),
+    ...requestReferences(form.env_references, draft.references),
+  };
+  const missing = [
+    ...fields
+      .filter((field) => isRequired(field) && !edits.has(field.input.name))
+      .map(({ input }) => input.name),
+    ...form.env_references.map(({ name }) => name).filter((name) => !draft.references?.get(name)),
+  ];
   const plan = usePlan(!isBlocked && (missing.length === 0 || edits.size > 0) ? body : undefined);
   const place = (error: Error | null): Problem[] =>
     problemsOf(error).map((problem) => placeProblem(problem, fields, edits));
   // An input that has not been reached yet is no mistake until the launch.
-  const problems = place(plan.error).filter(({ code }) => code !== 'missing_input');
+  const problems = place(plan.error).filter(
+    ({ code }) => code !== 'missing_input' && code !== 'missing_reference',
+  );
 
   async function launch(headers: OnceHeaders): Promise<Schemas['Launched']> {
     const losses = findLosses(fields, edits);
@@ -75,6 +87,16 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
               onChange={(duration) => onChange({ ...draft, duration })}
             />
           </div>
+          {form.env_references.length > 0 && (
+            <div className="card-body stack">
+              <ReferenceFields
+                declared={form.env_references}
+                choices={draft.references}
+                problems={problems}
+                onChange={(references) => onChange({ ...draft, references })}
+              />
+            </div>
+          )}
           {fields.length > 0 && (
             <div className="card-body stack">
               <InputFields
@@ -102,7 +124,7 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
       </Form>
       <div className="stack">
         {children}
-        {!isBlocked && <PlanCard plan={plan} missing={missing.map(({ input }) => input.name)} />}
+        {!isBlocked && <PlanCard plan={plan} missing={missing} />}
         <CurlCard launch={body} inputs={shown} />
       </div>
     </div>

@@ -1,11 +1,13 @@
 import type { Problem, Schemas } from '../../client/index.ts';
 import { type EditableInput, type Edits, requestInputs } from '../inputs/edits.ts';
+import type { ReferenceChoices } from '../inputs/references.ts';
 
 export interface Draft {
   name: string;
   /** Empty for no end, and undefined until the user chooses one. */
   duration?: string;
   edits: Edits;
+  references?: ReferenceChoices;
 }
 
 export function durationOf({ duration }: Draft, policies: Schemas['Policies']): string {

@@ -11,6 +11,7 @@ import { Values } from '../values.tsx';
 import { Collaborators } from './collaborators.tsx';
 import { HostKeys } from './host-keys.tsx';
 import { Labels } from './labels.tsx';
+import { Connections, Publishing } from './sharing.tsx';
 import { States } from './states.tsx';
 
 export function DetailsTab(): ReactNode {
@@ -22,8 +23,10 @@ export function DetailsTab(): ReactNode {
         <div className="stack">
           <Labels environment={environment} />
           <Collaborators environment={environment} />
+          {!environment.is_workflow && <Publishing environment={environment} />}
         </div>
       </div>
+      <Connections environment={environment} />
       <HostKeys />
       <States />
     </>

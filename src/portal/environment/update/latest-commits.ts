@@ -51,6 +51,12 @@ async function syncRepository(space: string, name: string): Promise<void> {
     );
 }
 
+/** `detected` is also true for new outputs of an environment that it uses. */
+export function hasNewerCommit({ details }: Environment): boolean {
+  const { detected, deployed_commit_sha: deployed, latest_commit_sha: latest } = details.state.drift.asset;
+  return detected && latest !== null && latest !== deployed;
+}
+
 /** Each commit that the grains are deployed from, once. The blueprint's stands in when no grain has a source. */
 export function listSources({ details: { state, definition } }: Environment): TrackedSource[] {
   const sources = leavesOf(state.grains)

@@ -1,5 +1,6 @@
 import type { OperationRequest, Problem } from '../../../client/index.ts';
 import { type EditableInput, type Edits, requestInputs } from '../../inputs/edits.ts';
+import type { ReferenceChoices } from '../../inputs/references.ts';
 
 export const VERSIONS = ['deployed', 'latest', 'branch', 'tag', 'commit'] as const;
 
@@ -11,6 +12,7 @@ export interface Draft {
   /** Of a rollback, which takes the place of the version and the inputs. */
   revision?: number;
   edits: Edits;
+  references?: ReferenceChoices;
   /** The grains that the server has said it would destroy. */
   removals: string[];
   allowsRemoval: boolean;
@@ -33,7 +35,7 @@ export function newDraft({ version = 'deployed', revision }: UpdateStart): Draft
 
 /** A removal was allowed for one update, so another version or other inputs must ask again. */
 export function editDraft(draft: Draft, changes: Partial<Draft>): Draft {
-  const isAnother = ['version', 'ref', 'edits'].some((field) => field in changes);
+  const isAnother = ['version', 'ref', 'edits', 'references'].some((field) => field in changes);
   return {
     ...draft,
     ...(isAnother && { removals: [], allowsRemoval: false }),

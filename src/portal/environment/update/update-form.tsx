@@ -3,6 +3,8 @@ import { type ReactNode, useEffect, useRef } from 'react';
 import type { Environment, OperationRequest, Problem } from '../../../client/index.ts';
 import { findLosses, withKeptValues } from '../../inputs/edits.ts';
 import { InputFields } from '../../inputs/input-fields.tsx';
+import { ReferenceFields } from '../../inputs/reference-fields.tsx';
+import { isAboutReference, requestReferences } from '../../inputs/references.ts';
 import { TextField } from '../../ui/field.tsx';
 import { focusFirstInvalid } from '../../ui/form.tsx';
 import { submitTo } from '../../ui/form-values.ts';
@@ -30,7 +32,12 @@ export function UpdateForm(props: Props): ReactNode {
   const isForTeardown = environment.details.computed_status === 'Terminating Failed';
   const inputs = useUpdateInputs(draft, environment);
   const fields = withKeptValues(inputs.form?.inputs ?? [], environment.details.definition.inputs);
-  const atFields = problems.filter(({ path }) => fields.some(({ input }) => path === `inputs.${input.name}`));
+  const declared = inputs.form?.env_references ?? [];
+  const atFields = problems.filter(
+    (problem) =>
+      fields.some(({ input }) => problem.path === `inputs.${input.name}`) ||
+      declared.some((reference) => isAboutReference(problem, reference)),
+  );
   // The check box names the removals. Under protection, the first problem names them all.
   const others = problems.filter(({ code, hint }) =>
     code === 'removal_not_allowed' ? draft.allowsRemoval && hint : code !== 'environment_protected' || hint,
@@ -48,7 +55,12 @@ export function UpdateForm(props: Props): ReactNode {
     <form
       ref={form}
       className="stack"
-      onSubmit={submitTo(() => onSubmit(buildUpdate(draft, fields, !isForTeardown)))}
+      onSubmit={submitTo(() =>
+        onSubmit({
+          ...buildUpdate(draft, fields, !isForTeardown),
+          ...requestReferences(declared, draft.references),
+        }),
+      )}
     >
       {isForTeardown && (
         <Notice tone="info">
@@ -62,6 +74,17 @@ export function UpdateForm(props: Props): ReactNode {
       )}
       {inputs.isLoading && <Loading />}
       <Failure error={inputs.error} />
+      {declared.length > 0 && (
+        <section className="stack">
+          <h3>References</h3>
+          <ReferenceFields
+            {...{ declared, problems, isForTeardown }}
+            used={environment.details.definition.env_references}
+            choices={draft.references}
+            onChange={(references) => onChange({ references })}
+          />
+        </section>
+      )}
       {fields.length > 0 && (
         <section className="stack">
           <h3>Inputs</h3>

@@ -7,7 +7,7 @@ import { TextField } from '../../ui/field.tsx';
 import { Notice } from '../../ui/notice.tsx';
 import { Segments } from '../../ui/segments.tsx';
 import { type Draft, VERSIONS } from './request.ts';
-import { listSources, type TrackedSource } from './latest-commits.ts';
+import { hasNewerCommit, listSources, type TrackedSource } from './latest-commits.ts';
 
 interface Props {
   environment: Environment;
@@ -44,7 +44,7 @@ export function VersionField({ environment, sync, draft, onChange }: Props): Rea
           <Source key={index} source={source} isLooking={sync.isLoading} />
         ))}
       </ul>
-      {isDeveloper && draft.version === 'deployed' && environment.details.state.drift.asset.detected && (
+      {isDeveloper && draft.version === 'deployed' && hasNewerCommit(environment) && (
         <Notice tone="warn">
           This update keeps the deployed commit. To take the newer one, choose Latest.
         </Notice>
