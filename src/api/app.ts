@@ -45,7 +45,7 @@ import { portalRoutes } from './routes/portal.ts';
 import { pushRoutes, pushSecretRoutes } from './routes/pushes.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { restoreRoutes } from './routes/restore.ts';
-import { resourceActionRoutes } from './routes/resource-actions.ts';
+import { escapeGrainPath, resourceActionRoutes } from './routes/resource-actions.ts';
 import { runRoutes } from './routes/runs.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
 import { sessionRoutes } from './routes/sessions.ts';
@@ -71,6 +71,7 @@ export async function buildApp(
     ...logOptions(log),
     ...listenerOptions(settings),
     bodyLimit: MAX_BODY_BYTES,
+    rewriteUrl: escapeGrainPath,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 1000 },
     frameworkErrors: replyToError,
     forceCloseConnections: 'idle',

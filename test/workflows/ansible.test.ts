@@ -165,6 +165,29 @@ test('a built-in grain runs once for each matching resource, with its attributes
   expect((await app.settled()).computed_status).toBe('Active');
   const action = (path: string) => server.request('POST', `${app.path}/vms/${path}`, { force: false });
 
+  const caller = {
+    api_url: server.url(),
+    space: space.name,
+    environment: app.id,
+    grain_fullname: 'vms',
+    resource: 'terraform_data.b',
+  };
+  const started = { workflow_name: 'power', repository_name: 'assets', owner_email: 'ops@example.com' };
+  const calling = await server.createSpace({
+    'blueprints/call.yaml': blueprint({
+      grains: {
+        call: ansibleGrain('call.yaml', { 'env-vars': { TORQUE_API_TOKEN: server.token }, outputs: ['ids'] }),
+      },
+      outputs: { ids: { value: '{{ .grains.call.outputs.ids }}' } },
+    }),
+    'call.yaml': playbook(
+      { 'torque.collections.execute_resource_workflow': { ...caller, ...started }, register: 'one' },
+      { 'torque.collections.execute_action': { ...caller, action: 'power' }, register: 'two' },
+      exporting({ ids: ['{{ one.response.id }}', '{{ two.response.workflow_run_id }}'] }),
+    ),
+  });
+  const call = await calling.launch('call');
+
   const [each, ec2, one] = await Promise.all([
     runWorkflow(space, 'each', { environment_id: app.id }),
     runWorkflow(space, 'ec2', { environment_id: app.id }),
@@ -183,6 +206,10 @@ test('a built-in grain runs once for each matching resource, with its attributes
       result: { got: '{{ 6 * 7 }}' },
     },
   ]);
-  expect((await action('terraform_data.c/run_action/power')).body.errors[0].code).toBe('resource_not_found');
+  expect((await call.settled()).computed_status, await call.log('call')).toBe('Active');
+  for (const id of (await call.outputs()).ids) expect((await finished(space, id)).found).toEqual(one.found);
+  expect((await action('inner/terraform_data.b/run_action/power')).body.errors).toMatchObject([
+    { code: 'resource_not_found', message: expect.stringContaining('"vms/inner"') },
+  ]);
   expect((await action('terraform_data.b/run_action/each')).body.errors[0].code).toBe('action_not_found');
 });

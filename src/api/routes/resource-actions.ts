@@ -14,6 +14,13 @@ const startedAction = acceptedSchema
   .extend({ workflow_run_id: z.string().optional().describe('The run, if the name is that of a workflow.') })
   .meta({ id: 'StartedResourceAction' });
 
+const NESTED_GRAIN = /^(\/api\/spaces\/[^/]+\/environments\/[^/]+\/)([^?]+)(?=\/[^/]+\/run_action\/[^/]+$)/;
+
+/** Torque's clients leave the slashes of a nested grain's path as they are, and a route's parameter can have none. */
+export function escapeGrainPath({ url = '' }: { url?: string }): string {
+  return url.replace(NESTED_GRAIN, (_, start: string, path: string) => start + path.replaceAll('/', '%2F'));
+}
+
 export function resourceActionRoutes(api: Api, context: ServerContext): void {
   api.post(
     `${ENVIRONMENT}/:grain/:resource/run_action/:action`,

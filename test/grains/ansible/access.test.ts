@@ -45,8 +45,11 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
       { raw: 'printf %s "$USER@$MACHINE"', register: 'who' },
       exporting('{{ {inventory_hostname: [who.stdout] + group_names} }}'),
     ];
+    const local = { raw: 'test -z "$MACHINE"' };
     const { job } = await addHosts(own, [], bound);
-    const files = { 'site.yml': stringify([play('all', tasks)]) };
+    const files = {
+      'site.yml': stringify([play('all', tasks), play('web1', [local], { connection: 'local' })]),
+    };
     expect((await runJob(job, { bin, env, hostKeys, files })).outcome).toEqual({
       ...{ exitCode: 0, warnings: [] },
       outputs: { web1: ['other@web', 'site', 'sorted', 'web'], db1: ['other@db', 'db', 'sorted'] },

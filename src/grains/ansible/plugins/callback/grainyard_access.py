@@ -84,7 +84,7 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
     def _describe(self, host: Host) -> None:
         variables = self._read_variables(host)
         # A play that only calls an API for a host does not make that host local.
-        if host.name not in self._variables or not str(variables["ansible_connection"]).endswith("local"):
+        if host.name not in self._variables or not str(variables.get("ansible_connection")).endswith("local"):
             self._variables[host.name] = variables
         access = {
             "groups": sorted({group.name for group in host.get_groups()} - {"all", "ungrouped"}),
@@ -162,15 +162,15 @@ def settings_of(play: Play, host: Host, templar: Templar) -> dict[str, object]:
         "private_key_file": context.CLIARGS.get("private_key_file") or constants.DEFAULT_PRIVATE_KEY_FILE,
         "password": read_password("connection_password_file"),
         "become_password": read_password("become_password_file"),
-        "connection": "ssh",
     }
     for name, value in (
-        ("connection", play.connection),
+        # As a variable, the default would outrank the `connection: local` of a workflow's play.
+        ("connection", None if play.connection in ("ssh", "smart") else play.connection),
         ("user", play.remote_user or constants.DEFAULT_REMOTE_USER),
         ("port", play.port or constants.DEFAULT_REMOTE_PORT),
     ):
         with contextlib.suppress(AnsibleError):
-            settings[name] = templar.template(value) if value else settings.get(name)
+            settings[name] = value and templar.template(value)
     return settings
 
 
