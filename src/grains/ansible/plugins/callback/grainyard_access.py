@@ -1,4 +1,4 @@
-"""Tells `targets.ts` the groups of each host and how the playbook connects to it, for workflows to do the same.
+"""Tells `targets.ts` the groups of each host and how the playbook connects to it, for use by workflows.
 
 A workflow has neither the deploy's repository nor its vaults, so values are rendered, and the files that they
 name are copied.

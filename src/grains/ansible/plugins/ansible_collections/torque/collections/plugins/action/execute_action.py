@@ -1,4 +1,4 @@
-"""Starts an action on a resource. It takes the arguments of the module of this name in Torque's collection."""
+"""Starts an action on a resource, with the arguments of Torque's module of this name."""
 
 from __future__ import annotations
 
@@ -16,5 +16,11 @@ class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, object] | None = None) -> dict[str, object]:
         super().run(tmp, task_vars)
         _, given = self.validate_argument_spec({**RESOURCE_ARGUMENTS, "action": REQUIRED_TEXT})
-        path = [given["environment"], given["grain_fullname"], given["resource"], "run_action", given["action"]]
-        return post(given, path, {}, self._task.check_mode)
+        path = [
+            given["environment"],
+            given["grain_fullname"],
+            given["resource"],
+            "run_action",
+            given["action"],
+        ]
+        return dict(post(given, path, {}, self._task.check_mode))

@@ -1,4 +1,4 @@
-"""Starts a workflow on a resource. It takes the arguments of the module of this name in Torque's collection."""
+"""Starts a workflow on a resource, with the arguments of Torque's module of this name."""
 
 from __future__ import annotations
 
@@ -36,4 +36,4 @@ class ActionModule(ActionBase):  # type: ignore[misc]
                 "resource_id": given["resource"],
             },
         }
-        return post(given, [], body, self._task.check_mode)
+        return dict(post(given, [], body, self._task.check_mode))
