@@ -17,6 +17,7 @@ import { agentProtocolRoutes } from './routes/agent-protocol.ts';
 import { agentTokenRoutes } from './routes/agent-tokens.ts';
 import { agentRoutes } from './routes/agents.ts';
 import { approvalRoutes } from './routes/approvals.ts';
+import { attachmentRoutes } from './routes/attachments.ts';
 import { auditRoutes } from './routes/audit.ts';
 import { blueprintRoutes } from './routes/blueprints.ts';
 import { byNameRoutes } from './routes/by-name.ts';
@@ -119,6 +120,7 @@ export async function buildApp(
       keptEnvironmentRoutes(api, context);
       operationRoutes(api, context, waits);
       updateRoutes(api, context);
+      attachmentRoutes(api, context);
       driftRoutes(api, context);
       deployedRoutes(api, context);
       resourceActionRoutes(api, context);

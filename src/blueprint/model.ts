@@ -179,6 +179,7 @@ export interface Outline {
   displayName?: string;
   hasIcon?: true;
   workflow?: WorkflowDefinition;
+  references?: ReferenceDefinition[];
   inputs: InputDefinition[];
   outputs: Pick<OutputDefinition, 'name' | 'value' | 'kind' | 'quick'>[];
   grains: Pick<GrainDefinition, 'name' | 'kind'>[];

@@ -63,7 +63,7 @@ function outlineOf(blueprint: Blueprint | undefined): Outline {
     ...(description !== undefined && { description }),
     ...(displayName !== undefined && { displayName }),
     ...(blueprint?.presentation?.icon !== undefined && { hasIcon: true }),
-    ...(blueprint?.workflow && { workflow: blueprint.workflow }),
+    ...(blueprint?.workflow && { workflow: blueprint.workflow, references: blueprint.references }),
     inputs,
     outputs: outputs.map(({ name, value, kind, quick }) => ({
       name,

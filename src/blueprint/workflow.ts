@@ -27,6 +27,9 @@ export const WORKFLOW_EVENTS = [
 
 export type WorkflowEvent = (typeof WORKFLOW_EVENTS)[number];
 
+/** Grainyard has no tag policies, and does not measure whether an environment is used. */
+export const EVENTS_THAT_NEVER_OCCUR: WorkflowEvent[] = ['Tag Updates Detected', 'Environment Idle'];
+
 export type Trigger =
   /** With no groups, anyone who may launch can start it. */
   | { type: 'manual'; groups: string[] }

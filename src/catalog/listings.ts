@@ -115,11 +115,11 @@ export async function setEnabled(
   catalog: Catalog,
   space: SpaceRef,
   ref: BlueprintRef,
-  enabledBy: string | null,
+  enabler: { email: string; isAdmin: boolean } | null,
 ): Promise<void> {
   const stored = await findStored(catalog, space, ref);
-  if (enabledBy !== null && stored.workflowScope === null) throw notAWorkflow(stored.name);
-  await updateStored(catalog, stored, { enabledBy, enabledAt: enabledBy === null ? null : new Date() });
+  if (enabler && stored.workflowScope === null) throw notAWorkflow(stored.name);
+  await updateStored(catalog, stored, { enabledBy: enabler?.email ?? null, enabledAt: enabler && new Date(), enabledAsAdmin: enabler?.isAdmin ?? false });
 }
 
 async function updateStored(

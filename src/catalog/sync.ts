@@ -200,6 +200,7 @@ async function replaceBlueprints(
           workflowScope: summary.outline.workflow?.scope,
           enabledBy: before?.enabledBy,
           enabledAt: before?.enabledAt,
+          enabledAsAdmin: before?.enabledAsAdmin,
           modifiedAt: before && parseSummary(before.summary).blobId === blobId ? before.modifiedAt : now,
         };
       });

@@ -12,13 +12,14 @@ const RECHECK_MS = 3000;
 
 /**
  * What changed: an environment's status or events, a space's repositories, an agent's queued runs, a run's log or its
- * wish to be cancelled, or what webhooks have to send.
+ * wish to be cancelled, what webhooks have to send, or which workflows have to start.
  */
-type Subject = 'environment' | 'events' | 'repositories' | 'queue' | 'log' | 'cancel' | 'deliveries';
+type Subject = 'environment' | 'events' | 'repositories' | 'queue' | 'log' | 'cancel' | 'deliveries' | 'firings';
 
 export type Topic = `${Subject}:${string}`;
 
 export const DELIVERIES_DUE: Topic = 'deliveries:due';
+export const FIRINGS_DUE: Topic = 'firings:due';
 
 export interface Notifications {
   /** Returns the function that unsubscribes. */

@@ -5,10 +5,8 @@ import { isDatabaseUnavailable } from '../db/errors.ts';
 import { enqueue, removeDeadJobs } from '../db/queue.ts';
 import { expireReview, findExpiredReviews } from '../environments/commands/cancel.ts';
 import { endIfDue } from '../environments/commands/end.ts';
-import { fireSchedules } from '../environments/commands/schedules.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { findOverdue, findStalled, QUEUE_TASK } from '../environments/store/operations.ts';
-import { findDueSchedules } from '../environments/store/schedules.ts';
 import { beginOrStopRun, findDueRuns } from '../workflows/begin-run.ts';
 import { closeRun, requeueRun } from './close.ts';
 import { replaceLostJobs } from './pin-late.ts';
@@ -18,7 +16,7 @@ import { findExpired, remindAgents } from './store/leases.ts';
 export async function sweep(
   context: ServerContext,
   log: Logger,
-  { servingSeconds, ignoresSchedules }: { servingSeconds: number; ignoresSchedules?: boolean },
+  servingSeconds: number,
 ): Promise<void> {
   const { prisma, leases } = context.db;
   // One row that cannot be handled must not hold up the rest.
@@ -57,10 +55,6 @@ export async function sweep(
 
   const unreviewed = await attempt(findExpiredReviews(leases));
   for (const id of unreviewed ?? []) await change(id, () => expireReview(impatient, id));
-
-  const due = ignoresSchedules ? [] : await attempt(findDueSchedules(leases));
-  for (const id of new Set(due?.map(({ environmentId }) => environmentId)))
-    await change(id, () => fireSchedules(impatient, id));
 
   const stalled = (await attempt(findStalled(leases))) ?? [];
   await attempt(

@@ -35,7 +35,7 @@ export async function watchForRestore(
   const [identity = '', checks] = (await readFile(file, { encoding: 'utf8', flag: 'a+' })).split(' ');
   let last: LastCheck = { identity, checks: Number(checks) || 0 };
 
-  return async () => {
+  async function check(): Promise<void> {
     last =
       (await countCheck(db.leases, last, databaseFilesId)) ??
       (await db.prisma.$transaction((tx) => adopt(tx, last, databaseFilesId, log)));
@@ -45,7 +45,11 @@ export async function watchForRestore(
       .catch((error: unknown) => {
         log.warn({ err: error }, 'could not write to the data directory');
       });
-  };
+  }
+
+  // The sweep and the scheduler each check before they act.
+  let checking: Promise<void> | undefined;
+  return () => (checking ??= check().finally(() => (checking = undefined)));
 }
 
 /** Undefined unless the database is the one that was checked last. */

@@ -19,15 +19,19 @@ import { applyDueFiles, enqueueDueFiles } from '../environment-files/due.ts';
 import { startQueued } from '../environments/commands/start-queued.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { QUEUE_TASK } from '../environments/store/operations.ts';
+import { dispatchEvents } from '../environments/store/outbox.ts';
 import { PIN_TASK } from '../environments/store/runs.ts';
 import { repeat } from '../repeat.ts';
 import { createAgentApi } from '../runs/agent-api.ts';
 import { pinLateSources } from '../runs/pin-late.ts';
 import { sweep } from '../runs/sweep.ts';
+import { queueDeliveries } from '../webhooks/dispatch.ts';
 import { startSender } from '../webhooks/sender.ts';
+import { triggerWorkflows } from '../workflows/triggers/events.ts';
 import { setUpInstallation } from './installation.ts';
 import { announceKeys } from './keys/holders.ts';
 import { type RestoreSettings, watchForRestore } from './restore.ts';
+import { startScheduler } from './scheduler.ts';
 import { startUpkeep, type UpkeepSettings } from './upkeep.ts';
 import { trackUptime } from './uptime.ts';
 
@@ -44,7 +48,7 @@ export interface ServerOptions
   defaultAgentToken?: string;
   /** Runs at once on the built-in agent; 0 turns it off. */
   concurrency: number;
-  /** For a server that runs only while a command does. Actions and drift checks then start only when asked for. */
+  /** For a server that runs only while a command does. Actions, drift checks and workflows then start only when asked for. */
   ignoresSchedules?: boolean;
   log: Logger;
 }
@@ -95,15 +99,16 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     stops.push(() => gitWorkers.stop());
 
     const countUptime = trackUptime();
-    const { ignoresSchedules } = options;
     async function checkAndSweep(): Promise<void> {
       await checkForRestore();
-      await sweep(context, log, { ignoresSchedules, servingSeconds: countUptime() });
+      await sweep(context, log, countUptime());
     }
     stops.push(repeat(SWEEP_MS, checkAndSweep, log).stop);
     stops.push(repeat(SWEEP_MS, () => enqueueDueFiles(db.prisma), log).stop);
     stops.push(startUpkeep(context, options, log).stop);
-    stops.push(startSender(context, composeMessage, log).stop);
+    if (!options.ignoresSchedules) stops.push(startScheduler(context, checkForRestore, log).stop);
+    const dispatch = (): Promise<void> => dispatchEvents(context, [queueDeliveries, triggerWorkflows]);
+    stops.push(startSender(context, { dispatch, compose: composeMessage }, log).stop);
 
     stops.push(repeat(SWEEP_MS, () => removeDeadProcesses(db.prisma), log).stop);
 

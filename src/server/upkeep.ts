@@ -8,6 +8,7 @@ import { removeExpired, type Retention } from '../environments/store/retention.t
 import { redactInputs, redactParameters } from '../redaction/redact.ts';
 import { repeat } from '../repeat.ts';
 import { removeOldDeliveries } from '../webhooks/deliveries.ts';
+import { removeOldFirings } from '../workflows/triggers/firings.ts';
 
 const RETENTION_MS = 60_000;
 const REDACT_MS = 5000;
@@ -30,6 +31,7 @@ export function startUpkeep(
     repeat(REDACT_MS, () => redactParameters(context).then(() => redactInputs(context)), log),
     repeat(RETENTION_MS, () => removeUnusedTrees(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(context.db.prisma), log),
+    repeat(RETENTION_MS, () => removeOldFirings(context.db.prisma), log),
     repeat(RETENTION_MS, () => forgetOldResults(context.db.prisma), log),
   ];
   const polling = createBackground(log);

@@ -1,54 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Keyring } from '../access/keyring.ts';
 import type { Queries } from '../db/database.ts';
-import type { Environment } from '../db/generated/client.ts';
-import type { DatabaseContext } from '../environments/context.ts';
-import type { EventContext, NewEvent } from '../environments/model/events.ts';
 import { unseal } from '../environments/model/sealed.ts';
+import type { PendingEvent } from '../environments/store/outbox.ts';
 import { viewOutputs } from '../environments/views/environment.ts';
-import { type Notice, type Snapshot, type WebhookEvent, webhookEventOf } from './notices.ts';
+import { type Notice, type Snapshot, type WebhookEvent, webhookEventOf, webhookEventOfRun } from './notices.ts';
 import { sealForWebhook } from './sealed.ts';
 
-const EVENTS_A_PASS = 50;
-
-interface PendingEvent extends Pick<
-  Environment,
-  'name' | 'blueprintName' | 'ownerEmail' | 'automation' | 'spaceId' | 'outputs' | 'collaborators'
-> {
-  id: bigint;
-  environmentId: string;
-  at: Date;
-  data: string;
-  context: string;
-  space: string;
-  declarations: string;
-}
-
-/** Turns the outbox's pending events into deliveries, each once. Servers take turns, which keeps the events in order. */
-export async function dispatchEvents({ db, keyring }: DatabaseContext): Promise<void> {
-  while ((await db.prisma.event.count({ where: { pending: true }, take: 1 })) > 0) {
-    await db.prisma.$transaction(async (tx) => {
-      for (const event of await lockPending(tx)) await dispatch(tx, keyring, event);
-    });
-  }
-}
-
-function lockPending(tx: Queries): Promise<PendingEvent[]> {
-  return tx.$queryRaw`
-    SELECT v.id, v.environment_id AS "environmentId", at, data, context, v.outputs, declarations, automation, e.name, collaborators,
-      blueprint_name AS "blueprintName", owner_email AS "ownerEmail", space_id AS "spaceId", s.name AS space
-    FROM events v JOIN environments e ON e.id = v.environment_id JOIN spaces s ON s.id = space_id
-    JOIN revisions r ON r.environment_id = e.id AND number = (context::json ->> 'revision')::int
-    WHERE pending ORDER BY v.id LIMIT ${EVENTS_A_PASS} FOR NO KEY UPDATE OF v`;
-}
-
-async function dispatch(tx: Queries, keyring: Keyring, row: PendingEvent): Promise<void> {
-  const { id, environmentId, spaceId, at } = row;
-  await tx.event.updateMany({
-    where: { environmentId, id },
-    data: { pending: false, context: null, outputs: null },
-  });
-  const event = webhookEventOf(JSON.parse(row.data) as NewEvent);
+/** Turns one of the outbox's events into deliveries. */
+export async function queueDeliveries(tx: Queries, keyring: Keyring, row: PendingEvent): Promise<void> {
+  const { environmentId, spaceId, at } = row;
+  const event = row.isRun ? webhookEventOfRun(row.event) : webhookEventOf(row.event);
   if (!event) return;
   const notice = sealForWebhook(keyring, 'notice', noticeOf(keyring, event, row));
   // The lock passes over a webhook that is being removed, whose foreign key would fail the transaction.
@@ -60,15 +22,14 @@ async function dispatch(tx: Queries, keyring: Keyring, row: PendingEvent): Promi
 }
 
 function noticeOf(keyring: Keyring, event: WebhookEvent, row: PendingEvent): Notice {
-  const { environmentId: id, name, blueprintName, ownerEmail, automation, space } = row;
-  const { requester = ownerEmail, status, awaiting } = JSON.parse(row.context) as EventContext;
+  const { environmentId: id, name, blueprintName, ownerEmail, automation, space, isRun, event: cause } = row;
+  const { requester = ownerEmail, status, awaiting } = row.context;
   const outputs = viewOutputs(keyring, unseal(keyring, 'declarations', row.declarations).outputs, row);
   // An environment that needs no agent is already active when its launch commits.
   const state: Pick<Snapshot, 'status' | 'awaiting' | 'outputs'> =
-    event === 'EnvironmentLaunched'
+    event === 'EnvironmentLaunched' || event === 'WorkflowStarted'
       ? { status: 'launching', awaiting: false, outputs: [] }
       : { status, awaiting, outputs: outputs.map(({ name, value, kind }) => ({ name, value, kind })) };
-  const cause = JSON.parse(row.data) as NewEvent;
   return {
     drift:
       cause.type === 'drift'
@@ -77,6 +38,6 @@ function noticeOf(keyring: Keyring, event: WebhookEvent, row: PendingEvent): Not
     event,
     space,
     actor: requester,
-    environment: { id, name, blueprintName, ownerEmail, automation, ...state },
+    environment: { id, name, blueprintName, ownerEmail, automation, isRun, ...state },
   };
 }

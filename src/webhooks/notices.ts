@@ -14,6 +14,8 @@ export const WEBHOOK_EVENTS = [
   'EnvironmentForceEnded',
   'ActionFailed',
   'DriftDetected',
+  'WorkflowStarted',
+  'WorkflowFailed',
   'EnvironmentAwaitingApproval',
 ] as const;
 
@@ -36,6 +38,7 @@ export interface Snapshot {
   blueprintName: string;
   ownerEmail: string;
   automation: boolean;
+  isRun?: boolean;
   status: EnvironmentStatus;
   awaiting: boolean;
   /** Sensitive values are already masked. */
@@ -60,4 +63,10 @@ export function webhookEventOf(event: NewEvent): WebhookEvent | undefined {
   if (event.type !== 'request') return undefined;
   if (event.action === 'reschedule') return event.extended ? 'EnvironmentExtended' : 'EnvironmentRescheduled';
   return event.action === 'launch' ? 'EnvironmentLaunched' : undefined;
+}
+
+/** The same for a workflow's run, which webhooks do not hear of as an environment. */
+export function webhookEventOfRun(event: NewEvent): WebhookEvent | undefined {
+  if (event.type === 'request' && event.action === 'launch') return 'WorkflowStarted';
+  return event.type === 'environment' && event.status === 'failed' ? 'WorkflowFailed' : undefined;
 }

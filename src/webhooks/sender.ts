@@ -3,14 +3,13 @@ import { DELIVERIES_DUE } from '../db/notifications.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { repeat } from '../repeat.ts';
 import { attemptNext, type Compose } from './attempt.ts';
-import { dispatchEvents } from './dispatch.ts';
 
 const RESTART_MS = 1000;
 
-/** Sends what is due until stopped. Each webhook has its own line, so a slow receiver holds up only itself. */
+/** Has the outbox dispatched, and sends what is due, until stopped. Each webhook has its own line, so a slow receiver holds up only itself. */
 export function startSender(
   context: DatabaseContext,
-  compose: Compose,
+  { dispatch, compose }: { dispatch: () => Promise<void>; compose: Compose },
   log: Logger,
 ): { stop: () => Promise<void> } {
   const { prisma, notifications } = context.db;
@@ -28,7 +27,7 @@ export function startSender(
 
   async function openLines(): Promise<boolean> {
     if (signal.aborted) return true;
-    await dispatchEvents(context);
+    await dispatch();
     const due = await prisma.$queryRaw<{ id: string }[]>`
       SELECT DISTINCT webhook_id AS id FROM deliveries WHERE due_at <= now()`;
     for (const { id } of due) {

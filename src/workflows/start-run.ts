@@ -44,9 +44,9 @@ export function startRun(
 ): Promise<Launched> {
   const { trigger, target } = request;
   const actor: Actor = { ...actorOf(caller), ...(trigger && { trigger: 'schedule' }) };
-  // No header holds a line break, so no client can take a trigger's key. Its request may have changed since a crash.
+  // A trigger's request may have changed since a crash.
   const repeatable = trigger
-    ? { key: idempotencyKey && `trigger\n${idempotencyKey}`, request: { inputs: {} } }
+    ? { key: idempotencyKey && keyOfTrigger(idempotencyKey), request: { inputs: {} } }
     : { key: idempotencyKey, request: { ...request, inputs: request.inputs ?? {} } };
 
   return launchOnce(context, space, repeatable, async (idempotency) => {
@@ -79,6 +79,11 @@ export function startRun(
     });
     return { id, operationId, warnings: plan.notices };
   });
+}
+
+/** No header holds a line break, so no client can take a trigger's key. */
+export function keyOfTrigger(firingId: string): string {
+  return `trigger\n${firingId}`;
 }
 
 interface RunPlan {

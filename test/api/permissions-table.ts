@@ -22,7 +22,8 @@ export const TABLE: [string[], string][] = [
   ],
   [
     SIGNED_IN,
-    `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces`,
+    `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces;
+     GET /api/automation/workflows/:name`,
   ],
   [[], AGENT_CALLS.map((call) => `POST /api/agent/:version/${call}`).join(';')],
   [PEOPLE, `PUT /api/accounts/me/password`],
@@ -39,7 +40,7 @@ export const TABLE: [string[], string][] = [
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
      GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
      GET E/actions; GET E/rollback; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
-     GET E/publish-info; GET E/incoming_connections; GET E/plan/:handle;
+     GET E/publish-info; GET E/incoming_connections; GET E/plan/:handle; GET E/workflows; GET E/workflows_v2;
      GET E/input_form; GET E/presentation; GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,
   ],
   [
@@ -47,7 +48,8 @@ export const TABLE: [string[], string][] = [
     `DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
      PUT E/update_env; POST E/runs/:run/cancel; POST E/operations; POST E/operations/:operation/cancel;
      POST E/:grain/:resource/run_action/:action;
-     POST E/driftcheck/:grain; PUT E/drift_schedule; PUT E/labels; DELETE S/environments/by-name/:name`,
+     POST E/driftcheck/:grain; PUT E/drift_schedule; PUT E/labels;
+     PUT E/workflows; PATCH E/workflows_v2/:name; DELETE S/environments/by-name/:name`,
   ],
   [
     OWNERS,

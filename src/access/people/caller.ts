@@ -15,6 +15,8 @@ export interface Caller {
   roles: ReadonlyMap<number, SpaceRole>;
   /** Absent for the admin token. */
   token?: { id: string; isForOneSpace: boolean };
+  /** For a launch that a triggered workflow's run asks for: that run's place in its chain of triggers. */
+  chainDepth?: number;
 }
 
 export const ADMIN: Caller = { email: ADMIN_EMAIL, isAdmin: true, groups: [], roles: new Map() };
@@ -65,6 +67,14 @@ export async function findCallerInSpace(
   const [row] = await queries.$queryRaw<Row[]>`
     SELECT rights.* FROM users u, LATERAL (${RIGHTS}) rights WHERE u.id = ${userId}`;
   return row && callerOf(row, spaceId);
+}
+
+/** For what is done in a user's name without a request. A user who was added after `since` is someone else. */
+export async function findUserAsCaller(queries: Queries, email: string, since: Date): Promise<Caller | undefined> {
+  if (email === ADMIN_EMAIL) return ADMIN;
+  const [row] = await queries.$queryRaw<Row[]>`
+    SELECT rights.* FROM users u, LATERAL (${RIGHTS}) rights WHERE u.email = ${email} AND u.created_at <= ${since}`;
+  return row && callerOf(row, null);
 }
 
 function callerOf({ email, isAdmin, groups, grants }: Row, spaceId: number | null): Caller {

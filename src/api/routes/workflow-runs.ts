@@ -44,7 +44,7 @@ export function workflowRunRoutes(api: Api, context: ServerContext): void {
     async ({ body, caller, space }) => {
       agreed('space_name', space.name, body.space_name);
       const ref = { name: body.blueprint_name, repository: body.repository_name };
-      await setEnabled(context.catalog, space, ref, body.launch_allowed ? caller.email : null);
+      await setEnabled(context.catalog, space, ref, body.launch_allowed ? caller : null);
       return {};
     },
   );

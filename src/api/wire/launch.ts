@@ -4,6 +4,7 @@ import type { LaunchRequest } from '../../environments/planning/plan-launch.ts';
 import { ExactNumber, type JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import type { RunRequest } from '../../workflows/start-run.ts';
+import { attachmentFields, readAttachments } from './attachment-requests.ts';
 import { driftScheduleBody, readDriftSchedule } from './drift.ts';
 import { agreed, base64, flag, givenTime, malformed, name, text } from './fields.ts';
 import { warningsField } from './problems.ts';
@@ -46,6 +47,7 @@ export const launchBody = z
       .describe('A list or dict may be given as JSON text.'),
     exact_inputs: exactInputs,
     env_references_values: givenReferences,
+    ...attachmentFields,
     duration: z
       .string('must be ISO 8601 text, such as "PT2H"')
       .max(100)
@@ -118,6 +120,7 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
     inputs: (body.inputs ?? {}) as JsonObject,
     hasExactInputs: body.exact_inputs,
     references: readReferences(body.env_references_values),
+    attachments: readAttachments(body),
     duration: body.duration,
     endAt: body.scheduled_end_time,
     isProtected: body.enable_termination_protection,

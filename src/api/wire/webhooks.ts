@@ -216,7 +216,7 @@ function presentSnapshot(environment: Snapshot, space: string): object {
       })),
     },
     computed_status: environment.awaiting ? 'Awaiting' : COMPUTED_STATUS[status],
-    workflow_name: null,
+    workflow_name: environment.isRun ? blueprintName : null,
   };
 }
 

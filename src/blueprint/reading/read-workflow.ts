@@ -4,10 +4,12 @@ import { listNames } from '../suggest.ts';
 import { isTemplate } from '../template/compile.ts';
 import {
   checkTimeout,
+  EVENTS_THAT_NEVER_OCCUR,
   type Trigger,
   WORKFLOW_EVENTS,
   WORKFLOW_SCOPES,
   type WorkflowDefinition,
+  type WorkflowEvent,
   type WorkflowScope,
 } from '../workflow.ts';
 import { isNull, type ScalarNode, type Tree } from '../yaml/tree.ts';
@@ -145,10 +147,22 @@ function readTriggerOfType(type: Trigger['type'], section: Section, findings: Fi
       const nodes = section.scalars(section.take('event')?.value);
       if (nodes.length === 0)
         reportMissing(section, 'event', `List some of ${listNames(WORKFLOW_EVENTS)}.`, findings);
-      const events = nodes.flatMap((node) => findChoice(node, 'event', WORKFLOW_EVENTS, findings) ?? []);
+      const events = nodes.flatMap((node) => readEvent(node, findings) ?? []);
       return { type, events: [...new Set(events)] };
     }
   }
+}
+
+function readEvent(node: ScalarNode, findings: Findings): WorkflowEvent | undefined {
+  const event = findChoice(node, 'event', WORKFLOW_EVENTS, findings);
+  if (event && EVENTS_THAT_NEVER_OCCUR.includes(event)) {
+    findings.warn(node, {
+      code: 'event_never_occurs',
+      message: `Grainyard never raises the event "${event}", so it does not start this workflow.`,
+      hint: 'Add a cron trigger, or a manual one.',
+    });
+  }
+  return event;
 }
 
 function readChoice<Choice extends string>(

@@ -4,6 +4,7 @@ import { startOperation } from '../engine/advance.ts';
 import type { Actor } from '../model/events.ts';
 import { type LaunchPlan, type LaunchRequest, requireRoom } from '../planning/plan-launch.ts';
 import { changeSteps } from '../planning/steps.ts';
+import { saveAttachment } from '../store/attachments.ts';
 import { bindCredentials, bindParameters } from '../store/bindings.ts';
 import { loadOutline } from '../store/grains.ts';
 import { changeEnvironment, type LockedEnvironment } from '../store/lock.ts';
@@ -86,8 +87,9 @@ export function createEnvironment(
         },
       });
       if (request.driftSchedule) await saveDriftSchedule(locked, request.driftSchedule);
+      for (const [workflow, settings] of plan.attachments) await saveAttachment(locked, workflow, settings);
       locked.events.push(
-        { type: 'request', action: 'launch', actor: actor.name },
+        { type: 'request', action: 'launch', actor: actor.name, chainDepth: actor.chainDepth },
         { type: 'environment', status, awaiting: false },
       );
       const id = await insertOperation(locked, { kind: 'launch', actor });

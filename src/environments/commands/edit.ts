@@ -92,5 +92,8 @@ export async function changeCollaborators(
     (email) => before.participants.includes(email) || !named.includes(email),
   );
   await saveEnvironment(locked, {}, { collaborators, allSpaceMembers, participants });
-  locked.events.push({ type: 'request', action: 'change_collaborators', actor });
+  const added =
+      lower(collaborators).some((email) => !lower(before.collaborators).includes(email)) ||
+      (allSpaceMembers === true && !before.allSpaceMembers);
+    locked.events.push({ type: 'request', action: 'change_collaborators', actor, added });
 }

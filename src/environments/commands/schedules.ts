@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { Logger } from 'pino';
 import { type CronSchedule, nextTime } from '../../blueprint/cron.ts';
 import type { Schedule } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
@@ -25,9 +26,17 @@ export function setDriftSchedule(
   });
 }
 
-/** Looks again under the lock, so that of several servers only one fires each schedule. */
-export function fireSchedules(context: DatabaseContext, environmentId: string): Promise<void> {
-  return withEnvironment(context, environmentId, fireDue);
+/** Looks again under each lock, so that of several servers only one fires each schedule. */
+export async function fireSchedules(context: DatabaseContext, log: Logger, signal: AbortSignal): Promise<void> {
+  const { leases } = context.db;
+  // An environment whose lock a frozen process holds must not hold up the rest. It gets its turn later.
+  const impatient = { ...context, db: { ...context.db, prisma: leases } };
+  for (const id of new Set((await findDueSchedules(leases)).map(({ environmentId }) => environmentId))) {
+    if (signal.aborted) return;
+    await withEnvironment(impatient, id, fireDue).catch((error: unknown) => {
+      log.warn({ err: error, environment: id }, 'a schedule could not be fired, and will be tried again');
+    });
+  }
 }
 
 /** The next time counts from now, so the times that an outage has missed come to one. */
@@ -39,17 +48,20 @@ async function fireDue(locked: LockedEnvironment): Promise<void> {
     const isDue = dueAt !== null && !open.has(schedule.operationId ?? '');
     await tx.schedule.updateMany({
       where: { environmentId, grainKey, action },
-      data: { dueAt: nextDue(schedule, now), operationId: isDue ? await fire(locked, schedule) : undefined },
+      data: { dueAt: nextDue(schedule, now, (after) => nextTime(schedule, after)), operationId: isDue ? await fire(locked, schedule) : undefined },
     });
   }
 }
 
 /** Each schedule has its own place within the minute, so that a thousand of them do not start at once. */
-function nextDue(schedule: Schedule, now: Date): Date | null {
-  const { environmentId, grainKey, action } = schedule;
+export function nextDue(
+  { environmentId, grainKey, action }: Pick<Schedule, 'environmentId' | 'grainKey' | 'action'>,
+  now: Date,
+  nextMinute: (after: Date) => Date | null,
+): Date | null {
   const digest = createHash('sha256').update([environmentId, grainKey, action].join('\n')).digest();
   const offset = digest.readUInt32BE() % MINUTE_MS;
-  const minute = nextTime(schedule, new Date(now.getTime() - offset));
+  const minute = nextMinute(new Date(now.getTime() - offset));
   return minute && new Date(minute.getTime() + offset);
 }
 

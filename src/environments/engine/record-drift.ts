@@ -39,6 +39,7 @@ export async function recordDrift(locked: LockedEnvironment): Promise<void> {
       where: { environmentId: environment.id, key },
       data: { drift: JSON.stringify(drift) },
     });
-    if (fresh.length > 0) events.push({ type: 'drift', path, operationId });
+    const isFurther = events.some(({ type }) => type === 'drift');
+    if (fresh.length > 0) events.push({ type: 'drift', path, operationId, isFurther });
   }
 }

@@ -37,7 +37,10 @@ export const SYSTEM = 'grainyard';
 
 /** One of an environment's events. It holds no values, and so no secrets. These shapes are stored data. */
 export type NewEvent =
-  | { type: 'request'; action: (typeof ACTIONS)[number]; actor: string; path?: string; extended?: boolean }
+  | { type: 'request'; action: (typeof ACTIONS)[number]; actor: string; path?: string; extended?: boolean;
+/** The change of collaborators lets someone new in. */
+added?: boolean;
+chainDepth?: number }
   | { type: 'environment'; status: EnvironmentStatus; awaiting: boolean }
   | { type: 'grain'; path: string; status: GrainStatus; skipped?: true }
   | { type: 'run'; path: string; runId: string; phase: RunPhase; status: RunStatus }
@@ -45,7 +48,9 @@ export type NewEvent =
   /** It has finished, and no `environment` event tells of that. */
   | { type: 'operation'; operationId: string; kind: OperationKind; status: OperationStatus }
   /** A check has found something in the grain that no check before it had. */
-  | { type: 'drift'; path: string; operationId: string };
+  | { type: 'drift'; path: string; operationId: string;
+/** The same check has already told of another grain. */
+isFurther?: boolean };
 
 /** The environment as an event's transaction left it, for those who hear of the event later. This is stored data. */
 export interface EventContext {
@@ -54,6 +59,8 @@ export interface EventContext {
   status: EnvironmentStatus;
   awaiting: boolean;
   revision: number;
+  /** The event comes from a backup, and may have been heard of since. */
+  isRestored?: boolean;
 }
 
 /** Who asks for an operation. */
@@ -62,11 +69,12 @@ export interface Actor {
   name: string;
   trigger: Trigger;
   isAdmin: boolean;
+  chainDepth?: number;
 }
 
 export const SCHEDULER: Actor = { name: SYSTEM, trigger: 'schedule', isAdmin: false };
 
-export function actorOf({ email, isAdmin, token }: Caller): Actor {
+export function actorOf({ email, isAdmin, token, chainDepth }: Caller): Actor {
   // A login's token opens every space of its user. Any other token was made for a program to use.
-  return { name: email, isAdmin, trigger: token && !token.isForOneSpace ? 'person' : 'token' };
+  return { name: email, isAdmin, chainDepth, trigger: token && !token.isForOneSpace ? 'person' : 'token' };
 }

@@ -18,11 +18,13 @@ import type { JsonObject } from '../../json.ts';
 import { MASK } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
+import type { AttachmentRequest } from '../model/attachments.ts';
 import type { BoundValues } from '../model/bound.ts';
 import { type GraphNode, newId } from '../model/graph.ts';
 import { outputsByReference, type References } from '../model/references.ts';
 import { attributesOf, type ResolvedValues } from '../model/values.ts';
 import { LIVE } from '../status.ts';
+import { planAttachments, type PlannedAttachments } from './attachments.ts';
 import { type BlueprintChoice, checkBlueprint, type Checked, IsWorkflow } from './check.ts';
 import { inGrain, refuseIfAny } from './dry-render.ts';
 import { expand } from './expand.ts';
@@ -59,6 +61,7 @@ export interface LaunchRequest extends Schedule {
   driftSchedule?: CronSchedule | null;
   /** A Space Member chose the inputs, although the caller is none. */
   isFromMember?: boolean;
+  attachments?: AttachmentRequest[];
 }
 
 /** A launch that has passed every check. */
@@ -77,6 +80,7 @@ export interface LaunchPlan extends Preflight {
   resolved: ResolvedValues;
   references: References;
   labels: Label[];
+  attachments: PlannedAttachments['settings'];
   policy: Policy;
   startedAt: Date;
   scheduledEndAt?: Date;
@@ -141,6 +145,12 @@ export async function planLaunch(
     now: new Date().toISOString(),
   };
   const labels = [...renderLabels(blueprint, resolved, request.labels), ...request.labels];
+  const attached = await planAttachments(
+    context,
+    space.id,
+    { requests: request.attachments, labels: run ? undefined : labels, isFromMember: identity.launchedByMember },
+    caller,
+  );
   const expanded = await expand(context, space, { blueprint, home, resolved });
   refuseIfAny([...expanded.errors, ...expanded.missing, ...expanded.undecided], expanded.resolved);
   const references = narrowReferences(chosen, blueprint, expanded.nodes);
@@ -155,10 +165,12 @@ export async function planLaunch(
     ...{ identity, blueprint, home, labels, pins, secrets, dryRuns, policy, startedAt, scheduledEndAt },
     text: decodeText(file.content),
     references,
+    attachments: attached.settings,
     nodes: expanded.nodes,
     resolved: expanded.resolved,
     warnings: [...file.warnings, ...expanded.warnings],
     notices: [
+      ...attached.warnings,
       ...dryRuns
         .flatMap(({ node, fallback }) => (fallback ? inGrain(node, fallback) : []))
         .slice(0, LIMITS.problems),

@@ -29,9 +29,20 @@ export const END_HELD: Problem = {
   hint: `Extend it, set its end, or end it. ${TO_RESUME}`,
 };
 
+export const FIRED_BEFORE_RESTORE: Problem = {
+  code: 'skipped_after_restore',
+  message: 'The database was restored while this waited to start, so it may have run since.',
+  hint: 'Run the workflow by hand if it has not.',
+};
+
 /** Holds whatever environments would do without a further request. Gives how many those are. */
 export async function holdEnvironments(queries: Queries): Promise<number> {
   await queries.schedule.updateMany({ data: { isHeld: true } });
+  await queries.$executeRaw`UPDATE events SET context = (context::jsonb || '{"isRestored": true}')::text WHERE pending`;
+  await queries.firing.updateMany({
+    where: { dueAt: { not: null } },
+    data: { status: 'skipped', dueAt: null, problem: JSON.stringify(FIRED_BEFORE_RESTORE) },
+  });
   const files = await queries.environmentFile.updateMany({
     where: { isEnabled: true },
     data: { isHeld: true, version: { increment: 1 } },

@@ -44,7 +44,9 @@ export interface LockedEnvironment {
     /** The parameters that it is bound to and that have been removed. */
     removedParameters: Pick<Binding, 'name' | 'level'>[];
   };
-  space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & { hasWebhooks: boolean; agents: KnownAgent[] };
+  space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & {
+/** It has a webhook, or an enabled workflow. */
+hasListeners: boolean; agents: KnownAgent[] };
   /** Written to the outbox, and notified, as the transaction's last statement. */
   events: NewEvent[];
   topics: Topic[];
@@ -87,7 +89,9 @@ export async function changeEnvironment<T>(
              WHERE environment_id = e.id AND type = 'parameter'
                AND NOT EXISTS (SELECT FROM parameters WHERE level = b.level AND key = b.name))) AS "removedParameters",
            json_build_object('id', s.id, 'name', s.name, 'fallbackAgent', s.fallback_agent,
-             'hasWebhooks', EXISTS (SELECT FROM webhooks WHERE space_id = s.id), 'agents', ${KNOWN_AGENTS}) AS space
+             'agents', ${KNOWN_AGENTS}, 'hasListeners', EXISTS (SELECT FROM webhooks WHERE space_id = s.id) OR EXISTS (
+               SELECT FROM blueprints b JOIN repositories r ON r.id = b.repository_id
+               WHERE r.space_id = s.id AND b.enabled_by IS NOT NULL)) AS space
     FROM environments e JOIN spaces s ON s.id = e.space_id
     WHERE e.id = ${typeof id === 'string' ? id : id.sql}
     FOR NO KEY UPDATE OF e`;
@@ -139,7 +143,7 @@ function announceStatus(
   topics.push(`environment:${id}`);
 }
 
-/** Stores the transaction's events, and wakes whoever waits. Streams read all events, and webhooks the `pending`. */
+/** Stores the transaction's events, and wakes whoever waits. Streams read all events, and webhooks and workflows the `pending`. */
 async function writeOutbox({ query, environment, space, events, topics }: LockedEnvironment): Promise<void> {
   const { id, status, awaiting, revision } = environment;
   if (events.length + topics.length === 0) return;
@@ -149,9 +153,9 @@ async function writeOutbox({ query, environment, space, events, topics }: Locked
     requester: requester === SYSTEM ? undefined : requester,
   };
   const asking = events.find((event) => event.type === 'approval' && event.status === 'pending');
-  const pending = events.map(
-    (event) => space.hasWebhooks && (!['grain', 'run', 'approval'].includes(event.type) || event === asking),
-  );
+  const isOfInterest = (event: NewEvent): boolean =>
+    event.type === 'approval' ? event === asking || event.status !== 'pending' : !['grain', 'run'].includes(event.type);
+  const pending = events.map((event) => space.hasListeners && isOfInterest(event));
   await query(Prisma.sql`
     WITH written AS (
       INSERT INTO events (environment_id, at, data, pending, context, outputs)

@@ -7,6 +7,9 @@ import type { LockedEnvironment } from './lock.ts';
 /** The part of a schedule's id that makes it the environment's drift check. */
 export const DRIFT_SCHEDULE = { grainKey: '', action: '' };
 
+/** Holds for the schedule of an attached workflow. */
+export const IS_FOR_WORKFLOW = Prisma.sql`(grain_key = '' AND action <> '')`;
+
 /** Gives each scheduled action of a deployed grain its row. A schedule that has not changed stays due when it was. */
 export async function syncActionSchedules({ tx, environment: { id } }: LockedEnvironment): Promise<void> {
   await tx.$executeRaw`
@@ -35,13 +38,13 @@ export async function saveDriftSchedule(
   if (schedule) await tx.schedule.createMany({ data: { ...where, ...schedule }, skipDuplicates: true });
 }
 
-/** The schedules whose time has come by the database's clock, or has yet to be worked out. */
+/** The actions and drift checks whose time has come by the database's clock, or has yet to be worked out. */
 export function findDueSchedules(queries: Queries, only?: string): Promise<(Schedule & { now: Date })[]> {
   return queries.$queryRaw`
     SELECT environment_id AS "environmentId", grain_key AS "grainKey", action, cron, timezone, due_at AS "dueAt",
       s.operation_id AS "operationId", is_held AS "isHeld", statement_timestamp() AS now
     FROM schedules s JOIN environments e ON e.id = environment_id
-    WHERE (due_at IS NULL OR due_at <= statement_timestamp()) AND NOT is_held
+    WHERE (due_at IS NULL OR due_at <= statement_timestamp()) AND NOT is_held AND NOT ${IS_FOR_WORKFLOW}
       AND e.status = ANY (${OPERABLE}::environment_status[]) ${only === undefined ? Prisma.empty : Prisma.sql`AND e.id = ${only}`}
     ORDER BY due_at`;
 }

@@ -35,6 +35,8 @@ const REQUESTS: Partial<Record<string, string>> = {
   createPushWebhook: 'Set up the push webhook of {2}',
   removePushWebhook: 'Remove the push webhook of {2}',
   publishBlueprint: 'Publish the blueprint {blueprint_name}',
+  editAttachedWorkflow: 'Change the inputs or the schedule of the workflow {1}',
+  runAttachedWorkflow: 'Run a workflow on an environment',
   enableWorkflow: 'Enable or disable the workflow {blueprint_name}',
   unpublishBlueprint: 'Unpublish the blueprint {1}',
   setPolicies: 'Set the policies of the blueprint {2}',

@@ -14,6 +14,8 @@ export const EVENTS: Record<WebhookEvent, string> = {
   EnvironmentForceEnded: 'Force ended',
   ActionFailed: 'Action failed',
   DriftDetected: 'Drift detected',
+  WorkflowStarted: 'Workflow started',
+  WorkflowFailed: 'Workflow failed',
 };
 
 export function describeEvent(event: string): string {

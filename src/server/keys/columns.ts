@@ -34,6 +34,8 @@ const PURPOSES = {
     result: 'result',
     fingerprint: 'fingerprint',
   },
+  attachments: { settings: 'attachment' },
+  watches: { noticed: 'noticed' },
   events: { outputs: 'outputs' },
   grains: {
     scope: 'scope',
