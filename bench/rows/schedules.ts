@@ -16,7 +16,9 @@ const workflow = {
   spec_version: 2,
   // It is never due by itself while the row runs, so a second firing could only be a repeat.
   workflow: { scope: 'env', triggers: [{ type: 'cron', cron: '0 0 29 2 *' }] },
-  grains: { job: { kind: 'shell', spec: { agent: { name: 'away' }, activities: { deploy: { commands: ['true'] } } } } },
+  grains: {
+    job: { kind: 'shell', spec: { agent: { name: 'away' }, activities: { deploy: { commands: ['true'] } } } },
+  },
 };
 
 export const row: Row = {
@@ -54,7 +56,9 @@ export const row: Row = {
     const dueAt = performance.now();
     await client.query('UPDATE schedules SET due_at = now()');
     const fired = await secondsUntilAll('firings', dueAt);
-    const started = await secondsUntilAll(`firings WHERE status <> 'pending'`, dueAt).finally(() => done.abort());
+    const started = await secondsUntilAll(`firings WHERE status <> 'pending'`, dueAt).finally(() =>
+      done.abort(),
+    );
     const reads = await reading;
 
     const counts = [
@@ -66,7 +70,9 @@ export const row: Row = {
     const percentile = (share: number): number => reads[Math.ceil(reads.length * share) - 1] ?? NaN;
     yield {
       name: 'one workflow on each environment, all due in the same instant',
-      details: [`Each fired once and has one run. ${reads.length} reads were made meanwhile, and none failed.`],
+      details: [
+        `Each fired once and has one run. ${reads.length} reads were made meanwhile, and none failed.`,
+      ],
       figures: [
         { name: 'attached after enabling, s', value: attached },
         { name: 'all fired, s', value: fired, atMost: 60 },

@@ -19,8 +19,13 @@ export interface EnabledWorkflow extends Findings {
 const UNREADABLE: WorkflowDefinition = { scope: 'env', triggers: [], resourceTypes: [] };
 
 /** Those of one space, or of all. */
-export async function listEnabledWorkflows(queries: Queries, only: number | null = null): Promise<EnabledWorkflow[]> {
-  const rows = await queries.$queryRaw<(Omit<EnabledWorkflow, keyof Findings | 'definition'> & { summary: string })[]>`
+export async function listEnabledWorkflows(
+  queries: Queries,
+  only: number | null = null,
+): Promise<EnabledWorkflow[]> {
+  const rows = await queries.$queryRaw<
+    (Omit<EnabledWorkflow, keyof Findings | 'definition'> & { summary: string })[]
+  >`
     SELECT DISTINCT ON (space_id, key) r.name || '/' || b.name AS key, b.name, r.name AS repository, space_id AS "spaceId", summary,
       enabled_by AS "enabledBy", enabled_at AS "enabledAt", enabled_as_admin AS "enabledAsAdmin"
     FROM blueprints b JOIN repositories r ON r.id = b.repository_id
@@ -29,6 +34,8 @@ export async function listEnabledWorkflows(queries: Queries, only: number | null
   return rows.flatMap(({ summary, ...row }) => {
     const { outline, errors, warnings } = parseSummary(summary);
     const definition = outline.workflow ?? (errors.length > 0 ? UNREADABLE : undefined);
-    return definition && definition.scope !== 'space' ? { ...row, outline, errors, warnings, definition } : [];
+    return definition && definition.scope !== 'space'
+      ? { ...row, outline, errors, warnings, definition }
+      : [];
   });
 }

@@ -119,7 +119,11 @@ export async function setEnabled(
 ): Promise<void> {
   const stored = await findStored(catalog, space, ref);
   if (enabler && stored.workflowScope === null) throw notAWorkflow(stored.name);
-  await updateStored(catalog, stored, { enabledBy: enabler?.email ?? null, enabledAt: enabler && new Date(), enabledAsAdmin: enabler?.isAdmin ?? false });
+  await updateStored(catalog, stored, {
+    enabledBy: enabler?.email ?? null,
+    enabledAt: enabler && new Date(),
+    enabledAsAdmin: enabler?.isAdmin ?? false,
+  });
 }
 
 async function updateStored(

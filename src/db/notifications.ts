@@ -14,7 +14,8 @@ const RECHECK_MS = 3000;
  * What changed: an environment's status or events, a space's repositories, an agent's queued runs, a run's log or its
  * wish to be cancelled, what webhooks have to send, or which workflows have to start.
  */
-type Subject = 'environment' | 'events' | 'repositories' | 'queue' | 'log' | 'cancel' | 'deliveries' | 'firings';
+type Subject =
+  'environment' | 'events' | 'repositories' | 'queue' | 'log' | 'cancel' | 'deliveries' | 'firings';
 
 export type Topic = `${Subject}:${string}`;
 

@@ -13,11 +13,7 @@ import { replaceLostJobs } from './pin-late.ts';
 import { findExpired, remindAgents } from './store/leases.ts';
 
 /** Picks up whatever a crash, a lost job or the clock has left undone. Any number of servers may sweep at once. */
-export async function sweep(
-  context: ServerContext,
-  log: Logger,
-  servingSeconds: number,
-): Promise<void> {
+export async function sweep(context: ServerContext, log: Logger, servingSeconds: number): Promise<void> {
   const { prisma, leases } = context.db;
   // One row that cannot be handled must not hold up the rest.
   const attempt = async <T>(work: Promise<T>): Promise<T | undefined> =>

@@ -17,9 +17,17 @@ export function startScheduler(
   const stopping = new AbortController();
   const afterCheck = (work: () => Promise<void>) => () => checkForRestore().then(work);
   const loops = [
-    repeat(PAUSE_MS, afterCheck(() => fireSchedules(context, log, stopping.signal)), log),
+    repeat(
+      PAUSE_MS,
+      afterCheck(() => fireSchedules(context, log, stopping.signal)),
+      log,
+    ),
     // A workflow that has just been disabled loses its schedules before any of them fires.
-    repeat(PAUSE_MS, afterCheck(() => attachWorkflows(context).finally(() => fireCrons(context))), log),
+    repeat(
+      PAUSE_MS,
+      afterCheck(() => attachWorkflows(context).finally(() => fireCrons(context))),
+      log,
+    ),
     startFirings(context, log),
   ];
   return {

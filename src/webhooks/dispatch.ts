@@ -4,7 +4,13 @@ import type { Queries } from '../db/database.ts';
 import { unseal } from '../environments/model/sealed.ts';
 import type { PendingEvent } from '../environments/store/outbox.ts';
 import { viewOutputs } from '../environments/views/environment.ts';
-import { type Notice, type Snapshot, type WebhookEvent, webhookEventOf, webhookEventOfRun } from './notices.ts';
+import {
+  type Notice,
+  type Snapshot,
+  type WebhookEvent,
+  webhookEventOf,
+  webhookEventOfRun,
+} from './notices.ts';
 import { sealForWebhook } from './sealed.ts';
 
 /** Turns one of the outbox's events into deliveries. */

@@ -16,9 +16,18 @@ test('a cron, an event and a person each run a workflow once on real hosts, thro
   const url = await createTestDatabase();
   const shared = { DATABASE_URL: url, GRAINYARD_SECRET_KEY: randomBytes(32).toString('hex') };
   const startOne = async () =>
-    startServerProcess({ ...shared, GRAINYARD_CONCURRENCY: '0', GRAINYARD_DATA_DIR: await temporaryDirectory() });
+    startServerProcess({
+      ...shared,
+      GRAINYARD_CONCURRENCY: '0',
+      GRAINYARD_DATA_DIR: await temporaryDirectory(),
+    });
   const key = await makeKey();
-  const [doomed, survivor, web, db] = await Promise.all([startOne(), startOne(), startSshd('web', key), startSshd('db', key)]);
+  const [doomed, survivor, web, db] = await Promise.all([
+    startOne(),
+    startOne(),
+    startSshd('web', key),
+    startSshd('db', key),
+  ]);
   await bannerOf(spawnGrainyard(['agent'], { ...shared, GRAINYARD_DATA_DIR: await temporaryDirectory() }));
 
   const workflow = (trigger: object, more = {}) =>
@@ -30,7 +39,10 @@ test('a cron, an event and a person each run a workflow once on real hosts, thro
     });
   const workflows = {
     timed: workflow({ type: 'cron', cron: '0 0 29 2 *' }),
-    each: workflow({ type: 'event', event: ['Environment Extended'] }, { scope: 'env_resource', 'resource-types': 'ansible_host' }),
+    each: workflow(
+      { type: 'event', event: ['Environment Extended'] },
+      { scope: 'env_resource', 'resource-types': 'ansible_host' },
+    ),
     asked: workflow({ type: 'manual' }),
   };
   const inventory = { all: { hosts: { web: web.vars, db: db.vars } } };
@@ -43,9 +55,16 @@ test('a cron, an event and a person each run a workflow once on real hosts, thro
     ...Object.fromEntries(Object.entries(workflows).map(([name, text]) => [`blueprints/${name}.yaml`, text])),
   });
   const credential_data = { username: 'deploy', private_key: key.privateKey };
-  await survivor.call('POST', `${space.path}/settings/credentialstore`, { name: 'login', cloud_type: 'ssh', credential_data });
+  await survivor.call('POST', `${space.path}/settings/credentialstore`, {
+    name: 'login',
+    cloud_type: 'ssh',
+    credential_data,
+  });
   for (const blueprint_name of Object.keys(workflows))
-    await survivor.call('PUT', `${space.path}/catalog/launch_allowed`, { blueprint_name, launch_allowed: true });
+    await survivor.call('PUT', `${space.path}/catalog/launch_allowed`, {
+      blueprint_name,
+      launch_allowed: true,
+    });
   const app = await space.launch('app', {}, { duration: 'PT1H' });
   expect((await app.settled()).computed_status).toBe('Active');
   await survivor.call('GET', `${app.path}/workflows_v2`);
@@ -62,7 +81,8 @@ test('a cron, an event and a person each run a workflow once on real hosts, thro
   const held = `FROM pg_locks WHERE objid = 18000 AND NOT granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
 
   const byHand = { blueprint_name: 'asked', entity_metadata: { type: 'env', environment_id: app.id } };
-  const ask = (server: typeof doomed) => server.request('POST', `${space.path}/environments`, byHand, { 'idempotency-key': 'once' });
+  const ask = (server: typeof doomed) =>
+    server.request('POST', `${space.path}/environments`, byHand, { 'idempotency-key': 'once' });
   await query(url, 'UPDATE schedules SET due_at = now()');
   await doomed.call('PUT', `${app.path}/extend`, { duration: 'PT1H' });
   const first = await ask(doomed);
@@ -74,13 +94,23 @@ test('a cron, an event and a person each run a workflow once on real hosts, thro
   await query(url, 'UPDATE firings SET due_at = now()');
   expect((await ask(survivor)).body.id).toBe(first.body.id);
 
-  await expect.poll(() => query(url, 'SELECT status::text FROM firings')).toEqual(Array(3).fill({ status: 'started' }));
+  await expect
+    .poll(() => query(url, 'SELECT status::text FROM firings'))
+    .toEqual(Array(3).fill({ status: 'started' }));
   const outcomes = async () =>
     (await survivor.call('GET', `${app.path}/workflows_v2`)).map(({ blueprint_name, occurrences }) => [
       blueprint_name,
       ...occurrences.map(({ status }) => status),
     ]);
-  await expect.poll(outcomes, { interval: 250 }).toEqual([['asked', 'Success'], ['each', 'Success', 'Success'], ['timed', 'Success']]);
+  await expect.poll(outcomes, { interval: 250 }).toEqual([
+    ['asked', 'Success'],
+    ['each', 'Success', 'Success'],
+    ['timed', 'Success'],
+  ]);
   for (const { home } of [web, db])
-    expect((await readFile(join(home, 'marks'), 'utf8')).trim().split('\n').sort()).toEqual(['asked', 'each', 'timed']);
+    expect((await readFile(join(home, 'marks'), 'utf8')).trim().split('\n').sort()).toEqual([
+      'asked',
+      'each',
+      'timed',
+    ]);
 });

@@ -133,11 +133,15 @@ test('a key is replaced under a running server, and nothing is lost', async () =
     },
   });
   await db.prisma.largeValue.create({ data: { environmentId: app.id, id: 'a', data: sealed('largeValue') } });
-  await db.prisma.attachment.create({ data: { environmentId: app.id, workflow: 'a/b', settings: sealed('attachment') } });
+  await db.prisma.attachment.create({
+    data: { environmentId: app.id, workflow: 'a/b', settings: sealed('attachment') },
+  });
   // The scheduler removes the watch of a live environment whose space has no workflows.
   const ended = await space.launch('app');
   await server.call('DELETE', `${ended.path}/release`);
-  await db.prisma.watch.create({ data: { environmentId: ended.id, stamp: '', labels: [], version: 0, noticed: sealed('noticed') } });
+  await db.prisma.watch.create({
+    data: { environmentId: ended.id, stamp: '', labels: [], version: 0, noticed: sealed('noticed') },
+  });
   expect(await columnsSealedWith(server, old)).toEqual(listed);
   await expect(rotate()).rejects.toMatchObject(refusal('secret_key_in_use'));
 

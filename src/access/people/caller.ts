@@ -70,7 +70,11 @@ export async function findCallerInSpace(
 }
 
 /** For what is done in a user's name without a request. A user who was added after `since` is someone else. */
-export async function findUserAsCaller(queries: Queries, email: string, since: Date): Promise<Caller | undefined> {
+export async function findUserAsCaller(
+  queries: Queries,
+  email: string,
+  since: Date,
+): Promise<Caller | undefined> {
   if (email === ADMIN_EMAIL) return ADMIN;
   const [row] = await queries.$queryRaw<Row[]>`
     SELECT rights.* FROM users u, LATERAL (${RIGHTS}) rights WHERE u.email = ${email} AND u.created_at <= ${since}`;

@@ -21,7 +21,9 @@ const tags = ['Workflows'];
 
 const repository_name = name.optional().describe('Needed when several repositories have the name.');
 
-const startedRuns = z.object({ ids: z.array(z.string()).describe('One run, or one for each resource.') }).meta({ id: 'StartedRuns' });
+const startedRuns = z
+  .object({ ids: z.array(z.string()).describe('One run, or one for each resource.') })
+  .meta({ id: 'StartedRuns' });
 
 const namedWorkflow = z
   .object({
@@ -51,12 +53,19 @@ export function attachmentRoutes(api: Api, context: ServerContext): void {
         querystring: z.looseObject({
           blueprint_name: name.optional().describe('Left out, every enabled workflow is listed.'),
           repository_name,
-          labels: repeatable(label).optional().describe('Those that the launch adds, each as `key` or `key:value`.'),
+          labels: repeatable(label)
+            .optional()
+            .describe('Those that the launch adds, each as `key` or `key:value`.'),
         }),
         response: { 200: z.array(launchWorkflowSchema), ...errorReplies(404, 409) },
       },
     },
-    async ({ query: { blueprint_name: name, repository_name: repository, labels = [] }, caller, place, space }) => {
+    async ({
+      query: { blueprint_name: name, repository_name: repository, labels = [] },
+      caller,
+      place,
+      space,
+    }) => {
       const publishedOnly = !may(caller, 'developer', place);
       const blueprint = name === undefined ? undefined : { name, repository, publishedOnly };
       return (await listLaunchWorkflows(context, space, { blueprint, labels })).map(presentLaunchWorkflow);
@@ -110,7 +119,8 @@ export function attachmentRoutes(api: Api, context: ServerContext): void {
         response: { 200: z.array(olderAttachmentSchema), ...errorReplies(404) },
       },
     },
-    async ({ params, space }) => (await listAttachments(context, space, params.id)).map(presentOlderAttachment),
+    async ({ params, space }) =>
+      (await listAttachments(context, space, params.id)).map(presentOlderAttachment),
   );
 
   api.put(

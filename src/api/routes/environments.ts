@@ -69,7 +69,10 @@ export async function replyWithEnvironment(
 
 /** The caller of a launch, who may be the run of a triggered workflow. */
 export async function findLauncher(context: ServerContext, request: FastifyRequest): Promise<Caller> {
-  return { ...request.caller, chainDepth: await findLaunchDepth(context, request.space.id, bearerOf(request)) };
+  return {
+    ...request.caller,
+    chainDepth: await findLaunchDepth(context, request.space.id, bearerOf(request)),
+  };
 }
 
 async function holdUntilSettled(

@@ -10,7 +10,10 @@ const cron = text(200);
 const inputs = z.record(z.string(), z.unknown(), 'must be an object, such as {"keep": "7"}');
 
 const changeFields = {
-  cron_expression: z.array(cron).max(MOST_CRONS).describe("They replace the overridable crons, in UTC. With none, the workflow's own apply."),
+  cron_expression: z
+    .array(cron)
+    .max(MOST_CRONS)
+    .describe("They replace the overridable crons, in UTC. With none, the workflow's own apply."),
   inputs: inputs.describe('For its automatic runs. Null forgets a value.'),
   env_references_values: z.record(name, name),
   enabled: flag.describe('False switches the overridable crons off.'),
@@ -24,15 +27,22 @@ export const attachmentPatch = z
 /** For a launch. */
 export const attachmentFields = {
   workflows_v2: z
-    .array(z.object(changeFields).partial().extend({ blueprint_name: name, blueprint_store: name.optional() }))
+    .array(
+      z.object(changeFields).partial().extend({ blueprint_name: name, blueprint_store: name.optional() }),
+    )
     .max(MOST_WORKFLOWS)
     .optional()
-    .describe('Inputs and schedules for the workflows that attach. One that is not listed attaches with its defaults.'),
+    .describe(
+      'Inputs and schedules for the workflows that attach. One that is not listed attaches with its defaults.',
+    ),
   workflows: z
     .array(
       z.object({
         name,
-        schedules: z.array(z.object({ scheduler: cron.optional(), overridden: flag.optional() })).max(MOST_CRONS).optional(),
+        schedules: z
+          .array(z.object({ scheduler: cron.optional(), overridden: flag.optional() }))
+          .max(MOST_CRONS)
+          .optional(),
         inputs_overrides: inputs.optional(),
       }),
     )
@@ -59,12 +69,18 @@ export function readAttachments({
   return [
     ...older.map(({ name, schedules, inputs_overrides }) => ({
       ...{ name, path: 'workflows', isOptional: true },
-      crons: schedules?.flatMap(({ scheduler, overridden }) => (overridden === false ? [] : (scheduler ?? []))),
+      crons: schedules?.flatMap(({ scheduler, overridden }) =>
+        overridden === false ? [] : (scheduler ?? []),
+      ),
       inputs: inputs_overrides as JsonObject | undefined,
     })),
     ...current.map((each, index) => ({
       ...readAttachmentChange(each),
-      ...{ name: each.blueprint_name, repository: each.blueprint_store, path: `workflows_v2.${String(index)}` },
+      ...{
+        name: each.blueprint_name,
+        repository: each.blueprint_store,
+        path: `workflows_v2.${String(index)}`,
+      },
     })),
   ];
 }

@@ -50,7 +50,11 @@ export const attachmentSchema = z
     enabled: z.boolean().describe('False when the overridable crons are switched off.'),
     next_occurrence: time.nullable(),
     runs_as: z.string().describe('Who enabled the workflow.'),
-    inputs: z.array(inputSchema.extend({ value: z.string().nullable().describe('The stored value, masked if it is sensitive.') })),
+    inputs: z.array(
+      inputSchema.extend({
+        value: z.string().nullable().describe('The stored value, masked if it is sensitive.'),
+      }),
+    ),
     env_references_values: z.record(z.string(), z.string()),
     errors: z.array(problemSchema).describe('Why its triggers cannot start it.'),
     occurrences: z.array(occurrenceSchema).describe('The last ten, newest first.'),
@@ -135,7 +139,11 @@ function presentOccurrence(occurrence: Occurrence): z.infer<typeof occurrenceSch
   };
 }
 
-export function presentOlderAttachment({ workflow, nextAt, recent }: AttachmentView): z.infer<typeof olderAttachmentSchema> {
+export function presentOlderAttachment({
+  workflow,
+  nextAt,
+  recent,
+}: AttachmentView): z.infer<typeof olderAttachmentSchema> {
   return {
     name: workflow.name,
     display_name: displayName(workflow),
@@ -165,7 +173,11 @@ export function presentLaunchWorkflow({
     repository_name: workflow.repository,
     display_name: displayName(workflow),
     events: eventsOf(workflow),
-    scheduler: { cron_expressions: [...fixed, ...overridable], fixed_crons: fixed, overridable: overridable.length > 0 },
+    scheduler: {
+      cron_expressions: [...fixed, ...overridable],
+      fixed_crons: fixed,
+      overridable: overridable.length > 0,
+    },
     inputs: inputs.map((input) => ({ ...presentInput(input), overridable: true })),
   };
 }
@@ -175,5 +187,7 @@ export function displayName({ outline, name }: EnabledWorkflow): string {
 }
 
 function eventsOf({ definition }: EnabledWorkflow): z.infer<typeof attachmentSchema>['events'] {
-  return [...new Set(definition.triggers.flatMap((trigger) => (trigger.type === 'event' ? trigger.events : [])))];
+  return [
+    ...new Set(definition.triggers.flatMap((trigger) => (trigger.type === 'event' ? trigger.events : []))),
+  ];
 }

@@ -93,7 +93,7 @@ export async function changeCollaborators(
   );
   await saveEnvironment(locked, {}, { collaborators, allSpaceMembers, participants });
   const added =
-      lower(collaborators).some((email) => !lower(before.collaborators).includes(email)) ||
-      (allSpaceMembers === true && !before.allSpaceMembers);
-    locked.events.push({ type: 'request', action: 'change_collaborators', actor, added });
+    lower(collaborators).some((email) => !lower(before.collaborators).includes(email)) ||
+    (allSpaceMembers === true && !before.allSpaceMembers);
+  locked.events.push({ type: 'request', action: 'change_collaborators', actor, added });
 }

@@ -27,7 +27,11 @@ export function setDriftSchedule(
 }
 
 /** Looks again under each lock, so that of several servers only one fires each schedule. */
-export async function fireSchedules(context: DatabaseContext, log: Logger, signal: AbortSignal): Promise<void> {
+export async function fireSchedules(
+  context: DatabaseContext,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
   const { leases } = context.db;
   // An environment whose lock a frozen process holds must not hold up the rest. It gets its turn later.
   const impatient = { ...context, db: { ...context.db, prisma: leases } };
@@ -48,7 +52,10 @@ async function fireDue(locked: LockedEnvironment): Promise<void> {
     const isDue = dueAt !== null && !open.has(schedule.operationId ?? '');
     await tx.schedule.updateMany({
       where: { environmentId, grainKey, action },
-      data: { dueAt: nextDue(schedule, now, (after) => nextTime(schedule, after)), operationId: isDue ? await fire(locked, schedule) : undefined },
+      data: {
+        dueAt: nextDue(schedule, now, (after) => nextTime(schedule, after)),
+        operationId: isDue ? await fire(locked, schedule) : undefined,
+      },
     });
   }
 }

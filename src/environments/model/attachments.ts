@@ -41,6 +41,11 @@ export function givenInputs({ inputs }: AttachmentSettings, declared: { name: st
 }
 
 /** The same for its `env_references`. */
-export function givenReferences({ references }: AttachmentSettings, declared: { name: string }[] = []): Record<string, string> {
-  return Object.fromEntries(Object.entries(references).filter(([name]) => declared.some((each) => each.name === name)));
+export function givenReferences(
+  { references }: AttachmentSettings,
+  declared: { name: string }[] = [],
+): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(references).filter(([name]) => declared.some((each) => each.name === name)),
+  );
 }

@@ -37,10 +37,16 @@ export const SYSTEM = 'grainyard';
 
 /** One of an environment's events. It holds no values, and so no secrets. These shapes are stored data. */
 export type NewEvent =
-  | { type: 'request'; action: (typeof ACTIONS)[number]; actor: string; path?: string; extended?: boolean;
-/** The change of collaborators lets someone new in. */
-added?: boolean;
-chainDepth?: number }
+  | {
+      type: 'request';
+      action: (typeof ACTIONS)[number];
+      actor: string;
+      path?: string;
+      extended?: boolean;
+      /** The change of collaborators lets someone new in. */
+      added?: boolean;
+      chainDepth?: number;
+    }
   | { type: 'environment'; status: EnvironmentStatus; awaiting: boolean }
   | { type: 'grain'; path: string; status: GrainStatus; skipped?: true }
   | { type: 'run'; path: string; runId: string; phase: RunPhase; status: RunStatus }
@@ -48,9 +54,13 @@ chainDepth?: number }
   /** It has finished, and no `environment` event tells of that. */
   | { type: 'operation'; operationId: string; kind: OperationKind; status: OperationStatus }
   /** A check has found something in the grain that no check before it had. */
-  | { type: 'drift'; path: string; operationId: string;
-/** The same check has already told of another grain. */
-isFurther?: boolean };
+  | {
+      type: 'drift';
+      path: string;
+      operationId: string;
+      /** The same check has already told of another grain. */
+      isFurther?: boolean;
+    };
 
 /** The environment as an event's transaction left it, for those who hear of the event later. This is stored data. */
 export interface EventContext {

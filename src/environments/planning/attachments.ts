@@ -33,7 +33,11 @@ export interface PlannedAttachments {
 export async function planAttachments(
   { db: { prisma }, keyring }: DatabaseContext,
   spaceId: number,
-  { requests = [], labels, isFromMember }: { requests?: AttachmentRequest[]; labels?: Labels; isFromMember: boolean },
+  {
+    requests = [],
+    labels,
+    isFromMember,
+  }: { requests?: AttachmentRequest[]; labels?: Labels; isFromMember: boolean },
   caller: Caller,
 ): Promise<PlannedAttachments> {
   const planned: PlannedAttachments = { settings: new Map(), warnings: [] };
@@ -55,7 +59,11 @@ export async function planAttachments(
       if (!(error instanceof Refusal)) throw error;
       throw new Refusal(
         'invalid',
-        error.problems.map((problem) => ({ ...problem, path, message: `Workflow "${name}": ${problem.message}` })),
+        error.problems.map((problem) => ({
+          ...problem,
+          path,
+          message: `Workflow "${name}": ${problem.message}`,
+        })),
       );
     }
   }
@@ -70,7 +78,9 @@ export function pickAttached(
   attached: EnabledWorkflow[],
   { name, repository }: { name: string; repository?: string },
 ): EnabledWorkflow {
-  const found = attached.filter((each) => each.name === name && each.repository === (repository ?? each.repository));
+  const found = attached.filter(
+    (each) => each.name === name && each.repository === (repository ?? each.repository),
+  );
   if (!found[0]) throw new Refusal('not_found', notAttached(name, attached));
   if (found.length === 1) return found[0];
   throw new Refusal('conflict', {
@@ -85,7 +95,9 @@ function notAttached(name: string, attached: EnabledWorkflow[]): Problem {
   return {
     code: 'workflow_not_attached',
     message: `No workflow "${name}" attaches to this environment.`,
-    hint: didYouMean(name, names) ?? "It must be enabled in the space, and its selector must match the environment's labels.",
+    hint:
+      didYouMean(name, names) ??
+      "It must be enabled in the space, and its selector must match the environment's labels.",
   };
 }
 
@@ -117,12 +129,20 @@ interface Edit {
 }
 
 /** Inputs may stay missing, since whoever launches an environment may not know them. Wrong ones are refused. */
-export async function changeSettings(queries: Queries, keyring: Keyring, edit: Edit): Promise<AttachmentSettings> {
+export async function changeSettings(
+  queries: Queries,
+  keyring: Keyring,
+  edit: Edit,
+): Promise<AttachmentSettings> {
   const { workflow, before, change } = edit;
   const { isEnabled = before.isEnabled, references = before.references } = change;
   const declared = workflow.outline.references?.map(({ name }) => name) ?? [];
   const unknown = Object.keys(change.references ?? {}).filter((name) => !declared.includes(name));
-  if (unknown.length > 0) throw new Refusal('invalid', unknown.map((name) => undeclared(name, declared)));
+  if (unknown.length > 0)
+    throw new Refusal(
+      'invalid',
+      unknown.map((name) => undeclared(name, declared)),
+    );
   if (change.isEnabled === false) requireSwitchable(workflow.definition);
   const crons = change.crons ? checkCrons(workflow.definition, change.crons) : before.crons;
   const inputs = change.inputs ? await changeInputs(queries, keyring, edit) : before.inputs;
@@ -137,7 +157,9 @@ function requireSwitchable(definition: WorkflowDefinition): void {
 function checkCrons(definition: WorkflowDefinition, given: string[]): string[] {
   const { fixed, overridable } = declaredCrons(definition);
   // A form sends back the crons that it did not change, and those go on following the file.
-  const crons = [...new Set(given.map((cron) => cron.trim().replace(/\s+/g, ' ')))].filter((cron) => !fixed.includes(cron));
+  const crons = [...new Set(given.map((cron) => cron.trim().replace(/\s+/g, ' ')))].filter(
+    (cron) => !fixed.includes(cron),
+  );
   if (crons.length === 0 || crons.join('\n') === overridable.join('\n')) return [];
   if (overridable.length === 0) throw notOverridable('changed');
   const problems = crons.flatMap((cron) => checkSchedule({ cron, timezone: 'UTC' }) ?? []);

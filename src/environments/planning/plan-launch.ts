@@ -148,7 +148,11 @@ export async function planLaunch(
   const attached = await planAttachments(
     context,
     space.id,
-    { requests: request.attachments, labels: run ? undefined : labels, isFromMember: identity.launchedByMember },
+    {
+      requests: request.attachments,
+      labels: run ? undefined : labels,
+      isFromMember: identity.launchedByMember,
+    },
     caller,
   );
   const expanded = await expand(context, space, { blueprint, home, resolved });

@@ -34,5 +34,9 @@ export async function saveAttachment(
 ): Promise<void> {
   const id = { environmentId: environment.id, workflow };
   const data = { settings: seal(keyring, 'attachment', settings) };
-  await tx.attachment.upsert({ where: { environmentId_workflow: id }, create: { ...id, ...data }, update: data });
+  await tx.attachment.upsert({
+    where: { environmentId_workflow: id },
+    create: { ...id, ...data },
+    update: data,
+  });
 }

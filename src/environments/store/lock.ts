@@ -45,8 +45,10 @@ export interface LockedEnvironment {
     removedParameters: Pick<Binding, 'name' | 'level'>[];
   };
   space: Pick<Space, 'id' | 'name' | 'fallbackAgent'> & {
-/** It has a webhook, or an enabled workflow. */
-hasListeners: boolean; agents: KnownAgent[] };
+    /** It has a webhook, or an enabled workflow. */
+    hasListeners: boolean;
+    agents: KnownAgent[];
+  };
   /** Written to the outbox, and notified, as the transaction's last statement. */
   events: NewEvent[];
   topics: Topic[];
@@ -154,7 +156,9 @@ async function writeOutbox({ query, environment, space, events, topics }: Locked
   };
   const asking = events.find((event) => event.type === 'approval' && event.status === 'pending');
   const isOfInterest = (event: NewEvent): boolean =>
-    event.type === 'approval' ? event === asking || event.status !== 'pending' : !['grain', 'run'].includes(event.type);
+    event.type === 'approval'
+      ? event === asking || event.status !== 'pending'
+      : !['grain', 'run'].includes(event.type);
   const pending = events.map((event) => space.hasListeners && isOfInterest(event));
   await query(Prisma.sql`
     WITH written AS (

@@ -18,11 +18,17 @@ import { detectUpdates, stampOfUpdates } from './updates.ts';
 
 const ENVIRONMENTS_A_PASS = 100;
 
-export type Watched = Pick<Environment, 'id' | 'spaceId' | 'status' | 'startedAt'> & { labels: Label[]; isFirstLook: boolean };
+export type Watched = Pick<Environment, 'id' | 'spaceId' | 'status' | 'startedAt'> & {
+  labels: Label[];
+  isFirstLook: boolean;
+};
 
 /** Brings the schedules of every live environment, or of one, in line with the workflows that attach to it. */
-export async function attachWorkflows({ db, keyring }: DatabaseContext, only?: { id: string; spaceId: number }): Promise<void> {
-  for (let count = ENVIRONMENTS_A_PASS; count === ENVIRONMENTS_A_PASS; ) {
+export async function attachWorkflows(
+  { db, keyring }: DatabaseContext,
+  only?: { id: string; spaceId: number },
+): Promise<void> {
+  for (let count = ENVIRONMENTS_A_PASS; count === ENVIRONMENTS_A_PASS;) {
     count = await db.prisma.$transaction(async (tx) => {
       const enabled = await listEnabledWorkflows(tx, only?.spaceId);
       const stamps: { space: number; stamp: string }[] = [];
@@ -42,7 +48,9 @@ async function stampOf(tx: Queries, spaceId: number, all: EnabledWorkflow[]): Pr
   const enabled = all.filter((workflow) => workflow.spaceId === spaceId);
   const definitions = enabled.map(({ key, definition, errors }) => [key, definition, errors.length]);
   const updates = await stampOfUpdates(tx, spaceId, enabled);
-  return createHash('sha256').update(JSON.stringify([definitions, updates])).digest('base64');
+  return createHash('sha256')
+    .update(JSON.stringify([definitions, updates]))
+    .digest('base64');
 }
 
 function lockStale(tx: Queries, stamps: string, only: string | null = null): Promise<Watched[]> {
@@ -66,7 +74,9 @@ export async function saveSchedules(
   const settingsOf = await loadAttachments(tx, keyring, ids);
   const schedules = environments.flatMap(({ id: environmentId, spaceId, labels }) =>
     attachedTo(labels, enabled).flatMap(({ key, definition, errors, ...workflow }) => {
-      const crons = cronsOf(definition, settingsOf(environmentId, key)).map((cron) => cron.replace(/\s+/g, ' '));
+      const crons = cronsOf(definition, settingsOf(environmentId, key)).map((cron) =>
+        cron.replace(/\s+/g, ' '),
+      );
       const isWanted = workflow.spaceId === spaceId && errors.length === 0 && crons.length > 0;
       return isWanted ? { environmentId, grainKey: '', action: key, cron: crons.join('\n') } : [];
     }),

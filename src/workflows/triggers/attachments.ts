@@ -5,8 +5,19 @@ import { type EnabledWorkflow, listEnabledWorkflows } from '../../catalog/enable
 import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
 import type { DatabaseContext, ServerContext } from '../../environments/context.ts';
-import { type AttachmentChange, type AttachmentSettings, givenInputs, givenReferences } from '../../environments/model/attachments.ts';
-import { attachedTo, changeSettings, cronsOf, giverOf, pickAttached } from '../../environments/planning/attachments.ts';
+import {
+  type AttachmentChange,
+  type AttachmentSettings,
+  givenInputs,
+  givenReferences,
+} from '../../environments/model/attachments.ts';
+import {
+  attachedTo,
+  changeSettings,
+  cronsOf,
+  giverOf,
+  pickAttached,
+} from '../../environments/planning/attachments.ts';
 import { describeInputs } from '../../environments/planning/inputs.ts';
 import type { Label } from '../../environments/planning/plan-launch.ts';
 import { chooseReferences } from '../../environments/planning/references.ts';
@@ -45,7 +56,11 @@ export interface AttachmentView {
   recent: Occurrence[];
 }
 
-export async function listAttachments(context: DatabaseContext, space: Space, environmentId: string): Promise<AttachmentView[]> {
+export async function listAttachments(
+  context: DatabaseContext,
+  space: Space,
+  environmentId: string,
+): Promise<AttachmentView[]> {
   // The scheduler may not have come by since the launch, or since a workflow was enabled.
   await attachWorkflows(context, { id: environmentId, spaceId: space.id });
   const views: AttachmentView[] = [];
@@ -60,15 +75,27 @@ async function viewAttachment(
   environmentId: string,
   workflow: EnabledWorkflow,
 ): Promise<AttachmentView> {
-  const { db: { prisma }, keyring } = context;
+  const {
+    db: { prisma },
+    keyring,
+  } = context;
   const { key, definition, outline } = workflow;
   const settings = await loadAttachment(prisma, keyring, environmentId, key);
   const schedule = await prisma.schedule.findFirst({ where: { environmentId, grainKey: '', action: key } });
   return {
     ...{ workflow, settings, crons: cronsOf(definition, settings) },
-    inputs: await describeInputs(prisma, keyring, space.id, outline.inputs, givenInputs(settings, outline.inputs)),
+    inputs: await describeInputs(
+      prisma,
+      keyring,
+      space.id,
+      outline.inputs,
+      givenInputs(settings, outline.inputs),
+    ),
     nextAt: schedule?.isHeld ? undefined : (schedule?.dueAt ?? undefined),
-    problems: [...(await findObstacles(context, space, workflow, settings)), ...(schedule?.isHeld ? [HELD] : [])],
+    problems: [
+      ...(await findObstacles(context, space, workflow, settings)),
+      ...(schedule?.isHeld ? [HELD] : []),
+    ],
     recent: await listOccurrences(prisma, environmentId, workflow, RECENT),
   };
 }
@@ -84,7 +111,9 @@ async function findObstacles(
   const declared = outline.references;
   return [
     ...findMissing(outline.inputs, Object.keys(settings.inputs)),
-    ...(await problemsOf(chooseReferences(context, space, { declared, given: givenReferences(settings, declared) }))),
+    ...(await problemsOf(
+      chooseReferences(context, space, { declared, given: givenReferences(settings, declared) }),
+    )),
     ...(await problemsOf(findEnabler(context.db.prisma, space, workflow))),
   ];
 }
@@ -111,7 +140,11 @@ export async function editAttachment(
     const attached = await findAttached(tx, space.id, id);
     const workflow = pickAttached(attached, ref);
     const before = await loadAttachment(tx, keyring, id, workflow.key);
-    await saveAttachment(locked, workflow.key, await changeSettings(tx, keyring, { workflow, before, change, givenBy: giverOf(caller, space.id) }));
+    await saveAttachment(
+      locked,
+      workflow.key,
+      await changeSettings(tx, keyring, { workflow, before, change, givenBy: giverOf(caller, space.id) }),
+    );
     const { labels } = await tx.environment.findUniqueOrThrow({ where: { id }, select: { labels: true } });
     await saveSchedules(tx, keyring, [{ id, spaceId: space.id, labels: labels as Label[] }], attached);
     return workflow;
@@ -137,6 +170,9 @@ export async function runAttached(
 }
 
 async function findAttached(queries: Queries, spaceId: number, id: string): Promise<EnabledWorkflow[]> {
-  const row = await queries.environment.findUnique({ where: { id, isWorkflow: false }, select: { labels: true } });
+  const row = await queries.environment.findUnique({
+    where: { id, isWorkflow: false },
+    select: { labels: true },
+  });
   return row ? attachedTo(row.labels as Label[], await listEnabledWorkflows(queries, spaceId)) : [];
 }

@@ -32,7 +32,11 @@ export async function findChainDepth(queries: Queries, environmentId: string, at
 }
 
 /** A new environment has had no runs. So a launch continues the chain of a run under way that has the request's token. */
-export async function findLaunchDepth({ db, keyring }: DatabaseContext, spaceId: number, token = ''): Promise<number | undefined> {
+export async function findLaunchDepth(
+  { db, keyring }: DatabaseContext,
+  spaceId: number,
+  token = '',
+): Promise<number | undefined> {
   const runs = await db.prisma.$queryRaw<{ depth: number; secrets: string }[]>`
     SELECT depth, secrets FROM environments e JOIN workflow_runs w ON w.environment_id = e.id
     WHERE status = 'in_progress' AND space_id = ${spaceId} AND depth > 0 AND secrets IS NOT NULL

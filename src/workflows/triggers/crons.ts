@@ -19,7 +19,8 @@ export type WorkflowSchedule = Pick<Schedule, 'environmentId' | 'grainKey' | 'ac
 
 /** Records a firing for each schedule that is due, and starts nothing. The times that an outage has missed come to one. */
 export async function fireCrons({ db }: DatabaseContext): Promise<void> {
-  for (let count = SCHEDULES_A_PASS; count === SCHEDULES_A_PASS; ) count = await db.prisma.$transaction(fireSome);
+  for (let count = SCHEDULES_A_PASS; count === SCHEDULES_A_PASS;)
+    count = await db.prisma.$transaction(fireSome);
 }
 
 async function fireSome(tx: Queries): Promise<number> {
@@ -52,7 +53,10 @@ async function fireSome(tx: Queries): Promise<number> {
 }
 
 /** Thousands of environments share a few crons, so each cron is worked out once for a minute. */
-export function withNextTimes<S extends WorkflowSchedule>(schedules: S[], now: Date): (S & { dueAt: Date | null })[] {
+export function withNextTimes<S extends WorkflowSchedule>(
+  schedules: S[],
+  now: Date,
+): (S & { dueAt: Date | null })[] {
   const known = new Map<string, Date | null>();
   function earliest(crons: string, after: Date): Date | null {
     const key = `${after.toISOString().slice(0, 16)} ${crons}`;

@@ -32,7 +32,8 @@ export async function triggerWorkflows(tx: Queries, _keyring: Keyring, pending: 
   const attached = attachedTo(pending.labels as Label[], await listEnabledWorkflows(tx, spaceId));
   const workflows = attached.filter((workflow) => listensTo(workflow, event));
   const earlierDepth = pending.event.type === 'request' ? pending.event.chainDepth : undefined;
-  if (workflows.length > 0) await fireEvent(tx, { environmentId, event, workflows, at, ...context, earlierDepth });
+  if (workflows.length > 0)
+    await fireEvent(tx, { environmentId, event, workflows, at, ...context, earlierDepth });
 }
 
 export function listensTo({ definition }: EnabledWorkflow, event: WorkflowEvent): boolean {
@@ -49,7 +50,10 @@ interface RaisedEvent {
   earlierDepth?: number;
 }
 
-export async function fireEvent(tx: Queries, { environmentId, event, at, workflows, isRestored, earlierDepth = 0 }: RaisedEvent): Promise<void> {
+export async function fireEvent(
+  tx: Queries,
+  { environmentId, event, at, workflows, isRestored, earlierDepth = 0 }: RaisedEvent,
+): Promise<void> {
   const depth = 1 + Math.max(earlierDepth, await findChainDepth(tx, environmentId, at));
   const skippedFor = isRestored ? FIRED_BEFORE_RESTORE : depth > LONGEST_CHAIN ? CHAIN_TOO_LONG : undefined;
   await recordFirings(

@@ -22,7 +22,10 @@ export interface NewFiring extends Pick<Firing, 'environmentId' | 'workflow'> {
 
 export async function recordFirings(tx: Queries, firings: NewFiring[]): Promise<void> {
   if (firings.length === 0) return;
-  const rows = firings.map(({ skippedFor, ...firing }) => ({ ...firing, problem: JSON.stringify(skippedFor) }));
+  const rows = firings.map(({ skippedFor, ...firing }) => ({
+    ...firing,
+    problem: JSON.stringify(skippedFor),
+  }));
   await tx.$executeRaw(Prisma.sql`
     WITH recorded AS (
       INSERT INTO firings (id, environment_id, workflow, cause, depth, problem, status, due_at)
@@ -46,12 +49,16 @@ export async function claimFiring(queries: Queries, except: string[]): Promise<F
   return firing;
 }
 
-export type Outcome = { status: 'started'; runId: string } | { status: 'skipped' | 'failed'; problem: Problem };
+export type Outcome =
+  { status: 'started'; runId: string } | { status: 'skipped' | 'failed'; problem: Problem };
 
 /** A run that has started outranks what a second server made of the same firing. */
 export async function closeFiring(queries: Queries, id: string, outcome: Outcome): Promise<void> {
   const { status } = outcome;
-  const result = status === 'started' ? { runId: outcome.runId, problem: null } : { problem: JSON.stringify(outcome.problem) };
+  const result =
+    status === 'started'
+      ? { runId: outcome.runId, problem: null }
+      : { problem: JSON.stringify(outcome.problem) };
   await queries.firing.updateMany({
     where: { id, status: status === 'started' ? undefined : 'pending' },
     data: { ...result, status, dueAt: null },
@@ -68,7 +75,12 @@ export async function fanOut(
   if (count === 0) return;
   const shared = { environmentId, workflow, cause, depth, at, dueAt: at };
   await tx.firing.createMany({
-    data: resources.map(({ grainPath, id: resourceId }, index) => ({ ...shared, grainPath, resourceId, id: `${id}-${String(index)}` })),
+    data: resources.map(({ grainPath, id: resourceId }, index) => ({
+      ...shared,
+      grainPath,
+      resourceId,
+      id: `${id}-${String(index)}`,
+    })),
   });
 }
 

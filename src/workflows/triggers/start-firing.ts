@@ -6,7 +6,11 @@ import type { Queries } from '../../db/database.ts';
 import { isDatabaseUnavailable } from '../../db/errors.ts';
 import type { Firing, Space } from '../../db/generated/client.ts';
 import type { DatabaseContext, ServerContext } from '../../environments/context.ts';
-import { type AttachmentSettings, givenInputs, givenReferences } from '../../environments/model/attachments.ts';
+import {
+  type AttachmentSettings,
+  givenInputs,
+  givenReferences,
+} from '../../environments/model/attachments.ts';
 import { loadAttachment } from '../../environments/store/attachments.ts';
 import { listResources } from '../../environments/views/deployed.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
@@ -15,9 +19,18 @@ import { keyOfTrigger, type RunRequest, startRun } from '../start-run.ts';
 import { closeFiring, fanOut, type Outcome } from './firings.ts';
 
 /** The refusals that say that the run is no longer wanted, and not that something is wrong. */
-const SKIPS = ['environment_ended', 'selector_mismatch', 'workflow_not_enabled', 'no_matching_resource', 'launch_failed'];
+const SKIPS = [
+  'environment_ended',
+  'selector_mismatch',
+  'workflow_not_enabled',
+  'no_matching_resource',
+  'launch_failed',
+];
 
-const DISABLED: Problem = { code: 'workflow_not_enabled', message: 'The workflow was disabled or removed before its run could start.' };
+const DISABLED: Problem = {
+  code: 'workflow_not_enabled',
+  message: 'The workflow was disabled or removed before its run could start.',
+};
 const LAUNCH_FAILED: Problem = {
   code: 'launch_failed',
   message: "The environment's launch failed, so this run did not start.",
@@ -34,7 +47,10 @@ export async function startFiring(context: ServerContext, firing: Firing): Promi
     // The firing is claimed again in a moment.
     if (isDatabaseUnavailable(error)) throw error;
     const problem = problemOf(error);
-    await closeFiring(prisma, firing.id, { status: SKIPS.includes(problem.code) ? 'skipped' : 'failed', problem });
+    await closeFiring(prisma, firing.id, {
+      status: SKIPS.includes(problem.code) ? 'skipped' : 'failed',
+      problem,
+    });
     if (!(error instanceof Refusal)) throw error;
   }
 }
@@ -58,19 +74,28 @@ async function attempt(context: ServerContext, firing: Firing): Promise<Outcome 
   if (!workflow) throw new Refusal('conflict', DISABLED);
   if (workflow.errors.length > 0) throw new Refusal('invalid', workflow.errors);
   const event = WORKFLOW_EVENTS.find((name) => name === firing.cause);
-  if (event === 'Environment Launched' && status === 'active_with_error') throw new Refusal('conflict', LAUNCH_FAILED);
+  if (event === 'Environment Launched' && status === 'active_with_error')
+    throw new Refusal('conflict', LAUNCH_FAILED);
   const enabler = await findEnabler(prisma, space, workflow);
 
   const resource = grainPath === null || resourceId === null ? undefined : { grainPath, id: resourceId };
   if (!resource && workflow.definition.scope === 'env_resource') {
-    const resources = (await findTargets(context, environmentId, workflow)).flatMap(({ resource }) => resource ?? []);
+    const resources = (await findTargets(context, environmentId, workflow)).flatMap(
+      ({ resource }) => resource ?? [],
+    );
     await prisma.$transaction((tx) => fanOut(tx, firing, resources));
     return undefined;
   }
   const settings = await loadAttachment(prisma, context.keyring, environmentId, workflow.key);
   const { request, caller } = applySettings(workflow, settings, enabler);
   const trigger: RunRequest['trigger'] = event ? { type: 'event', event } : { type: 'cron' };
-  const run = await startRun(context, space, { ...request, target: { environmentId, resource }, trigger, depth }, caller, id);
+  const run = await startRun(
+    context,
+    space,
+    { ...request, target: { environmentId, resource }, trigger, depth },
+    caller,
+    id,
+  );
   return { status: 'started', runId: run.id };
 }
 
@@ -81,7 +106,8 @@ export async function findEnabler(
   { enabledBy, enabledAt, enabledAsAdmin }: EnabledWorkflow,
 ): Promise<Caller> {
   const user = await findUserAsCaller(queries, enabledBy, enabledAt);
-  if (user && hasRole(user, space.id, 'space_admin')) return enabledAsAdmin ? user : asSpaceAdmin(user, space.id);
+  if (user && hasRole(user, space.id, 'space_admin'))
+    return enabledAsAdmin ? user : asSpaceAdmin(user, space.id);
   throw new Refusal('forbidden', {
     code: 'enabler_lost_access',
     message: `The workflow runs as ${enabledBy}, who enabled it and is no longer an admin of this space.`,
@@ -101,7 +127,13 @@ export function applySettings(
   // An input may choose the agent, and some agents serve only account admins.
   const isLowered = runner.isAdmin && givers.some((giver) => giver !== 'admin');
   return {
-    request: { blueprint: { name, repository }, instantiation: name, inputs, references, isFromMember: givers.includes('member') },
+    request: {
+      blueprint: { name, repository },
+      instantiation: name,
+      inputs,
+      references,
+      isFromMember: givers.includes('member'),
+    },
     caller: isLowered ? asSpaceAdmin(runner, spaceId) : runner,
   };
 }
@@ -117,8 +149,11 @@ export async function findTargets(
   { definition: { scope, resourceTypes } }: EnabledWorkflow,
 ): Promise<RunTarget[]> {
   if (scope !== 'env_resource') return [{ environmentId }];
-  const resources = (await listResources(context, environmentId)).filter(({ type }) => resourceTypes.includes(type));
-  if (resources.length > 0) return resources.map(({ grain, name }) => ({ environmentId, resource: { grainPath: grain, id: name } }));
+  const resources = (await listResources(context, environmentId)).filter(({ type }) =>
+    resourceTypes.includes(type),
+  );
+  if (resources.length > 0)
+    return resources.map(({ grain, name }) => ({ environmentId, resource: { grainPath: grain, id: name } }));
   throw new Refusal('conflict', {
     code: 'no_matching_resource',
     message: `The environment has no resource of the types ${listNames(resourceTypes)}.`,

@@ -22,7 +22,11 @@ const DETECTORS = [
 ] as const;
 
 /** Changes whenever there may be something new to detect in the space. */
-export async function stampOfUpdates(tx: Queries, spaceId: number, enabled: EnabledWorkflow[]): Promise<unknown> {
+export async function stampOfUpdates(
+  tx: Queries,
+  spaceId: number,
+  enabled: EnabledWorkflow[],
+): Promise<unknown> {
   if (!DETECTORS.some(([event]) => enabled.some((workflow) => listensTo(workflow, event)))) return null;
   return tx.$queryRaw`
     SELECT (SELECT md5(string_agg(commit, '' ORDER BY repository_id, h.branch))
@@ -58,7 +62,10 @@ export async function detectUpdates(
         await fireEvent(tx, { environmentId, event, workflows, at: new Date() });
     }
     if (JSON.stringify(noticed) !== JSON.stringify(before))
-      await tx.watch.updateMany({ where: { environmentId }, data: { noticed: seal(keyring, 'noticed', noticed) } });
+      await tx.watch.updateMany({
+        where: { environmentId },
+        data: { noticed: seal(keyring, 'noticed', noticed) },
+      });
   }
 }
 
@@ -78,7 +85,9 @@ async function findNewParameters(tx: Queries, keyring: Keyring, { id, spaceId }:
   const changed = deployed.flatMap(([name, { data }]) => {
     const value = current.get(name);
     if (!value || asText(value.data) === asText(data)) return [];
-    return createHash('sha256').update(`${name}\n${asText(value.data)}`).digest('base64');
+    return createHash('sha256')
+      .update(`${name}\n${asText(value.data)}`)
+      .digest('base64');
   });
   return [...new Set(changed)];
 }
