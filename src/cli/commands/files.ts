@@ -19,7 +19,7 @@ export const act: Action = async (_words, options) => {
     printTable(['FILE', 'ENVIRONMENT', 'ID', 'STATUS'], rows);
     for (const { url, errors, validation_errors: invalid } of files)
       for (const problem of [...invalid, ...errors])
-        aside.say(`${plainLine(url)}: ${formatProblem(aside, 'error', problem)}`);
+        aside.say(formatProblem(aside, 'error', problem, { name: url, lines: [] }));
   }
   return EXIT.ok;
 };
