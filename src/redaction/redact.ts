@@ -2,7 +2,7 @@ import { ACCOUNT } from '../access/spaces.ts';
 import { secretTexts } from '../blueprint/secret-texts.ts';
 import type { Parameter } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import { openGivenValues } from '../environments/model/sealed.ts';
+import { openGivenValues, openReferences, unseal } from '../environments/model/sealed.ts';
 import { withEnvironment } from '../environments/store/lock.ts';
 import { createMasker } from '../masking/masker.ts';
 import { findExposed } from './exposed.ts';
@@ -56,7 +56,10 @@ export async function redactInputs(context: DatabaseContext): Promise<void> {
     select: {
       id: true,
       exposedUntil: true,
-      revisions: { select: { inputs: true, references: true }, orderBy: { number: 'desc' } },
+      revisions: {
+        select: { inputs: true, references: true, declarations: true },
+        orderBy: { number: 'desc' },
+      },
     },
   });
   for (const { id, exposedUntil, revisions } of due) {
@@ -68,12 +71,32 @@ export async function redactInputs(context: DatabaseContext): Promise<void> {
         else if (hidden.has(name)) secrets.push(...secretTexts(data));
       }
     }
-    await redactUsers(context, id, secrets);
+    await redactUsers(context, id, [...secrets, ...(await findTakenAsPlain(context, id, revisions))]);
     await redactBoundRuns(context, id, secrets);
     await maskHistory(context, id, createMasker(secrets));
     await withEnvironment(context, id, (locked) => markValues(locked, secrets));
     await prisma.environment.updateMany({ where: { id, exposedUntil }, data: { exposedUntil: null } });
   }
+}
+
+/** What other environments took as plain text of the outputs that this one has declared sensitive. */
+async function findTakenAsPlain(
+  { db: { prisma }, keyring }: DatabaseContext,
+  providerId: string,
+  revisions: { declarations: string }[],
+): Promise<string[]> {
+  const declared = revisions.flatMap(
+    ({ declarations }) => unseal(keyring, 'declarations', declarations).outputs,
+  );
+  const hidden = new Set(declared.filter(({ sensitive }) => sensitive).map(({ name }) => name));
+  const ofUsers = await prisma.revision.findMany({
+    where: { environment: { providers: { some: { providerId } } } },
+    select: { references: true },
+  });
+  return ofUsers
+    .flatMap((revision) => Object.values(openReferences(keyring, revision)))
+    .flatMap(({ id, outputs }) => (id === providerId ? Object.entries(outputs) : []))
+    .flatMap(([name, { data, sensitive }]) => (hidden.has(name) && !sensitive ? secretTexts(data) : []));
 }
 
 /** Follows the secrets into every environment that has ever taken this one's outputs, directly or not. */

@@ -49,7 +49,7 @@ export interface UpdatePlan {
   amended: Draft['amended'];
   removesGrains: boolean;
   losses: Losses;
-  /** It makes an input, or another environment's output, sensitive that has been shown. */
+  /** It makes an input, or an output that passes between environments, sensitive that has been shown. */
   hidesInput: boolean;
   /** Those that its grains would go to. */
   agents: string[];
@@ -97,6 +97,10 @@ export async function planUpdate(
   const namedReferences = Object.entries(outputsByReference(revision.references)).filter(([name]) =>
     Object.hasOwn(request.references ?? {}, name),
   );
+  const hidesOutput = revision.declarations.outputs.some(
+    ({ name, sensitive }) =>
+      sensitive && current.declarations.outputs.some((before) => before.name === name && !before.sensitive),
+  );
   const [was, is] = [givenValues(current), givenValues(revision)];
   return {
     ...{ revision, amended },
@@ -116,9 +120,9 @@ export async function planUpdate(
       references: Object.fromEntries(namedReferences),
     },
     redefined: [...(isWhole ? listed : ownInputs.keys())],
-    hidesInput: Object.entries(is).some(
-      ([name, { sensitive }]) => sensitive && was[name]?.sensitive === false,
-    ),
+    hidesInput:
+      hidesOutput ||
+      Object.entries(is).some(([name, { sensitive }]) => sensitive && was[name]?.sensitive === false),
     agents: dryRuns.flatMap(({ agent }) => agent ?? []),
   };
 }
