@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { blueprint, shellGrain } from '../support/client.ts';
+import { ansibleGrain, blueprint, shellGrain } from '../support/client.ts';
 import { addUser } from '../support/people.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestServer } from '../support/server.ts';
@@ -255,15 +255,15 @@ test.concurrent(
   async ({ expect }) => {
     const space = await createSpace({
       risky: workflow([on('Environment Extended')], {
-        inputs: { line: { type: 'string' } },
-        command: 'eval {{ .inputs.line }}',
+        inputs: { store: { type: 'string' } },
+        grains: { job: ansibleGrain('site.yml', { source: { store: '{{ .inputs.store }}', path: 'site.yml' } }) },
       }),
     });
     await server.call('POST', `${space.path}/catalog`, { blueprint_name: 'app', repository_name: 'assets' });
     const member = await addUser(server, { [space.name]: 'Space Member' });
     const admin = await addUser(server, { [space.name]: 'Space Admin' });
     await space.enable('risky', true, admin);
-    const workflows_v2 = [{ blueprint_name: 'risky', inputs: { line: 'echo $(id)' } }];
+    const workflows_v2 = [{ blueprint_name: 'risky', inputs: { store: 'assets' } }];
     const { id } = await member.call('POST', `${space.path}/environments`, {
       blueprint_name: 'app',
       duration: 'PT1H',
@@ -274,7 +274,7 @@ test.concurrent(
     await member.call('PUT', `${app.path}/extend`, { duration: 'PT1H' });
     await expect
       .poll(history(app, 'risky'))
-      .toEqual([expect.stringMatching(/Not Started .*(unsafe|member)/)]);
+      .toEqual(['Environment Extended: Not Started unsafe_source']);
 
     await server.call('DELETE', `/api/accounts/users/${admin.email}`);
     await addUser(server, { [space.name]: 'Space Admin' }, { email: admin.email });
