@@ -28,7 +28,12 @@ test('a cron, an event and a person each run a workflow once on real hosts, thro
     startSshd('web', key),
     startSshd('db', key),
   ]);
-  await bannerOf(spawnGrainyard(['agent', '--name', 'default'], { ...shared, GRAINYARD_DATA_DIR: await temporaryDirectory() }));
+  await bannerOf(
+    spawnGrainyard(['agent', '--name', 'default'], {
+      ...shared,
+      GRAINYARD_DATA_DIR: await temporaryDirectory(),
+    }),
+  );
 
   const workflow = (trigger: object, more = {}) =>
     blueprint({

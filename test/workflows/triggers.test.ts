@@ -256,7 +256,9 @@ test.concurrent(
     const space = await createSpace({
       risky: workflow([on('Environment Extended')], {
         inputs: { store: { type: 'string' } },
-        grains: { job: ansibleGrain('site.yml', { source: { store: '{{ .inputs.store }}', path: 'site.yml' } }) },
+        grains: {
+          job: ansibleGrain('site.yml', { source: { store: '{{ .inputs.store }}', path: 'site.yml' } }),
+        },
       }),
     });
     await server.call('POST', `${space.path}/catalog`, { blueprint_name: 'app', repository_name: 'assets' });
@@ -272,9 +274,7 @@ test.concurrent(
     const app = server.environmentAt(space.path, id);
     await app.settled();
     await member.call('PUT', `${app.path}/extend`, { duration: 'PT1H' });
-    await expect
-      .poll(history(app, 'risky'))
-      .toEqual(['Environment Extended: Not Started unsafe_source']);
+    await expect.poll(history(app, 'risky')).toEqual(['Environment Extended: Not Started unsafe_source']);
 
     await server.call('DELETE', `/api/accounts/users/${admin.email}`);
     await addUser(server, { [space.name]: 'Space Admin' }, { email: admin.email });

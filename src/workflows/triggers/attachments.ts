@@ -134,6 +134,8 @@ export async function editAttachment(
   { id, ref, change }: { id: string; ref: WorkflowRef; change: AttachmentChange },
   caller: Caller,
 ): Promise<AttachmentView> {
+  // Only an environment with a watch loses its schedules when the space's last workflow is disabled.
+  await attachWorkflows(context, { id, spaceId: space.id });
   const edited = await withEnvironment(context, id, async (locked) => {
     const { tx, keyring, environment } = locked;
     requireAccepts(environment.status, 'operated on');
