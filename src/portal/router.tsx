@@ -7,6 +7,7 @@ import { InstructionsTab } from './environment/instructions-tab.tsx';
 import { HistoryTab } from './environment/operations/history-tab.tsx';
 import { OperationPage } from './environment/operations/operation-page.tsx';
 import { OverviewTab } from './environment/overview-tab.tsx';
+import { WorkflowsTab } from './environment/workflows/workflows-tab.tsx';
 import { LaunchPage } from './launch/launch-page.tsx';
 import { Gate } from './session/gate.tsx';
 import { Crashed, NotFound, Only } from './shell/dead-ends.tsx';
@@ -38,6 +39,7 @@ export const router = createBrowserRouter([
               { path: 'history', Component: HistoryTab },
               { path: 'history/:operation', Component: OperationPage },
               { path: 'actions', Component: ActionsTab },
+              { path: 'workflows', Component: WorkflowsTab },
               { path: 'drift', Component: DriftTab },
               { path: 'details', Component: DetailsTab },
               { path: 'instructions', Component: InstructionsTab },

@@ -74,6 +74,7 @@ describe('in a browser', () => {
     expect(await page.getByRole('navigation').getByRole('link').allTextContents()).toEqual([
       'Catalog',
       'Environments',
+      'Workflows',
       'Changes',
       'Agents',
       'Tokens',

@@ -8,7 +8,7 @@ import { aside, printJson } from '../terminal/screen.ts';
 import { plain } from '../terminal/text.ts';
 import { withOwnHint } from './hints.ts';
 import { EXIT, EXIT_HELP, type Options } from './options.ts';
-import { AUTHORING, CHANGING, type Definition, USING } from './table.ts';
+import { AUTHORING, CHANGING, type Definition, USING, WORKFLOWS } from './table.ts';
 
 /** A local environment has no server, follows the working tree, and runs only while a command does. */
 const CONFLICTS: Record<string, string[]> = {
@@ -24,6 +24,8 @@ export function addCommands(program: Command): void {
   for (const definition of USING) addCommand(program, definition);
   program.commandsGroup('Keeping an environment running:');
   for (const definition of CHANGING) addCommand(program, definition);
+  program.commandsGroup('Running workflows:');
+  for (const definition of WORKFLOWS) addCommand(program, definition);
 }
 
 function addCommand(program: Command, definition: Definition): void {

@@ -7,6 +7,10 @@ const HINTS: Record<string, string> = {
   missing_reference:
     'Give a published environment with --reference NAME=ENVIRONMENT. A nested blueprint gets it from its parent.',
   reference_not_found: 'Its owner can publish it with "grainyard publish".',
+  wrong_scope:
+    'Use "grainyard start WORKFLOW" for the scope space. Add an environment for env, and also --resource for env_resource.',
+  workflow_not_enabled: 'A space admin enables it with "grainyard enable".',
+  not_a_workflow: '"grainyard workflows" lists the workflows. "grainyard launch" launches other blueprints.',
   operation_not_found: '"grainyard history" lists them.',
   not_an_ansible_grain: 'Name that grain, and no other, with --grain.',
 };

@@ -35,5 +35,6 @@ export const act: Action = async ([blueprint], options) => {
   aside.say(plainLine(`Launched ${id}`));
   const environment = await awaitOutcome(target, options);
   // Someone has ended it meanwhile.
-  return environment.details.state.current_state === 'inactive' ? EXIT.failed : exitCodeOf(environment);
+  const wasEnded = environment.details.state.current_state === 'inactive' && !environment.is_workflow;
+  return wasEnded ? EXIT.failed : exitCodeOf(environment);
 };

@@ -52,6 +52,8 @@ export interface Options {
   until?: string;
   target?: string;
   actor?: string;
+  resource?: string;
+  environment?: string;
 }
 
 /** Takes the words after the command's name, and gives the exit code. */

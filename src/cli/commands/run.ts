@@ -22,6 +22,9 @@ import { type Action, EXIT, type Options } from './options.ts';
 import { checkFile } from './validate.ts';
 import { readGivenFile, readValues } from './values.ts';
 
+/** A workflow's run that is stopped has failed. */
+const OVER: Outcome['status'][] = ['Ended', 'Failed'];
+
 export const act: Action = async ([given = ''], flags) => {
   const options = { ...flags, local: true };
   const content = await readGivenFile(given);
@@ -77,12 +80,15 @@ async function seeThrough(target: Target, options: Options): Promise<number> {
   });
   const outcome = environment && (await showOutcome(target, environment, options));
   if (!environment) aside.say(`\nCancelling. Another Ctrl-C leaves it as it is. ${howToEnd} `.trimEnd());
-  const teardown = options.rm || !environment ? await tearDown(target, options) : undefined;
-  if (teardown?.status !== 'Ended') aside.say(`\n${howToEnd}`);
+  // A workflow's run that has finished leaves nothing to end.
+  const isFinished = environment?.is_workflow && environment.details.state.current_state === 'inactive';
+  const teardown = !environment || (options.rm && !isFinished) ? await tearDown(target, options) : undefined;
+  const isOver = teardown ? OVER.includes(teardown.status) : isFinished;
+  if (!isOver) aside.say(`\n${howToEnd}`);
 
   if (options.json) printJson({ ...(outcome ?? teardown), teardown });
   if (!environment) return EXIT.interrupted;
-  return teardown && teardown.status !== 'Ended' ? EXIT.failed : exitCodeOf(environment);
+  return teardown && !isOver ? EXIT.failed : exitCodeOf(environment);
 }
 
 async function tearDown(target: Target, options: Options): Promise<Outcome> {

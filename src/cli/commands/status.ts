@@ -37,7 +37,10 @@ export const act: Action = ([idOrName = ''], options) =>
     ]);
     const notes = [
       indent(formatTable(rows)),
-      ...(ended ? [] : [formatDrift(out, environment, await readDriftSchedule(target))]),
+      ...describeRun(environment).map(plainLine),
+      ...(ended || environment.is_workflow
+        ? []
+        : [formatDrift(out, environment, await readDriftSchedule(target))]),
       ...describeSharing(environment).map(plainLine),
       ...errors.map((error) => formatProblem(out, 'error', error)),
       ...warnings.map((warning) => formatProblem(out, 'warning', warning)),
@@ -49,6 +52,16 @@ export const act: Action = ([idOrName = ''], options) =>
     for (const note of notes) out.say(`\n${note}`);
     return exitCodeOf(environment);
   });
+
+function describeRun({ workflow_run: run, entity_metadata: target }: Environment): string[] {
+  if (!run) return [];
+  const cause = run.event ? `the event "${run.event}"` : run.trigger === 'cron' ? 'its schedule' : 'hand';
+  const resource = target?.resource_id ? `${target.resource_id} of ` : '';
+  const bound = target?.environment_id
+    ? ` It is bound to ${resource}the environment ${target.environment_id}.`
+    : '';
+  return [`It is a run of a workflow, started by ${cause}.${bound}`];
+}
 
 function describeSharing({
   is_published,

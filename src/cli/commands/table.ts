@@ -319,3 +319,59 @@ export const CHANGING: Definition[] = [
     load: () => import('./unregister.ts'),
   },
 ];
+
+const OF_WORKFLOW = { '--repository <name>': 'where the workflow is, if several have its name', ...SERVER };
+
+export const WORKFLOWS: Definition[] = [
+  {
+    usage: 'workflows [environment]',
+    summary: "list the space's workflows, or those attached to an environment",
+    flags: SERVER,
+    examples: ['workflows', 'workflows first'],
+    notes: NAMING,
+    load: () => import('./workflows.ts'),
+  },
+  {
+    usage: 'enable <workflow>',
+    summary: 'attach a workflow to the environments that it matches',
+    flags: OF_WORKFLOW,
+    examples: ['enable backup'],
+    notes: `Its triggers then run it with your rights.\n${TOKEN}`,
+    load: async () => ({ act: (await import('./enable.ts')).enable }),
+  },
+  {
+    usage: 'disable <workflow>',
+    summary: 'let no further run of a bound workflow start',
+    flags: OF_WORKFLOW,
+    examples: ['disable backup'],
+    notes: TOKEN,
+    load: async () => ({ act: (await import('./enable.ts')).disable }),
+  },
+  {
+    usage: 'start <workflow> [environment]',
+    summary: 'run a workflow, follow its log, and print its outputs',
+    flags: {
+      ...INPUTS,
+      '--resource <name>': "for the scope env_resource: a host's name, or a resource's address",
+      '--grain <grain>': "the resource's grain, if several have its name",
+      '--no-wait': "print the run's id and return",
+      ...REVEAL,
+      ...OF_WORKFLOW,
+    },
+    examples: ['start report', 'start backup first --input keep=14', 'start restart first --resource web1'],
+    notes: `Ctrl-C stops only the waiting. "grainyard end" stops the run.\n${NAMING}`,
+    load: () => import('./start.ts'),
+  },
+  {
+    usage: 'runs [workflow]',
+    summary: 'list the runs of workflows, newest first',
+    flags: {
+      '--environment <environment>': 'only those that are bound to it',
+      '-n, --count <number>': 'how many to list; 20 by default',
+      ...OF_WORKFLOW,
+    },
+    examples: ['runs', 'runs backup --environment first'],
+    notes: `"status", "logs", "outputs" and "end" take a run's id.\n${NAMING}`,
+    load: () => import('./runs.ts'),
+  },
+];

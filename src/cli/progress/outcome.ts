@@ -106,7 +106,7 @@ export async function showOutcome(
   aside.say(`\n${aside.paint('bold', plainLine(name))} is ${paintState(aside, status)}.`);
   if (approvals.length > 0 && !options.rm)
     aside.say(plainLine(`To go on: ${commandFor('approve', [id], options)}`));
-  if (!options.json && status.startsWith('Active')) printOutputs(outputs);
+  if (!options.json && (status.startsWith('Active') || status === 'Success')) printOutputs(outputs);
   return outcome;
 }
 

@@ -67,8 +67,18 @@ async function search(session: Session, text: string): Promise<EnvironmentListIt
   } catch (error) {
     if (!(error instanceof ApiError && error.status === 404)) throw error;
   }
-  const alike = await listEnvironments(session, { environment_name: text });
-  return alike.filter(({ details }) => details.definition.metadata.name === text);
+  const hasName = ({ details }: EnvironmentListItem): boolean => details.definition.metadata.name === text;
+  const named = (await listEnvironments(session, { environment_name: text })).filter(hasName);
+  return named.length > 0 ? named : (await searchRuns(session, text)).filter(hasName);
+}
+
+async function searchRuns({ client, space }: Session, search: string): Promise<EnvironmentListItem[]> {
+  const params = { path: { space }, query: { search, take: PAGE } };
+  return unwrap(client.GET('/api/spaces/{space}/workflow_runs', { params })).catch((error: unknown) => {
+    // The text is too long for a search, or the server is of a release without workflows.
+    if (error instanceof ApiError && [400, 404].includes(error.status)) return [];
+    throw error;
+  });
 }
 
 /** A name means the one live environment that has it, or else the newest. */

@@ -48,15 +48,15 @@ export function resourcesIn({ values }: z.infer<typeof stateSchema>): Resource[]
     .map(({ address, type, values: attributes, sensitive_values: marks }) => ({
       name: address,
       type,
-      attributes: Object.entries(isJsonObject(attributes) ? attributes : {})
-        .filter(([, value]) => value !== null)
-        .map(([name, value]) => {
-          const isSecret =
-            markedIn({ [name]: value }, marks).length > 0 ||
-            masker.finds(value) ||
-            findSecrets(value, looksSecret(name)).length > 0;
-          return { name, value: isSecret ? MASK : asText(value) };
-        }),
+      attributes: Object.entries(isJsonObject(attributes) ? attributes : {}).map(([name, value]) => {
+        // As in Torque, where scripts read an attribute without asking whether it is set.
+        if (value === null) return { name, value: '' };
+        const isSecret =
+          markedIn({ [name]: value }, marks).length > 0 ||
+          masker.finds(value) ||
+          findSecrets(value, looksSecret(name)).length > 0;
+        return { name, value: isSecret ? MASK : asText(value) };
+      }),
     }));
 }
 

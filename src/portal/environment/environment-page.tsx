@@ -12,6 +12,10 @@ import type { UpdateStart } from './update/request.ts';
 import { ReviewNotices } from './update/review-notice.tsx';
 import { UpdateDialog } from './update/update-dialog.tsx';
 import { useLiveUpdates } from './use-live-updates.ts';
+import { RunHead } from './workflows/run-head.tsx';
+
+const TABS = ['History', 'Actions', 'Workflows', 'Drift', 'Details'];
+const RUN_TABS = ['Details'];
 
 export function EnvironmentPage(): ReactNode {
   const path = useEnvironmentRef();
@@ -25,27 +29,30 @@ function Content(snapshot: Snapshot): ReactNode {
   const presentation = useEnvironmentPresentation(environment).data;
   const hasInstructions =
     presentation && (presentation.instructions !== null || presentation.warnings.length > 0);
+  const isRun = environment.is_workflow;
   const pathTo = usePathTo();
   // Here, because the buttons that open the dialog come and go while it is open.
   const [update, setUpdate] = useState<UpdateStart>();
   const context: TabContext = { ...snapshot, openUpdate: setUpdate };
   return (
     <>
-      <EnvironmentHead environment={environment} icon={presentation?.icon} onUpdate={setUpdate} />
+      {isRun ? (
+        <RunHead environment={environment} />
+      ) : (
+        <EnvironmentHead environment={environment} icon={presentation?.icon} onUpdate={setUpdate} />
+      )}
       <div className="tabs">
         <nav aria-label="Environment">
           <NavLink end to={pathTo()}>
             Overview
           </NavLink>
-          {[...(hasInstructions ? ['Instructions'] : []), 'History', 'Actions', 'Drift', 'Details'].map(
-            (tab) => (
-              <NavLink key={tab} to={pathTo(tab.toLowerCase())}>
-                {tab}
-              </NavLink>
-            ),
-          )}
+          {[...(hasInstructions ? ['Instructions'] : []), ...(isRun ? RUN_TABS : TABS)].map((tab) => (
+            <NavLink key={tab} to={pathTo(tab.toLowerCase())}>
+              {tab}
+            </NavLink>
+          ))}
         </nav>
-        <OpenOperations operations={operations} />
+        {!isRun && <OpenOperations operations={operations} />}
       </div>
       <FileNotice environment={environment} />
       <TeardownNotice environment={environment} />

@@ -7,7 +7,9 @@ export const IN_VIEW = 2;
 
 /** Only the first few are in view, so that the graph stays on the screen. */
 export function Failures({ environment }: { environment: Environment }): ReactNode {
-  const { errors, warnings } = environment.details.state;
+  const { errors, warnings: all } = environment.details.state;
+  const waits = all.filter(({ code }) => code === 'waiting_for_environment');
+  const warnings = all.filter((warning) => !waits.includes(warning));
   const more = errors.slice(IN_VIEW);
   const summary = [
     more.length > 0 && count(more.length, 'more error'),
@@ -18,6 +20,7 @@ export function Failures({ environment }: { environment: Environment }): ReactNo
   return (
     <>
       <Problems tone="bad" problems={errors.slice(0, IN_VIEW)} />
+      <Problems tone="info" problems={waits} />
       {summary && (
         <details>
           <summary>{summary}</summary>

@@ -30,7 +30,7 @@ type Tab = 'Log' | 'Tasks' | 'Resources' | 'Drift' | 'Details';
 
 export function GrainPanel({ environment, grain, runs, run, resources, onSelect }: Props): ReactNode {
   const [wanted, setTab] = useState<Tab>('Log');
-  const tabs = listTabs(grain, run);
+  const tabs = listTabs(grain, run).filter((each) => each !== 'Drift' || !environment.is_workflow);
   const tab = tabs.includes(wanted) ? wanted : (tabs[0] ?? 'Details');
   const isOfRun = tab === 'Log' || tab === 'Tasks';
   const { grains, errors } = environment.details.state;

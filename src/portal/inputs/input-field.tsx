@@ -8,11 +8,12 @@ interface Props {
   field: EditableInput;
   /** Undefined while nothing would be sent. */
   edit: string | undefined;
+  path: string;
   problem?: Problem;
   onChange: (edit: string | undefined) => void;
 }
 
-export function InputField({ field, edit, problem, onChange }: Props): ReactNode {
+export function InputField({ field, edit, path, problem, onChange }: Props): ReactNode {
   const { input, kept } = field;
   const start = startingValue(field);
   const empty = emptyValue(input);
@@ -55,13 +56,7 @@ export function InputField({ field, edit, problem, onChange }: Props): ReactNode
     </>
   );
   return (
-    <Field
-      label={input.name}
-      path={`inputs.${input.name}`}
-      note={note}
-      hint={input.description}
-      problem={problem}
-    >
+    <Field label={input.name} path={path} note={note} hint={input.description} problem={problem}>
       {(control) => (
         <InputControl
           {...{ input, control, placeholder }}

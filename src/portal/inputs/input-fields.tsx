@@ -14,22 +14,37 @@ interface Props {
   edits: Edits;
   /** Those that do not come from submitting the `Form` around it. */
   problems?: Problem[];
+  /** For a form that has the inputs of several blueprints. */
+  pathPrefix?: string;
   onChange: (edits: Edits) => void;
 }
 
-export function InputFields({ fields, sections, edits, problems = [], onChange }: Props): ReactNode {
+export function InputFields({
+  fields,
+  sections,
+  edits,
+  problems = [],
+  pathPrefix = '',
+  onChange,
+}: Props): ReactNode {
   const { clear } = useFormState();
   const all = [...findLosses(fields, edits), ...problems];
   function show(field: EditableInput): ReactNode {
     const { name } = field.input;
+    const path = `${pathPrefix}inputs.${name}`;
     function change(edit: string | undefined): void {
       const others = [...edits].filter(([other]) => other !== name);
       onChange(new Map(edit === undefined ? others : [...others, [name, edit]]));
-      clear(`inputs.${name}`);
+      clear(path);
     }
     const problem = all.find((each) => isAt(each, `inputs.${name}`));
     return (
-      <InputField key={name} {...{ field, problem }} edit={changedValue(field, edits)} onChange={change} />
+      <InputField
+        key={name}
+        {...{ field, path, problem }}
+        edit={changedValue(field, edits)}
+        onChange={change}
+      />
     );
   }
   if (!sections) return fields.map(show);

@@ -6,9 +6,15 @@ import { Card } from '../ui/card.tsx';
 import { CopyButton } from '../ui/copy-button.tsx';
 import { writeCurl } from './curl.ts';
 
-export function CurlCard({ launch, inputs }: { launch: Schemas['LaunchInput']; inputs: Input[] }): ReactNode {
+interface Props {
+  launch: Schemas['LaunchInput'];
+  inputs: Input[];
+  workflows: Schemas['LaunchWorkflow'][];
+}
+
+export function CurlCard({ launch, inputs, workflows }: Props): ReactNode {
   const url = `${location.origin}/api/spaces/${encodeURIComponent(useAccess().space)}/environments`;
-  const { command, variables } = writeCurl(url, launch, inputs);
+  const { command, variables } = writeCurl(url, launch, inputs, workflows);
   return (
     <Card title="From a script" tools={<CopyButton label="Copy as curl" text={command} />}>
       <div className="card-body stack tight">

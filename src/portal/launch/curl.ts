@@ -9,20 +9,38 @@ export function writeCurl(
   url: string,
   launch: Schemas['LaunchInput'],
   definitions: Input[],
+  workflows: Schemas['LaunchWorkflow'][] = [],
 ): { command: string; variables: string[] } {
-  const given = launch.inputs ?? {};
-  const secrets = new Map<string, string>();
-  for (const input of definitions) {
-    const isSent = Object.hasOwn(given, input.name) ? given[input.name] !== '' : isRequired({ input });
-    if (!input.sensitive || !isSent) continue;
-    let variable = `INPUT_${input.name.toUpperCase().replace(/[^A-Z\d]+/g, '_')}`;
-    while (secrets.has(variable)) variable += '_';
-    secrets.set(variable, input.name);
+  const mark = crypto.getRandomValues(new Uint32Array(2)).join('-');
+  const variables: string[] = [];
+  function hide(given: Record<string, unknown>, secrets: Input[], prefix = ''): Record<string, unknown> {
+    const marked = secrets.map(({ name }) => {
+      let variable = `INPUT_${(prefix + name).toUpperCase().replace(/[^A-Z\d]+/g, '_')}`;
+      while (variables.includes(variable)) variable += '_';
+      variables.push(variable);
+      return [name, mark + variable + mark] as const;
+    });
+    return { ...given, ...Object.fromEntries(marked) };
   }
 
-  const mark = crypto.getRandomValues(new Uint32Array(2)).join('-');
-  const marked = [...secrets].map(([variable, name]) => [name, mark + variable + mark] as const);
-  const body = JSON.stringify({ ...launch, inputs: { ...given, ...Object.fromEntries(marked) } }, null, 2)
+  const given = launch.inputs ?? {};
+  const isSent = (input: Input): boolean =>
+    Object.hasOwn(given, input.name) ? given[input.name] !== '' : isRequired({ input });
+  const inputs = hide(
+    given,
+    definitions.filter((input) => input.sensitive && isSent(input)),
+  );
+  const attachments = launch.workflows_v2?.map(({ inputs: own = {}, ...attachment }) => {
+    const { blueprint_name: name, blueprint_store: repository } = attachment;
+    const workflow = workflows.find(
+      (each) => each.workflow_name === name && each.repository_name === repository,
+    );
+    const secrets = workflow?.inputs.filter(
+      (input) => input.sensitive && typeof own[input.name] === 'string',
+    );
+    return { ...attachment, inputs: hide(own, secrets ?? [], `${name}_`) };
+  });
+  const body = JSON.stringify({ ...launch, inputs, workflows_v2: attachments }, null, 2)
     .split(mark)
     .map((part, index) => (index % 2 ? `"$(json "$${part}")"` : quote(part)))
     .join('');
@@ -33,7 +51,6 @@ export function writeCurl(
     `-d ${body}`,
   ].join(' \\\n  ');
 
-  const variables = [...secrets.keys()];
   // A variable that is unset inside $(…) would end only that part.
   const checks = `: ${variables.map((variable) => `"\${${variable}:?}"`).join(' ')}`;
   return {

@@ -19,6 +19,12 @@ import { DurationField } from './duration-field.tsx';
 import { PlanCard } from './plan-card.tsx';
 import { usePlan } from './queries.ts';
 import { buildLaunch, type Draft, durationOf, placeProblem } from './request.ts';
+import {
+  findWorkflowLosses,
+  requestWorkflows,
+  useLaunchWorkflows,
+  WorkflowFields,
+} from './workflow-fields.tsx';
 
 interface Props {
   blueprint: Schemas['Blueprint'];
@@ -38,9 +44,12 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
   // What was entered in a field that has since been hidden is not sent.
   const shown = form.inputs.filter(({ name }) => form.sections.some(({ inputs }) => inputs.includes(name)));
   const fields = shown.map((input) => ({ input }));
+  const workflows = useLaunchWorkflows(blueprint).data ?? [];
+  const verb = blueprint.scope ? 'Run' : 'Launch';
   const body = {
     ...buildLaunch(blueprint, draft, fields),
     ...requestReferences(form.env_references, draft.references),
+    ...requestWorkflows(workflows, draft.workflows),
   };
   const missing = [
     ...fields
@@ -57,7 +66,7 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
   );
 
   async function launch(headers: OnceHeaders): Promise<Schemas['Launched']> {
-    const losses = findLosses(fields, edits);
+    const losses = [...findLosses(fields, edits), ...findWorkflowLosses(workflows, draft.workflows)];
     if (losses.length > 0) throw refusal(...losses);
     const params = { path: { space } };
     return unwrap(api().POST('/api/spaces/{space}/environments', { params, headers, body })).catch(
@@ -67,11 +76,11 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
   return (
     <div className="columns even">
       <Form
-        title={`Launch ${blueprint.display_name}`}
+        title={`${verb} ${blueprint.display_name}`}
         action={(_values, { headers }) => launch(headers)}
         onDone={({ id }) => void navigate(pathTo(space, 'environments', id))}
       >
-        <Card title="Environment">
+        <Card title={blueprint.scope ? 'Run' : 'Environment'}>
           <div className="card-body pair">
             <TextField
               label="Name"
@@ -106,6 +115,15 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
               />
             </div>
           )}
+          {workflows.length > 0 && (
+            <div className="card-body stack">
+              <WorkflowFields
+                workflows={workflows}
+                drafts={draft.workflows}
+                onChange={(next) => onChange({ ...draft, workflows: next })}
+              />
+            </div>
+          )}
           <div className="card-body stack">
             <FormFailure />
             <div className="row spread">
@@ -116,7 +134,7 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
                     `${blueprint.num_of_active_environments} of at most ${policies.max_active_environments} environments are live.`}
               </span>
               <SubmitButton disabled={isBlocked}>
-                <Rocket /> Launch
+                <Rocket /> {verb}
               </SubmitButton>
             </div>
           </div>
@@ -125,7 +143,7 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
       <div className="stack">
         {children}
         {!isBlocked && <PlanCard plan={plan} missing={missing} />}
-        <CurlCard launch={body} inputs={shown} />
+        <CurlCard launch={body} inputs={shown} workflows={workflows} />
       </div>
     </div>
   );

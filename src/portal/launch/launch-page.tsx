@@ -62,7 +62,7 @@ function Launch({ latest }: { latest: Schemas['Blueprint'] }): ReactNode {
   return (
     <>
       <PageHead
-        title={`Launch ${blueprint.display_name}`}
+        title={`${blueprint.scope ? 'Run' : 'Launch'} ${blueprint.display_name}`}
         icon={<BlueprintIcon url={presentation?.icon} />}
         about={blueprint.description}
       />

@@ -1,6 +1,7 @@
 import type { Problem, Schemas } from '../../client/index.ts';
 import { type EditableInput, type Edits, requestInputs } from '../inputs/edits.ts';
 import type { ReferenceChoices } from '../inputs/references.ts';
+import type { SettingsDraft } from '../workflows/settings-fields.tsx';
 
 export interface Draft {
   name: string;
@@ -8,6 +9,7 @@ export interface Draft {
   duration?: string;
   edits: Edits;
   references?: ReferenceChoices;
+  workflows?: ReadonlyMap<string, SettingsDraft>;
 }
 
 export function durationOf({ duration }: Draft, policies: Schemas['Policies']): string {

@@ -8,11 +8,11 @@ import { api } from '../session/session.ts';
 import { pathTo } from '../shell/paths.ts';
 import { count } from '../ui/count.ts';
 import { Empty } from '../ui/empty.tsx';
-import { Failure, Problems } from '../ui/notice.tsx';
+import { Problems } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { useListState } from '../ui/use-list-state.ts';
-import { useSubmit } from '../ui/use-submit.tsx';
 import { describePolicies, EditPolicies } from './policies.tsx';
+import { PublishButton } from './publish-button.tsx';
 
 export function BlueprintsPage(): ReactNode {
   const { space } = useAccess();
@@ -70,19 +70,6 @@ export function BlueprintsPage(): ReactNode {
 function Row({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
   const { space, isSpaceAdmin } = useAccess();
   const { name, repository_name, enabled, errors, warnings, missing = [] } = blueprint;
-  const verb = enabled ? 'Unpublish' : 'Publish';
-  const toggle = useSubmit(
-    () =>
-      enabled
-        ? api().DELETE('/api/spaces/{space}/catalog/{name}', {
-            params: { path: { space, name }, query: { repository_name } },
-          })
-        : api().POST('/api/spaces/{space}/catalog', {
-            params: { path: { space } },
-            body: { blueprint_name: name, repository_name },
-          }),
-    { title: `${verb} ${name}` },
-  );
   return (
     <tr>
       <th scope="row">
@@ -98,7 +85,6 @@ function Row({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
         ) : (
           <span className="muted">Not published</span>
         )}
-        <Failure error={toggle.error} />
         <Problems tone="bad" problems={[...errors, ...missing]} />
         {warnings.length > 0 && (
           <details>
@@ -112,14 +98,7 @@ function Row({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
         {isSpaceAdmin && (enabled || errors.length === 0) && (
           <>
             <EditPolicies blueprint={blueprint} />
-            <button
-              className="button borderless"
-              aria-label={`${verb} ${name}`}
-              aria-disabled={toggle.isPending}
-              onClick={({ detail }) => detail < 2 && toggle.submit()}
-            >
-              {verb}
-            </button>
+            <PublishButton blueprint={blueprint} />
           </>
         )}
       </td>

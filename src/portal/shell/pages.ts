@@ -20,6 +20,8 @@ import { AccountSpacesPage } from '../spaces/spaces-page.tsx';
 import { DeliveriesPage } from '../webhooks/deliveries-page.tsx';
 import { TargetsPage } from '../webhooks/targets-page.tsx';
 import { WebhooksPage } from '../webhooks/webhooks-page.tsx';
+import { WorkflowRunsPage } from '../workflows/runs-page.tsx';
+import { WorkflowsPage } from '../workflows/workflows-page.tsx';
 
 export interface Page {
   title: string;
@@ -36,6 +38,8 @@ const forAdmins = { needs: 'isSpaceAdmin', tab: 'settings' } as const;
 export const SPACE_PAGES: Page[] = [
   { title: 'Catalog', path: 'catalog', Component: CatalogPage },
   { title: 'Environments', path: 'environments', Component: EnvironmentsPage },
+  { title: 'Workflows', path: 'workflows', Component: WorkflowsPage },
+  { title: 'Workflow runs', path: 'workflows/runs', Component: WorkflowRunsPage, tab: 'none' },
   { title: 'Changes', path: 'changes', Component: ChangesPage },
   { title: 'Agents', path: 'agents', Component: AgentsPage },
   { title: 'Runs', path: 'agents/runs', Component: AgentRunsPage, tab: 'none' },

@@ -22,7 +22,7 @@ export function DetailsTab(): ReactNode {
         <About environment={environment} />
         <div className="stack">
           <Labels environment={environment} />
-          <Collaborators environment={environment} />
+          {!environment.entity_metadata && <Collaborators environment={environment} />}
           {!environment.is_workflow && <Publishing environment={environment} />}
         </div>
       </div>

@@ -47,7 +47,7 @@ export function RunBar({ environment, runs, run, shownErrors, onSelect }: Props)
             Show the newest run
           </button>
         )}
-        {isOpen(run) && environment.permissions.operate && (
+        {isOpen(run) && environment.permissions.operate && !environment.is_workflow && (
           <DialogButton
             key={run.id}
             verb="Cancel run"
