@@ -49,7 +49,7 @@ export function RunHead({ environment }: { environment: Environment }): ReactNod
                 Finished <When time={end_time} />
               </span>
             ) : (
-              `May take ${describeSpan(minutes * 60_000)}`
+              `Time limit: ${describeSpan(minutes * 60_000)}`
             )}
           </li>
         </ul>
