@@ -14,6 +14,7 @@ const LAYERS = [
     'workflows',
     'environments',
     'agents',
+    'policies',
     'catalog',
   ],
   ...['access', 'db', 'agent', 'grains', 'masking', 'protocol', 'blueprint', 'client'],

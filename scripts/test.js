@@ -3,6 +3,7 @@ import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
 import { GIT_LFS } from './setup/git-lfs.js';
 import { KUBERNETES } from './setup/kubernetes.js';
+import { OPA } from './setup/opa.js';
 import { ensureBuild } from './setup/outputs.js';
 import { POSTGRES_CLIENT } from './setup/postgres.js';
 import { SSH_SERVER } from './setup/sshd.js';
@@ -21,6 +22,7 @@ const tools = [
   SSH_SERVER,
   POSTGRES_CLIENT,
   GIT_LFS,
+  OPA,
   SUDO,
   ANSIBLE_WITH_PARAMIKO,
   ...(process.env.SUITE === 'end-to-end' ? [KUBERNETES] : []),

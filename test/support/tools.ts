@@ -67,3 +67,8 @@ export const localProvider = () => requireTool('terraform/plugins/registry.terra
 
 /** The directory with `pg_dump` and `pg_restore`. */
 export const postgresClient = path.join(tools, 'postgresql/bin');
+
+/** Puts OPA on this process's PATH, where a test server in it looks. */
+export function useOpa(): void {
+  process.env.PATH = [path.dirname(requireTool('opa/bin/opa')), process.env.PATH].join(path.delimiter);
+}

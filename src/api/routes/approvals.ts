@@ -94,7 +94,7 @@ function present(approval: Approval): z.infer<typeof approvalSchema> {
   return {
     ...{ id, name, message, users, groups, status, comment },
     grain: shownPath(approval.grainPath),
-    operation_id: approval.operationId,
+    operation_id: approval.operationId ?? '',
     run: approval.runId,
     requested_at: approval.requestedAt.toISOString(),
     decided_by: approval.decidedBy,

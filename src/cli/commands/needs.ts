@@ -50,6 +50,14 @@ export const NEEDS: Need[] = [
     optional: true,
     hint: 'Get it from https://opentofu.org/docs/intro/install/',
   },
+  {
+    program: 'opa',
+    purpose: 'Rego policies, on a server',
+    optional: true,
+    oldest: '1.0',
+    flag: 'version',
+    hint: 'Get it from https://www.openpolicyagent.org/docs/#running-opa',
+  },
 ];
 
 function install(name: string): string {

@@ -9,7 +9,7 @@ import { finishUnchanged } from '../engine/finish.ts';
 import { isReview, WHOLE_UPDATE, withdrawApprovals } from '../store/approvals.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
 import { isApprover, mayDecide } from '../store/relationships.ts';
-import { saveSteps } from '../store/steps.ts';
+import { currentOperation, saveSteps } from '../store/steps.ts';
 import { applyReviewed } from './begin.ts';
 
 export interface ApprovalDecision {
@@ -120,10 +120,11 @@ async function goOn(
 
 async function fail(
   locked: LockedEnvironment,
-  { operationId: id, grainKey: key, name, decidedBy, comment }: Approval,
+  { grainKey: key, name, decidedBy, comment }: Approval,
 ): Promise<void> {
   const message = `${String(decidedBy)} denied "${name}"${comment === null ? '.' : `: ${comment}`}`;
   const error = { code: 'approval_denied', message };
+  const id = currentOperation(locked.environment);
   if (key === WHOLE_UPDATE) return finishUnchanged(locked, { id, kind: 'update' }, 'failed', [error]);
   await withdrawApprovals(locked, key);
   await saveSteps(locked, new Map([[key, { error: JSON.stringify(error) }]]));
