@@ -50,6 +50,7 @@ export async function startInstance(
       ...{ host, port, dataDir, adminToken, ...keys, concurrency, leaseSeconds, isolation, passEnv },
       ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays, ignoresSchedules },
       defaultAgentToken: settings.defaultAgentToken,
+      publicUrl: settings.publicUrl,
       hide: secretPaths(settings),
       warm: settings.warmAnsible,
       ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },

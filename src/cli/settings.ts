@@ -48,6 +48,14 @@ const settingsSchema = z.object({
   keepCacheDays: wholeNumber(0, 36_500).default(30),
   isolation: z.enum(['auto', 'required', 'off'], 'auto, required or off').default('auto'),
   passEnv: listOf((name) => /^[a-z_]\w*$/i.test(name), 'variable names'),
+  publicUrl: z
+    .string()
+    .transform((url) => url.replace(/\/$/, ''))
+    .refine(
+      (url) => /^https?:/.test(url) && isOrigin(url),
+      'like https://grainyard.example.com, with no path',
+    )
+    .optional(),
   tlsCert: z.string().optional(),
   tlsKey: z.string().optional(),
   trustedProxies: listOf(isAddressRange, 'IP addresses or CIDR ranges'),
@@ -130,6 +138,11 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_WARM_ANSIBLE',
     flag: '--warm-ansible',
     help: 'false starts every playbook in a new Python; true by default',
+  },
+  publicUrl: {
+    variable: 'GRAINYARD_PUBLIC_URL',
+    flag: '--public-url',
+    help: 'the address at which people reach the portal',
   },
   tlsCert: {
     variable: 'GRAINYARD_TLS_CERT',

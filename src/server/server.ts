@@ -42,6 +42,8 @@ export interface ServerOptions
   extends EdgeSettings, KeySettings, RestoreSettings, RuntimeSettings, UpkeepSettings {
   host: string;
   port: number;
+  /** The origin at which people reach the portal, with no slash at its end. */
+  publicUrl?: string;
   databaseUrl: string;
   adminToken: string;
   /** Lets the agent `default` connect over HTTPS, where nobody can ask the API for a token first. */
