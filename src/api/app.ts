@@ -49,6 +49,7 @@ import { restoreRoutes } from './routes/restore.ts';
 import { escapeGrainPath, resourceActionRoutes } from './routes/resource-actions.ts';
 import { runRoutes } from './routes/runs.ts';
 import { scheduleRoutes } from './routes/schedules.ts';
+import { serviceAccountRoutes } from './routes/service-accounts.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { sharingRoutes } from './routes/sharing.ts';
 import { spaceRoutes } from './routes/spaces.ts';
@@ -104,6 +105,7 @@ export async function buildApp(
       userRoutes(api, context);
       groupRoutes(api, context);
       memberRoutes(api, context);
+      serviceAccountRoutes(api, context);
       auditRoutes(api, context);
       spaceRoutes(api, context);
       agentRoutes(api, context);

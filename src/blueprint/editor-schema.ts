@@ -118,7 +118,13 @@ const environment = z.strictObject({
   labels: textMap,
   env_references_values: textMap,
   collaborators: z
-    .strictObject({ collaborators_emails: texts, collaborators_groups: texts, all_space_members: flag })
+    .strictObject({
+      collaborators_emails: texts,
+      collaborators_groups: texts,
+      read_only_emails: texts,
+      read_only_groups: texts,
+      all_space_members: flag,
+    })
     .optional(),
   duration: text,
   auto_approve: flag,

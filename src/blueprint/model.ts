@@ -61,6 +61,9 @@ export interface EnvironmentSettings {
   references: Record<string, string>;
   collaborators: string[];
   collaboratorGroups: string[];
+  /** The collaborators who may look but not operate. */
+  viewers: string[];
+  viewerGroups: string[];
   allSpaceMembers: boolean;
   /** ISO 8601. */
   duration?: string;

@@ -45,10 +45,15 @@ const globSchema = literalSchema
   )
   .refine((glob) => !glob.startsWith('!'), 'a pattern cannot exclude files with "!". List those that count');
 
+const flagSchema = textSchema
+  .refine((text) => /^(true|yes|on|false|no|off)$/i.test(text), 'it must be true or false')
+  .transform((text) => /^(true|yes|on)$/i.test(text));
+
 const approvalSchema = z.strictObject({
   name: textSchema.default('approval'),
   type: z.literal('approval').optional(),
   message: textSchema.optional(),
+  'self-approval': flagSchema.optional(),
   channels: z
     .array(
       z.strictObject({
@@ -85,10 +90,7 @@ export const sharedSpecSchema = z.strictObject({
     .default([]),
   'moved-from': literalSchema.optional(),
   watch: z.union([z.array(globSchema).max(MOST_GLOBS), globSchema.transform((glob) => [glob])]).optional(),
-  preview: textSchema
-    .refine((text) => /^(true|yes|on|false|no|off)$/i.test(text), 'it must be true or false')
-    .transform((text) => /^(true|yes|on)$/i.test(text))
-    .optional(),
+  preview: flagSchema.optional(),
   'workspace-directories': z.array(directorySchema.transform(({ source }) => source)).default([]),
 });
 

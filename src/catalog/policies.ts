@@ -16,6 +16,7 @@ const NO_POLICY: Policy = {
   defaultExtend: null,
   maxActive: null,
   alwaysOn: false,
+  forbidsSelfApproval: false,
 };
 
 /** An inline blueprint has no repository, and so no policy. */
@@ -52,7 +53,9 @@ export async function setPolicy(
   given: Policy,
   version?: string,
 ): Promise<Policy> {
-  const policy = given.alwaysOn ? { ...NO_POLICY, alwaysOn: true, maxActive: given.maxActive } : given;
+  const policy = given.alwaysOn
+    ? { ...given, maxDuration: null, defaultDuration: null, defaultExtend: null }
+    : given;
   checkDurations(policy);
   const { repositoryId, name: blueprintName } = await findStored(catalog, space, ref);
   const key = { repositoryId, blueprintName };
@@ -72,8 +75,9 @@ export function versionOfPolicy({
   defaultExtend,
   maxActive,
   alwaysOn,
+  forbidsSelfApproval,
 }: Policy): string {
-  return versionOf(maxDuration, defaultDuration, defaultExtend, maxActive, alwaysOn);
+  return versionOf(maxDuration, defaultDuration, defaultExtend, maxActive, alwaysOn, forbidsSelfApproval);
 }
 
 function checkDurations({ maxDuration, defaultDuration, defaultExtend }: Policy): void {

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { recordDeed } from '../access/audit.ts';
-import { editUser, emailSchema } from '../access/people/users.ts';
+import { editUser, emailSchema, refuseServiceAddress } from '../access/people/users.ts';
 import { Refusal } from '../problem.ts';
 import { withInstalledDatabase } from './installed-database.ts';
 import type { Settings } from './settings.ts';
@@ -14,6 +14,7 @@ export async function recover(given: string, settings: Settings): Promise<void> 
 
   await withInstalledDatabase(settings, async (db) => {
     const { prisma } = db;
+    refuseServiceAddress(email);
     await recordDeed(prisma, { actor: 'command line', action: 'recoverAccess', target: email, status: 200 });
     await prisma.user.createMany({ data: { email }, skipDuplicates: true });
     await editUser(db, email, { isAdmin: true, password });

@@ -88,7 +88,9 @@ async function launch(
   applied: Answer,
 ): Promise<void> {
   const { prisma } = context.db;
-  await findUser(prisma, request.ownerEmail, 'invalid');
+  const isServiceAccount =
+    (await prisma.user.count({ where: { email: request.ownerEmail, spaceId: file.spaceId } })) > 0;
+  if (!isServiceAccount) await findUser(prisma, request.ownerEmail, 'invalid');
   const agents = plan.dryRuns.flatMap(({ agent }) => agent ?? []);
   await requireAgentsServe(prisma, caller, agents);
   const begin = async (locked: LockedEnvironment, operationId: string): Promise<void> => {

@@ -71,11 +71,11 @@ function asDefault({ data }: Value): unknown {
 }
 
 function settingsOf(environment: Environment, references: References): object {
-  const { name, ownerEmail, description, endedAt, collaborators, allSpaceMembers } = environment;
+  const { name, ownerEmail, description, endedAt, collaborators, viewers, allSpaceMembers } = environment;
   const labels = (environment.labels as Label[]).filter(({ key }) => key !== PUBLISHED_LABEL.key);
   const tags = environment.tags as Tag[];
   const used = Object.entries(references).map(([reference, { id }]): [string, string] => [reference, id]);
-  const isShared = collaborators.length > 0 || allSpaceMembers;
+  const isShared = collaborators.length + viewers.length > 0 || allSpaceMembers;
   return {
     environment_name: name,
     owner_email: ownerEmail,
@@ -85,7 +85,11 @@ function settingsOf(environment: Environment, references: References): object {
     ...(tags.length > 0 && { tags: mapOf(tags.map((tag) => [tag.name, tag.value])) }),
     ...(used.length > 0 && { env_references_values: mapOf(used) }),
     ...(isShared && {
-      collaborators: { collaborators_emails: collaborators, all_space_members: allSpaceMembers },
+      collaborators: {
+        collaborators_emails: collaborators,
+        ...(viewers.length > 0 && { read_only_emails: viewers }),
+        all_space_members: allSpaceMembers,
+      },
     }),
   };
 }

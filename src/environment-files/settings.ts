@@ -10,7 +10,11 @@ import type { Wanted } from './wanted.ts';
 /** Makes the edits that the file's `environment` map has had since it was last applied. Other edits by hand stay. */
 export async function applySettings(locked: LockedEnvironment, wanted: Wanted): Promise<void> {
   const { file, settings, request, actor } = wanted;
-  const before = JSON.parse(file.appliedSettings ?? '{}') as Partial<EnvironmentSettings>;
+  // Settings that an earlier release stored have no `viewers`.
+  const before = {
+    viewers: [],
+    ...(JSON.parse(file.appliedSettings ?? '{}') as Partial<EnvironmentSettings>),
+  };
   const differs = (...keys: (keyof EnvironmentSettings)[]): boolean =>
     keys.some((key) => !isDeepStrictEqual(before[key], settings[key]));
   const { ownerEmail } = locked.environment;
@@ -27,10 +31,10 @@ export async function applySettings(locked: LockedEnvironment, wanted: Wanted): 
     await requireOwner(locked, wanted, 'Renaming an environment');
     await renameEnvironment(locked, settings.name, actor.name);
   }
-  if (differs('collaborators', 'allSpaceMembers')) {
+  if (differs('collaborators', 'viewers', 'allSpaceMembers')) {
     await requireOwner(locked, wanted, "Changing an environment's collaborators");
-    const { collaborators: emails, allSpaceMembers } = settings;
-    await changeCollaborators(locked, { emails, allSpaceMembers }, actor.name);
+    const { collaborators: emails, viewers: readOnly, allSpaceMembers } = settings;
+    await changeCollaborators(locked, { emails, readOnly, allSpaceMembers }, actor.name);
   }
   if (differs('labels'))
     await changeLabels(locked, { added: settings.labels, removed: before.labels ?? [] }, actor.name);

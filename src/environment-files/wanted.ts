@@ -44,15 +44,23 @@ export async function resolveWanted(
   const caller = registrar && (await findCallerInSpace(queries, registrar.id, spaceId));
   if (!caller || !may(caller, 'developer', { spaceId })) throw new Refusal('forbidden', NO_RIGHTS);
 
-  const members = written.isActive ? await listMembers(queries, written.collaboratorGroups) : [];
-  const settings = { ...written, collaborators: [...new Set([...written.collaborators, ...members])] };
-  const { name, description, duration, ownerEmail, collaborators, allSpaceMembers, labels } = settings;
+  const withMembers = async (emails: string[], groups: string[], key: string): Promise<string[]> => [
+    ...new Set([...emails, ...(written.isActive ? await listMembers(queries, groups, key) : [])]),
+  ];
+  const collaborators = await withMembers(
+    written.collaborators,
+    written.collaboratorGroups,
+    'collaborators_groups',
+  );
+  const viewers = await withMembers(written.viewers, written.viewerGroups, 'read_only_groups');
+  const settings = { ...written, collaborators, viewers };
+  const { name, description, duration, ownerEmail, allSpaceMembers, labels } = settings;
   const home = homeOf(repository);
   return {
     ...{ file, content, home, settings, caller },
     actor: { name: `${urlOf(file)}@${home.commit.slice(0, 12)}`, trigger: 'file', isAdmin: false },
     request: {
-      ...{ name, description, duration, ownerEmail, collaborators, allSpaceMembers, labels },
+      ...{ name, description, duration, ownerEmail, collaborators, viewers, allSpaceMembers, labels },
       ...{ inputs: {}, actor: caller.email, automation: false, needsOwnName: true },
       blueprint: { name: path, content, home },
       references: settings.references,
@@ -61,7 +69,7 @@ export async function resolveWanted(
   };
 }
 
-async function listMembers(queries: Queries, names: string[]): Promise<string[]> {
+async function listMembers(queries: Queries, names: string[], key: string): Promise<string[]> {
   if (names.length === 0) return [];
   const groups = await queries.group.findMany({
     select: {
@@ -75,7 +83,7 @@ async function listMembers(queries: Queries, names: string[]): Promise<string[]>
     if (group) return group.memberships.map(({ user }) => user.email);
     throw new Refusal('invalid', {
       code: 'group_not_found',
-      path: 'environment.collaborators.collaborators_groups',
+      path: `environment.collaborators.${key}`,
       message: `There is no group "${name}".`,
       hint: 'An account admin adds groups.',
     });

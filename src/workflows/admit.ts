@@ -58,9 +58,10 @@ function checkOptions({
   isProtected,
   driftSchedule,
   collaborators = [],
+  viewers = [],
   allSpaceMembers,
 }: RunRequest): void {
-  if (target && (collaborators.length > 0 || allSpaceMembers))
+  if (target && (collaborators.length + viewers.length > 0 || allSpaceMembers))
     throw new Refusal('invalid', BOUND_RUN_NOT_SHARED);
   if (!isProtected && !driftSchedule) return;
   throw new Refusal('invalid', {

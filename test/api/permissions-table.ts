@@ -1,13 +1,41 @@
 const ADMINS = ['account admin'];
-const SPACE_ADMINS = [...ADMINS, 'space admin', "account admin's space token"];
+const SPACE_ADMINS = [
+  ...ADMINS,
+  'space admin',
+  "account admin's space token",
+  "admin service account's token",
+];
 const DEVELOPERS = [...SPACE_ADMINS, 'developer'];
 const OWNERS = [...SPACE_ADMINS, 'owner'];
 const OPERATORS = [...DEVELOPERS, 'owner', 'collaborator'];
-const VIEWERS = [...OPERATORS, 'approver'];
-const MEMBERS = [...VIEWERS, 'member'];
-const SIGNED_IN = [...MEMBERS, 'admin of another space', "account admin's token for another space"];
+const PARTICIPANTS = [...OPERATORS, 'approver', 'read-only collaborator'];
+const VIEWERS = [...PARTICIPANTS, 'space viewer'];
+const MEMBERS = [...PARTICIPANTS, 'member'];
+const READERS = [...MEMBERS, 'space viewer'];
+const SIGNED_IN = [...READERS, 'admin of another space', "account admin's token for another space"];
 const PEOPLE = SIGNED_IN.filter((who) => !who.includes('token'));
-export const EVERYONE = [...SIGNED_IN, 'no token', 'wrong token'];
+const LIMITED = ['limited token that launched it', 'limited token of another pipeline'];
+export const EVERYONE = [...SIGNED_IN, ...LIMITED, 'no token', 'wrong token'];
+
+/** The limited tokens are `owner`'s. They are let in by these routes too, and by no other that needs a token. */
+export const FOR_LIMITED_TOKENS: [string[], string][] = [
+  [
+    LIMITED,
+    `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces; GET S; GET S/catalog/:name;
+     POST S/environments; POST S/sandbox; POST S/plans; PUT S/environments/by-name/:name;
+     GET S/environments; GET S/environments/v2; GET S/workflow_runs; GET S/changes; GET S/waiting_runs`,
+  ],
+  [
+    ['limited token that launched it'],
+    `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/operations;
+     GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval; GET E/actions; GET E/rollback;
+     GET E/introspection; GET E/drift_schedule; GET E/workflows_v2; GET /api/environment/logs/:run;
+     GET /api/settings/environmentfeed; GET S/environments/by-name/:name; DELETE S/environments/by-name/:name;
+     DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
+     PUT E/update_env; POST E/runs/:run/cancel; POST E/operations; POST E/operations/:operation/cancel;
+     POST E/driftcheck/:grain; PUT E/labels; PUT E/protection`,
+  ],
+];
 
 const AGENT_CALLS = `identify register claim findFinished recover followRuns reportPodGone admit
   renew waitForCancel appendOutput report fetchSource loadState saveState claimState finish`.split(/\s+/);
@@ -29,16 +57,27 @@ export const TABLE: [string[], string][] = [
   [PEOPLE, `PUT /api/accounts/me/password`],
   [
     MEMBERS,
+    `POST S/environments; POST S/sandbox; POST S/plans; POST S/input_forms; PUT S/environments/by-name/:name`,
+  ],
+  [PARTICIPANTS, `POST E/approvals/:approval`],
+  [DEVELOPERS, `GET S/service_accounts`],
+  [
+    SPACE_ADMINS,
+    `POST S/service_accounts; PATCH S/service_accounts/:name; DELETE S/service_accounts/:name;
+     GET S/service_accounts/:name/dependents`,
+  ],
+  [
+    READERS,
     `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
-     POST S/environments; POST S/sandbox; POST S/plans; GET S/environments; GET S/environments/v2;
-     POST S/input_forms; GET S/workflow_runs; GET S/catalog/:name/presentation; GET S/published_environments;
-     PUT S/environments/by-name/:name; GET S/changes; GET S/waiting_runs; PATCH /api/long-token/:space/:token;
+     GET S/environments; GET S/environments/v2;
+     GET S/workflow_runs; GET S/catalog/:name/presentation; GET S/published_environments;
+     GET S/changes; GET S/waiting_runs; PATCH /api/long-token/:space/:token;
      POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
   ],
   [
     VIEWERS,
     `GET E; GET E/outputs; GET E/runs; GET E/runs/:run/log; GET E/runs/:run/tasks; GET E/events; GET E/states;
-     GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals; POST E/approvals/:approval;
+     GET E/host_keys; GET E/operations; GET E/operations/:operation; GET E/approvals;
      GET E/actions; GET E/rollback; GET E/introspection; GET E/drift_schedule; GET S/environments/by-name/:name;
      GET E/publish-info; GET E/incoming_connections; GET E/plan/:handle; GET E/workflows; GET E/workflows_v2;
      GET E/input_form; GET E/presentation; GET /api/environment/logs/:run; GET /api/settings/environmentfeed`,

@@ -4,7 +4,7 @@ import { guardRoutes } from '../../src/api/guard/guard.ts';
 import { blueprint, connectTo, shellGrain } from '../support/client.ts';
 import { addUser, spaceTokenOf } from '../support/people.ts';
 import { startServerWithRoutes } from '../support/routes.ts';
-import { EVERYONE, TABLE } from './permissions-table.ts';
+import { EVERYONE, FOR_LIMITED_TOKENS, TABLE } from './permissions-table.ts';
 
 const shorten = (url: string) => url.replace('/api/spaces/:space', 'S').replace('S/environments/:id', 'E');
 
@@ -25,12 +25,19 @@ test('every route lets in exactly those whom the table names', async () => {
   await server.call('POST', `${space.path}/catalog`, { blueprint_name: 'app' });
   const as = (role: string) => addUser(server, { [space.name]: `Space ${role}` });
   const admin = await addUser(server, {}, { account_role: 'Admin' });
+  const owner = await as('Member');
+  await server.call('POST', `${space.path}/service_accounts`, { name: 'ci', space_role: 'Space Admin' });
   const callers = {
     'account admin': admin,
     'space admin': await as('Admin'),
     "account admin's space token": await spaceTokenOf(admin, space.name),
     developer: await as('Developer'),
-    owner: await as('Member'),
+    "admin service account's token": await spaceTokenOf(admin, space.name, 'service_account=ci'),
+    owner,
+    'limited token that launched it': await spaceTokenOf(owner, space.name, 'blueprints=app'),
+    'limited token of another pipeline': await spaceTokenOf(owner, space.name, 'blueprints=app'),
+    'read-only collaborator': await as('Member'),
+    'space viewer': await as('Viewer'),
     collaborator: await as('Member'),
     approver: await as('Member'),
     member: await as('Member'),
@@ -40,13 +47,20 @@ test('every route lets in exactly those whom the table names', async () => {
     'wrong token': connectTo(server.url, `gy_${'a'.repeat(43)}`),
   };
   async function launch() {
-    const { id } = await callers.owner.call('POST', `${space.path}/environments`, {
-      ...{ blueprint_name: 'app', environment_name: 'app' },
-      inputs: { approver: callers.approver.email },
-      collaborators: {
-        collaborators_emails: [callers.collaborator.email, callers['admin of another space'].email],
+    const { id } = await callers['limited token that launched it'].call(
+      'POST',
+      `${space.path}/environments`,
+      {
+        ...{ blueprint_name: 'app', environment_name: 'app' },
+        // Being named gives a Space Viewer nothing more.
+        owner_email: callers['space viewer'].email,
+        inputs: { approver: `${callers.approver.email},${callers['space viewer'].email}` },
+        collaborators: {
+          collaborators_emails: [callers.collaborator.email, callers['admin of another space'].email],
+          read_only_emails: [callers['read-only collaborator'].email],
+        },
       },
-    });
+    );
     return server.environmentAt(space.path, id);
   }
   // The events of one that has ended come to an end too. Only a live one is found by its name.
@@ -81,9 +95,10 @@ test('every route lets in exactly those whom the table names', async () => {
     const answers = await Promise.all(EVERYONE.map((who) => isLetIn(who, String(method), url)));
     found[`${String(method)} ${shorten(url)}`] = EVERYONE.filter((_, index) => answers[index]);
   }
-  expect(found).toEqual(
-    Object.fromEntries(TABLE.flatMap(([who, calls]) => calls.split(';').map((call) => [call.trim(), who]))),
-  );
+  const expected: Record<string, string[]> = {};
+  for (const [who, calls] of [...TABLE, ...FOR_LIMITED_TOKENS])
+    for (const call of calls.split(/\s*;\s*/)) expected[call] = [...(expected[call] ?? []), ...who];
+  expect(found).toEqual(expected);
 
   // An environment is not reached through a space in which the caller does have a role.
   const detour = await callers['admin of another space'].request(

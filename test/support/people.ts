@@ -21,7 +21,10 @@ export async function addUser(
   return { email, ...connectTo(server.url, token) };
 }
 
-export async function spaceTokenOf(user: ReturnType<typeof connectTo>, space: string) {
-  const { id, access_token } = await user.call('POST', `/api/long-token/${space}/longtoken?title=pipeline`);
+export async function spaceTokenOf(user: ReturnType<typeof connectTo>, space: string, query = '') {
+  const { id, access_token } = await user.call(
+    'POST',
+    `/api/long-token/${space}/longtoken?title=pipeline&${query}`,
+  );
   return { id, ...connectTo(user.url, access_token) };
 }

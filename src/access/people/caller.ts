@@ -1,5 +1,5 @@
 import type { Queries } from '../../db/database.ts';
-import { Prisma } from '../../db/generated/client.ts';
+import { Prisma, type Token } from '../../db/generated/client.ts';
 import { SpaceRole } from '../../db/generated/enums.ts';
 
 /** The user that the admin token stands for. */
@@ -13,10 +13,21 @@ export interface Caller {
   groups: string[];
   /** By the space's id: the highest of the user's own role and those of their groups. */
   roles: ReadonlyMap<number, SpaceRole>;
+  /** The ids of the spaces where they are a Space Viewer. A Space Member who is one too still sees every environment. */
+  viewerOf?: number[];
+  limit?: TokenLimit;
   /** Absent for the admin token. */
   token?: { id: string; isForOneSpace: boolean };
   /** For a launch that a triggered workflow's run asks for: that run's place in its chain of triggers. */
   chainDepth?: number;
+}
+
+/** A limited token reaches only the environments of its pipeline. */
+export interface TokenLimit {
+  /** A user's tokens that have the same one share their environments, which lets a token be replaced. */
+  pipeline: string;
+  /** Each as `REPOSITORY/NAME`. Empty for any blueprint. */
+  blueprints: string[];
 }
 
 export const ADMIN: Caller = { email: ADMIN_EMAIL, isAdmin: true, groups: [], roles: new Map() };
@@ -32,6 +43,11 @@ export function hasRole(caller: Caller, spaceId: number, least: SpaceRole): bool
   return role !== undefined && RANKS.indexOf(role) >= RANKS.indexOf(least);
 }
 
+export function seesAllEnvironments(caller: Caller, spaceId: number): boolean {
+  if (caller.limit) return false;
+  return hasRole(caller, spaceId, 'developer') || caller.viewerOf?.includes(spaceId) === true;
+}
+
 interface Row {
   email: string;
   isAdmin: boolean;
@@ -40,22 +56,31 @@ interface Row {
   grants: [spaceId: number, role: SpaceRole][];
 }
 
-/** Selects a `Row` for a user `u`. */
+interface TokenRow extends Row, Pick<Token, 'id' | 'spaceId' | 'pipeline' | 'blueprints'> {}
+
+/** Selects a `Row` for a user `u`. Whatever other rows may say, a service account has no group and no other space. */
 const RIGHTS = Prisma.sql`
   SELECT u.email, u.is_admin OR g.is_admin AS "isAdmin", g.names AS groups,
     (SELECT coalesce(json_agg(json_build_array(space_id, role) ORDER BY role), '[]')
-     FROM grants WHERE user_id = u.id OR group_id = ANY (g.ids)) AS grants
+     FROM grants WHERE (user_id = u.id OR group_id = ANY (g.ids)) AND space_id = coalesce(u.space_id, space_id)) AS grants
   FROM (
     SELECT coalesce(bool_or(is_admin), false) AS is_admin, coalesce(array_agg(lower(name)), '{}') AS names, array_agg(id) AS ids
-    FROM groups JOIN memberships ON group_id = id WHERE user_id = u.id) g`;
+    FROM groups JOIN memberships ON group_id = id WHERE user_id = u.id AND u.space_id IS NULL) g`;
 
 /** Read afresh for each request, so that a revoked token or role stops working at once on every server. */
 export async function findCaller(queries: Queries, tokenHash: string): Promise<Caller | undefined> {
-  const [row] = await queries.$queryRaw<(Row & { id: string; spaceId: number | null })[]>`
-    SELECT t.id, t.space_id AS "spaceId", rights.*
+  const [row] = await queries.$queryRaw<TokenRow[]>`
+    SELECT t.id, t.space_id AS "spaceId", t.pipeline, t.blueprints, rights.*
     FROM tokens t JOIN users u ON u.id = t.user_id, LATERAL (${RIGHTS}) rights
-    WHERE t.hash = ${tokenHash} AND t.expires_at > now()`;
-  return row && { ...callerOf(row, row.spaceId), token: { id: row.id, isForOneSpace: row.spaceId !== null } };
+    WHERE t.hash = ${tokenHash} AND t.expires_at > now() AND (u.space_id IS NULL OR u.space_id = t.space_id)`;
+  if (!row) return undefined;
+  const { id, spaceId, pipeline, blueprints } = row;
+  const caller = { ...callerOf(row, spaceId), token: { id, isForOneSpace: spaceId !== null } };
+  if (pipeline === null) return caller;
+  const roles = new Map(
+    [...caller.roles].map(([space, role]) => [space, role === 'space_admin' ? 'developer' : role] as const),
+  );
+  return { ...caller, roles, limit: { pipeline, blueprints } };
 }
 
 /** A user with the role that they now have in one space, and no rights beyond it. */
@@ -82,7 +107,8 @@ export async function findUserAsCaller(
 }
 
 function callerOf({ email, isAdmin, groups, grants }: Row, spaceId: number | null): Caller {
-  const user = { email, isAdmin, groups, roles: new Map(grants) };
+  const viewerOf = grants.flatMap(([id, role]) => (role === 'viewer' && id === (spaceId ?? id) ? id : []));
+  const user = { email, isAdmin, groups, viewerOf, roles: new Map(grants) };
   if (spaceId === null) return user;
   const role = roleIn(user, spaceId);
   return { ...user, isAdmin: false, roles: new Map(role ? [[spaceId, role]] : []) };

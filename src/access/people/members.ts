@@ -2,7 +2,7 @@ import type { Queries } from '../../db/database.ts';
 import type { SpaceRole } from '../../db/generated/enums.ts';
 import { type Paged, type Paging, slicePage } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
-import { findUser } from './users.ts';
+import { findUser, refuseServiceAddress } from './users.ts';
 
 export interface SpaceMember {
   email: string;
@@ -19,7 +19,7 @@ export async function listMembers(
 ): Promise<Paged<SpaceMember>> {
   const user = { select: { email: true } };
   const grants = await queries.grant.findMany({
-    where: { spaceId },
+    where: { spaceId, OR: [{ userId: null }, { user: { spaceId: null } }] },
     orderBy: { id: 'asc' },
     select: { role: true, user, group: { select: { name: true, memberships: { select: { user } } } } },
   });
@@ -48,6 +48,7 @@ export async function grantRole(
 }
 
 export async function removeMember(queries: Queries, spaceId: number, email: string): Promise<void> {
+  refuseServiceAddress(email);
   const { count } = await queries.grant.deleteMany({ where: { spaceId, user: { email } } });
   if (count > 0) return;
   throw new Refusal('not_found', {

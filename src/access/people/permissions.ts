@@ -1,6 +1,6 @@
 import type { SpaceRole } from '../../db/generated/enums.ts';
 import { Refusal } from '../../problem.ts';
-import { type Caller, hasRole } from './caller.ts';
+import { type Caller, hasRole, seesAllEnvironments } from './caller.ts';
 
 /** What a request is about. */
 export interface AccessTarget {
@@ -9,7 +9,7 @@ export interface AccessTarget {
   relationship?: Relationship;
 }
 
-/** A workflow's run has as a `viewer` each owner and collaborator of the environment that it is bound to. */
+/** A `viewer` is a read-only collaborator, or for a workflow's run an owner or collaborator of its bound environment. */
 export type Relationship = 'owner' | 'collaborator' | 'approver' | 'viewer' | 'none';
 
 interface Rule {
@@ -23,10 +23,23 @@ const from =
   (caller: Caller, { spaceId }: AccessTarget): boolean =>
     spaceId !== undefined && hasRole(caller, spaceId, least);
 
+/** A role alone opens no environment to a limited token. */
 const tiedOrFrom =
   (ties: Relationship[], least: SpaceRole) =>
   (caller: Caller, place: AccessTarget): boolean =>
-    from(ties.includes(place.relationship ?? 'none') ? 'member' : least)(caller, place);
+    ties.includes(place.relationship ?? 'none')
+      ? from('member')(caller, place)
+      : !caller.limit && from(least)(caller, place);
+
+const involved = tiedOrFrom(['owner', 'collaborator', 'approver', 'viewer'], 'developer');
+
+function sees(caller: Caller, place: AccessTarget): boolean {
+  const { spaceId, relationship = 'none' } = place;
+  if (spaceId === undefined) return false;
+  return (
+    seesAllEnvironments(caller, spaceId) || (relationship !== 'none' && hasRole(caller, spaceId, 'viewer'))
+  );
+}
 
 export const RULES = {
   signed_in: { holders: 'anyone with a token', allows: () => true },
@@ -34,13 +47,19 @@ export const RULES = {
     holders: "anyone who has logged in, and not for a space's token",
     allows: ({ token }) => token?.isForOneSpace !== true,
   },
-  member: { holders: "the space's members", allows: from('member') },
+  reader: { holders: 'anyone with a role in the space', allows: from('viewer') },
+  member: { holders: "the space's members, developers and admins", allows: from('member') },
   developer: { holders: "the space's developers and admins", allows: from('developer') },
   space_admin: { holders: "the space's admins", allows: from('space_admin') },
   account_admin: { holders: 'account admins', allows: ({ isAdmin }) => isAdmin },
   viewer: {
+    holders:
+      "the environment's owner, collaborators and approvers, and the space's viewers, developers and admins",
+    allows: sees,
+  },
+  participant: {
     holders: "the environment's owner, collaborators and approvers, and the space's developers and admins",
-    allows: tiedOrFrom(['owner', 'collaborator', 'approver', 'viewer'], 'developer'),
+    allows: involved,
   },
   operator: {
     holders: "the environment's owner and collaborators, and the space's developers and admins",
@@ -68,8 +87,26 @@ export function forbidden(caller: Caller, permission: Permission, what = 'This')
   return new Refusal('forbidden', {
     code: 'permission_denied',
     message: `${what} is for ${RULES[permission].holders}.`,
-    hint: caller.token?.isForOneSpace
-      ? `This token opens one space, with the role that ${caller.email} has there.`
-      : `You are ${caller.email}. An admin can change your role.`,
+    hint: describeRights(caller),
   });
+}
+
+/** For what a token's limit forbids, whatever its role. `what` completes "This limited token cannot …". */
+export function beyondLimit(caller: Caller, what: string): Refusal {
+  return new Refusal('forbidden', {
+    code: 'token_limited',
+    message: `This limited token cannot ${what}.`,
+    hint: describeRights(caller),
+  });
+}
+
+function describeRights({ email, token, limit }: Caller): string {
+  if (limit) {
+    const blueprints =
+      limit.blueprints.length > 0 ? ` and the blueprints ${limit.blueprints.join(', ')}` : '';
+    return `This token of ${email} is limited to the environments of the pipeline "${limit.pipeline}"${blueprints}.`;
+  }
+  return token?.isForOneSpace
+    ? `This token opens one space, with the role that ${email} has there.`
+    : `You are ${email}. An admin can change your role, and a Space Viewer changes nothing.`;
 }

@@ -3,7 +3,7 @@ import type { Queries } from '../../db/database.ts';
 import type { Token } from '../../db/generated/client.ts';
 import { containing, fetchPage, type Paged, type Paging } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
-import { type Caller, hasRole } from './caller.ts';
+import { type Caller, hasRole, type TokenLimit } from './caller.ts';
 import { isPassword } from './passwords.ts';
 
 const SESSION_SECONDS = 12 * 60 * 60;
@@ -16,7 +16,16 @@ export interface Issued {
   expiresAt: Date;
 }
 
-export type TokenView = Pick<Token, 'id' | 'title' | 'createdAt' | 'expiresAt'> & { user: { email: string } };
+export type TokenView = Pick<
+  Token,
+  'id' | 'title' | 'createdAt' | 'expiresAt' | 'pipeline' | 'blueprints'
+> & { user: { email: string } };
+
+interface NewToken extends Partial<TokenLimit> {
+  title: string;
+  seconds: number;
+  spaceId?: number;
+}
 
 export function hashToken(token: string): string {
   return createHash('sha256').update(token).digest('hex');
@@ -36,17 +45,19 @@ export async function logIn(queries: Queries, email: string, password: string): 
 export async function issueToken(
   queries: Queries,
   email: string,
-  { title, seconds, spaceId }: { title: string; seconds: number; spaceId?: number },
+  { seconds, ...fields }: NewToken,
 ): Promise<Issued> {
   // The prefix lets secret scanners know one when they see it.
   const token = `gy_${randomBytes(32).toString('base64url')}`;
   const stored = { id: randomUUID(), expiresAt: new Date(Date.now() + seconds * 1000) };
+  // A limited token that is given no pipeline shares its environments with no other.
+  const pipeline = fields.pipeline ?? (fields.blueprints && stored.id);
   await queries.user.update({
     where: { email },
     data: {
       tokens: {
         deleteMany: { expiresAt: { lt: new Date() } },
-        create: { ...stored, title, spaceId, hash: hashToken(token) },
+        create: { ...stored, ...fields, pipeline, hash: hashToken(token) },
       },
     },
     select: { id: true },
@@ -75,6 +86,8 @@ export function listSpaceTokens(
     title: true,
     createdAt: true,
     expiresAt: true,
+    pipeline: true,
+    blueprints: true,
     user: { select: { email: true } },
   };
   return fetchPage(

@@ -14,6 +14,22 @@ export const emailSchema = z
   .toLowerCase()
   .regex(/^[^\s@/,\p{C}]+@[^\s@/,\p{C}]+$/u, 'must be an email address');
 
+/** Ends the address of every service account, and of no person. Nobody can own a domain under `.invalid`. */
+export const SERVICE_DOMAIN = '.service.invalid';
+
+export function isServiceAddress(email: string): boolean {
+  return email.endsWith(SERVICE_DOMAIN);
+}
+
+export function refuseServiceAddress(email: string): void {
+  if (!isServiceAddress(email)) return;
+  throw new Refusal('invalid', {
+    code: 'service_address',
+    message: `"${email}" is the address of a service account, which is no person and has a role in its own space only.`,
+    hint: "A space's admins manage those under its /service_accounts.",
+  });
+}
+
 const SHOWN = {
   id: true,
   email: true,
@@ -39,7 +55,7 @@ export async function createBuiltInAdmin(queries: Queries): Promise<void> {
 }
 
 export function listUsers(queries: Queries, paging: Paging): Promise<Paged<UserView>> {
-  const where = searching(paging.search, 'email', 'firstName', 'lastName');
+  const where = { spaceId: null, ...searching(paging.search, 'email', 'firstName', 'lastName') };
   return fetchPage(
     paging,
     (range) => queries.user.findMany({ where, select: SHOWN, orderBy: { email: 'asc' }, ...range }),
@@ -59,12 +75,13 @@ export async function versionOfPassword(queries: Queries, email: string): Promis
   );
 }
 
-/** One that a route names is `not_found` when missing, and one that a body names is `invalid`. */
+/** Finds a person. One that a route names is `not_found` when missing, and one that a body names is `invalid`. */
 export async function findUser(
   queries: Queries,
   email: string,
   reason: 'not_found' | 'invalid' = 'not_found',
 ): Promise<UserView> {
+  refuseServiceAddress(email);
   const user = await queries.user.findUnique({ where: { email }, select: SHOWN });
   if (user) return user;
   throw new Refusal(reason, {
@@ -79,6 +96,7 @@ export async function isUser(queries: Queries, email: string): Promise<boolean> 
 }
 
 export async function createUser(queries: Queries, email: string, fields: UserFields): Promise<UserView> {
+  refuseServiceAddress(email);
   const { count } = await queries.user.createMany({
     data: { email, ...(await columnsOf(fields)) },
     skipDuplicates: true,
@@ -127,15 +145,22 @@ export async function changeOwnPassword(
   await editUser(db, email, { password }, { kept: token?.id });
 }
 
-/** Their tokens go with them. Their environments stay, and give a later user with that address no rights. */
 export async function removeUser(queries: Queries, email: string): Promise<void> {
   refuseBuiltIn(email);
-  const { id } = await findUser(queries, email);
+  await deleteUser(queries, await findUser(queries, email));
+}
+
+/** Their tokens go with them. Their environments stay, and give a later user with that address no rights. */
+export async function deleteUser(
+  queries: Queries,
+  { id, email }: Pick<UserView, 'id' | 'email'>,
+): Promise<void> {
   await queries.$executeRaw`
     WITH removed AS (DELETE FROM users WHERE id = ${id})
     UPDATE environments
-    SET participants = array_remove(participants, ${email}), approver_users = array_remove(approver_users, ${email})
-    WHERE participants @> ARRAY[${email}] OR approver_users @> ARRAY[${email}]`;
+    SET participants = array_remove(participants, ${email}), approver_users = array_remove(approver_users, ${email}),
+      viewers = array_remove(viewers, ${email})
+    WHERE participants @> ARRAY[${email}] OR approver_users @> ARRAY[${email}] OR viewers @> ARRAY[${email}]`;
 }
 
 async function columnsOf({

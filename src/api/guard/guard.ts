@@ -15,6 +15,7 @@ import { locateEnvironment } from '../../environments/store/relationships.ts';
 import { Refusal } from '../../problem.ts';
 import type { Api } from '../route.ts';
 import { authenticate } from './authenticate.ts';
+import { requireOpenToToken } from './limited-tokens.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -49,6 +50,7 @@ export function guardRoutes(app: Api, db: Database, adminToken: string): void {
       request.caller = await authenticate(db.prisma, adminToken, request, reply);
       request.place = request.is404 ? {} : await locate(db, request);
       demand(request.caller, permission, request.place);
+      if (!request.is404) requireOpenToToken(request);
     };
     await request.authorize();
   });
@@ -86,8 +88,8 @@ async function locate(db: Database, request: FastifyRequest): Promise<AccessTarg
       ? await findSpace(db.prisma, name)
       : await db.prisma.space.findUnique({ where: { name } });
     if (space) request.space = space;
-    if (!space || !may(caller, 'member', { spaceId: space.id }))
-      throw forbidden(caller, 'member', `The space "${name}", if there is one,`);
+    if (!space || !may(caller, 'reader', { spaceId: space.id }))
+      throw forbidden(caller, 'reader', `The space "${name}", if there is one,`);
     if (environmentId === undefined) return { spaceId: space.id };
   }
   if (environmentId === undefined) return {};

@@ -31,7 +31,7 @@ const WAITING_LISTS = [
   },
   {
     url: `${SPACE}/waiting_runs`,
-    permission: 'member',
+    permission: 'reader',
     operationId: 'listSpaceWaitingRuns',
     summary: 'List the queued runs of the environments that you may see, and why each waits',
     params: inSpace,
@@ -61,7 +61,7 @@ export function agentRoutes(api: Api, { db: { prisma } }: DatabaseContext): void
   api.get(
     `${SPACE}/agents`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'listSpaceAgents',
         summary: 'List the agents that a space may use',

@@ -23,6 +23,10 @@ const approvalSchema = z
     run: z.string().nullable().describe('The plan run that it is about.'),
     users: z.array(z.string()),
     groups: z.array(z.string()),
+    barred_users: z
+      .array(z.string())
+      .optional()
+      .describe('Those who asked for it, if they may not approve it. Then no service account may either.'),
     status: z.enum(ApprovalStatus),
     requested_at: time,
     decided_by: z.string().nullable(),
@@ -65,7 +69,7 @@ export function approvalRoutes(api: Api, context: DatabaseContext): void {
   api.post(
     `${ENVIRONMENT}/approvals/:approval`,
     {
-      config: { permission: 'viewer', deployment: 'changes' },
+      config: { permission: 'participant', deployment: 'changes' },
       schema: {
         operationId: 'decideApproval',
         summary: 'Approve or deny',
@@ -95,6 +99,7 @@ function present(approval: Approval): z.infer<typeof approvalSchema> {
     ...{ id, name, message, users, groups, status, comment },
     grain: shownPath(approval.grainPath),
     operation_id: approval.operationId ?? '',
+    barred_users: approval.barredUsers.length > 0 ? approval.barredUsers : undefined,
     run: approval.runId,
     requested_at: approval.requestedAt.toISOString(),
     decided_by: approval.decidedBy,

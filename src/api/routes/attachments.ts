@@ -44,7 +44,7 @@ export function attachmentRoutes(api: Api, context: ServerContext): void {
   api.get(
     `${SPACE}/automation/workflows/launch_details`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'listLaunchWorkflows',
         summary: 'List the workflows that would attach to a launch',

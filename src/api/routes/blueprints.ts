@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withinLimit } from '../../access/people/limits.ts';
 import { may } from '../../access/people/permissions.ts';
 import { decodeText } from '../../blueprint/decode.ts';
 import { findBlueprint } from '../../catalog/blueprints.ts';
@@ -59,7 +60,7 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
     api.get(
       `${SPACE}/${path}`,
       {
-        config: { permission: 'member' },
+        config: { permission: 'reader' },
         schema: {
           ...about,
           tags,
@@ -94,7 +95,7 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
   api.get(
     `${SPACE}/catalog/:name`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'getBlueprint',
         summary: "Read a blueprint's inputs and outputs",
@@ -107,8 +108,7 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
     async ({ params, query, caller, place, space }) => {
       const listing = await describeBlueprint(catalog, space, {
         publishedOnly: !may(caller, 'developer', place),
-        name: params.name,
-        repository: query.repository_name,
+        ...withinLimit(caller, { name: params.name, repository: query.repository_name }),
       });
       const inputs = await describeInputs(db.prisma, context.keyring, space.id, listing.outline.inputs);
       const details = presentBlueprint(

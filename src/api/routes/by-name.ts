@@ -43,7 +43,7 @@ export function byNameRoutes(api: Api, context: ServerContext, waits: Waits): vo
     const named = params as Record<'space' | 'name', string>;
     const space = await prisma.space.findUnique({ where: { name: named.space } });
     // The guard refuses those, without telling whether the space exists.
-    if (!space || !may(caller, 'member', { spaceId: space.id })) return '';
+    if (!space || !may(caller, 'reader', { spaceId: space.id })) return '';
     const found = await findNamed(prisma, space, named.name.trim(), caller);
     if (found) return found.id;
     throw new Refusal('not_found', {

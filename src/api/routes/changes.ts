@@ -25,7 +25,7 @@ export function changeRoutes(api: Api, context: DatabaseContext): void {
   api.get(
     `${SPACE}/changes`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'listChanges',
         summary: 'List what has changed across a space, newest first',

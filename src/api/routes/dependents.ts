@@ -5,6 +5,7 @@ import { listRepositories, pickRepository } from '../../catalog/repositories.ts'
 import type { ServerContext } from '../../environments/context.ts';
 import {
   dependentsOfGroup,
+  dependentsOfServiceAccount,
   dependentsOfSpace,
   dependentsOfUser,
 } from '../../environments/views/dependents/account.ts';
@@ -120,6 +121,11 @@ export function dependentRoutes(api: Api, context: ServerContext): void {
   );
   add(SPACE, { noun: 'Space', tag: 'Spaces', permission: 'account_admin', params: inSpace }, (_, { space }) =>
     dependentsOfSpace(prisma, space.id),
+  );
+  add(
+    `${SPACE}/service_accounts/:name`,
+    { noun: 'Service Account', tag: 'People', permission: 'space_admin', params: namedInSpace },
+    ({ name }, { space }) => dependentsOfServiceAccount(prisma, space.id, name),
   );
   const ofPeople = { tag: 'People', permission: 'account_admin' } as const;
   add('/accounts/users/:email', { ...ofPeople, noun: 'User', params: z.object({ email }) }, (params) =>

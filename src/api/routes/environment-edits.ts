@@ -28,6 +28,11 @@ const collaboratorChanges = z
       .max(MOST_COLLABORATORS)
       .nullish()
       .describe('Replaces the list. Null empties it.'),
+    read_only_emails: z
+      .array(email)
+      .max(MOST_COLLABORATORS)
+      .optional()
+      .describe('Replaces the list of those who may look, and not operate.'),
     all_space_members: flag.optional(),
   })
   .meta({ id: 'CollaboratorChanges', examples: [{ collaborators_emails: ['dev@example.com'] }] });
@@ -92,11 +97,17 @@ export function environmentEditRoutes(api: Api, context: DatabaseContext): void 
         response: { 200: done, ...errorReplies(404, 412) },
       },
     },
-    async ({ params, body: { collaborators_emails: given, all_space_members }, headers, caller }) => {
-      if (given === undefined && all_space_members === undefined)
-        throw malformed('body', 'Give "collaborators_emails" or "all_space_members".');
+    async ({
+      params,
+      body: { collaborators_emails: given, read_only_emails: readOnly, all_space_members },
+      headers,
+      caller,
+    }) => {
+      if (given === undefined && readOnly === undefined && all_space_members === undefined)
+        throw malformed('body', 'Give "collaborators_emails", "read_only_emails" or "all_space_members".');
       const changes = {
         emails: given === null ? [] : given,
+        readOnly,
         allSpaceMembers: all_space_members,
         version: headers['if-match'],
       };

@@ -23,7 +23,7 @@ export function environmentListRoutes(api: Api, context: ServerContext): void {
   api.get(
     `${SPACE}/environments`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'listEnvironments',
         summary: 'List environments, newest first',
@@ -42,7 +42,7 @@ export function environmentListRoutes(api: Api, context: ServerContext): void {
   api.get(
     `${SPACE}/environments/v2`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'pageEnvironments',
         summary: 'List environments, a page at a time',

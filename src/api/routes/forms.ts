@@ -62,7 +62,7 @@ export function formRoutes(api: Api, context: ServerContext): void {
   api.get(
     `${SPACE}/catalog/:name/presentation`,
     {
-      config: { permission: 'member', isStrict: true },
+      config: { permission: 'reader', isStrict: true },
       schema: {
         operationId: 'getBlueprintPresentation',
         summary: "Read a blueprint's icon and instructions",

@@ -36,6 +36,10 @@ const callerSchema = z
     email: z.string(),
     account_role: shownAccountRole,
     groups: z.array(z.string()),
+    token_kind: z
+      .enum(['space', 'limited'])
+      .optional()
+      .describe('Absent for a login and for the admin token.'),
     space_roles: z.array(z.object({ space_name: z.string(), space_role: shownSpaceRole })),
   })
   .meta({ id: 'Caller' });
@@ -116,6 +120,11 @@ export function sessionRoutes(api: Api, { db }: DatabaseContext): void {
       email: caller.email,
       account_role: presentAccountRole(caller),
       groups: caller.groups,
+      token_kind: caller.limit
+        ? ('limited' as const)
+        : caller.token?.isForOneSpace
+          ? ('space' as const)
+          : undefined,
       space_roles: (await listSpaces(prisma)).flatMap(({ id, name }) => {
         const role = roleIn(caller, id);
         return role ? [{ space_name: name, space_role: SPACE_ROLE[role] }] : [];

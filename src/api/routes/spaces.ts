@@ -60,7 +60,7 @@ export function spaceRoutes(api: Api, context: ServerContext): void {
   api.get(
     SPACE,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'getSpace',
         summary: 'Read a space',

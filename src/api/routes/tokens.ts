@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { doOnce } from '../../access/once.ts';
-import { demand } from '../../access/people/permissions.ts';
+import { parseBlueprintKey } from '../../access/people/limits.ts';
+import { demand, may } from '../../access/people/permissions.ts';
+import { findServiceAccount } from '../../access/people/service-accounts.ts';
 import {
   issueToken,
   listSpaceTokens,
@@ -9,10 +11,11 @@ import {
   SPACE_TOKEN_SECONDS,
 } from '../../access/people/tokens.ts';
 import { parseDuration } from '../../blueprint/duration.ts';
-import type { DatabaseContext } from '../../environments/context.ts';
+import { describeBlueprint } from '../../catalog/listings.ts';
+import type { ServerContext } from '../../environments/context.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace } from '../route.ts';
-import { done, idempotencyHeaders, name, time } from '../wire/fields.ts';
+import { done, emptiable, idempotencyHeaders, name, repeatable, time } from '../wire/fields.ts';
 import { issuedSchema, presentIssued } from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
 
@@ -20,6 +23,9 @@ const tags = ['Tokens'];
 const TOKENS = '/long-token/:space';
 const ofToken = inSpace.extend({ token: z.string().describe("The token's id.") });
 
+const MOST_BLUEPRINTS = 100;
+
+// An empty limit is refused: a script's unset variable must not make a token that has none.
 const newToken = z.object({
   title: name.optional(),
   duration: z
@@ -31,22 +37,51 @@ const newToken = z.object({
     )
     .optional()
     .describe('How long it lasts, in ISO 8601. A year when left out.'),
+  service_account: emptiable(
+    name.optional().describe("For the space's admins: the name of the service account that gets the token."),
+  ),
+  pipeline: emptiable(
+    name
+      .optional()
+      .describe(
+        "Limits it to the environments that were launched with the same user's tokens for this pipeline.",
+      ),
+  ),
+  blueprints: emptiable(
+    repeatable(name)
+      .refine(
+        (all) => all.length <= MOST_BLUEPRINTS,
+        `must name at most ${String(MOST_BLUEPRINTS)} blueprints`,
+      )
+      .optional()
+      .describe(
+        'Limits it to these, each as `NAME` or `REPOSITORY/NAME`, and to its pipeline, which is by default its own id.',
+      ),
+  ),
 });
 
 const tokenSchema = z
-  .object({ id: z.string(), user: z.string(), title: z.string(), created_at: time, expires_at: time })
+  .object({
+    id: z.string(),
+    user: z.string(),
+    title: z.string(),
+    created_at: time,
+    expires_at: time,
+    pipeline: z.string().optional().describe('Present if the token is limited.'),
+    blueprints: z.array(z.string()).optional(),
+  })
   .meta({ id: 'Token' });
 
 const tokenPatch = z.object({ title: name }).meta({ id: 'TokenPatch', examples: [{ title: 'pipeline' }] });
 
-export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseContext): void {
+export function tokenRoutes(api: Api, { db: { prisma }, keyring, catalog }: ServerContext): void {
   api.post(
     `${TOKENS}/longtoken`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'createToken',
-        summary: 'Make a token that opens one space, with your role there',
+        summary: "Make a token that opens one space, with your role there or a service account's",
         tags,
         params: inSpace,
         headers: idempotencyHeaders,
@@ -59,16 +94,31 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseConte
       place,
       space,
       headers,
-      query: { title = 'untitled', duration: seconds = SPACE_TOKEN_SECONDS },
+      query: {
+        title = 'untitled',
+        duration: seconds = SPACE_TOKEN_SECONDS,
+        service_account: account,
+        ...limit
+      },
     }) => {
       // A token that could make another would outlive its own revocation.
       demand(caller, 'person', place, 'Making a token');
-      const wanted = { title, seconds, spaceId: space.id };
-      const repeatable = { key: headers['idempotency-key'], actor: caller.email, request: ['token', wanted] };
+      if (account !== undefined) demand(caller, 'space_admin', place, "Making a service account's token");
+      const { email } = account === undefined ? caller : await findServiceAccount(prisma, space.id, account);
+      const publishedOnly = !may(caller, 'developer', place);
+      const keys = limit.blueprints?.map(async (key) => {
+        const found = await describeBlueprint(catalog, space, { ...parseBlueprintKey(key), publishedOnly });
+        return `${found.repositoryName}/${found.name}`;
+      });
+      const blueprints = keys && [...new Set(await Promise.all(keys))];
+      const wanted = { title, seconds, spaceId: space.id, pipeline: limit.pipeline, blueprints };
+      const once = {
+        key: headers['idempotency-key'],
+        actor: caller.email,
+        request: ['token', email, wanted],
+      };
       return prisma.$transaction((tx) =>
-        doOnce(tx, keyring, repeatable, async () =>
-          presentIssued(await issueToken(tx, caller.email, wanted)),
-        ),
+        doOnce(tx, keyring, once, async () => presentIssued(await issueToken(tx, email, wanted))),
       );
     },
   );
@@ -76,7 +126,7 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseConte
   api.get(
     `${TOKENS}/longtokens`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'listTokens',
         summary: "List your tokens for a space, or as its admin everyone's",
@@ -88,7 +138,8 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseConte
     },
     async ({ caller, space, query }, reply) =>
       itemsOf(reply, await listSpaceTokens(prisma, caller, space.id, query)).map(
-        ({ id, user, title, createdAt, expiresAt }) => ({
+        ({ id, user, title, createdAt, expiresAt, pipeline, blueprints }) => ({
+          ...(pipeline !== null && { pipeline, blueprints }),
           id,
           title,
           user: user.email,
@@ -101,7 +152,7 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseConte
   api.patch(
     `${TOKENS}/:token`,
     {
-      config: { permission: 'member', isStrict: true },
+      config: { permission: 'reader', isStrict: true },
       schema: {
         operationId: 'renameToken',
         summary: "Change a token's title",
@@ -120,7 +171,7 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring }: DatabaseConte
   api.delete(
     `${TOKENS}/:token`,
     {
-      config: { permission: 'member' },
+      config: { permission: 'reader' },
       schema: {
         operationId: 'revokeToken',
         summary: 'Revoke a token',

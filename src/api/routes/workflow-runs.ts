@@ -52,7 +52,7 @@ export function workflowRunRoutes(api: Api, context: ServerContext): void {
   api.get(
     `${SPACE}/workflow_runs`,
     {
-      config: { permission: 'member', isStrict: true },
+      config: { permission: 'reader', isStrict: true },
       schema: {
         ...shared,
         operationId: 'listWorkflowRuns',

@@ -110,6 +110,7 @@ export const listItemSchema = z
     initiator: z.object({ email: z.string() }),
     collaborators_info: z.object({
       collaborators: z.array(z.object({ email: z.string() })),
+      read_only_emails: z.array(z.string()).optional().describe('Absent when there are none.'),
       all_space_members: z.boolean(),
       version,
     }),
@@ -204,6 +205,7 @@ export function presentListItem(
     initiator: { email: environment.initiatorEmail },
     collaborators_info: {
       collaborators: environment.collaborators.map((collaborator) => ({ email: collaborator })),
+      read_only_emails: environment.viewers.length > 0 ? environment.viewers : undefined,
       all_space_members: environment.allSpaceMembers,
       version: versionOfCollaborators(environment),
     },

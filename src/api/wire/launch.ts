@@ -78,6 +78,7 @@ export const launchBody = z
     collaborators: z
       .object({
         collaborators_emails: z.array(name).max(MOST).optional(),
+        read_only_emails: z.array(name).max(MOST).optional().describe('They may look, and not operate.'),
         all_space_members: flag.optional(),
       })
       .optional(),
@@ -129,6 +130,7 @@ export function readLaunch(body: z.infer<typeof launchBody>, caller: string): La
     ownerEmail: body.owner_email ?? caller,
     automation: body.automation ?? false,
     collaborators: body.collaborators?.collaborators_emails ?? [],
+    viewers: body.collaborators?.read_only_emails,
     allSpaceMembers: body.collaborators?.all_space_members ?? false,
     labels: (body.labels ?? []).map(({ key, value = '' }) => ({ key, value })),
     tags: Object.entries(body.tags ?? {}).flatMap(([tag, value]) =>

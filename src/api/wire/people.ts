@@ -8,6 +8,7 @@ import { isJsonObject } from '../../json.ts';
 import { name, oneOf, pathName, text, time, version } from './fields.ts';
 
 export const SPACE_ROLE = {
+  viewer: 'Space Viewer',
   member: 'Space Member',
   developer: 'Space Developer',
   space_admin: 'Space Admin',

@@ -11,6 +11,9 @@ export const policiesBody = z
     default_extend: duration.describe('For an extension that gives no duration.'),
     max_active_environments: count.optional(),
     always_on: flag.optional().describe('Its environments have no scheduled end.'),
+    forbid_self_approval: flag
+      .optional()
+      .describe('Nobody approves a grain, a plan or an update that they asked for.'),
   })
   .meta({ id: 'NewPolicies', examples: [{ max_duration: 'P2D', default_duration: 'PT8H' }] });
 
@@ -21,6 +24,7 @@ export const policiesSchema = z
     default_extend: z.string().nullable(),
     max_active_environments: z.number().int().optional(),
     always_on: z.boolean(),
+    forbid_self_approval: z.literal(true).optional(),
     version,
   })
   .meta({ id: 'Policies' });
@@ -32,6 +36,7 @@ export function readPolicies(body: z.infer<typeof policiesBody>): Policy {
     defaultExtend: body.default_extend ?? null,
     maxActive: body.max_active_environments ?? null,
     alwaysOn: body.always_on ?? false,
+    forbidsSelfApproval: body.forbid_self_approval ?? false,
   };
 }
 
@@ -42,6 +47,7 @@ export function presentPolicies(policy: Policy): z.infer<typeof policiesSchema> 
     default_extend: policy.defaultExtend,
     max_active_environments: policy.maxActive ?? undefined,
     always_on: policy.alwaysOn,
+    forbid_self_approval: policy.forbidsSelfApproval || undefined,
     version: versionOfPolicy(policy),
   };
 }

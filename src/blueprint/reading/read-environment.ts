@@ -38,6 +38,8 @@ export function readEnvironment(
     references: Object.fromEntries(references.map(({ key, value }) => [key, value])),
     collaborators: readNames(people, 'collaborators_emails', findings),
     collaboratorGroups: readNames(people, 'collaborators_groups', findings),
+    viewers: readNames(people, 'read_only_emails', findings),
+    viewerGroups: readNames(people, 'read_only_groups', findings),
     allSpaceMembers: people.flag('all_space_members'),
     duration: readDuration(section.scalar('duration'), findings),
     approvesRemoval: section.flag('auto_approve'),

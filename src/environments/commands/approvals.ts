@@ -8,7 +8,7 @@ import { advance } from '../engine/advance.ts';
 import { finishUnchanged } from '../engine/finish.ts';
 import { isReview, WHOLE_UPDATE, withdrawApprovals } from '../store/approvals.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
-import { isApprover, mayDecide } from '../store/relationships.ts';
+import { isApprover, isBarred, mayDecide } from '../store/relationships.ts';
 import { currentOperation, saveSteps } from '../store/steps.ts';
 import { applyReviewed } from './begin.ts';
 
@@ -57,6 +57,7 @@ export function decideApproval(
       isApprover: await isApprover(tx, environmentId, caller),
     };
     if (!mayDecide(caller, place, pending)) throw notTheirs(pending);
+    if (decision.status === 'approved' && isBarred(caller, pending)) throw ownRequest(pending);
     const approval = await tx.approval.update({
       where: { id },
       data: { ...decision, decidedBy: caller.email, decidedAt: new Date() },
@@ -100,6 +101,14 @@ function notTheirs(approval: Approval): Refusal {
   return new Refusal('forbidden', {
     code: 'not_an_approver',
     message: `This approval is for ${named || others} to decide.`,
+  });
+}
+
+function ownRequest({ barredUsers }: Approval): Refusal {
+  return new Refusal('forbidden', {
+    code: 'self_approval',
+    message: `This must be approved by a person who did not ask for it, and it was asked for by ${barredUsers.join(' and ')}.`,
+    hint: 'Ask another approver. You can still deny it.',
   });
 }
 

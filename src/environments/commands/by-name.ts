@@ -81,7 +81,12 @@ async function update(
   const place = { spaceId: space.id, ...(await locateEnvironment(context.db, id, caller)) };
   const isFromMember = !may(caller, 'developer', place);
   // It changes the code. Of the Space Members only the owner may, who could as well end it and launch it again.
-  if (isFromMember) demand(caller, 'owner', place, `Updating the live environment "${request.name}"`);
+  demand(
+    caller,
+    isFromMember ? 'owner' : 'operator',
+    place,
+    `Updating the live environment "${request.name}"`,
+  );
   const target = await targetOf(context, space, live, request);
 
   const operationId = await submitOperation(context, space, id, {

@@ -54,6 +54,8 @@ export function createEnvironment(
     initiatorEmail: request.actor,
     collaborators: request.collaborators,
     participants: people.map((email) => email.toLowerCase()),
+    viewers: [...new Set(request.viewers?.map((email) => email.toLowerCase()))],
+    pipeline: request.pipeline,
     allSpaceMembers: request.allSpaceMembers,
     labels: plan.labels,
     tags: request.tags,

@@ -66,13 +66,19 @@ export async function changeLabels(
 /** A list that is given replaces the environment's. */
 export async function changeCollaborators(
   locked: LockedEnvironment,
-  { emails, allSpaceMembers, version }: { emails?: string[]; allSpaceMembers?: boolean; version?: string },
+  {
+    emails,
+    readOnly,
+    allSpaceMembers,
+    version,
+  }: { emails?: string[]; readOnly?: string[]; allSpaceMembers?: boolean; version?: string },
   actor: string,
 ): Promise<void> {
   const before = await locked.tx.environment.findUniqueOrThrow({
     where: { id: locked.environment.id },
     select: {
       collaborators: true,
+      viewers: true,
       allSpaceMembers: true,
       participants: true,
       ownerEmail: true,
@@ -91,9 +97,11 @@ export async function changeCollaborators(
   const participants = [...new Set([...owners, ...lower(collaborators)])].filter(
     (email) => before.participants.includes(email) || !named.includes(email),
   );
-  await saveEnvironment(locked, {}, { collaborators, allSpaceMembers, participants });
+  const viewers = [...new Set(lower(readOnly ?? before.viewers))];
+  await saveEnvironment(locked, {}, { collaborators, viewers, allSpaceMembers, participants });
   const added =
     lower(collaborators).some((email) => !lower(before.collaborators).includes(email)) ||
+    viewers.some((email) => ![...before.viewers, ...before.participants].includes(email)) ||
     (allSpaceMembers === true && !before.allSpaceMembers);
   locked.events.push({ type: 'request', action: 'change_collaborators', actor, added });
 }

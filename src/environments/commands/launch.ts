@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Caller } from '../../access/people/caller.ts';
-import { forbidden, may } from '../../access/people/permissions.ts';
+import { withinLimit } from '../../access/people/limits.ts';
+import { beyondLimit, forbidden, may } from '../../access/people/permissions.ts';
 import { requireAgentsServe } from '../../agents/admins-only.ts';
 import type { Catalog, SpaceRef } from '../../catalog/catalog.ts';
 import { describeBlueprint } from '../../catalog/listings.ts';
@@ -108,8 +109,9 @@ export async function confineLaunch(
   catalog: Catalog,
   space: SpaceRef,
   caller: Caller,
-  request: LaunchRequest,
+  asked: LaunchRequest,
 ): Promise<LaunchRequest> {
+  const request = confineToLimit(caller, asked);
   const choice = request.blueprint;
   if (may(caller, 'developer', { spaceId: space.id })) return request;
   if (choice.content !== undefined) throw forbidden(caller, 'developer', 'Launching an inline blueprint');
@@ -127,4 +129,14 @@ export async function confineLaunch(
   // A commit that was asked for holds even if a sync moves on meanwhile.
   const ref = choice.commit === undefined ? {} : { branch, commit };
   return { ...request, blueprint: { name, repository: repositoryName, ...ref } };
+}
+
+/** Marks the launch as that of the token's pipeline. A token that is for some blueprints launches and sets up no other. */
+function confineToLimit(caller: Caller, request: LaunchRequest): LaunchRequest {
+  if (!caller.limit) return request;
+  const { pipeline, blueprints } = caller.limit;
+  if (blueprints.length === 0) return { ...request, pipeline };
+  if (request.blueprint.content !== undefined) throw beyondLimit(caller, 'launch an inline blueprint');
+  const attachments = request.attachments?.map((attachment) => withinLimit(caller, attachment));
+  return { ...request, pipeline, attachments, blueprint: withinLimit(caller, request.blueprint) };
 }

@@ -8,6 +8,7 @@ export interface ApprovalRequest {
   message?: string;
   users: string[];
   groups: string[];
+  forbidsSelfApproval?: true;
   /** The plan run that it is about. */
   runId?: string;
 }
@@ -37,7 +38,8 @@ export function approvalsOf({ approvals }: SharedSpec, render: Renderer): Approv
       .map((name) => name.trim().toLowerCase())
       .filter((name) => name !== '');
 
-  return approvals.map(({ name, message, channels }) => ({
+  return approvals.map(({ name, message, channels, 'self-approval': allowsSelf }) => ({
+    ...(allowsSelf === false && { forbidsSelfApproval: true }),
     name: show(name),
     message: message === undefined ? undefined : show(message),
     users: names(channels.flatMap(({ users }) => users)),

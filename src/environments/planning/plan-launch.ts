@@ -52,7 +52,11 @@ export interface LaunchRequest extends Schedule {
   ownerEmail: string;
   automation: boolean;
   collaborators: string[];
+  /** The collaborators who may look but not operate. */
+  viewers?: string[];
   allSpaceMembers: boolean;
+  /** That of the limited token that asks. */
+  pipeline?: string;
   labels: Label[];
   tags: Tag[];
   /** It is not launched while another live environment has its name. */

@@ -20,6 +20,7 @@ export const UNREAD = {
   requestDigest: true,
   idempotencyKey: true,
   participants: true,
+  pipeline: true,
   approverUsers: true,
   approverGroups: true,
   launchedByMember: true,
@@ -152,7 +153,7 @@ export async function readDetailRows(
   const statement = Prisma.sql`
     SELECT json_build_object(
       'environment', (SELECT row_to_json(own) FROM (
-        SELECT id, name, description, status, revision, awaiting, automation, collaborators, labels, tags,
+        SELECT id, name, description, status, revision, awaiting, automation, collaborators, viewers, labels, tags,
           declarations, inputs, outputs, errors, warnings, is_protected AS "isProtected", all_space_members AS "allSpaceMembers",
           is_published AS "isPublished", env_references AS "references", ${USER_COUNT} AS "userCount",
           owner_email AS "ownerEmail", initiator_email AS "initiatorEmail", repository_name AS "repositoryName",

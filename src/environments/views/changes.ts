@@ -1,4 +1,4 @@
-import { type Caller, hasRole } from '../../access/people/caller.ts';
+import { type Caller, seesAllEnvironments } from '../../access/people/caller.ts';
 import type { Change, Space } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
 import { visibleTo } from '../store/relationships.ts';
@@ -26,7 +26,7 @@ export function listChanges(
     ...page,
     where: {
       ...{ target, actor, environmentId, spaceId: space.id, at: { gte: from, lt: to } },
-      environment: hasRole(caller, space.id, 'developer') ? undefined : visibleTo(caller, space.id),
+      environment: seesAllEnvironments(caller, space.id) ? undefined : visibleTo(caller, space.id),
     },
     include: {
       environment: { select: { name: true } },

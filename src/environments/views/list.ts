@@ -1,4 +1,4 @@
-import { type Caller, hasRole } from '../../access/people/caller.ts';
+import { type Caller, seesAllEnvironments } from '../../access/people/caller.ts';
 import type { EnvironmentStatus, Prisma, Space } from '../../db/generated/client.ts';
 import { containing, escapeLike } from '../../db/paging.ts';
 import type { DatabaseContext } from '../context.ts';
@@ -85,7 +85,7 @@ export async function countEnvironments(
 ): Promise<number> {
   const { caller, ...conditions } = filter;
   if (
-    !hasRole(caller, space.id, 'developer') ||
+    !seesAllEnvironments(caller, space.id) ||
     Object.values<unknown>(conditions).some((value) => value !== undefined)
   )
     return db.prisma.environment.count({ where: matching(space, filter) });

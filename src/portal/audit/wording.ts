@@ -9,6 +9,9 @@ const REQUESTS: Partial<Record<string, string>> = {
   createToken: 'Create the token {title}',
   renameToken: 'Rename a token to {title}',
   revokeToken: 'Revoke a token',
+  createServiceAccount: 'Add the service account {name}',
+  patchServiceAccount: 'Give the service account {1} the role {space_role}',
+  removeServiceAccount: 'Delete the service account {1}',
   createUser: 'Add the user {email}',
   editUser: 'Edit the user {1}',
   patchUser: 'Edit the user {1}',
@@ -85,6 +88,7 @@ const REQUESTS: Partial<Record<string, string>> = {
 
 /** An entry has the role as the server stores it. */
 const ROLES = new Map([
+  ['"viewer"', 'Space Viewer'],
   ['"member"', 'Space Member'],
   ['"developer"', 'Space Developer'],
   ['"space_admin"', 'Space Admin'],

@@ -26,12 +26,19 @@ const SECTIONS = [
 ];
 
 export function CatalogPage(): ReactNode {
-  const { space, isDeveloper, isAccountAdmin } = useAccess();
+  const { space, isMember, isDeveloper, isAccountAdmin } = useAccess();
   const blueprints = useBlueprints(space);
   const [{ search, page }, change] = useListState({ search: '' });
   return (
     <>
-      <PageHead title="Catalog" about="Choose a blueprint to launch an environment from.">
+      <PageHead
+        title="Catalog"
+        about={
+          isMember
+            ? 'Choose a blueprint to launch an environment from.'
+            : "What the space's members can launch."
+        }
+      >
         <SearchBox label="Search blueprints" value={search} onChange={(text) => change({ search: text })} />
       </PageHead>
       {isAccountAdmin && !search && <FirstRun />}

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { EnvironmentRef, Schemas } from '../../client/index.ts';
-import { mayDecide, useAccess } from '../session/access.ts';
+import { isBarred, mayDecide, useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { TextField } from '../ui/field.tsx';
@@ -22,7 +22,7 @@ export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations
           mayDecide(access, environment, approval) && (
             <>
               <Decide approval={approval} decision="deny" />
-              <Decide approval={approval} decision="approve" />
+              {!isBarred(access, approval) && <Decide approval={approval} decision="approve" />}
             </>
           )
         }
@@ -30,6 +30,8 @@ export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations
         <p>
           <strong>{approval.grain}</strong> waits for the approval “{approval.name}” from{' '}
           {nameDeciders(approval)}.
+          {approval.barred_users &&
+            ` ${approval.barred_users.join(' and ')} asked for it, and cannot approve it.`}
         </p>
         <Subject approval={approval} />
         {approval.run !== null && (

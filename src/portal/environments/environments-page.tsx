@@ -32,7 +32,7 @@ const VIEWS = {
 type View = keyof typeof VIEWS;
 
 export function EnvironmentsPage(): ReactNode {
-  const { space, caller } = useAccess();
+  const { space, caller, isMember } = useAccess();
   const [filter, change] = useListState({ view: 'Live', search: '', mine: '' });
   const view = Object.hasOwn(VIEWS, filter.view) ? (filter.view as View) : 'Live';
   const query = {
@@ -53,9 +53,11 @@ export function EnvironmentsPage(): ReactNode {
   return (
     <>
       <PageHead title="Environments" about="What has been launched in this space.">
-        <Link className="button primary" to={pathTo(space, 'catalog')}>
-          <Plus /> New environment
-        </Link>
+        {isMember && (
+          <Link className="button primary" to={pathTo(space, 'catalog')}>
+            <Plus /> New environment
+          </Link>
+        )}
       </PageHead>
       <div className="row spread">
         <div className="row">
@@ -86,7 +88,9 @@ export function EnvironmentsPage(): ReactNode {
                 <p>
                   {isNarrowed
                     ? 'Try another view or name.'
-                    : 'Launch a blueprint from the catalog, and it shows here.'}
+                    : isMember
+                      ? 'Launch a blueprint from the catalog, and it shows here.'
+                      : "What the space's members launch shows here."}
                 </p>
               </Empty>
             )}

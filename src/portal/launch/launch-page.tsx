@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { useParams } from 'react-router';
 import { type Schemas, unwrap } from '../../client/index.ts';
+import { BlueprintFacts } from '../catalog/blueprint-facts.tsx';
 import { BlueprintIcon, Instructions, useBlueprintPresentation } from '../catalog/presentation.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
@@ -14,7 +15,7 @@ import { useInputForm } from './queries.ts';
 import { buildLaunch, type Draft } from './request.ts';
 
 export function LaunchPage(): ReactNode {
-  const { space } = useAccess();
+  const { space, isMember } = useAccess();
   const { repository = '', name = '' } = useParams();
   const item = useQuery({
     queryKey: ['blueprint', space, repository, name],
@@ -29,9 +30,15 @@ export function LaunchPage(): ReactNode {
   });
   return (
     <>
-      {!item.data && <PageHead title={`Launch ${name}`} />}
+      {!item.data && <PageHead title={isMember ? `Launch ${name}` : name} />}
       <Loaded query={item}>
-        {({ details }) => <Launch key={`${repository}/${name}`} latest={details} />}
+        {({ details }) =>
+          isMember ? (
+            <Launch key={`${repository}/${name}`} latest={details} />
+          ) : (
+            <BlueprintFacts blueprint={details} />
+          )
+        }
       </Loaded>
     </>
   );

@@ -10,6 +10,7 @@ export const SPACE_ROLES: Record<SpaceRole, string> = {
   'Space Member': 'Member: launches published blueprints',
   'Space Developer': 'Developer: launches and operates anything',
   'Space Admin': 'Admin: also manages people and settings',
+  'Space Viewer': 'Viewer: sees every environment, and changes nothing',
 };
 
 export function AccountRoleField({ initial }: { initial?: AccountRole }): ReactNode {

@@ -31,6 +31,7 @@ export function describePolicies(policies: Policies): string {
     max_duration && `${describeDuration(max_duration)} at most`,
     default_extend && `Extends by ${describeDuration(default_extend)}`,
     most !== undefined && `Up to ${most} at once`,
+    policies.forbid_self_approval && 'No self-approval',
   ];
   return parts.filter(Boolean).join(' · ') || 'None';
 }
@@ -39,10 +40,11 @@ export function EditPolicies({ blueprint }: { blueprint: Schemas['Blueprint'] })
   const path = { space: useAccess().space, repository: blueprint.repository_name, name: blueprint.name };
   // The route replaces all of them, and the version guards those that were not edited.
   function save({ values, headers }: Edit<Policies>): Promise<unknown> {
-    const { always_on, max_active_environments: most, ...durations } = values;
+    const { always_on, forbid_self_approval, max_active_environments: most, ...durations } = values;
     const body = {
       ...durations,
       always_on: always_on === 'on',
+      forbid_self_approval: forbid_self_approval === 'on',
       max_active_environments: most ? Number(most) : undefined,
     };
     return api().PUT('/api/spaces/{space}/repositories/{repository}/blueprints/{name}/policies', {
@@ -73,6 +75,9 @@ export function EditPolicies({ blueprint }: { blueprint: Schemas['Blueprint'] })
           />
           <Checkbox name="always_on" initial={opened.always_on}>
             Always on: its environments have no scheduled end
+          </Checkbox>
+          <Checkbox name="forbid_self_approval" initial={opened.forbid_self_approval}>
+            Nobody approves a grain, a plan or an update that they asked for
           </Checkbox>
         </>
       )}

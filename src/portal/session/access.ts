@@ -9,6 +9,8 @@ export interface Access {
   inAccount: boolean;
   caller: Schemas['Caller'];
   role: string | undefined;
+  /** They have a role that may change something, which a Space Viewer's may not. */
+  isMember: boolean;
   isDeveloper: boolean;
   isSpaceAdmin: boolean;
   isAccountAdmin: boolean;
@@ -33,6 +35,7 @@ function accessIn(caller: Schemas['Caller'], space: string): Access {
     inAccount: space === '',
     caller,
     role,
+    isMember: role !== undefined && role !== 'Space Viewer',
     isDeveloper: role === 'Space Developer' || role === 'Space Admin',
     isSpaceAdmin: role === 'Space Admin',
     isAccountAdmin: caller.account_role === 'Admin',
@@ -41,6 +44,7 @@ function accessIn(caller: Schemas['Caller'], space: string): Access {
 
 export function mayDecide(access: Access, environment: Environment, approval: Schemas['Approval']): boolean {
   const { run, grain, users, groups } = approval;
+  if (!access.isMember) return false;
   // A plan, or the review of a whole update.
   if (run !== null || grain === '') return access.isDeveloper || environment.permissions.own;
   if (users.length + groups.length === 0) return access.isSpaceAdmin;
@@ -49,4 +53,9 @@ export function mayDecide(access: Access, environment: Environment, approval: Sc
     users.includes(access.caller.email) ||
     groups.some((group) => access.caller.groups.includes(group))
   );
+}
+
+/** Whoever may decide it may always deny it. */
+export function isBarred({ caller }: Access, { barred_users: barred }: Schemas['Approval']): boolean {
+  return barred !== undefined && (barred.includes(caller.email) || caller.email.endsWith('.service.invalid'));
 }

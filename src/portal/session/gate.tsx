@@ -7,6 +7,7 @@ import { ToastProvider } from '../ui/toasts.tsx';
 import { CallerContext } from './access.ts';
 import { api, useStored } from './session.ts';
 import { SignInAgain, SignInPage } from './sign-in-page.tsx';
+import { signOut } from './sign-out.ts';
 
 /** Asks for a sign-in in place, so that a deep link outlasts it. An expired login keeps its page, and what was typed there. */
 export function Gate(): ReactNode {
@@ -26,6 +27,17 @@ function SignedIn(): ReactNode {
     return (
       <main className="centred">
         <Loaded query={caller}>{() => null}</Loaded>
+      </main>
+    );
+  if (caller.data.token_kind === 'limited')
+    return (
+      <main className="centred">
+        <div className="stack">
+          <p>This token is limited to a pipeline's calls, which the portal goes beyond.</p>
+          <button className="button" onClick={signOut}>
+            Sign out
+          </button>
+        </div>
       </main>
     );
   return (

@@ -1,6 +1,7 @@
 import { Plus } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { unwrap } from '../../client/index.ts';
+import { readItems, RowsField } from '../records/fields.tsx';
 import { ShownOnce } from '../records/shown-once.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
@@ -8,19 +9,30 @@ import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, TextField } from '../ui/field.tsx';
 import { describeDuration } from '../ui/time.tsx';
 
-export function CreateToken(): ReactNode {
-  const { space } = useAccess();
+/** For the caller, or for the service account of that name. */
+export function CreateToken({ account }: { account?: string }): ReactNode {
+  const { space, caller } = useAccess();
+  if (caller.token_kind) return null;
   return (
     <DialogButton
       label="Create token"
       verb="Create"
-      title="Create a token"
-      icon={Plus}
-      look="primary"
-      action={({ title, duration }, { headers }) =>
+      title={account ? `Create a token for ${account}` : 'Create a token'}
+      icon={account ? undefined : Plus}
+      look={account ? 'borderless' : 'primary'}
+      action={({ title, duration, pipeline, blueprints }, { headers }) =>
         unwrap(
           api().POST('/api/long-token/{space}/longtoken', {
-            params: { path: { space }, query: { title, duration } },
+            params: {
+              path: { space },
+              query: {
+                title,
+                duration,
+                pipeline,
+                blueprints: readItems(blueprints),
+                service_account: account,
+              },
+            },
             headers,
           }),
         )
@@ -39,6 +51,36 @@ export function CreateToken(): ReactNode {
           </select>
         )}
       </Field>
+      <LimitFields />
     </DialogButton>
+  );
+}
+
+function LimitFields(): ReactNode {
+  const [isLimited, setIsLimited] = useState(false);
+  return (
+    <>
+      <label className="check">
+        <input type="checkbox" checked={isLimited} onChange={({ target }) => setIsLimited(target.checked)} />{' '}
+        Limit it to the environments that it launches
+      </label>
+      {isLimited && (
+        <>
+          <TextField
+            label="Pipeline"
+            name="pipeline"
+            required
+            hint="Any name. To replace a token, give the same one, and the new token gets its environments."
+          />
+          <RowsField
+            label="Blueprints"
+            name="blueprints"
+            columns={['Blueprint']}
+            initial={[]}
+            hint="Each as NAME or REPOSITORY/NAME. With none, it may launch any."
+          />
+        </>
+      )}
+    </>
   );
 }

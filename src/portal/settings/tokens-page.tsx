@@ -21,7 +21,7 @@ export function TokensPage(): ReactNode {
     <>
       <PageHead
         title="Tokens"
-        about="For scripts and pipelines. A token opens this space only, with its maker's role."
+        about="For scripts and pipelines. A token opens this space only, with its user's role."
       >
         <CreateToken />
       </PageHead>
@@ -45,7 +45,15 @@ function Row({ space, token }: { space: string; token: Schemas['Token'] }): Reac
   const params = { path: { space, token: token.id } };
   return (
     <tr>
-      <th scope="row">{token.title}</th>
+      <th scope="row">
+        {token.title}
+        {token.pipeline !== undefined && (
+          <p className="detail">
+            Limited to the pipeline {token.pipeline}
+            {token.blueprints?.length ? `, and to ${token.blueprints.join(', ')}` : ''}
+          </p>
+        )}
+      </th>
       <td className="muted">{token.user}</td>
       <td className="muted">
         <When time={token.created_at} />

@@ -9,6 +9,7 @@ import { FilesPage } from '../environment-files/files-page.tsx';
 import { EnvironmentsPage } from '../environments/environments-page.tsx';
 import { GroupsPage } from '../people/groups-page.tsx';
 import { MembersPage } from '../people/members-page.tsx';
+import { ServiceAccountsPage } from '../people/service-accounts-page.tsx';
 import { UsersPage } from '../people/users-page.tsx';
 import { BlueprintsPage } from '../repositories/blueprints-page.tsx';
 import { RepositoriesPage } from '../repositories/repositories-page.tsx';
@@ -50,6 +51,7 @@ export const SPACE_PAGES: Page[] = [
   { title: 'Parameters', path: 'parameters', Component: ParametersPage, ...forDevelopers },
   { title: 'Credentials', path: 'credentials', Component: CredentialsPage, ...forDevelopers },
   { title: 'Members', path: 'members', Component: MembersPage, ...forDevelopers },
+  { title: 'Service accounts', path: 'service-accounts', Component: ServiceAccountsPage, ...forDevelopers },
   { title: 'Webhooks', path: 'webhooks', Component: WebhooksPage, ...forAdmins },
   { title: 'Deliveries', path: 'webhooks/:webhook', Component: DeliveriesPage, ...forAdmins, tab: 'none' },
   { title: 'Audit log', path: 'audit', Component: AuditPage, ...forAdmins },

@@ -54,7 +54,7 @@ export function WorkflowsPage(): ReactNode {
 }
 
 function Row({ blueprint }: { blueprint: Blueprint }): ReactNode {
-  const { space, isSpaceAdmin } = useAccess();
+  const { space, isMember, isSpaceAdmin } = useAccess();
   const {
     name,
     repository_name: repository,
@@ -97,7 +97,7 @@ function Row({ blueprint }: { blueprint: Blueprint }): ReactNode {
         )}
       </td>
       <td className="actions">
-        {scope === 'space' && isValid && (
+        {isMember && scope === 'space' && isValid && (
           <Link
             className="button borderless"
             aria-label={`Run ${name}`}

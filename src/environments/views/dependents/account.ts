@@ -1,5 +1,6 @@
 import { findGroup } from '../../../access/people/groups.ts';
-import { findUser } from '../../../access/people/users.ts';
+import { findServiceAccount } from '../../../access/people/service-accounts.ts';
+import { findUser, type UserView } from '../../../access/people/users.ts';
 import type { Queries } from '../../../db/database.ts';
 import type { Prisma } from '../../../db/generated/client.ts';
 import { escapeLike, type Paged } from '../../../db/paging.ts';
@@ -13,9 +14,11 @@ export async function dependentsOfSpace(queries: Queries, spaceId: number): Prom
   const granted = { grants: { some: { spaceId } } };
   const users = await queries.user.findMany({
     where: granted,
-    select: { email: true },
+    select: { email: true, spaceId: true },
     orderBy: { email: 'asc' },
   });
+  const addresses = (home: number | null): Paged<Dependent> =>
+    listed(users.flatMap((user) => (user.spaceId === home ? { name: user.email } : [])));
   const left = { id: { in: await findNotTornDown(queries, spaceId) }, endedAt: { not: null } };
   return [
     {
@@ -34,7 +37,8 @@ export async function dependentsOfSpace(queries: Queries, spaceId: number): Prom
     { type: 'credential', effect: 'removed', ...listed(await queries.credential.findMany(own)) },
     { type: 'webhook', effect: 'removed', ...listed(await queries.webhook.findMany(own)) },
     { type: 'token', effect: 'removed', ...(await tokensWhere(queries, { spaceId })) },
-    { type: 'user', effect: 'affected', ...listed(users.map(({ email }) => ({ name: email }))) },
+    { type: 'user', effect: 'removed', ...addresses(spaceId) },
+    { type: 'user', effect: 'affected', ...addresses(null) },
     {
       type: 'group',
       effect: 'affected',
@@ -44,7 +48,25 @@ export async function dependentsOfSpace(queries: Queries, spaceId: number): Prom
 }
 
 export async function dependentsOfUser(queries: Queries, email: string): Promise<Dependents[]> {
-  const { id: userId, memberships } = await findUser(queries, email);
+  return dependentsOf(queries, await findUser(queries, email));
+}
+
+export async function dependentsOfServiceAccount(
+  queries: Queries,
+  spaceId: number,
+  name: string,
+): Promise<Dependents[]> {
+  const all = await dependentsOf(queries, {
+    ...(await findServiceAccount(queries, spaceId, name)),
+    memberships: [],
+  });
+  return all.filter(({ type }) => type !== 'space');
+}
+
+async function dependentsOf(
+  queries: Queries,
+  { id: userId, email, memberships }: Pick<UserView, 'id' | 'email' | 'memberships'>,
+): Promise<Dependents[]> {
   const owned: Prisma.EnvironmentWhereInput = {
     ...{ endedAt: null, participants: { has: email } },
     OR: [{ ownerEmail: { equals: escapeLike(email), mode: 'insensitive' } }, { initiatorEmail: email }],

@@ -15,6 +15,7 @@ export function Collaborators({ environment }: { environment: Environment }): Re
   const names = [
     ...(sharing.all_space_members ? ['Everyone in the space'] : []),
     ...sharing.collaborators.map(({ email }) => email),
+    ...(sharing.read_only_emails ?? []).map((email) => `${email} (read-only)`),
   ];
   const tools = environment.permissions.own && (
     <button className="button" aria-haspopup="dialog" onClick={() => setEdited(sharing)}>
@@ -37,11 +38,12 @@ function ShareDialog({ before, onClose }: { before: Sharing; onClose: () => void
     <FormDialog
       title="Share the environment"
       verb="Save"
-      action={({ collaborators_emails: emails = '', everyone }) =>
+      action={({ collaborators_emails: emails = '', read_only_emails: readOnly = '', everyone }) =>
         api().PUT('/api/spaces/{space}/environments/{id}/collaborators', {
           params,
           body: {
-            collaborators_emails: emails.split(/[\s,;]+/).filter(Boolean),
+            collaborators_emails: splitAddresses(emails),
+            read_only_emails: splitAddresses(readOnly),
             all_space_members: everyone === 'on',
           },
         })
@@ -62,10 +64,28 @@ function ShareDialog({ before, onClose }: { before: Sharing; onClose: () => void
           />
         )}
       </Field>
+      <Field
+        label="Read-only"
+        name="read_only_emails"
+        hint="One email address a line. They can see it, and change nothing."
+      >
+        {(control) => (
+          <textarea
+            {...control}
+            rows={3}
+            spellCheck={false}
+            defaultValue={before.read_only_emails?.join('\n')}
+          />
+        )}
+      </Field>
       <label className="choice">
         <input type="checkbox" name="everyone" defaultChecked={before.all_space_members} /> Everyone in the
         space
       </label>
     </FormDialog>
   );
+}
+
+function splitAddresses(text: string): string[] {
+  return text.split(/[\s,;]+/).filter(Boolean);
 }
