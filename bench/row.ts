@@ -7,7 +7,7 @@ export interface Row {
 export interface Bench {
   rounds: number;
   /** The installed releases of ansible-core to measure. `bin` is a directory. */
-  ansibles: { version: '2.14' | '2.20'; bin: string }[];
+  ansibles: { version: string; bin: string }[];
   /** A new, empty directory. */
   folder(): Promise<string>;
   /** Undoes something once the next verdict is in, or the row has failed. */

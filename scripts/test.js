@@ -1,4 +1,4 @@
-import { ANSIBLE_WITH_PARAMIKO, TESTED_ANSIBLES } from './setup/ansible.js';
+import { ANSIBLE_WITH_PARAMIKO, chooseAnsible, TESTED_ANSIBLES } from './setup/ansible.js';
 import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
 import { GIT_LFS } from './setup/git-lfs.js';
@@ -17,7 +17,7 @@ ensureBuild();
 // The second pass also uses the first releases: see test/support/tools.ts.
 const releases = process.env.SUITE === 'second-releases' ? 2 : 1;
 const tools = [
-  ...TESTED_ANSIBLES.slice(0, releases),
+  ...(process.env.ANSIBLE ? [chooseAnsible(process.env.ANSIBLE)] : TESTED_ANSIBLES),
   ...TESTED_TERRAFORMS.slice(0, releases),
   SSH_SERVER,
   POSTGRES_CLIENT,

@@ -6,7 +6,7 @@ import type { Row } from '../row.ts';
 import { launching, startServer } from '../server.ts';
 
 const GRAINS = 10;
-const TARGETS = { '2.14': 0.55, '2.20': 0.65 };
+const TARGET = 0.35;
 
 export const row: Row = {
   title: 'A chain of 10 three-task grains',
@@ -27,7 +27,7 @@ export const row: Row = {
         name: `ansible-core ${version}`,
         details: timings.map(({ summary }) => summary),
         figures: baselines.flatMap((baseline) =>
-          ratios(ours, baseline, baseline.name === bare.loop.name ? TARGETS[version] : undefined),
+          ratios(ours, baseline, baseline.name === bare.loop.name ? TARGET : undefined),
         ),
       };
     }

@@ -5,18 +5,16 @@ import { ensureTool, isInstalled } from './tools.js';
 const ansible = { name: 'ansible-core', program: 'ansible-playbook' };
 
 /**
- * The newest and the oldest release that Grainyard supports.
+ * The releases that Grainyard is tested with, newest first.
  * @type {import('./tools.js').Tool[]}
  */
 export const TESTED_ANSIBLES = [
-  { ...ansible, directory: 'ansible-2.20', version: '2.20', sources: ['pip', 'conda-forge', 'apt'] },
-  {
-    ...ansible,
-    directory: 'ansible-2.14',
-    version: '2.14',
-    pythonBelow: '3.12',
-    sources: ['apt', 'pip', 'conda-forge'],
-  },
+  release('2.20'),
+  release('2.19', { pythonBelow: '3.14' }),
+  release('2.17', { pythonBelow: '3.13' }),
+  release('2.16', { pythonBelow: '3.13' }),
+  release('2.15', { pythonBelow: '3.12' }),
+  release('2.14', { pythonBelow: '3.12', sources: ['apt', 'pip', 'conda-forge'] }),
 ];
 
 /**
@@ -62,4 +60,32 @@ export function ensureAnsible() {
   // Last, so that the Python and other programs beside it hide none of the machine's.
   process.env.PATH = [process.env.PATH, bin].join(path.delimiter);
   return true;
+}
+
+/**
+ * The tool for a release that the user names. Exits if there is none.
+ * @param {string} version
+ * @returns {import('./tools.js').Tool}
+ */
+export function chooseAnsible(version) {
+  const chosen = TESTED_ANSIBLES.find((tool) => tool.version === version);
+  if (chosen) return chosen;
+  const known = TESTED_ANSIBLES.map((tool) => tool.version).join(', ');
+  console.error(`ansible-core ${version} is not a tested release. Choose from ${known}.`);
+  process.exit(1);
+}
+
+/**
+ * @param {string} version
+ * @param {Partial<import('./tools.js').Tool>} [more]
+ * @returns {import('./tools.js').Tool}
+ */
+function release(version, more) {
+  return {
+    ...ansible,
+    directory: `ansible-${version}`,
+    version,
+    sources: ['pip', 'conda-forge', 'apt'],
+    ...more,
+  };
 }

@@ -4,7 +4,10 @@ import { findInstalled } from '../grains/sdk/tool.ts';
 
 const CLONE_TOOLS = fileURLToPath(new URL('../../.tools', import.meta.url));
 /** In the order that scripts/setup/ansible.js prefers them. */
-const FOLDERS = ['ansible-2.20', 'ansible-2.14', 'ansible'];
+const FOLDERS = [
+  ...['2.20', '2.19', '2.17', '2.16', '2.15', '2.14'].map((release) => `ansible-${release}`),
+  'ansible',
+];
 
 /** A PATH with no Ansible gains the one that the npm scripts installed, so that `npm link` gives a working command. */
 export async function withCloneAnsible(path: string, tools = CLONE_TOOLS): Promise<string> {

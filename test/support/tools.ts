@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { TESTED_ANSIBLES } from '../../scripts/setup/ansible.js';
 
 const tools = fileURLToPath(new URL('../../.tools', import.meta.url));
 
@@ -21,12 +22,14 @@ export function requireTool(file: string, command = 'npm test'): string {
 
 const SECOND_PASS = 'SUITE=second-releases npm test';
 
-function ansibleRelease(version: '2.14' | '2.20', command?: string) {
+function ansibleRelease(version: string) {
   return {
     version,
     /** A directory. */
     get bin() {
-      return path.dirname(requireTool(`ansible-${version}/bin/ansible-playbook`, command));
+      return path.dirname(
+        requireTool(`ansible-${version}/bin/ansible-playbook`, `ANSIBLE=${version} npm test`),
+      );
     },
   };
 }
@@ -43,23 +46,25 @@ function terraformRelease(kind: string, program: string, registry: string, comma
   };
 }
 
-const oldestAnsible = ansibleRelease('2.14', SECOND_PASS);
-export const newestAnsible = ansibleRelease('2.20');
+/** `ANSIBLE=2.17 npm test` runs any test with another release. */
+export const defaultAnsible = ansibleRelease(process.env.ANSIBLE ?? '2.20');
 export const terraform = terraformRelease('terraform', 'terraform', 'registry.terraform.io');
 export const opentofu = terraformRelease('opentofu', 'tofu', 'registry.opentofu.org', SECOND_PASS);
 
-/** Both supported releases, for the benchmark. */
-export const ansibleVersions = [oldestAnsible, newestAnsible];
+/** Every tested release, oldest first. */
+export const ansibleVersions = TESTED_ANSIBLES.map(({ version }) =>
+  ansibleRelease(String(version)),
+).reverse();
 
 // A test that depends on the release runs over one of these lists, and must have `$version`, `$kind` or `$program`
 // in its title. That is how vitest.config.ts selects the tests of the second pass.
-export const ansiblesInPass = [isSecondPass ? oldestAnsible : newestAnsible];
+export const ansiblesInPass = [isSecondPass ? ansibleRelease('2.14') : defaultAnsible];
 export const terraformsInPass = [isSecondPass ? opentofu : terraform];
 
 const pathWith = (...names: string[]) =>
   [...names.map((name) => path.join(tools, name, 'bin')), process.env.PATH].join(path.delimiter);
 
-export const pathWithAnsible = pathWith('ansible-2.20');
+export const pathWithAnsible = pathWith(`ansible-${defaultAnsible.version}`);
 export const pathWithTerraform = pathWith(...terraformsInPass.map(({ kind }) => kind));
 
 /** Holds `VERSION/PLATFORM/` with the provider's program. */

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
-import { newestAnsible } from '../../support/tools.ts';
+import { defaultAnsible } from '../../support/tools.ts';
 
 const loop = `
 import json, types
@@ -11,7 +11,7 @@ print(json.dumps([[says(result, flag) for flag in ("skipped", "failed", "unreach
 `;
 
 test("a loop item's result reads the same as an object, as ansible-core 2.21 has it, and as a dict", async () => {
-  const { stdout } = await execa(join(newestAnsible.bin, 'python3'), ['-B', '-c', loop], {
+  const { stdout } = await execa(join(defaultAnsible.bin, 'python3'), ['-B', '-c', loop], {
     cwd: new URL('../../../src/grains/ansible/plugins/callback', import.meta.url),
   });
   expect(JSON.parse(stdout)).toEqual(Array(2).fill([true, false, false]));

@@ -4,10 +4,10 @@ import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { exporting, playbook } from '../../support/client.ts';
 import { runGrain, temporaryFolder } from '../../support/grain.ts';
-import { newestAnsible } from '../../support/tools.ts';
+import { defaultAnsible } from '../../support/tools.ts';
 import { importable, printed, writeWheel } from './packages.ts';
 
-const bin = newestAnsible.bin;
+const bin = defaultAnsible.bin;
 const launcher = join(bin, 'ansible-playbook');
 
 /** A virtualenv that ignores the user's packages, and a launcher that ignores PYTHONPATH. */

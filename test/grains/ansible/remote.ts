@@ -1,6 +1,6 @@
 import { runGrain } from '../../support/grain.ts';
 import { pathWithSshpass } from '../../support/sshd.ts';
-import { newestAnsible } from '../../support/tools.ts';
+import { defaultAnsible } from '../../support/tools.ts';
 
 type Remote = Parameters<typeof runGrain>[0] & {
   /** Each must name the port of a server that the test started. */
@@ -14,7 +14,7 @@ export const exporting = (outputs: object | string) => ({
 });
 
 /** Runs one play on all the hosts, with the real ssh. */
-export function runRemote({ hosts, play, tasks, bin = newestAnsible.bin, ...grain }: Remote) {
+export function runRemote({ hosts, play, tasks, bin = defaultAnsible.bin, ...grain }: Remote) {
   // The machine's Python may be too new for the oldest Ansible's modules.
   const vars = { ansible_python_interpreter: `${bin}/python3` };
   const inventory = hosts ? `inventory-file: ${JSON.stringify({ all: { hosts, vars } })}\n` : '';

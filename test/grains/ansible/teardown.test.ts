@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { runGrain, type Tree } from '../../support/grain.ts';
-import { ansiblesInPass, newestAnsible } from '../../support/tools.ts';
+import { ansiblesInPass, defaultAnsible } from '../../support/tools.ts';
 
 /** Each host prints where Ansible would connect to, and nothing connects. */
 const say = {
@@ -31,7 +31,7 @@ interface Case {
   later?: Tree;
 }
 
-async function deployAndDestroy({ path, spec, down, files, later }: Case, bin = newestAnsible.bin) {
+async function deployAndDestroy({ path, spec, down, files, later }: Case, bin = defaultAnsible.bin) {
   const grain = {
     bin,
     path,

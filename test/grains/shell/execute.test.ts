@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { shell } from '../../../src/grains/shell/index.ts';
 import { supplied, temporaryFolder } from '../../support/grain.ts';
-import { newestAnsible } from '../../support/tools.ts';
+import { defaultAnsible } from '../../support/tools.ts';
 import { deploying, prepareShell, readShell, runShell } from './grain.ts';
 
 it('gives each command its own bash in one directory, with files, env-vars and inputs', async () => {
@@ -91,7 +91,7 @@ it('neither waits for a background process nor keeps an endless output', async (
 });
 
 it("installs a role where the environment's later grains find it", async () => {
-  const place = { agentDirectory: await temporaryFolder(), bin: newestAnsible.bin };
+  const place = { agentDirectory: await temporaryFolder(), bin: defaultAnsible.bin };
   const install =
     'mkdir -p web/meta && echo "{}" >web/meta/main.yml && tar czf web.tgz web && ansible-galaxy role install web.tgz,,web';
   expect((await runShell(prepareShell(deploying(install)), place)).outcome.error).toBeUndefined();
