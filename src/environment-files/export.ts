@@ -2,17 +2,19 @@ import { isMap, isScalar, parseDocument, visit } from 'yaml';
 import type { Value } from '../blueprint/scope.ts';
 import type { Environment } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
+import type { GraphNode } from '../environments/model/graph.ts';
 import type { References } from '../environments/model/references.ts';
 import { openReferences, unseal } from '../environments/model/sealed.ts';
 import { secretsIn } from '../environments/model/values.ts';
 import type { Label, Tag } from '../environments/planning/plan-launch.ts';
 import { PUBLISHED_LABEL } from '../environments/store/labels.ts';
-import { loadRevision } from '../environments/store/revisions.ts';
+import { loadNodes, loadRevision } from '../environments/store/revisions.ts';
 import { stringifyJson } from '../json-text.ts';
 import { mapOf } from '../json.ts';
 import { createMasker, MASK } from '../masking/masker.ts';
 
 const LOGIN_IN_URL = /(https?:\/\/)[^\s/@{}]+@/g;
+const AMENDED = ' Updates gave these to single grains. Add them below, or this file deploys something else:';
 
 /** An environment file for the environment as it is: its blueprint, with its inputs as the defaults, and no secret. */
 export async function exportEnvironment(
@@ -50,6 +52,9 @@ export async function exportEnvironment(
     else input.set('default', asDefault(value));
   }
   document.set('environment', document.createNode(settingsOf(environment, references)));
+  const notes = (await loadNodes(prisma, keyring, id, environment.revision)).flatMap(noteAmendments);
+  if (notes.length > 0)
+    document.commentBefore = [AMENDED, ...notes, document.commentBefore ?? []].flat().join('\n');
 
   const hide = (text: string): string => masker.text(text).replace(LOGIN_IN_URL, `$1${MASK}@`);
   visit(document, {
@@ -60,6 +65,14 @@ export async function exportEnvironment(
   });
   // Comments are masked only here.
   return { text: hide(document.toString({ lineWidth: 0 })), isInline: environment.repositoryName === null };
+}
+
+/** These are not written into the grain: it may lie in a nested blueprint, and nothing marks its inputs as sensitive. */
+function noteAmendments({ path, nodeDefinition: { amendments } }: GraphNode): string[] {
+  return [
+    ...Object.values(amendments?.commits ?? {}).map((commit) => ` - ${path}: the commit ${commit}`),
+    ...Object.keys(amendments?.inputs ?? {}).map((name) => ` - ${path}: the input ${name}`),
+  ];
 }
 
 /** What a user supplied stays text, although a default counts as the author's. */
