@@ -154,12 +154,19 @@ export function findUnknown(definitions: InputDefinition[], given: string[], own
   });
 }
 
-function resolve(input: InputDefinition, value: Json, isExact = false): Value | Problem {
+/** Torque's clients send "" for a field that was left blank. */
+export function isLeftOut(
+  { type, default: fallback }: InputDefinition,
+  value: Json,
+  isExact = false,
+): boolean {
+  return value === null || (value === '' && !isExact && (type !== 'string' || fallback !== undefined));
+}
+
+function resolve(input: InputDefinition, value: Json, isExact?: boolean): Value | Problem {
   const { name, type, sensitive, isDefaultText = false } = input;
   const fallback = input.default ?? (type === 'agent' ? 'default' : undefined);
-  const isLeftOut =
-    value === null || (value === '' && !isExact && (type !== 'string' || fallback !== undefined));
-  if (isLeftOut) {
+  if (isLeftOut(input, value, isExact)) {
     if (fallback !== undefined) return { data: fallback, supplied: isDefaultText, sensitive };
     const message = `The input "${name}" has no default, so it needs a value.`;
     return {

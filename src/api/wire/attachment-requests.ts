@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { AttachmentChange, AttachmentRequest } from '../../environments/model/attachments.ts';
 import type { JsonObject } from '../../json.ts';
-import { flag, name, text } from './fields.ts';
+import { exactInputs, flag, name, text } from './fields.ts';
 
 const MOST_CRONS = 10;
 const MOST_WORKFLOWS = 100;
@@ -15,6 +15,7 @@ const changeFields = {
     .max(MOST_CRONS)
     .describe("They replace the overridable crons, in UTC. With none, the workflow's own apply."),
   inputs: inputs.describe('For its automatic runs. Null forgets a value.'),
+  exact_inputs: exactInputs,
   env_references_values: z.record(name, name),
   enabled: flag.describe('False switches the overridable crons off.'),
 };
@@ -54,6 +55,7 @@ export const attachmentFields = {
 export function readAttachmentChange(body: z.infer<typeof attachmentPatch>): AttachmentChange {
   return {
     inputs: body.inputs as JsonObject | undefined,
+    hasExactInputs: body.exact_inputs,
     references: body.env_references_values,
     crons: body.cron_expression,
     isEnabled: body.enabled,

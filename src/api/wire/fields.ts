@@ -131,3 +131,7 @@ export function waitSeconds(until: string): z.ZodOptional<z.ZodCoercedNumber> {
     .optional()
     .describe(`Hold the reply until ${until}, for at most this many seconds (up to an hour).`);
 }
+
+export const exactInputs = flag
+  .optional()
+  .describe('Among `inputs`, "" is the empty text. Otherwise it stands for the default.');

@@ -6,15 +6,11 @@ import { Refusal } from '../../problem.ts';
 import type { RunRequest } from '../../workflows/start-run.ts';
 import { attachmentFields, readAttachments } from './attachment-requests.ts';
 import { driftScheduleBody, readDriftSchedule } from './drift.ts';
-import { agreed, base64, flag, givenTime, malformed, name, text } from './fields.ts';
+import { agreed, base64, exactInputs, flag, givenTime, malformed, name, text } from './fields.ts';
 import { warningsField } from './problems.ts';
 import { entityBody, readTarget } from './workflow-runs.ts';
 
 const MOST = 200;
-
-export const exactInputs = flag
-  .optional()
-  .describe('Among `inputs`, "" is the empty text. Otherwise it stands for the default.');
 
 export const givenReferences = z
   .record(z.string(), name, 'must be an object, such as {"database": "k3x9w2m7q1za"}')

@@ -5,8 +5,8 @@ import { normalisePath } from '../../blueprint/repository-path.ts';
 import type { OperationRequest, UpdateTarget } from '../../environments/model/operations.ts';
 import type { JsonObject } from '../../json.ts';
 import type { RunOptions } from '../../protocol/api.ts';
-import { flag, malformed, name, oneOf, text } from './fields.ts';
-import { exactInputs, givenReferences, readReferences } from './launch.ts';
+import { exactInputs, flag, malformed, name, oneOf, text } from './fields.ts';
+import { givenReferences, readReferences } from './launch.ts';
 import { givenInputs } from './updates.ts';
 
 const KINDS = ['update', 'preview', 'reconcile', 'drift_check', 'action'] as const;

@@ -4,6 +4,8 @@ import type { Json, JsonObject } from '../../json.ts';
 export interface AttachmentChange {
   /** Null forgets a value. */
   inputs?: JsonObject;
+  /** An empty text is a value, and does not stand for the default. */
+  hasExactInputs?: boolean;
   references?: Record<string, string>;
   /** They take the place of the overridable crons. With none, the workflow's own apply again. */
   crons?: string[];

@@ -1,7 +1,7 @@
 import type { Caller } from '../../access/people/caller.ts';
 import { may } from '../../access/people/permissions.ts';
 import { checkSchedule } from '../../blueprint/cron.ts';
-import { findUnknown } from '../../blueprint/inputs.ts';
+import { findUnknown, isLeftOut } from '../../blueprint/inputs.ts';
 import { matchesSelector } from '../../blueprint/selector.ts';
 import { didYouMean, listNames } from '../../blueprint/suggest.ts';
 import type { WorkflowDefinition } from '../../blueprint/workflow.ts';
@@ -180,15 +180,21 @@ async function changeInputs(
   keyring: Keyring,
   { workflow: { spaceId, outline }, before, change, givenBy }: Edit,
 ): Promise<AttachmentSettings['inputs']> {
-  const changed = change.inputs ?? {};
+  const changed = { ...change.inputs };
+  for (const input of outline.inputs) {
+    const value = Object.hasOwn(changed, input.name) ? changed[input.name] : undefined;
+    if (value !== undefined && isLeftOut(input, value, change.hasExactInputs)) changed[input.name] = null;
+  }
   const all = { ...givenInputs(before, outline.inputs), ...changed };
   const problems = findUnknown(outline.inputs, Object.keys(changed), 'workflow');
   if (problems.length > 0) throw new Refusal('invalid', problems);
-  await checkInputs(queries, keyring, spaceId, outline.inputs, all, {}).catch((error: unknown) => {
-    if (!(error instanceof Refusal)) throw error;
-    const wrong = error.problems.filter(({ code }) => code !== 'missing_input');
-    if (wrong.length > 0) throw new Refusal('invalid', wrong);
-  });
+  await checkInputs(queries, keyring, spaceId, outline.inputs, all, { isExact: () => true }).catch(
+    (error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      const wrong = error.problems.filter(({ code }) => code !== 'missing_input');
+      if (wrong.length > 0) throw new Refusal('invalid', wrong);
+    },
+  );
 
   const described = await describeInputs(queries, keyring, spaceId, outline.inputs, all);
   return Object.fromEntries(

@@ -37,11 +37,7 @@ export function SettingsFields({
   const isOn = draft.isScheduled ?? isScheduled;
   return (
     <>
-      {fields.length > 0 && (
-        <p className="muted small">
-          Its triggers run it with these inputs. An empty input takes its default.
-        </p>
-      )}
+      {fields.length > 0 && <p className="muted small">Its triggers run it with these inputs.</p>}
       <InputFields
         {...{ fields, pathPrefix }}
         edits={draft.edits}
@@ -93,17 +89,25 @@ export function Crons({ crons }: { crons: string[] }): ReactNode {
   ));
 }
 
-/** Only what has changed. Null makes the server forget a value. */
+/** Only what has changed. An input that is set back to its default is forgotten, so it follows the file again. */
 export function requestSettings(
   fields: EditableInput[],
   { edits, crons, isScheduled }: SettingsDraft,
-): { inputs: Record<string, string | null>; cron_expression?: string[]; enabled?: boolean } {
+): {
+  inputs: Record<string, string | null>;
+  exact_inputs: true;
+  cron_expression?: string[];
+  enabled?: boolean;
+} {
   const changed = fields.flatMap((field) => {
     const value = changedValue(field, edits);
-    return value === undefined ? [] : [[field.input.name, value === '' ? null : value] as const];
+    return value === undefined
+      ? []
+      : [[field.input.name, value === field.input.default_value ? null : value] as const];
   });
   return {
     inputs: Object.fromEntries(changed),
+    exact_inputs: true,
     cron_expression: crons?.split('\n').filter((line) => line.trim() !== ''),
     enabled: isScheduled,
   };

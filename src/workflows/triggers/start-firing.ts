@@ -131,6 +131,7 @@ export function applySettings(
       blueprint: { name, repository },
       instantiation: name,
       inputs,
+      hasExactInputs: true,
       references,
       isFromMember: givers.includes('member'),
     },
