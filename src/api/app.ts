@@ -7,6 +7,7 @@ import { type EdgeSettings, protectEdge } from './edge/edge.ts';
 import { listenerOptions } from './edge/listener.ts';
 import { replyToError, replyToUnknownRoute } from './errors.ts';
 import { auditRequests } from './guard/audit.ts';
+import { traceChains } from './guard/chains.ts';
 import { guardRoutes } from './guard/guard.ts';
 import { serveOpenApi } from './openapi.ts';
 import { checkRequestFields } from './request-fields/check.ts';
@@ -91,6 +92,7 @@ export async function buildApp(
   await serveOpenApi(app);
   guardRoutes(app, context.db, settings.adminToken);
   auditRequests(app, context.db.prisma);
+  traceChains(app, context);
   metricRoutes(app, context);
   healthRoutes(app, context, closing);
   editorSchemaRoutes(app);

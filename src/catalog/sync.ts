@@ -5,6 +5,7 @@ import { notify } from '../db/notifications.ts';
 import { enqueue } from '../db/queue.ts';
 import { stringifyStored } from '../json-text.ts';
 import { Refusal } from '../problem.ts';
+import { VERSION } from '../version.ts';
 import { EXAMPLES_URL } from './address.ts';
 import { type BlueprintFile, readBlueprintFiles } from './blueprint-files.ts';
 import type { Catalog } from './catalog.ts';
@@ -60,7 +61,11 @@ function requestKey({ id, syncRequest }: Repository): string {
 
 async function syncOrRecordFailure(catalog: Catalog, repository: Repository): Promise<void> {
   try {
-    if (repository.status === 'syncing' || (await hasMoved(catalog, repository)))
+    if (
+      repository.status === 'syncing' ||
+      repository.scannedBy !== VERSION ||
+      (await hasMoved(catalog, repository))
+    )
       await sync(catalog, repository);
   } catch (error) {
     // That is no fault of the repository's, and the sweep starts the sync again.
@@ -110,10 +115,8 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
       const commits = branchesOf(refs);
       // The branch may have moved between the listing and the fetch.
       if (revision.branch !== undefined) commits.set(revision.branch, revision.commit);
-      const changed =
-        revision.commit !== repository.syncedCommit || (await hasUnsupported(catalog, repository));
+      const changed = revision.commit !== repository.syncedCommit || repository.scannedBy !== VERSION;
       const files = changed ? await scan(catalog, repository, mirror, revision.commit) : undefined;
-      // A sync that was asked for looks in any case, since an earlier release may have scanned this commit.
       const environments = await findEnvironmentFiles(catalog, repository, mirror, revision.commit);
       return { ...revision, heads: { commits, seenAt }, files, environments };
     },
@@ -126,18 +129,13 @@ async function sync(catalog: Catalog, repository: Repository): Promise<void> {
       error: null,
       syncedBranch: branch ?? null,
       syncedCommit: commit,
+      scannedBy: VERSION,
       syncedAt: new Date(),
     },
     heads,
     files && (await summariseFiles(files)),
     environments,
   );
-}
-
-/** An earlier release may have refused a file that this one reads, such as a workflow. */
-async function hasUnsupported({ db }: Catalog, { id: repositoryId }: Repository): Promise<boolean> {
-  const summary = { contains: '"unsupported_feature"' };
-  return (await db.prisma.blueprint.count({ where: { repositoryId, summary }, take: 1 })) > 0;
 }
 
 async function scan(

@@ -34,7 +34,7 @@ export async function applySettings(locked: LockedEnvironment, wanted: Wanted): 
   if (differs('collaborators', 'viewers', 'allSpaceMembers')) {
     await requireOwner(locked, wanted, "Changing an environment's collaborators");
     const { collaborators: emails, viewers: readOnly, allSpaceMembers } = settings;
-    await changeCollaborators(locked, { emails, readOnly, allSpaceMembers }, actor.name);
+    await changeCollaborators(locked, { emails, readOnly, allSpaceMembers }, actor);
   }
   if (differs('labels'))
     await changeLabels(locked, { added: settings.labels, removed: before.labels ?? [] }, actor.name);

@@ -61,7 +61,7 @@ export function startRun(
         scope: workflow.scope,
         resourceTypes: workflow.resourceTypes,
         timeoutMinutes,
-        depth: request.depth,
+        depth: request.depth ?? caller.chainDepth,
       },
       boundEnvironmentId: target?.environmentId,
       grainPath: target?.resource?.grainPath,

@@ -335,3 +335,27 @@ test('after a restore a file changes nothing until an admin resumes', async () =
   await space.reaches('Applied');
   expect(await environment.outputs()).toEqual({ size: 'large' });
 });
+
+test('an export tells of an input that an update gave to one grain', async () => {
+  const space = await createSpace({
+    'blueprints/web.yaml': blueprint({ grains: { a: shellGrain('true') } }),
+  });
+  const environment = await space.launch('web');
+  await environment.settled();
+  await call('POST', `${environment.path}/update_v2`, { grains: [{ path: 'a', inputs: { size: 'xl' } }] });
+  await environment.settled();
+  expect(await call('GET', `${environment.path}/eac`)).toContain('# - a: the input size');
+});
+
+test('a sync reads a commit again that another release has read', async () => {
+  const space = await createSpace({
+    'jobs/.workflows': '',
+    'jobs/a.yaml': blueprint({ grains: { a: shellGrain('true') } }),
+  });
+  await server.sql(`
+    WITH older AS (
+      UPDATE repositories SET scanned_by = NULL WHERE space_id = (SELECT id FROM spaces WHERE name = '${space.name}') RETURNING id)
+    DELETE FROM blueprints WHERE repository_id IN (SELECT id FROM older)`);
+  await call('POST', `${space.path}/repositories/assets/update`);
+  expect(await call('GET', `${space.path}/blueprints`)).toMatchObject([{ name: 'a' }]);
+});

@@ -159,6 +159,24 @@ test.concurrent('a launch stores inputs and may change only the overridable cron
   });
 });
 
+test.concurrent('a stored input is empty text only if it was given as exact', async ({ expect }) => {
+  const inputs = { word: { default: 'usual' } };
+  const outputs = { said: { value: '<{{ .inputs.word }}>' } };
+  const space = await createSpace({ say: workflow([{ type: 'manual' }], { inputs, outputs }) });
+  const app = await space.launch('app');
+  await app.settled();
+  for (const [exact_inputs, said] of [
+    [true, '<>'],
+    [false, '<usual>'],
+  ]) {
+    await server.call('PATCH', `${app.path}/workflows_v2/say`, { inputs: { word: '' }, exact_inputs });
+    const { ids } = await server.call('PUT', `${app.path}/workflows?workflow_name=say`);
+    const run = server.environmentAt(space.path, ids[0]);
+    await run.settled();
+    expect(await run.outputs()).toEqual({ said });
+  }
+});
+
 test.concurrent(
   'missed times come to one run, and the next is skipped while that one runs',
   async ({ expect }) => {
@@ -229,9 +247,11 @@ test.concurrent.for([
       { loop: workflow([on(event)], { command }) },
       { 'blueprints/bare.yaml': blueprint({ grains: { none: shellGrain('true', { when: false }) } }) },
     );
+    // With the admin token, the requests of the other tests would continue this chain.
+    const { token } = await addUser(server, { [space.name]: 'Space Developer' });
     await server.call('POST', `${space.path}/settings/parameters`, {
       name: 'token',
-      value: server.token,
+      value: token,
       sensitive: true,
     });
     await server.call('POST', `${space.path}/settings/parameters`, {
@@ -249,6 +269,50 @@ test.concurrent.for([
     await expect.poll(firings).toEqual([...Array<string>(5).fill('started'), 'trigger_chain_too_long']);
   },
 );
+
+test.concurrent('events in quick succession are no chain, until fifty come in a row', async ({ expect }) => {
+  const space = await createSpace({ note: workflow([on('Environment Extended')]) });
+  const app = await space.launch('app', {}, { duration: 'PT1H' });
+  const extend = () => server.call('PUT', `${app.path}/extend`, { duration: 'PT1M' });
+  for (let count = 1; count <= 6; count++) {
+    await extend();
+    await expect.poll(history(app, 'note')).toEqual(Array(count).fill('Environment Extended: Success'));
+  }
+  await server.sql(`
+    INSERT INTO firings (id, environment_id, workflow, cause, depth, status, at)
+    SELECT gen_random_uuid(), '${app.id}', 'assets/other', 'Updates Detected', 1, 'failed', now() - make_interval(secs => n)
+    FROM generate_series(1, 44) n`);
+  await extend();
+  await expect.poll(history(app, 'note')).toContain('Environment Extended: Skipped trigger_loop');
+});
+
+test.concurrent('failures, approvals and a forced end each trigger once', async ({ expect }) => {
+  const events = [
+    'Approval Request Approved',
+    'Environment Active With Error',
+    'Environment Ending Failed',
+    'Environment Force Ended',
+  ];
+  const fails = { commands: ['false'] };
+  const grain = {
+    kind: 'shell',
+    spec: { activities: { deploy: fails, destroy: fails } },
+    approvals: [{ name: 'go', channels: [{ type: 'user', users: ['admin@localhost'] }] }],
+  };
+  const space = await createSpace(
+    { all: workflow([on(...events)]) },
+    { 'blueprints/app.yaml': blueprint({ grains: { app: grain } }) },
+  );
+  const app = await space.launch('app');
+  const succeeded = events.map((event) => `${event}: Success`);
+  await app.settled();
+  await app.decide('approve');
+  await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 2));
+  await app.end();
+  await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 3));
+  await server.call('DELETE', `${space.path}/environments/force/${app.id}`);
+  await expect.poll(history(app, 'all')).toEqual(succeeded);
+});
 
 test.concurrent(
   "a member's input stays a member's, and a workflow stops when its enabler goes",

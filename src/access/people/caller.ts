@@ -18,7 +18,7 @@ export interface Caller {
   limit?: TokenLimit;
   /** Absent for the admin token. */
   token?: { id: string; isForOneSpace: boolean };
-  /** For a launch that a triggered workflow's run asks for: that run's place in its chain of triggers. */
+  /** For a change that a triggered workflow's run asks for: that run's place in its chain of triggers. */
   chainDepth?: number;
 }
 

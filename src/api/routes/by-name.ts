@@ -13,7 +13,7 @@ import { environmentSchema } from '../wire/environments.ts';
 import { agreed, flag, name } from '../wire/fields.ts';
 import { launchBody, readLaunch } from '../wire/launch.ts';
 import { acceptedSchema, errorReplies, presentProblem, warningsField } from '../wire/problems.ts';
-import { findLauncher, replyWithEnvironment, wait } from './environments.ts';
+import { replyWithEnvironment, wait } from './environments.ts';
 
 const BY_NAME = `${SPACE}/environments/by-name/:name`;
 const shared = {
@@ -67,8 +67,7 @@ export function byNameRoutes(api: Api, context: ServerContext, waits: Waits): vo
       },
     },
     async (request, reply) => {
-      const { params, body, space } = request;
-      const caller = await findLauncher(context, request);
+      const { params, body, space, caller } = request;
       const asked = await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email));
       agreed('environment_name', params.name, asked.name);
       const named = { ...asked, name: params.name, allowRemoval: body.allow_removal ?? false };

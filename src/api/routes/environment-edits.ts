@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { changeCollaborators, changeLabels, renameEnvironment } from '../../environments/commands/edit.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
+import { actorOf } from '../../environments/model/events.ts';
 import { MOST_LABELS } from '../../environments/store/labels.ts';
 import { withEnvironment } from '../../environments/store/lock.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
@@ -112,7 +113,7 @@ export function environmentEditRoutes(api: Api, context: DatabaseContext): void 
         version: headers['if-match'],
       };
       await withEnvironment(context, params.id, (locked) =>
-        changeCollaborators(locked, changes, caller.email),
+        changeCollaborators(locked, changes, actorOf(caller)),
       );
       return {};
     },

@@ -1,6 +1,5 @@
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import type { Caller } from '../../access/people/caller.ts';
 import { demand } from '../../access/people/permissions.ts';
 import { endEnvironment } from '../../environments/commands/end.ts';
 import { confineLaunch, launch } from '../../environments/commands/launch.ts';
@@ -10,9 +9,7 @@ import { readEnvironment } from '../../environments/views/detail.ts';
 import { waitUntilSettled } from '../../environments/views/environment.ts';
 import { readOutputs } from '../../environments/views/outputs.ts';
 import { startRun } from '../../workflows/start-run.ts';
-import { findLaunchDepth } from '../../workflows/triggers/chains.ts';
 import { auditReveal } from '../guard/audit.ts';
-import { bearerOf } from '../guard/authenticate.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentEnvironment } from '../wire/environments.ts';
@@ -67,14 +64,6 @@ export async function replyWithEnvironment(
   return presentEnvironment(await readEnvironment(context, request.space, id), request);
 }
 
-/** The caller of a launch, who may be the run of a triggered workflow. */
-export async function findLauncher(context: ServerContext, request: FastifyRequest): Promise<Caller> {
-  return {
-    ...request.caller,
-    chainDepth: await findLaunchDepth(context, request.space.id, bearerOf(request)),
-  };
-}
-
 async function holdUntilSettled(
   context: ServerContext,
   waits: Waits,
@@ -106,8 +95,7 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
           response: { 202: launchReply, ...errorReplies(404, 409, 413, 422) },
         },
       },
-      async ({ body, headers, log, space }, reply) => {
-        const caller = await findLauncher(context, reply.request);
+      async ({ body, headers, log, space, caller }, reply) => {
         const wanted = await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email));
         const key = headers['idempotency-key'];
         const { id, operationId, warnings } = await asLaunchOrRun(

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { setPolicy } from '../../catalog/policies.ts';
+import type { Caller } from '../../access/people/caller.ts';
 import { reschedule } from '../../environments/commands/reschedule.ts';
 import type { ServerContext } from '../../environments/context.ts';
+import { actorOf } from '../../environments/model/events.ts';
 import type { Schedule } from '../../environments/planning/schedule.ts';
 import { type Api, ENVIRONMENT, inEnvironment, namedInSpace, SPACE } from '../route.ts';
 import { givenTime, idempotencyHeaders, text, time, versionHeaders } from '../wire/fields.ts';
@@ -24,10 +26,12 @@ export function scheduleRoutes(api: Api, context: ServerContext): void {
   async function move(
     id: string,
     schedule: Schedule,
-    actor: string,
+    caller: Caller,
     key?: string,
   ): Promise<z.infer<typeof newEnd>> {
-    return { scheduled_end_time: (await reschedule(context, id, schedule, actor, key)).toISOString() };
+    return {
+      scheduled_end_time: (await reschedule(context, id, schedule, actorOf(caller), key)).toISOString(),
+    };
   }
 
   api.put(
@@ -42,7 +46,7 @@ export function scheduleRoutes(api: Api, context: ServerContext): void {
         body: extension,
       },
     },
-    ({ params, body, headers, caller }) => move(params.id, body, caller.email, headers['idempotency-key']),
+    ({ params, body, headers, caller }) => move(params.id, body, caller, headers['idempotency-key']),
   );
 
   api.put(
@@ -56,7 +60,7 @@ export function scheduleRoutes(api: Api, context: ServerContext): void {
         querystring: z.object({ value: givenTime }),
       },
     },
-    ({ params, query, caller }) => move(params.id, { endAt: query.value }, caller.email),
+    ({ params, query, caller }) => move(params.id, { endAt: query.value }, caller),
   );
 
   api.put(

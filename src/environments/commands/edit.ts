@@ -1,5 +1,6 @@
 import { requireVersion } from '../../access/versions.ts';
 import { Refusal } from '../../problem.ts';
+import type { Actor } from '../model/events.ts';
 import type { Label } from '../planning/plan-launch.ts';
 import { hasEnded } from '../status.ts';
 import { distinctLabels, editLabels, MOST_LABELS, PUBLISHED_LABEL } from '../store/labels.ts';
@@ -72,7 +73,7 @@ export async function changeCollaborators(
     allSpaceMembers,
     version,
   }: { emails?: string[]; readOnly?: string[]; allSpaceMembers?: boolean; version?: string },
-  actor: string,
+  { name: actor, chainDepth }: Actor,
 ): Promise<void> {
   const before = await locked.tx.environment.findUniqueOrThrow({
     where: { id: locked.environment.id },
@@ -103,5 +104,5 @@ export async function changeCollaborators(
     lower(collaborators).some((email) => !lower(before.collaborators).includes(email)) ||
     viewers.some((email) => ![...before.viewers, ...before.participants].includes(email)) ||
     (allSpaceMembers === true && !before.allSpaceMembers);
-  locked.events.push({ type: 'request', action: 'change_collaborators', actor, added });
+  locked.events.push({ type: 'request', action: 'change_collaborators', actor, added, chainDepth });
 }

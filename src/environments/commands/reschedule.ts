@@ -2,6 +2,7 @@ import { doOnce } from '../../access/once.ts';
 import { loadPolicy, type Policy } from '../../catalog/policies.ts';
 import type { Environment } from '../../db/generated/client.ts';
 import type { DatabaseContext } from '../context.ts';
+import type { Actor } from '../model/events.ts';
 import { movedEnd, renewedEnd, type Schedule } from '../planning/schedule.ts';
 import { requireAccepts } from '../status.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
@@ -11,7 +12,7 @@ export function reschedule(
   context: DatabaseContext,
   id: string,
   schedule: Schedule,
-  actor: string,
+  { name: actor, chainDepth }: Actor,
   idempotencyKey?: string,
 ): Promise<Date> {
   const repeatable = { key: idempotencyKey, actor, request: ['reschedule', id, schedule] };
@@ -21,7 +22,8 @@ export function reschedule(
       const { policy, ...row } = await loadSchedule(locked);
       const scheduledEndAt = movedEnd(schedule, row, policy, new Date());
       await saveEnvironment(locked, {}, { scheduledEndAt, endHeld: false });
-      locked.events.push({ type: 'request', action: 'reschedule', actor, extended: !schedule.endAt });
+      const extended = !schedule.endAt;
+      locked.events.push({ type: 'request', action: 'reschedule', actor, extended, chainDepth });
       return scheduledEndAt.toISOString();
     };
     return new Date(await doOnce(locked.tx, locked.keyring, repeatable, move));

@@ -45,6 +45,7 @@ export type NewEvent =
       extended?: boolean;
       /** The change of collaborators lets someone new in. */
       added?: boolean;
+      /** As for its `Actor`. */
       chainDepth?: number;
     }
   | { type: 'environment'; status: EnvironmentStatus; awaiting: boolean }
@@ -79,6 +80,7 @@ export interface Actor {
   name: string;
   trigger: Trigger;
   isAdmin: boolean;
+  /** The depth of the triggered workflow's run that asks, if one does. */
   chainDepth?: number;
 }
 

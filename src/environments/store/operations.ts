@@ -32,6 +32,7 @@ export async function insertOperation(
     data: {
       ...{ ...rest, id: newId(), environmentId: environment.id, options: JSON.stringify(options ?? {}) },
       ...{ actor: actor.name, trigger: actor.trigger, askedByAdmin: actor.isAdmin },
+      chainDepth: actor.chainDepth,
     },
     select: { id: true },
   });

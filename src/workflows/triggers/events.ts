@@ -8,7 +8,7 @@ import { attachedTo } from '../../environments/planning/attachments.ts';
 import type { Label } from '../../environments/planning/plan-launch.ts';
 import { FIRED_BEFORE_RESTORE } from '../../environments/store/holds.ts';
 import type { PendingEvent } from '../../environments/store/outbox.ts';
-import { CHAIN_TOO_LONG, findChainDepth, LONGEST_CHAIN } from './chains.ts';
+import { findEventDepth, findLoop } from './chains.ts';
 import { recordFirings } from './firings.ts';
 
 const ON_STATUS: Partial<Record<EnvironmentStatus, WorkflowEvent>> = {
@@ -26,14 +26,14 @@ const ON_APPROVAL: Partial<Record<ApprovalStatus, WorkflowEvent>> = {
 
 /** Fires the workflows that listen to one of the outbox's events. A run's own events trigger nothing. */
 export async function triggerWorkflows(tx: Queries, _keyring: Keyring, pending: PendingEvent): Promise<void> {
-  const { environmentId, spaceId, at, context, isRun } = pending;
+  const { environmentId, spaceId, context, isRun } = pending;
   const event = workflowEventOf(pending.event);
   if (!event || isRun) return;
   const attached = attachedTo(pending.labels as Label[], await listEnabledWorkflows(tx, spaceId));
   const workflows = attached.filter((workflow) => listensTo(workflow, event));
-  const earlierDepth = pending.event.type === 'request' ? pending.event.chainDepth : undefined;
-  if (workflows.length > 0)
-    await fireEvent(tx, { environmentId, event, workflows, at, ...context, earlierDepth });
+  if (workflows.length === 0) return;
+  const earlierDepth = await findEventDepth(tx, pending);
+  await fireEvent(tx, { environmentId, event, workflows, earlierDepth, isRestored: context.isRestored });
 }
 
 export function listensTo({ definition }: EnabledWorkflow, event: WorkflowEvent): boolean {
@@ -43,7 +43,6 @@ export function listensTo({ definition }: EnabledWorkflow, event: WorkflowEvent)
 interface RaisedEvent {
   environmentId: string;
   event: WorkflowEvent;
-  at: Date;
   workflows: EnabledWorkflow[];
   isRestored?: boolean;
   /** Of the run that is known to have caused it. */
@@ -52,10 +51,10 @@ interface RaisedEvent {
 
 export async function fireEvent(
   tx: Queries,
-  { environmentId, event, at, workflows, isRestored, earlierDepth = 0 }: RaisedEvent,
+  { environmentId, event, workflows, isRestored, earlierDepth = 0 }: RaisedEvent,
 ): Promise<void> {
-  const depth = 1 + Math.max(earlierDepth, await findChainDepth(tx, environmentId, at));
-  const skippedFor = isRestored ? FIRED_BEFORE_RESTORE : depth > LONGEST_CHAIN ? CHAIN_TOO_LONG : undefined;
+  const depth = earlierDepth + 1;
+  const skippedFor = isRestored ? FIRED_BEFORE_RESTORE : await findLoop(tx, environmentId, depth);
   await recordFirings(
     tx,
     workflows.map(({ key }) => ({ environmentId, workflow: key, cause: event, depth, skippedFor })),

@@ -59,7 +59,7 @@ export async function detectUpdates(
       const found = accepts(status, 'checked') ? await detect(tx, keyring, environment) : (known ?? []);
       noticed[event] = found;
       if (known && found.some((name) => !known.includes(name)))
-        await fireEvent(tx, { environmentId, event, workflows, at: new Date() });
+        await fireEvent(tx, { environmentId, event, workflows });
     }
     if (JSON.stringify(noticed) !== JSON.stringify(before))
       await tx.watch.updateMany({
