@@ -1,4 +1,4 @@
-import { isMap, isScalar, parseDocument, visit } from 'yaml';
+import { type Document, isMap, isScalar, parseDocument, visit } from 'yaml';
 import type { Value } from '../blueprint/scope.ts';
 import type { Environment } from '../db/generated/client.ts';
 import type { DatabaseContext } from '../environments/context.ts';
@@ -51,7 +51,12 @@ export async function exportEnvironment(
     if (value.sensitive) input.delete('default');
     else input.set('default', asDefault(value));
   }
-  document.set('environment', document.createNode(settingsOf(environment, references)));
+  // Without a branch, the environment was pinned to a commit or a tag.
+  const { blueprintBranch, blueprintCommit } = revision;
+  const pinned = blueprintBranch === null &&
+    blueprintCommit !== null && { blueprint_commit: blueprintCommit };
+  const settings = { ...settingsOf(environment, references), ...keptSettings(document), ...pinned };
+  document.set('environment', document.createNode(settings));
   const notes = (await loadNodes(prisma, keyring, id, environment.revision)).flatMap(noteAmendments);
   if (notes.length > 0)
     document.commentBefore = [AMENDED, ...notes, document.commentBefore ?? []].flat().join('\n');
@@ -65,6 +70,13 @@ export async function exportEnvironment(
   });
   // Comments are masked only here.
   return { text: hide(document.toString({ lineWidth: 0 })), isInline: environment.repositoryName === null };
+}
+
+/** What the environment's own file says, if it has one, and the environment does not record. */
+function keptSettings(document: Document): object {
+  return Object.fromEntries(
+    ['duration', 'auto_approve', 'spaces'].map((key) => [key, document.getIn(['environment', key], true)]),
+  );
 }
 
 /** These are not written into the grain: it may lie in a nested blueprint, and nothing marks its inputs as sensitive. */

@@ -359,3 +359,18 @@ test('a sync reads a commit again that another release has read', async () => {
   await call('POST', `${space.path}/repositories/assets/update`);
   expect(await call('GET', `${space.path}/blueprints`)).toMatchObject([{ name: 'a' }]);
 });
+
+test('"blueprint_commit" and a group of collaborators apply, and an export keeps what the file said', async () => {
+  const { email } = await addUser(server);
+  await call('POST', '/api/groups', { group_name: 'testers', users: [email] });
+  const space = await createSpace({ README: '' });
+  const commit = await space.push({ README: 'Pinned' });
+  const kept = { blueprint_commit: commit, duration: '4h', auto_approve: true };
+  await space.push({ [PATH]: file({ ...kept, collaborators: { collaborators_groups: ['Testers'] } }) });
+  await space.register();
+  const environment = await space.environment();
+  expect(parse(await call('GET', `${environment.path}/eac`)).environment).toMatchObject({
+    ...kept,
+    collaborators: { collaborators_emails: [email] },
+  });
+});
