@@ -156,6 +156,8 @@ test.concurrent('a launch stores inputs and may change only the overridable cron
   expect((await server.call('GET', `${app.path}/workflows`))[1].occurrences[0]).toMatchObject({
     status: 'Success',
     is_manual: true,
+    steps: [{ name: 'job', status: 'Deployed', executed: true, actions: [{ status: 'Done' }] }],
+    actions: [{ log: expect.stringContaining('/logs/'), error_response: null }],
   });
 });
 
@@ -207,6 +209,7 @@ test.concurrent(
     await server.call('PUT', `${app.path}/extend`, { duration: 'PT1H' });
     for (const emails of [['dev@example.com'], []])
       await server.call('PUT', `${app.path}/collaborators`, { collaborators_emails: emails });
+    await server.call('POST', `${space.path}/users`, { email: approver.email, space_role: 'Space Member' });
     const succeeded = events.map((event) => `${event}: Success`);
     await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 3));
     await app.end();
@@ -293,21 +296,26 @@ test.concurrent('failures, approvals and a forced end each trigger once', async 
     'Environment Ending Failed',
     'Environment Force Ended',
   ];
+  const approver = await addUser(server);
   const fails = { commands: ['false'] };
   const grain = {
     kind: 'shell',
     spec: { activities: { deploy: fails, destroy: fails } },
-    approvals: [{ name: 'go', channels: [{ type: 'user', users: ['admin@localhost'] }] }],
+    approvals: [{ name: 'go', channels: [{ type: 'user', users: [approver.email] }] }],
   };
   const space = await createSpace(
     { all: workflow([on(...events)]) },
     { 'blueprints/app.yaml': blueprint({ grains: { app: grain } }) },
   );
   const app = await space.launch('app');
+  await server.call('POST', `${space.path}/users`, { email: approver.email, space_role: 'Space Member' });
   const succeeded = events.map((event) => `${event}: Success`);
   await app.settled();
   await app.decide('approve');
   await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 2));
+  // An approver of the environment may not read its runs.
+  const [{ occurrences }] = await approver.call('GET', `${app.path}/workflows`);
+  expect(occurrences[0]).toMatchObject({ status: 'Success', steps: [], actions: [] });
   await app.end();
   await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 3));
   await server.call('DELETE', `${space.path}/environments/force/${app.id}`);

@@ -3,18 +3,18 @@ import { may } from '../../access/people/permissions.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { editAttachment, listAttachments, runAttached } from '../../workflows/triggers/attachments.ts';
 import { findWorkflowByName, listLaunchWorkflows } from '../../workflows/triggers/offers.ts';
+import { listRunSteps } from '../../workflows/triggers/steps.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import { attachmentPatch, readAttachmentChange } from '../wire/attachment-requests.ts';
 import {
   attachmentSchema,
   displayName,
   launchWorkflowSchema,
-  olderAttachmentSchema,
   presentAttachment,
   presentLaunchWorkflow,
-  presentOlderAttachment,
 } from '../wire/attachments.ts';
 import { name, repeatable, text } from '../wire/fields.ts';
+import { olderAttachmentSchema, presentOlderAttachment } from '../wire/older-attachments.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Workflows'];
@@ -119,8 +119,16 @@ export function attachmentRoutes(api: Api, context: ServerContext): void {
         response: { 200: z.array(olderAttachmentSchema), ...errorReplies(404) },
       },
     },
-    async ({ params, space }) =>
-      (await listAttachments(context, space, params.id)).map(presentOlderAttachment),
+    async ({ params, space, caller }) => {
+      const views = await listAttachments(context, space, params.id);
+      const steps = await listRunSteps(
+        context.db.prisma,
+        space.id,
+        views.flatMap(({ recent }) => recent),
+        caller,
+      );
+      return views.map((view) => presentOlderAttachment(view, steps));
+    },
   );
 
   api.put(

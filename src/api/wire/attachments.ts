@@ -9,9 +9,10 @@ import type { AttachmentView } from '../../workflows/triggers/attachments.ts';
 import type { Occurrence } from '../../workflows/triggers/history.ts';
 import { inputSchema, presentInput } from './blueprints.ts';
 import { time } from './fields.ts';
+import { declaredReferences, presentDeclaredReferences } from './forms.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
-const STATUS = {
+export const OCCURRENCE_STATUS = {
   waiting: 'Waiting',
   in_progress: 'In Progress',
   succeeded: 'Success',
@@ -23,7 +24,7 @@ const STATUS = {
 const occurrenceSchema = z
   .object({
     trigger: z.string().describe("`manual`, `cron`, or an event's name."),
-    status: z.enum(Object.values(STATUS)),
+    status: z.enum(Object.values(OCCURRENCE_STATUS)),
     start_time: time,
     end_time: time.nullable(),
     run_id: z.string().nullable().describe('A run is read as an environment.'),
@@ -55,30 +56,12 @@ export const attachmentSchema = z
         value: z.string().nullable().describe('The stored value, masked if it is sensitive.'),
       }),
     ),
+    env_references: declaredReferences,
     env_references_values: z.record(z.string(), z.string()),
     errors: z.array(problemSchema).describe('Why its triggers cannot start it.'),
     occurrences: z.array(occurrenceSchema).describe('The last ten, newest first.'),
   })
   .meta({ id: 'AttachedWorkflow' });
-
-export const olderAttachmentSchema = z
-  .object({
-    name: z.string(),
-    display_name: z.string(),
-    next_occurrence: time.nullable(),
-    occurrences: z.array(
-      z.object({
-        state: z.string(),
-        status: z.string(),
-        create_date: time,
-        end_date: time.nullable(),
-        is_manual: z.boolean(),
-        is_delayed: z.boolean(),
-        reason: z.string().nullable(),
-      }),
-    ),
-  })
-  .meta({ id: 'EnvironmentWorkflow' });
 
 export const launchWorkflowSchema = z
   .object({
@@ -92,6 +75,7 @@ export const launchWorkflowSchema = z
       overridable: z.boolean(),
     }),
     inputs: z.array(inputSchema.extend({ overridable: z.boolean() })),
+    env_references: declaredReferences,
   })
   .meta({ id: 'LaunchWorkflow' });
 
@@ -120,6 +104,7 @@ export function presentAttachment(view: AttachmentView): z.infer<typeof attachme
       const value = stored && (stored.sensitive || input.sensitive ? MASK : asText(stored.data));
       return { ...presentInput(input), value: value ?? null };
     }),
+    env_references: presentDeclaredReferences(workflow.outline.references),
     env_references_values: settings.references,
     errors: view.problems.map(presentProblem),
     occurrences: view.recent.map(presentOccurrence),
@@ -129,34 +114,13 @@ export function presentAttachment(view: AttachmentView): z.infer<typeof attachme
 function presentOccurrence(occurrence: Occurrence): z.infer<typeof occurrenceSchema> {
   return {
     trigger: occurrence.cause,
-    status: STATUS[occurrence.status],
+    status: OCCURRENCE_STATUS[occurrence.status],
     start_time: occurrence.at.toISOString(),
     end_time: occurrence.endedAt?.toISOString() ?? null,
     run_id: occurrence.runId,
     grain_path: occurrence.grainPath,
     resource_id: occurrence.resourceId,
     reason: occurrence.problem && presentProblem(occurrence.problem),
-  };
-}
-
-export function presentOlderAttachment({
-  workflow,
-  nextAt,
-  recent,
-}: AttachmentView): z.infer<typeof olderAttachmentSchema> {
-  return {
-    name: workflow.name,
-    display_name: displayName(workflow),
-    next_occurrence: nextAt?.toISOString() ?? null,
-    occurrences: recent.map(({ status, at, endedAt, cause, problem }) => ({
-      state: STATUS[status],
-      status: STATUS[status],
-      create_date: at.toISOString(),
-      end_date: endedAt?.toISOString() ?? null,
-      is_manual: cause === 'manual',
-      is_delayed: status === 'waiting',
-      reason: problem?.message ?? null,
-    })),
   };
 }
 
@@ -179,6 +143,7 @@ export function presentLaunchWorkflow({
       overridable: overridable.length > 0,
     },
     inputs: inputs.map((input) => ({ ...presentInput(input), overridable: true })),
+    env_references: presentDeclaredReferences(workflow.outline.references),
   };
 }
 

@@ -1,15 +1,20 @@
 import { z } from 'zod';
+import type { ReferenceDefinition } from '../../blueprint/model.ts';
 import { formatSelector } from '../../blueprint/selector.ts';
 import type { LoadedPresentation } from '../../catalog/presentation.ts';
 import type { InputForm } from '../../environments/planning/forms.ts';
 import { inputSchema, presentInput } from './blueprints.ts';
 import { presentProblem, problemSchema } from './problems.ts';
 
+export const declaredReferences = z.array(
+  z.object({ name: z.string(), labels_selector: z.string().nullable() }),
+);
+
 export const inputFormSchema = z
   .object({
     commit: z.string().nullable(),
     inputs: z.array(inputSchema),
-    env_references: z.array(z.object({ name: z.string(), labels_selector: z.string().nullable() })),
+    env_references: declaredReferences,
     sections: z
       .array(
         z.object({
@@ -48,12 +53,18 @@ export function presentInputForm({
   return {
     commit: commit ?? null,
     inputs: inputs.map(presentInput),
-    env_references: references.map(({ name, selector }) => ({
-      name,
-      labels_selector: selector ? formatSelector(selector) : null,
-    })),
+    env_references: presentDeclaredReferences(references),
     sections: sections.map(({ isOpen, ...section }) => ({ ...section, open: isOpen })),
   };
+}
+
+export function presentDeclaredReferences(
+  references: ReferenceDefinition[] = [],
+): z.infer<typeof declaredReferences> {
+  return references.map(({ name, selector }) => ({
+    name,
+    labels_selector: selector ? formatSelector(selector) : null,
+  }));
 }
 
 /** The warnings may name repositories, which only developers may list. */

@@ -124,20 +124,28 @@ function driftsWithin({ drift, grains = [] }: GrainView): Drift[] {
 }
 
 function presentStage(name: (typeof STAGES)[number], run: RunView): z.infer<typeof stage> {
-  const { id, startedAt, finishedAt } = run;
-  const shared = {
-    name,
-    errors: run.error ? [presentProblem(run.error)] : [],
+  const activity = presentActivity(run);
+  const errors = run.error ? [presentProblem(run.error)] : [];
+  return { name, errors, execution: activity.execution, activities: [{ ...activity, name, errors }] };
+}
+
+export function presentActivity({
+  id,
+  status,
+  startedAt,
+  finishedAt,
+}: Pick<RunView, 'id' | 'status' | 'startedAt' | 'finishedAt'>): Omit<
+  z.infer<typeof stage>['activities'][number],
+  'name' | 'errors'
+> {
+  const seconds = startedAt && finishedAt ? (finishedAt.getTime() - startedAt.getTime()) / 1000 : undefined;
+  return {
+    id,
+    status: ACTIVITY_STATUS[status],
+    log: `/api/environment/logs/${id}`,
     execution: {
       start: startedAt?.toISOString(),
-      duration:
-        startedAt && finishedAt
-          ? `PT${String((finishedAt.getTime() - startedAt.getTime()) / 1000)}S`
-          : undefined,
+      duration: seconds === undefined ? undefined : `PT${String(seconds)}S`,
     },
-  };
-  return {
-    ...shared,
-    activities: [{ ...shared, id, status: ACTIVITY_STATUS[run.status], log: `/api/environment/logs/${id}` }],
   };
 }

@@ -2,6 +2,8 @@ import { useQuery, type UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { type Problem, type Schemas, unwrap } from '../../client/index.ts';
 import { type EditableInput, findLosses, isRequired } from '../inputs/edits.ts';
+import { ReferenceFields } from '../inputs/reference-fields.tsx';
+import { requestReferences } from '../inputs/references.ts';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import {
@@ -40,23 +42,33 @@ export function WorkflowFields({ workflows, drafts, onChange }: Props): ReactNod
   return workflows.map((workflow) => {
     const {
       events,
+      env_references: declared,
       scheduler: { cron_expressions: all, fixed_crons: fixed },
     } = workflow;
     const key = keyOf(workflow);
     const fields = fieldsOf(workflow);
+    const draft = drafts?.get(key) ?? UNCHANGED;
+    const change = (next: SettingsDraft): void => onChange(new Map(drafts).set(key, next));
     return (
-      <details key={key} className="form-section" open={fields.some(isRequired)}>
+      <details key={key} className="form-section" open={declared.length > 0 || fields.some(isRequired)}>
         <summary>Workflow: {workflow.display_name}</summary>
         <div className="stack">
           {events.length > 0 && <p className="muted small">It runs on {events.join(', ')}.</p>}
+          <ReferenceFields
+            declared={declared}
+            pathPrefix={`${key}.`}
+            choices={draft.references}
+            problems={[]}
+            onChange={(references) => change({ ...draft, references })}
+          />
           <SettingsFields
             fields={fields}
             fixedCrons={fixed}
             crons={all.filter((cron) => !fixed.includes(cron))}
             isScheduled
             pathPrefix={`${key}.`}
-            draft={drafts?.get(key) ?? UNCHANGED}
-            onChange={(draft) => onChange(new Map(drafts).set(key, draft))}
+            draft={draft}
+            onChange={change}
           />
         </div>
       </details>
@@ -72,7 +84,9 @@ export function requestWorkflows(
   const touched = workflows.flatMap((workflow) => {
     const draft = drafts?.get(keyOf(workflow));
     const named = { blueprint_name: workflow.workflow_name, blueprint_store: workflow.repository_name };
-    return draft ? { ...named, ...requestSettings(fieldsOf(workflow), draft) } : [];
+    if (!draft) return [];
+    const references = requestReferences(workflow.env_references, draft.references);
+    return { ...named, ...requestSettings(fieldsOf(workflow), draft), ...references };
   });
   return touched.length > 0 ? { workflows_v2: touched } : {};
 }

@@ -1,11 +1,13 @@
 import type { ReactNode } from 'react';
 import { changedValue, type EditableInput, type Edits } from '../inputs/edits.ts';
 import { InputFields } from '../inputs/input-fields.tsx';
+import type { ReferenceChoices } from '../inputs/references.ts';
 import { Field } from '../ui/field.tsx';
 
 /** What the user has changed of an environment's settings for one workflow. */
 export interface SettingsDraft {
   edits: Edits;
+  references?: ReferenceChoices;
   /** One a line. */
   crons?: string;
   isScheduled?: boolean;

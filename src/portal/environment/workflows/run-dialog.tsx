@@ -12,7 +12,6 @@ import { Field } from '../../ui/field.tsx';
 import { problemsOf } from '../../ui/problems.ts';
 import type { OnceHeaders } from '../../ui/use-submit.tsx';
 import { type Resource, useEnvironmentRef, useResources } from '../queries.ts';
-import { useReferences } from './use-references.ts';
 
 interface Props {
   attachment: Schemas['AttachedWorkflow'];
@@ -20,7 +19,13 @@ interface Props {
 }
 
 export function RunDialog({ attachment, onClose }: Props): ReactNode {
-  const { blueprint_name, blueprint_store: repository_name, scope, inputs } = attachment;
+  const {
+    blueprint_name,
+    blueprint_store: repository_name,
+    scope,
+    inputs,
+    env_references: declared,
+  } = attachment;
   const { space, id } = useEnvironmentRef();
   const navigate = useNavigate();
   const hasSaved =
@@ -30,7 +35,6 @@ export function RunDialog({ attachment, onClose }: Props): ReactNode {
   const [edits, setEdits] = useState<Edits>(new Map());
   const [choices, setChoices] = useState<ReferenceChoices>();
   const [resource, setResource] = useState<Resource>();
-  const declared = useReferences(attachment);
   const fields = inputs.map((input) => ({ input }));
 
   async function runAsSaved(): Promise<string[]> {

@@ -2,13 +2,12 @@ import { type ReactNode, useState } from 'react';
 import type { Schemas } from '../../../client/index.ts';
 import { findLosses, withKeptValues } from '../../inputs/edits.ts';
 import { ReferenceFields } from '../../inputs/reference-fields.tsx';
-import { type ReferenceChoices, requestReferences } from '../../inputs/references.ts';
+import { requestReferences } from '../../inputs/references.ts';
 import { api } from '../../session/session.ts';
 import { FormDialog } from '../../ui/dialog.tsx';
 import { requestSettings, SettingsFields, UNCHANGED } from '../../workflows/settings-fields.tsx';
 import { useEnvironmentRef } from '../queries.ts';
 import { MASK } from '../values.tsx';
-import { useReferences } from './use-references.ts';
 
 interface Props {
   attachment: Schemas['AttachedWorkflow'];
@@ -19,13 +18,12 @@ export function SettingsDialog({ attachment, onClose }: Props): ReactNode {
   const { blueprint_name: name, blueprint_store, inputs, overridden_crons, default_crons } = attachment;
   const params = { path: { ...useEnvironmentRef(), name }, query: { repository_name: blueprint_store } };
   const [draft, setDraft] = useState(UNCHANGED);
-  const [choices, setChoices] = useState<ReferenceChoices>();
-  const declared = useReferences(attachment);
+  const declared = attachment.env_references;
   const saved = inputs.flatMap(({ name, value }) =>
     value === null ? [] : { name, value, sensitive: value === MASK },
   );
   const fields = withKeptValues(inputs, saved);
-  const body = { ...requestSettings(fields, draft), ...requestReferences(declared, choices) };
+  const body = { ...requestSettings(fields, draft), ...requestReferences(declared, draft.references) };
   return (
     <FormDialog
       title={`Edit ${attachment.display_name} for this environment`}
@@ -38,9 +36,9 @@ export function SettingsDialog({ attachment, onClose }: Props): ReactNode {
     >
       <ReferenceFields
         declared={declared}
-        choices={choices ?? new Map(Object.entries(attachment.env_references_values))}
+        choices={draft.references ?? new Map(Object.entries(attachment.env_references_values))}
         problems={[]}
-        onChange={setChoices}
+        onChange={(references) => setDraft({ ...draft, references })}
       />
       <SettingsFields
         {...{ fields, draft }}
