@@ -8,6 +8,7 @@ import type { Report } from '../protocol/messages.ts';
 import { credentialVariables } from './credentials.ts';
 import type { Lease } from './lease.ts';
 import type { AgentRuntime } from './runtime.ts';
+import { tagVariables } from './tag-variables.ts';
 
 /** A run that this agent holds, and its line to the server. */
 export interface RunContext {
@@ -20,7 +21,7 @@ export interface RunContext {
   follow: (removal: Promise<void>) => void;
 }
 
-/** Adds to a workspace what every kind gets: credentials, further checkouts, and the environment's records. */
+/** Adds to a workspace what every kind gets: credentials, tags, further checkouts, and the environment's records. */
 export async function buildRun(
   workspace: Workspace,
   { api, assignment, lease }: RunContext,
@@ -28,7 +29,11 @@ export async function buildRun(
   { saveState, addTasks }: Pick<Run, 'saveState' | 'addTasks'>,
 ): Promise<Run> {
   const { environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys } = assignment;
-  const variables = await credentialVariables(credentials, workspace.scratch);
+  const tags = new Map(assignment.tags);
+  const variables = {
+    ...(await tagVariables(tags, workspace.scratch)),
+    ...(await credentialVariables(credentials, workspace.scratch)),
+  };
   for (const { name, source } of assignment.spec.directories) {
     const { root, path } = await workspace.checkout(source);
     variables[name] = join(root, path);
@@ -49,7 +54,7 @@ export async function buildRun(
 
   return {
     ...workspace,
-    ...{ environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys, options },
+    ...{ environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys, options, tags },
     dryRun: dryRun?.purpose,
     env: { ...workspace.env, ...variables },
     run: (command) =>

@@ -27,7 +27,7 @@ export const WORKFLOW_EVENTS = [
 
 export type WorkflowEvent = (typeof WORKFLOW_EVENTS)[number];
 
-/** Grainyard has no tag policies, and does not measure whether an environment is used. */
+/** A changed tag is no update to a live environment, and Grainyard does not measure whether one is used. */
 export const EVENTS_THAT_NEVER_OCCUR: WorkflowEvent[] = ['Tag Updates Detected', 'Environment Idle'];
 
 export type Trigger =

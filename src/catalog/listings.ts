@@ -32,6 +32,7 @@ export interface AssetListing {
 interface BlueprintFilter extends Paging {
   /** An enabled workflow counts as published. */
   publishedOnly?: boolean;
+  inAssetLibrary?: boolean;
   type?: keyof typeof OF_TYPE;
   repository?: string;
   /** The longest wait for syncs that are under way. */
@@ -41,12 +42,16 @@ interface BlueprintFilter extends Paging {
 export async function listBlueprints(
   catalog: Catalog,
   space: SpaceRef,
-  { publishedOnly, type, repository, milliseconds, ...paging }: BlueprintFilter = {},
+  { publishedOnly, inAssetLibrary, type, repository, milliseconds, ...paging }: BlueprintFilter = {},
 ): Promise<Paged<BlueprintListing>> {
   await listAfterSyncs(catalog, space, { only: repository, milliseconds });
   const where = {
     repository: { spaceId: space.id, name: repository },
-    AND: [publishedOnly ? OFFERED : {}, type ? OF_TYPE[type] : {}],
+    AND: [
+      publishedOnly ? OFFERED : {},
+      type ? OF_TYPE[type] : {},
+      inAssetLibrary ? await whereInAssetLibrary(catalog, space) : {},
+    ],
     ...searching(paging.search, 'name'),
   };
   const { items, total } = await catalog.db.prisma.$transaction(
@@ -65,6 +70,15 @@ export async function listBlueprints(
     ONE_SNAPSHOT,
   );
   return { items: items.map(listingOf), total };
+}
+
+async function whereInAssetLibrary({ db }: Catalog, space: SpaceRef): Promise<Prisma.BlueprintWhereInput> {
+  const items = await db.prisma.catalogItem.findMany({
+    where: { repository: { spaceId: space.id }, inAssetLibrary: true },
+  });
+  const pairs = items.map(({ repositoryId, blueprintName: name }) => ({ repositoryId, name }));
+  // Prisma drops an empty OR that is nested.
+  return pairs.length > 0 ? { OR: pairs } : { id: { in: [] } };
 }
 
 /** What discovery found at the repository's last sync. */

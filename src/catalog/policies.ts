@@ -17,6 +17,7 @@ const NO_POLICY: Policy = {
   maxActive: null,
   alwaysOn: false,
   forbidsSelfApproval: false,
+  allowsScheduling: false,
 };
 
 /** An inline blueprint has no repository, and so no policy. */
@@ -45,12 +46,15 @@ export async function loadPolicies(
     rows.find((row) => row.repository.name === repository && row.blueprintName === blueprint) ?? NO_POLICY;
 }
 
-/** Replaces the whole policy. Durations mean nothing for what is always on, and are dropped. */
+/** Torque's clients do not know `forbidsSelfApproval`, so leaving it out must not turn it off. */
+export type NewPolicy = Omit<Policy, 'forbidsSelfApproval'> & Partial<Policy>;
+
+/** Replaces the policy. Durations mean nothing for what is always on, and are dropped. */
 export async function setPolicy(
   catalog: Catalog,
   space: SpaceRef,
   ref: BlueprintRef,
-  given: Policy,
+  given: NewPolicy,
   version?: string,
 ): Promise<Policy> {
   const policy = given.alwaysOn
@@ -76,11 +80,20 @@ export function versionOfPolicy({
   maxActive,
   alwaysOn,
   forbidsSelfApproval,
+  allowsScheduling,
 }: Policy): string {
-  return versionOf(maxDuration, defaultDuration, defaultExtend, maxActive, alwaysOn, forbidsSelfApproval);
+  return versionOf(
+    maxDuration,
+    defaultDuration,
+    defaultExtend,
+    maxActive,
+    alwaysOn,
+    forbidsSelfApproval,
+    allowsScheduling,
+  );
 }
 
-function checkDurations({ maxDuration, defaultDuration, defaultExtend }: Policy): void {
+function checkDurations({ maxDuration, defaultDuration, defaultExtend }: NewPolicy): void {
   const refuse = (path: string, message: string, hint: string): Refusal =>
     new Refusal('invalid', { code: 'invalid_policy', path, message, hint });
   const fields = {

@@ -123,7 +123,7 @@ async function readFiles(
   return files;
 }
 
-function dataUrlOf(path: string, files: Files): string | undefined {
+export function dataUrlOf(path: string, files: Files): string | undefined {
   const [type, content] = [IMAGE_TYPES.get(posix.extname(path).toLowerCase()), files.get(path)];
   return type && content && `data:${type};base64,${Buffer.from(content).toString('base64')}`;
 }

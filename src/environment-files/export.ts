@@ -5,8 +5,9 @@ import type { DatabaseContext } from '../environments/context.ts';
 import type { GraphNode } from '../environments/model/graph.ts';
 import type { References } from '../environments/model/references.ts';
 import { openReferences, unseal } from '../environments/model/sealed.ts';
+import { type EnvironmentTag, givenTags } from '../environments/model/tags.ts';
 import { secretsIn } from '../environments/model/values.ts';
-import type { Label, Tag } from '../environments/planning/plan-launch.ts';
+import type { Label } from '../environments/planning/plan-launch.ts';
 import { PUBLISHED_LABEL } from '../environments/store/labels.ts';
 import { loadNodes, loadRevision } from '../environments/store/revisions.ts';
 import { stringifyJson } from '../json-text.ts';
@@ -98,7 +99,7 @@ function asDefault({ data }: Value): unknown {
 function settingsOf(environment: Environment, references: References): object {
   const { name, ownerEmail, description, endedAt, collaborators, viewers, allSpaceMembers } = environment;
   const labels = (environment.labels as Label[]).filter(({ key }) => key !== PUBLISHED_LABEL.key);
-  const tags = environment.tags as Tag[];
+  const tags = givenTags(environment.tags as EnvironmentTag[]);
   const used = Object.entries(references).map(([reference, { id }]): [string, string] => [reference, id]);
   const isShared = collaborators.length + viewers.length > 0 || allSpaceMembers;
   return {

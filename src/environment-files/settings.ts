@@ -3,6 +3,7 @@ import { demand } from '../access/people/permissions.ts';
 import type { EnvironmentSettings } from '../blueprint/model.ts';
 import { changeCollaborators, changeLabels, renameEnvironment } from '../environments/commands/edit.ts';
 import { renew } from '../environments/commands/reschedule.ts';
+import { retag } from '../environments/commands/retag.ts';
 import { type LockedEnvironment, saveEnvironment } from '../environments/store/lock.ts';
 import { Refusal } from '../problem.ts';
 import type { Wanted } from './wanted.ts';
@@ -38,8 +39,9 @@ export async function applySettings(locked: LockedEnvironment, wanted: Wanted): 
   }
   if (differs('labels'))
     await changeLabels(locked, { added: settings.labels, removed: before.labels ?? [] }, actor.name);
-  if (differs('description', 'tags'))
-    await saveEnvironment(locked, {}, { description: settings.description ?? null, tags: request.tags });
+  if (differs('description'))
+    await saveEnvironment(locked, {}, { description: settings.description ?? null });
+  if (differs('tags')) await retag(locked, request.tags);
   if (!differs('duration')) return;
   if (settings.duration === undefined) await saveEnvironment(locked, {}, { scheduledEndAt: null });
   else await renew(locked, { duration: settings.duration });

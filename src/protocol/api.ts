@@ -124,6 +124,8 @@ export interface Assignment {
   /** The files of each of its sources, by `pinKey`. `path` replaces the source's own. */
   trees: Record<string, { id: string; modifiedAt: string; path?: string }>;
   hostKeys: HostKey[];
+  /** The environment's tags: the system's, the account's, and then those that only the launch gave. */
+  tags?: [name: string, value: string][];
   approvedPlan?: string;
   deployment?: Json;
   workspacePath?: string;

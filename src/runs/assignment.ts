@@ -33,6 +33,7 @@ export async function describeRun(
       row.phase === 'deploy'
         ? { declaredOutputs, requiredOutputs, sensitiveOutputs }
         : { declaredOutputs: [], requiredOutputs: [], sensitiveOutputs },
+    tags: row.tags.map(({ name, value }) => [name, value]),
     warnings: JSON.parse(row.warnings) as Problem[],
     earlierSecrets: secrets === null ? [] : unseal(keyring, 'secrets', secrets),
     trees: await findTrees(context, row, spec),

@@ -51,7 +51,7 @@ export const TABLE: [string[], string][] = [
   [
     SIGNED_IN,
     `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces;
-     GET /api/automation/workflows/:name`,
+     GET /api/environments/labels; GET /api/environments/labels/:key; GET /api/automation/workflows/:name`,
   ],
   [[], AGENT_CALLS.map((call) => `POST /api/agent/:version/${call}`).join(';')],
   [PEOPLE, `PUT /api/accounts/me/password`],
@@ -69,7 +69,7 @@ export const TABLE: [string[], string][] = [
   [
     READERS,
     `GET S; GET S/agents; GET S/blueprints; GET S/catalog; GET S/catalog/:name; GET S/automation/workflows/launch_details;
-     GET S/environments; GET S/environments/v2;
+     GET S/environments; GET S/environments/v2; GET S/labels; GET S/asset-library;
      GET S/workflow_runs; GET S/catalog/:name/presentation; GET S/published_environments;
      GET S/changes; GET S/waiting_runs; PATCH /api/long-token/:space/:token;
      POST /api/long-token/:space/longtoken; GET /api/long-token/:space/longtokens; DELETE /api/long-token/:space/:token`,
@@ -102,6 +102,7 @@ export const TABLE: [string[], string][] = [
      GET S/eac; GET S/eac/registration_candidates; POST S/eac/register; PUT S/eac/enable; DELETE S/eac/unregister;
      GET E/eac; PUT E/eac/detach; DELETE E/eac; POST E/plan;
      GET S/repositories; POST S/repositories/:name/update; GET S/repositories/:name/assets;
+     GET S/settings/tags; GET S/repositories/:repository/blueprints/:blueprint/settings/tags; GET S/blueprint_icons;
      GET S/settings/parameters; GET S/settings/parameters/:name;
      GET S/settings/credentialstore; GET S/settings/credentialstore/:name`,
   ],
@@ -117,6 +118,13 @@ export const TABLE: [string[], string][] = [
      GET S/repositories/:name/dependents; GET S/subscriptions/:webhook/dependents;
      GET S/settings/parameters/:name/dependents; GET S/settings/credentialstore/:name/dependents;
      POST S/catalog; PUT S/catalog/launch_allowed; DELETE S/catalog/:name; PUT S/repositories/:repository/blueprints/:name/policies;
+     POST S/settings/tags; PUT S/settings/tags/:name; DELETE S/settings/tags/:name;
+     POST S/repositories/:repository/blueprints/:blueprint/settings/tags;
+     PUT S/repositories/:repository/blueprints/:blueprint/settings/tags/:name;
+     DELETE S/repositories/:repository/blueprints/:blueprint/settings/tags/:name;
+     POST S/labels; PUT S/labels/update; DELETE S/labels; POST S/blueprint_icons; DELETE S/blueprint_icons;
+     PUT S/catalog/labels; PUT S/catalog/icons; PUT S/blueprints/display_name;
+     POST S/asset-library/:name; DELETE S/asset-library/:name;
      POST S/settings/parameters; PUT S/settings/parameters/:name; DELETE S/settings/parameters/:name;
      POST S/settings/credentialstore; PUT S/settings/credentialstore/:name; DELETE S/settings/credentialstore/:name`,
   ],
@@ -134,6 +142,8 @@ export const TABLE: [string[], string][] = [
      GET /api/settings/parameters/:name/dependents; GET /api/settings/credentialstore/:name/dependents;
      GET /api/settings/agents; PUT /api/settings/agents/:name; DELETE /api/settings/agents/:name;
      POST /api/settings/agents; POST /api/settings/agents/:name/token; DELETE /api/settings/agents/:name/token;
+     GET /api/settings/tags; POST /api/settings/tags; PUT /api/settings/tags/:name; DELETE /api/settings/tags/:name;
+     POST /api/environments/labels; PUT /api/environments/labels/:key; DELETE /api/environments/labels/:key;
      GET /api/settings/parameters; POST /api/settings/parameters;
      GET /api/settings/parameters/:name; PUT /api/settings/parameters/:name; DELETE /api/settings/parameters/:name;
      GET /api/settings/credentialstore; POST /api/settings/credentialstore; GET /api/settings/credentialstore/:name;

@@ -3,6 +3,7 @@ import { withinLimit } from '../../access/people/limits.ts';
 import { may } from '../../access/people/permissions.ts';
 import { decodeText } from '../../blueprint/decode.ts';
 import { findBlueprint } from '../../catalog/blueprints.ts';
+import { loadItems } from '../../catalog/items.ts';
 import { describeBlueprint, listAssets, listBlueprints, setPublished } from '../../catalog/listings.ts';
 import { loadPolicies, loadPolicy } from '../../catalog/policies.ts';
 import type { ServerContext } from '../../environments/context.ts';
@@ -17,14 +18,12 @@ import {
   catalogItemSchema,
   presentAsset,
   presentBlueprint,
+  whichRepository,
 } from '../wire/blueprints.ts';
 import { count, done, flag, name, oneOf } from '../wire/fields.ts';
 import { errorReplies, presentProblem } from '../wire/problems.ts';
 
 const tags = ['Blueprints'];
-const whichRepository = z.object({
-  repository_name: name.optional().describe('Needed when several repositories have the name.'),
-});
 const publication = whichRepository
   .extend({ blueprint_name: name })
   .meta({ id: 'Publication', examples: [{ blueprint_name: 'static-site' }] });
@@ -49,14 +48,28 @@ const LISTS = [
     operationId: 'listBlueprints',
     summary: 'List blueprints, with their errors',
     publishedOnly: false,
+    type: 'blueprint',
   },
-  { path: 'catalog', operationId: 'listCatalog', summary: 'List published blueprints', publishedOnly: true },
-];
+  {
+    path: 'catalog',
+    operationId: 'listCatalog',
+    summary: 'List published blueprints',
+    publishedOnly: true,
+    type: 'launchable',
+  },
+  {
+    path: 'asset-library',
+    operationId: 'listAssetLibrary',
+    summary: 'List the blueprints in the asset library',
+    publishedOnly: false,
+    type: undefined,
+  },
+] as const;
 
 export function blueprintRoutes(api: Api, context: ServerContext): void {
   const { db, catalog } = context;
 
-  for (const { path, publishedOnly, ...about } of LISTS) {
+  for (const { path, publishedOnly, type, ...about } of LISTS) {
     api.get(
       `${SPACE}/${path}`,
       {
@@ -75,8 +88,9 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
         const { skip, take, search, wait } = query;
         const page = await listBlueprints(catalog, space, {
           ...{ skip, take, search, repository: query.repository_name },
-          type: query.sub_type ?? (publishedOnly ? 'launchable' : 'blueprint'),
+          type: query.sub_type ?? type,
           publishedOnly: publishedOnly || !isDeveloper,
+          inAssetLibrary: path === 'asset-library',
           milliseconds: wait === undefined ? undefined : wait * 1000,
         });
         const listings = itemsOf(reply, page);
@@ -84,8 +98,9 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
           query.check && isDeveloper ? await checkListings(context, space, listings) : undefined;
         const live = await countLiveEnvironments(context, space);
         const policyOf = await loadPolicies(db.prisma, space.id);
+        const itemOf = await loadItems(db.prisma, space.id);
         return listings.map((listing) => ({
-          ...presentBlueprint(listing, live, policyOf(listing.repositoryName, listing.name)),
+          ...presentBlueprint(listing, live, policyOf(listing.repositoryName, listing.name), itemOf(listing)),
           missing: missingOf?.get(listing)?.map(presentProblem),
         }));
       },
@@ -111,12 +126,14 @@ export function blueprintRoutes(api: Api, context: ServerContext): void {
         ...withinLimit(caller, { name: params.name, repository: query.repository_name }),
       });
       const inputs = await describeInputs(db.prisma, context.keyring, space.id, listing.outline.inputs);
+      const itemOf = await loadItems(db.prisma, space.id);
       const details = presentBlueprint(
         { ...listing, outline: { ...listing.outline, inputs } },
         await countLiveEnvironments(context, space),
         await loadPolicy(db.prisma, space.id, { name: listing.name, repository: listing.repositoryName }),
+        itemOf(listing),
       );
-      return { details, tags: [], policies: details.policies };
+      return { details, tags: details.tags, policies: details.policies };
     },
   );
 

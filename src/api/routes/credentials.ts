@@ -11,6 +11,7 @@ import type { DatabaseContext } from '../../environments/context.ts';
 import type { CredentialSecret } from '../../protocol/credentials.ts';
 import { levelOf, LEVELS } from '../levels.ts';
 import type { Api } from '../route.ts';
+import type { Waits } from '../waits.ts';
 import { patchSecret, readSecret } from '../wire/credential-data.ts';
 import {
   credentialChanges,
@@ -24,10 +25,10 @@ import { done, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 import { namedSettingRoutes } from './named-settings.ts';
 
-export function credentialRoutes(api: Api, context: DatabaseContext): void {
+export function credentialRoutes(api: Api, context: DatabaseContext, waits: Waits): void {
   const { prisma } = context.db;
   const { keyring } = context;
-  namedSettingRoutes(api, context, {
+  namedSettingRoutes(api, context, waits, {
     type: 'credential',
     segment: 'credentialstore',
     schemas: { item: credentialSchema, newItem: newCredential, changes: credentialChanges },

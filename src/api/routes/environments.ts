@@ -10,6 +10,7 @@ import { waitUntilSettled } from '../../environments/views/environment.ts';
 import { readOutputs } from '../../environments/views/outputs.ts';
 import { startRun } from '../../workflows/start-run.ts';
 import { auditReveal } from '../guard/audit.ts';
+import { isFromProvider } from '../provider.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, SPACE } from '../route.ts';
 import type { Waits } from '../waits.ts';
 import { environmentSchema, presentEnvironment } from '../wire/environments.ts';
@@ -83,6 +84,11 @@ export function environmentRoutes(api: Api, context: ServerContext, waits: Waits
       `${SPACE}/${path}`,
       {
         config: { permission: 'member', deployment: 'changes' },
+        // The provider reads this reply as a map of texts. With a list in it, it would lose track of the environment.
+        preSerialization(request, { statusCode }, payload, done) {
+          const isForProvider = statusCode === 202 && isFromProvider(request);
+          done(null, isForProvider ? { ...(payload as object), warnings: undefined } : payload);
+        },
         schema: {
           operationId: 'launchEnvironment',
           summary: 'Launch an environment, or run a workflow',

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { demand, may } from '../../access/people/permissions.ts';
 import { homeOf, findStored } from '../../catalog/blueprints.ts';
+import { loadIconOf } from '../../catalog/icons.ts';
 import { loadPresentation } from '../../catalog/presentation.ts';
 import { confineLaunch } from '../../environments/commands/launch.ts';
 import type { ServerContext } from '../../environments/context.ts';
@@ -78,13 +79,12 @@ export function formRoutes(api: Api, context: ServerContext): void {
     async ({ params, query, caller, place, space }) => {
       const isDeveloper = may(caller, 'developer', place);
       const ref = { name: params.name, repository: query.repository_name, publishedOnly: !isDeveloper };
-      const { content, repository } = await findStored(catalog, space, ref);
-      const { icon, instructions } = readOnce(content).blueprint?.presentation ?? {};
-      const wanted = query.icon_only ? { icon } : { icon, instructions };
-      return presentPresentation(
-        await loadPresentation(catalog, space, wanted, homeOf(repository)),
-        isDeveloper,
-      );
+      const stored = await findStored(catalog, space, ref);
+      const { icon, instructions } = readOnce(stored.content).blueprint?.presentation ?? {};
+      const custom = await loadIconOf(context.db.prisma, stored);
+      const wanted = { ...(!custom && { icon }), ...(!query.icon_only && { instructions }) };
+      const loaded = await loadPresentation(catalog, space, wanted, homeOf(stored.repository));
+      return presentPresentation({ ...loaded, icon: custom ?? loaded.icon }, isDeveloper);
     },
   );
 

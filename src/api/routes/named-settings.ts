@@ -5,7 +5,9 @@ import { removeUnlessInUse } from '../../environments/commands/remove-secret.ts'
 import type { DatabaseContext } from '../../environments/context.ts';
 import { levelOf, LEVELS } from '../levels.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
+import { removeAfterTeardowns } from '../provider.ts';
 import type { Api } from '../route.ts';
+import type { Waits } from '../waits.ts';
 import { done, flag, forced, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
@@ -31,6 +33,7 @@ interface NamedSetting<Item, NewItem, Changes> {
 export function namedSettingRoutes<Item, NewItem, Changes>(
   api: Api,
   context: DatabaseContext,
+  waits: Waits,
   setting: NamedSetting<Item, NewItem, Changes>,
 ): void {
   const { type, segment } = setting;
@@ -126,8 +129,11 @@ export function namedSettingRoutes<Item, NewItem, Changes>(
           response: { 200: done, ...errorReplies(404, 409) },
         },
       },
-      async ({ params, query, space }) => {
-        await removeUnlessInUse(context, type, levelOf(space), params.name, query.force);
+      async ({ params, query, space }, reply) => {
+        const level = levelOf(space);
+        await removeAfterTeardowns(context, waits, reply, level === 'account' ? undefined : space.id, () =>
+          removeUnlessInUse(context, type, level, params.name, query.force),
+        );
         return {};
       },
     );

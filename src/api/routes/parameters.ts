@@ -2,13 +2,14 @@ import { createParameter, editParameter, listParameters, readParameter } from '.
 import type { DatabaseContext } from '../../environments/context.ts';
 import { redactParameters } from '../../redaction/redact.ts';
 import type { Api } from '../route.ts';
+import type { Waits } from '../waits.ts';
 import { newParameter, parameterChanges, parameterSchema } from '../wire/parameters.ts';
 import { namedSettingRoutes } from './named-settings.ts';
 
-export function parameterRoutes(api: Api, context: DatabaseContext): void {
+export function parameterRoutes(api: Api, context: DatabaseContext, waits: Waits): void {
   const { prisma } = context.db;
   const { keyring } = context;
-  namedSettingRoutes(api, context, {
+  namedSettingRoutes(api, context, waits, {
     type: 'parameter',
     segment: 'parameters',
     schemas: { item: parameterSchema, newItem: newParameter, changes: parameterChanges },

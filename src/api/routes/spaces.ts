@@ -6,14 +6,16 @@ import { slicePage } from '../../db/paging.ts';
 import { removeSpace } from '../../environments/commands/remove-space.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
+import { removeAfterTeardowns } from '../provider.ts';
 import { type Api, type Edit, inSpace, PATCH, SPACE } from '../route.ts';
+import type { Waits } from '../waits.ts';
 import { done, forced, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 import { newSpace, presentSpace, readSpace, spaceChanges, spacePatch, spaceSchema } from '../wire/spaces.ts';
 
 const tags = ['Spaces'];
 
-export function spaceRoutes(api: Api, context: ServerContext): void {
+export function spaceRoutes(api: Api, context: ServerContext, waits: Waits): void {
   const { prisma } = context.db;
 
   for (const [url, operationId] of [
@@ -110,8 +112,10 @@ export function spaceRoutes(api: Api, context: ServerContext): void {
         response: { 200: done, ...errorReplies(404, 409) },
       },
     },
-    async ({ query, space }) => {
-      await removeSpace(context, space, query.force);
+    async ({ query, space }, reply) => {
+      await removeAfterTeardowns(context, waits, reply, space.id, () =>
+        removeSpace(context, space, query.force),
+      );
       return {};
     },
   );

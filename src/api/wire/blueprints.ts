@@ -2,12 +2,19 @@ import { z } from 'zod';
 import type { InputDefinition } from '../../blueprint/model.ts';
 import { formatSelector } from '../../blueprint/selector.ts';
 import { WORKFLOW_SCOPES, type WorkflowDefinition } from '../../blueprint/workflow.ts';
+import type { CatalogItem } from '../../catalog/items.ts';
 import type { AssetListing, BlueprintListing } from '../../catalog/listings.ts';
 import type { Policy } from '../../catalog/policies.ts';
 import { asText, stringifyJson } from '../../json-text.ts';
-import { time } from './fields.ts';
+import { name, time } from './fields.ts';
+import { labelSchema, presentLabel } from './labels.ts';
 import { policiesSchema, presentPolicies } from './policies.ts';
 import { presentProblem, problemSchema } from './problems.ts';
+import { blueprintTagSchema, presentBlueprintTag } from './tags.ts';
+
+export const whichRepository = z.object({
+  repository_name: name.optional().describe('Needed when several repositories have the name.'),
+});
 
 export const inputSchema = z
   .object({
@@ -61,6 +68,11 @@ export const blueprintSchema = z
     display_name: z.string(),
     description: z.string().nullable(),
     has_icon: z.boolean(),
+    icon: z.string().nullable(),
+    custom_icon_key: z.string().nullable(),
+    labels: z.array(labelSchema),
+    tags: z.array(blueprintTagSchema),
+    in_asset_library: z.boolean(),
     repository_name: z.string(),
     repository_branch: z.string().nullable(),
     commit: z.string(),
@@ -93,7 +105,7 @@ export const blueprintSchema = z
 export const catalogItemSchema = z
   .object({
     details: blueprintSchema,
-    tags: z.array(z.object({ name: z.string() })),
+    tags: z.array(blueprintTagSchema),
     policies: policiesSchema,
   })
   .meta({ id: 'CatalogItem' });
@@ -116,14 +128,20 @@ export function presentBlueprint(
   listing: BlueprintListing,
   live: (repository: string, blueprint: string) => number,
   policy: Policy,
+  item: CatalogItem,
 ): z.infer<typeof blueprintSchema> {
   const { name, outline } = listing;
   return {
     blueprint_name: name,
     name,
-    display_name: outline.displayName ?? name,
+    display_name: item.displayName ?? outline.displayName ?? name,
     description: outline.description ?? null,
-    has_icon: outline.hasIcon ?? false,
+    has_icon: Boolean(item.customIconKey ?? outline.hasIcon),
+    icon: item.icon ?? null,
+    custom_icon_key: item.customIconKey ?? null,
+    labels: item.labels.map(presentLabel),
+    tags: item.tags.map(presentBlueprintTag),
+    in_asset_library: item.inAssetLibrary ?? false,
     repository_name: listing.repositoryName,
     repository_branch: listing.branch ?? null,
     commit: listing.commit,

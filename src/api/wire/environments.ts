@@ -14,6 +14,7 @@ import { driftSchema, presentDrift } from './drift.ts';
 import { time, version } from './fields.ts';
 import { grainSchema, presentGrain, shownValue } from './grains.ts';
 import { presentProblem, problemSchema } from './problems.ts';
+import { environmentTagSchema, presentEnvironmentTag } from './tags.ts';
 import { presentRunFields, runFields } from './workflow-runs.ts';
 
 export const COMPUTED_STATUS = {
@@ -49,7 +50,7 @@ const definition = z
       blueprint_inputs: z.array(inputSchema),
     }),
     inputs: z.array(shownValue),
-    tags: z.array(z.object({ name: z.string(), value: z.string() })),
+    tags: z.array(environmentTagSchema),
     labels: z.array(z.object({ key: z.string(), value: z.string(), system_label: z.boolean().optional() })),
     env_references: z.array(
       z.object({
@@ -241,7 +242,7 @@ function presentDefinition(environment: EnvironmentView, spaceName: string): z.i
       blueprint_inputs: environment.inputDefinitions.map(presentInput),
     },
     inputs: environment.inputs.map((input) => ({ ...input, value: asText(input.value) })),
-    tags: environment.tags,
+    tags: environment.tags.map(presentEnvironmentTag),
     labels: [
       ...environment.labels,
       ...(environment.file

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { type Policy, versionOfPolicy } from '../../catalog/policies.ts';
+import { type NewPolicy, type Policy, versionOfPolicy } from '../../catalog/policies.ts';
 import { count, flag, text, version } from './fields.ts';
 
 const duration = text(100).trim().toUpperCase().optional();
@@ -13,7 +13,12 @@ export const policiesBody = z
     always_on: flag.optional().describe('Its environments have no scheduled end.'),
     forbid_self_approval: flag
       .optional()
-      .describe('Nobody approves a grain, a plan or an update that they asked for.'),
+      .describe(
+        'Nobody approves a grain, a plan or an update that they asked for. Left out, it stays as it is.',
+      ),
+    allow_scheduling: flag
+      .optional()
+      .describe("Kept for Torque's clients. Grainyard has no scheduled launches."),
   })
   .meta({ id: 'NewPolicies', examples: [{ max_duration: 'P2D', default_duration: 'PT8H' }] });
 
@@ -25,18 +30,20 @@ export const policiesSchema = z
     max_active_environments: z.number().int().optional(),
     always_on: z.boolean(),
     forbid_self_approval: z.literal(true).optional(),
+    allow_scheduling: z.boolean(),
     version,
   })
   .meta({ id: 'Policies' });
 
-export function readPolicies(body: z.infer<typeof policiesBody>): Policy {
+export function readPolicies(body: z.infer<typeof policiesBody>): NewPolicy {
   return {
     maxDuration: body.max_duration ?? null,
     defaultDuration: body.default_duration ?? null,
     defaultExtend: body.default_extend ?? null,
     maxActive: body.max_active_environments ?? null,
     alwaysOn: body.always_on ?? false,
-    forbidsSelfApproval: body.forbid_self_approval ?? false,
+    forbidsSelfApproval: body.forbid_self_approval,
+    allowsScheduling: body.allow_scheduling ?? false,
   };
 }
 
@@ -48,6 +55,7 @@ export function presentPolicies(policy: Policy): z.infer<typeof policiesSchema> 
     max_active_environments: policy.maxActive ?? undefined,
     always_on: policy.alwaysOn,
     forbid_self_approval: policy.forbidsSelfApproval || undefined,
+    allow_scheduling: policy.allowsScheduling,
     version: versionOfPolicy(policy),
   };
 }

@@ -7,7 +7,7 @@ import { openRemote } from '../session/remote.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
 import { type Action, EXIT } from './options.ts';
-import { readReferences, readValues } from './values.ts';
+import { readPairs, readReferences, readValues } from './values.ts';
 
 export const act: Action = async ([blueprint], options) => {
   const body = {
@@ -16,6 +16,7 @@ export const act: Action = async ([blueprint], options) => {
     inputs: await readValues('--input', options.input, options.inputs),
     env_references_values: readReferences(options),
     duration: options.duration,
+    tags: options.envTag && Object.fromEntries(readPairs('--env-tag', options.envTag)),
     source: { repository_name: options.repository, branch: options.branch },
   };
   const { client, space } = await openRemote(options);

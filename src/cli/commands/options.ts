@@ -25,6 +25,7 @@ export interface Options {
   repository?: string;
   branch?: string;
   duration?: string;
+  envTag?: string[];
   wait?: boolean;
   all?: boolean;
   follow?: boolean;

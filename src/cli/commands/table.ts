@@ -118,6 +118,7 @@ export const USING: Definition[] = [
       '--repository <name>': 'where the blueprint is, if several have its name',
       '--branch <name>': 'read the blueprint from this branch',
       '--duration <time>': 'when it ends by itself, in ISO 8601, such as PT2H',
+      '--env-tag <name=value>': 'a tag for the environment; repeat it for more',
       ...SERVER,
     },
     examples: ['launch static-site --name first --wait', 'launch web --input size=small --duration PT2H'],

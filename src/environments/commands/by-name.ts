@@ -16,6 +16,7 @@ import { NameTaken } from './create.ts';
 import { launch, type Launched } from './launch.ts';
 import { setProtection } from './protect.ts';
 import { renew } from './reschedule.ts';
+import { retag } from './retag.ts';
 import { submitOperation } from './submit.ts';
 
 export type NamedRequest = LaunchRequest & { name: string; allowRemoval: boolean };
@@ -106,6 +107,7 @@ async function update(
       // An update after a failed teardown deploys nothing, and a pipeline would take that for a deploy.
       requireAccepts(locked.environment.status, 'operated on');
       await renew(locked, request);
+      if (request.tags.length > 0) await retag(locked, request.tags, isFromMember);
       if (driftSchedule !== undefined) await saveDriftSchedule(locked, driftSchedule);
       // A body that leaves it out, or has Torque's default, takes no protection away.
       if (!isProtected || locked.environment.isProtected) return;

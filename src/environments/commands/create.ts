@@ -58,7 +58,7 @@ export function createEnvironment(
     pipeline: request.pipeline,
     allSpaceMembers: request.allSpaceMembers,
     labels: plan.labels,
-    tags: request.tags,
+    tags: plan.tags,
     startedAt: plan.startedAt,
     scheduledEndAt: plan.scheduledEndAt,
     repositoryName: home?.store,

@@ -1,5 +1,6 @@
 import { loadParameters } from '../../access/parameters.ts';
 import { unseal } from '../model/sealed.ts';
+import { memberTagValues } from '../model/tags.ts';
 import { attributesOf, type Reading, type ResolvedValues, resultsRead } from '../model/values.ts';
 import { bindParameters } from '../store/bindings.ts';
 import { loadInputsAndResults } from '../store/grains.ts';
@@ -19,6 +20,7 @@ export async function loadValues(locked: LockedEnvironment, readings: Reading[])
     ...(await loadInputsAndResults(locked, [...new Set(readings.flatMap(resultsRead))])),
     params,
     work,
+    memberTags: memberTagValues(environment.tags),
     attributes: attributesOf(environment, space),
     now: new Date().toISOString(),
   };

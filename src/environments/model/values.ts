@@ -20,6 +20,8 @@ export interface ResolvedValues extends Omit<Scope, 'grains'> {
   work: WorkBudget;
   /** For the run of a bound workflow. */
   contract?: Contract;
+  /** The values of tags that a Space Member wrote. Grains get them, and may repeat them in outputs. */
+  memberTags?: Value[];
 }
 
 /** What the templates of one blueprint in the environment read: the top one, or the one behind an entry. */
@@ -87,12 +89,12 @@ export function referencesRead(
 function asRead(
   result: GrainResult,
   { outputs: wanted }: Reads,
-  { inputs, bindings, references = {} }: ResolvedValues,
+  { inputs, bindings, references = {}, memberTags = [] }: ResolvedValues,
 ): GrainResult {
   const isKept = (name: string, { data }: Value): boolean =>
     !wanted || wanted.includes(name) || sizeOf(data) < LARGE_OUTPUT;
   const given = [inputs, bindings?.inputs ?? {}, ...Object.values(references)];
-  const mark = markMemberText(given.flatMap((values) => Object.values(values)));
+  const mark = markMemberText([...given.flatMap((values) => Object.values(values)), ...memberTags]);
   const read = (values: Values): Values =>
     Object.fromEntries(
       Object.entries(values).flatMap(([name, value]) => (isKept(name, value) ? [[name, mark(value)]] : [])),

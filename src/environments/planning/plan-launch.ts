@@ -22,6 +22,7 @@ import type { AttachmentRequest } from '../model/attachments.ts';
 import type { BoundValues } from '../model/bound.ts';
 import { type GraphNode, newId } from '../model/graph.ts';
 import { outputsByReference, type References } from '../model/references.ts';
+import type { EnvironmentTag, Tag } from '../model/tags.ts';
 import { attributesOf, type ResolvedValues } from '../model/values.ts';
 import { LIVE } from '../status.ts';
 import { planAttachments, type PlannedAttachments } from './attachments.ts';
@@ -32,9 +33,9 @@ import { checkInputs } from './inputs.ts';
 import { type Preflight, preflight } from './preflight.ts';
 import { chooseReferences, narrowReferences } from './references.ts';
 import { checkProtection, type Schedule, scheduledEnd } from './schedule.ts';
+import { chooseTags, systemTags, warnOfSystemTags } from './tags.ts';
 
 export type Label = Record<'key' | 'value', string>;
-export type Tag = Record<'name' | 'value', string>;
 
 export interface LaunchRequest extends Schedule {
   blueprint: BlueprintChoice;
@@ -84,6 +85,7 @@ export interface LaunchPlan extends Preflight {
   resolved: ResolvedValues;
   references: References;
   labels: Label[];
+  tags: EnvironmentTag[];
   attachments: PlannedAttachments['settings'];
   policy: Policy;
   startedAt: Date;
@@ -149,6 +151,12 @@ export async function planLaunch(
     now: new Date().toISOString(),
   };
   const labels = [...renderLabels(blueprint, resolved, request.labels), ...request.labels];
+  const customTags = await chooseTags(
+    prisma,
+    space.id,
+    { name: file.name, repository: home?.store },
+    { given: request.tags, isFromMember: identity.launchedByMember },
+  );
   const attached = await planAttachments(
     context,
     space.id,
@@ -172,6 +180,7 @@ export async function planLaunch(
   return {
     ...{ identity, blueprint, home, labels, pins, secrets, dryRuns, policy, startedAt, scheduledEndAt },
     text: decodeText(file.content),
+    tags: [...systemTags(resolved.attributes), ...customTags],
     references,
     attachments: attached.settings,
     nodes: expanded.nodes,
@@ -179,6 +188,7 @@ export async function planLaunch(
     warnings: [...file.warnings, ...expanded.warnings],
     notices: [
       ...attached.warnings,
+      ...warnOfSystemTags(request.tags),
       ...dryRuns
         .flatMap(({ node, fallback }) => (fallback ? inGrain(node, fallback) : []))
         .slice(0, LIMITS.problems),

@@ -8,6 +8,7 @@ import type { DatabaseContext } from '../context.ts';
 import { type EventContext, type NewEvent, SYSTEM } from '../model/events.ts';
 import type { OperationSettings } from '../model/operations.ts';
 import { seal, unseal } from '../model/sealed.ts';
+import type { EnvironmentTag } from '../model/tags.ts';
 import { hasEnded, isStopping } from '../status.ts';
 import { openValueStore, type ValueStore } from './large-values.ts';
 
@@ -41,6 +42,7 @@ export interface LockedEnvironment {
     | 'launchedByMember'
   > & {
     settings: OperationSettings;
+    tags: EnvironmentTag[];
     /** The parameters that it is bound to and that have been removed. */
     removedParameters: Pick<Binding, 'name' | 'level'>[];
   };
@@ -82,7 +84,7 @@ export async function changeEnvironment<T>(
 ): Promise<T> {
   // After a wait for the lock, only the locked row is read afresh. So nothing else here may be what the lock guards.
   const [row] = await tx.$queryRaw<Row[]>`
-    SELECT e.id, e.name, e.status::text, e.operation_id AS "operationId", e.awaiting, e.revision, e.version, e.secrets,
+    SELECT e.id, e.name, e.status::text, e.operation_id AS "operationId", e.awaiting, e.revision, e.version, e.secrets, e.tags,
            e.mode::text, e.preview_revision AS "previewRevision", e.settings::json, e.is_protected AS "isProtected",
            e.blueprint_name AS "blueprintName", e.owner_email AS "ownerEmail", e.runs_held AS "runsHeld",
            e.is_published AS "isPublished", e.sets_labels AS "setsLabels",

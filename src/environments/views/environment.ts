@@ -11,7 +11,8 @@ import { shownPath } from '../model/graph.ts';
 import { type Drift, readDrift } from '../model/operations.ts';
 import type { Reference } from '../model/references.ts';
 import { unseal } from '../model/sealed.ts';
-import type { Label, Tag } from '../planning/plan-launch.ts';
+import type { EnvironmentTag } from '../model/tags.ts';
+import type { Label } from '../planning/plan-launch.ts';
 import { hasSettled } from '../status.ts';
 import type { EnvironmentRow, KeepingFile, Owner, Tracked } from '../store/detail.ts';
 
@@ -27,7 +28,7 @@ export interface EnvironmentView extends Omit<
   errors: Problem[];
   warnings: Problem[];
   labels: Label[];
-  tags: Tag[];
+  tags: EnvironmentTag[];
   /** The commit that is deployed from a branch, and that branch's newest. */
   head?: Pick<Tracked, 'commit' | 'latest'>;
   owner?: Owner;
@@ -75,6 +76,19 @@ export async function waitUntilSettled(
   await db.notifications.until(`environment:${id}`, settled, signal);
 }
 
+/** Waits for the teardowns that are under way in the space, or with none given in any, unless the signal aborts. */
+export async function waitForTeardowns(
+  context: DatabaseContext,
+  spaceId: number | undefined,
+  signal: AbortSignal,
+): Promise<void> {
+  const ending = await context.db.prisma.environment.findMany({
+    where: { spaceId, status: { in: ['cancelling', 'terminating'] } },
+    select: { id: true, space: true },
+  });
+  for (const { id, space } of ending) await waitUntilSettled(context, space, id, signal);
+}
+
 export function viewEnvironment(
   keyring: Keyring,
   { declarations, ...row }: EnvironmentRow,
@@ -102,7 +116,7 @@ export function viewEnvironment(
     ],
     warnings: [...(isWaiting ? [WAITING] : []), ...(JSON.parse(row.warnings) as Problem[])],
     labels: row.labels as Label[],
-    tags: row.tags as Tag[],
+    tags: row.tags as EnvironmentTag[],
   };
 }
 

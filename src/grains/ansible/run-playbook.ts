@@ -20,6 +20,7 @@ import { inProject, locateArguments, type Playbook, projectOf } from './playbook
 import { followProgress } from './progress.ts';
 import { argumentsFor, withOptions } from './run-options.ts';
 import { type Installed, saysHowToConnect, settingsFor } from './settings.ts';
+import { tagsVariable } from './tags.ts';
 import type { Targets } from './targets.ts';
 import { vaultSettings } from './vaults.ts';
 import { preferWarm, type Warmth } from './warm/runner.ts';
@@ -171,7 +172,11 @@ async function writeFiles(call: PlaybookCall, run: Run): Promise<StepFiles> {
     mkdir(files.places),
     write(
       files.extraVars,
-      dataFileOf({ ...(inheritance && inheritedExtraVars(inheritance)), ...step.extraVars }),
+      dataFileOf({
+        ...tagsVariable(run),
+        ...(inheritance && inheritedExtraVars(inheritance)),
+        ...step.extraVars,
+      }),
     ),
     inventory && write(files.inventory, dataFileOf(inventory)),
   ]);

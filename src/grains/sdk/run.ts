@@ -4,11 +4,16 @@ import type { NamedCredential } from '../../protocol/credentials.ts';
 import type { HostKey, StateClaim, TaskResult } from '../../protocol/messages.ts';
 import type { Workspace } from './workspace.ts';
 
+/** The variable in which a tool gets the tags as a map. */
+export const TAGS_VARIABLE = 'grainyard_tags';
+
 /** What a kind is given to execute a job. The workspace's environment holds the grain's credentials and directories. */
 export interface Run extends Workspace {
   environmentId: string;
   /** Names the grain within its environment, for as long as it exists. */
   stateName: string;
+  /** The environment's tags, by name. Users wrote names and values, so pass both as data. */
+  tags: ReadonlyMap<string, string>;
   phase: Assignment['phase'];
   /** The tool must change nothing, and only say what the phase would. What such a run saves or claims is dropped. */
   dryRun?: DryRunPurpose;

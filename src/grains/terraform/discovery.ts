@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { isJsonObject, type JsonObject } from '../../json.ts';
 import type { Asset, CommitFiles } from '../sdk/discovery.ts';
+import { TAGS_VARIABLE } from '../sdk/run.ts';
 import { looksSecret } from '../sdk/secrets.ts';
 import { inputsOf } from './discovery-inputs.ts';
 import type { Program } from './job.ts';
@@ -52,7 +53,7 @@ async function describe(path: string, texts: Record<string, string>): Promise<As
   );
   const values = await readValues(texts);
   if (module.unreadable.length > 0 || !values) return [];
-  const variables = module.variables.filter(({ name }) => NAME.test(name));
+  const variables = module.variables.filter(({ name }) => NAME.test(name) && name !== TAGS_VARIABLE);
   const outputs = module.outputs
     .filter(({ name }) => NAME.test(name))
     // Terraform leaves out an output whose value is null.

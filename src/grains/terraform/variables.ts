@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { findJsonFault, parseJsonText } from '../../blueprint/text-checks.ts';
 import { stringifyJson } from '../../json-text.ts';
 import { ExactNumber, isCollection, type Json } from '../../json.ts';
+import { TAGS_VARIABLE } from '../sdk/run.ts';
 import { findSourceFile } from '../sdk/source-file.ts';
 import { readText, replaceFile } from './files.ts';
 import type { TerraformJob } from './job.ts';
@@ -28,6 +29,8 @@ export async function writeVariables(
     files.push(file);
   }
 
+  if (module.variables.some(({ name }) => name === TAGS_VARIABLE))
+    await write('.json', stringifyJson({ [TAGS_VARIABLE]: Object.fromEntries(run.tags) }, 2));
   for (const source of job.varFiles) {
     const { file } = await findSourceFile(await run.checkout(source), 'tfvars');
     if (isRemote) await write(file.endsWith('.json') ? '.json' : '', (await readText(file)) ?? '');

@@ -13,6 +13,7 @@ import { PageHead } from '../ui/page-head.tsx';
 import { Pager } from '../ui/pager.tsx';
 import { SearchBox } from '../ui/search-box.tsx';
 import { useListState } from '../ui/use-list-state.ts';
+import { LabelChip, QuickFilters } from './labels.tsx';
 import { BlueprintIcon, useBlueprintPresentation } from './presentation.tsx';
 import { useBlueprints } from './use-blueprints.ts';
 
@@ -28,7 +29,7 @@ const SECTIONS = [
 export function CatalogPage(): ReactNode {
   const { space, isMember, isDeveloper, isAccountAdmin } = useAccess();
   const blueprints = useBlueprints(space);
-  const [{ search, page }, change] = useListState({ search: '' });
+  const [{ search, label, page }, change] = useListState({ search: '', label: '' });
   return (
     <>
       <PageHead
@@ -39,13 +40,21 @@ export function CatalogPage(): ReactNode {
             : "What the space's members can launch."
         }
       >
+        <QuickFilters
+          blueprints={blueprints.data ?? []}
+          chosen={label}
+          onChange={(name) => change({ label: name })}
+        />
         <SearchBox label="Search blueprints" value={search} onChange={(text) => change({ search: text })} />
       </PageHead>
       {isAccountAdmin && !search && <FirstRun />}
       <Loaded query={blueprints}>
         {(all) => {
           const usable = all.filter(({ errors }) => isDeveloper || errors.length === 0);
-          const found = usable.filter((blueprint) => matches(blueprint, search));
+          const found = usable.filter(
+            (blueprint) =>
+              matches(blueprint, search) && (!label || blueprint.labels.some(({ name }) => name === label)),
+          );
           if (usable.length === 0)
             return (
               <Empty icon={LayoutGrid} title="No blueprints to launch yet">
@@ -61,7 +70,8 @@ export function CatalogPage(): ReactNode {
                 )}
               </Empty>
             );
-          if (found.length === 0) return <Empty icon={SearchX} title={`No blueprint matches “${search}”`} />;
+          if (found.length === 0)
+            return <Empty icon={SearchX} title={`No blueprint matches “${search || label}”`} />;
           const shown = found
             .toSorted((a, b) => sectionOf(a) - sectionOf(b))
             .slice(page * PAGE, (page + 1) * PAGE);
@@ -115,10 +125,17 @@ function obstaclesOf({ errors, missing = [] }: Schemas['Blueprint']): Problem[] 
 }
 
 function matches(
-  { name, display_name, description, repository_name, grains }: Schemas['Blueprint'],
+  { name, display_name, description, repository_name, grains, labels }: Schemas['Blueprint'],
   search: string,
 ): boolean {
-  const text = [name, display_name, description, repository_name, ...grains.map(({ kind }) => kind)]
+  const text = [
+    name,
+    display_name,
+    description,
+    repository_name,
+    ...grains.map(({ kind }) => kind),
+    ...labels.map((label) => label.name),
+  ]
     .join(' ')
     .toLowerCase();
   return search
@@ -143,6 +160,13 @@ function BlueprintCard({ blueprint }: { blueprint: Schemas['Blueprint'] }): Reac
       </h3>
       <div className="stack tight">
         <p className="muted clamped">{blueprint.description ?? blueprint.path}</p>
+        {blueprint.labels.length > 0 && (
+          <p className="row tight">
+            {blueprint.labels.map((label) => (
+              <LabelChip key={label.name} label={label} />
+            ))}
+          </p>
+        )}
         <Problems tone="bad" problems={obstacles.slice(0, 1)} />
         {obstacles.length > 1 && (
           <p className="muted small">Open it for {count(obstacles.length - 1, 'more problem')}.</p>

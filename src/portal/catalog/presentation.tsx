@@ -13,13 +13,13 @@ type Presentation = Schemas['Presentation'];
 let lastIcon: Promise<unknown> = Promise.resolve();
 
 export function useBlueprintPresentation(
-  { name, repository_name, commit, has_icon }: Schemas['Blueprint'],
+  { name, repository_name, commit, has_icon, custom_icon_key }: Schemas['Blueprint'],
   iconOnly = false,
 ): UseQueryResult<Presentation> {
   const { space } = useAccess();
   const params = { path: { space, name }, query: { repository_name, icon_only: iconOnly } };
   return useQuery({
-    queryKey: ['presentation', params, commit],
+    queryKey: ['presentation', params, commit, custom_icon_key],
     queryFn({ signal }) {
       const read = (): Promise<Presentation> =>
         unwrap(api().GET('/api/spaces/{space}/catalog/{name}/presentation', { params, signal }));

@@ -6,6 +6,7 @@ import { findLosses, isRequired } from '../inputs/edits.ts';
 import { InputFields } from '../inputs/input-fields.tsx';
 import { ReferenceFields } from '../inputs/reference-fields.tsx';
 import { requestReferences } from '../inputs/references.ts';
+import { TagField } from '../inputs/tag-field.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { pathTo } from '../shell/paths.ts';
@@ -45,6 +46,7 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
   const shown = form.inputs.filter(({ name }) => form.sections.some(({ inputs }) => inputs.includes(name)));
   const fields = shown.map((input) => ({ input }));
   const workflows = useLaunchWorkflows(blueprint).data ?? [];
+  const tags = blueprint.tags.filter(({ scope }) => scope === 'environment');
   const verb = blueprint.scope ? 'Run' : 'Launch';
   const body = {
     ...buildLaunch(blueprint, draft, fields),
@@ -113,6 +115,19 @@ export function LaunchForm({ blueprint, form, draft, isBlocked, onChange, childr
                 sections={form.sections}
                 onChange={(next) => onChange({ ...draft, edits: next })}
               />
+            </div>
+          )}
+          {tags.length > 0 && (
+            <div className="card-body stack">
+              {tags.map((tag) => (
+                <TagField
+                  key={tag.name}
+                  tag={tag}
+                  initial={draft.tags?.[tag.name]}
+                  placeholder={tag.default_value ? `Default: ${tag.default_value}` : 'None'}
+                  onChange={(value) => onChange({ ...draft, tags: { ...draft.tags, [tag.name]: value } })}
+                />
+              ))}
             </div>
           )}
           {workflows.length > 0 && (

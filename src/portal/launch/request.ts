@@ -8,6 +8,8 @@ export interface Draft {
   /** Empty for no end, and undefined until the user chooses one. */
   duration?: string;
   edits: Edits;
+  /** By name. An empty value stands for the default. */
+  tags?: Record<string, string>;
   references?: ReferenceChoices;
   workflows?: ReadonlyMap<string, SettingsDraft>;
 }
@@ -28,6 +30,7 @@ export function buildLaunch(
     source: { branch: blueprint.repository_branch ?? undefined, commit: blueprint.commit },
     environment_name: draft.name.trim() || undefined,
     duration: durationOf(draft, blueprint.policies) || undefined,
+    tags: draft.tags,
     ...requestInputs(fields, draft.edits),
   };
 }

@@ -11,6 +11,7 @@ import { Empty } from '../ui/empty.tsx';
 import { Problems } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { useListState } from '../ui/use-list-state.ts';
+import { EditAppearance } from './appearance.tsx';
 import { describePolicies, EditPolicies } from './policies.tsx';
 import { PublishButton } from './publish-button.tsx';
 
@@ -75,6 +76,7 @@ function Row({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
       <th scope="row">
         {errors.length > 0 ? name : <Link to={pathTo(space, 'catalog', repository_name, name)}>{name}</Link>}{' '}
         {blueprint.generated && <span className="tag">generated</span>}
+        {blueprint.in_asset_library && <span className="tag">asset library</span>}
         <p className="detail">
           {repository_name} · {blueprint.path}
         </p>
@@ -97,6 +99,15 @@ function Row({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
       <td className="actions">
         {isSpaceAdmin && (enabled || errors.length === 0) && (
           <>
+            <EditAppearance blueprint={blueprint} />
+            {blueprint.tags.length > 0 && (
+              <Link
+                className="button borderless"
+                to={`${pathTo(space, 'tags')}?${new URLSearchParams({ repository: repository_name, blueprint: name }).toString()}`}
+              >
+                Tags
+              </Link>
+            )}
             <EditPolicies blueprint={blueprint} />
             <PublishButton blueprint={blueprint} />
           </>

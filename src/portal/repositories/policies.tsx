@@ -39,12 +39,13 @@ export function describePolicies(policies: Policies): string {
 export function EditPolicies({ blueprint }: { blueprint: Schemas['Blueprint'] }): ReactNode {
   const path = { space: useAccess().space, repository: blueprint.repository_name, name: blueprint.name };
   // The route replaces all of them, and the version guards those that were not edited.
-  function save({ values, headers }: Edit<Policies>): Promise<unknown> {
+  function save({ opened, values, headers }: Edit<Policies>): Promise<unknown> {
     const { always_on, forbid_self_approval, max_active_environments: most, ...durations } = values;
     const body = {
       ...durations,
       always_on: always_on === 'on',
       forbid_self_approval: forbid_self_approval === 'on',
+      allow_scheduling: opened.allow_scheduling,
       max_active_environments: most ? Number(most) : undefined,
     };
     return api().PUT('/api/spaces/{space}/repositories/{repository}/blueprints/{name}/policies', {

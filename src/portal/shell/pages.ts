@@ -4,6 +4,8 @@ import { AgentsPage } from '../agents/agents-page.tsx';
 import { AgentRunsPage } from '../agents/runs-page.tsx';
 import { AuditPage } from '../audit/audit-page.tsx';
 import { CatalogPage } from '../catalog/catalog-page.tsx';
+import { IconsPage } from '../catalog/icons-page.tsx';
+import { LabelsPage } from '../catalog/labels-page.tsx';
 import { ChangesPage } from '../changes/changes-page.tsx';
 import { FilesPage } from '../environment-files/files-page.tsx';
 import { EnvironmentsPage } from '../environments/environments-page.tsx';
@@ -14,8 +16,11 @@ import { UsersPage } from '../people/users-page.tsx';
 import { BlueprintsPage } from '../repositories/blueprints-page.tsx';
 import { RepositoriesPage } from '../repositories/repositories-page.tsx';
 import type { Right } from '../session/access.ts';
+import { AccountLabelsPage } from '../settings/account-labels-page.tsx';
 import { CredentialsPage } from '../settings/credentials-page.tsx';
 import { ParametersPage } from '../settings/parameters-page.tsx';
+import { TagValuesPage } from '../settings/tag-values-page.tsx';
+import { TagsPage } from '../settings/tags-page.tsx';
 import { TokensPage } from '../settings/tokens-page.tsx';
 import { AccountSpacesPage } from '../spaces/spaces-page.tsx';
 import { DeliveriesPage } from '../webhooks/deliveries-page.tsx';
@@ -50,6 +55,9 @@ export const SPACE_PAGES: Page[] = [
   { title: 'Environment files', path: 'environment-files', Component: FilesPage, ...forDevelopers },
   { title: 'Parameters', path: 'parameters', Component: ParametersPage, ...forDevelopers },
   { title: 'Credentials', path: 'credentials', Component: CredentialsPage, ...forDevelopers },
+  { title: 'Tags', path: 'tags', Component: TagValuesPage, ...forDevelopers },
+  { title: 'Labels', path: 'labels', Component: LabelsPage, ...forAdmins },
+  { title: 'Icons', path: 'icons', Component: IconsPage, ...forAdmins },
   { title: 'Members', path: 'members', Component: MembersPage, ...forDevelopers },
   { title: 'Service accounts', path: 'service-accounts', Component: ServiceAccountsPage, ...forDevelopers },
   { title: 'Webhooks', path: 'webhooks', Component: WebhooksPage, ...forAdmins },
@@ -66,6 +74,8 @@ export const ACCOUNT_PAGES: Page[] = [
   { title: 'Runs', path: 'agents/runs', Component: AgentRunsPage, tab: 'none' },
   { title: 'Parameters', path: 'parameters', Component: ParametersPage },
   { title: 'Credentials', path: 'credentials', Component: CredentialsPage },
+  { title: 'Tags', path: 'tags', Component: TagsPage },
+  { title: 'Labels', path: 'labels', Component: AccountLabelsPage },
   { title: 'Allowed targets', path: 'targets', Component: TargetsPage },
   { title: 'Audit log', path: 'audit', Component: AuditPage },
 ];

@@ -2,6 +2,7 @@ import { type Database, type Queries, queryAlone } from '../../db/database.ts';
 import { isUniqueViolation } from '../../db/errors.ts';
 import { Prisma, type Run } from '../../db/generated/client.ts';
 import { notificationOf } from '../../db/notifications.ts';
+import type { Tag } from '../../environments/model/tags.ts';
 import type { Lookup } from '../../environments/store/lock.ts';
 import { AWAITS_STOP, type RunRef } from '../../environments/store/runs.ts';
 import { Refusal } from '../../problem.ts';
@@ -33,6 +34,7 @@ export interface ClaimedRow extends Omit<HeldRun, 'status'> {
   deployment: string | null;
   workspacePath: string | null;
   hostKeys: HostKey[];
+  tags: Tag[];
 }
 
 /**
@@ -66,6 +68,9 @@ export async function leaseNextRun(
         is_confirmed = ${!isRemote} OR (status = 'running' AND is_confirmed)
       WHERE id = coalesce((SELECT id FROM again), (SELECT id FROM next)) AND status IN ('queued', 'running')
       RETURNING *),
+    tagged AS (
+      UPDATE grains g SET tags = e.tags FROM claimed c JOIN next USING (id) JOIN environments e ON e.id = c.environment_id
+      WHERE c.phase = 'deploy' AND g.environment_id = e.id AND g.key = c.grain_key AND g.tags IS DISTINCT FROM e.tags),
     published AS (
       INSERT INTO events (environment_id, at, data)
       SELECT environment_id, clock_timestamp(),
@@ -84,12 +89,13 @@ export async function leaseNextRun(
   }
 }
 
-/** Selects a `ClaimedRow` for each run in `claimed`. */
+/** Selects a `ClaimedRow` for each run in `claimed`. Teardown, drift checks and actions get the tags that were deployed. */
 function describeClaimed(isRemote: boolean): Prisma.Sql {
   return Prisma.sql`
       SELECT c.id, c.environment_id AS "environmentId", grain_key AS "grainKey", grain_path AS "grainPath", c.revision, phase, attempt, spec,
         c.warnings, space_id AS "spaceId", secrets, definition, deployment,
         workspace_path AS "workspacePath",
+        CASE WHEN phase IN ('plan', 'deploy', 'preview') THEN e.tags ELSE coalesce(g.tags, e.tags) END AS tags,
         ARRAY(SELECT json_build_object('host', host, 'type', type, 'key', key) FROM host_keys
               WHERE environment_id = e.id AND CASE WHEN ${isRemote} THEN agent IN (c.agent, '') ELSE NOT is_remote END
               ORDER BY host, type) AS "hostKeys"

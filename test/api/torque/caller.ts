@@ -7,6 +7,7 @@ export function callAsTorque(server: TestServer) {
     const reply = await server.request(method, path, body, {
       'content-type': 'application/json',
       accept: 'application/json',
+      'user-agent': 'terraform-provider-torque',
     });
     expect(reply.status, `${method} ${path}: ${reply.text}`).toBe(status);
     return reply.body;

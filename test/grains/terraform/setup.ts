@@ -59,6 +59,7 @@ export async function createGrain(grain: Grain & { files: Tree; bin?: string; mi
       phase,
       approvedPlan,
       credentials: [],
+      tags: new Map(),
       claimState: () => Promise.resolve(),
       deployment,
       saveDeployment: (record) => Promise.resolve(void (deployment = JSON.parse(JSON.stringify(record)))),

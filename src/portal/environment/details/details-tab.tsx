@@ -19,7 +19,18 @@ export function DetailsTab(): ReactNode {
   return (
     <>
       <div className="columns even">
-        <About environment={environment} />
+        <div className="stack">
+          <About environment={environment} />
+          <Card title="Tags">
+            <Values
+              values={environment.details.definition.tags.map(({ name, value }) => ({
+                name,
+                value,
+                sensitive: false,
+              }))}
+            />
+          </Card>
+        </div>
         <div className="stack">
           <Labels environment={environment} />
           {!environment.entity_metadata && <Collaborators environment={environment} />}

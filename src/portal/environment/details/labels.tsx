@@ -1,6 +1,7 @@
-import { Pencil } from 'lucide-react';
+import { useQuery } from '@tanstack/react-query';
+import { Pencil, Plus } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Environment } from '../../../client/index.ts';
+import { type Environment, unwrap } from '../../../client/index.ts';
 import { api } from '../../session/session.ts';
 import { Card } from '../../ui/card.tsx';
 import { FormDialog } from '../../ui/dialog.tsx';
@@ -40,6 +41,10 @@ export function describeLabel({ key, value }: Label): string {
 function LabelDialog({ before, onClose }: { before: Label[]; onClose: () => void }): ReactNode {
   const params = { path: useEnvironmentRef() };
   const [rows, setRows] = useState(before.map(({ key, value }) => [key, value]));
+  const { data: suggested = [] } = useQuery({
+    queryKey: ['account labels'],
+    queryFn: () => unwrap(api().GET('/api/environments/labels')),
+  });
   async function save(): Promise<void> {
     const after = rows
       .map(([key = '', value = '']) => ({ key: key.trim(), value }))
@@ -56,6 +61,20 @@ function LabelDialog({ before, onClose }: { before: Label[]; onClose: () => void
   return (
     <FormDialog title="Edit the labels" verb="Save" action={save} onClose={onClose}>
       <Rows label="Labels" columns={['Key', 'Value']} rows={rows} onChange={setRows} />
+      {suggested.length > 0 && (
+        <div className="row tight" role="group" aria-label="Suggested labels">
+          {suggested.map((label, index) => (
+            <button
+              key={index}
+              type="button"
+              className="button"
+              onClick={() => setRows([...rows, [label.key, label.value]])}
+            >
+              <Plus /> {describeLabel(label)}
+            </button>
+          ))}
+        </div>
+      )}
     </FormDialog>
   );
 }
