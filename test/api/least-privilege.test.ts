@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { blueprint, shellGrain } from '../support/client.ts';
+import { grainyard } from '../support/command-line.ts';
 import type { Files } from '../support/git.ts';
 import { addUser, spaceTokenOf } from '../support/people.ts';
 import { startTestServer } from '../support/server.ts';
@@ -130,6 +131,28 @@ test('a limited token reaches only what its pipeline launched, and its successor
   expect((await production.details()).computed_status).toBe('Active');
 });
 
+test("the command line takes an environment from launch to end with a service account's limited token", async () => {
+  const space = await createSpace();
+  await space.addAccount('Developer');
+  const { token } = await spaceTokenOf(server, space.name, 'service_account=ci&blueprints=app');
+  vi.stubEnv('GRAINYARD_TOKEN', token);
+  for (const command of [
+    'launch app --name pr-1 --wait',
+    'list',
+    'status pr-1',
+    'logs pr-1',
+    'outputs pr-1',
+    'preview pr-1 -i size=large',
+    'update pr-1 -i size=large --wait',
+    'history pr-1',
+    'end pr-1 --wait',
+  ]) {
+    const result = await grainyard(...command.split(' '), '--url', server.url(), '--space', space.name);
+    expect(result, `${command}: ${result.stderr}`).toMatchObject({ code: 0 });
+  }
+  vi.unstubAllEnvs();
+});
+
 test('a limited token runs only the workflows that it names, on its own environments', async () => {
   const workflow = blueprint({
     workflow: { scope: 'env', triggers: [{ type: 'manual' }] },
@@ -163,6 +186,8 @@ test.each([
   'service_account=',
   'blueprint=app',
   'pipelines=a',
+  'blueprint_name=app',
+  'read_only=true',
   'blueprints=gone',
 ])('the mistake "%s" makes no token', async (query) => {
   const { status } = await server.request('POST', `/api/long-token/default/longtoken?${query}`);

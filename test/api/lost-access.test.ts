@@ -50,6 +50,15 @@ const LOSSES = {
       lose: () => server.call('POST', `${space.path}/users`, { email, space_role: 'Space Member' }),
     };
   },
+  async 'is no longer a Space Viewer'() {
+    const { email, token } = await addUser(server, { [space.name]: 'Space Viewer' });
+    return { token, lose: () => server.call('DELETE', `${space.path}/users/${email}`) };
+  },
+  async 'is a service account that is removed'() {
+    await server.call('POST', `${space.path}/service_accounts`, { name: 'ci', space_role: 'Space Viewer' });
+    const { token } = await spaceTokenOf(server, space.name, 'service_account=ci');
+    return { token, lose: () => server.call('DELETE', `${space.path}/service_accounts/ci`) };
+  },
   async 'leaves the group'() {
     const { email, token } = await addUser(server);
     const roles = [{ space_name: space.name, space_role: 'Space Developer' }];

@@ -19,7 +19,7 @@ const space = await server.createSpace({
 await server.call('POST', `${space.path}/catalog`, { blueprint_name: 'app' });
 const home = `${server.url()}/spaces/${space.name}`;
 
-test('an admin adds a service account, and makes a limited token for it', async () => {
+test('an admin makes a service account and its limited token, and a Space Viewer is offered no change', async () => {
   const { page, button, confirm, signInWith, complaints } = await openPage(`${home}/service-accounts`);
   await signInWith(server.token);
   await confirm('Add service account', { Name: 'ci' });
@@ -35,14 +35,13 @@ test('an admin adds a service account, and makes a limited token for it', async 
     email: `ci@${space.name}.service.invalid`,
     token_kind: 'limited',
   });
-  expect(complaints).toEqual([]);
-});
 
-test('a Space Viewer is offered nothing that changes, also as an owner and an approver', async () => {
+  // Being the owner and an approver gives a viewer no button.
   const viewer = await addUser(server, { [space.name]: 'Space Viewer' }, { email: 'viewer@example.com' });
   const environment = await space.launch('app', {}, { owner_email: viewer.email, duration: 'PT1H' });
   await environment.settled();
-  const { page, signInWith, complaints } = await openPage(`${home}/catalog/assets/app`);
+  await page.evaluate('localStorage.clear()');
+  await page.goto(`${home}/catalog/assets/app`);
   const changing = page.getByRole('button', {
     name: /^(Launch|Approve|Deny|End|Extend|Update|Share|Cancel|Edit|Protect)/,
   });

@@ -21,6 +21,8 @@ declare module 'fastify' {
      * not take "", which may be a pipeline's unset variable, for a field that was left out.
      */
     isStrict?: true;
+    /** For a route of Torque's that is strict only about some unknown fields: those whose names match. */
+    isStrictAbout?: RegExp;
   }
 }
 
@@ -92,7 +94,7 @@ function checkFields(request: FastifyRequest): Problem[] {
   if (Array.isArray(given) && given.length > 0)
     throw new Refusal('malformed', { code: 'invalid_request', message: 'The body must be a JSON object.' });
   const parameters = isRead(request) ? (request.query as Json) : withBareFlags(request);
-  const { isStrict } = request.routeOptions.config;
+  const { isStrict, isStrictAbout } = request.routeOptions.config;
   const isUnset = isStrict ? isNullField : isUnsetField;
   const query = matchFields(schemas.query, parameters, isUnset);
   // Torque's clients put the parameters of some routes that take no body into one.
@@ -102,7 +104,9 @@ function checkFields(request: FastifyRequest): Problem[] {
   request.query = { ...moved, ...(query.matched as JsonObject) };
   request.body = body.matched;
 
-  if (isStrict) refuseUnknownFields([...query.unknown, ...body.unknown]);
+  refuseUnknownFields(
+    [...query.unknown, ...body.unknown].filter(({ name }) => isStrict ?? isStrictAbout?.test(name)),
+  );
 
   const rulesWith = (part: 'body' | 'query'): FieldRules => ({
     refused: refusedMeanings(request),

@@ -25,6 +25,10 @@ const ofToken = inSpace.extend({ token: z.string().describe("The token's id.") }
 
 const MOST_BLUEPRINTS = 100;
 
+/** To ignore an unknown field such as `blueprint_name` would make a token that may do more than was meant. */
+const MEANT_AS_LIMIT =
+  /blueprint|workflow|pipeline|environment|service|limit|scope|role|permission|read.?only/i;
+
 // An empty limit is refused: a script's unset variable must not make a token that has none.
 const newToken = z.object({
   title: name.optional(),
@@ -78,7 +82,7 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring, catalog }: Serv
   api.post(
     `${TOKENS}/longtoken`,
     {
-      config: { permission: 'reader' },
+      config: { permission: 'reader', isStrictAbout: MEANT_AS_LIMIT },
       schema: {
         operationId: 'createToken',
         summary: "Make a token that opens one space, with your role there or a service account's",
