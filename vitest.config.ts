@@ -9,7 +9,7 @@ const END_TO_END = [
   'test/api/{grain-path,operating,postman,without-namespaces}.test.ts',
   'test/cli/{agent,recover,serve,tutorial,commands/run}.test.ts',
   'test/differential/*.test.ts',
-  'test/portal/{forms,journey}.test.ts',
+  'test/portal/{forms,journey,sso}.test.ts',
   'test/faults/{harness,playbooks,restart,workflows}.test.ts',
   'test/upgrade/shop.test.ts',
 ];

@@ -58,8 +58,10 @@ import { serviceAccountRoutes } from './routes/service-accounts.ts';
 import { sessionRoutes } from './routes/sessions.ts';
 import { sharingRoutes } from './routes/sharing.ts';
 import { spaceRoutes } from './routes/spaces.ts';
+import { signInRoutes, ssoSettingRoutes } from './routes/sso.ts';
 import { stateRoutes } from './routes/states.ts';
 import { tagRoutes } from './routes/tags.ts';
+import { terminalLoginRoutes } from './routes/terminal-logins.ts';
 import { tokenRoutes } from './routes/tokens.ts';
 import { updateRoutes } from './routes/updates.ts';
 import { userRoutes } from './routes/users.ts';
@@ -71,7 +73,7 @@ import { createWaits } from './waits.ts';
 /** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
 export async function buildApp(
   context: ServerContext,
-  settings: EdgeSettings & { adminToken: string },
+  settings: EdgeSettings & { adminToken: string; publicUrl?: string },
   log: Logger,
   closing?: AbortSignal,
 ): Promise<Api> {
@@ -108,6 +110,9 @@ export async function buildApp(
     async (api: Api) => {
       checkRequestFields(api);
       sessionRoutes(api, context);
+      signInRoutes(api, { ...context, publicUrl: settings.publicUrl });
+      ssoSettingRoutes(api, { ...context, publicUrl: settings.publicUrl });
+      terminalLoginRoutes(api, context);
       tokenRoutes(api, context);
       userRoutes(api, context);
       groupRoutes(api, context);

@@ -68,7 +68,7 @@ export async function loadSecret(file: string, schema: z.ZodString): Promise<str
 }
 
 /** Whole or not at all, and on disk before anything is encrypted with it. */
-async function writeSecret(file: string, secret: string): Promise<void> {
+export async function writeSecret(file: string, secret: string): Promise<void> {
   await writeFile(`${file}.new`, `${secret}\n`, { mode: 0o600, flush: true });
   await rename(`${file}.new`, file);
   const directory = await open(path.dirname(file));

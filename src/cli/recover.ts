@@ -5,7 +5,9 @@ import { Refusal } from '../problem.ts';
 import { withInstalledDatabase } from './installed-database.ts';
 import type { Settings } from './settings.ts';
 
-/** Makes the user an account admin with a new password, adding them if need be. */
+const DAY_MS = 24 * 60 * 60_000;
+
+/** Makes the user an account admin, adding them if need be. The new password works for a day even if passwords are off. */
 export async function recover(given: string, settings: Settings): Promise<void> {
   const email = emailSchema.safeParse(given).data;
   if (email === undefined)
@@ -17,7 +19,7 @@ export async function recover(given: string, settings: Settings): Promise<void> 
     refuseServiceAddress(email);
     await recordDeed(prisma, { actor: 'command line', action: 'recoverAccess', target: email, status: 200 });
     await prisma.user.createMany({ data: { email }, skipDuplicates: true });
-    await editUser(db, email, { isAdmin: true, password });
+    await editUser(db, email, { isAdmin: true, password, recoveredUntil: new Date(Date.now() + DAY_MS) });
   });
   console.log(`${email} is an account admin. Password: ${password}`);
 }

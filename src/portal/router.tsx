@@ -10,6 +10,8 @@ import { OverviewTab } from './environment/overview-tab.tsx';
 import { WorkflowsTab } from './environment/workflows/workflows-tab.tsx';
 import { LaunchPage } from './launch/launch-page.tsx';
 import { Gate } from './session/gate.tsx';
+import { continueSignIn, SigningIn, SignInOutcome } from './session/sso.tsx';
+import { TerminalPage } from './session/terminal-page.tsx';
 import { Crashed, NotFound, Only } from './shell/dead-ends.tsx';
 import { Home, SpacesPage } from './shell/home.tsx';
 import { ACCOUNT_PAGES, type Page, SPACE_PAGES } from './shell/pages.ts';
@@ -17,12 +19,14 @@ import { Shell } from './shell/shell.tsx';
 
 /** The server answers the paths that `api/routes/portal.ts` lists with the portal. */
 export const router = createBrowserRouter([
+  { path: 'login/sso', loader: continueSignIn, Component: SignInOutcome, HydrateFallback: SigningIn },
   {
     Component: Gate,
     ErrorBoundary: Crashed,
     children: [
       { index: true, Component: Home },
       { path: '*', Component: Home },
+      { path: 'login/terminal', Component: TerminalPage },
       { path: 'spaces', Component: SpacesPage },
       { path: 'account', Component: Shell, children: routesOf(ACCOUNT_PAGES) },
       {

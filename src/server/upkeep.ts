@@ -1,5 +1,7 @@
 import type { Logger } from 'pino';
 import { forgetOldResults } from '../access/once.ts';
+import { forgetOldGuesses } from '../access/people/guesses.ts';
+import { forgetUsedTickets } from '../access/sso/sign-in.ts';
 import { createBackground } from '../background.ts';
 import { pollRepositories } from '../catalog/sync.ts';
 import { removeUnusedTrees } from '../catalog/trees.ts';
@@ -29,6 +31,8 @@ export function startUpkeep(
   const loops = [
     repeat(RETENTION_MS, () => removeExpired(context.db.prisma, settings), log),
     repeat(REDACT_MS, () => redactParameters(context).then(() => redactInputs(context)), log),
+    repeat(RETENTION_MS, () => forgetOldGuesses(context.db.prisma), log),
+    repeat(RETENTION_MS, () => forgetUsedTickets(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeUnusedTrees(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldFirings(context.db.prisma), log),

@@ -36,9 +36,11 @@ test('every operation has its own id, and never answers 201 or 204', () => {
   expect(operations().filter(({ responses }) => '201' in responses || '204' in responses)).toEqual([]);
 });
 
-test('every route under /api but the login refuses a missing or wrong token, and says so in the document', async () => {
+test('every route under /api but those for logging in refuses a missing or wrong token, and says so in the document', async () => {
   for (const { method, path, responses } of operations().filter(
-    (operation) => operation.path.startsWith('/api') && !operation.path.endsWith('/login'),
+    (operation) =>
+      operation.path.startsWith('/api') &&
+      !/\/(login|login_methods|sso\/(start|finish)|terminal\/collect)$/.test(operation.path),
   )) {
     for (const authorization of ['', `Bearer ${server.token}x`]) {
       expect((await server.request(method, path, undefined, { authorization })).status, path).toBe(401);

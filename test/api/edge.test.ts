@@ -64,24 +64,43 @@ test('a login has a small body', async () => {
   expect(reply).toMatchObject({ status: 413, body: { message: expect.stringContaining('16 KiB') } });
 });
 
-test('wrong passwords close an account from every address, even sent at once, and right ones do not count', async () => {
-  const password = 'several unrelated words';
-  const [user, other] = await times(2, () => addUser(server, {}, { password }));
-  const logIn = (email: string, given: string, host: number) =>
-    server.request('POST', LOGIN, { email, password: given }, from(host));
-  expect((await logIn(user.email, password, 1)).status).toBe(200);
+const password = 'several unrelated words';
+const logIn = (email: string, given: string, host: number, { to = server, cookie = '' } = {}) =>
+  to.request('POST', LOGIN, { email, password: given }, { ...from(host), cookie });
 
-  const guesses = await times(60, () => logIn(user.email.toUpperCase(), 'wrong', 1));
+test('wrong passwords stop whoever gives them, on every server and even sent at once, and nobody else', async () => {
+  const second = await startTestServer({ ...server.options, dataDir: await temporaryDirectory() });
+  const user = await addUser(server, {}, { password });
+  const [cookie] = (await logIn(user.email, password, 1)).headers.getSetCookie()[0].split(';');
+
+  const guesses = await times(30, (index) =>
+    logIn(user.email.toUpperCase(), 'wrong', 1, { to: index % 2 ? server : second }),
+  );
   expect(guesses.filter(({ status }) => status === 401)).toHaveLength(10);
-  const locked = await logIn(user.email, password, 2);
+  const locked = await logIn(user.email, password, 1, { cookie: 'grainyard_device=guessed' });
   expect(locked).toMatchObject({ status: 429, body: { errors: [{ code: 'rate_limited' }] } });
   expect(Number(locked.headers.get('retry-after'))).toBeGreaterThan(0);
-  const change = await user.request('PUT', '/api/accounts/me/password', {
-    current_password: password,
-    password,
-  });
-  expect(change.status).toBe(429);
-  expect((await logIn(other.email, password, 1)).status).toBe(200);
+  expect((await logIn(user.email, password, 2)).status).toBe(200);
+  expect((await logIn(user.email, password, 1, { cookie })).status).toBe(200);
+
+  await server.sql('UPDATE login_failures SET expires_at = now()');
+  expect((await logIn(user.email, password, 1)).status).toBe(200);
+});
+
+test('guesses from many addresses are limited too, and leave the addresses that a user has used open', async () => {
+  const { email } = await addUser(server, {}, { password });
+  const statusOf = async (given: string, host: number) => (await logIn(email, given, host)).status;
+  const setCount = (kind: string, count: number) =>
+    server.sql(`UPDATE login_failures SET count = ${String(count)} WHERE kind = '${kind}'`);
+  expect(await statusOf(password, 11)).toBe(200);
+  await setCount('account', 30);
+  expect([await statusOf('wrong', 12), await statusOf('wrong', 12)]).toEqual([401, 429]);
+  expect(await statusOf(password, 13)).toBe(200);
+  await setCount('account', 100);
+  expect([await statusOf(password, 14), await statusOf(password, 11)]).toEqual([429, 200]);
+  await setCount('address', 50);
+  expect((await logIn('another@example.com', 'wrong', 12)).status).toBe(429);
+  await server.sql('DELETE FROM login_failures');
 });
 
 test('guessing tokens closes an address to new tokens, and repeating an expired one does not', async () => {

@@ -46,6 +46,8 @@ export const TABLE: [string[], string][] = [
     EVERYONE,
     `GET /healthz; GET /readyz; GET /openapi.json; GET /blueprint.schema.json; POST /api/accounts/:account/login;
      POST S/repositories/:name/push;
+     GET /api/accounts/login_methods; POST /api/accounts/sso/start; POST /api/accounts/sso/finish;
+     POST /api/accounts/terminal/collect; GET /login/*;
      GET /; GET /spaces/*; GET /spaces; GET /login; GET /account; GET /account/*; GET /:space/sandboxes/:id; GET /assets/:file`,
   ],
   [
@@ -53,8 +55,12 @@ export const TABLE: [string[], string][] = [
     `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces;
      GET /api/environments/labels; GET /api/environments/labels/:key; GET /api/automation/workflows/:name`,
   ],
+  [
+    ADMINS,
+    `GET /api/settings/sso; PUT /api/settings/sso; DELETE /api/settings/sso; DELETE /api/accounts/users/:email/identity`,
+  ],
   [[], AGENT_CALLS.map((call) => `POST /api/agent/:version/${call}`).join(';')],
-  [PEOPLE, `PUT /api/accounts/me/password`],
+  [PEOPLE, `POST /api/accounts/terminal/approve; PUT /api/accounts/me/password`],
   [
     MEMBERS,
     `POST S/environments; POST S/sandbox; POST S/plans; POST S/input_forms; PUT S/environments/by-name/:name`,

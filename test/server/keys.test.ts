@@ -136,6 +136,16 @@ test('a key is replaced under a running server, and nothing is lost', async () =
   await db.prisma.attachment.create({
     data: { environmentId: app.id, workflow: 'a/b', settings: sealed('attachment') },
   });
+  await db.prisma.ssoSettings.create({
+    data: {
+      issuer: '',
+      clientId: '',
+      clientSecret: sealed('clientSecret'),
+      groupsClaim: '',
+      allowPasswords: true,
+      isProven: false,
+    },
+  });
   // The scheduler removes the watch of a live environment whose space has no workflows.
   const ended = await space.launch('app');
   await server.call('DELETE', `${ended.path}/release`);

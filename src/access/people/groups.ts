@@ -18,6 +18,7 @@ export interface GroupFields {
   name?: string;
   description?: string | null;
   isAdmin?: boolean;
+  idpIdentifier?: string | null;
   emails?: string[];
   /** These two change the users, and keep the others. */
   joining?: string[];
@@ -59,7 +60,10 @@ export function editGroup(
     const group = await findGroup(tx, name);
     requireVersion(`The group "${name}"`, versionOf(group), version);
     await requireFreeName(tx, fields.name ?? name, group.id);
-    return fill(tx, group.id, fields);
+    const edited = await fill(tx, group.id, fields);
+    if (edited.idpIdentifier === group.idpIdentifier) return edited;
+    await tx.membership.deleteMany({ where: { groupId: group.id, fromProvider: true } });
+    return findGroup(tx, edited.name);
   });
 }
 
@@ -67,7 +71,7 @@ export async function removeGroup(queries: Queries, name: string): Promise<void>
   await queries.group.deleteMany({ where: { id: (await findGroup(queries, name)).id } });
 }
 
-async function lockGroups(tx: Queries): Promise<void> {
+export async function lockGroups(tx: Queries): Promise<void> {
   await tx.$executeRaw`LOCK TABLE groups IN SHARE ROW EXCLUSIVE MODE`;
 }
 
@@ -87,7 +91,11 @@ async function fill(tx: Queries, id: number, fields: GroupFields): Promise<Group
   const members = [];
   for (const email of new Set([...(emails ?? []), ...joining]))
     if (!leaving.includes(email)) members.push({ userId: (await findUser(tx, email, 'invalid')).id });
-  await tx.membership.deleteMany({ where: { groupId: id, user: emails ? {} : { email: { in: leaving } } } });
+  // A list that repeats the provider's members must not make them permanent. Only `joining` does that.
+  const gone = emails ? { id: { notIn: members.map(({ userId }) => userId) } } : { email: { in: leaving } };
+  await tx.membership.deleteMany({
+    where: { groupId: id, user: { OR: [gone, { email: { in: joining } }] } },
+  });
   const grants = new Map<number, SpaceRole>();
   for (const { space, role } of roles ?? []) grants.set((await findSpace(tx, space)).id, role);
   return tx.group.update({

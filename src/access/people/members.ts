@@ -9,6 +9,8 @@ export interface SpaceMember {
   role: SpaceRole;
   /** The group that gives the role, unless the user has it themselves. */
   group?: string;
+  /** The role is in the identity provider's claims. */
+  fromProvider?: boolean;
 }
 
 /** A user is listed once for each way in which they have a role. */
@@ -21,12 +23,17 @@ export async function listMembers(
   const grants = await queries.grant.findMany({
     where: { spaceId, OR: [{ userId: null }, { user: { spaceId: null } }] },
     orderBy: { id: 'asc' },
-    select: { role: true, user, group: { select: { name: true, memberships: { select: { user } } } } },
+    select: {
+      role: true,
+      fromProvider: true,
+      user,
+      group: { select: { name: true, memberships: { select: { user } } } },
+    },
   });
   const members = grants
-    .flatMap(({ role, user: own, group }): SpaceMember[] =>
+    .flatMap(({ role, fromProvider, user: own, group }): SpaceMember[] =>
       own
-        ? [{ ...own, role }]
+        ? [{ ...own, role, fromProvider }]
         : (group?.memberships.map((member) => ({ ...member.user, role, group: group.name })) ?? []),
     )
     .sort((a, b) => a.email.localeCompare(b.email));
@@ -41,7 +48,7 @@ export async function grantRole(
 ): Promise<void> {
   const { id: userId } = await findUser(queries, email, 'invalid');
   await queries.grant.upsert({
-    where: { userId_spaceId: { userId, spaceId } },
+    where: { userId_spaceId_fromProvider: { userId, spaceId, fromProvider: false } },
     create: { userId, spaceId, role },
     update: { role },
   });
@@ -49,11 +56,13 @@ export async function grantRole(
 
 export async function removeMember(queries: Queries, spaceId: number, email: string): Promise<void> {
   refuseServiceAddress(email);
-  const { count } = await queries.grant.deleteMany({ where: { spaceId, user: { email } } });
+  const { count } = await queries.grant.deleteMany({
+    where: { spaceId, user: { email }, fromProvider: false },
+  });
   if (count > 0) return;
   throw new Refusal('not_found', {
     code: 'member_not_found',
     message: `"${email}" has no role of their own in this space.`,
-    hint: 'A role that comes from a group is changed in that group.',
+    hint: 'A role that comes from a group is changed in that group, and one from claims at the identity provider.',
   });
 }

@@ -5,8 +5,11 @@ import { containing, fetchPage, type Paged, type Paging } from '../../db/paging.
 import { Refusal } from '../../problem.ts';
 import { type Caller, hasRole, type TokenLimit } from './caller.ts';
 import { isPassword } from './passwords.ts';
+import { forgetClaims } from './provided.ts';
 
-const SESSION_SECONDS = 12 * 60 * 60;
+/** The title of a login's token that the identity provider vouched for. */
+export const PROVIDER_LOGIN = 'single sign-on';
+export const SESSION_SECONDS = 12 * 60 * 60;
 export const SPACE_TOKEN_SECONDS = 365 * 24 * 60 * 60;
 
 export interface Issued {
@@ -33,8 +36,20 @@ export function hashToken(token: string): string {
 
 export async function logIn(queries: Queries, email: string, password: string): Promise<Issued> {
   const user = await queries.user.findUnique({ where: { email } });
-  if (await isPassword(password, user?.passwordHash))
+  const isOff = (await queries.ssoSettings.count({ where: { allowPasswords: false } })) > 0;
+  const isRecovered = (user?.recoveredUntil?.getTime() ?? 0) > Date.now();
+  if ((await isPassword(password, user?.passwordHash)) && user && (!isOff || isRecovered)) {
+    // Otherwise a password would keep for ever what the provider has since taken away.
+    await forgetClaims(queries, user.id);
     return issueToken(queries, email, { title: 'login', seconds: SESSION_SECONDS });
+  }
+  if (isOff) {
+    throw new Refusal('unauthorized', {
+      code: 'login_failed',
+      message: 'Passwords are turned off, except one that "grainyard recover" gave in the last day.',
+      hint: 'Use single sign-on in the portal, or "grainyard login".',
+    });
+  }
   throw new Refusal('unauthorized', {
     code: 'login_failed',
     message: 'The email address or the password is wrong.',

@@ -38,6 +38,7 @@ const SHOWN = {
   isAdmin: true,
   createdAt: true,
   passwordHash: true,
+  identities: { select: { issuer: true } },
   memberships: { select: { group: { select: { name: true } } } },
 } as const;
 
@@ -48,6 +49,7 @@ export interface UserFields {
   lastName?: string | null;
   isAdmin?: boolean;
   password?: string;
+  recoveredUntil?: Date;
 }
 
 export async function createBuiltInAdmin(queries: Queries): Promise<void> {
@@ -65,14 +67,6 @@ export function listUsers(queries: Queries, paging: Paging): Promise<Paged<UserV
 
 export function versionOfUser({ id, firstName, lastName, isAdmin, passwordHash }: UserView): string {
   return versionOf(id, firstName, lastName, isAdmin, passwordHash);
-}
-
-/** Changes whenever the user gets a new password. */
-export async function versionOfPassword(queries: Queries, email: string): Promise<string> {
-  return versionOf(
-    email,
-    await queries.user.findUnique({ where: { email }, select: { passwordHash: true } }),
-  );
 }
 
 /** Finds a person. One that a route names is `not_found` when missing, and one that a body names is `invalid`. */

@@ -14,6 +14,7 @@ const memberSchema = z
     email: z.string(),
     space_role: shownSpaceRole,
     group: z.string().nullable().describe('The group that gives the role.'),
+    from_provider: z.boolean().describe("The role is in the user's claims at the identity provider."),
   })
   .meta({ id: 'SpaceMember' });
 
@@ -36,11 +37,14 @@ export function memberRoutes(api: Api, { db: { prisma } }: DatabaseContext): voi
       },
     },
     async ({ space, query }, reply) =>
-      itemsOf(reply, await listMembers(prisma, space.id, query)).map(({ email, role, group = null }) => ({
-        email,
-        group,
-        space_role: SPACE_ROLE[role],
-      })),
+      itemsOf(reply, await listMembers(prisma, space.id, query)).map(
+        ({ email, role, group = null, fromProvider = false }) => ({
+          email,
+          group,
+          from_provider: fromProvider,
+          space_role: SPACE_ROLE[role],
+        }),
+      ),
   );
 
   api.post(

@@ -10,7 +10,7 @@ export async function portalRoutes(app: Api): Promise<void> {
   await app.register(fastifyStatic, { root: BUILT, serve: false, suppressWarning: true });
   const options = { config: { permission: 'public' }, schema: { hide: true } } as const;
 
-  for (const page of ['/', '/login', '/spaces', '/spaces/*', '/account', '/account/*']) {
+  for (const page of ['/', '/login', '/login/*', '/spaces', '/spaces/*', '/account', '/account/*']) {
     app.get(page, options, (_request, reply) =>
       reply
         .header('cache-control', 'no-cache')

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { recordDeed } from '../../access/audit.ts';
 import { roleIn } from '../../access/people/caller.ts';
-import { logIn, logOut } from '../../access/people/tokens.ts';
-import { changeOwnPassword, isUser, versionOfPassword } from '../../access/people/users.ts';
+import { type Issued, logIn, logOut } from '../../access/people/tokens.ts';
+import { changeOwnPassword, isUser } from '../../access/people/users.ts';
 import { listSpaces } from '../../access/spaces.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { Refusal } from '../../problem.ts';
+import { checkPassword } from '../edge/guesses.ts';
 import type { Api } from '../route.ts';
 import { done } from '../wire/fields.ts';
 import {
@@ -44,16 +45,14 @@ const callerSchema = z
   })
   .meta({ id: 'Caller' });
 
-export function sessionRoutes(api: Api, { db }: DatabaseContext): void {
+export function sessionRoutes(api: Api, context: DatabaseContext): void {
+  const { db } = context;
   const { prisma } = db;
   api.post(
     '/accounts/:account/login',
     {
       bodyLimit,
-      config: {
-        permission: 'public',
-        passwordOf: ({ body }) => versionOfPassword(prisma, (body as z.infer<typeof login>).email),
-      },
+      config: { permission: 'public' },
       schema: {
         operationId: 'logIn',
         summary: 'Log in with a password',
@@ -68,15 +67,16 @@ export function sessionRoutes(api: Api, { db }: DatabaseContext): void {
         response: { 200: issuedSchema, ...errorReplies() },
       },
     },
-    async ({ body, ip }) => {
+    async ({ body, ip }, reply) => {
       const auditEntry = {
         actor: body.email,
         address: ip,
         action: 'logIn',
         target: 'POST /api/accounts/login',
       };
-      const issued = await logIn(prisma, body.email, body.password).catch(async (error: unknown) => {
-        if (error instanceof Refusal) {
+      const check = (): Promise<Issued> => logIn(prisma, body.email, body.password);
+      const issued = await checkPassword(context, reply, body.email, check).catch(async (error: unknown) => {
+        if (error instanceof Refusal && error.reason === 'unauthorized') {
           // What is no user's address may be a password in the wrong field.
           const actor = (await isUser(prisma, body.email)) ? body.email : 'unknown';
           await recordDeed(prisma, { ...auditEntry, actor, status: 401 });
@@ -136,7 +136,7 @@ export function sessionRoutes(api: Api, { db }: DatabaseContext): void {
     '/accounts/me/password',
     {
       bodyLimit,
-      config: { permission: 'person', passwordOf: ({ caller }) => versionOfPassword(prisma, caller.email) },
+      config: { permission: 'person' },
       schema: {
         operationId: 'changePassword',
         summary: 'Change your password, which ends your other logins',
@@ -145,8 +145,10 @@ export function sessionRoutes(api: Api, { db }: DatabaseContext): void {
         response: { 200: done, ...errorReplies(422) },
       },
     },
-    async ({ caller, body }) => {
-      await changeOwnPassword(db, caller, body.current_password, body.password);
+    async ({ caller, body }, reply) => {
+      await checkPassword(context, reply, caller.email, () =>
+        changeOwnPassword(db, caller, body.current_password, body.password),
+      );
       return {};
     },
   );

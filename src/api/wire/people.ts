@@ -58,7 +58,8 @@ export const userSchema = z
     account_role: shownAccountRole,
     groups: z.array(z.string()),
     join_date: time,
-    has_password: z.boolean().describe('Without one, the user cannot log in.'),
+    has_password: z.boolean(),
+    has_identity: z.boolean().describe('The user is linked to an account at an identity provider.'),
     version,
   })
   .meta({ id: 'User' });
@@ -72,15 +73,22 @@ export function presentUser(user: UserView): z.infer<typeof userSchema> {
     groups: user.memberships.map(({ group }) => group.name),
     join_date: user.createdAt.toISOString(),
     has_password: user.passwordHash !== null,
+    has_identity: user.identities.length > 0,
     version: versionOfUser(user),
   };
 }
+
+const idpIdentifier = text(1000)
+  .trim()
+  .min(1, 'must not be empty')
+  .describe('Users whose groups claim has this value join at each login, and leave once it does not.');
 
 const groupFields = z
   .object({
     group_name: pathName,
     description: text(10_000),
     account_role: oneOf(ACCOUNT_ROLES),
+    idp_identifier: idpIdentifier,
     users: z.array(email).max(10_000),
     space_roles: z.array(z.object({ space_name: name, space_role: spaceRole })).max(1000),
   })
@@ -100,12 +108,14 @@ export const newGroup = z.preprocess(withGroupName, groupFields.extend({ group_n
 export const groupPatch = groupFields
   .extend({
     description: text(10_000).nullish(),
+    idp_identifier: idpIdentifier.nullish(),
     add_users: groupFields.shape.users.describe('Joins these to the group, and keeps the others.'),
     remove_users: groupFields.shape.users,
   })
   .meta({
     id: 'GroupPatch',
-    description: "Null clears the description. `users` and `space_roles` replace the group's.",
+    description:
+      "Null clears the description or `idp_identifier`. `users` and `space_roles` replace the group's.",
     examples: [{ add_users: ['dev@example.com'] }],
   });
 
@@ -114,6 +124,7 @@ export function readGroup(body: z.infer<typeof groupPatch>): GroupFields {
     name: body.group_name,
     description: body.description,
     isAdmin: isAdminRole(body.account_role),
+    idpIdentifier: body.idp_identifier,
     emails: body.users,
     joining: body.add_users,
     leaving: body.remove_users,
@@ -127,6 +138,7 @@ export const groupSchema = z
     name: z.string().describe('The same as group_name, also in a request.'),
     description: z.string().nullable(),
     account_role: shownAccountRole,
+    idp_identifier: z.string().nullable(),
     users: z.array(z.string()),
     space_roles: z.array(z.object({ space_name: z.string(), space_role: shownSpaceRole })),
     version,
@@ -139,6 +151,7 @@ export function presentGroup(group: GroupView): z.infer<typeof groupSchema> {
     name: group.name,
     description: group.description,
     account_role: presentAccountRole(group),
+    idp_identifier: group.idpIdentifier,
     users: group.memberships.map(({ user }) => user.email),
     space_roles: group.grants.map(({ space, role }) => ({
       space_name: space.name,

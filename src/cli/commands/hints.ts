@@ -2,6 +2,7 @@ import type { Problem } from '../../problem.ts';
 import type { Options } from './options.ts';
 
 const HINTS: Record<string, string> = {
+  invalid_token: 'Run "grainyard login", or give another token with GRAINYARD_TOKEN or --token-file.',
   revision_not_found:
     '"grainyard history" lists the revisions. A preview, or an update that was denied or undone, leaves none to go back to.',
   missing_reference:

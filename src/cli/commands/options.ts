@@ -4,6 +4,8 @@ export interface Options {
   url?: string;
   space?: string;
   tokenFile?: string;
+  /** False for --no-browser. */
+  browser?: boolean;
   local?: boolean;
   dataDir?: string;
   passEnv?: string;

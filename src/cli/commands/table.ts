@@ -18,8 +18,9 @@ const INPUTS = {
 };
 const DATA_DIR = { '--data-dir <folder>': "Grainyard's data directory (GRAINYARD_DATA_DIR)" };
 const PASS_ENV = { '--pass-env <names>': 'further variables that local runs inherit (GRAINYARD_PASS_ENV)' };
+const SERVER_URL = { '--url <url>': 'the server; http://127.0.0.1:8080 by default (GRAINYARD_URL)' };
 const SERVER = {
-  '--url <url>': 'the server; http://127.0.0.1:8080 by default (GRAINYARD_URL)',
+  ...SERVER_URL,
   '--space <name>': '"default" by default (GRAINYARD_SPACE)',
   '--token-file <file>': 'holds the token, in place of GRAINYARD_TOKEN',
   ...DATA_DIR,
@@ -46,7 +47,7 @@ const OPERATION = {
   ...ANYWHERE,
   ...PASS_ENV,
 };
-const TOKEN = "With no token given, a server on this machine gets the data directory's admin token.";
+const TOKEN = 'With no token and no "grainyard login", a server on this machine gets the admin token.';
 const NAMING = `An environment is given by its id or its name.\n${TOKEN}`;
 
 const FOLLOWING = `Ctrl-C stops only the waiting, but with --local it cancels the operation.\n${NAMING}`;
@@ -108,6 +109,21 @@ export const AUTHORING: Definition[] = [
 ];
 
 export const USING: Definition[] = [
+  {
+    usage: 'login',
+    summary: 'sign in to a server through a browser',
+    flags: { '--no-browser': 'only print the address to open', ...SERVER_URL, ...DATA_DIR },
+    examples: ['login --url https://grainyard.example.com'],
+    notes: 'The browser may be on another machine. Other commands then use this login for that server.',
+    load: async () => ({ act: (await import('./login.ts')).login }),
+  },
+  {
+    usage: 'logout',
+    summary: 'end the login that "grainyard login" made',
+    flags: { ...SERVER_URL, ...DATA_DIR },
+    examples: ['logout --url https://grainyard.example.com'],
+    load: async () => ({ act: (await import('./login.ts')).logout }),
+  },
   {
     usage: 'launch <blueprint>',
     summary: "launch one of a server's blueprints",

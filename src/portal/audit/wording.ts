@@ -1,6 +1,12 @@
 /** By action. `{name}` is a field that the entry records, and `{1}` and `{2}` count the path's parts from its end. */
 const REQUESTS: Partial<Record<string, string>> = {
   logIn: 'Sign in',
+  logInWithProvider: 'Sign in through the identity provider',
+  approveTerminal: 'Let a terminal log in',
+  collectTerminalLogin: 'Sign in from a terminal',
+  setSso: 'Set up single sign-on with {issuer}',
+  removeSso: 'Turn off single sign-on',
+  unlinkUser: 'Unlink the user {2} from the identity provider',
   logOut: 'Sign out',
   changePassword: 'Change their own password',
   recoverAccess: 'Recover the access of {1}',

@@ -22,10 +22,11 @@ const ROLE_IN = 'role in ';
 export function GroupsPage(): ReactNode {
   const list = usePagedList(['groups'], (query) => api().GET('/api/groups', { params: { query } }));
   function add(values: FormValues): Promise<unknown> {
-    const { group_name = '', description, account_role, users } = values;
+    const { group_name = '', description, idp_identifier, account_role, users } = values;
     const body = {
       group_name,
       description,
+      idp_identifier,
       account_role: account_role as AccountRole,
       users: readItems(users),
       space_roles: readRoles(values),
@@ -64,6 +65,7 @@ function Row({ group }: { group: Group }): ReactNode {
     const body = {
       group_name: changed.group_name,
       description: clearing(changed.description),
+      idp_identifier: clearing(changed.idp_identifier),
       account_role: changed.account_role as AccountRole | undefined,
       users: changed.users === undefined ? undefined : readItems(changed.users),
       space_roles: Object.keys(changed).some((name) => name.startsWith(ROLE_IN))
@@ -112,6 +114,13 @@ function Fields({ group }: { group?: Group }): ReactNode {
         note="Optional"
         name="description"
         defaultValue={group?.description ?? ''}
+      />
+      <TextField
+        label="Group at the identity provider"
+        note="Optional"
+        name="idp_identifier"
+        defaultValue={group?.idp_identifier ?? ''}
+        hint="As it appears in the groups claim. Its members join and leave this group when they sign in."
       />
       <RowsField
         label="Users"

@@ -42,13 +42,13 @@ export function MembersPage(): ReactNode {
         }
       >
         {(member) => (
-          <tr key={`${member.email} ${member.group ?? ''}`}>
+          <tr key={`${member.email} ${member.group ?? ''} ${String(member.from_provider)}`}>
             <th scope="row">{member.email}</th>
             <td>{member.space_role}</td>
-            <td className="muted">
-              {member.group === null ? 'Their own role' : `The group ${member.group}`}
+            <td className="muted">{describeSource(member)}</td>
+            <td className="actions">
+              {isSpaceAdmin && !member.from_provider && <Actions member={member} />}
             </td>
-            <td className="actions">{isSpaceAdmin && <Actions member={member} />}</td>
           </tr>
         )}
       </PagedTable>
@@ -74,6 +74,11 @@ export function AddMember(): ReactNode {
       )}
     </AddButton>
   );
+}
+
+function describeSource({ group, from_provider }: Schemas['SpaceMember']): string {
+  if (from_provider) return 'The identity provider';
+  return group === null ? 'Their own role' : `The group ${group}`;
 }
 
 function Actions({ member }: { member: Schemas['SpaceMember'] }): ReactNode {

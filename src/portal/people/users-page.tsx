@@ -46,7 +46,7 @@ export function AddUser({ role }: { role?: AccountRole }): ReactNode {
       action={({ email = '', ...more }) => api().POST('/api/accounts/users', { body: { email, ...more } })}
     >
       <TextField label="Email" name="email" required inputMode="email" />
-      <PasswordField required hint="At least 12 characters. No email is sent, so pass it on yourself." />
+      <PasswordField hint="At least 12 characters, or none for single sign-on. No email is sent, so pass it on yourself." />
       <NameFields />
       <AccountRoleField initial={role} />
     </AddButton>
@@ -67,7 +67,8 @@ function Row({ user }: { user: User }): ReactNode {
   return (
     <tr>
       <th scope="row">
-        {email} {!user.has_password && <span className="tag">no password</span>}
+        {email} {user.has_identity && <span className="tag">single sign-on</span>}
+        {!user.has_password && !user.has_identity && <span className="tag">no password</span>}
         <p className="detail">
           {user.first_name} {user.last_name}
         </p>
@@ -96,6 +97,19 @@ function Row({ user }: { user: User }): ReactNode {
           <p>This ends their logins, and lifts a lockout. Their tokens keep working.</p>
           <PasswordField label="New password" required />
         </DialogButton>
+        {user.has_identity && (
+          <DialogButton
+            verb="Unlink"
+            look="borderless"
+            title={`Unlink ${email} from the identity provider?`}
+            action={() => api().DELETE(`${USER}/identity`, { params })}
+          >
+            <p>
+              This ends their logins. The next person who signs in with this address, verified, becomes this
+              user.
+            </p>
+          </DialogButton>
+        )}
         <DeleteButton
           name={email}
           dependents={() => api().GET(`${USER}/dependents`, { params })}

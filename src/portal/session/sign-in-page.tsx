@@ -1,3 +1,4 @@
+import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { ApiError, unwrap } from '../../client/index.ts';
 import logo from '../logo.svg';
@@ -8,6 +9,7 @@ import { Notice } from '../ui/notice.tsx';
 import { Segments } from '../ui/segments.tsx';
 import { api, read, startSession, useStored } from './session.ts';
 import { signOut } from './sign-out.ts';
+import { goToProvider } from './sso.tsx';
 
 export function SignInPage(): ReactNode {
   const isSigningOut = useStored('unended') !== null;
@@ -65,12 +67,49 @@ interface CardProps {
 }
 
 function SignInCard({ email, usesToken, children }: CardProps): ReactNode {
-  const [way, setWay] = useState<'Password' | 'Token'>(usesToken ? 'Token' : 'Password');
+  const { data: methods } = useQuery({
+    queryKey: ['login methods'],
+    queryFn: () => unwrap(api('').GET('/api/accounts/login_methods')),
+  });
+  const [showsAll, setShowsAll] = useState(usesToken);
   return (
     <div className="card sign-in stack">
       <img src={logo} alt="" width={40} height={40} />
       <h1>Sign in to Grainyard</h1>
       {children}
+      {methods?.sso && <ProviderButton keepsPage={email !== undefined} />}
+      {methods?.password === false && !showsAll ? (
+        <button className="link" onClick={() => setShowsAll(true)}>
+          Use a token or a recovery password
+        </button>
+      ) : (
+        <OwnWays {...{ email, usesToken }} />
+      )}
+    </div>
+  );
+}
+
+/** A page that holds unsaved work stays, and takes the new login from another tab. */
+function ProviderButton({ keepsPage }: { keepsPage: boolean }): ReactNode {
+  const label = 'Continue with single sign-on';
+  if (keepsPage)
+    return (
+      <a className="button primary" href="/login/sso" target="_blank">
+        {label}
+      </a>
+    );
+  return (
+    <Form className="stack" action={() => goToProvider(location.pathname + location.search + location.hash)}>
+      <FormFailure />
+      <SubmitButton>{label}</SubmitButton>
+    </Form>
+  );
+}
+
+function OwnWays({ email, usesToken }: Omit<CardProps, 'children'>): ReactNode {
+  const [way, setWay] = useState<'Password' | 'Token'>(usesToken ? 'Token' : 'Password');
+  return (
+    <>
       <Segments label="Sign in with" options={['Password', 'Token']} value={way} onChange={setWay} />
       <Form key={way} className="stack" action={way === 'Password' ? logIn : tryToken}>
         {way === 'Password' ? (
@@ -106,7 +145,7 @@ function SignInCard({ email, usesToken, children }: CardProps): ReactNode {
       {way === 'Password' && !email && (
         <p className="muted small">On a new server, choose Token and paste the admin token.</p>
       )}
-    </div>
+    </>
   );
 }
 

@@ -12,6 +12,7 @@ import { EnvironmentsPage } from '../environments/environments-page.tsx';
 import { GroupsPage } from '../people/groups-page.tsx';
 import { MembersPage } from '../people/members-page.tsx';
 import { ServiceAccountsPage } from '../people/service-accounts-page.tsx';
+import { SsoPage } from '../people/sso-page.tsx';
 import { UsersPage } from '../people/users-page.tsx';
 import { BlueprintsPage } from '../repositories/blueprints-page.tsx';
 import { RepositoriesPage } from '../repositories/repositories-page.tsx';
@@ -70,6 +71,7 @@ export const ACCOUNT_PAGES: Page[] = [
   { title: 'Spaces', path: 'spaces', Component: AccountSpacesPage },
   { title: 'Users', path: 'users', Component: UsersPage },
   { title: 'Groups', path: 'groups', Component: GroupsPage },
+  { title: 'Single sign-on', path: 'sso', Component: SsoPage },
   { title: 'Agents', path: 'agents', Component: AccountAgentsPage },
   { title: 'Runs', path: 'agents/runs', Component: AgentRunsPage, tab: 'none' },
   { title: 'Parameters', path: 'parameters', Component: ParametersPage },

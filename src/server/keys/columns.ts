@@ -7,6 +7,7 @@ export interface SealedColumn {
 /** The purpose that each column is sealed for, by table. A test holds this to the schema. */
 const PURPOSES = {
   remembered_results: { data: 'rememberedResult' },
+  sso_settings: { client_secret: 'clientSecret' },
   parameters: { value: 'parameter' },
   credentials: { secret: 'credential' },
   repositories: { access_token: 'repositoryToken', push_secret: 'pushSecret' },

@@ -36,6 +36,7 @@ test(
   'no odd request to any route gets a 500, or a reply that the document does not describe',
   { timeout: 120_000 * SCALE },
   async () => {
+    // With no public address, the server asks no generated issuer for its configuration.
     const { server, routes } = await startServerWithRoutes({ concurrency: 0, rateLimit: 0 });
     const document = await server.call('GET', '/openapi.json');
     const judge = createJudge(document);
