@@ -16,6 +16,8 @@ RUN apt-get update \
 RUN python3 -m venv /opt/ansible \
   && /opt/ansible/bin/pip install --no-cache-dir 'ansible==13.*' jmespath netaddr paramiko passlib pywinrm \
   && ln -s /opt/ansible/bin/ansible* /usr/local/bin/
+# A server evaluates Rego policies with it.
+COPY --from=openpolicyagent/opa:1.17.1-static /opa /usr/local/bin/opa
 
 WORKDIR /app
 COPY --from=build /app/package.json ./

@@ -9,17 +9,26 @@ import pg from 'pg';
 
 const SCHEMA = 'prisma/schema.prisma';
 const { CHAR, TEXT } = pg.types.builtins;
+/** Prisma's schema has no check constraints, and this build of the engine panics on reading one. */
+const DROP_CHECKS = `
+  DO $$ DECLARE found record; BEGIN
+    FOR found IN SELECT conrelid::regclass AS relation, conname FROM pg_constraint
+      WHERE contype = 'c' AND connamespace = 'public'::regnamespace
+    LOOP EXECUTE format('ALTER TABLE %s DROP CONSTRAINT %I', found.relation, found.conname); END LOOP;
+  END $$`;
 const Engine = await loadEngine();
 
 /**
  * The SQL that would bring a migrated database to the schema; empty when they agree. It uses the WebAssembly
  * build of Prisma's engine, because the CLI's has to be downloaded and a closed network refuses that.
+ * Give it a scratch database, which loses its check constraints.
  */
 export async function diffAgainstSchema(url: string): Promise<string> {
   const content = await readFile(SCHEMA, 'utf8');
   const files = [{ path: SCHEMA, content }];
   const pool = openCatalogPool(url);
   try {
+    await pool.query(DROP_CHECKS);
     const adapter = bindMigrationAwareSqlAdapterFactory(new PrismaPg(pool));
     const engine = await Engine.new({ datamodels: [[SCHEMA, content]] }, () => undefined, adapter);
     const { exitCode, stdout } = await engine.diff({

@@ -49,6 +49,7 @@ import { parameterRoutes } from './routes/parameters.ts';
 import { planRoutes } from './routes/plans.ts';
 import { portalRoutes } from './routes/portal.ts';
 import { pushRoutes, pushSecretRoutes } from './routes/pushes.ts';
+import { regoPolicyRoutes } from './routes/rego-policies.ts';
 import { repositoryRoutes } from './routes/repositories.ts';
 import { restoreRoutes } from './routes/restore.ts';
 import { escapeGrainPath, resourceActionRoutes } from './routes/resource-actions.ts';
@@ -150,6 +151,7 @@ export async function buildApp(
       planRoutes(api, context);
       formRoutes(api, context);
       approvalRoutes(api, context);
+      regoPolicyRoutes(api, context);
       stateRoutes(api, context);
       hostKeyRoutes(api, context);
       parameterRoutes(api, context, waits);

@@ -34,6 +34,7 @@ export async function serveOpenApi(app: Api): Promise<void> {
         { name: 'Tokens', description: 'Logging in, and tokens for programs.' },
         { name: 'Workflows', description: 'Blueprints that run once, alone or on an environment.' },
         { name: 'Webhooks', description: "Calls to other services on environments' events." },
+        { name: 'Policies', description: 'Rego files that refuse a request, or send it for approval.' },
         { name: 'Operations', description: 'For whoever runs the server.' },
       ],
     },

@@ -13,6 +13,7 @@ import type { LaunchPlan } from '../environments/planning/plan-launch.ts';
 import { accepts, hasEnded } from '../environments/status.ts';
 import { type LockedEnvironment, withEnvironment } from '../environments/store/lock.ts';
 import { listOpen } from '../environments/store/operations.ts';
+import { type Judge, withJudge } from '../policies/verdicts.ts';
 import { type Problem, Refusal } from '../problem.ts';
 import { findGitTrouble, readFile, saveIfUnchanged, type StoredFile } from './file.ts';
 import { applySettings } from './settings.ts';
@@ -53,11 +54,12 @@ export async function applyFile(context: ServerContext, file: StoredFile): Promi
       ...{ appliedBlobId: file.blobId, appliedSettings: JSON.stringify(wanted.settings) },
     });
   if (!live) return launch(context, wanted, plan, applied);
-  const edit = async (locked: LockedEnvironment): Promise<void> => {
+  const edit = async (locked: LockedEnvironment, judge: Judge): Promise<void> => {
     await applied(locked.tx);
-    await applySettings(locked, wanted);
+    await applySettings(locked, wanted, judge);
   };
-  if (fingerprint === file.fingerprint) return withEnvironment(context, live.id, edit);
+  if (fingerprint === file.fingerprint)
+    return withJudge((judge) => withEnvironment(context, live.id, (locked) => edit(locked, judge)));
 
   await submitOperation(context, file.space, live.id, {
     actor: wanted.actor,
@@ -68,8 +70,8 @@ export async function applyFile(context: ServerContext, file: StoredFile): Promi
       references: wanted.request.references,
       reviewsRemoval: !wanted.settings.approvesRemoval,
     },
-    async alongside(locked) {
-      await edit(locked);
+    async alongside(locked, judge) {
+      await edit(locked, judge);
       await withdrawUpdates(locked, SUPERSEDED);
     },
   });

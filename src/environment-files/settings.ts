@@ -2,14 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { demand } from '../access/people/permissions.ts';
 import type { EnvironmentSettings } from '../blueprint/model.ts';
 import { changeCollaborators, changeLabels, renameEnvironment } from '../environments/commands/edit.ts';
-import { renew } from '../environments/commands/reschedule.ts';
+import { removeEnd, renew } from '../environments/commands/reschedule.ts';
 import { retag } from '../environments/commands/retag.ts';
 import { type LockedEnvironment, saveEnvironment } from '../environments/store/lock.ts';
+import type { Judge } from '../policies/verdicts.ts';
 import { Refusal } from '../problem.ts';
 import type { Wanted } from './wanted.ts';
 
 /** Makes the edits that the file's `environment` map has had since it was last applied. Other edits by hand stay. */
-export async function applySettings(locked: LockedEnvironment, wanted: Wanted): Promise<void> {
+export async function applySettings(locked: LockedEnvironment, wanted: Wanted, judge: Judge): Promise<void> {
   const { file, settings, request, actor } = wanted;
   // Settings that an earlier release stored have no `viewers`.
   const before = {
@@ -43,9 +44,12 @@ export async function applySettings(locked: LockedEnvironment, wanted: Wanted): 
     await saveEnvironment(locked, {}, { description: settings.description ?? null });
   if (differs('tags')) await retag(locked, request.tags);
   if (!differs('duration')) return;
-  if (settings.duration === undefined) await saveEnvironment(locked, {}, { scheduledEndAt: null });
-  else await renew(locked, { duration: settings.duration });
-  locked.events.push({ type: 'request', action: 'reschedule', actor: actor.name });
+  const { duration } = settings;
+  const extender = { actor, judge };
+  const isMoved = await (duration === undefined
+    ? removeEnd(locked, extender)
+    : renew(locked, { duration }, extender));
+  if (isMoved) locked.events.push({ type: 'request', action: 'reschedule', actor: actor.name });
 }
 
 async function requireOwner(

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { RegoPolicy } from '../db/generated/client.ts';
 import { Refusal } from '../problem.ts';
+import { findDataKeys } from './data-keys.ts';
 import {
   CAPABILITIES_FILE,
   describeError,
@@ -15,7 +16,7 @@ import { isPackageName, PACKAGES } from './packages.ts';
 
 const MOST_ERRORS = 10;
 
-export type Compiled = Pick<RegoPolicy, 'source' | 'packageName' | 'isV0'>;
+export type Compiled = Pick<RegoPolicy, 'source' | 'packageName' | 'isV0' | 'dataKeys'>;
 
 const terms = z.array(z.object({ value: z.unknown() }));
 const parsedModule = z.object({
@@ -28,7 +29,12 @@ export async function compilePolicy(path: string, source: string): Promise<Compi
   try {
     const isV0 = await isOnlyV0(path, source);
     const { stdout } = await runOpa({ source, isV0, data: '{}' }, ['parse', '--format=json', POLICY_FILE]);
-    return { source, isV0, packageName: packageOf(path, readPrinted(stdout, parsedModule)) };
+    const packageName = packageOf(path, readPrinted(stdout, parsedModule));
+    // A file's own rules are under `data` too.
+    const dataKeys = [...new Set(findDataKeys(JSON.parse(stdout)))].filter(
+      (key) => !packageName.startsWith(`${key}.`),
+    );
+    return { source, isV0, packageName, dataKeys };
   } catch (error) {
     if (!(error instanceof OpaFailure)) throw error;
     const message = `"${path}" could not be compiled: ${error.message}.`;

@@ -53,14 +53,18 @@ const evaluation = z.object({
   errors: opaErrors,
 });
 
-/** The enabled policies of a package that bind a space. Without any, nothing else here need be called. */
+/** The enabled policies of these packages that bind a space. Without any, nothing else here need be called. */
 export function listBinding(
   queries: Queries,
   spaceId: number,
-  packageName: PackageName,
+  ...packages: PackageName[]
 ): Promise<RegoPolicy[]> {
   return queries.regoPolicy.findMany({
-    where: { packageName, isEnabled: true, OR: [{ allSpaces: true }, { allowedSpaceIds: { has: spaceId } }] },
+    where: {
+      packageName: { in: packages },
+      isEnabled: true,
+      OR: [{ allSpaces: true }, { allowedSpaceIds: { has: spaceId } }],
+    },
     orderBy: { name: 'asc' },
   });
 }

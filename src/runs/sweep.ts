@@ -5,6 +5,7 @@ import { isDatabaseUnavailable } from '../db/errors.ts';
 import { enqueue, removeDeadJobs } from '../db/queue.ts';
 import { expireReview, findExpiredReviews } from '../environments/commands/cancel.ts';
 import { endIfDue } from '../environments/commands/end.ts';
+import { expireExtensions, findExpiredExtensions } from '../environments/commands/extensions.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { findOverdue, findStalled, QUEUE_TASK } from '../environments/store/operations.ts';
 import { beginOrStopRun, findDueRuns } from '../workflows/begin-run.ts';
@@ -51,6 +52,9 @@ export async function sweep(context: ServerContext, log: Logger, servingSeconds:
 
   const unreviewed = await attempt(findExpiredReviews(leases));
   for (const id of unreviewed ?? []) await change(id, () => expireReview(impatient, id));
+
+  const unapproved = await attempt(findExpiredExtensions(leases));
+  for (const id of unapproved ?? []) await change(id, () => expireExtensions(impatient, id));
 
   const stalled = (await attempt(findStalled(leases))) ?? [];
   await attempt(

@@ -18,9 +18,10 @@ export function deadlineAfter(minutes: number): Date {
   return new Date(Date.now() + minutes * 60_000);
 }
 
-/** Starts the run's launch with its environment as that is now, unless the environment is being changed. */
+/** Starts the run's launch with its environment as that is now, unless the environment is being changed or a policy holds the run. */
 export async function beginRun(locked: LockedEnvironment, run: WorkflowRun, launchId: string): Promise<void> {
-  const { tx, keyring } = locked;
+  const { tx, keyring, environment } = locked;
+  if (environment.settings.hold) return;
   const bound = run.scope === 'space' ? undefined : await holdBound(locked, run);
   if (bound === 'busy') return;
   if (bound && 'code' in bound) return stopWorkflow(locked, bound);
@@ -73,6 +74,7 @@ export function findDueRuns(queries: Queries, only?: string): Promise<DueRun[]> 
     FROM environments e JOIN workflow_runs w ON w.environment_id = e.id
     LEFT JOIN environments b ON b.id = w.bound_environment_id
     WHERE e.status = 'in_progress' AND NOT e.runs_held AND e.settings::json ->> 'isCancelled' IS NULL
+      AND e.settings::json -> 'hold' IS NULL
       AND (${isLate} OR (w.begun_at IS NULL AND coalesce(b.status <> ALL (${BEING_CHANGED}::environment_status[]), true)))
       ${only === undefined ? Prisma.empty : Prisma.sql`AND e.id = ${only}`}
     ORDER BY e.started_at LIMIT ${RUNS_A_SWEEP}`;

@@ -71,13 +71,13 @@ export function startRun(
       event: trigger?.type === 'event' ? trigger.event : undefined,
       deadline: deadlineAfter(LONGEST_WAIT_MINUTES),
     };
-    const operationId = await createEnvironment(context, space, {
+    const created = await createEnvironment(context, space, {
       ...{ request: launch, plan, actor, idempotency },
       begin: async (locked, launchId) => {
         await beginRun(locked, await locked.tx.workflowRun.create({ data }), launchId);
       },
     });
-    return { id, operationId, warnings: plan.notices };
+    return { id, ...created };
   });
 }
 
@@ -118,7 +118,9 @@ export async function planRun(
   const bound =
     request.target && (await readBound(db.prisma, keyring, request.target, sight, workflow.resourceTypes));
   const plan = await planLaunch(context, space, launch, caller, { checked, bound: bound?.values });
-  return { launch, plan, sight, workflow, timeoutMinutes: renderTimeout(plan, workflow.timeout) };
+  const timeoutMinutes = renderTimeout(plan, workflow.timeout);
+  const run = { timeoutMinutes, boundEnvironmentId: request.target?.environmentId };
+  return { launch, plan: { ...plan, run }, sight, workflow, timeoutMinutes };
 }
 
 function renderTimeout({ resolved }: LaunchPlan, template = ''): number {

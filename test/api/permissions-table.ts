@@ -63,7 +63,8 @@ export const TABLE: [string[], string][] = [
   [PEOPLE, `POST /api/accounts/terminal/approve; PUT /api/accounts/me/password`],
   [
     MEMBERS,
-    `POST S/environments; POST S/sandbox; POST S/plans; POST S/input_forms; PUT S/environments/by-name/:name`,
+    `POST S/environments; POST S/sandbox; POST S/plans; POST S/input_forms; PUT S/environments/by-name/:name;
+     GET S/environments/consumption/run_policies`,
   ],
   [PARTICIPANTS, `POST E/approvals/:approval`],
   [DEVELOPERS, `GET S/service_accounts`],
@@ -137,6 +138,8 @@ export const TABLE: [string[], string][] = [
   [
     ADMINS,
     `GET /metrics; POST /api/spaces; DELETE S; GET /api/settings/audit;
+     GET /api/policies; POST /api/policies; GET /api/policies/:name; PATCH /api/policies/:name;
+     DELETE /api/policies/:name; POST /api/policies/:name/update;
      GET /api/settings/webhooks; PUT /api/settings/webhooks;
     GET /api/settings/restore; POST /api/settings/restore/resume;
      GET /api/accounts/users; POST /api/accounts/users;

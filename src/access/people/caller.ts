@@ -32,6 +32,14 @@ export interface TokenLimit {
 
 export const ADMIN: Caller = { email: ADMIN_EMAIL, isAdmin: true, groups: [], roles: new Map() };
 
+/** As the API and Rego policies name them. */
+export const SPACE_ROLE = {
+  viewer: 'Space Viewer',
+  member: 'Space Member',
+  developer: 'Space Developer',
+  space_admin: 'Space Admin',
+} as const satisfies Record<SpaceRole, string>;
+
 const RANKS: SpaceRole[] = Object.values(SpaceRole);
 
 export function roleIn({ isAdmin, roles }: Caller, spaceId: number): SpaceRole | undefined {

@@ -60,6 +60,9 @@ export function editGroup(
     const group = await findGroup(tx, name);
     requireVersion(`The group "${name}"`, versionOf(group), version);
     await requireFreeName(tx, fields.name ?? name, group.id);
+    await tx.$executeRaw`
+      UPDATE rego_policies SET approver_groups = array_replace(approver_groups, lower(${name}), lower(${fields.name ?? name}))
+      WHERE lower(${name}) = ANY (approver_groups)`;
     const edited = await fill(tx, group.id, fields);
     if (edited.idpIdentifier === group.idpIdentifier) return edited;
     await tx.membership.deleteMany({ where: { groupId: group.id, fromProvider: true } });

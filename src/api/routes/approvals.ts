@@ -13,14 +13,16 @@ const tags = ['Environments'];
 const approvalSchema = z
   .object({
     id: z.string(),
-    grain: z.string().describe('Empty for the review of a whole update.'),
-    operation_id: z.string(),
+    grain: z.string().describe('Empty for the review of a whole update, and for what a Rego policy asks.'),
+    operation_id: z.string().describe('Empty for an extension.'),
     name: z.string(),
     message: z
       .string()
       .nullable()
       .describe("The blueprint's message, the plan to be applied, or what the update does."),
     run: z.string().nullable().describe('The plan run that it is about.'),
+    policy: z.string().nullable().describe('The Rego policy that asks for it.'),
+    asked_by: z.string().nullable().describe('Whose request that policy holds back.'),
     users: z.array(z.string()),
     groups: z.array(z.string()),
     barred_users: z
@@ -76,7 +78,7 @@ export function approvalRoutes(api: Api, context: DatabaseContext): void {
         tags,
         params: inEnvironment.extend({ approval: z.string() }),
         body: decisionBody,
-        response: { 200: decided, ...errorReplies(404, 409) },
+        response: { 200: decided, ...errorReplies(404, 409, 422) },
       },
     },
     async ({ params, body: { decision, comment }, caller, place }) => {
@@ -101,6 +103,8 @@ function present(approval: Approval): z.infer<typeof approvalSchema> {
     operation_id: approval.operationId ?? '',
     barred_users: approval.barredUsers.length > 0 ? approval.barredUsers : undefined,
     run: approval.runId,
+    policy: approval.askedBy === null ? null : name,
+    asked_by: approval.askedBy,
     requested_at: approval.requestedAt.toISOString(),
     decided_by: approval.decidedBy,
     decided_at: approval.decidedAt?.toISOString(),

@@ -7,7 +7,7 @@ import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, ENVIRONMENT, inEnvironment } from '../route.ts';
 import { inputSchema, presentInput } from '../wire/blueprints.ts';
 import { flag, time } from '../wire/fields.ts';
-import { errorReplies } from '../wire/problems.ts';
+import { acceptIfAwaiting, errorReplies, warningsField } from '../wire/problems.ts';
 
 const shared = { tags: ['Environments'], params: inEnvironment };
 
@@ -46,6 +46,8 @@ const actionSchema = z
     schedule: z.object({ cron: z.string(), timezone: z.string(), next_run_at: time.nullable() }).nullable(),
   })
   .meta({ id: 'Action' });
+
+const protection = z.object({ enabled: z.boolean(), warnings: warningsField }).meta({ id: 'Protection' });
 
 const protectionChange = z
   .object({ enabled: flag })
@@ -115,14 +117,15 @@ export function deployedRoutes(api: Api, context: DatabaseContext): void {
         description: 'While it is on, nothing ends the environment or removes a grain, a schedule included.',
         body: protectionChange,
         response: {
-          200: z.object({ enabled: z.boolean() }).meta({ id: 'Protection' }),
-          ...errorReplies(404, 409),
+          200: protection,
+          202: protection,
+          ...errorReplies(404, 409, 422),
         },
       },
     },
-    async ({ params, body, caller }) => {
-      await protectEnvironment(context, params.id, body.enabled, caller);
-      return body;
+    async ({ params, body, caller }, reply) => {
+      const approvals = await protectEnvironment(context, params.id, body.enabled, caller);
+      return { enabled: body.enabled && approvals.length === 0, ...acceptIfAwaiting(reply, approvals) };
     },
   );
 }

@@ -1,10 +1,11 @@
 import { z } from 'zod';
+import { SPACE_ROLE } from '../../access/people/caller.ts';
 import { grantRole, listMembers, removeMember } from '../../access/people/members.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { done } from '../wire/fields.ts';
-import { email, shownSpaceRole, SPACE_ROLE, spaceRole } from '../wire/people.ts';
+import { email, shownSpaceRole, spaceRole } from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['People'];

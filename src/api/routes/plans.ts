@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { confineLaunch } from '../../environments/commands/launch.ts';
 import type { ServerContext } from '../../environments/context.ts';
+import { actorOf } from '../../environments/model/events.ts';
+import { askAboutLaunch, warnOfApproval } from '../../environments/planning/ask-policies.ts';
 import { planLaunch } from '../../environments/planning/plan-launch.ts';
 import { previewOf } from '../../environments/views/preview.ts';
+import { withJudge } from '../../policies/verdicts.ts';
 import { planRun } from '../../workflows/start-run.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { pinnedSource, shownValue } from '../wire/grains.ts';
@@ -54,12 +57,14 @@ export function planRoutes(api: Api, context: ServerContext): void {
       },
     },
     async ({ body, caller, space }) => {
-      const plan = await asLaunchOrRun(
+      const { launch, plan } = await asLaunchOrRun(
         body,
         await confineLaunch(context.catalog, space, caller, readLaunch(body, caller.email)),
-        (request) => planLaunch(context, space, request, caller),
-        async (request) => (await planRun(context, space, request, caller)).plan,
+        async (request) => ({ launch: request, plan: await planLaunch(context, space, request, caller) }),
+        (request) => planRun(context, space, request, caller),
       );
+      const asking = { queries: context.db.prisma, keyring: context.keyring, space, asker: actorOf(caller) };
+      const approvals = await withJudge((judge) => askAboutLaunch({ ...asking, judge }, launch, plan));
       const { grains, ...preview } = await previewOf(plan);
       return {
         ...preview,
@@ -72,7 +77,7 @@ export function planRoutes(api: Api, context: ServerContext): void {
           depends_on: dependsOn,
           will_run: wanted === undefined ? ('depends' as const) : wanted ? ('yes' as const) : ('no' as const),
         })),
-        warnings: plan.warnings.map(presentProblem),
+        warnings: [...plan.warnings, ...approvals.map(warnOfApproval)].map(presentProblem),
       };
     },
   );

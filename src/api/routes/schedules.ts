@@ -1,6 +1,7 @@
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
-import { setPolicy } from '../../catalog/policies.ts';
 import type { Caller } from '../../access/people/caller.ts';
+import { setPolicy } from '../../catalog/policies.ts';
 import { reschedule } from '../../environments/commands/reschedule.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { actorOf } from '../../environments/model/events.ts';
@@ -8,7 +9,7 @@ import type { Schedule } from '../../environments/planning/schedule.ts';
 import { type Api, ENVIRONMENT, inEnvironment, namedInSpace, SPACE } from '../route.ts';
 import { givenTime, idempotencyHeaders, text, time, versionHeaders } from '../wire/fields.ts';
 import { policiesBody, policiesSchema, presentPolicies, readPolicies } from '../wire/policies.ts';
-import { errorReplies, warningsField } from '../wire/problems.ts';
+import { acceptIfAwaiting, errorReplies, warningsField } from '../wire/problems.ts';
 
 const newEnd = z.object({ scheduled_end_time: time, warnings: warningsField }).meta({ id: 'ScheduledEnd' });
 const extension = z
@@ -17,21 +18,22 @@ const extension = z
 
 const config = { permission: 'operator', deployment: 'changes' } as const;
 const shared = {
+  description: 'The reply is 202, with the end unchanged, when a Rego policy requires an approval first.',
   tags: ['Environments'],
   params: inEnvironment,
-  response: { 200: newEnd, ...errorReplies(404, 409, 422) },
+  response: { 200: newEnd, 202: newEnd, ...errorReplies(404, 409, 422) },
 };
 
 export function scheduleRoutes(api: Api, context: ServerContext): void {
   async function move(
+    reply: FastifyReply,
     id: string,
     schedule: Schedule,
     caller: Caller,
     key?: string,
   ): Promise<z.infer<typeof newEnd>> {
-    return {
-      scheduled_end_time: (await reschedule(context, id, schedule, actorOf(caller), key)).toISOString(),
-    };
+    const { endAt, warnings } = await reschedule(context, id, schedule, actorOf(caller), key);
+    return { scheduled_end_time: endAt.toISOString(), ...acceptIfAwaiting(reply, warnings) };
   }
 
   api.put(
@@ -46,7 +48,8 @@ export function scheduleRoutes(api: Api, context: ServerContext): void {
         body: extension,
       },
     },
-    ({ params, body, headers, caller }) => move(params.id, body, caller, headers['idempotency-key']),
+    ({ params, body, headers, caller }, reply) =>
+      move(reply, params.id, body, caller, headers['idempotency-key']),
   );
 
   api.put(
@@ -60,7 +63,7 @@ export function scheduleRoutes(api: Api, context: ServerContext): void {
         querystring: z.object({ value: givenTime }),
       },
     },
-    ({ params, query, caller }) => move(params.id, { endAt: query.value }, caller),
+    ({ params, query, caller }, reply) => move(reply, params.id, { endAt: query.value }, caller),
   );
 
   api.put(

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SPACE_ROLE } from '../../access/people/caller.ts';
 import {
   createServiceAccount,
   listServiceAccounts,
@@ -10,7 +11,7 @@ import type { DatabaseContext } from '../../environments/context.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, namedInSpace, SPACE } from '../route.ts';
 import { done, time } from '../wire/fields.ts';
-import { shownSpaceRole, SPACE_ROLE, spaceRole } from '../wire/people.ts';
+import { shownSpaceRole, spaceRole } from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['People'];

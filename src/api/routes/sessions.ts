@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { recordDeed } from '../../access/audit.ts';
-import { roleIn } from '../../access/people/caller.ts';
+import { roleIn, SPACE_ROLE } from '../../access/people/caller.ts';
 import { type Issued, logIn, logOut } from '../../access/people/tokens.ts';
 import { changeOwnPassword, isUser } from '../../access/people/users.ts';
 import { listSpaces } from '../../access/spaces.ts';
@@ -17,7 +17,6 @@ import {
   presentIssued,
   shownAccountRole,
   shownSpaceRole,
-  SPACE_ROLE,
 } from '../wire/people.ts';
 import { errorReplies } from '../wire/problems.ts';
 

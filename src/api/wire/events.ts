@@ -148,7 +148,7 @@ function describe(event: Happened): string {
     case 'run':
       return `Run ${event.run} (${event.phase} ${event.grain}): ${event.status.replace('_', ' ')}`;
     case 'approval':
-      return `Approval for ${event.grain || 'the update'}: ${event.status}`;
+      return `Approval for ${event.grain || 'the request'}: ${event.status}`;
     case 'operation':
       return `Operation ${event.operation} (${event.kind.replace('_', ' ')}): ${event.status}`;
     case 'drift':

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { SPACE_ROLE } from '../../access/people/caller.ts';
 import type { GroupFields, GroupView } from '../../access/people/groups.ts';
 import type { Issued } from '../../access/people/tokens.ts';
 import { emailSchema, type UserFields, type UserView, versionOfUser } from '../../access/people/users.ts';
@@ -6,13 +7,6 @@ import { versionOf } from '../../access/versions.ts';
 import { SpaceRole } from '../../db/generated/enums.ts';
 import { isJsonObject } from '../../json.ts';
 import { name, oneOf, pathName, text, time, version } from './fields.ts';
-
-export const SPACE_ROLE = {
-  viewer: 'Space Viewer',
-  member: 'Space Member',
-  developer: 'Space Developer',
-  space_admin: 'Space Admin',
-} as const satisfies Record<SpaceRole, string>;
 
 export const email = z.string().pipe(emailSchema);
 export const password = z.string().max(1000).meta({ format: 'password' });

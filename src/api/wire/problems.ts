@@ -1,3 +1,4 @@
+import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { Problem } from '../../problem.ts';
 
@@ -73,4 +74,14 @@ export function errorReply(status: keyof typeof MEANING): object {
 export function presentProblem(problem: Problem): z.infer<typeof problemSchema> {
   const words = problem.code.replaceAll('_', ' ');
   return { name: words.charAt(0).toUpperCase() + words.slice(1), ...problem };
+}
+
+/** Makes the reply a 202 if there are approvals to wait for, and gives its `warnings`. */
+export function acceptIfAwaiting(
+  reply: FastifyReply,
+  approvals: Problem[],
+): { warnings?: z.infer<typeof warningsField> } {
+  if (approvals.length === 0) return {};
+  reply.code(202);
+  return { warnings: approvals.map(presentProblem) };
 }

@@ -1,5 +1,5 @@
 import { Refusal } from '../../problem.ts';
-import { decide, isReview, listPending } from '../progress/approvals.ts';
+import { type Approval, decide, isReview, listPending } from '../progress/approvals.ts';
 import { changeEnvironment } from '../progress/change.ts';
 import { aside } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
@@ -15,12 +15,16 @@ export const act: Action = ([idOrName = '', grain], options) =>
       const message = `${grain === undefined ? 'The environment' : `The grain "${grain}"`} awaits no approval.`;
       throw new Refusal('conflict', { code: 'approval_not_found', message });
     }
-    // One denial withdraws the grain's other approvals.
-    const chosen = deny ? new Map(pending.map((approval) => [approval.grain, approval])).values() : pending;
-    for (const approval of chosen) {
+    for (const approval of pending) {
+      // One denial withdraws the other approvals of its grain or its request.
+      if (deny && !(await listPending(target)).some(({ id }) => id === approval.id)) continue;
       await decide(target, approval, { decision: deny ? 'deny' : 'approve', comment });
-      const subject = isReview(approval) ? 'the update' : `"${approval.name}" of ${approval.grain}`;
-      aside.say(plainLine(`${deny ? 'Denied' : 'Approved'} ${subject}.`));
+      aside.say(plainLine(`${deny ? 'Denied' : 'Approved'} ${nameSubject(approval)}.`));
     }
-    return deny ? undefined : pending[0]?.operation_id;
+    return deny ? undefined : pending.find(({ operation_id: id }) => id !== '')?.operation_id;
   });
+
+function nameSubject(approval: Approval): string {
+  if (approval.policy) return `what the policy "${approval.policy}" held back`;
+  return isReview(approval) ? 'the update' : `"${approval.name}" of ${approval.grain}`;
+}

@@ -36,16 +36,17 @@ export async function decide(
   await client.POST('/api/spaces/{space}/environments/{id}/approvals/{approval}', { params, body });
 }
 
-/** The approval of a whole update, and not of one grain. */
-export function isReview({ grain }: Approval): boolean {
-  return grain === '';
+/** The review of a whole update, and not what one grain or a Rego policy waits for. */
+export function isReview({ grain, policy }: Approval): boolean {
+  return grain === '' && !policy;
 }
 
 export function formatApproval({ paint }: Screen, approval: Approval): string {
-  const { grain, name, message } = approval;
-  const title = isReview(approval)
-    ? 'The update awaits a review'
+  const { grain, name, message, policy } = approval;
+  const awaited = policy
+    ? `The policy "${plainLine(policy)}" requires an approval`
     : `${paint('bold', plainLine(grain))} awaits the approval "${plainLine(name)}"`;
+  const title = isReview(approval) ? 'The update awaits a review' : awaited;
   return message ? `${title}:\n${indent(plain(message).trim())}` : `${title}.`;
 }
 

@@ -11,6 +11,8 @@ import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../sto
 import { isApprover, isBarred, mayDecide } from '../store/relationships.ts';
 import { currentOperation, saveSteps } from '../store/steps.ts';
 import { applyReviewed } from './begin.ts';
+import { decideExtension } from './decide-extension.ts';
+import { releaseHold } from './release-hold.ts';
 
 export interface ApprovalDecision {
   status: 'approved' | 'denied';
@@ -62,7 +64,8 @@ export function decideApproval(
       where: { id },
       data: { ...decision, decidedBy: caller.email, decidedAt: new Date() },
     });
-    await saveEnvironment(locked, { awaiting: environment.awaiting - 1 });
+    const { extension } = approval;
+    if (extension === null) await saveEnvironment(locked, { awaiting: environment.awaiting - 1 });
     events.push({
       type: 'approval',
       approvalId: id,
@@ -70,7 +73,8 @@ export function decideApproval(
       status: decision.status,
       actor: caller.email,
     });
-    await (decision.status === 'approved' ? goOn(locked, approval) : fail(locked, approval));
+    if (extension !== null) await decideExtension(locked, approval, extension);
+    else await (decision.status === 'approved' ? goOn(locked, approval) : fail(locked, approval));
     return approval;
   });
 }
@@ -116,7 +120,9 @@ async function goOn(
   locked: LockedEnvironment,
   { environmentId, grainKey: key, runId }: Approval,
 ): Promise<void> {
-  const { tx } = locked;
+  const { tx, environment } = locked;
+  const { hold } = environment.settings;
+  if (hold) return environment.awaiting === 0 ? releaseHold(locked, hold) : undefined;
   if (key === WHOLE_UPDATE) return applyReviewed(locked);
   if ((await tx.approval.count({ where: { environmentId, grainKey: key, status: 'pending' } })) > 0) return;
   const plan = runId && (await tx.run.findUnique({ where: { id: runId }, select: { retriesLeft: true } }));
@@ -134,8 +140,9 @@ async function fail(
   const message = `${String(decidedBy)} denied "${name}"${comment === null ? '.' : `: ${comment}`}`;
   const error = { code: 'approval_denied', message };
   const id = currentOperation(locked.environment);
-  if (key === WHOLE_UPDATE) return finishUnchanged(locked, { id, kind: 'update' }, 'failed', [error]);
+  const kind = locked.environment.settings.hold?.kind ?? 'update';
   await withdrawApprovals(locked, key);
+  if (key === WHOLE_UPDATE) return finishUnchanged(locked, { id, kind }, 'failed', [error]);
   await saveSteps(locked, new Map([[key, { error: JSON.stringify(error) }]]));
   await advance(locked, { type: 'finished', key, status: 'denied' });
 }

@@ -4,19 +4,24 @@ import { agentsOf, requireAgentsServe } from '../../agents/admins-only.ts';
 import type { Environment, Space } from '../../db/generated/client.ts';
 import { stringifyJson } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
+import { withJudge } from '../../policies/verdicts.ts';
 import { isPartial } from '../../protocol/api.ts';
 import type { ServerContext } from '../context.ts';
 import { runSteps, startOperation } from '../engine/advance.ts';
 import { finishUnchanged } from '../engine/finish.ts';
+import { holdOperation } from '../engine/hold.ts';
 import { updateTeardownInputs } from '../engine/teardown-inputs.ts';
 import type { OperationRequest, OperationSettings, UpdateRequest } from '../model/operations.ts';
 import { seal } from '../model/sealed.ts';
 import { readingOf } from '../model/values.ts';
+import { askAboutUpdate } from '../planning/ask-policies.ts';
 import { planOnGrains } from '../planning/plan-on-grains.ts';
 import { planUpdate, type UpdatePlan } from '../planning/plan-update.ts';
+import type { Asker } from '../planning/policy-input.ts';
 import { changeSteps } from '../planning/steps.ts';
+import type { NewApproval } from '../store/approvals.ts';
 import { loadOutline, WORKING_GRAINS } from '../store/grains.ts';
-import { type LockedEnvironment, saveEnvironment } from '../store/lock.ts';
+import { type LockedEnvironment, saveEnvironment, wantedRevision } from '../store/lock.ts';
 import { markFinished, markStarted } from '../store/operations.ts';
 import { insertRevision, loadNodes } from '../store/revisions.ts';
 import { currentOperation, loadSteps } from '../store/steps.ts';
@@ -32,7 +37,7 @@ export async function planOperation(
   space: Space,
   environment: Environment,
   request: OperationRequest,
-  asker: { isAdmin: boolean },
+  asker: Asker,
 ): Promise<Begin> {
   const { prisma } = context.db;
   const requireServed = async (more: string[] = []): Promise<void> => {
@@ -42,7 +47,13 @@ export async function planOperation(
   if (isUpdate(request)) {
     const plan = await planUpdate(context, space, environment, request);
     await requireServed(plan.agents);
-    return (locked, id) => beginUpdate(locked, id, request, plan);
+    // A preview changes nothing, and an update after a failed teardown only serves the next teardown.
+    const deploys = request.kind === 'update' && environment.status !== 'terminating_failed';
+    const asking = { queries: prisma, keyring: context.keyring, space, asker };
+    const approvals = deploys
+      ? await withJudge((judge) => askAboutUpdate({ ...asking, judge }, environment.id, plan.revision))
+      : [];
+    return (locked, id) => beginUpdate(locked, id, request, plan, approvals);
   }
 
   const { steps, named, parameters } = await planOnGrains(context, environment, request);
@@ -115,6 +126,7 @@ async function beginUpdate(
   id: string,
   request: OperationRequest & UpdateRequest,
   plan: UpdatePlan,
+  approvals: NewApproval[],
 ): Promise<void> {
   const { kind, reviewsRemoval, options, isFromMember } = request;
   const review = reviewsRemoval ? plan.removesGrains : request.review;
@@ -139,8 +151,27 @@ async function beginUpdate(
     ...(takesAway && { takesAway }),
   };
   await saveEnvironment(locked, { previewRevision: revision });
+  const start = { review: review === true, scope: plan.scope };
+  if (approvals.length === 0) await startUpdate(locked, id, { ...start, kind, settings });
+  else await holdOperation(locked, id, { ...settings, hold: { ...start, kind: 'update' } }, approvals);
+}
+
+interface UpdateStart {
+  kind: UpdateRequest['kind'];
+  review: boolean;
+  scope: UpdatePlan['scope'];
+  settings: OperationSettings;
+}
+
+/** Starts to preview or to deploy the environment's `previewRevision`. */
+export async function startUpdate(
+  locked: LockedEnvironment,
+  id: string,
+  { kind, review, scope, settings }: UpdateStart,
+): Promise<void> {
+  const revision = wantedRevision(locked);
   if (review) settings.parameters = await digestParameters(locked, revision);
-  const steps = changeSteps(await loadOutline(locked, WORKING_GRAINS), plan.scope);
+  const steps = changeSteps(await loadOutline(locked, WORKING_GRAINS), scope);
   await startOperation(locked, {
     ...{ id, revision, steps, settings },
     mode: kind === 'preview' || review ? 'preview' : 'change',

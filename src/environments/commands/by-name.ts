@@ -13,6 +13,7 @@ import { requireAccepts } from '../status.ts';
 import { locateEnvironment, visibleTo } from '../store/relationships.ts';
 import { saveDriftSchedule } from '../store/schedules.ts';
 import { NameTaken } from './create.ts';
+import { warnOfExtensions } from './extensions.ts';
 import { launch, type Launched } from './launch.ts';
 import { setProtection } from './protect.ts';
 import { renew } from './reschedule.ts';
@@ -103,19 +104,19 @@ async function update(
       isByName: true,
       isFromMember,
     },
-    async alongside(locked) {
+    async alongside(locked, judge) {
       // An update after a failed teardown deploys nothing, and a pipeline would take that for a deploy.
       requireAccepts(locked.environment.status, 'operated on');
-      await renew(locked, request);
+      await renew(locked, request, { actor: actorOf(caller), judge });
       if (request.tags.length > 0) await retag(locked, request.tags, isFromMember);
       if (driftSchedule !== undefined) await saveDriftSchedule(locked, driftSchedule);
       // A body that leaves it out, or has Torque's default, takes no protection away.
       if (!isProtected || locked.environment.isProtected) return;
       demand(caller, 'owner', place, 'Protecting an environment');
-      await setProtection(locked, true, caller);
+      await setProtection(locked, true, caller, judge);
     },
   });
-  return { id, operationId, warnings: [] };
+  return { id, operationId, warnings: await warnOfExtensions(context.db.prisma, id) };
 }
 
 async function targetOf(

@@ -3,13 +3,11 @@ import { type Problem, Refusal } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { cancelSteps, stopOperation } from '../engine/advance.ts';
 import { finishUnchanged, finishWithoutDeploy } from '../engine/finish.ts';
-import { WHOLE_UPDATE, withdrawApprovals } from '../store/approvals.ts';
+import { APPROVAL_HOURS, WHOLE_UPDATE, withdrawApprovals } from '../store/approvals.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
 import { listOpen, type OpenOperation } from '../store/operations.ts';
 import { cancelRuns, type RunRef } from '../store/runs.ts';
 import { operationNotFound } from '../views/operations.ts';
-
-const REVIEW_HOURS = 24;
 
 /** Stops one run, which fails its grain without a retry. The environment's other branches go on. */
 export function cancelRun(
@@ -84,21 +82,29 @@ export async function stopWorkflow(locked: LockedEnvironment, stopReason: Proble
   await cancelOpen(locked, launch, stopReason);
 }
 
-/** The environments whose update has waited too long for its review. Until it expires, it holds up all that follows. */
+/** The environments whose operation has waited too long for its review or a policy's approval. Until it expires, it holds up all that follows. */
 export async function findExpiredReviews(queries: Queries, only?: string): Promise<string[]> {
   const rows = await queries.$queryRaw<{ id: string }[]>`
     SELECT o.environment_id AS id FROM operations o JOIN approvals a ON a.operation_id = o.id AND a.grain_key = ${WHOLE_UPDATE}
     WHERE o.status = 'running' AND a.status = 'pending' AND o.environment_id = coalesce(${only ?? null}, o.environment_id)
-      AND a.requested_at < now() - make_interval(hours => ${REVIEW_HOURS})`;
+      AND a.requested_at < now() - make_interval(hours => ${APPROVAL_HOURS})`;
   return rows.map(({ id }) => id);
 }
 
 export function expireReview(context: DatabaseContext, environmentId: string): Promise<void> {
   return withEnvironment(context, environmentId, async (locked) => {
-    const { operationId: id } = locked.environment;
+    const {
+      operationId: id,
+      settings: { hold },
+    } = locked.environment;
     if (id === null || (await findExpiredReviews(locked.tx, environmentId)).length === 0) return;
     await withdrawApprovals(locked);
-    const message = `Nobody reviewed the update within ${String(REVIEW_HOURS)} hours, so nothing was changed.`;
+    if (hold) {
+      const message = `Nobody approved the ${hold.kind} within ${String(APPROVAL_HOURS)} hours, so nothing was deployed.`;
+      const expired = { code: 'approval_expired', message, hint: 'Ask again.' };
+      return finishUnchanged(locked, { id, kind: hold.kind }, 'cancelled', [expired]);
+    }
+    const message = `Nobody reviewed the update within ${String(APPROVAL_HOURS)} hours, so nothing was changed.`;
     const expired = { code: 'review_expired', message, hint: 'Send it again, for a fresh preview.' };
     await finishUnchanged(locked, { id, kind: 'update' }, 'cancelled', [expired]);
   });

@@ -1,7 +1,13 @@
+import type { Queries } from '../../db/database.ts';
 import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
+import { type Judge, withJudge } from '../../policies/verdicts.ts';
+import type { Problem } from '../../problem.ts';
 import type { DatabaseContext } from '../context.ts';
 import { startOperation } from '../engine/advance.ts';
+import { holdOperation } from '../engine/hold.ts';
 import type { Actor } from '../model/events.ts';
+import type { Hold } from '../model/operations.ts';
+import { askAboutLaunch, warnOfApproval } from '../planning/ask-policies.ts';
 import { type LaunchPlan, type LaunchRequest, requireRoom } from '../planning/plan-launch.ts';
 import { changeSteps } from '../planning/steps.ts';
 import { saveAttachment } from '../store/attachments.ts';
@@ -27,15 +33,21 @@ interface NewEnvironment {
   begin?: (locked: LockedEnvironment, operationId: string) => Promise<void>;
 }
 
+export interface Created {
+  operationId: string;
+  /** Where the launch does something else than its caller may expect. */
+  warnings: Problem[];
+}
+
 /** A launch that needs its name for itself has come second. */
 export class NameTaken extends Error {}
 
-/** Stores a planned environment and starts its launch, in one transaction. Gives the operation's id. */
+/** Stores a planned environment and starts its launch, in one transaction, if the Rego policies let it. */
 export function createEnvironment(
   { db, keyring }: DatabaseContext,
   space: Space,
   { request, plan, actor, idempotency, begin }: NewEnvironment,
-): Promise<string> {
+): Promise<Created> {
   const { identity, blueprint, home, resolved } = plan;
   const isWorkflow = blueprint.workflow !== undefined;
   const status: EnvironmentStatus = isWorkflow ? 'in_progress' : 'launching';
@@ -64,7 +76,12 @@ export function createEnvironment(
     repositoryName: home?.store,
     isProtected: request.isProtected,
   };
-  return db.prisma.$transaction(async (tx) => {
+  const store = async (tx: Queries, judge: Judge): Promise<Created> => {
+    const approvals = await askAboutLaunch(
+      { queries: tx, keyring, space, judge, asker: actor },
+      request,
+      plan,
+    );
     if (request.needsOwnName && !(await claimName(tx, space.id, identity.name))) throw new NameTaken();
     await tx.environment.create({ data, select: { id: true } });
     if (!isWorkflow) await tx.tally.create({ data: { spaceId: space.id, change: 1 }, select: { id: true } });
@@ -95,14 +112,20 @@ export function createEnvironment(
         { type: 'environment', status, awaiting: false },
       );
       const id = await insertOperation(locked, { kind: 'launch', actor });
+      if (approvals.length > 0) {
+        const hold: Hold = { kind: 'launch', ...(!request.endAt && { delaysEnd: true }) };
+        await holdOperation(locked, id, { hold }, approvals);
+      }
       await (begin ?? startLaunch)(locked, id);
-      return id;
+      return { operationId: id, warnings: [...plan.notices, ...approvals.map(warnOfApproval)] };
     });
-  });
+  };
+  return withJudge((judge) => db.prisma.$transaction((tx) => store(tx, judge)));
 }
 
-/** Starts a stored launch, which deploys every grain. */
+/** Starts a stored launch, which deploys every grain. One that is held starts when it is approved. */
 export async function startLaunch(locked: LockedEnvironment, id: string): Promise<void> {
+  if (locked.environment.settings.hold) return;
   const outline = await loadOutline(locked);
   const steps = changeSteps(outline, { deploys: outline.map(({ key }) => key), forced: [], removals: [] });
   await startOperation(locked, { id, status: locked.environment.status, steps });

@@ -7,9 +7,16 @@ import { endNow } from '../engine/finish.ts';
 import { type Actor, SCHEDULER } from '../model/events.ts';
 import { PROTECTED } from '../planning/render-step.ts';
 import { accepts, hasEnded } from '../status.ts';
+import { withdrawExtensions } from '../store/approvals.ts';
 import { lockConnections } from '../store/connections.ts';
 import { type LockedEnvironment, saveEnvironment, withEnvironment } from '../store/lock.ts';
-import { findOverdue, insertOperation, listOpen, markFinished, markStarted } from '../store/operations.ts';
+import {
+  cancelWaiting,
+  findOverdue,
+  insertOperation,
+  markFinished,
+  markStarted,
+} from '../store/operations.ts';
 import { stopWorkflow } from './cancel.ts';
 import { unpublish } from './publish.ts';
 import { requireUnused } from './spare-users.ts';
@@ -71,6 +78,7 @@ async function tearDown(locked: LockedEnvironment, actor: Actor): Promise<string
   locked.events.push({ type: 'request', action: 'end', actor: actor.name });
   await unpublish(locked, actor.name);
   await cancelWaiting(locked);
+  await withdrawExtensions(locked);
   const id = await insertOperation(locked, { kind: 'end', actor });
   if (locked.environment.operationId === null) await startTeardown(locked, id);
   else {
@@ -90,6 +98,7 @@ async function abandon(
   locked.events.push({ type: 'request', action: ending, actor: actor.name });
   await unpublish(locked, actor.name);
   await cancelWaiting(locked);
+  await withdrawExtensions(locked);
   const options: JsonObject = ending === 'release' ? { release: true } : { force: true };
   const id = await insertOperation(locked, { kind: 'end', actor, options });
   await markStarted(locked, id, { revisionBefore: revision, revisionAfter: revision });
@@ -97,9 +106,4 @@ async function abandon(
   await stopOperation(locked);
   await markFinished(locked, id, 'succeeded');
   return id;
-}
-
-async function cancelWaiting(locked: LockedEnvironment): Promise<void> {
-  for (const { id, status } of await listOpen(locked.tx, locked.environment.id))
-    if (status === 'queued') await markFinished(locked, id, 'cancelled');
 }

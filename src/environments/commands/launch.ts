@@ -8,18 +8,15 @@ import { describeBlueprint } from '../../catalog/listings.ts';
 import { isUniqueViolation } from '../../db/errors.ts';
 import type { Space } from '../../db/generated/client.ts';
 import { stringifyJson } from '../../json-text.ts';
-import { type Problem, Refusal } from '../../problem.ts';
+import { Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import { actorOf } from '../model/events.ts';
 import { seal, unseal } from '../model/sealed.ts';
 import { type LaunchRequest, planLaunch } from '../planning/plan-launch.ts';
-import { createEnvironment, type Idempotency } from './create.ts';
+import { type Created, createEnvironment, type Idempotency } from './create.ts';
 
-export interface Launched {
+export interface Launched extends Created {
   id: string;
-  operationId: string;
-  /** Where the launch does something else than its caller may expect. */
-  warnings: Problem[];
 }
 
 /** Returns once the environment and its first runs are committed. A repeated key gives the first launch's id. */
@@ -37,13 +34,13 @@ export function launch(
       caller,
       plan.dryRuns.flatMap(({ agent }) => agent ?? []),
     );
-    const operationId = await createEnvironment(context, space, {
+    const created = await createEnvironment(context, space, {
       request,
       plan,
       actor: actorOf(caller),
       idempotency,
     });
-    return { id: plan.identity.id, operationId, warnings: plan.notices };
+    return { id: plan.identity.id, ...created };
   }
   return launchOnce(context, space, { key: idempotencyKey, request }, create);
 }

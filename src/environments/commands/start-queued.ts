@@ -43,7 +43,7 @@ async function startNext(context: ServerContext, environmentId: string): Promise
     if (isDatabaseUnavailable(error)) throw error;
     return fail(error instanceof Refusal ? error.problems : [problemOf(error)]);
   };
-  const asker = { isAdmin: operation.askedByAdmin };
+  const asker = { name: operation.actor, isAdmin: operation.askedByAdmin, trigger: operation.trigger };
   const begin = await planOperation(context, environment.space, environment, request, asker).catch(failFor);
 
   const ifStillNext = (start: Begin): Promise<void> =>

@@ -4,6 +4,7 @@ import type { Queries } from '../../db/database.ts';
 import type { EnvironmentStatus, Space } from '../../db/generated/client.ts';
 import { stringifyJson } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
+import { type Judge, withJudge } from '../../policies/verdicts.ts';
 import { Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import { wakeQueue } from '../engine/finish.ts';
@@ -25,7 +26,7 @@ export interface Submission {
   /** As on Torque's routes, it is refused while the environment is launching or updating. */
   needsSettled?: true;
   /** Further changes, which commit with it. */
-  alongside?: (locked: LockedEnvironment) => Promise<void>;
+  alongside?: (locked: LockedEnvironment, judge: Judge) => Promise<void>;
 }
 
 /** Starts an operation, or queues it behind those that are open. Gives its id. */
@@ -46,18 +47,19 @@ export async function submitOperation(
   const isBehindChange = environment.status === 'launching' || environment.status === 'updating';
   const begin = isBehindChange ? undefined : await planOperation(context, space, environment, request, actor);
 
-  return withEnvironment(context, environmentId, async (locked) => {
+  const store = async (locked: LockedEnvironment, judge: Judge): Promise<string> => {
     const twin = await findRepeat(locked.tx, keyring, environmentId, submission);
     if (twin !== undefined) return twin;
     requireAccepted(locked.environment.status, submission);
-    await submission.alongside?.(locked);
+    await submission.alongside?.(locked, judge);
     const open = await listOpen(locked.tx, environmentId);
     const id = await storeRequest(locked, submission, open);
     if (begin && open.length === 0 && locked.environment.version === environment.version)
       await begin(locked, id);
     else await waitInQueue(locked, request, open);
     return id;
-  });
+  };
+  return withJudge((judge) => withEnvironment(context, environmentId, (locked) => store(locked, judge)));
 }
 
 /** For the sweep, which has the lock. The request is resolved when it starts. */

@@ -5,10 +5,18 @@ import { type GrainOutline, shownPath, withDependents } from '../model/graph.ts'
 import { CHANGING } from '../model/operations.ts';
 import { changedOutlasting, isClean } from '../planning/steps.ts';
 import { hasFailed, isStopping } from '../status.ts';
+import { withdrawExtensions } from '../store/approvals.ts';
 import { disconnect } from '../store/connections.ts';
 import { clearRemoved, loadOutline, saveOutlasting } from '../store/grains.ts';
 import { isOperationStopping, type LockedEnvironment, saveEnvironment } from '../store/lock.ts';
-import { listOpen, markEnded, markFinished, type OpenOperation, QUEUE_TASK } from '../store/operations.ts';
+import {
+  cancelWaiting,
+  listOpen,
+  markEnded,
+  markFinished,
+  type OpenOperation,
+  QUEUE_TASK,
+} from '../store/operations.ts';
 import { discardRevision } from '../store/revisions.ts';
 import { syncActionSchedules } from '../store/schedules.ts';
 import { commitSteps, currentOperation, type StepRow } from '../store/steps.ts';
@@ -24,6 +32,8 @@ export async function finishOperation(locked: LockedEnvironment, steps: StepRow[
   const { tx, environment } = locked;
   const { mode, settings } = environment;
   const operation = await tx.operation.findUniqueOrThrow({ where: { id: currentOperation(environment) } });
+  if (settings.hold)
+    return finishUnchanged(locked, operation, 'cancelled', settings.stopReason && [settings.stopReason]);
   const outcome = outcomeOf({ ...operation, ...settings }, steps);
   if (mode === 'change') return finishChange(locked, operation, steps, outcome);
   const isStopped = isOperationStopping(locked);
@@ -58,9 +68,22 @@ export async function finishWithoutDeploy(
   await markFinished(locked, id, status, errors);
   locked.events.push({ type: 'operation', operationId: id, kind, status });
   if (locked.environment.isWorkflow) return finishWorkflow(locked, status, errors);
+  if (kind === 'launch' && locked.environment.status === 'launching') return endUnlaunched(locked, errors);
   const open = await wakeQueue(locked);
   if (locked.environment.status === 'updating' && CHANGING.includes(kind))
     await settle(locked, await loadOutline(locked), open);
+}
+
+/** For a launch that never got its approvals. There is nothing to tear down, and nothing may deploy it later. */
+async function endUnlaunched(locked: LockedEnvironment, errors: Problem[]): Promise<void> {
+  await cancelWaiting(locked);
+  await withdrawExtensions(locked);
+  await locked.tx.grain.updateMany({
+    where: { environmentId: locked.environment.id },
+    data: { status: 'dropped' },
+  });
+  await saveEnvironment(locked, { isProtected: false, runsHeld: false }, { errors: JSON.stringify(errors) });
+  await endNow(locked, 'ended');
 }
 
 /** Commits the steps to their grains, or discards them, and settles the environment. */

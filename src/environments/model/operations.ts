@@ -82,7 +82,17 @@ export interface OperationSettings {
   isCancelled?: true;
   /** Why a workflow's run is being stopped. */
   stopReason?: Problem;
+  hold?: Hold;
 }
+
+/** What an operation that waits for the approvals of Rego policies will do once it has them. */
+export type Hold =
+  /** With `delaysEnd` it was given a duration, which counts from the approval. */
+  | { kind: 'launch'; delaysEnd?: true }
+  | { kind: 'update'; review: boolean; scope: Record<'deploys' | 'forced' | 'removals', string[]> };
+
+/** A request that makes an environment last longer: a later end in ISO 8601, no end, or protection. */
+export type Extension = { endAt: string | null } | { isProtected: true };
 
 /** What a dry run found for one grain, or an action gave. */
 export interface Findings {

@@ -90,6 +90,8 @@ export interface LaunchPlan extends Preflight {
   policy: Policy;
   startedAt: Date;
   scheduledEndAt?: Date;
+  /** For a workflow's run. */
+  run?: { timeoutMinutes: number; boundEnvironmentId?: string };
   warnings: Problem[];
   /** For the launch's reply: fallback agents, and repositories that may be out of date. */
   notices: Problem[];

@@ -1,9 +1,12 @@
-import type { Approval } from '../../db/generated/client.ts';
+import type { Approval, Prisma } from '../../db/generated/client.ts';
 import { newId } from '../model/graph.ts';
 import { type LockedEnvironment, saveEnvironment } from './lock.ts';
 import { currentOperation } from './steps.ts';
 
-/** The grain's key and path in the approval of a whole update. */
+/** How long an approval that is not of one grain stays open. */
+export const APPROVAL_HOURS = 24;
+
+/** The grain's key and path in the review of a whole update, and in the approval that a Rego policy asks for. */
 export const WHOLE_UPDATE = '';
 
 export type NewApproval = Pick<Approval, 'grainKey' | 'grainPath' | 'name' | 'users' | 'groups'> & {
@@ -11,30 +14,40 @@ export type NewApproval = Pick<Approval, 'grainKey' | 'grainPath' | 'name' | 'us
   runId?: string;
   /** The blueprint's policy can forbid it too. */
   forbidsSelfApproval?: true;
+  /** These two are for what a Rego policy asks. */
+  askedBy?: string;
+  extension?: string;
 };
 
-/** Of a plan or an update, as opposed to a gate that the blueprint declares. */
-export function isReview({ runId, grainKey }: Pick<Approval, 'runId' | 'grainKey'>): boolean {
-  return runId !== null || grainKey === WHOLE_UPDATE;
+/** Of a plan or an update, as opposed to a gate that the blueprint declares or a Rego policy asks for. */
+export function isReview({
+  runId,
+  grainKey,
+  askedBy,
+}: Pick<Approval, 'runId' | 'grainKey' | 'askedBy'>): boolean {
+  return runId !== null || (grainKey === WHOLE_UPDATE && askedBy === null);
 }
 
 export async function openApprovals(locked: LockedEnvironment, requests: NewApproval[]): Promise<void> {
   const { tx, environment, events } = locked;
   if (requests.length === 0) return;
+  // An extension holds up no operation, so the environment does not count as awaiting it.
+  const isExtension = requests.some(({ extension }) => extension !== undefined);
   const own = {
     environmentId: environment.id,
-    operationId: currentOperation(environment),
+    operationId: isExtension ? null : currentOperation(environment),
     requestedAt: new Date(),
   };
-  const { requesters, isForbidden } = await findRequesters(locked, own.operationId);
+  const isForbidden = await blueprintForbidsSelfApproval(locked);
+  const requesters = own.operationId === null ? [] : await findRequesters(locked, own.operationId);
   const data = requests.map(({ forbidsSelfApproval = isForbidden, ...request }) => ({
     ...{ ...request, ...own, id: newId() },
-    barredUsers: forbidsSelfApproval ? requesters : [],
+    barredUsers: forbidsSelfApproval ? (request.askedBy ? [request.askedBy] : requesters) : [],
   }));
   await tx.approval.createMany({ data });
   for (const { id, grainPath: path } of data)
     events.push({ type: 'approval', approvalId: id, path, status: 'pending' });
-  environment.awaiting += requests.length;
+  if (!isExtension) environment.awaiting += requests.length;
   await tx.$executeRaw`
     UPDATE environments SET awaiting = ${environment.awaiting},
       approver_users = ARRAY(SELECT DISTINCT unnest(approver_users || ${requests.flatMap(({ users }) => users)}::text[])),
@@ -42,37 +55,37 @@ export async function openApprovals(locked: LockedEnvironment, requests: NewAppr
     WHERE id = ${environment.id}`;
 }
 
+/** Whether the blueprint's policy forbids approving one's own request. */
+async function blueprintForbidsSelfApproval({ tx, environment }: LockedEnvironment): Promise<boolean> {
+  const found = await tx.$executeRaw`
+    SELECT FROM environments e JOIN repositories r ON r.space_id = e.space_id AND r.name = e.repository_name
+    JOIN policies p ON p.repository_id = r.id AND p.blueprint_name = e.blueprint_name
+    WHERE e.id = ${environment.id} AND p.forbids_self_approval`;
+  return found > 0;
+}
+
 /**
- * Who asked for the operation, and whether the blueprint's policy forbids them to approve it. A file asks in the name of
- * its registrar. A reconcile deploys what an earlier operation asked for, so whoever asked for that counts too.
+ * Who asked for the operation. A file asks in the name of its registrar. A reconcile deploys what an earlier operation
+ * asked for, so whoever asked for that counts too.
  */
-async function findRequesters(
-  { tx }: LockedEnvironment,
-  operationId: string,
-): Promise<{ requesters: string[]; isForbidden: boolean }> {
-  const rows = await tx.$queryRaw<{ requester: string; isForbidden: boolean }[]>`
-    SELECT DISTINCT coalesce(u.email, asked.actor) AS requester, EXISTS (
-      SELECT FROM policies p JOIN repositories r ON r.id = p.repository_id
-      WHERE r.space_id = e.space_id AND r.name = e.repository_name AND p.blueprint_name = e.blueprint_name
-        AND p.forbids_self_approval) AS "isForbidden"
+async function findRequesters({ tx }: LockedEnvironment, operationId: string): Promise<string[]> {
+  const rows = await tx.$queryRaw<{ requester: string }[]>`
+    SELECT DISTINCT coalesce(u.email, asked.actor) AS requester
     FROM operations o JOIN environments e ON e.id = o.environment_id
     JOIN operations asked ON asked.environment_id = e.id AND (asked.id = o.id
       OR (o.kind = 'reconcile' AND asked.kind IN ('launch', 'update') AND asked.revision_after = e.revision))
     LEFT JOIN environment_files f ON f.environment_id = e.id AND asked.trigger = 'file'
     LEFT JOIN users u ON u.id = f.registrar_id
     WHERE o.id = ${operationId} ORDER BY requester`;
-  return {
-    requesters: rows.map(({ requester }) => requester),
-    isForbidden: rows.some((row) => row.isForbidden),
-  };
+  return rows.map(({ requester }) => requester);
 }
 
-/** Closes the open approvals of one grain, or of all. Gives the keys of the grains that waited for them. */
+/** Closes the open approvals of one grain, or of the whole operation. Gives the keys of the grains that waited for them. */
 export async function withdrawApprovals(locked: LockedEnvironment, grainKey?: string): Promise<string[]> {
   const { tx, environment, events } = locked;
   if (environment.awaiting === 0) return [];
   const withdrawn = await tx.approval.updateManyAndReturn({
-    where: { environmentId: environment.id, status: 'pending', grainKey },
+    where: { environmentId: environment.id, status: 'pending', grainKey, operationId: { not: null } },
     data: { status: 'cancelled', decidedAt: new Date() },
     select: { id: true, grainKey: true, grainPath: true },
   });
@@ -80,4 +93,18 @@ export async function withdrawApprovals(locked: LockedEnvironment, grainKey?: st
     events.push({ type: 'approval', approvalId: id, path, status: 'cancelled' });
   await saveEnvironment(locked, { awaiting: environment.awaiting - withdrawn.length });
   return [...new Set(withdrawn.map((approval) => approval.grainKey))];
+}
+
+/** Closes the open approvals of these extensions, or of all. */
+export async function withdrawExtensions(
+  { tx, environment, events }: LockedEnvironment,
+  which?: Prisma.ApprovalWhereInput,
+): Promise<void> {
+  const withdrawn = await tx.approval.updateManyAndReturn({
+    where: { ...which, environmentId: environment.id, status: 'pending', operationId: null },
+    data: { status: 'cancelled', decidedAt: new Date() },
+    select: { id: true, grainPath: true },
+  });
+  for (const { id, grainPath: path } of withdrawn)
+    events.push({ type: 'approval', approvalId: id, path, status: 'cancelled' });
 }

@@ -70,6 +70,12 @@ export async function markFinished(
 
 export type OpenOperation = Pick<Operation, 'id' | 'kind' | 'status' | 'trigger' | 'options'>;
 
+/** Cancels the operations that wait their turn. */
+export async function cancelWaiting(locked: LockedEnvironment): Promise<void> {
+  for (const { id, status } of await listOpen(locked.tx, locked.environment.id))
+    if (status === 'queued') await markFinished(locked, id, 'cancelled');
+}
+
 /** The operation under way and those that wait, in the order asked. */
 export function listOpen(queries: Queries, environmentId: string): Promise<OpenOperation[]> {
   return queries.$queryRaw`
@@ -101,6 +107,7 @@ export async function findOverdue(queries: Queries, only?: string): Promise<stri
     SELECT id FROM environments e
     WHERE status = ANY (${SCHEDULABLE}::environment_status[]) AND scheduled_end_at <= statement_timestamp() 
       AND NOT end_held AND NOT is_protected AND ${USER_COUNT} = 0
+      AND settings::json #>> '{hold,delaysEnd}' IS NULL
       ${only === undefined ? Prisma.empty : Prisma.sql`AND id = ${only}`}`;
   return rows.map(({ id }) => id);
 }

@@ -95,7 +95,7 @@ export async function isApprover(queries: Queries, id: string, { email }: Caller
 export function mayDecide(
   caller: Caller,
   { spaceId, relationship, isApprover }: { spaceId: number; relationship: Relationship; isApprover: boolean },
-  approval: Pick<Approval, 'users' | 'groups' | 'runId' | 'grainKey'>,
+  approval: Pick<Approval, 'users' | 'groups' | 'runId' | 'grainKey' | 'askedBy'>,
 ): boolean {
   const { users, groups } = approval;
   if (isReview(approval)) return relationship === 'owner' || hasRole(caller, spaceId, 'developer');

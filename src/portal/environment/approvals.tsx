@@ -5,15 +5,16 @@ import { api } from '../session/session.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { TextField } from '../ui/field.tsx';
 import { Notice } from '../ui/notice.tsx';
+import { isReview } from './operations/operations.ts';
 import { type Snapshot, useEnvironmentRef } from './queries.ts';
 
 type Approval = Schemas['Approval'];
 
-/** Those of single grains. The review of a whole update shows with its preview. */
+/** Those of single grains and of Rego policies. The review of a whole update shows with its preview. */
 export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations'>): ReactNode {
   const access = useAccess();
   return approvals
-    .filter(({ grain }) => grain !== '')
+    .filter((approval) => !isReview(approval))
     .map((approval) => (
       <Notice
         key={approval.id}
@@ -28,8 +29,16 @@ export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations
         }
       >
         <p>
-          <strong>{approval.grain}</strong> waits for the approval “{approval.name}” from{' '}
-          {nameDeciders(approval)}.
+          {approval.policy === null ? (
+            <>
+              <strong>{approval.grain}</strong> waits for the approval “{approval.name}”
+            </>
+          ) : (
+            <>
+              The policy <strong>{approval.policy}</strong> requires an approval
+            </>
+          )}{' '}
+          from {nameDeciders(approval)}.
           {approval.barred_users &&
             ` ${approval.barred_users.join(' and ')} asked for it, and cannot approve it.`}
         </p>
@@ -58,13 +67,18 @@ export function Decide({
       verb={verb}
       look={denies ? undefined : 'primary'}
       destroys={denies}
-      title={approval.grain ? `${verb} “${approval.name}” for ${approval.grain}?` : `${verb} the update?`}
+      title={`${verb} ${nameSubject(approval)}?`}
       action={({ comment = '' }) => decide(path, decision, comment || undefined)}
     >
       <Subject approval={approval} />
       <TextField label="Comment" note="Optional" name="comment" />
     </DialogButton>
   );
+}
+
+export function nameSubject({ grain, name, policy }: Approval): string {
+  if (policy !== null) return `the request held by “${policy}”`;
+  return grain ? `“${name}” for ${grain}` : 'the update';
 }
 
 /** Terraform ends a plan with its summary, which a long plan hides. */

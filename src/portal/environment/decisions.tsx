@@ -3,6 +3,7 @@ import type { Schemas } from '../../client/index.ts';
 import { Card } from '../ui/card.tsx';
 import { Status } from '../ui/status.tsx';
 import { Moment } from '../ui/time.tsx';
+import { nameSubject } from './approvals.tsx';
 
 export function Decisions({ approvals = [] }: { approvals: Schemas['Approval'][] | undefined }): ReactNode {
   const decided = approvals.filter(({ status }) => status === 'approved' || status === 'denied');
@@ -10,15 +11,15 @@ export function Decisions({ approvals = [] }: { approvals: Schemas['Approval'][]
   return (
     <Card title="Decisions">
       <ul className="divided">
-        {decided.map(({ id, grain, name, status, decided_by, decided_at, comment }) => (
-          <li key={id}>
+        {decided.map((approval) => (
+          <li key={approval.id}>
             <p>
-              <Status plain state={status} /> {grain ? `“${name}” for ${grain}` : 'the update'}
+              <Status plain state={approval.status} /> {nameSubject(approval)}
             </p>
             <p className="detail">
-              {decided_by}, {decided_at && <Moment time={decided_at} />}
+              {approval.decided_by}, {approval.decided_at && <Moment time={approval.decided_at} />}
             </p>
-            {comment && <p className="message small">{comment}</p>}
+            {approval.comment && <p className="message small">{approval.comment}</p>}
           </li>
         ))}
       </ul>

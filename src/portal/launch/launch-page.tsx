@@ -10,6 +10,7 @@ import { Commit } from '../ui/commit.tsx';
 import { Loaded } from '../ui/loaded.tsx';
 import { Notice } from '../ui/notice.tsx';
 import { PageHead } from '../ui/page-head.tsx';
+import { ConsumptionNotice } from './consumption-notice.tsx';
 import { LaunchForm } from './launch-form.tsx';
 import { useInputForm } from './queries.ts';
 import { buildLaunch, type Draft } from './request.ts';
@@ -73,6 +74,7 @@ function Launch({ latest }: { latest: Schemas['Blueprint'] }): ReactNode {
         icon={<BlueprintIcon url={presentation?.icon} />}
         about={blueprint.description}
       />
+      <ConsumptionNotice blueprint={latest} />
       {isBehind && (
         <div role="status">
           <Notice tone="info" actions={move}>

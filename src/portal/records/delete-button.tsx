@@ -15,6 +15,7 @@ const NOUNS: Record<Group['type'], string> = {
   blueprint: 'Blueprints',
   publication: 'Published blueprints',
   policy: 'Policies',
+  rego_policy: 'Rego policies',
   repository: 'Repositories',
   space: 'Spaces',
   parameter: 'Parameters',

@@ -43,10 +43,11 @@ function accessIn(caller: Schemas['Caller'], space: string): Access {
 }
 
 export function mayDecide(access: Access, environment: Environment, approval: Schemas['Approval']): boolean {
-  const { run, grain, users, groups } = approval;
+  const { run, grain, policy, users, groups } = approval;
   if (!access.isMember) return false;
   // A plan, or the review of a whole update.
-  if (run !== null || grain === '') return access.isDeveloper || environment.permissions.own;
+  if (run !== null || (grain === '' && policy === null))
+    return access.isDeveloper || environment.permissions.own;
   if (users.length + groups.length === 0) return access.isSpaceAdmin;
   return (
     access.isAccountAdmin ||

@@ -14,6 +14,7 @@ import { MembersPage } from '../people/members-page.tsx';
 import { ServiceAccountsPage } from '../people/service-accounts-page.tsx';
 import { SsoPage } from '../people/sso-page.tsx';
 import { UsersPage } from '../people/users-page.tsx';
+import { PoliciesPage } from '../policies/policies-page.tsx';
 import { BlueprintsPage } from '../repositories/blueprints-page.tsx';
 import { RepositoriesPage } from '../repositories/repositories-page.tsx';
 import type { Right } from '../session/access.ts';
@@ -78,6 +79,7 @@ export const ACCOUNT_PAGES: Page[] = [
   { title: 'Credentials', path: 'credentials', Component: CredentialsPage },
   { title: 'Tags', path: 'tags', Component: TagsPage },
   { title: 'Labels', path: 'labels', Component: AccountLabelsPage },
+  { title: 'Policies', path: 'policies', Component: PoliciesPage },
   { title: 'Allowed targets', path: 'targets', Component: TargetsPage },
   { title: 'Audit log', path: 'audit', Component: AuditPage },
 ];

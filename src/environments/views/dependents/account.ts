@@ -5,7 +5,7 @@ import type { Queries } from '../../../db/database.ts';
 import type { Prisma } from '../../../db/generated/client.ts';
 import { escapeLike, type Paged } from '../../../db/paging.ts';
 import { findNotTornDown } from '../../store/retention.ts';
-import { type Dependent, type Dependents, environmentsWhere, listed } from './groups.ts';
+import { type Dependent, type Dependents, environmentsWhere, listed, regoPoliciesWhere } from './groups.ts';
 
 const NAMES = { select: { name: true }, orderBy: { name: 'asc' } } as const;
 
@@ -33,6 +33,9 @@ export async function dependentsOfSpace(queries: Queries, spaceId: number): Prom
       ...(await environmentsWhere(queries, { spaceId, endedAt: { not: null }, NOT: left })),
     },
     { type: 'repository', effect: 'removed', ...listed(await queries.repository.findMany(own)) },
+    await regoPoliciesWhere(queries, {
+      OR: [{ repository: { spaceId } }, { allowedSpaceIds: { has: spaceId } }],
+    }),
     { type: 'parameter', effect: 'removed', ...listed(await queries.parameter.findMany(own)) },
     { type: 'credential', effect: 'removed', ...listed(await queries.credential.findMany(own)) },
     { type: 'webhook', effect: 'removed', ...listed(await queries.webhook.findMany(own)) },
@@ -80,6 +83,7 @@ async function dependentsOf(
     { type: 'environment', effect: 'affected', ...(await environmentsWhere(queries, owned)) },
     { type: 'approval', effect: 'affected', ...(await environmentsWhere(queries, asking)) },
     { type: 'token', effect: 'removed', ...(await tokensWhere(queries, { userId, spaceId: { not: null } })) },
+    await regoPoliciesWhere(queries, { approverUsers: { has: email } }),
     { type: 'space', effect: 'affected', ...listed(spaces) },
     { type: 'group', effect: 'affected', ...listed(memberships.map(({ group }) => group)) },
   ];
@@ -94,6 +98,7 @@ export async function dependentsOfGroup(queries: Queries, name: string): Promise
   };
   return [
     { type: 'approval', effect: 'affected', ...(await environmentsWhere(queries, asking)) },
+    await regoPoliciesWhere(queries, { approverGroups: named }),
     { type: 'user', effect: 'affected', ...listed(memberships.map(({ user }) => ({ name: user.email }))) },
     { type: 'space', effect: 'affected', ...listed(grants.map(({ space }) => space)) },
   ];

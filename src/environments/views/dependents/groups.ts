@@ -4,7 +4,7 @@ import { fetchPage, type Paged } from '../../../db/paging.ts';
 
 export const DEPENDENT_TYPES = [
   ...['environment', 'ended_environment', 'blueprint', 'publication', 'policy', 'repository', 'space'],
-  ...['parameter', 'credential', 'webhook', 'delivery', 'user', 'group', 'token', 'approval'],
+  ...['parameter', 'credential', 'webhook', 'delivery', 'user', 'group', 'token', 'approval', 'rego_policy'],
 ] as const;
 
 /** Of each type. The total tells of the rest. */
@@ -42,4 +42,17 @@ export async function environmentsWhere(
     total,
     items: items.map(({ id, name, space }) => ({ name, environmentId: id, spaceName: space.name })),
   };
+}
+
+/** A Rego policy outlasts its repository, its spaces and its approvers. */
+export async function regoPoliciesWhere(
+  queries: Queries,
+  where: Prisma.RegoPolicyWhereInput,
+): Promise<Dependents> {
+  const policies = await queries.regoPolicy.findMany({
+    where,
+    select: { name: true },
+    orderBy: { name: 'asc' },
+  });
+  return { type: 'rego_policy', effect: 'affected', ...listed(policies) };
 }

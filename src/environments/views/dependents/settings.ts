@@ -9,7 +9,7 @@ import { escapeLike } from '../../../db/paging.ts';
 import type { DatabaseContext } from '../../context.ts';
 import { readOnce } from '../../planning/check.ts';
 import { findUnusedBindings } from '../unused-bindings.ts';
-import { type Dependent, type Dependents, environmentsWhere, listed } from './groups.ts';
+import { type Dependent, type Dependents, environmentsWhere, listed, regoPoliciesWhere } from './groups.ts';
 
 export async function dependentsOfSetting(
   context: DatabaseContext,
@@ -84,6 +84,7 @@ export async function dependentsOfRepository(
   const naming = await findMentioning(queries, [spaceId], { type: 'repository', name });
   return [
     { type: 'environment', effect: 'affected', ...(await environmentsWhere(queries, using)) },
+    await regoPoliciesWhere(queries, { repositoryId: id }),
     {
       type: 'blueprint',
       effect: 'affected',

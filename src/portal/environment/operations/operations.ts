@@ -26,7 +26,12 @@ export function takesOperations({ details }: Environment): boolean {
 }
 
 export function findReview(approvals: Approval[], operation: string): Approval | undefined {
-  return approvals.find(({ grain, operation_id }) => grain === '' && operation_id === operation);
+  return approvals.find((approval) => isReview(approval) && approval.operation_id === operation);
+}
+
+/** The review of a whole update, and not what one grain or a Rego policy waits for. */
+export function isReview({ grain, policy }: Approval): boolean {
+  return grain === '' && policy === null;
 }
 
 /** Whether its grains show what a dry run found, and not what was done. */

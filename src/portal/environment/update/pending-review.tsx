@@ -4,6 +4,7 @@ import { mayDecide, useAccess } from '../../session/access.ts';
 import { Card } from '../../ui/card.tsx';
 import { Loaded } from '../../ui/loaded.tsx';
 import { Decide } from '../approvals.tsx';
+import { isReview } from '../operations/operations.ts';
 import { type Snapshot, useOperation, usePathTo } from '../queries.ts';
 import { ApplyForm } from './apply-form.tsx';
 import { Preview } from './preview.tsx';
@@ -12,7 +13,7 @@ import { Preview } from './preview.tsx';
 export function PendingReview({ environment, approvals }: Omit<Snapshot, 'operations'>): ReactNode {
   const access = useAccess();
   const pathTo = usePathTo();
-  const review = approvals.find(({ grain }) => grain === '');
+  const review = approvals.find(isReview);
   const query = useOperation(review?.operation_id);
   if (!review) return null;
   const tools = (

@@ -30,7 +30,9 @@ export function PreviewStep({ environment, id, isLeaving, onBack, onClose }: Pro
   const path = { ...useEnvironmentRef(), operation: id };
   const query = useOperation(id);
   const cancel = useMutation({ mutationFn: () => cancelOperation(path) });
-  const review = findReview(useApprovalsOf(id).data ?? [], id);
+  const approvals = useApprovalsOf(id).data ?? [];
+  const review = findReview(approvals, id);
+  const hold = approvals.find(({ policy, status }) => policy !== null && status === 'pending');
 
   // Once it is approved, by whomever, it is a deploy, which Discard must not stop.
   const isApproved = review?.status === 'approved';
@@ -54,7 +56,10 @@ export function PreviewStep({ environment, id, isLeaving, onBack, onClose }: Pro
         {(operation) => (
           <>
             <p className="row" role="status">
-              <Status state={operation.status} /> {PROGRESS[operation.status] ?? 'Nothing was changed.'}
+              <Status state={operation.status} />{' '}
+              {hold
+                ? `The policy “${hold.name}” requires an approval before the preview can run.`
+                : (PROGRESS[operation.status] ?? 'Nothing was changed.')}
             </p>
             <Preview environment={environment} operation={operation} />
             <div className="dialog-foot stack tight">

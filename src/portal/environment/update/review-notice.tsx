@@ -4,7 +4,7 @@ import type { Environment, Operation } from '../../../client/index.ts';
 import { Notice } from '../../ui/notice.tsx';
 import { isOpen } from '../grains.ts';
 import { CancelButton } from '../operations/cancel-button.tsx';
-import { isPreview } from '../operations/operations.ts';
+import { findReview, isPreview } from '../operations/operations.ts';
 import { type Snapshot, useApprovalsOf, usePathTo } from '../queries.ts';
 
 /** On every tab, from the request on: an update that nobody reviews stops actions, drift checks and other updates. */
@@ -26,7 +26,7 @@ function ReviewNotice({
   const isOnOverview = useMatch('/spaces/:space/environments/:id') !== null;
   const approvals = useApprovalsOf(operation.id).data;
   if (!approvals || !isPreview(operation, approvals)) return null;
-  const isReady = operation.status === 'awaiting';
+  const isReady = findReview(approvals, operation.id)?.status === 'pending';
   const actions = (
     <>
       <CancelButton environment={environment} operation={operation} />
