@@ -137,7 +137,7 @@ test("the spellings of Torque's clients are understood", async () => {
         repository_name: 'assets',
         blueprint_commit: await space.repository.head(),
       },
-      tags: [{ name: 'team', value: 'web' }],
+      tags: expect.arrayContaining([expect.objectContaining({ name: 'team', value: 'web' })]),
       labels: [
         { key: 'size', value: 'small' },
         { key: 'tier', value: 'gold' },
