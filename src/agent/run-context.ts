@@ -61,6 +61,9 @@ export async function buildRun(
       lease.confirmed.then(() => workspace.run({ ...command, env: { ...variables, ...command.env } })),
     loadState: () => lease.retry(() => api.loadState()),
     ...(dryRun ? { saveState: drop, claimState: drop, saveDeployment: drop } : records),
+    ...(assignment.hasPolicies && {
+      checkPolicies: (document) => lease.retry(() => api.checkPolicies(document)),
+    }),
     addTasks,
     addHostKeys: (keys) => report({ hostKeys: keys }),
     addSecrets(secrets) {

@@ -26,7 +26,7 @@ export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, mas
   const fits = bytes <= MAX_OUTPUT_BYTES;
   const produced = Object.keys(outcome.outputs);
   const absent = (names: string[]): string[] =>
-    outcome.isPartial ? [] : names.filter((name) => !produced.includes(name));
+    outcome.isPartial || outcome.plan ? [] : names.filter((name) => !produced.includes(name));
   const declared = declaredTexts(outcome, expected);
   const hidden = createMasker(declared);
   const error =
@@ -47,6 +47,7 @@ export function validateOutcome(outcome: Outcome, expected: ExpectedOutputs, mas
     secrets: fits ? declared.filter((text) => text.length >= SHORTEST_MASKED) : [],
     plan: outcome.plan && { ...outcome.plan, summary: fitSummary(masker.text(outcome.plan.summary)) },
     stale: outcome.stale,
+    isRefused: outcome.isRefused,
     changedNothing: outcome.changedNothing,
     isPartial: outcome.isPartial,
     isLeftOut: outcome.isLeftOut,

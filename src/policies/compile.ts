@@ -78,9 +78,10 @@ function packageOf(path: string, module: z.infer<typeof parsedModule>): string {
       hint: `Use one of ${Object.keys(PACKAGES).join(', ')}.`,
     });
   }
-  if (module.rules.some(({ head }) => head.ref[0]?.value === PACKAGES[name])) return name;
+  const answers: readonly unknown[] = PACKAGES[name];
+  if (module.rules.some(({ head }) => answers.includes(head.ref[0]?.value))) return name;
   throw new Refusal('invalid', {
     ...{ code: 'rule_missing', path },
-    message: `"${path}" has no rule "${PACKAGES[name]}", which is the answer of a policy in ${name}.`,
+    message: `"${path}" has no rule "${answers.join('" or "')}", which is the answer of a policy in ${name}.`,
   });
 }

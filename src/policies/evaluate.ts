@@ -49,7 +49,9 @@ const RULES = {
 };
 
 const evaluation = z.object({
-  result: z.array(z.object({ expressions: z.array(z.object({ value: z.unknown() })) })).default([]),
+  result: z
+    .array(z.object({ expressions: z.array(z.object({ value: z.array(z.array(z.unknown())) })) }))
+    .default([]),
   errors: opaErrors,
 });
 
@@ -69,21 +71,32 @@ export function listBinding(
   });
 }
 
-/** Evaluates each policy alone. This starts processes and may take seconds, so never call it in a transaction. */
-export async function evaluatePolicies(policies: RegoPolicy[], input: object): Promise<Verdict> {
-  const text = stringifyJson(input);
-  const verdicts = await Promise.all(policies.map((policy) => evaluatePolicy(policy, text)));
+/**
+ * Evaluates each policy alone. This starts processes and may take seconds, so never call it in a transaction.
+ * `input` may be JSON text already. `mask` sees each reason before it is cut, since half a secret cannot be found.
+ */
+export async function evaluatePolicies(
+  policies: RegoPolicy[],
+  input: object | string,
+  mask = (reason: string): string => reason,
+): Promise<Verdict> {
+  const text = typeof input === 'string' ? input : stringifyJson(input);
+  const verdicts = await Promise.all(policies.map((policy) => evaluatePolicy(policy, text, mask)));
   return {
     refusals: verdicts.flatMap(({ refusals }) => refusals),
     manual: verdicts.flatMap(({ manual }) => manual),
   };
 }
 
-async function evaluatePolicy(policy: RegoPolicy, input: string): Promise<Verdict> {
+async function evaluatePolicy(
+  policy: RegoPolicy,
+  input: string,
+  mask: (reason: string) => string,
+): Promise<Verdict> {
   const { name } = policy;
   try {
     const { decision, reasons } = await askOpa(policy, input);
-    const shown = reasons.slice(0, MOST_REASONS).map(tidy);
+    const shown = reasons.slice(0, MOST_REASONS).map(mask).map(tidy);
     if (decision === 'Approved') return { refusals: [], manual: [] };
     if (decision === 'Manual') return { refusals: [], manual: [{ policy, reason: shown[0] }] };
     const refusals = (shown.length > 0 ? shown : ['it gives no reason.']).map((reason) => ({
@@ -93,30 +106,37 @@ async function evaluatePolicy(policy: RegoPolicy, input: string): Promise<Verdic
     return { refusals, manual: [] };
   } catch (error) {
     if (!(error instanceof OpaFailure)) throw error;
-    const message = `The policy "${name}" could not be evaluated, so it refuses this: ${tidy(error.message)}.`;
+    const message = `The policy "${name}" could not be evaluated, so it refuses this: ${tidy(mask(error.message))}.`;
     const hint = error.hint ?? 'An account admin can correct or disable the policy.';
     return { refusals: [{ code: 'policy_failed', message, hint }], manual: [] };
   }
 }
 
 async function askOpa(policy: RegoPolicy, input: string): Promise<Answer> {
-  const rule = PACKAGES[policy.packageName as PackageName];
+  const rules = PACKAGES[policy.packageName as PackageName];
+  // A list for each rule, which is empty if the rule is undefined.
+  const query = `[${rules.map((rule) => `[value | value := data.${policy.packageName}.${rule}]`).join(', ')}]`;
   const files = ['--capabilities', CAPABILITIES_FILE, '--data', POLICY_FILE, '--data', DATA_FILE];
   const { stdout, failed } = await runOpa(
     policy,
-    ['eval', ...files, '--stdin-input', '--show-builtin-errors', `data.${policy.packageName}.${rule}`],
+    ['eval', ...files, '--stdin-input', '--show-builtin-errors', query],
     input,
   );
   const { result, errors } = readPrinted(stdout, evaluation);
-  const value = result[0]?.expressions[0]?.value;
-  const answer = value === undefined ? APPROVED : RULES[rule].shape.safeParse(value).data;
-  if (!answer) throw new OpaFailure(`its "${rule}" is not ${RULES[rule].expected}`);
-  if (answer.decision === 'Denied') return answer;
+  const answers = rules.map((rule, index) => readAnswer(rule, result[0]?.expressions[0]?.value[index]?.[0]));
+  const denials = answers.filter(({ decision }) => decision === 'Denied');
+  if (denials.length > 0) return { decision: 'Denied', reasons: denials.flatMap(({ reasons }) => reasons) };
   // To Rego, a built-in that fails only leaves its rule undefined, and a denial would be lost without a word.
   // Policies do count on that for an operand of another type, such as a plan's many nulls.
   const error = errors.find(({ code }) => code !== 'eval_type_error');
   if (error) throw new OpaFailure(describeError(error));
   if (failed && errors.length === 0) throw new OpaFailure('OPA stopped without an answer');
+  return answers.find(({ decision }) => decision === 'Manual') ?? APPROVED;
+}
+
+function readAnswer(rule: keyof typeof RULES, value: unknown): Answer {
+  const answer = value === undefined ? APPROVED : RULES[rule].shape.safeParse(value).data;
+  if (!answer) throw new OpaFailure(`its "${rule}" is not ${RULES[rule].expected}`);
   return answer;
 }
 

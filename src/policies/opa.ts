@@ -87,7 +87,9 @@ export function readPrinted<Shape>(text: string, shape: z.ZodType<Shape>): Shape
 
 export function describeError({ message, location }: OpaError): string {
   const name = /^undefined function (\S+)$/.exec(message)?.[1] ?? '';
-  const cause = FORBIDDEN.has(name) ? `a policy may not call ${name}` : message.slice(0, MOST_MESSAGE_LENGTH);
+  // All or nothing: it may quote a secret, which could not be masked once it was cut in two.
+  const whole = message.length > MOST_MESSAGE_LENGTH ? 'an error that is too long to show' : message;
+  const cause = FORBIDDEN.has(name) ? `a policy may not call ${name}` : whole;
   return location?.row ? `${cause} (line ${String(location.row)})` : cause;
 }
 

@@ -7,6 +7,7 @@ import type {
   ClaimRequest,
   HostKey,
   KeptIds,
+  ManualAnswer,
   Output,
   Recovery,
   Registration,
@@ -47,6 +48,8 @@ export interface RunApi {
   saveState: (saved: SavedState) => Promise<void>;
   /** Reserves a state that a backend keeps. Refused if another grain uses it, unless the claim is shared. */
   claimState: (claim: StateClaim) => Promise<void>;
+  /** What the space's policies make of the document. The document is not stored. */
+  checkPolicies: (document: string) => Promise<PolicyVerdict>;
   /** Changes nothing for a closed run. */
   finish: (result: RunResult) => Promise<void>;
 }
@@ -121,6 +124,8 @@ export interface Assignment {
   credentials: NamedCredential[];
   /** Why the run must fail without executing, such as a credential that has been removed. */
   refusal?: Problem;
+  /** A policy applies to it, so its kind must call `checkPolicies` before it acts. */
+  hasPolicies?: boolean;
   /** The files of each of its sources, by `pinKey`. `path` replaces the source's own. */
   trees: Record<string, { id: string; modifiedAt: string; path?: string }>;
   hostKeys: HostKey[];
@@ -136,3 +141,9 @@ export class Unavailable extends Error {}
 
 export const RUN_CLOSED = 'run_closed';
 export const INVALID_RUN_TOKEN = 'invalid_run_token';
+
+export interface PolicyVerdict {
+  refusal?: Problem;
+  /** The policies that want an approval, less those that have had theirs for the run's approved plan. */
+  manual: ManualAnswer[];
+}

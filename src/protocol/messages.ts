@@ -4,7 +4,7 @@ import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 
 // What an agent sends. The server parses each message with its schema before acting on it.
 
-export const PROTOCOL_VERSION = 2;
+export const PROTOCOL_VERSION = 3;
 
 const MIB = 2 ** 20;
 
@@ -13,6 +13,7 @@ export const LOG_HEAD_BYTES = 48 * MIB - 1024;
 export const LOG_TAIL_BYTES = 2 * MIB;
 export const MAX_OUTPUT_BYTES = MIB;
 export const MAX_STATE_BYTES = 128 * MIB;
+export const MAX_POLICY_INPUT_BYTES = 32 * MIB;
 export const MAX_CHANGES = 10_000;
 export const MAX_RESOURCES = 10_000;
 /** Stands for a diff or an attribute that is too long to store. */
@@ -152,6 +153,15 @@ export const stateClaim = z.object({
   found: z.object({ hasResources: z.boolean(), outputs: z.custom<JsonObject>(isJsonObject) }).optional(),
 });
 
+/** What a kind shows to the policies, as the text of a JSON object. */
+export const policyDocument = z
+  .string()
+  .refine((text) => Buffer.byteLength(text) <= MAX_POLICY_INPUT_BYTES, 'is over the limit of 32 MiB');
+
+/** A policy that answers `Manual`. */
+const manualAnswer = z.object({ policy: z.string(), reason: z.string().optional() });
+export type ManualAnswer = z.infer<typeof manualAnswer>;
+
 /** An output is never the author's own text, so templates must treat it as supplied. */
 const value = z.object({
   data: json,
@@ -188,8 +198,11 @@ export const runResult = z.object({
   outputs: grainOutputs.optional(),
   /** The texts in its outputs that are declared sensitive. */
   secrets: z.array(z.string()).optional(),
-  plan: z.object({ summary: z.string(), saved: z.string() }).optional(),
+  plan: z
+    .object({ summary: z.string(), saved: z.string(), manual: z.array(manualAnswer).optional() })
+    .optional(),
   stale: z.boolean().optional(),
+  isRefused: z.boolean().optional(),
   changedNothing: z.boolean().optional(),
   isPartial: z.boolean().optional(),
   isLeftOut: z.boolean().optional(),

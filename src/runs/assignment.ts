@@ -8,6 +8,7 @@ import type { Json } from '../json.ts';
 import { type Problem, problemOf, Refusal } from '../problem.ts';
 import type { Assignment, RunSpec } from '../protocol/api.ts';
 import { withBoundEnvironment } from './bound-job.ts';
+import { policiesOf } from './policies.ts';
 import type { ClaimedRow, HeldRun } from './store/leases.ts';
 import { listDeployTasks } from './store/tasks.ts';
 
@@ -36,6 +37,7 @@ export async function describeRun(
     tags: row.tags.map(({ name, value }) => [name, value]),
     warnings: JSON.parse(row.warnings) as Problem[],
     earlierSecrets: secrets === null ? [] : unseal(keyring, 'secrets', secrets),
+    hasPolicies: row.policyPackages.some((name) => name === policiesOf(row, spec)?.package),
     trees: await findTrees(context, row, spec),
     approvedPlan: spec.planRunId === undefined ? undefined : await loadPlan(context, spec.planRunId),
     deployment: await loadDeployment(context, row, spec),

@@ -1,10 +1,12 @@
 import type { DatabaseContext } from '../environments/context.ts';
 import { advance, cancelSteps } from '../environments/engine/advance.ts';
 import type { EngineEvent } from '../environments/engine/decide.ts';
+import type { ApprovalRequest } from '../environments/planning/gates.ts';
 import type { Stage } from '../environments/planning/render-step.ts';
 import { type Lookup, rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
 import { cancelRuns, type RunRef } from '../environments/store/runs.ts';
 import type { RunResult } from '../protocol/messages.ts';
+import { prepareReview } from './plan-review.ts';
 import { saveFindings } from './store/findings.ts';
 import { unclaim } from './store/leases.ts';
 import { type ClosedRun, type ExpectedState, saveResult } from './store/results.ts';
@@ -18,16 +20,17 @@ export function closeRun(
   result: RunResult,
 ): Promise<void> {
   return withEnvironment(context, run.environmentId, async (locked) => {
-    const { tasksEnd } = result;
+    const { tasksEnd, plan, status } = result;
     if (tasksEnd) await appendTasks(locked.tx, run.id, tasksEnd.offset, tasksEnd.items);
+    const approvals = plan && status === 'succeeded' ? await prepareReview(locked, run.id, plan) : undefined;
     const closed = await saveResult(locked, run.id, expected, result);
     if (!closed) return;
     const { path, phase } = closed;
-    locked.events.push({ type: 'run', runId: run.id, path, phase, status: result.status });
+    locked.events.push({ type: 'run', runId: run.id, path, phase, status });
     locked.topics.push(`log:${run.id}`);
     await rememberSecrets(locked, result.secrets ?? []);
     await saveFindings(locked, { ...closed, id: run.id }, result);
-    await advance(locked, eventFor(run.id, closed, result));
+    await advance(locked, eventFor(closed, result, approvals));
   });
 }
 
@@ -43,15 +46,16 @@ export function requeueRun(context: DatabaseContext, { id, environmentId }: RunR
 }
 
 function eventFor(
-  runId: string,
   { key, retriesLeft, cancelRequested }: ClosedRun,
-  { status, plan, stale }: RunResult,
+  { status, plan, stale, isRefused }: RunResult,
+  approvals?: ApprovalRequest[],
 ): EngineEvent {
   const goOn = (stage: Stage): EngineEvent => ({ type: 'continued', key, stage });
   if (plan && cancelRequested) return { type: 'finished', key, status: 'cancelled' };
-  if (status === 'succeeded' && plan) return goOn({ name: 'review', runId, summary: plan.summary });
+  if (approvals) return goOn({ name: 'review', approvals });
   if (status === 'succeeded' || status === 'cancelled') return { type: 'finished', key, status };
   if (!cancelRequested && stale) return goOn({ name: 'run', retriesLeft });
-  if (!cancelRequested && retriesLeft > 0) return goOn({ name: 'run', retriesLeft: retriesLeft - 1 });
+  if (!cancelRequested && !isRefused && retriesLeft > 0)
+    return goOn({ name: 'run', retriesLeft: retriesLeft - 1 });
   return { type: 'finished', key, status: 'failed' };
 }

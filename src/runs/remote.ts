@@ -79,12 +79,16 @@ export function createRemoteRunApi(context: DatabaseContext, token: string, run:
         const masker = maskerOf([...secrets(), ...own]);
         await api.finish({
           ...maskResult(masker, result, declared),
-          ...(run.phase !== 'plan' && { plan: undefined }),
+          ...(!mayGivePlan(run, result) && { plan: undefined }),
           secrets: own.filter((text) => text.length >= SHORTEST_MASKED),
           logEnd: result.logEnd && (await maskEndOfLog(db, run.id, result.logEnd, masker)),
         });
       }),
   };
+}
+
+function mayGivePlan({ phase }: HeldRun, { plan }: RunResult): boolean {
+  return phase === 'plan' || (phase === 'deploy' && Boolean(plan?.manual?.length));
 }
 
 /** The agent has masked its own secrets already, also where they are part of a longer one that it does not know. */

@@ -9,6 +9,7 @@ import { Refusal } from '../problem.ts';
 import { RUN_CLOSED, type RunApi, type RunSpec, Unavailable } from '../protocol/api.ts';
 import {
   output,
+  policyDocument,
   report,
   type Report,
   runResult,
@@ -18,6 +19,7 @@ import {
 } from '../protocol/messages.ts';
 import { findTrees } from './assignment.ts';
 import { closeRun } from './close.ts';
+import { checkPolicies } from './policies.ts';
 import { findHeldRun, type HeldRun, lookUpRun, renewLease } from './store/leases.ts';
 import { appendLog } from './store/log.ts';
 import { saveDeployment } from './store/results.ts';
@@ -62,6 +64,10 @@ export function createRunApi(context: DatabaseContext, token: string, found?: He
         const { sources } = await loadSpec(context, requireDeploying(run));
         await claimState(context, { ...run, modulePath: sources[0]?.path }, stateClaim.parse(claim));
       }),
+    checkPolicies: (document) =>
+      withOpenRun(async (run) =>
+        checkPolicies(context, run, await loadSpec(context, run), policyDocument.parse(document)),
+      ),
     finish: (result) => serve(() => closeRun(context, lookUpRun(token), 'running', runResult.parse(result))),
   };
 }

@@ -38,7 +38,9 @@ export const FOR_LIMITED_TOKENS: [string[], string][] = [
 ];
 
 const AGENT_CALLS = `identify register claim findFinished recover followRuns reportPodGone admit
-  renew waitForCancel appendOutput report fetchSource loadState saveState claimState finish`.split(/\s+/);
+  renew waitForCancel appendOutput report fetchSource loadState saveState claimState checkPolicies finish`.split(
+  /\s+/,
+);
 
 /** Who may call what. `S` is a space, and `E` an environment that `owner`, a member, launched there. */
 export const TABLE: [string[], string][] = [

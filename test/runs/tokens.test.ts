@@ -43,6 +43,7 @@ const CALLS: Record<keyof RunApi, (api: RunApi, who: string, tree: string) => Pr
   loadState: (api) => api.loadState(),
   saveState: (api, who) => api.saveState({ state: who, sequence: 1 }),
   claimState: (api, who) => api.claimState({ keys: [who], isShared: false }),
+  checkPolicies: async (api) => (await api.checkPolicies('{}')).refusal,
   finish: (api) => api.finish({ status: 'succeeded' }),
 };
 const NAMES = Object.keys(CALLS) as (keyof RunApi)[];
@@ -92,7 +93,14 @@ describe.each(['in-process', 'http'] as const)('on the transport %s', (transport
     const ours = await startRun('# closed');
     expect(await read(ours.api.fetchSource(treeOf(ours)))).toBeGreaterThan(0);
     await ours.api.finish({ status: 'failed' });
-    for (const name of ['appendOutput', 'report', 'fetchSource', 'loadState', 'claimState'] as const)
+    for (const name of [
+      'appendOutput',
+      'report',
+      'fetchSource',
+      'loadState',
+      'claimState',
+      'checkPolicies',
+    ] as const)
       await expect(CALLS[name](ours.api, 'late', treeOf(ours))).rejects.toThrow('The run has closed.');
     await ours.api.saveState({ state: 'late', sequence: 1 });
     expect(await server.sql(`SELECT recovery FROM states WHERE run_id = '${ours.id}'`)).toEqual([

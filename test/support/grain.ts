@@ -33,6 +33,7 @@ interface Place extends Partial<Parameters<typeof openWorkspace>[0]> {
   hostKeys?: HostKey[];
   /** What an earlier run of the grain saved. */
   deployment?: Json;
+  checkPolicies?: Run['checkPolicies'];
 }
 
 interface Grain {
@@ -87,6 +88,8 @@ export async function runJob(job: unknown, place: Place, phase: Phase = 'deploy'
     ...workspace,
     phase,
     deployment,
+    checkPolicies: place.checkPolicies,
+    tags: new Map(),
     saveDeployment: (record) => Promise.resolve(void (deployment = record)),
     addSecrets: (texts) => Promise.resolve(void secrets.push(...texts)),
     credentials: (place.logins ?? []).map((login) => ({ type: 'ssh', name: 'key', ...login })),

@@ -5,6 +5,9 @@ import { LONGEST_WAIT_SECONDS } from '../../protocol/http.ts';
 import type { PodsApi } from '../../protocol/pods.ts';
 import type { Connection } from './connection.ts';
 
+/** The server limits each policy's time, but a space may have many, and they may have to wait their turn. */
+const POLICY_WAIT_SECONDS = 300;
+
 /** The HTTPS transport, for an agent that holds nothing but its token. */
 export function createHttpAgentApi(connection: Connection, token: string): AgentApi & PodsApi {
   return {
@@ -41,6 +44,8 @@ export function createHttpRunApi(connection: Connection, token: string): RunApi 
     loadState: () => connection.call(token, 'loadState'),
     saveState: (saved) => connection.call(token, 'saveState', saved),
     claimState: (claim) => connection.call(token, 'claimState', claim),
+    checkPolicies: (document) =>
+      connection.call(token, 'checkPolicies', document, { waitSeconds: POLICY_WAIT_SECONDS }),
     finish: ({ logEnd, ...result }) =>
       connection.call(token, 'finish', { ...result, logEnd: logEnd && encode(logEnd) }),
   };

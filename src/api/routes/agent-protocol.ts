@@ -8,7 +8,7 @@ import { parseStored, stringifyStored } from '../../json-text.ts';
 import { Refusal } from '../../problem.ts';
 import { type AgentApi, type RunApi, Unavailable } from '../../protocol/api.ts';
 import { CALLS_PATH, describeMismatch, LONGEST_WAIT_SECONDS, VERSION_HEADER } from '../../protocol/http.ts';
-import { MAX_STATE_BYTES, PROTOCOL_VERSION } from '../../protocol/messages.ts';
+import { MAX_POLICY_INPUT_BYTES, MAX_STATE_BYTES, PROTOCOL_VERSION } from '../../protocol/messages.ts';
 import { createAgentApi } from '../../runs/agent-api.ts';
 import { createAdmit, createPodsApi } from '../../runs/pods.ts';
 import { createRemoteRunApi } from '../../runs/remote.ts';
@@ -23,6 +23,7 @@ const MIB = 2 ** 20;
 const BODY_LIMITS: Partial<Record<string, number>> = {
   ...{ saveState: 2 * MAX_STATE_BYTES, recover: 2 * MAX_STATE_BYTES, finish: 2 * MAX_STATE_BYTES },
   report: 32 * MIB,
+  checkPolicies: 2 * MAX_POLICY_INPUT_BYTES + MIB,
 };
 
 /** Each call checks its own message. */
@@ -53,7 +54,7 @@ const AGENT_CALLS = [
 ];
 const RUN_CALLS: (keyof RunApi)[] = [
   ...(['renew', 'waitForCancel', 'appendOutput', 'report', 'fetchSource'] as const),
-  ...(['loadState', 'saveState', 'claimState', 'finish'] as const),
+  ...(['loadState', 'saveState', 'claimState', 'checkPolicies', 'finish'] as const),
 ];
 
 /** The server's end of the HTTPS transport. A plugin of its own, because its tokens and bodies are not the API's. */

@@ -11,6 +11,8 @@ export interface ApprovalRequest {
   forbidsSelfApproval?: true;
   /** The plan run that it is about. */
   runId?: string;
+  /** If a Rego policy asks for it: whose request it holds back. */
+  askedBy?: string;
 }
 
 /** Whether a grain's `when` lets it run. Undefined while that depends on a grain that has yet to deploy. */

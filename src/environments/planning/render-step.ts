@@ -34,7 +34,7 @@ import { prepareRun, rendererFor, show } from './prepare.ts';
 export type Stage =
   | { name: 'begin' }
   | { name: 'run'; /** Given for a retry. */ retriesLeft?: number }
-  | { name: 'review'; runId: string; summary: string }
+  | { name: 'review'; approvals: ApprovalRequest[] }
   | { name: 'apply'; runId: string; /** The plan run's. */ retriesLeft: number };
 
 export interface StartingGrain extends Omit<GraphNode, 'dependsOn'> {
@@ -115,12 +115,7 @@ export function sizeOfPlan(plan: RenderedStep): number {
 
 function planDeploy(grain: StartingGrain, resolved: ResolvedValues, router: Router): RenderedStep {
   const { path, nodeDefinition, stage } = grain;
-  if (stage.name === 'review') {
-    return {
-      type: 'ask',
-      approvals: [{ name: 'plan', message: stage.summary, runId: stage.runId, users: [], groups: [] }],
-    };
-  }
+  if (stage.name === 'review') return { type: 'ask', approvals: stage.approvals };
   const reading = readingOf(path, nodeDefinition);
   if (resolved.results.get(reading.entry)?.skipped) return skip(grain);
   // The time stays that of its first deploy, because names get built from it.

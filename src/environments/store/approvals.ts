@@ -25,7 +25,7 @@ export function isReview({
   grainKey,
   askedBy,
 }: Pick<Approval, 'runId' | 'grainKey' | 'askedBy'>): boolean {
-  return runId !== null || (grainKey === WHOLE_UPDATE && askedBy === null);
+  return askedBy === null && (runId !== null || grainKey === WHOLE_UPDATE);
 }
 
 export async function openApprovals(locked: LockedEnvironment, requests: NewApproval[]): Promise<void> {
@@ -42,7 +42,11 @@ export async function openApprovals(locked: LockedEnvironment, requests: NewAppr
   const requesters = own.operationId === null ? [] : await findRequesters(locked, own.operationId);
   const data = requests.map(({ forbidsSelfApproval = isForbidden, ...request }) => ({
     ...{ ...request, ...own, id: newId() },
-    barredUsers: forbidsSelfApproval ? (request.askedBy ? [request.askedBy] : requesters) : [],
+    barredUsers: forbidsSelfApproval
+      ? request.askedBy && !request.runId
+        ? [request.askedBy]
+        : requesters
+      : [],
   }));
   await tx.approval.createMany({ data });
   for (const { id, grainPath: path } of data)

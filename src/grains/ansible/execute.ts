@@ -7,6 +7,7 @@ import type { Run } from '../sdk/run.ts';
 import { runScript } from '../sdk/scripts.ts';
 import { findSourceFile } from '../sdk/source-file.ts';
 import { openSsh } from '../ssh/open.ts';
+import { openHostGate } from './host-gate.ts';
 import { inheritFrom, scriptsToRepeat } from './inherit.ts';
 import { inputsFolder, warnOfMissingInputs, writeInputs } from './inputs-file.ts';
 import type { AnsibleJob, Step } from './job.ts';
@@ -18,7 +19,7 @@ import { runForEach } from './workflow/built-in.ts';
 import { writeInventory } from './workflow/inventory.ts';
 
 /** What the steps of a run share. */
-type Shared = Pick<PlaybookCall, 'ssh' | 'warmth' | 'targets' | 'boundInventory'> &
+type Shared = Pick<PlaybookCall, 'ssh' | 'warmth' | 'targets' | 'gate' | 'boundInventory'> &
   Pick<AnsibleJob, 'deploy'> & { overlay: string | undefined };
 
 const QUEUED_BEFORE_UPGRADE: Problem = {
@@ -50,7 +51,8 @@ export async function execute(
   let outcome: Outcome = { outputs: {}, warnings: [] };
   try {
     const boundInventory = hosts && (await writeInventory(hosts, ssh, run));
-    const shared = { ssh, warmth, targets, deploy, overlay, boundInventory };
+    const gate = await openHostGate(run, targets);
+    const shared = { ssh, warmth, targets, gate, deploy, overlay, boundInventory };
     const runOne = (step: Step): Promise<Outcome> => runStep(step, shared, run);
     for (const step of steps) {
       const warnings = overlay ? [] : await warnOfMissingInputs(step, run);

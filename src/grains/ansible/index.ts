@@ -40,6 +40,7 @@ export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   },
   discover,
   inferDeployment: inferTargets,
+  policies: { package: 'grainyard.ansible_hosts', addsRunFacts: true },
   binding: {
     isNeeded: ({ wants }) => wants !== undefined,
     complete: (job, bound) =>

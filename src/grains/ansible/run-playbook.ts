@@ -12,6 +12,7 @@ import { dataFileOf } from './data-file.ts';
 import { DRY_RUN_SETTINGS, dryRunArguments, readFindings } from './dry-run.ts';
 import { readEvents } from './events.ts';
 import { explainFailure } from './failure.ts';
+import type { HostGate } from './host-gate.ts';
 import { type Inheritance, inheritedArguments, inheritedExtraVars, optionsOf } from './inherit.ts';
 import type { Step } from './job.ts';
 import { listOptions } from './options.ts';
@@ -34,13 +35,14 @@ export interface PlaybookCall {
   ssh: Ssh;
   warmth: Warmth;
   targets: Targets;
+  gate?: HostGate;
   inheritance?: Inheritance;
   /** The file that lists the hosts of a workflow's environment. */
   boundInventory?: string;
 }
 
 export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome> {
-  const { playbook, ssh } = call;
+  const { playbook, ssh, gate } = call;
   const files = await writeFiles(call, run);
 
   // Quali's module writes this file. One that is there already was committed by mistake.
@@ -51,14 +53,17 @@ export async function runPlaybook(call: PlaybookCall, run: Run): Promise<Outcome
   run.say(`Running ${relative(playbook.root, playbook.file)}`);
   const chosen = preferWarm(command, call.warmth, run);
   const progress = followProgress(files.progress, run, call.targets.see);
-  const { exitCode, tail } = await inProject(playbook, run.home, (cwd) =>
+  const running = inProject(playbook, run.home, (cwd) =>
     run.run({ ...chosen, cwd, filter: (chunk) => progress.catchUp().then(() => chunk) }),
-  ).finally(progress.finish);
+  );
+  const { exitCode, tail } = await (gate?.during(running) ?? running).finally(progress.finish);
 
   const [events, exported] = await Promise.all([
     readEvents(files.events),
     readOutputs([files.stats, moduleOutputs, files.outputs]),
   ]);
+  const refusal = gate?.refusal();
+  if (refusal) return { ...refusal, isRefused: true, outputs: exported.outputs, warnings: [] };
   const log = tail.replaceAll(playbook.root + sep, '').replaceAll(files.inventory, 'inventory-file');
   const unreadVariables = findUnreadVariables(playbook, command.args);
   const error =
@@ -115,6 +120,7 @@ async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promi
       GRAINYARD_DRY_RUN: run.dryRun,
       GRAINYARD_FINDINGS_FILE: files.findings,
     }),
+    ...(call.gate && { GRAINYARD_GATE_FOLDER: call.gate.folder }),
     ...(inheritance && { GRAINYARD_DEPLOYED_FILE: files.deployed, GRAINYARD_INVENTORY_INHERITED: 'yes' }),
   };
   return { file: 'ansible-playbook', args, env };

@@ -56,6 +56,8 @@ export interface Targets {
   /** No deploy has run a task, not even on the agent. */
   isUnused: boolean;
   see: (events: TargetEvent[]) => Promise<void>;
+  /** For hosts that a task was kept from reaching. Teardown must not go there either. */
+  leaveOut: (hosts: Target[]) => Promise<void>;
   /** `isWhole`: the run succeeded, and left out no host or task. A deploy gives its hosts as `resources`. */
   finish: (isWhole: boolean) => Promise<{ warnings: Problem[]; resources?: Resource[] }>;
 }
@@ -80,6 +82,7 @@ export function openTargets(run: Run): Targets {
   const accesses = new Map<string, Access>();
   const files = { ...before.files };
   const teardowns: Extract<TargetEvent, { event: 'teardown' }>[] = [];
+  const unreached: Target[] = [];
   const isSeen = (host: Target): boolean => isSame(host, seen.get(host.name));
 
   /** Until a deploy has succeeded, a host that it has not come to may still be one of its own. */
@@ -105,6 +108,13 @@ export function openTargets(run: Run): Targets {
     };
   }
 
+  /** The news that a task has started may come before or after its refusal. */
+  async function saveSeen(): Promise<void> {
+    const hasSeenAny = seen.size > 0;
+    for (const host of unreached) if (isSeen(host)) seen.delete(host.name);
+    if (run.phase === 'deploy' && hasSeenAny) await run.saveDeployment(current(false));
+  }
+
   return {
     deployed: before.hosts,
     isUnused: before.hosts.length === 0 && !before.ranOnAgent,
@@ -116,7 +126,11 @@ export function openTargets(run: Run): Targets {
         else if (event.event === 'file') files[event.mark] = event.text;
         else teardowns.push(event);
       }
-      if (run.phase === 'deploy' && seen.size > 0) await run.saveDeployment(current(false));
+      await saveSeen();
+    },
+    async leaveOut(hosts) {
+      for (const host of hosts) unreached.push(host);
+      await saveSeen();
     },
     async finish(isWhole) {
       const record = current(isWhole && run.phase === 'deploy');

@@ -4,7 +4,7 @@ import type { RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import { type Json, type JsonObject } from '../../json.ts';
 import type { Problem } from '../../problem.ts';
-import type { Change, Resource, TaskResult } from '../../protocol/messages.ts';
+import type { Change, Resource, RunResult, TaskResult } from '../../protocol/messages.ts';
 import type { BoundEnvironment, BoundJob } from './bound.ts';
 import type { Asset, CommitFiles } from './discovery.ts';
 import type { Run } from './run.ts';
@@ -49,6 +49,14 @@ interface Capabilities<Spec, Job> {
   rescue?: (scratch: string) => Promise<string | undefined>;
   /** Pure. The record of a grain whose deploys saved none, from their tasks since the last deploy that succeeded. */
   inferDeployment?: (tasks: TaskResult[]) => Json;
+  /** For a kind that calls `run.checkPolicies`. A teardown is never checked. */
+  policies?: {
+    package: 'torque.terraform_plan' | 'grainyard.ansible_hosts';
+    /** Pure. The secrets that a document holds beyond the run's own, since a policy's reason may quote them. */
+    secretsIn?: (document: Json) => string[];
+    /** The server adds the space, the environment, the grain, the action and who asked to the document. */
+    addsRunFacts?: true;
+  };
   /** For a workflow's job that acts on the bound environment, as that is when the run is claimed. */
   binding?: {
     isNeeded(job: Job): boolean;
@@ -88,10 +96,12 @@ export interface Outcome {
   sensitiveOutputs?: string[];
   /** By name: the variables that each command exported, which are among `outputs` too, and its standard output. */
   commands?: Record<string, { outputs: JsonObject; output?: string }>;
-  /** What a `plan` run is for. People read `summary`; the deploy that they approve is handed `saved`. */
-  plan?: { summary: string; saved: string };
+  /** Of a `plan` run, or a deploy that a policy holds for an approval. People read `summary`; the deploy that they approve is handed `saved`. */
+  plan?: RunResult['plan'];
   /** The job or its approved plan no longer holds, and nothing was changed. So the run is prepared anew. */
   stale?: boolean;
+  /** The error is a policy's refusal, so the run is not retried. */
+  isRefused?: boolean;
   /** The deploy was refused or left out before it could change anything, so teardown keeps the inputs of the one before. */
   changedNothing?: boolean;
   /** The run's options left out hosts or tasks, so some outputs may be missing. */

@@ -1,5 +1,5 @@
 import type { Json } from '../../json.ts';
-import type { Assignment, DryRunPurpose, RunOptions } from '../../protocol/api.ts';
+import type { Assignment, DryRunPurpose, PolicyVerdict, RunOptions } from '../../protocol/api.ts';
 import type { NamedCredential } from '../../protocol/credentials.ts';
 import type { HostKey, StateClaim, TaskResult } from '../../protocol/messages.ts';
 import type { Workspace } from './workspace.ts';
@@ -32,6 +32,8 @@ export interface Run extends Workspace {
   saveState(state: string): Promise<void>;
   /** Reserves a state that a backend keeps. Throws a `Refusal` if another grain uses it, unless the claim is shared. */
   claimState(claim: StateClaim): Promise<void>;
+  /** Puts the text of a JSON object to the policies in the kind's `policies.package`. Absent if there are none. */
+  checkPolicies?: (document: string) => Promise<PolicyVerdict>;
   /**
    * Masks these in all that the run writes after the call, and, once the promise resolves, in the environment's later
    * runs. For a structured value, pass its `secretParts` (`src/blueprint/secret-texts.ts`).

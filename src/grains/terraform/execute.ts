@@ -11,7 +11,8 @@ import { listResources } from './resources.ts';
 import { init } from './init.ts';
 import type { TerraformJob } from './job.ts';
 import { outputsInState, readOutputs } from './outputs.ts';
-import { collectPlanFiles, restorePlanFiles } from './plan-files.ts';
+import { restorePlanFiles, watchPlanFiles } from './plan-files.ts';
+import { checkPlan, describeManual } from './policies.ts';
 import { openRecord, type Recorder } from './record.ts';
 import { addressesIn, attachToBackend, noteBackend, pullState } from './remote-state.ts';
 import { isStale, restorePlan, savePlan } from './saved-plan.ts';
@@ -67,7 +68,7 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
     const result = await keepingState(run, stored, session.dump.text, () => carryOut(work));
     return {
       ...result,
-      exitCode: 0,
+      exitCode: result.changedNothing && result.error ? undefined : 0,
       changes: result.changes ?? session.completed.changes(),
       warnings: [...binary.warnings, ...configured.module.unreadable.map(notRead)],
     };
@@ -91,14 +92,55 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
 }
 
 async function carryOut(work: Work): Promise<Result> {
-  const { job, session, variables, root } = work;
+  const { job, session, variables } = work;
   const options = [...variables, ...job.targets.map(asTarget)];
   const { run } = session;
   if (run.phase === 'destroy') return destroy(work, options);
-  if (run.dryRun) return dryRun(session, 'plan', options);
-  if (run.phase === 'deploy') return apply(work, options);
-  const files = await collectPlanFiles(root, () => plan(job, options, session));
-  return { outputs: {}, plan: await savePlan(session, files) };
+  if (run.dryRun) return preview(session, options);
+  if (run.approvedPlan !== undefined) return applyApproved(work);
+  if (run.phase === 'plan' || run.checkPolicies) return planAndCheck(work, options);
+  // When nothing looks at the plan, `apply` makes its own, which saves a start of every provider.
+  if (job.hooks.postPlan.length === 0) return apply(work, options);
+  await plan(job, options, session);
+  return apply(work, 'plan file');
+}
+
+/** The plan of a drift check is never applied, so no policy sees it. */
+async function preview(session: Session, options: string[]): Promise<Result> {
+  const found = await dryRun(session, 'plan', options);
+  if (session.run.dryRun !== 'preview') return found;
+  const { refusal, manual } = await checkPlan(session);
+  for (const answer of manual) session.run.say(describeManual(answer));
+  if (!refusal) return found;
+  const error = { ...refusal, message: `The update would be refused. ${refusal.message}` };
+  return { ...found, error, isRefused: true };
+}
+
+/** Nobody is asked to approve a plan that the policies refuse. */
+async function planAndCheck(work: Work, options: string[]): Promise<Result> {
+  const { job, session, root } = work;
+  const readPlanFiles = await watchPlanFiles(root);
+  await plan(job, options, session);
+  const { refusal, manual } = await checkPlan(session);
+  if (refusal) return applyNothing(work, { error: refusal, isRefused: true });
+  if (session.run.phase === 'deploy' && manual.length === 0) return apply(work, 'plan file');
+  for (const answer of manual) session.run.say(describeManual(answer));
+  return applyNothing(work, { plan: { ...(await savePlan(session, await readPlanFiles())), manual } });
+}
+
+/** The plan is checked again, because the policies may have changed while it waited. */
+async function applyApproved(work: Work): Promise<Result> {
+  const { refusal, manual } = await checkPlan(work.session);
+  if (refusal) return applyNothing(work, { error: refusal, isRefused: true });
+  if (manual.length === 0) return apply(work, 'plan file');
+  const message = manual.map(describeManual).join('\n');
+  const hint = 'It did not ask when the plan was made, so the grain plans again.';
+  return applyNothing(work, { error: { code: 'approval_needed', message, hint }, stale: true });
+}
+
+async function applyNothing({ session, record }: Work, result: Omit<Result, 'outputs'>): Promise<Result> {
+  if (session.run.phase === 'deploy') await record.takeBack();
+  return { ...result, changedNothing: true, outputs: {} };
 }
 
 async function destroy(work: Work, options: string[]): Promise<Result> {
@@ -110,17 +152,15 @@ async function destroy(work: Work, options: string[]): Promise<Result> {
   return { outputs: {}, ...(record.current.isStateLost && { error: STATE_LOST }) };
 }
 
+/** Applies the session's plan file, or plans with these options and applies in one command. */
 async function apply(
   { job, session, record, module, variables, isLocal }: Work,
-  options: string[],
+  options: string[] | 'plan file',
 ): Promise<Result> {
   const { run, planFile } = session;
-  // When nothing looks at the plan, `apply` makes its own, which saves a start of every provider.
-  const mustPlan = run.approvedPlan === undefined && job.hooks.postPlan.length > 0;
-  if (mustPlan) await plan(job, options, session);
   if (!isLocal) await run.saveState(KEPT_ELSEWHERE);
   try {
-    if (mustPlan || run.approvedPlan !== undefined) {
+    if (options === 'plan file') {
       const ephemeral = module.variables.some((variable) => variable.ephemeral) ? variables : [];
       await session.change('apply plan', [...ephemeral, planFile]);
     } else await session.change('apply', ['-auto-approve', ...options]);

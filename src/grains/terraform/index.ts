@@ -4,6 +4,7 @@ import { TOOLS } from './binary.ts';
 import { discover } from './discovery.ts';
 import { execute } from './execute.ts';
 import type { Program, TerraformJob } from './job.ts';
+import { secretsInPlan } from './policies.ts';
 import { prepare } from './prepare.ts';
 import { STOP } from './session.ts';
 import { sourcesOf, specSchema, type TerraformSpec } from './spec.ts';
@@ -28,5 +29,6 @@ function kindFor(program: Program): GrainKind<TerraformSpec, TerraformJob> {
     discover: (files) => discover(files, program),
     graceSeconds: STOP.graceSeconds,
     rescue: findState,
+    policies: { package: 'torque.terraform_plan', secretsIn: secretsInPlan },
   };
 }

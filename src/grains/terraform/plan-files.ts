@@ -15,10 +15,13 @@ export interface PlanFile {
   content: string;
 }
 
-/** The files that `plan` adds to the checkout or changes there. */
-export async function collectPlanFiles(root: string, plan: () => Promise<void>): Promise<PlanFile[]> {
+/** Call it before planning. The function that it gives reads the files that have been added or changed since. */
+export async function watchPlanFiles(root: string): Promise<() => Promise<PlanFile[]>> {
   const before = new Set((await listFiles(root)).map(({ stamp }) => stamp));
-  await plan();
+  return () => readChanged(root, before);
+}
+
+async function readChanged(root: string, before: Set<string>): Promise<PlanFile[]> {
   const written = (await listFiles(root)).filter(({ stamp }) => !before.has(stamp));
   if (written.reduce((sum, { size }) => sum + size, 0) > LARGEST_MIB * 1024 * 1024) {
     throw new Refusal('too_large', {

@@ -25,18 +25,29 @@ export interface Deployment {
 export interface Recorder {
   readonly current: Deployment;
   save(changes: Deployment): Promise<void>;
+  /** For a run that applies nothing after all, so that teardown installs what the last apply did. */
+  takeBack(): Promise<void>;
 }
 
 export function openRecord(run: Run): Recorder {
-  let current = (run.deployment ?? {}) as Deployment;
+  const before = (run.deployment ?? {}) as Deployment;
+  let current = before;
+
+  async function replace(next: Deployment): Promise<void> {
+    if (JSON.stringify(next) !== JSON.stringify(current)) await run.saveDeployment(next as Json);
+    current = next;
+  }
+
   return {
     get current() {
       return current;
     },
-    async save(changes) {
-      const next = { ...current, ...changes };
-      if (JSON.stringify(next) !== JSON.stringify(current)) await run.saveDeployment(next as Json);
-      current = next;
+    save: (changes) => replace({ ...current, ...changes }),
+    takeBack() {
+      // The state may have moved to a backend by now, and teardown must find it there.
+      const { backend, adopted } = current;
+      const isEmpty = before.backend?.isEmpty;
+      return replace({ ...before, ...(backend && { backend: { ...backend, isEmpty }, adopted }) });
     },
   };
 }

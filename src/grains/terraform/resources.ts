@@ -68,7 +68,7 @@ function flatten({
 }
 
 /** The parts of a value that `marks`, a tree of the same shape, has `true` for. */
-function markedIn(value: Json | undefined, marks: Json | undefined): Json[] {
+export function markedIn(value: Json | undefined, marks: Json | undefined): Json[] {
   if (value === undefined || value === null) return [];
   if (marks === true) return [value];
   if (!isCollection(value) || !isCollection(marks)) return [];

@@ -36,6 +36,7 @@ export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations
           ) : (
             <>
               The policy <strong>{approval.policy}</strong> requires an approval
+              {approval.grain && ` of the plan of ${approval.grain}`}
             </>
           )}{' '}
           from {nameDeciders(approval)}.

@@ -46,7 +46,7 @@ export function mayDecide(access: Access, environment: Environment, approval: Sc
   const { run, grain, policy, users, groups } = approval;
   if (!access.isMember) return false;
   // A plan, or the review of a whole update.
-  if (run !== null || (grain === '' && policy === null))
+  if (policy === null && (run !== null || grain === ''))
     return access.isDeveloper || environment.permissions.own;
   if (users.length + groups.length === 0) return access.isSpaceAdmin;
   return (

@@ -35,6 +35,8 @@ export interface ClaimedRow extends Omit<HeldRun, 'status'> {
   workspacePath: string | null;
   hostKeys: HostKey[];
   tags: Tag[];
+  /** Of the policies that bind its space. */
+  policyPackages: string[];
 }
 
 /**
@@ -98,7 +100,9 @@ function describeClaimed(isRemote: boolean): Prisma.Sql {
         CASE WHEN phase IN ('plan', 'deploy', 'preview') THEN e.tags ELSE coalesce(g.tags, e.tags) END AS tags,
         ARRAY(SELECT json_build_object('host', host, 'type', type, 'key', key) FROM host_keys
               WHERE environment_id = e.id AND CASE WHEN ${isRemote} THEN agent IN (c.agent, '') ELSE NOT is_remote END
-              ORDER BY host, type) AS "hostKeys"
+              ORDER BY host, type) AS "hostKeys",
+        ARRAY(SELECT package_name FROM rego_policies
+              WHERE is_enabled AND (all_spaces OR e.space_id = ANY (space_ids))) AS "policyPackages"
       FROM claimed c JOIN environments e ON e.id = c.environment_id
       JOIN grains g ON g.environment_id = e.id AND g.key = c.grain_key
       JOIN revision_grains d ON d.environment_id = e.id AND d.revision = c.revision AND d.key = c.grain_key`;

@@ -34,6 +34,7 @@ export async function runForEach(
       inventory: LOCALHOST,
       extraVars: { ...variables, ...step.extraVars },
     });
+    if (outcome.isRefused) return { ...outcome, outputs: { results } };
     const written = await readOutputs([resultFile]);
     const error = outcome.error ?? written.error;
     if (error) failures.push({ label, error, exitCode: outcome.exitCode });
