@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { blueprint, shellGrain } from '../support/client.ts';
+import { grainyard } from '../support/command-line.ts';
 import { addUser } from '../support/people.ts';
 import { startTestServer } from '../support/server.ts';
 import { useOpa } from '../support/tools.ts';
@@ -111,8 +112,29 @@ test('whatever makes an environment last longer is an extension', async () => {
   await environment.decide('approve');
   expect(await endOf(environment)).toBe(end + 10 * 3_600_000);
   await extend('PT1H');
+  await server.sql(
+    `UPDATE approvals SET requested_at = now() - interval '25 hours' WHERE environment_id = '${environment.id}'`,
+  );
+  await expect.poll(() => pendingIn(environment), { timeout: 15_000 }).toEqual([]);
+  await extend('PT1H');
   await environment.end();
   expect(await pendingIn(environment)).toEqual([]);
+});
+
+test('the command line says which policy holds a launch, and approves it', async () => {
+  vi.stubEnv('GRAINYARD_TOKEN', server.token);
+  vi.stubEnv('GRAINYARD_URL', server.url());
+  vi.stubEnv('GRAINYARD_SPACE', sized.name);
+  const { id } = await sized.launch('app', { size: 'large' });
+  expect(await grainyard('status', id)).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining(`The policy "${sized.name}" requires an approval`),
+  });
+  expect(await grainyard('approve', id, '--wait')).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('is Active'),
+  });
+  vi.unstubAllEnvs();
 });
 
 test('updates and rollbacks are judged, a queued one when its turn comes', async () => {
