@@ -120,6 +120,7 @@ test('tasks are stored while the playbook goes on, and a cancelled run keeps its
     ...workspace,
     credentials: [{ type: 'ssh', name: 'key', username: 'deploy', privateKey: key.privateKey }],
     hostKeys: [],
+    tags: new Map(),
     saveDeployment: () => Promise.resolve(),
     addHostKeys: store,
     addTasks: store,
