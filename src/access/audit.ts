@@ -3,8 +3,12 @@ import type { AuditEntry, Prisma } from '../db/generated/client.ts';
 import { fetchPage, type Paged, type Paging, searching } from '../db/paging.ts';
 
 const MOST_ENVIRONMENTS = 1000;
+const ENTRIES_A_READ = MOST_ENVIRONMENTS;
+const REMOVED_A_PASS = 20_000;
 
 export type NewAuditEntry = Omit<Prisma.AuditEntryCreateInput, 'id' | 'at'>;
+
+export type NamedAuditEntry = AuditEntry & { environmentName?: string };
 
 interface AuditFilter {
   spaceId?: number;
@@ -30,33 +34,77 @@ export async function recordOutcome(
   await queries.auditEntry.updateMany({ where: { id }, data: outcome });
 }
 
-/** Newest first. A search also finds the entries of the newest environments that have such a name. */
+/** Newest first. */
 export async function listAuditEntries(
   queries: Queries,
-  { from, to, before, ...exact }: AuditFilter,
+  filter: AuditFilter,
   paging: Paging,
-): Promise<Paged<AuditEntry & { environmentName?: string }>> {
-  const { search } = paging;
-  const findNames = (where: Prisma.EnvironmentWhereInput): Promise<Record<'id' | 'name', string>[]> =>
-    queries.environment.findMany({
-      ...{ where, orderBy: { startedAt: 'desc' }, take: MOST_ENVIRONMENTS },
-      select: { id: true, name: true },
-    });
-  const named = search ? await findNames({ spaceId: exact.spaceId, ...searching(search, 'name') }) : [];
-  const { OR: matching } = searching(search, 'actor', 'action', 'target');
-  const where = {
-    ...{ ...exact, at: { gte: from, lte: to }, id: { lt: before } },
-    OR: matching && [...matching, { environmentId: { in: named.map(({ id }) => id) } }],
-  };
+): Promise<Paged<NamedAuditEntry>> {
+  const where = await matching(queries, filter, paging.search);
   const { items, total } = await fetchPage(
     paging,
     (range) => queries.auditEntry.findMany({ where, orderBy: { id: 'desc' }, ...range }),
     () => queries.auditEntry.count({ where }),
   );
-  const shown = await findNames({ id: { in: items.flatMap(({ environmentId }) => environmentId ?? []) } });
-  const names = new Map<string | null, string>(shown.map(({ id, name }) => [id, name]));
+  return { total, items: await addNames(queries, items) };
+}
+
+/** All that match, oldest first. It holds one batch in memory, and no connection between batches. */
+export async function* readAuditEntries(
+  queries: Queries,
+  filter: AuditFilter,
+  search?: string,
+): AsyncGenerator<NamedAuditEntry> {
+  const where = await matching(queries, filter, search);
+  for (let after: bigint | undefined = 0n; after !== undefined;) {
+    const batch: AuditEntry[] = await queries.auditEntry.findMany({
+      where: { AND: [where, { id: { gt: after } }] },
+      orderBy: { id: 'asc' },
+      take: ENTRIES_A_READ,
+    });
+    yield* await addNames(queries, batch);
+    after = batch.at(ENTRIES_A_READ - 1)?.id;
+  }
+}
+
+/** Removes one bounded batch. Any number of servers may do so at once. */
+export async function removeOldAuditEntries(queries: Queries, days: number): Promise<void> {
+  await queries.$executeRaw`
+    DELETE FROM audit_entries WHERE id IN (
+      SELECT id FROM audit_entries WHERE at < now() - make_interval(days => ${days})
+      ORDER BY at LIMIT ${REMOVED_A_PASS} FOR UPDATE SKIP LOCKED)`;
+}
+
+/** A search also finds the entries of the newest environments that have such a name. */
+async function matching(
+  queries: Queries,
+  { from, to, before, ...exact }: AuditFilter,
+  search: string | undefined,
+): Promise<Prisma.AuditEntryWhereInput> {
+  const named = search
+    ? await findNames(queries, { spaceId: exact.spaceId, ...searching(search, 'name') })
+    : [];
+  const { OR: found } = searching(search, 'actor', 'action', 'target');
   return {
-    total,
-    items: items.map((entry) => ({ ...entry, environmentName: names.get(entry.environmentId) })),
+    ...{ ...exact, at: { gte: from, lte: to }, id: { lt: before } },
+    OR: found && [...found, { environmentId: { in: named.map(({ id }) => id) } }],
   };
+}
+
+async function addNames(queries: Queries, entries: AuditEntry[]): Promise<NamedAuditEntry[]> {
+  const shown = await findNames(queries, {
+    id: { in: entries.flatMap(({ environmentId }) => environmentId ?? []) },
+  });
+  const names = new Map<string | null, string>(shown.map(({ id, name }) => [id, name]));
+  return entries.map((entry) => ({ ...entry, environmentName: names.get(entry.environmentId) }));
+}
+
+function findNames(
+  queries: Queries,
+  where: Prisma.EnvironmentWhereInput,
+): Promise<Record<'id' | 'name', string>[]> {
+  return queries.environment.findMany({
+    ...{ where, orderBy: { startedAt: 'desc' }, take: MOST_ENVIRONMENTS },
+    select: { id: true, name: true },
+  });
 }

@@ -2,6 +2,7 @@ import Fastify from 'fastify';
 import { validatorCompiler } from 'fastify-type-provider-zod';
 import type { Logger } from 'pino';
 import type { ServerContext } from '../environments/context.ts';
+import type { MailServer } from '../webhooks/channels/mail-server.ts';
 import { closeSpareConnections } from './connections.ts';
 import { type EdgeSettings, protectEdge } from './edge/edge.ts';
 import { listenerOptions } from './edge/listener.ts';
@@ -67,6 +68,7 @@ import { tokenRoutes } from './routes/tokens.ts';
 import { updateRoutes } from './routes/updates.ts';
 import { userRoutes } from './routes/users.ts';
 import { editorSchemaRoutes, validationRoutes } from './routes/validations.ts';
+import { webhookTargetRoutes } from './routes/webhook-targets.ts';
 import { webhookRoutes } from './routes/webhooks.ts';
 import { workflowRunRoutes } from './routes/workflow-runs.ts';
 import { createWaits } from './waits.ts';
@@ -74,7 +76,12 @@ import { createWaits } from './waits.ts';
 /** The whole HTTP API, ready to listen. Building it reads nothing from the database. */
 export async function buildApp(
   context: ServerContext,
-  settings: EdgeSettings & { adminToken: string; publicUrl?: string },
+  settings: EdgeSettings & {
+    adminToken: string;
+    publicUrl?: string;
+    mailServer?: MailServer;
+    keepAuditDays?: number;
+  },
   log: Logger,
   closing?: AbortSignal,
 ): Promise<Api> {
@@ -119,7 +126,7 @@ export async function buildApp(
       groupRoutes(api, context);
       memberRoutes(api, context);
       serviceAccountRoutes(api, context);
-      auditRoutes(api, context);
+      auditRoutes(api, context, settings);
       spaceRoutes(api, context, waits);
       agentRoutes(api, context);
       agentTokenRoutes(api, context);
@@ -156,7 +163,8 @@ export async function buildApp(
       hostKeyRoutes(api, context);
       parameterRoutes(api, context, waits);
       credentialRoutes(api, context, waits);
-      webhookRoutes(api, context);
+      webhookRoutes(api, context, settings);
+      webhookTargetRoutes(api, context, settings);
       workflowRunRoutes(api, context);
       deliveryRoutes(api, context);
       dependentRoutes(api, context);

@@ -33,7 +33,7 @@ export async function serveOpenApi(app: Api): Promise<void> {
         { name: 'People', description: 'Users, groups, their roles, and what they did.' },
         { name: 'Tokens', description: 'Logging in, and tokens for programs.' },
         { name: 'Workflows', description: 'Blueprints that run once, alone or on an environment.' },
-        { name: 'Webhooks', description: "Calls to other services on environments' events." },
+        { name: 'Webhooks', description: 'Messages to other services, Slack, Teams and email.' },
         { name: 'Policies', description: 'Rego files that refuse a request, or send it for approval.' },
         { name: 'Operations', description: 'For whoever runs the server.' },
       ],

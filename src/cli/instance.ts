@@ -51,6 +51,9 @@ export async function startInstance(
       ...{ syncSeconds, keepLogDays, keepEnvironmentDays, keepCacheDays, ignoresSchedules },
       defaultAgentToken: settings.defaultAgentToken,
       publicUrl: settings.publicUrl,
+      mailServer:
+        settings.smtp && settings.smtpFrom ? { ...settings.smtp, from: settings.smtpFrom } : undefined,
+      keepAuditDays: settings.keepAuditDays,
       hide: secretPaths(settings),
       warm: settings.warmAnsible,
       ...{ tlsCert, tlsKey, trustedProxies, corsOrigins, rateLimit, requestSeconds },

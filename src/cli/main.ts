@@ -30,7 +30,7 @@ const serveCommand = program
   .description('run the API and the built-in agent')
   .addHelpText(
     'after',
-    '\nSecrets have no flag: DATABASE_URL, GRAINYARD_ADMIN_TOKEN, GRAINYARD_SECRET_KEY, GRAINYARD_OTHER_SECRET_KEYS.',
+    '\nSecrets have no flag: DATABASE_URL, GRAINYARD_ADMIN_TOKEN, GRAINYARD_SECRET_KEY, GRAINYARD_OTHER_SECRET_KEYS, GRAINYARD_SMTP_URL.',
   )
   .action(async (flags: Flags) => {
     const settings = readSettings(flags, process.env);

@@ -5,6 +5,7 @@ import envPaths from 'env-paths';
 import { z } from 'zod';
 import { parseDuration } from '../blueprint/duration.ts';
 import { type Problem, Refusal } from '../problem.ts';
+import { isMailbox, parseSmtpUrl } from '../webhooks/channels/mail-server.ts';
 
 const LOG_LEVELS = ['silent', 'error', 'warn', 'info', 'debug'] as const;
 
@@ -45,6 +46,7 @@ const settingsSchema = z.object({
   syncSeconds: wholeNumber(0, 86_400).default(300),
   keepLogDays: wholeNumber(0, 36_500).default(90),
   keepEnvironmentDays: wholeNumber(0, 36_500).default(365),
+  keepAuditDays: wholeNumber(0, 36_500).default(0),
   keepCacheDays: wholeNumber(0, 36_500).default(30),
   isolation: z.enum(['auto', 'required', 'off'], 'auto, required or off').default('auto'),
   passEnv: listOf((name) => /^[a-z_]\w*$/i.test(name), 'variable names'),
@@ -56,6 +58,16 @@ const settingsSchema = z.object({
       'like https://grainyard.example.com, with no path',
     )
     .optional(),
+  smtp: z
+    .string()
+    .trim()
+    .refine(
+      parseSmtpUrl,
+      'like smtp://USER:PASSWORD@HOST:587 or smtps://HOST, with special characters %-encoded',
+    )
+    .transform(parseSmtpUrl)
+    .optional(),
+  smtpFrom: z.string().refine(isMailbox, 'one email address, such as grainyard@example.com').optional(),
   tlsCert: z.string().optional(),
   tlsKey: z.string().optional(),
   trustedProxies: listOf(isAddressRange, 'IP addresses or CIDR ranges'),
@@ -119,6 +131,11 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     flag: '--keep-environment-days',
     help: 'how long environments are kept after teardown, or 0 for ever; 365 by default',
   },
+  keepAuditDays: {
+    variable: 'GRAINYARD_KEEP_AUDIT_DAYS',
+    flag: '--keep-audit-days',
+    help: "how long the audit log's entries are kept; 0, for ever, by default",
+  },
   keepCacheDays: {
     variable: 'GRAINYARD_KEEP_CACHE_DAYS',
     flag: '--keep-cache-days',
@@ -143,6 +160,12 @@ const SOURCES: Record<keyof Settings, { variable: string; flag?: string; help?: 
     variable: 'GRAINYARD_PUBLIC_URL',
     flag: '--public-url',
     help: 'the address at which people reach the portal',
+  },
+  smtp: { variable: 'GRAINYARD_SMTP_URL' },
+  smtpFrom: {
+    variable: 'GRAINYARD_SMTP_FROM',
+    flag: '--smtp-from',
+    help: 'the address that email comes from',
   },
   tlsCert: {
     variable: 'GRAINYARD_TLS_CERT',
@@ -183,14 +206,19 @@ export function readSettings(flags: Flags, env: NodeJS.ProcessEnv): Settings {
   for (const name of settingsSchema.keyof().options) {
     given[name] = [flags[name], env[SOURCES[name].variable]].find(Boolean);
   }
-  const parsed = settingsSchema.safeParse(given);
+  const parsed = settingsSchema
+    .refine(({ smtp, smtpFrom }) => !smtp || smtpFrom, {
+      path: ['smtpFrom'],
+      error: 'set together with GRAINYARD_SMTP_URL',
+    })
+    .safeParse(given);
   if (parsed.success) return parsed.data;
 
   const problems = parsed.error.issues.map((issue): Problem => {
     const name = issue.path[0] as keyof Settings;
     const { variable, flag } = SOURCES[name];
     const origin = flag && flags[name] ? flag : variable;
-    const value = flag ? `, not ${JSON.stringify(given[name])}` : '';
+    const value = flag && given[name] ? `, not ${JSON.stringify(given[name])}` : '';
     return { code: 'invalid_setting', message: `${origin} must be ${issue.message}${value}.` };
   });
   throw new Refusal('invalid', problems);

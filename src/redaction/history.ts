@@ -83,9 +83,14 @@ async function maskChanges(queries: Queries, runId: string, masker: Masker): Pro
 }
 
 function maskNotice(masker: Masker, notice: Notice): Notice {
-  if (notice.event === 'Ping') return notice;
+  if (!('environment' in notice)) return notice;
   const outputs = notice.environment.outputs.map((output) =>
     masker.finds(output.value) ? { ...output, value: MASK } : output,
   );
-  return { ...notice, environment: { ...notice.environment, outputs } };
+  const details = notice.details?.map((detail) => ({
+    ...detail,
+    approval: detail.approval && masker.text(detail.approval),
+    message: masker.text(detail.message),
+  }));
+  return { ...notice, details, environment: { ...notice.environment, outputs } };
 }

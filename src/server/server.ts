@@ -8,7 +8,7 @@ import { DEFAULT_AGENT } from '../agents/routing.ts';
 import { setAgentToken } from '../agents/tokens.ts';
 import { buildApp } from '../api/app.ts';
 import type { EdgeSettings } from '../api/edge/edge.ts';
-import { composeMessage } from '../api/wire/webhooks.ts';
+import { composeMessage } from '../api/wire/webhook-messages.ts';
 import { createBackground } from '../background.ts';
 import { FILES_TASK } from '../catalog/environment-files.ts';
 import { SYNC_TASK, syncRepository } from '../catalog/sync.ts';
@@ -25,7 +25,10 @@ import { repeat } from '../repeat.ts';
 import { createAgentApi } from '../runs/agent-api.ts';
 import { pinLateSources } from '../runs/pin-late.ts';
 import { sweep } from '../runs/sweep.ts';
+import type { MailServer } from '../webhooks/channels/mail-server.ts';
 import { queueDeliveries } from '../webhooks/dispatch.ts';
+import { announceGoneAgents } from '../webhooks/gone-agents.ts';
+import { announceNearEnds } from '../webhooks/near-ends.ts';
 import { startSender } from '../webhooks/sender.ts';
 import { triggerWorkflows } from '../workflows/triggers/events.ts';
 import { setUpInstallation } from './installation.ts';
@@ -37,6 +40,9 @@ import { trackUptime } from './uptime.ts';
 
 const GIT_JOBS_AT_ONCE = 4;
 const SWEEP_MS = 2000;
+/** For how many leases an agent must be silent to count as gone. */
+const GONE_AFTER_LEASES = 2;
+const EVERY_ADDRESS = ['0.0.0.0', '::'];
 
 export interface ServerOptions
   extends EdgeSettings, KeySettings, RestoreSettings, RuntimeSettings, UpkeepSettings {
@@ -44,6 +50,7 @@ export interface ServerOptions
   port: number;
   /** The origin at which people reach the portal, with no slash at its end. */
   publicUrl?: string;
+  mailServer?: MailServer;
   databaseUrl: string;
   adminToken: string;
   /** Lets the agent `default` connect over HTTPS, where nobody can ask the API for a token first. */
@@ -103,14 +110,19 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     const countUptime = trackUptime();
     async function checkAndSweep(): Promise<void> {
       await checkForRestore();
-      await sweep(context, log, countUptime());
+      const servingSeconds = countUptime();
+      await sweep(context, log, servingSeconds);
+      await announceGoneAgents(context, GONE_AFTER_LEASES * options.leaseSeconds, servingSeconds);
     }
     stops.push(repeat(SWEEP_MS, checkAndSweep, log).stop);
     stops.push(repeat(SWEEP_MS, () => enqueueDueFiles(db.prisma), log).stop);
     stops.push(startUpkeep(context, options, log).stop);
     if (!options.ignoresSchedules) stops.push(startScheduler(context, checkForRestore, log).stop);
     const dispatch = (): Promise<void> => dispatchEvents(context, [queueDeliveries, triggerWorkflows]);
-    stops.push(startSender(context, { dispatch, compose: composeMessage }, log).stop);
+    const portalUrl = options.publicUrl ?? (EVERY_ADDRESS.includes(options.host) ? undefined : url);
+    const sending = { dispatch, compose: composeMessage, portalUrl, mailServer: options.mailServer };
+    stops.push(startSender(context, sending, log).stop);
+    stops.push(repeat(SWEEP_MS, () => announceNearEnds(context), log).stop);
 
     stops.push(repeat(SWEEP_MS, () => removeDeadProcesses(db.prisma), log).stop);
 

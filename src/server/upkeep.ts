@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { removeOldAuditEntries } from '../access/audit.ts';
 import { forgetOldResults } from '../access/once.ts';
 import { forgetOldGuesses } from '../access/people/guesses.ts';
 import { forgetUsedTickets } from '../access/sso/sign-in.ts';
@@ -19,6 +20,8 @@ const POLL_MS = 1000;
 export interface UpkeepSettings extends Retention {
   /** How often each repository is synced unasked; 0 for never. */
   syncSeconds: number;
+  /** For ever when 0 or absent. */
+  keepAuditDays?: number;
 }
 
 /** The slow background work, kept apart from the sweep so that it never delays that. */
@@ -27,7 +30,7 @@ export function startUpkeep(
   settings: UpkeepSettings,
   log: Logger,
 ): { stop: () => Promise<void> } {
-  const { syncSeconds } = settings;
+  const { syncSeconds, keepAuditDays } = settings;
   const loops = [
     repeat(RETENTION_MS, () => removeExpired(context.db.prisma, settings), log),
     repeat(REDACT_MS, () => redactParameters(context).then(() => redactInputs(context)), log),
@@ -38,6 +41,8 @@ export function startUpkeep(
     repeat(RETENTION_MS, () => removeOldFirings(context.db.prisma), log),
     repeat(RETENTION_MS, () => forgetOldResults(context.db.prisma), log),
   ];
+  if (keepAuditDays)
+    loops.push(repeat(RETENTION_MS, () => removeOldAuditEntries(context.db.prisma, keepAuditDays), log));
   const polling = createBackground(log);
   if (syncSeconds > 0)
     loops.push(repeat(POLL_MS, () => polling.start(pollRepositories(context.catalog, syncSeconds)), log));

@@ -1,9 +1,8 @@
-import { createHmac } from 'node:crypto';
 import type { Queries } from '../db/database.ts';
 import type { DatabaseContext } from '../environments/context.ts';
-import type { Notice } from './notices.ts';
-import { type Message, post, REPLY_SECONDS } from './post.ts';
+import { REPLY_SECONDS } from './post.ts';
 import { unsealForWebhook } from './sealed.ts';
+import { type Outgoing, send, type SendSettings } from './send.ts';
 
 /** With the pauses below, a little over a day. Counting attempts keeps our own downtime from using it up. */
 const MOST_ATTEMPTS = 34;
@@ -13,38 +12,28 @@ const LONGEST_HOLD_SECONDS = 24 * 3600;
 const GONE = 410;
 const LOST_AFTER_SECONDS = 3 * REPLY_SECONDS;
 
-/** Puts a notice in its wire shape. */
-export type Compose = (notice: Notice, token?: string) => Message;
-
-interface Claimed {
+interface Claimed extends Omit<Outgoing, 'notice' | 'target'> {
   id: bigint;
-  eventId: string;
   attempts: number;
   notice: string;
   target: string;
-  allowed: string[];
 }
 
 /** Makes one attempt at a webhook's oldest due delivery. False when there is none. */
 export async function attemptNext(
   { db: { prisma }, keyring }: DatabaseContext,
   webhookId: string,
-  compose: Compose,
+  settings: SendSettings,
   stop: AbortSignal,
 ): Promise<boolean> {
   const claimed = await claim(prisma, webhookId);
   if (!claimed) return false;
-  const { id, eventId, attempts, allowed } = claimed;
-  const { url, token, secret } = unsealForWebhook(keyring, 'target', claimed.target);
+  const { id, attempts } = claimed;
+  const target = unsealForWebhook(keyring, 'target', claimed.target);
   const notice = unsealForWebhook(keyring, 'notice', claimed.notice);
 
-  const { status, error, retryAfterMs } = await post(
-    new URL(url),
-    sign(compose(notice, token), eventId, secret),
-    allowed,
-    stop,
-  );
-  const pause = error === null || notice.event === 'Ping' ? null : pauseAfter(attempts);
+  const { status, error, retryAfterMs, isFinal } = await send(settings, { ...claimed, target, notice }, stop);
+  const pause = error === null || isFinal || notice.event === 'Ping' ? null : pauseAfter(attempts);
   await prisma.$executeRaw`
     UPDATE deliveries SET status = ${status}, error = ${error}, due_at = now() + make_interval(secs => ${pause})
     WHERE id = ${id} AND attempts = ${attempts}`;
@@ -84,23 +73,7 @@ async function claim(queries: Queries, webhookId: string): Promise<Claimed | und
     WHERE w.id = d.webhook_id AND d.id = (
       SELECT id FROM deliveries WHERE webhook_id = ${webhookId} AND due_at <= now()
       ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED)
-    RETURNING d.id, d.event_id AS "eventId", d.attempts, d.notice, w.target, i.webhook_targets AS allowed`;
+    RETURNING d.id, d.event_id AS "eventId", d.attempts, d.notice, d.recipient, w.type, w.target,
+      i.webhook_targets AS allowed`;
   return claimed;
-}
-
-/** In the manner of Standard Webhooks. */
-function sign({ headers, body }: Message, eventId: string, secret: string): Message {
-  const timestamp = String(Math.floor(Date.now() / 1000));
-  const signature = createHmac('sha256', Buffer.from(secret, 'base64'))
-    .update(`${eventId}.${timestamp}.${body}`)
-    .digest('base64');
-  return {
-    body,
-    headers: {
-      ...headers,
-      'webhook-id': eventId,
-      'webhook-timestamp': timestamp,
-      'webhook-signature': `v1,${signature}`,
-    },
-  };
 }

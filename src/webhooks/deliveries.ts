@@ -5,7 +5,9 @@ import { DELIVERIES_DUE, notify } from '../db/notifications.ts';
 import { fetchPage, type Paged, type Paging, searching } from '../db/paging.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { Refusal } from '../problem.ts';
+import { listRecipients } from './recipients.ts';
 import { sealForWebhook } from './sealed.ts';
+import { pingRecipients } from './try-target.ts';
 import { webhookNotFound } from './webhooks.ts';
 
 const KEEP_DAYS = 30;
@@ -27,7 +29,7 @@ export async function listDeliveries(
   await holdWebhook(queries, space, webhookId);
   const where = {
     ...{ webhookId, id: { lt: before }, ...(status && WITH_STATUS[status]) },
-    ...searching(paging.search, 'event', 'environmentId', 'error'),
+    ...searching(paging.search, 'event', 'environmentId', 'recipient', 'error'),
   };
   return fetchPage(
     paging,
@@ -37,6 +39,7 @@ export async function listDeliveries(
   );
 }
 
+/** Gives the first delivery, where an email has one for each recipient. */
 export function ping(
   { db, keyring }: DatabaseContext,
   space: Space,
@@ -47,7 +50,12 @@ export function ping(
     await holdWebhook(tx, space, webhookId);
     const notice = sealForWebhook(keyring, 'notice', { event: 'Ping', actor, space: space.name });
     await notify(tx, DELIVERIES_DUE);
-    return tx.delivery.create({ data: { webhookId, eventId: randomUUID(), event: 'Ping', notice } });
+    const webhook = await tx.webhook.findUniqueOrThrow({ where: { id: webhookId } });
+    const [first, ...others] = pingRecipients(webhook.type, await listRecipients(tx, webhook), actor);
+    const data = { webhookId, eventId: randomUUID(), event: 'Ping', notice };
+    const delivery = await tx.delivery.create({ data: { ...data, recipient: first } });
+    await tx.delivery.createMany({ data: others.map((recipient) => ({ ...data, recipient })) });
+    return delivery;
   });
 }
 
@@ -62,7 +70,14 @@ export function redeliver(
     await holdWebhook(tx, space, webhookId);
     const data = await tx.delivery.findUnique({
       where: { id, webhookId },
-      select: { webhookId: true, eventId: true, event: true, environmentId: true, notice: true },
+      select: {
+        webhookId: true,
+        eventId: true,
+        event: true,
+        environmentId: true,
+        recipient: true,
+        notice: true,
+      },
     });
     if (!data) {
       throw new Refusal('not_found', {

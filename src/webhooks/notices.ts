@@ -2,7 +2,7 @@ import type { EnvironmentStatus } from '../db/generated/enums.ts';
 import { type NewEvent } from '../environments/model/events.ts';
 import type { Json } from '../json.ts';
 
-/** All but the last are Torque's names. */
+/** All but the last two are Torque's names. */
 export const WEBHOOK_EVENTS = [
   'EnvironmentLaunched',
   'EnvironmentDeployed',
@@ -16,15 +16,50 @@ export const WEBHOOK_EVENTS = [
   'DriftDetected',
   'WorkflowStarted',
   'WorkflowFailed',
+  'AgentDisconnected',
   'EnvironmentAwaitingApproval',
+  'EnvironmentEndingSoon',
 ] as const;
 
 export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number];
 
+export type EnvironmentEvent = Exclude<WebhookEvent, 'AgentDisconnected'>;
+
+/** What people are told of, unless they choose. */
+export const NEEDING_ATTENTION: WebhookEvent[] = [
+  'EnvironmentActiveWithError',
+  'EnvironmentEndingFailed',
+  'ActionFailed',
+  'WorkflowFailed',
+  'EnvironmentAwaitingApproval',
+  'DriftDetected',
+  'EnvironmentEndingSoon',
+  'AgentDisconnected',
+];
+
 /** What a delivery tells. This shape is stored data. */
 export type Notice =
   | { event: 'Ping'; actor: string; space: string }
-  | { event: WebhookEvent; actor: string; space: string; environment: Snapshot; drift?: DriftNotice };
+  | { event: 'AgentDisconnected'; actor: string; space: string; agent: { name: string; lastSeenAt: string } }
+  | EnvironmentNotice;
+
+export interface EnvironmentNotice {
+  event: EnvironmentEvent;
+  actor: string;
+  space: string;
+  environment: Snapshot;
+  drift?: DriftNotice;
+  endsAt?: string;
+  details?: Detail[];
+}
+
+/** An error, or an approval that is asked for. Secrets are already masked. */
+export interface Detail {
+  grainPath?: string;
+  /** Its name. */
+  approval?: string;
+  message: string;
+}
 
 export interface DriftNotice {
   grainPath: string;
@@ -45,7 +80,7 @@ export interface Snapshot {
   outputs: { name: string; value: Json; kind?: string }[];
 }
 
-const ON_STATUS: Partial<Record<EnvironmentStatus, WebhookEvent>> = {
+const ON_STATUS: Partial<Record<EnvironmentStatus, EnvironmentEvent>> = {
   active: 'EnvironmentDeployed',
   active_with_error: 'EnvironmentActiveWithError',
   ended: 'EnvironmentEnded',
@@ -54,7 +89,7 @@ const ON_STATUS: Partial<Record<EnvironmentStatus, WebhookEvent>> = {
 };
 
 /** What webhooks hear of an event. */
-export function webhookEventOf(event: NewEvent): WebhookEvent | undefined {
+export function webhookEventOf(event: NewEvent): EnvironmentEvent | undefined {
   if (event.type === 'environment') return ON_STATUS[event.status];
   if (event.type === 'approval' && event.status === 'pending') return 'EnvironmentAwaitingApproval';
   if (event.type === 'drift') return 'DriftDetected';
@@ -66,7 +101,7 @@ export function webhookEventOf(event: NewEvent): WebhookEvent | undefined {
 }
 
 /** The same for a workflow's run, which webhooks do not hear of as an environment. */
-export function webhookEventOfRun(event: NewEvent): WebhookEvent | undefined {
+export function webhookEventOfRun(event: NewEvent): EnvironmentEvent | undefined {
   if (event.type === 'request' && event.action === 'launch') return 'WorkflowStarted';
   return event.type === 'environment' && event.status === 'failed' ? 'WorkflowFailed' : undefined;
 }

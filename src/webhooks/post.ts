@@ -13,12 +13,14 @@ export interface Message {
   body: string;
 }
 
-interface Outcome {
+export interface Outcome {
   status: number | null;
   /** Null when the message was accepted. */
   error: string | null;
   /** How long the receiver asks to be left alone. */
   retryAfterMs?: number;
+  /** Another attempt would be refused too. */
+  isFinal?: boolean;
 }
 
 /** Sends one message, to an address that it may reach. Of the reply only the head is read, so no redirect is followed. */

@@ -1,10 +1,12 @@
+import { randomBytes } from 'node:crypto';
 import type { Keyring } from '../access/keyring.ts';
 import { openEnvelope, sealEnvelope } from '../environments/model/sealed.ts';
 import type { Notice } from './notices.ts';
 
 /** Where a webhook's messages go. */
 export interface Target {
-  url: string;
+  /** An email has none. */
+  url?: string;
   /** The receiver's own, sent back to it as Torque does. */
   token?: string;
   /** The signing key, in base64. */
@@ -15,6 +17,10 @@ export interface Target {
 interface SealedForWebhooks {
   target: Target;
   notice: Notice;
+}
+
+export function newSecret(): string {
+  return randomBytes(32).toString('base64');
 }
 
 export function sealForWebhook<P extends keyof SealedForWebhooks>(

@@ -2,14 +2,15 @@ import type { Logger } from 'pino';
 import { DELIVERIES_DUE } from '../db/notifications.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { repeat } from '../repeat.ts';
-import { attemptNext, type Compose } from './attempt.ts';
+import { attemptNext } from './attempt.ts';
+import type { SendSettings } from './send.ts';
 
 const RESTART_MS = 1000;
 
 /** Has the outbox dispatched, and sends what is due, until stopped. Each webhook has its own line, so a slow receiver holds up only itself. */
 export function startSender(
   context: DatabaseContext,
-  { dispatch, compose }: { dispatch: () => Promise<void>; compose: Compose },
+  { dispatch, ...settings }: SendSettings & { dispatch: () => Promise<void> },
   log: Logger,
 ): { stop: () => Promise<void> } {
   const { prisma, notifications } = context.db;
@@ -19,7 +20,7 @@ export function startSender(
 
   async function drain(webhook: string): Promise<void> {
     try {
-      while (!signal.aborted && (await attemptNext(context, webhook, compose, signal)));
+      while (!signal.aborted && (await attemptNext(context, webhook, settings, signal)));
     } catch (error) {
       log.warn({ err: error, webhook }, 'a delivery could not be attempted, and will be tried again');
     }

@@ -1,4 +1,4 @@
-import { randomBytes, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Keyring } from '../access/keyring.ts';
 import { requireVersion, versionOf } from '../access/versions.ts';
 import type { Queries } from '../db/database.ts';
@@ -7,49 +7,62 @@ import { type Paged, type Paging, slicePage } from '../db/paging.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { Refusal } from '../problem.ts';
 import type { WebhookEvent } from './notices.ts';
-import { sealForWebhook, type Target, unsealForWebhook } from './sealed.ts';
+import { listRecipients, resolveRecipients } from './recipients.ts';
+import { newSecret, sealForWebhook, type Target, unsealForWebhook } from './sealed.ts';
+import type { TargetType } from './send.ts';
+import { checkTarget, type TargetFields } from './target-fields.ts';
 import { readAllowedTargets, requireReachable } from './targets.ts';
 
-export interface WebhookFields extends Omit<Target, 'secret'> {
+export interface WebhookFields extends TargetFields {
   name: string;
   description?: string;
   events: WebhookEvent[];
+  endThreshold: number;
 }
 
-export type WebhookView = Omit<Webhook, 'target'> & { url: string; hasToken: boolean; version: string };
+export type WebhookView = Omit<Webhook, 'target'> &
+  Omit<TargetFields, 'token'> & { hasToken: boolean; faults: number; version: string };
 
 /** Null removes the description or the token. */
-export type WebhookChanges = Partial<Pick<Webhook, 'name' | 'description' | 'events' | 'enabled'>> & {
-  url?: string;
-  token?: string | null;
-};
+export type WebhookChanges = Partial<
+  Omit<WebhookFields, 'description' | 'token'> &
+    Pick<Webhook, 'description' | 'enabled'> & { token: string | null }
+>;
 
 export async function createWebhook(
   queries: Queries,
   keyring: Keyring,
   space: Space,
-  { url, token, ...fields }: WebhookFields,
+  given: WebhookFields,
 ): Promise<string> {
-  requireReachable(new URL(url), await readAllowedTargets(queries));
+  const { url, token, recipients, ...fields } = given;
+  checkTarget(given);
+  if (url !== undefined) requireReachable(new URL(url), await readAllowedTargets(queries));
   const target = sealForWebhook(keyring, 'target', { url, token, secret: newSecret() });
+  const mailing = await resolveRecipients(queries, space.id, recipients);
   const { id } = await queries.webhook.create({
-    data: { ...fields, id: randomUUID(), spaceId: space.id, target },
+    data: { ...fields, ...mailing, id: randomUUID(), spaceId: space.id, target },
   });
   return id;
 }
 
 export async function listWebhooks(
-  { db, keyring }: DatabaseContext,
+  context: DatabaseContext,
   space: Space,
   paging: Paging,
 ): Promise<Paged<WebhookView>> {
-  const rows = await db.prisma.webhook.findMany({
+  const rows = await context.db.prisma.webhook.findMany({
     where: { spaceId: space.id },
     orderBy: [{ createdAt: 'asc' }, { id: 'asc' }],
   });
   // The URL is sealed, so SQL cannot search it.
-  const all = rows.map((row) => viewWebhook(keyring, row));
-  return slicePage(all, paging, ({ name, description, url }) => [name, description, url]);
+  const all = await Promise.all(rows.map((row) => viewWebhook(context, row)));
+  return slicePage(all, paging, ({ name, description, url, recipients }) => [
+    name,
+    description,
+    url ?? null,
+    ...recipients,
+  ]);
 }
 
 /** Only the signing secret stays. */
@@ -88,7 +101,7 @@ export async function editWebhook(
   { db, keyring }: DatabaseContext,
   space: Space,
   id: string,
-  { url, token, secret, ...fields }: WebhookChanges & { secret?: string },
+  { type, url, token, secret, recipients, ...fields }: WebhookChanges & { secret?: string },
   version?: string,
 ): Promise<void> {
   if (url !== undefined) requireReachable(new URL(url), await readAllowedTargets(db.prisma));
@@ -98,14 +111,22 @@ export async function editWebhook(
     if (!row) throw webhookNotFound(space);
     requireVersion(`The webhook "${row.name}"`, versionOfWebhook(row), version);
     const before = unsealForWebhook(keyring, 'target', row.target);
+    requireSameType(row.type, type);
     if (url !== undefined && token === undefined) requireSameReceiver(before, url);
-    const target = sealForWebhook(keyring, 'target', {
+    const after = {
       url: url ?? before.url,
       token: token === undefined ? before.token : (token ?? undefined),
-      secret: secret ?? before.secret,
+    };
+    checkTarget({
+      ...after,
+      type: row.type as TargetType,
+      recipients,
+      notifiesInvolved: fields.notifiesInvolved ?? row.notifiesInvolved,
     });
+    const target = sealForWebhook(keyring, 'target', { ...after, secret: secret ?? before.secret });
+    const mailing = recipients && (await resolveRecipients(tx, space.id, recipients));
     const pausedUntil = fields.enabled || url !== undefined ? null : undefined;
-    await tx.webhook.update({ where: { id }, data: { ...fields, target, pausedUntil } });
+    await tx.webhook.update({ where: { id }, data: { ...fields, ...mailing, target, pausedUntil } });
   });
 }
 
@@ -120,16 +141,48 @@ function requireSameReceiver(before: Target, url: string): void {
   });
 }
 
-function viewWebhook(keyring: Keyring, webhook: Webhook): WebhookView {
+function requireSameType(before: string, type: TargetType | undefined): void {
+  if (type === undefined || type === before) return;
+  throw new Refusal('invalid', {
+    code: 'target_type_fixed',
+    path: 'target.type',
+    message: `This target's type is ${before}, and cannot become ${type}.`,
+    hint: 'Give the same type, or add another subscription.',
+  });
+}
+
+async function viewWebhook(
+  { db: { prisma }, keyring }: DatabaseContext,
+  webhook: Webhook,
+): Promise<WebhookView> {
   const { target, ...row } = webhook;
   const { url, token } = unsealForWebhook(keyring, 'target', target);
-  return { ...row, url, hasToken: token !== undefined, version: versionOfWebhook(webhook) };
+  return {
+    ...{
+      ...row,
+      type: row.type as TargetType,
+      hasToken: token !== undefined,
+      version: versionOfWebhook(webhook),
+    },
+    // Whoever has the URL of a chat's webhook can post to its channel.
+    url: url === undefined || row.type === 'GenericWebhook' ? url : new URL(url).origin,
+    recipients: await listRecipients(prisma, row),
+    faults: await prisma.delivery.count({ where: { webhookId: row.id, error: { not: null } } }),
+  };
 }
 
-function versionOfWebhook({ name, description, events, target, enabled }: Webhook): string {
-  return versionOf(name, description, events, target, enabled);
-}
-
-function newSecret(): string {
-  return randomBytes(32).toString('base64');
+function versionOfWebhook(webhook: Webhook): string {
+  const { name, description, events, target, enabled, endThreshold, addresses, userIds, notifiesInvolved } =
+    webhook;
+  return versionOf(
+    name,
+    description,
+    events,
+    target,
+    enabled,
+    endThreshold,
+    addresses,
+    userIds,
+    notifiesInvolved,
+  );
 }

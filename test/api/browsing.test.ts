@@ -52,7 +52,7 @@ test('every list that can be searched pages the same way', async () => {
   const lists = routes.filter(({ method, schema }) => method === 'GET' && schema?.querystring?.shape?.search);
   expect(lists.length).toBeGreaterThanOrEqual(28);
 
-  for (const route of lists.filter(({ url }) => !url.endsWith('agents'))) {
+  for (const route of lists.filter(({ url }) => !/(agents|export)$/.test(url))) {
     const url = route.url.replace(/:(\w+)/g, (_, name) => params[name]);
     const { items, total } = await page(url);
     expect(total, url).toBe(items.length);

@@ -121,6 +121,7 @@ export const TABLE: [string[], string][] = [
      GET S/subscriptions; POST S/subscriptions; PUT S/subscriptions; DELETE S/subscriptions;
      POST S/subscriptions/:webhook/secret; POST S/subscriptions/:webhook/ping; GET S/subscriptions/:webhook/deliveries;
      POST S/subscriptions/:webhook/deliveries/:delivery/redeliver;
+     POST S/subscriptions/test; PATCH S/subscriptions/setEnabled; GET S/settings/audit/export;
      POST S/repositories; POST S/repositories/:name; PUT S/repositories/:name; DELETE S/repositories;
      POST S/repositories/:name/webhook; DELETE S/repositories/:name/webhook;
      PATCH S; PATCH S/subscriptions/:webhook; PATCH S/settings/credentialstore/:name;
@@ -142,7 +143,7 @@ export const TABLE: [string[], string][] = [
     `GET /metrics; POST /api/spaces; DELETE S; GET /api/settings/audit;
      GET /api/policies; POST /api/policies; GET /api/policies/:name; PATCH /api/policies/:name;
      DELETE /api/policies/:name; POST /api/policies/:name/update;
-     GET /api/settings/webhooks; PUT /api/settings/webhooks;
+     GET /api/settings/webhooks; PUT /api/settings/webhooks; GET /api/settings/audit/export;
     GET /api/settings/restore; POST /api/settings/restore/resume;
      GET /api/accounts/users; POST /api/accounts/users;
      GET /api/accounts/users/:email; PUT /api/accounts/users/:email; DELETE /api/accounts/users/:email;

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -205,7 +206,25 @@ describe('an admin in a browser', () => {
     await page.getByText('2 in all').waitFor();
     await sees('The receiver answered 200.');
 
+    await page.goto(`${server.url()}/spaces/team/webhooks`);
+    await button('Add notification').click();
+    await field('Name').fill('alerts');
+    await field('URL').fill(`http://127.0.0.1:${(receiver.address() as AddressInfo).port}/key`);
+    await expectAccessible(page);
+    await submit();
+    await press('alerts', 'Edit');
+    await field('Minutes of warning').fill('45');
+    await submit();
+    expect((await server.call('GET', '/api/spaces/team/subscriptions'))[1]).toMatchObject({
+      target: { type: 'Slack' },
+      end_threshold: 45,
+    });
+
     await visit('Audit log');
+    const saved = page.waitForEvent('download');
+    await confirm('Export');
+    expect(await readFile(await (await saved).path(), 'utf8')).toContain('"createWebhook"');
+    await sees(/Entries are kept for ever/);
     await sees('Publish the blueprint app');
     await row('Give dev@example.com the role Space Developer').getByText('Accepted').waitFor();
     await row('Edit the parameter region').getByText('Refused').waitFor();

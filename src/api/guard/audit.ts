@@ -40,6 +40,7 @@ const NAMING = [
   'path',
   'commit',
   'subscriptionId',
+  'newValue',
   'users',
   'add_users',
   'remove_users',

@@ -1,10 +1,12 @@
+import { Readable } from 'node:stream';
 import { z } from 'zod';
-import { listAuditEntries } from '../../access/audit.ts';
+import { listAuditEntries, readAuditEntries } from '../../access/audit.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
 import { LEVELS } from '../levels.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
 import type { Api } from '../route.ts';
-import { count, givenTime, name, time } from '../wire/fields.ts';
+import { auditLog, EXPORT_TYPES, formatAuditEntries, presentAuditEntry } from '../wire/audit.ts';
+import { count, givenTime, name } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const DEFAULT_PAGE = 100;
@@ -25,29 +27,15 @@ const filter = pagingQuery("the actor, the action, the target or the environment
   })
   .partial();
 
-const maybe = z.string().nullable();
+const exportQuery = filter.omit({ skip: true, take: true, count: true, before: true }).extend({
+  format: z.enum(['csv', 'jsonl']).default('csv').describe('jsonl is one JSON object a line.'),
+});
 
-const auditLog = z
-  .object({
-    entries: z.array(
-      z.object({
-        id: z.number().int(),
-        time,
-        actor: z.string(),
-        token_id: maybe,
-        address: maybe,
-        action: z.string(),
-        space_name: maybe,
-        environment_id: maybe,
-        environment_name: maybe.describe('As it is now. Null once the environment has been removed.'),
-        target: z.string(),
-        status: z.number().int().optional().describe("The reply's. Absent if there never was one."),
-      }),
-    ),
-  })
-  .meta({ id: 'AuditLog' });
-
-export function auditRoutes(api: Api, { db: { prisma } }: DatabaseContext): void {
+export function auditRoutes(
+  api: Api,
+  { db: { prisma } }: DatabaseContext,
+  { keepAuditDays = 0 }: { keepAuditDays?: number },
+): void {
   for (const { settings, title, owner, params, manage } of LEVELS) {
     api.get(
       `${settings}/audit`,
@@ -70,16 +58,39 @@ export function auditRoutes(api: Api, { db: { prisma } }: DatabaseContext): void
           { ...rest, spaceId, spaceName, environmentId },
           { skip, search, take: Math.min(take, LARGEST_PAGE) },
         );
-        return {
-          entries: itemsOf(reply, entries).map(({ actor, address, action, target, ...entry }) => ({
-            ...{ id: Number(entry.id), time: entry.at.toISOString(), actor, address, action, target },
-            token_id: entry.tokenId,
-            space_name: entry.spaceName,
-            environment_id: entry.environmentId,
-            environment_name: entry.environmentName ?? null,
-            status: entry.status ?? undefined,
-          })),
-        };
+        return { entries: itemsOf(reply, entries).map(presentAuditEntry), keep_days: keepAuditDays };
+      },
+    );
+
+    api.get(
+      `${settings}/audit/export`,
+      {
+        config: { permission: manage, isStrict: true, audit: () => 'exportAuditLog' },
+        schema: {
+          operationId: `export${title}AuditLog`,
+          summary: `Download ${owner} audit log, oldest first`,
+          tags: ['People'],
+          params,
+          querystring: exportQuery,
+          response: {
+            200: {
+              description: 'Every entry that matches.',
+              content: {
+                'text/csv': { schema: z.unknown() },
+                'application/x-ndjson': { schema: z.unknown() },
+              },
+            },
+            ...errorReplies(404),
+          },
+        },
+      },
+      ({ place: { spaceId }, query }, reply) => {
+        const { format, search, space_name: spaceName, environment_id: environmentId, ...rest } = query;
+        const entries = readAuditEntries(prisma, { ...rest, spaceId, spaceName, environmentId }, search);
+        return reply
+          .type(`${EXPORT_TYPES[format]}; charset=utf-8`)
+          .header('content-disposition', `attachment; filename="audit-log.${format}"`)
+          .send(Readable.from(formatAuditEntries(entries, format), { objectMode: false }));
       },
     );
   }

@@ -22,12 +22,14 @@ export function deliveryRoutes(api: Api, context: DatabaseContext): void {
         summary: "List a webhook's deliveries, newest first",
         tags,
         params: inWebhook,
-        querystring: pagingQuery("the event's type, the environment's id or the error").extend({
-          status: deliverySchema.shape.status.optional(),
-          take: count.max(1000).optional(),
-          before: deliveryId.optional().describe("The last item's id, for the next page."),
-          count: count.max(1000).default(100).describe('The same as take.'),
-        }),
+        querystring: pagingQuery("the event's type, the environment's id, the recipient or the error").extend(
+          {
+            status: deliverySchema.shape.status.optional(),
+            take: count.max(1000).optional(),
+            before: deliveryId.optional().describe("The last item's id, for the next page."),
+            count: count.max(1000).default(100).describe('The same as take.'),
+          },
+        ),
         response: { 200: z.array(deliverySchema), ...errorReplies(404) },
       },
     },

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { doOnce } from '../../access/once.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
-import { allowTargets, readAllowedTargets } from '../../webhooks/targets.ts';
+import { requireMailServerFor, type SendSettings } from '../../webhooks/send.ts';
 import {
   createWebhook,
   editWebhook,
@@ -12,33 +12,28 @@ import {
 } from '../../webhooks/webhooks.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
-import { done, idempotencyHeaders, versionHeaders } from '../wire/fields.ts';
+import { done, flag, idempotencyHeaders, versionHeaders } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
-import {
-  presentWebhook,
-  presentWebhookSettings,
-  readWebhook,
-  readWebhookPatch,
-  shownWebhookSettings,
-  webhookBody,
-  webhookPatch,
-  webhookSchema,
-  webhookSettings,
-} from '../wire/webhooks.ts';
+import { readWebhook, readWebhookPatch, webhookBody, webhookPatch } from '../wire/webhook-requests.ts';
+import { presentWebhook, webhookSchema } from '../wire/webhooks.ts';
 
 const tags = ['Webhooks'];
 const config = { permission: 'space_admin' } as const;
 const WEBHOOKS = `${SPACE}/subscriptions`;
 const chosen = z.object({ subscriptionId: z.string() });
 
-export function webhookRoutes(api: Api, context: DatabaseContext): void {
+export function webhookRoutes(
+  api: Api,
+  context: DatabaseContext,
+  { mailServer }: Pick<SendSettings, 'mailServer'>,
+): void {
   api.get(
     WEBHOOKS,
     {
       config,
       schema: {
         operationId: 'listWebhooks',
-        summary: "List a space's webhooks",
+        summary: "List a space's webhooks and notifications",
         tags,
         params: inSpace,
         querystring: pagingQuery('the name, the description or the URL'),
@@ -55,7 +50,7 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
       config,
       schema: {
         operationId: 'createWebhook',
-        summary: 'Add a webhook',
+        summary: 'Add a webhook, or a notification to Slack, Teams or email',
         tags,
         params: inSpace,
         headers: idempotencyHeaders,
@@ -65,13 +60,15 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
     },
     async ({ space, body, headers, caller }, reply) => {
       const { db, keyring } = context;
+      const fields = readWebhook(body, caller.email);
+      requireMailServerFor(fields.type, mailServer);
       const repeatable = {
         key: headers['idempotency-key'],
         actor: caller.email,
         request: ['webhook', space.id, body],
       };
       const id = await db.prisma.$transaction((tx) =>
-        doOnce(tx, keyring, repeatable, () => createWebhook(tx, keyring, space, readWebhook(body))),
+        doOnce(tx, keyring, repeatable, () => createWebhook(tx, keyring, space, fields)),
       );
       // Fastify sends a string as it is.
       return reply.type('application/json').send(JSON.stringify(id));
@@ -93,8 +90,14 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
         response: { 200: done, ...errorReplies(404, 412, 422) },
       },
     },
-    async ({ space, query, body, headers }) => {
-      await replaceWebhook(context, space, query.subscriptionId, readWebhook(body), headers['if-match']);
+    async ({ space, query, body, headers, caller }) => {
+      await replaceWebhook(
+        context,
+        space,
+        query.subscriptionId,
+        readWebhook(body, caller.email),
+        headers['if-match'],
+      );
       return {};
     },
   );
@@ -115,6 +118,25 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
     },
     async ({ space, params, body, headers }) => {
       await editWebhook(context, space, params.webhook, readWebhookPatch(body), headers['if-match']);
+      return {};
+    },
+  );
+
+  api.patch(
+    `${WEBHOOKS}/setEnabled`,
+    {
+      config,
+      schema: {
+        operationId: 'enableWebhook',
+        summary: 'Turn a webhook on or off',
+        tags,
+        params: inSpace,
+        querystring: chosen.extend({ newValue: flag }),
+        response: { 200: done, ...errorReplies(404) },
+      },
+    },
+    async ({ space, query }) => {
+      await editWebhook(context, space, query.subscriptionId, { enabled: query.newValue });
       return {};
     },
   );
@@ -154,38 +176,5 @@ export function webhookRoutes(api: Api, context: DatabaseContext): void {
       },
     },
     async ({ space, params }) => ({ secret: `whsec_${await renewSecret(context, space, params.webhook)}` }),
-  );
-
-  api.get(
-    '/settings/webhooks',
-    {
-      config: { permission: 'account_admin' },
-      schema: {
-        operationId: 'getWebhookSettings',
-        summary: 'See which private targets webhooks may reach',
-        tags,
-        response: { 200: shownWebhookSettings, ...errorReplies() },
-      },
-    },
-    async () => presentWebhookSettings(await readAllowedTargets(context.db.prisma)),
-  );
-
-  api.put(
-    '/settings/webhooks',
-    {
-      config: { permission: 'account_admin' },
-      schema: {
-        operationId: 'setWebhookSettings',
-        summary: 'Set which private targets webhooks may reach',
-        tags,
-        headers: versionHeaders,
-        body: webhookSettings,
-        response: { 200: shownWebhookSettings, ...errorReplies(412) },
-      },
-    },
-    async ({ body, headers }) => {
-      await allowTargets(context.db, body.allowed_targets, headers['if-match']);
-      return presentWebhookSettings(body.allowed_targets);
-    },
   );
 }

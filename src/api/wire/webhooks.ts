@@ -1,83 +1,33 @@
 import { z } from 'zod';
 import { versionOf } from '../../access/versions.ts';
 import type { Delivery } from '../../db/generated/client.ts';
-import { hasEnded } from '../../environments/status.ts';
-import { asText } from '../../json-text.ts';
-import { VERSION } from '../../version.ts';
-import { type Notice, type Snapshot, WEBHOOK_EVENTS } from '../../webhooks/notices.ts';
-import type { Message } from '../../webhooks/post.ts';
+import { TARGET_TYPES } from '../../webhooks/send.ts';
 import { isTargetEntry } from '../../webhooks/targets.ts';
-import type { WebhookChanges, WebhookFields, WebhookView } from '../../webhooks/webhooks.ts';
-import { COMPUTED_STATUS } from './environments.ts';
-import { flag, name, oneOf, text, time, version } from './fields.ts';
-
-const TYPE = 'GenericWebhook';
-
-export const webhookBody = z
-  .object({
-    name,
-    description: text(1000).optional(),
-    target: z.object({
-      type: oneOf([TYPE]).optional(),
-      web_hook: text(2000).refine(isWebUrl, 'must be an http or https URL with no user name or password'),
-      token: z
-        .string()
-        .regex(/^[!-~]([ -~]{0,998}[!-~])?$/, 'must be up to 1000 printable ASCII characters')
-        .optional()
-        .describe('Sent as `Token` and `X-Torque-Token`. Stored encrypted and never shown.'),
-    }),
-    event_types: z.array(oneOf(WEBHOOK_EVENTS)).max(100).optional().describe('All of them when left out.'),
-  })
-  .meta({
-    id: 'NewWebhook',
-    examples: [
-      {
-        name: 'portal',
-        target: { type: TYPE, web_hook: 'https://portal.example.com/hooks/grainyard' },
-        event_types: ['EnvironmentDeployed', 'EnvironmentEnded'],
-      },
-    ],
-  });
-
-const { web_hook, token } = webhookBody.shape.target.shape;
-
-export const webhookPatch = z
-  .object({
-    name,
-    description: text(1000).nullable(),
-    target: z
-      .object({ web_hook, token: token.nullable() })
-      .partial()
-      .describe('If it has a token, a new URL needs the token again, or null.'),
-    event_types: z.array(oneOf(WEBHOOK_EVENTS)).max(100),
-    enabled: flag,
-  })
-  .partial()
-  .meta({ id: 'WebhookPatch', description: 'Null clears a field.', examples: [{ enabled: false }] });
-
-export function readWebhookPatch({
-  target,
-  event_types,
-  ...rest
-}: z.infer<typeof webhookPatch>): WebhookChanges {
-  return {
-    ...rest,
-    url: target?.web_hook,
-    token: target?.token,
-    events: event_types && [...new Set(event_types)],
-  };
-}
+import type { WebhookView } from '../../webhooks/webhooks.ts';
+import { time, version } from './fields.ts';
 
 export const webhookSchema = z
   .object({
     id: z.string(),
     name: z.string(),
     description: z.string().nullable(),
-    target: z.object({ type: z.literal(TYPE), web_hook: z.string(), has_token: z.boolean() }),
+    target: z.object({
+      type: z.enum(TARGET_TYPES),
+      web_hook: z
+        .string()
+        .optional()
+        .describe('For Slack and Teams only its origin, since the rest is a secret.'),
+      has_token: z.boolean(),
+      recipients: z.array(z.string()).optional().describe('Without the users who have left the space.'),
+      notify_involved: z.boolean().optional(),
+    }),
+    end_threshold: z.number().int(),
     event_types: z.array(z.string()),
     enabled: z
       .boolean()
       .describe('False after it was turned off, or its receiver answered 410. PUT turns it on.'),
+    is_enabled: z.boolean().describe("Torque's name for enabled."),
+    fault_count: z.number().int().describe('How many of its deliveries failed at their last attempt.'),
     created: time,
     version,
   })
@@ -91,6 +41,7 @@ export const deliverySchema = z
     event_id: z.string().describe('Sent as `webhook-id`.'),
     event_type: z.string(),
     environment_id: z.string().nullable(),
+    recipient: z.string().nullable().describe('Of an email.'),
     status: z.enum(['pending', 'delivered', 'failed']),
     attempts: z.number().int(),
     created: time,
@@ -116,23 +67,23 @@ export function presentWebhookSettings(targets: string[]): z.infer<typeof shownW
   return { allowed_targets: targets, version: versionOf(targets) };
 }
 
-export function readWebhook({ target, event_types, ...rest }: z.infer<typeof webhookBody>): WebhookFields {
-  return {
-    ...rest,
-    url: target.web_hook,
-    token: target.token,
-    events: [...new Set(event_types ?? WEBHOOK_EVENTS)],
-  };
-}
-
 export function presentWebhook(webhook: WebhookView): z.infer<typeof webhookSchema> {
   return {
     id: webhook.id,
     name: webhook.name,
     description: webhook.description,
-    target: { type: TYPE, web_hook: webhook.url, has_token: webhook.hasToken },
+    target: {
+      ...{ type: webhook.type, web_hook: webhook.url, has_token: webhook.hasToken },
+      ...(webhook.type === 'Email' && {
+        recipients: webhook.recipients,
+        notify_involved: webhook.notifiesInvolved,
+      }),
+    },
+    end_threshold: webhook.endThreshold,
     event_types: webhook.events,
     enabled: webhook.enabled,
+    is_enabled: webhook.enabled,
+    fault_count: webhook.faults,
     created: webhook.createdAt.toISOString(),
     version: webhook.version,
   };
@@ -145,6 +96,7 @@ export function presentDelivery(delivery: Omit<Delivery, 'notice'>): z.infer<typ
     event_id: delivery.eventId,
     event_type: delivery.event,
     environment_id: delivery.environmentId,
+    recipient: delivery.recipient,
     status: dueAt ? 'pending' : error === null ? 'delivered' : 'failed',
     attempts: delivery.attempts,
     created: delivery.createdAt.toISOString(),
@@ -153,74 +105,4 @@ export function presentDelivery(delivery: Omit<Delivery, 'notice'>): z.infer<typ
     response_status: delivery.status,
     error,
   };
-}
-
-/** Torque's envelope and headers. */
-export function composeMessage(notice: Notice, token?: string): Message {
-  const { event, actor } = notice;
-  return {
-    headers: {
-      'Content-Type': 'application/json',
-      'User-Agent': `Grainyard/${VERSION}`,
-      'X-Torque-EventType': event,
-      ...(token !== undefined && { 'X-Torque-Token': token }),
-    },
-    body: JSON.stringify({
-      EventType: event,
-      Token: token ?? null,
-      EventData: presentData(notice),
-      UserEmail: actor,
-    }),
-  };
-}
-
-function presentData(notice: Notice): object {
-  const { space } = notice;
-  if (notice.event === 'Ping') return { SpaceName: space };
-  const { environment, drift } = notice;
-  if (!drift) return presentSnapshot(environment, space);
-  return {
-    EventType: notice.event,
-    SpaceName: space,
-    EnvironmentId: environment.id,
-    EnvironmentName: environment.name,
-    BlueprintName: environment.blueprintName,
-    OwnerName: environment.ownerEmail,
-    OwnerEmail: environment.ownerEmail,
-    CollaboratorsDetails: drift.collaborators.map((email) => ({ Name: email, Email: email })),
-    GrainPath: drift.grainPath,
-    StartTime: drift.at,
-  };
-}
-
-function presentSnapshot(environment: Snapshot, space: string): object {
-  const { id, name, automation, blueprintName, status } = environment;
-  return {
-    id,
-    Owner: environment.ownerEmail,
-    definition: {
-      metadata: {
-        name,
-        space_name: space,
-        automation,
-        blueprint: blueprintName,
-        blueprint_name: blueprintName,
-      },
-    },
-    state: {
-      current_state: hasEnded(status) ? 'inactive' : 'active',
-      outputs: environment.outputs.map(({ name, value, kind }) => ({
-        name,
-        value: asText(value),
-        kind: kind ?? null,
-      })),
-    },
-    computed_status: environment.awaiting ? 'Awaiting' : COMPUTED_STATUS[status],
-    workflow_name: environment.isRun ? blueprintName : null,
-  };
-}
-
-function isWebUrl(given: string): boolean {
-  const url = URL.canParse(given) ? new URL(given) : undefined;
-  return url !== undefined && /^https?:$/.test(url.protocol) && url.username + url.password === '';
 }

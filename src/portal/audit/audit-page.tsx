@@ -1,16 +1,19 @@
+import { useQuery } from '@tanstack/react-query';
 import { Ban, CircleCheck, CircleDashed, CircleX, ScrollText } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
-import type { Schemas } from '../../client/index.ts';
+import { type Schemas, unwrap } from '../../client/index.ts';
 import { PagedTable, usePagedList } from '../records/paged-list.tsx';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { pathTo } from '../shell/paths.ts';
+import { count } from '../ui/count.ts';
 import { Empty } from '../ui/empty.tsx';
 import { PageHead } from '../ui/page-head.tsx';
 import { Badge } from '../ui/status.tsx';
 import { Moment } from '../ui/time.tsx';
 import { useListState } from '../ui/use-list-state.ts';
+import { ExportButton } from './export-button.tsx';
 import { describeRequest } from './wording.ts';
 
 export function AuditPage(): ReactNode {
@@ -24,12 +27,20 @@ export function AuditPage(): ReactNode {
     });
     return { data: data?.entries, response };
   });
+  const keepDays = useQuery({
+    queryKey: ['audit-retention'],
+    queryFn: () => unwrap(api().GET(route, { params: { path: { space }, query: { take: 0, before: 0 } } })),
+  }).data?.keep_days;
+  const kept =
+    keepDays === undefined ? '' : ` Entries are kept for ${keepDays ? count(keepDays, 'day') : 'ever'}.`;
   return (
     <>
       <PageHead
         title="Audit log"
-        about="Who asked for what, newest first. Search for a user, or for the name of what was changed."
-      />
+        about={`Who asked for what, newest first. Search for a user, or for the name of what was changed.${kept}`}
+      >
+        <ExportButton filter={{ ...period, search: list.search || undefined }} />
+      </PageHead>
       <PagedTable
         list={list}
         noun="entries"

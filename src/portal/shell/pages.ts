@@ -62,7 +62,7 @@ export const SPACE_PAGES: Page[] = [
   { title: 'Icons', path: 'icons', Component: IconsPage, ...forAdmins },
   { title: 'Members', path: 'members', Component: MembersPage, ...forDevelopers },
   { title: 'Service accounts', path: 'service-accounts', Component: ServiceAccountsPage, ...forDevelopers },
-  { title: 'Webhooks', path: 'webhooks', Component: WebhooksPage, ...forAdmins },
+  { title: 'Notifications', path: 'webhooks', Component: WebhooksPage, ...forAdmins },
   { title: 'Deliveries', path: 'webhooks/:webhook', Component: DeliveriesPage, ...forAdmins, tab: 'none' },
   { title: 'Audit log', path: 'audit', Component: AuditPage, ...forAdmins },
 ];

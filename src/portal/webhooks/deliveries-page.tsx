@@ -79,6 +79,7 @@ export function DeliveriesPage(): ReactNode {
           <tr key={delivery.id}>
             <th scope="row">
               {describeEvent(delivery.event_type)}
+              {delivery.recipient && <p className="detail">To {delivery.recipient}</p>}
               {delivery.environment_id && (
                 <p className="detail">
                   <Link className="link" to={pathTo(space, 'environments', delivery.environment_id)}>

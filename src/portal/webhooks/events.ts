@@ -9,6 +9,7 @@ export const EVENTS: Record<WebhookEvent, string> = {
   EnvironmentAwaitingApproval: 'Awaits approval',
   EnvironmentExtended: 'Extended',
   EnvironmentRescheduled: 'Rescheduled',
+  EnvironmentEndingSoon: 'Ends soon',
   EnvironmentEnded: 'Ended',
   EnvironmentEndingFailed: 'Ending failed',
   EnvironmentForceEnded: 'Force ended',
@@ -16,7 +17,19 @@ export const EVENTS: Record<WebhookEvent, string> = {
   DriftDetected: 'Drift detected',
   WorkflowStarted: 'Workflow started',
   WorkflowFailed: 'Workflow failed',
+  AgentDisconnected: 'Agent gone',
 };
+
+export const NEEDING_ATTENTION: WebhookEvent[] = [
+  'EnvironmentActiveWithError',
+  'EnvironmentAwaitingApproval',
+  'EnvironmentEndingSoon',
+  'EnvironmentEndingFailed',
+  'ActionFailed',
+  'DriftDetected',
+  'WorkflowFailed',
+  'AgentDisconnected',
+];
 
 export function describeEvent(event: string): string {
   return Object.hasOwn(EVENTS, event) ? EVENTS[event as WebhookEvent] : event;

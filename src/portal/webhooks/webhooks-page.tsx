@@ -2,10 +2,9 @@ import { Webhook as WebhookIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import { type Schemas, unwrap } from '../../client/index.ts';
-import { AddButton } from '../records/add-button.tsx';
 import { DeleteButton } from '../records/delete-button.tsx';
 import { clearing, type Edit, EditButton } from '../records/edit-button.tsx';
-import { Checkbox, ChoicesField, readChoices } from '../records/fields.tsx';
+import { readItems } from '../records/fields.tsx';
 import { PagedTable, usePagedList } from '../records/paged-list.tsx';
 import { ShownOnce } from '../records/shown-once.tsx';
 import { useAccess } from '../session/access.ts';
@@ -13,12 +12,12 @@ import { api } from '../session/session.ts';
 import { pathTo } from '../shell/paths.ts';
 import { DialogButton } from '../ui/dialog-button.tsx';
 import { Empty } from '../ui/empty.tsx';
-import { TextField } from '../ui/field.tsx';
-import type { FormValues } from '../ui/form-values.ts';
-import type { Submission } from '../ui/form.tsx';
+import { count } from '../ui/count.ts';
 import { PageHead } from '../ui/page-head.tsx';
-import { problemAt, refusal } from '../ui/problems.ts';
-import { describeEvent, EVENTS, type WebhookEvent } from './events.ts';
+import { describeEvent, EVENTS } from './events.ts';
+import { readEvents } from './fields.tsx';
+import { AddNotification, NotificationFields } from './notification-form.tsx';
+import { AddWebhook, WebhookFields } from './webhook-form.tsx';
 
 type Webhook = Schemas['Webhook'];
 
@@ -30,30 +29,24 @@ export function WebhooksPage(): ReactNode {
   const list = usePagedList(['webhooks', space], (query) =>
     api().GET(WEBHOOKS, { params: { path: { space }, query } }),
   );
-  function add(values: FormValues, { headers }: Submission): Promise<unknown> {
-    const { name = '', description, url = '', token, event_types } = values;
-    const body = {
-      name,
-      description,
-      target: { web_hook: url, token },
-      event_types: readEvents(event_types),
-    };
-    return api().POST(WEBHOOKS, { params: { path: { space } }, headers, body });
-  }
   return (
     <>
-      <PageHead title="Webhooks" about="Tell another service when this space's environments change.">
-        <AddButton noun="webhook" action={add}>
-          <Fields />
-        </AddButton>
+      <PageHead
+        title="Notifications"
+        about="Tell people in Slack, Teams or email, or another service by a webhook, what happens in this space."
+      >
+        <AddNotification />
+        <AddWebhook />
       </PageHead>
       <PagedTable
         list={list}
-        noun="webhooks"
-        columns={['Name', 'URL', 'Events', 'Actions']}
+        noun="notifications"
+        columns={['Name', 'Sends to', 'Events', 'Actions']}
         empty={
-          <Empty icon={WebhookIcon} title="No webhooks yet">
-            <p>Each event is sent as a POST, and tried again if it fails.</p>
+          <Empty icon={WebhookIcon} title="No notifications or webhooks yet">
+            <p>
+              Hear of failures, approvals, drift and more. A message that is not delivered is tried again.
+            </p>
           </Empty>
         }
       >
@@ -64,7 +57,10 @@ export function WebhooksPage(): ReactNode {
               <p className="detail">{webhook.description}</p>
             </th>
             <td className="wraps">
-              <code>{webhook.target.web_hook}</code>
+              <Destination target={webhook.target} />
+              {webhook.fault_count > 0 && (
+                <p className="detail">{count(webhook.fault_count, 'failed message')}</p>
+              )}
             </td>
             <td className="muted wraps">
               {webhook.event_types.length === ALL_EVENTS.length
@@ -81,15 +77,36 @@ export function WebhooksPage(): ReactNode {
   );
 }
 
+function Destination({ target }: Pick<Webhook, 'target'>): ReactNode {
+  const { type, web_hook: url, recipients = [], notify_involved: toInvolved } = target;
+  if (type === 'GenericWebhook') return <code>{url}</code>;
+  const people = [...recipients, ...(toInvolved ? ['the people involved'] : [])].join(', ');
+  return (
+    <>
+      {type}
+      <p className="detail">{url ?? (people || 'Nobody, since its recipients have left the space')}</p>
+    </>
+  );
+}
+
 function Actions({ webhook }: { webhook: Webhook }): ReactNode {
   const { space } = useAccess();
   const { id, name } = webhook;
   const params = { path: { space, webhook: id } };
-  function save({ changed, headers }: Edit<Webhook>): Promise<unknown> {
+  function save({ changed, values, headers }: Edit<Webhook>): Promise<unknown> {
     const body = {
       name: changed.name,
       description: clearing(changed.description),
-      target: { web_hook: changed.url, token: changed.token ?? (changed.remove_token ? null : undefined) },
+      target: {
+        web_hook: changed.url,
+        token: changed.token ?? (changed.remove_token ? null : undefined),
+        ...(webhook.target.type === 'Email' &&
+          (changed.recipients ?? changed.notify_involved) !== undefined && {
+            recipients: readItems(values.recipients),
+            notify_involved: values.notify_involved === 'on',
+          }),
+      },
+      end_threshold: changed.end_threshold === undefined ? undefined : Number(changed.end_threshold),
       event_types: changed.event_types === undefined ? undefined : readEvents(changed.event_types),
       enabled: changed.enabled === undefined ? undefined : changed.enabled === 'on',
     };
@@ -101,19 +118,27 @@ function Actions({ webhook }: { webhook: Webhook }): ReactNode {
         Deliveries
       </Link>
       <EditButton item={webhook} title={`Edit ${name}`} save={save}>
-        {(opened) => <Fields webhook={opened} />}
+        {(opened) =>
+          opened.target.type === 'GenericWebhook' ? (
+            <WebhookFields webhook={opened} />
+          ) : (
+            <NotificationFields channel={opened.target.type} webhook={opened} />
+          )
+        }
       </EditButton>
-      <DialogButton
-        verb="New secret"
-        look="borderless"
-        title={`A new signing secret for ${name}`}
-        action={() => unwrap(api().POST(`${WEBHOOKS}/{webhook}/secret`, { params }))}
-        showResult={({ secret }) => <ShownOnce noun="secret" text={secret} />}
-      >
-        <p>
-          Deliveries are signed with the new secret from now on. A receiver that checks signatures needs it.
-        </p>
-      </DialogButton>
+      {webhook.target.type === 'GenericWebhook' && (
+        <DialogButton
+          verb="New secret"
+          look="borderless"
+          title={`A new signing secret for ${name}`}
+          action={() => unwrap(api().POST(`${WEBHOOKS}/{webhook}/secret`, { params }))}
+          showResult={({ secret }) => <ShownOnce noun="secret" text={secret} />}
+        >
+          <p>
+            Deliveries are signed with the new secret from now on. A receiver that checks signatures needs it.
+          </p>
+        </DialogButton>
+      )}
       <DeleteButton
         name={name}
         dependents={() => api().GET(`${WEBHOOKS}/{webhook}/dependents`, { params })}
@@ -121,60 +146,4 @@ function Actions({ webhook }: { webhook: Webhook }): ReactNode {
       />
     </>
   );
-}
-
-function Fields({ webhook }: { webhook?: Webhook }): ReactNode {
-  const hasToken = webhook?.target.has_token;
-  return (
-    <>
-      <div className="pair">
-        <TextField label="Name" name="name" required defaultValue={webhook?.name} />
-        <TextField
-          label="Description"
-          note="Optional"
-          name="description"
-          defaultValue={webhook?.description ?? ''}
-        />
-      </div>
-      <TextField
-        label="URL"
-        name="url"
-        path="target.web_hook"
-        type="url"
-        required
-        defaultValue={webhook?.target.web_hook}
-        hint="A private address must be among the account's allowed targets."
-      />
-      <TextField
-        label="Token"
-        note="Optional"
-        name="token"
-        path="target.token"
-        type="password"
-        hint={
-          hasToken
-            ? 'Leave it empty to keep it. A new URL needs the token again.'
-            : 'It is sent with each delivery.'
-        }
-      />
-      {hasToken && <Checkbox name="remove_token">Remove the token</Checkbox>}
-      <ChoicesField
-        label="Events"
-        name="event_types"
-        options={Object.entries(EVENTS)}
-        initial={webhook?.event_types ?? ALL_EVENTS}
-      />
-      {webhook && (
-        <Checkbox name="enabled" initial={webhook.enabled}>
-          Send events to it
-        </Checkbox>
-      )}
-    </>
-  );
-}
-
-function readEvents(value: string | undefined): WebhookEvent[] {
-  const events = readChoices<WebhookEvent>(value);
-  if (events.length === 0) throw refusal(problemAt('event_types', 'Choose at least one event.'));
-  return events;
 }

@@ -1,0 +1,82 @@
+import type { Queries } from '../db/database.ts';
+import type { Approval, Prisma, Webhook } from '../db/generated/client.ts';
+import { isReview } from '../environments/store/approvals.ts';
+import { Refusal } from '../problem.ts';
+import { isMailbox } from './channels/mail-server.ts';
+
+/** Users are kept by id, so that one who leaves the space gets no more of its email. */
+type Recipients = Pick<Webhook, 'addresses' | 'userIds'>;
+
+/** Whom an event concerns: the environment's people, those who can decide these approvals, or the space's admins. */
+export type Involved = { environmentId: string; approvals?: Approval[] } | 'admins';
+
+export async function resolveRecipients(
+  queries: Queries,
+  spaceId: number,
+  emails: string[],
+): Promise<Recipients> {
+  const users = await queries.user.findMany({
+    where: { email: { in: emails } },
+    select: { id: true, email: true },
+  });
+  const userIds = users.map(({ id }) => id);
+  const members = await findMembers(queries, spaceId, { id: { in: userIds } });
+  const outsider = users.find(({ email }) => !members.includes(email));
+  if (outsider) {
+    throw new Refusal('invalid', {
+      code: 'recipient_not_in_space',
+      path: 'target.recipients',
+      message: `${outsider.email} is not a person with a role in this space, and so gets none of its email.`,
+      hint: 'Give them a role, or name other recipients.',
+    });
+  }
+  return { userIds, addresses: [...new Set(emails)].filter((email) => !members.includes(email)) };
+}
+
+export async function listRecipients(
+  queries: Queries,
+  { spaceId, addresses, userIds }: Recipients & Pick<Webhook, 'spaceId'>,
+): Promise<string[]> {
+  const users = userIds.length > 0 ? await findMembers(queries, spaceId, { id: { in: userIds } }) : [];
+  return [...new Set([...users, ...addresses])].sort();
+}
+
+export async function listInvolved(queries: Queries, spaceId: number, involved: Involved): Promise<string[]> {
+  const admins = granted({ spaceId, role: 'space_admin' });
+  if (involved === 'admins') return findMembers(queries, spaceId, admins);
+  const { participants, approverUsers, ownerEmail } = await queries.environment.findUniqueOrThrow({
+    where: { id: involved.environmentId },
+    select: { participants: true, approverUsers: true, ownerEmail: true },
+  });
+  if (!involved.approvals) return findMembers(queries, spaceId, { email: { in: participants } });
+  // The environment's lists leave out a removed user, whose address may since have gone to someone else.
+  const deciders = involved.approvals.flatMap((approval): Prisma.UserWhereInput[] => {
+    const { users, groups } = approval;
+    if (isReview(approval)) return [{ email: { equals: ownerEmail.toLowerCase(), in: participants } }];
+    if (users.length + groups.length === 0) return [admins];
+    return [
+      { email: { in: users.filter((user) => approverUsers.includes(user)) } },
+      { memberships: { some: { group: { name: { in: groups, mode: 'insensitive' } } } } },
+    ];
+  });
+  return deciders.length > 0 ? findMembers(queries, spaceId, { OR: deciders }) : [];
+}
+
+/** The addresses of the users who match, and may enter the space. A service account has no mailbox. */
+async function findMembers(
+  queries: Queries,
+  spaceId: number,
+  where: Prisma.UserWhereInput,
+): Promise<string[]> {
+  const accountAdmins = [{ isAdmin: true }, { memberships: { some: { group: { isAdmin: true } } } }];
+  const users = await queries.user.findMany({
+    where: { spaceId: null, AND: [where, { OR: [granted({ spaceId }), ...accountAdmins] }] },
+    select: { email: true },
+  });
+  return users.map(({ email }) => email).filter(isMailbox);
+}
+
+function granted(grant: Prisma.GrantWhereInput): Prisma.UserWhereInput {
+  const holder = { grants: { some: grant } };
+  return { OR: [holder, { memberships: { some: { group: holder } } }] };
+}
