@@ -1,7 +1,7 @@
 import { execaSync } from 'execa';
 
 const allowed = [
-  /^(PATH|TZ|OBJC_DISABLE_INITIALIZE_FORK_SAFETY)$/,
+  /^(PATH|TZ|OBJC_DISABLE_INITIALIZE_FORK_SAFETY|GRAINYARD_SSH_SESSIONS)$/,
   /^(http|https|ftp|all|no)_proxy$/i,
   /^(SSL_CERT_FILE|SSL_CERT_DIR|NODE_EXTRA_CA_CERTS|GIT_SSL_CAINFO|PIP_CERT|(REQUESTS|CURL|AWS)_CA_BUNDLE)$/,
 ];

@@ -20,7 +20,7 @@ import { readOutputs } from './outputs.ts';
 import { inProject, locateArguments, type Playbook, projectOf } from './playbook.ts';
 import { followProgress } from './progress.ts';
 import { argumentsFor, withOptions } from './run-options.ts';
-import { type Installed, saysHowToConnect, settingsFor } from './settings.ts';
+import { type Installed, saysHowToConnect, settingsFor, wantsSessions } from './settings.ts';
 import { tagsVariable } from './tags.ts';
 import type { Targets } from './targets.ts';
 import { vaultSettings } from './vaults.ts';
@@ -105,6 +105,7 @@ async function commandFor(call: PlaybookCall, files: StepFiles, run: Run): Promi
     GRAINYARD_TARGETS_FILE: files.progress,
     GRAINYARD_SECRETS_FILE: files.progress,
     GRAINYARD_PLACES_FOLDER: files.places,
+    GRAINYARD_SESSIONS_FOLDER: wantsSessions(theirs) ? ssh.sockets : '',
     GRAINYARD_HOME_LINK: join(ssh.sockets, 'home'),
     GRAINYARD_LOCALHOST: saysHowToConnect(config, args) ? 'remote' : 'local',
     GRAINYARD_OWN_LIMIT: listOptions(own).findLast(({ option }) => option === '-l')?.value ?? '',

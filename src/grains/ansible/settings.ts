@@ -1,5 +1,7 @@
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
+import { Refusal } from '../../problem.ts';
 import type { Config, Setting } from './config.ts';
 import { listOptions, loginOptions } from './options.ts';
 import type { Ssh } from '../ssh/open.ts';
@@ -107,6 +109,17 @@ export function saysHowToConnect(config: Config, args: string[]): boolean {
     loginSettings.some((setting) => config.get(setting)) ||
     redirectsSsh.test(config.get(sshArguments) ?? '')
   );
+}
+
+/** Whether hosts get sessions: see `plugins/grainyard_ssh`. */
+export function wantsSessions({ GRAINYARD_SSH_SESSIONS: setting }: Record<string, string>): boolean {
+  const wanted = z.stringbool().safeParse(setting?.trim() || 'true');
+  if (wanted.success) return wanted.data;
+  throw new Refusal('invalid', {
+    code: 'invalid_setting',
+    message: `GRAINYARD_SSH_SESSIONS must be true or false, not ${JSON.stringify(setting)}.`,
+    hint: "Correct it in the grain's env-vars, or in the agent's environment.",
+  });
 }
 
 /** The place of control sockets is not the author's to choose: any run that finds one is logged in. */

@@ -1,0 +1,86 @@
+"""Finds, for each module, a loaded Python that is in all respects the one that its command would start.
+
+The command really runs, login shell and sudo included, but with `cat` in place of Python. What `cat` inherits is
+what the module would have had. Only a runner that was started with just that may fork the module.
+"""
+
+from __future__ import annotations
+
+import re
+
+from .frames import receive, send, write_all
+from .login import Login, parse_environment
+
+PROBE_FILES = ("cmdline", "environ", "cmdline", "stat", "status", "limits")
+PROBE = b" ".join([b"/bin/cat", *(f"/proc/self/{name}".encode() for name in PROBE_FILES)])
+PROBE_CMDLINE = PROBE.replace(b" ", b"\0") + b"\0"
+INHERITED = re.compile(rb"^(?:Umask|[UG]id|Groups|Sig[BI]|Cap|NoNew|Seccomp|Cpus_allowed|Max ).*", re.MULTILINE)
+NICE_FIELD = 18
+# Ansible puts a new one in each sudo command.
+BECOME_KEY = re.compile(rb"BECOME-SUCCESS-\w+")
+MOST_RUNNERS = 4
+
+
+class Runner:
+    def __init__(self, login: Login, command: bytes, program: bytes) -> None:
+        self._process = login.start(command)
+        assert self._process.stdin and self._process.stdout
+        self._requests, self._replies = self._process.stdin.fileno(), self._process.stdout.fileno()
+        self._program = program
+
+    def ask(self, *request: bytes) -> list[bytes] | None:
+        """None if the runner has not started the module, and never will."""
+        try:
+            write_all(self._requests, self._program)
+            self._program = b""
+            send(self._requests, *request)
+            receive(self._replies)
+        except (EOFError, OSError):
+            return None
+        try:
+            return receive(self._replies)
+        except EOFError:
+            return [b"137", b"", b"The process that forked the module was killed.\n"]
+
+    def stop(self) -> None:
+        self._process.communicate()
+
+
+class Runners:
+    def __init__(self, login: Login, arguments: bytes, program: bytes) -> None:
+        """With `arguments`, Python reads `program` and becomes a runner."""
+        self._login, self._arguments, self._program = login, arguments, program
+        self._runners: dict[object, Runner] = {}
+        self._refused: set[bytes] = set()
+
+    def run(self, head: bytes, python: bytes, tail: bytes, source: bytes, archive: bytes) -> list[bytes] | None:
+        """`head + python + tail` is the command. Gives its exit status and output, or None if it was not run."""
+        command = BECOME_KEY.sub(b"", head + python + tail)
+        if command in self._refused:
+            return None
+        status, stdout, stderr = self._login.run(head + PROBE + tail)
+        if status == 0 and stdout.count(PROBE_CMDLINE) == 2:
+            greeting, variables, process = stdout.split(PROBE_CMDLINE)
+            environment = parse_environment(variables)
+            environment.pop(b"_", None)
+            sudo_command = environment.pop(b"SUDO_COMMAND", b"").replace(PROBE, python)
+            key = (command, *environment.items(), *INHERITED.findall(process), process.split()[NICE_FIELD])
+            start = head + python + self._arguments + tail
+            if reply := self._ask(key, start, [python, sudo_command, source, archive]):
+                return [reply[0], greeting + reply[1], stderr + reply[2]]
+        self._refused.add(command)
+        return None
+
+    def _ask(self, key: object, start: bytes, request: list[bytes]) -> list[bytes] | None:
+        # A runner that is out of date ends without an answer, and a new one takes its place.
+        for known in (self._runners.pop(key, None), None):
+            runner = known or Runner(self._login, start, self._program)
+            if reply := runner.ask(*request):
+                self._runners[key] = runner
+                if len(self._runners) > MOST_RUNNERS:
+                    self._runners.pop(next(iter(self._runners))).stop()
+                return reply
+            runner.stop()
+            if not known:
+                break
+        return None
