@@ -15,12 +15,10 @@ interface Work {
   bin: string;
   repository: string;
   count: number;
-  /** Further variables for Ansible. */
-  env?: Record<string, string>;
 }
 
 /** The same playbooks without Grainyard. Of ours they get only the plugin that exports outputs. */
-export async function bareAnsible(bench: Bench, { bin, repository, count, env }: Work) {
+export async function bareAnsible(bench: Bench, { bin, repository, count }: Work) {
   const home = await bench.folder();
   const shell = execa({
     shell: true,
@@ -33,7 +31,6 @@ export async function bareAnsible(bench: Bench, { bin, repository, count, env }:
       HOME: home,
       ANSIBLE_COLLECTIONS_PATH: collections,
       RUNNER: runner,
-      ...env,
     },
   });
   const numbers = `seq 0 ${count - 1}`;
@@ -54,7 +51,6 @@ export async function bareAnsible(bench: Bench, { bin, repository, count, env }:
   });
   const viaRunner = `GRAINYARD_OUTPUTS_FILE="$HOME/$n.json" "$RUNNER" run "$HOME" --project-dir "$PWD" -p site.yml --cmdline "-e number=$n"`;
   return {
-    home,
     loop: contender('plain loop', loop(playbook('$n'))),
     xargs: (width: number) =>
       contender(`xargs -P ${width}`, `${numbers} | xargs -P ${width} -I @ env ${playbook('@')}`),

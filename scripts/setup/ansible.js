@@ -41,6 +41,18 @@ export const ANSIBLE_RUNNER = {
   sources: ['apt'],
 };
 
+/**
+ * A baseline for the benchmark. Debian's release works with Debian's ansible-core.
+ * @type {import('./tools.js').Tool}
+ */
+export const MITOGEN = {
+  name: 'ansible-mitogen',
+  directory: 'mitogen',
+  program: 'python3',
+  without: ['ansible', 'ansible-core'],
+  sources: ['apt'],
+};
+
 /** @type {import('./tools.js').Tool} */
 const ANY_ANSIBLE = { ...ansible, directory: 'ansible', sources: ['pip', 'conda-forge', 'apt'] };
 

@@ -60,12 +60,12 @@ def use_sessions(parent: str) -> None:
     wrap("exec_command", Host.execute)
     wrap("_file_transport_command", Host.transfer)
     wrap("reset", Host.reset)
-    atexit.register(close_sessions, folder, "*/*", os.getpid())
+    atexit.register(close_sessions, folder, os.getpid())
 
 
-def close_sessions(folder: Path, pattern: str, owner: int | None = None) -> None:
-    if owner in (None, os.getpid()):
-        for each in folder.glob(pattern):
+def close_sessions(folder: Path, owner: int) -> None:
+    if owner == os.getpid():
+        for each in folder.glob("*/*"):
             Session(each).close()
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -112,8 +112,8 @@ class Host:
 
     def reset(self) -> None:
         """Ansible only closes the connection to new commands, and a session would keep the user logged in."""
-        with contextlib.suppress(Unavailable):
-            close_sessions(self._folder_of(self._find_target()).parent, "*")
+        for each in self._folder_of(self._find_target()).parent.glob("*"):
+            Session(each).close_unless_busy()
         raise Unavailable
 
     def say(self, message: str) -> None:
@@ -128,16 +128,14 @@ class Host:
         if not (found and head.endswith((b" ", b"'")) and re.fullmatch(rb"""['"]*( && sleep 0)?'""", tail)):
             raise Unavailable("a module's command is unusual")
         marker = self._check_become(command)
-        source, digest = archive.string, digest_of(archive[1])
-        before, after = source[: archive.start(1)], source[archive.end(1) :]
+        before, after = archive.string[: archive.start(1)], archive.string[archive.end(1) :]
         target = self._find_target()
         session = Session(self._folder_of(target))
 
         def ask() -> list[bytes]:
             if not session.exists():
                 self._open(session, target, python.decode())
-            sent = b"" if session.knows(digest) else archive[1]
-            return self._ask(session, b"module", head, python, tail, before, digest.encode(), sent, after)
+            return self._ask(session, b"module", head, python, tail, before, after, archive=archive[1])
 
         was_open = session.exists()
         try:
@@ -146,7 +144,6 @@ class Host:
             if session.exists() or not was_open:
                 raise
             code, stdout, stderr = ask()
-        session.remember(digest)
         self.say("Using an SSH session.")
         return [code, stdout.replace(marker, b"", 1), stderr]
 
@@ -169,10 +166,10 @@ class Host:
             self._ssh.Connection.exec_command.plain(self._connection, "cat", b"\n", sudoable=False)
         session.open(self._build_command(), target.socket, python, self._connection.get_option("timeout"))
 
-    def _ask(self, session: Session, *request: bytes) -> list[bytes]:
+    def _ask(self, session: Session, *request: bytes, archive: bytes = b"") -> list[bytes]:
         self._connection._connected = True
         try:
-            return session.ask(*request)
+            return session.ask(*request, archive=archive)
         except Broken as error:
             raise AnsibleConnectionFailure(
                 f"The connection to the host closed during the task, which may have run. {error}".strip()

@@ -20,6 +20,7 @@ from pathlib import Path
 
 from .host.frames import receive, send, write_all
 from .host.versions import have_changed, versions_of
+from .target import digest_of
 
 HOST_FILES = Path(__file__).with_name("host")
 # The modules of each program, each after those that it imports.
@@ -31,7 +32,7 @@ for name, source in {sources!r}:
     module = sys.modules[name] = type(sys)(name)
     module.__package__ = "grainyard_host"
     exec(compile(source, name, "exec"), vars(module))
-module.main()
+module.main(*{arguments!r})
 """
 # After a longer pause the host may have restarted unnoticed, and a request that is lost cannot be repeated.
 TRUSTED_PAUSE_SECONDS = 1
@@ -59,9 +60,9 @@ class Session:
             self._folder.mkdir(parents=True)
         except FileExistsError:
             raise Unavailable from None
-        arguments, program = build_program(SERVER)
+        options, program = build_program(SERVER, *build_program(RUNNER))
         # With a command after it, the login shell stays, and the server can read what sshd gave that shell.
-        remote = os.fsencode(shlex.quote(python)) + b" -IS" + arguments + b"; exit"
+        remote = os.fsencode(shlex.quote(python)) + b" -IS" + options + b"; exit"
         pipes = [self._make_pipe("requests"), self._make_pipe("replies")]
         ssh = [command[0], b"-o", b"BatchMode=yes", *command[1:], remote]
         with (self._folder / "errors").open("wb") as errors:
@@ -72,7 +73,6 @@ class Session:
         try:
             with self._connect() as (requests, replies):
                 write_all(requests, program)
-                send(requests, *build_program(RUNNER))
                 answer = receive(replies) if select.select([replies], [], [], timeout)[0] else []
         except (EOFError, OSError):
             answer = []
@@ -82,36 +82,41 @@ class Session:
             self._stop()
             (self._folder / "refused").write_bytes(answer[1] if answer else NOT_STARTED.encode())
 
-    def ask(self, *request: bytes) -> list[bytes]:
+    def ask(self, *request: bytes, archive: bytes = b"") -> list[bytes]:
         """If the session turns out to have ended, this removes it and raises `Unavailable`."""
-        idle, busy = self._folder / "idle", self._folder / "busy"
+        token = self._claim()
         try:
-            idle.rename(busy)
-        except FileNotFoundError:
-            refusal = self._folder / "refused"
-            raise Unavailable(refusal.read_text() if refusal.exists() else "") from None
-        try:
-            status, *reply = self._exchange(busy, request)
+            if archive:
+                note = self._folder / digest_of(archive)
+                request += (note.name.encode(), b"" if note.exists() else archive)
+                note.touch()
+            status, *reply = self._exchange(token, request)
         except BaseException:
             # After a task's time limit too, when the reply is still to come.
             self.close()
             raise
-        busy.touch()
-        busy.rename(idle)
+        token.touch()
+        token.rename(self._folder / "idle")
         if status == b"declined":
-            raise Unavailable("the session cannot give it the same process or file")
+            raise Unavailable("the session cannot give a task the same process or file")
         return reply
 
-    def remember(self, digest: str) -> None:
-        """Notes that the host has an archive."""
-        (self._folder / digest).touch()
-
-    def knows(self, digest: str) -> bool:
-        return (self._folder / digest).exists()
+    def close_unless_busy(self) -> None:
+        with contextlib.suppress(Unavailable):
+            if not (self._folder / "refused").exists():
+                self._claim()
+            self.close()
 
     def close(self) -> None:
         self._stop()
         shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _claim(self) -> Path:
+        try:
+            return (self._folder / "idle").rename(self._folder / "busy")
+        except FileNotFoundError:
+            refusal = self._folder / "refused"
+            raise Unavailable(refusal.read_text() if refusal.exists() else "") from None
 
     def _exchange(self, token: Path, request: tuple[bytes, ...]) -> list[bytes]:
         # Another socket is another login, which may have other groups.
@@ -160,8 +165,11 @@ class Session:
             os.killpg(int((self._folder / "pid").read_text()), signal.SIGTERM)
 
 
-def build_program(names: tuple[str, ...]) -> tuple[bytes, bytes]:
-    """Gives Python's arguments, and what it must then read. They have no single quote, so any command can hold them."""
+def build_program(names: tuple[str, ...], *arguments: bytes) -> tuple[bytes, bytes]:
+    """Gives Python's options, which have no single quote, and what it must then read.
+
+    Python may read ahead, so nothing more can be sent until the program has answered.
+    """
     modules = [(f"grainyard_host.{name}", (HOST_FILES / f"{name}.py").read_text()) for name in names]
-    program = LOADER.format(sources=[("grainyard_host", "__path__ = []"), *modules]).encode()
+    program = LOADER.format(sources=[("grainyard_host", "__path__ = []"), *modules], arguments=arguments).encode()
     return b' -c "import sys;exec(sys.stdin.buffer.read(%d))"' % len(program), program

@@ -23,6 +23,7 @@ SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/ld.so.preload", "/usr/lib/locale", "/u
 
 
 def main() -> None:
+    send(1, b"started")
     python, sudo_command, source, archive = receive(0)
     # A wrapper, such as pyenv's, may choose another Python the next time.
     if not os.path.samefile(python, "/proc/self/exe"):

@@ -31,8 +31,10 @@ class Runner:
     def ask(self, *request: bytes) -> list[bytes] | None:
         """None if the runner has not started the module, and never will."""
         try:
-            write_all(self._requests, self._program)
-            self._program = b""
+            if self._program:
+                write_all(self._requests, self._program)
+                self._program = b""
+                receive(self._replies)
             send(self._requests, *request)
             receive(self._replies)
         except (EOFError, OSError):
@@ -47,9 +49,9 @@ class Runner:
 
 
 class Runners:
-    def __init__(self, login: Login, arguments: bytes, program: bytes) -> None:
-        """With `arguments`, Python reads `program` and becomes a runner."""
-        self._login, self._arguments, self._program = login, arguments, program
+    def __init__(self, login: Login, options: bytes, program: bytes) -> None:
+        """With `options`, Python reads `program` and becomes a runner."""
+        self._login, self._options, self._program = login, options, program
         self._runners: dict[object, Runner] = {}
         self._refused: set[bytes] = set()
 
@@ -65,7 +67,7 @@ class Runners:
             environment.pop(b"_", None)
             sudo_command = environment.pop(b"SUDO_COMMAND", b"").replace(PROBE, python)
             key = (command, *environment.items(), *INHERITED.findall(process), process.split()[NICE_FIELD])
-            start = head + python + self._arguments + tail
+            start = head + python + self._options + tail
             if reply := self._ask(key, start, [python, sudo_command, source, archive]):
                 return [reply[0], greeting + reply[1], stderr + reply[2]]
         self._refused.add(command)

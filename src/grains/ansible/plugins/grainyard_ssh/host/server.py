@@ -17,13 +17,12 @@ LARGEST_FILE = 4 << 20
 DECLINED = [b"declined"]
 
 
-def main() -> None:
-    arguments, program = receive(0)
+def main(runner_options: bytes, runner_program: bytes) -> None:
     login = Login()
     if objection := login.find_objection():
         send(1, b"refused", objection.encode())
         return
-    server = Server(login, Runners(login, arguments, program))
+    server = Server(login, Runners(login, runner_options, runner_program))
     send(1, b"ready")
     while select.select([0], [], [], IDLE_SECONDS)[0]:
         name, *parts = receive(0)
@@ -46,7 +45,7 @@ class Server:
         return [b"done", b"%d" % status, stdout, stderr]
 
     def module(
-        self, head: bytes, python: bytes, tail: bytes, before: bytes, digest: bytes, sent: bytes, after: bytes
+        self, head: bytes, python: bytes, tail: bytes, before: bytes, after: bytes, digest: bytes, sent: bytes
     ) -> list[bytes]:
         """A module's archive is most of its source, and is sent only the first time."""
         archive = self._archives.setdefault(digest, sent)
