@@ -17,7 +17,7 @@ const disconnect =
 /** What differs between any two runs. */
 const VARYING_KEYS =
   /^(start|end|delta|elapsed|[amc]time|inode|dev|version|attempts|last_modified|results_file|ansible_job_id|stdout_lines|stderr_lines)$/;
-const VARYING_TEXT = /ansible-tmp-[\d.-]+|BECOME-SUCCESS-\w+|payload_\w+|\btmp\w{8}|grainyard-test-[^"]*|\bj\d+\.\d+/g;
+const VARYING_TEXT = /ansible-(module)?tmp-[\w.-]+|BECOME-SUCCESS-\w+|payload_\w+|\btmp\w{8}|grainyard-test-[^"]*|\bj\d+\.\d+/g;
 
 async function run(bin: string, path: string, env: Record<string, string>, files: Tree | string = repository) {
   const key = await makeKey();
@@ -69,7 +69,7 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
     const results = Object.fromEntries(tasks.map(({ name, result }) => [name, result]));
     expect(results).toMatchObject({
       'Second task': { is_fresh: true, has_source: true, greeting: 'from the repository' },
-      'After a login script changed': { cwd: '/srv', variables: { PATH: expect.stringMatching(/n:\/second$/) } },
+      'After a login script changed': { cwd: '/srv', variables: { PATH: expect.stringMatching(/^(?!.*first).*:\/second$/) } },
       'Root after a new group': { ids: [0, 0, [0, 4400]] },
       'Before a new login': { ids: [4242, 4242, [4242]] },
       'After a new login': { ids: [4242, 4242, [4242, 4400]] },

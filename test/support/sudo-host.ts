@@ -15,7 +15,7 @@ mount --bind "$srv" /srv
 install -d -o 4242 -g 4242 /run/home /run/home/.ssh
 echo "$key" >/run/home/.ssh/authorized_keys
 printf '%s\\n' 'deploy:*:4242:4242::/run/home:/bin/bash' 'app:*:4243:4243::/srv:/bin/sh' 'sshd:*:4244:4244::/run/sshd:/bin/false' >>/etc/passwd
-printf '%s\\n' 'Defaults !fqdn, !pam_acct_mgmt, !pam_session, !pam_setcred' 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers
+printf '%s\\n' 'Defaults !fqdn, !pam_acct_mgmt, !pam_session, !pam_setcred, secure_path="/usr/sbin:/usr/bin:/bin"' 'deploy ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers
 chmod 440 /etc/sudoers
 exec "$@"`;
 

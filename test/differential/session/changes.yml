@@ -27,7 +27,7 @@
     - { name: After a new login, process: {} }
 
     - { process: {}, become: true, become_user: app }
-    - { command: userdel app, become: true }
+    - { command: /usr/sbin/userdel app, become: true }
 
     - command: /usr/bin/python3 -m venv --without-pip /run/home/venv
     - vars: { ansible_python_interpreter: /run/home/venv/bin/python }

@@ -85,7 +85,9 @@ class Host:
         elif sudoable:
             raise Unavailable("a command is not a pipelined Python module")
         else:
-            code, stdout, stderr = self._ask(self._find_session(), b"command", os.fsencode(cmd), in_data or b"")
+            code, stdout, stderr = self._ask(
+                self._find_session(), b"command", os.fsencode(cmd), in_data or b""
+            )
         Display().vvv(f"SSH SESSION: EXEC {cmd}", host=self._name)
         result = int(code), stdout, stderr
         if result[0] == SSH_FAILED and in_data:
@@ -105,7 +107,9 @@ class Host:
             except OSError:
                 raise Unavailable from None
         elif os.access(in_path, os.R_OK) and is_small_file(in_path):
-            self._ask(session, b"put", os.fsencode(out_path), b"%d" % mode_of(in_path), Path(in_path).read_bytes())
+            self._ask(
+                session, b"put", os.fsencode(out_path), b"%d" % mode_of(in_path), Path(in_path).read_bytes()
+            )
         else:
             raise Unavailable("a file is large")
         return 0, b"", b""
@@ -156,7 +160,11 @@ class Host:
         if become.name != "sudo" or become.prompt:
             raise Unavailable("become is not by sudo without a password")
         # A process that stayed would keep a later task from changing or removing that user.
-        if become.get_option("become_user", playcontext=self._connection._play_context) not in ("root", None, ""):
+        if become.get_option("become_user", playcontext=self._connection._play_context) not in (
+            "root",
+            None,
+            "",
+        ):
             raise Unavailable("become_user is not root")
         return marker + b"\n"
 

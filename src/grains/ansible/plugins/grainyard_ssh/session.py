@@ -1,7 +1,7 @@
 """The control node's end of a session.
 
-Ansible forks a worker for each task, so a session is a folder: an `ssh` process reads requests from one named pipe
-in it, and writes replies to another. A worker has the session to itself while it holds the file `idle`.
+Ansible forks a worker for each task, so a session is a folder: an `ssh` process reads requests from one
+named pipe in it, and writes replies to another. A worker claims the session by renaming the file `idle`.
 """
 
 from __future__ import annotations
@@ -40,7 +40,7 @@ NOT_STARTED = "a session needs Linux, and Python 3.8 or later"
 
 
 class Unavailable(Exception):
-    """The session has done nothing, so plain SSH takes over. The message, if any, is the reason for the log."""
+    """The session has done nothing, so plain SSH takes over. A message is the reason for the log."""
 
 
 class Broken(Exception):
@@ -66,7 +66,9 @@ class Session:
         pipes = [self._make_pipe("requests"), self._make_pipe("replies")]
         ssh = [command[0], b"-o", b"BatchMode=yes", *command[1:], remote]
         with (self._folder / "errors").open("wb") as errors:
-            process = subprocess.Popen(ssh, stdin=pipes[0], stdout=pipes[1], stderr=errors, start_new_session=True)
+            process = subprocess.Popen(
+                ssh, stdin=pipes[0], stdout=pipes[1], stderr=errors, start_new_session=True
+            )
         for pipe in pipes:
             os.close(pipe)
         (self._folder / "pid").write_text(str(process.pid))
@@ -133,7 +135,9 @@ class Session:
                 send(requests, *request)
                 reply = receive(replies)
         except (EOFError, BrokenPipeError):
-            raise (Broken((self._folder / "errors").read_text(errors="replace")) if is_sent else Unavailable) from None
+            raise (
+                Broken((self._folder / "errors").read_text(errors="replace")) if is_sent else Unavailable
+            ) from None
         if reply == [b"closed"]:
             raise Unavailable
         return reply
@@ -171,5 +175,7 @@ def build_program(names: tuple[str, ...], *arguments: bytes) -> tuple[bytes, byt
     Python may read ahead, so nothing more can be sent until the program has answered.
     """
     modules = [(f"grainyard_host.{name}", (HOST_FILES / f"{name}.py").read_text()) for name in names]
-    program = LOADER.format(sources=[("grainyard_host", "__path__ = []"), *modules], arguments=arguments).encode()
+    program = LOADER.format(
+        sources=[("grainyard_host", "__path__ = []"), *modules], arguments=arguments
+    ).encode()
     return b' -c "import sys;exec(sys.stdin.buffer.read(%d))"' % len(program), program

@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from .host.versions import have_changed, versions_of
 
-CONFIGURATION = re.compile(r"Reading configuration data (.+?)\r?$|: include (.+) matched no files", re.MULTILINE)
+CONFIGURATION = re.compile(
+    r"Reading configuration data (.+?)\r?$|: include (.+) matched no files", re.MULTILINE
+)
 
 
 class Target(NamedTuple):

@@ -1,7 +1,7 @@
 """Spares a module's process the work that its archive has in common with earlier ones.
 
-Ansible's wrapper still writes the archive to a temporary folder and imports from there. But the files that every
-module needs are imported already, and the others are compiled.
+Ansible's wrapper still writes the archive to a temporary folder and imports from there. But the files that
+every module needs are imported already, and the others are compiled.
 """
 
 from __future__ import annotations
@@ -17,7 +17,11 @@ import tempfile
 import warnings
 import zipimport
 from types import CodeType
+from typing import TYPE_CHECKING, cast
 from zipfile import ZipFile
+
+if TYPE_CHECKING:
+    from importlib.abc import Loader
 
 # Whichever of these the archive has, the wrapper imports before anything else.
 COMMON = ("ansible.module_utils.basic", "ansible.module_utils._internal._ansiballz._loader")
@@ -59,7 +63,7 @@ class Archives:
 
         def recall(path: str, source: bytes) -> object:
             if code := self._compiled.get(source):
-                _imp._fix_co_filename(code, path)
+                _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
             return code or compile_source(path, source)
 
         zipimport._compile_source = recall  # type: ignore[attr-defined]
@@ -71,7 +75,7 @@ class Archives:
 
 
 class Mover:
-    """Finds no module. At the first import from the wrapper's archive, it moves the imported modules there."""
+    """Finds no module. At the first import from the wrapper's archive, moves the imported modules there."""
 
     def __init__(self, old: str) -> None:
         self._old = old
@@ -82,7 +86,7 @@ class Mover:
         if self._is_done or not new.endswith("_payload.zip"):
             return
         self._is_done = True
-        loaders: dict[str, zipimport.zipimporter] = {}
+        loaders: dict[str, Loader] = {}
         for name in list_imported(self._old):
             module = sys.modules[name]
             module.__file__ = str(module.__file__).replace(self._old, new)
@@ -90,7 +94,7 @@ class Mover:
                 folders[:] = [folder.replace(self._old, new) for folder in folders]
             folder = os.path.join(new, *name.split(".")[:-1])
             if folder not in loaders:
-                loaders[folder] = zipimport.zipimporter(folder)
+                loaders[folder] = cast("Loader", zipimport.zipimporter(folder))
             module.__loader__ = loaders[folder]
             if module.__spec__:
                 module.__spec__.loader, module.__spec__.origin = module.__loader__, module.__file__
@@ -108,10 +112,16 @@ def import_common(content: bytes) -> tuple[str, dict[str, int]]:
         sys.path.remove(file.name)
         # A module chooses its temporary folder for itself.
         tempfile.tempdir = None
-        members = [os.path.relpath(str(sys.modules[each].__file__), file.name) for each in list_imported(file.name)]
+        members = [
+            os.path.relpath(str(sys.modules[each].__file__), file.name) for each in list_imported(file.name)
+        ]
         return file.name, {member: archive.getinfo(member).CRC for member in members}
 
 
 def list_imported(archive: str) -> list[str]:
     # Through `vars`, since some modules import others when they are asked for an attribute that they lack.
-    return [name for name, module in sys.modules.items() if str(getattr(module, "__dict__", {}).get("__file__")).startswith(archive)]
+    return [
+        name
+        for name, module in sys.modules.items()
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(archive)
+    ]

@@ -1,4 +1,4 @@
-"""Starts commands as sshd started this session: by the login shell, with the environment that sshd gave it."""
+"""Starts commands as sshd does: by the login shell, with the environment that sshd gave this session's."""
 
 from __future__ import annotations
 

@@ -108,7 +108,9 @@ def execute(source: bytes, sudo_command: bytes) -> None:
     exec(compile(source, "<stdin>", "exec", dont_inherit=True), vars(script))
 
 
-def print_without_runner(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+def print_without_runner(
+    kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
     while trace and trace.tb_frame.f_code.co_filename != "<stdin>":
         trace = trace.tb_next
     sys.__excepthook__(kind, error.with_traceback(trace), trace)

@@ -1,7 +1,7 @@
 """Finds, for each module, a loaded Python that is in all respects the one that its command would start.
 
-The command really runs, login shell and sudo included, but with `cat` in place of Python. What `cat` inherits is
-what the module would have had. Only a runner that was started with just that may fork the module.
+The command really runs, login shell and sudo included, but with `cat` in place of Python. What `cat`
+inherits is what the module would have had. Only a runner that was started with just that may fork the module.
 """
 
 from __future__ import annotations
@@ -14,7 +14,9 @@ from .login import Login, parse_environment
 PROBE_FILES = ("cmdline", "environ", "cmdline", "stat", "status", "limits")
 PROBE = b" ".join([b"/bin/cat", *(f"/proc/self/{name}".encode() for name in PROBE_FILES)])
 PROBE_CMDLINE = PROBE.replace(b" ", b"\0") + b"\0"
-INHERITED = re.compile(rb"^(?:Umask|[UG]id|Groups|Sig[BI]|Cap|NoNew|Seccomp|Cpus_allowed|Max ).*", re.MULTILINE)
+INHERITED = re.compile(
+    rb"^(?:Umask|[UG]id|Groups|Sig[BI]|Cap|NoNew|Seccomp|Cpus_allowed|Max ).*", re.MULTILINE
+)
 NICE_FIELD = 18
 # Ansible puts a new one in each sudo command.
 BECOME_KEY = re.compile(rb"BECOME-SUCCESS-\w+")
@@ -55,8 +57,10 @@ class Runners:
         self._runners: dict[object, Runner] = {}
         self._refused: set[bytes] = set()
 
-    def run(self, head: bytes, python: bytes, tail: bytes, source: bytes, archive: bytes) -> list[bytes] | None:
-        """`head + python + tail` is the command. Gives its exit status and output, or None if it was not run."""
+    def run(
+        self, head: bytes, python: bytes, tail: bytes, source: bytes, archive: bytes
+    ) -> list[bytes] | None:
+        """`head + python + tail` is the command. Gives its exit status and output, if it was run."""
         command = BECOME_KEY.sub(b"", head + python + tail)
         if command in self._refused:
             return None
