@@ -6,7 +6,9 @@ import { SUDO } from './setup/sudo.js';
 import { ensureTool } from './setup/tools.js';
 
 ensureBuild();
-for (const tool of [...TESTED_ANSIBLES, SSH_SERVER, SUDO, ANSIBLE_RUNNER, MITOGEN].filter((tool) => !ensureTool(tool))) {
+for (const tool of [...TESTED_ANSIBLES, SSH_SERVER, SUDO, ANSIBLE_RUNNER, MITOGEN].filter(
+  (tool) => !ensureTool(tool),
+)) {
   console.error(`Measuring without ${tool.directory}, which could not be installed.`);
 }
 if (!ensureChromium()) console.error('The row "portal" needs Chromium, which could not be installed.');

@@ -105,7 +105,10 @@ async function measure(bench: Bench, { version, bin, roundTripMs, become }: Case
     bench.rounds,
   );
   const [ours, ...baselines] = timings;
-  const targets: Record<string, number> = { Mitogen: 0.9, ...(roundTripMs > 0 && { 'stock settings': 0.33 }) };
+  const targets: Record<string, number> = {
+    Mitogen: 0.9,
+    ...(roundTripMs > 0 && { 'stock settings': 0.33 }),
+  };
   return {
     name: `ansible-core ${version}, ${roundTripMs} ms, ${become ? 'with' : 'without'} become`,
     details: timings.map(({ summary }) => summary),
@@ -115,7 +118,10 @@ async function measure(bench: Bench, { version, bin, roundTripMs, become }: Case
 
 function mitogenSettings(): Record<string, string> {
   const plugins = 'mitogen/debian/usr/lib/python3/dist-packages/ansible_mitogen/plugins/strategy';
-  return { ANSIBLE_STRATEGY: 'mitogen_linear', ANSIBLE_STRATEGY_PLUGINS: requireTool(plugins, 'npm run bench') };
+  return {
+    ANSIBLE_STRATEGY: 'mitogen_linear',
+    ANSIBLE_STRATEGY_PLUGINS: requireTool(plugins, 'npm run bench'),
+  };
 }
 
 /** Stock Ansible keeps its connections for a minute, and each round must log in as Grainyard does. */

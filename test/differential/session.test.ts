@@ -17,9 +17,15 @@ const disconnect =
 /** What differs between any two runs. */
 const VARYING_KEYS =
   /^(start|end|delta|elapsed|[amc]time|inode|dev|version|attempts|last_modified|results_file|ansible_job_id|stdout_lines|stderr_lines)$/;
-const VARYING_TEXT = /ansible-(module)?tmp-[\w.-]+|BECOME-SUCCESS-\w+|payload_\w+|\btmp\w{8}|grainyard-test-[^"]*|\bj\d+\.\d+/g;
+const VARYING_TEXT =
+  /ansible-(module)?tmp-[\w.-]+|BECOME-SUCCESS-\w+|payload_\w+|\btmp\w{8}|grainyard-test-[^"]*|\bj\d+\.\d+/g;
 
-async function run(bin: string, path: string, env: Record<string, string>, files: Tree | string = repository) {
+async function run(
+  bin: string,
+  path: string,
+  env: Record<string, string>,
+  files: Tree | string = repository,
+) {
   const key = await makeKey();
   const host = await startHost(key);
   const RESULTS = join(await temporaryFolder(), 'results');
@@ -57,9 +63,14 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
 
     const onHost = new Set(tasks.map(({ module }) => module).filter((module) => module !== 'debug'));
     expect(onHost.size).toBeGreaterThanOrEqual(42);
-    expect(tasks.find(({ module }) => module === 'acme.tools.say').result.said).toBe('hello from the collection');
+    expect(tasks.find(({ module }) => module === 'acme.tools.say').result.said).toBe(
+      'hello from the collection',
+    );
     expect(files['app/odd name']).toBe('4242 644 it\'s "$HOME" \\ UEsDB ü\n');
-    expect(notes).toEqual(['Using an SSH session.', 'Plain SSH, because a command is not a pipelined Python module.']);
+    expect(notes).toEqual([
+      'Using an SSH session.',
+      'Plain SSH, because a command is not a pipelined Python module.',
+    ]);
   });
 
   test('a task sees what earlier tasks changed on the host, as it does without a session', async (context) => {
@@ -69,7 +80,10 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
     const results = Object.fromEntries(tasks.map(({ name, result }) => [name, result]));
     expect(results).toMatchObject({
       'Second task': { is_fresh: true, has_source: true, greeting: 'from the repository' },
-      'After a login script changed': { cwd: '/srv', variables: { PATH: expect.stringMatching(/^(?!.*first).*:\/second$/) } },
+      'After a login script changed': {
+        cwd: '/srv',
+        variables: { PATH: expect.stringMatching(/^(?!.*first).*:\/second$/) },
+      },
       'Root after a new group': { ids: [0, 0, [0, 4400]] },
       'Before a new login': { ids: [4242, 4242, [4242]] },
       'After a new login': { ids: [4242, 4242, [4242, 4400]] },
