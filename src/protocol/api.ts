@@ -50,7 +50,7 @@ export interface RunApi {
   claimState: (claim: StateClaim) => Promise<void>;
   /** What the space's policies make of the document. The document is not stored. */
   checkPolicies: (document: string) => Promise<PolicyVerdict>;
-  /** Changes nothing for a closed run. */
+  /** Changes nothing for a closed run. Refuses with `RUN_CLOSED` if the server still waits for its processes to stop. */
   finish: (result: RunResult) => Promise<void>;
 }
 

@@ -12,25 +12,26 @@ import { unclaim } from './store/leases.ts';
 import { type ClosedRun, type ExpectedState, saveResult } from './store/results.ts';
 import { appendTasks } from './store/tasks.ts';
 
-/** Commits a run's status, its outputs and the next runs together. */
+/** Commits a run's status, its outputs and the next runs together. False if the run was not as expected. */
 export function closeRun(
   context: DatabaseContext,
   run: { id: string; environmentId: string | Lookup },
   expected: ExpectedState,
   result: RunResult,
-): Promise<void> {
+): Promise<boolean> {
   return withEnvironment(context, run.environmentId, async (locked) => {
     const { tasksEnd, plan, status } = result;
     if (tasksEnd) await appendTasks(locked.tx, run.id, tasksEnd.offset, tasksEnd.items);
     const approvals = plan && status === 'succeeded' ? await prepareReview(locked, run.id, plan) : undefined;
     const closed = await saveResult(locked, run.id, expected, result);
-    if (!closed) return;
+    if (!closed) return false;
     const { path, phase } = closed;
     locked.events.push({ type: 'run', runId: run.id, path, phase, status });
     locked.topics.push(`log:${run.id}`);
     await rememberSecrets(locked, result.secrets ?? []);
     await saveFindings(locked, { ...closed, id: run.id }, result);
     await advance(locked, eventFor(closed, result, approvals));
+    return true;
   });
 }
 

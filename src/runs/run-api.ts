@@ -12,6 +12,7 @@ import {
   policyDocument,
   report,
   type Report,
+  type RunResult,
   runResult,
   savedState,
   seconds,
@@ -68,7 +69,7 @@ export function createRunApi(context: DatabaseContext, token: string, found?: He
       withOpenRun(async (run) =>
         checkPolicies(context, run, await loadSpec(context, run), policyDocument.parse(document)),
       ),
-    finish: (result) => serve(() => closeRun(context, lookUpRun(token), 'running', runResult.parse(result))),
+    finish: (result) => serve(() => finish(context, lookUpRun(token), runResult.parse(result))),
   };
 }
 
@@ -84,6 +85,17 @@ function inProtocolTerms(error: unknown): unknown {
   return isDatabaseUnavailable(error)
     ? new Unavailable('The database is unavailable.', { cause: error })
     : error;
+}
+
+/** An agent must learn that its run was given up, so that it hands in what is left and frees the grain. */
+async function finish(
+  context: DatabaseContext,
+  run: Parameters<typeof closeRun>[1],
+  result: RunResult,
+): Promise<void> {
+  if (await closeRun(context, run, 'running', result)) return;
+  const isAwaited = await context.db.prisma.run.count({ where: { id: run.id, stoppedBy: { not: null } } });
+  if (isAwaited) throw runClosed();
 }
 
 async function storeReport(context: DatabaseContext, run: HeldRun, news: Report): Promise<void> {

@@ -89,6 +89,14 @@ describe.each(['in-process', 'http'] as const)('on the transport %s', (transport
     });
   });
 
+  test('a result that comes after the run was given up is refused, and one that is repeated is not', async () => {
+    const { id, api } = await startRun('# late');
+    await api.finish({ status: 'failed' });
+    await api.finish({ status: 'failed' });
+    await server.sql(`UPDATE runs SET stopped_by = now() + interval '1 hour' WHERE id = '${id}'`);
+    await expect(api.finish({ status: 'failed' })).rejects.toThrow('The run has closed.');
+  });
+
   test('a closed run may only hand in state, which is kept apart', async () => {
     const ours = await startRun('# closed');
     expect(await read(ours.api.fetchSource(treeOf(ours)))).toBeGreaterThan(0);
