@@ -12,16 +12,17 @@ const command = new Command('npm run bench --')
   .option('--ansible <version>', 'measure this release of ansible-core alone')
   .parse();
 const options = command.opts<{ rounds: string; ansible?: string }>();
-const ansibles = ansibleVersions.filter(({ version }) => version === (options.ansible ?? version));
+const releases = ansibleVersions.filter(({ version }) => version === (options.ansible ?? version));
 const unknown = command.args.find((name) => !known.includes(name));
 if (unknown) command.error(`There is no row "${unknown}". Choose from ${known.join(', ')}.`);
 if (!/^[1-9]\d*$/.test(options.rounds)) command.error('--rounds must be a whole number, at least 1.');
-if (ansibles.length === 0) command.error('No such release of ansible-core is installed in .tools.');
+if (releases.length === 0) command.error('No such release of ansible-core is installed in .tools.');
 
 const undos: (() => unknown)[] = [];
 const bench: Bench = {
   rounds: Number(options.rounds),
-  ansibles,
+  releases,
+  ansibles: releases.filter((_, index) => index === 0 || index === releases.length - 1),
   defer: (undo) => void undos.push(undo),
   async folder() {
     const folder = await mkdtemp(join(tmpdir(), 'grainyard-bench-'));

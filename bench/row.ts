@@ -7,7 +7,9 @@ export interface Row {
 export interface Bench {
   rounds: number;
   /** The installed releases of ansible-core to measure. `bin` is a directory. */
-  ansibles: { version: string; bin: string }[];
+  releases: { version: string; bin: string }[];
+  /** The oldest and the newest of those. */
+  ansibles: Bench['releases'];
   /** A new, empty directory. */
   folder(): Promise<string>;
   /** Undoes something once the next verdict is in, or the row has failed. */

@@ -11,7 +11,7 @@ const TARGET = 0.35;
 export const row: Row = {
   title: 'A chain of 10 three-task grains',
   async *measure(bench) {
-    for (const { version, bin } of bench.ansibles) {
+    for (const { version, bin } of bench.releases) {
       const server = await startServer(bench, bin);
       const repository = await addRepository(bench, server, {
         'site.yml': countingPlaybook,

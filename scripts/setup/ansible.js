@@ -17,6 +17,9 @@ export const TESTED_ANSIBLES = [
   release('2.14', { pythonBelow: '3.12', sources: ['apt', 'pip', 'conda-forge'] }),
 ];
 
+/** CI cannot install this one, so it is only installed when asked for by name. */
+const ON_REQUEST = [release('2.18', { pythonBelow: '3.14' })];
+
 /**
  * Apart from the others, because Ansible loads paramiko at every start once it is there.
  * @type {import('./tools.js').Tool}
@@ -80,9 +83,10 @@ export function ensureAnsible() {
  * @returns {import('./tools.js').Tool}
  */
 export function chooseAnsible(version) {
-  const chosen = TESTED_ANSIBLES.find((tool) => tool.version === version);
+  const releases = [...TESTED_ANSIBLES, ...ON_REQUEST];
+  const chosen = releases.find((tool) => tool.version === version);
   if (chosen) return chosen;
-  const known = TESTED_ANSIBLES.map((tool) => tool.version).join(', ');
+  const known = releases.map((tool) => tool.version).sort().join(', ');
   console.error(`ansible-core ${version} is not a tested release. Choose from ${known}.`);
   process.exit(1);
 }

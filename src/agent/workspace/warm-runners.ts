@@ -27,9 +27,7 @@ export function createWarmRunners(agentDirectory: string, namespaces = false): W
   function obtain(key: string, runner: Runner): Zygote {
     const known = zygotes.get(key);
     if (known) return known;
-    const started = startZygote(runner, agentDirectory, namespaces);
-    // One that has loaded something must see, as it forks, whether that is still up to date.
-    const zygote = 'preloader' in runner ? started : withSpare(started);
+    const zygote = withSpare(startZygote(runner, agentDirectory, namespaces));
     zygotes.set(key, zygote);
     void zygote.failure.then((failure) => {
       if (failure !== undefined) setTimeout(forget, RETRY_MS, key, zygote).unref();

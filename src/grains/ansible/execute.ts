@@ -44,6 +44,8 @@ export async function execute(
       warnings: [],
     };
   if (calls?.length === 0) return { changedNothing: true, outputs: { results: [] }, warnings: [] };
+  // It is unpacked while the run is set up. A failure is told to the step, which asks again.
+  if (steps[0]) run.checkout(steps[0].source).catch(() => undefined);
   const warmth = await warmUp(run);
   const targets = openTargets(run);
   const overlay = await run.overlay(inputsFolder);

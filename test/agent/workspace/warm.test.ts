@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { createWarmRunners } from '../../../src/agent/workspace/warm-runners.ts';
+import { writeTree } from '../../grains/ansible/packages.ts';
 import { createWorkspace, temporaryFolder } from '../../support/grain.ts';
 import { needsRoot } from '../../support/skips.ts';
 import { processesIn } from '../../support/processes.ts';
@@ -14,14 +15,14 @@ const python = '/usr/bin/python3';
 const users = [undefined, 54321];
 
 /** A tool whose runner notes its own process id, and is outdated by a change to `version`. */
-async function createTool(script: string) {
+async function createTool(script: string, imports = '') {
   const root = await realpath(await temporaryFolder());
   await chmod(root, 0o777);
   const preloader = join(root, 'preloader');
   await mkdir(preloader);
   await writeFile(
     join(preloader, '__init__.py'),
-    'import multiprocessing, os, random, ssl, sys\ndef warm_up(version):\n  sys.runner = os.getpid()\n  return [version]',
+    `import multiprocessing, os, random, ssl, sys\n${imports}\ndef warm_up(version):\n  sys.runner = os.getpid()\n  return [version]`,
   );
   const [version, file] = [join(root, 'version'), join(root, 'tool')];
   await writeFile(version, '1');
@@ -29,8 +30,8 @@ async function createTool(script: string) {
   return { root, version, file, runner: { python, preloader, args: [version], env: { LANG: 'C.UTF-8' } } };
 }
 
-async function createAgent(script: string) {
-  const tool = await createTool(script);
+async function createAgent(script: string, imports?: string) {
+  const tool = await createTool(script, imports);
   const warmRunners = createWarmRunners(join(tool.root, 'agent'));
   onTestFinished(warmRunners.stop);
   async function run({ env = {}, ...place }: Parameters<typeof createWorkspace>[0] = {}) {
@@ -43,19 +44,22 @@ async function createAgent(script: string) {
 }
 
 test('one runner serves every run, is replaced when it dies or is outdated, and ends with its agent', async () => {
-  const agent = await createAgent('print(sys.runner)');
+  const agent = await createAgent('print(getattr(sys, "runner", None))');
   const [first, second] = await Promise.all([agent.run(), agent.run()]);
   expect(first).toEqual(['Warm start.', expect.stringMatching(/^\d+$/)]);
   expect(second).toEqual(first);
 
+  // The supervisor that was forked ahead serves one more run.
   process.kill(Number(first[1]), 'SIGKILL');
+  expect((await agent.run())[0]).toBe('Warm start.');
   const afterDeath = await agent.run();
   await writeFile(agent.version, '2');
+  expect(await agent.run()).not.toContain(afterDeath[1]);
   const afterUpgrade = await agent.run();
   expect(new Set([first, afterDeath, afterUpgrade].flat()).size).toBe(4);
 
   await agent.warmRunners.stop();
-  expect(await processesIn(agent.root)).toEqual([]);
+  await expect.poll(() => processesIn(agent.root)).toEqual([]);
 });
 
 test('the supervisors of runs that warm nothing up are forked from one process too', async () => {
@@ -128,16 +132,54 @@ print(random.random(), ssl.RAND_bytes(8), bytes(multiprocessing.current_process(
   expect(new Set(logs.flat()).size).toBe(7);
 });
 
-test('a run with Python libraries of its own starts cold, and finds them', async () => {
-  const agent = await createAgent('import own');
-  const env = { PYTHONUSERBASE: agent.root };
-  const { stdout: libraries } = await execa(python, ['-m', 'site', '--user-site'], { env });
-  await mkdir(libraries, { recursive: true });
-  await writeFile(join(libraries, 'own.py'), 'print("found")');
-  expect(await agent.run({ env })).toEqual([
-    'Cold start: the environment has installed Python libraries.',
-    'found',
+/** A PYTHONUSERBASE with those files among its packages. */
+async function install(files: Record<string, string>) {
+  const env = { PYTHONUSERBASE: await temporaryFolder() };
+  const { stdout: folder } = await execa(python, ['-m', 'site', '--user-site'], { env });
+  return { env, folder: await writeTree(folder, files) };
+}
+
+test("a run's own libraries replace the runner's, and whatever depends on them is loaded again", async () => {
+  const noting = (name: string, more = '') => `import os\n${more}\nos.environ["LOADED"] = os.getenv("LOADED", "") + " ${name}"`;
+  const machine = await install({
+    'base.py': noting('base'),
+    'upper.py': noting('upper', 'import base'),
+    'hopeful.py': noting('hopeful', 'import importlib.util\nimportlib.util.find_spec("extra")'),
+    'compiled/__init__.py': 'import base\nfrom . import _bz2',
+  });
+  const { stdout: extension } = await execa(python, ['-c', 'import _bz2; print(_bz2.__file__)']);
+  const script = 'import base, upper, hopeful\nprint(os.getenv("LOADED", "nothing").strip())';
+  await cp(extension, join(machine.folder, 'compiled/_bz2.so'));
+  const path = `sys.path.append(${JSON.stringify(machine.folder)})`;
+  const [plain, withCompiled] = await Promise.all([
+    createAgent(`${path}\n${script}`, `${path}\nimport base, upper, hopeful`),
+    createAgent('', `${path}\nimport compiled`),
   ]);
+  const run = async (files: Record<string, string>, agent = plain) => agent.run({ env: (await install(files)).env });
+
+  expect(await run({ 'other.py': '', 'random.py': '' })).toEqual(['Warm start.', 'nothing']);
+  expect(await run({ 'base.py': noting('own') })).toEqual(['Warm start.', 'own upper']);
+  expect(await run({ 'extra.py': '' })).toEqual(['Warm start.', 'hopeful']);
+  expect(await run({ 'early.pth': '' })).toEqual([
+    "Cold start: an installed library changes Python's start with early.pth.",
+    'base upper hopeful',
+  ]);
+  expect(await run({ 'base.py': '' }, withCompiled)).toEqual([
+    'Cold start: compiled cannot be loaded again, and an installed library changes it.',
+  ]);
+});
+
+test.each([
+  ['nothing else to finalize', ''],
+  ['an object to finalize', 'class Last:\n  def __del__(self, write=os.write): write(1, b"finalized")\nlast = Last()'],
+])('a warm process with %s ends as Python does', async (_, more) => {
+  const agent = await createAgent(`import atexit, threading
+file = open(os.dup(1), "w")
+atexit.register(file.write, "flushed ")
+threading.Timer(0.05, os.write, [1, b"joined "]).start()
+${more}`);
+  const [, said = ''] = await agent.run();
+  expect(said.match(/joined|flushed|finalized/g)?.sort()).toEqual([...(more ? ['finalized'] : []), 'flushed', 'joined']);
 });
 
 test('a cancel and a passed deadline each end a warm run, with all its processes', async () => {

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
-import ctypes
 import os
 import signal
 import site
@@ -15,6 +13,8 @@ from types import ModuleType
 from typing import NoReturn
 
 from . import kernel, privileges
+from .leaving import leave
+from .libraries import Libraries
 
 PR_SET_NAME = 15
 # Hooks that Python runs as it starts. They are run again.
@@ -22,11 +22,10 @@ START_UP_MODULES = ("sitecustomize", "usercustomize")
 
 
 class Warm:
-    def __init__(self, sources: list[str]) -> None:
+    def __init__(self, sources: list[str], libraries: Libraries) -> None:
         """A change to one of `sources`, to Python or to what it has installed outdates what is loaded."""
         self._modules = dict(sys.modules)
-        # Registered first, it runs last.
-        atexit.register(self._spare_modules)
+        self._libraries = libraries
         self._stamps = {path: stamp(path) for path in (sys.executable, *sys.path, *sources)}
 
     def is_outdated(self) -> bool:
@@ -36,12 +35,7 @@ class Warm:
         """Takes on the environment, and says why a new Python could behave differently in it."""
         os.environb.clear()
         os.environb.update(env)
-        site.USER_BASE = site.USER_SITE = None
-        libraries = site.getusersitepackages()
-        names = os.listdir(libraries) if os.path.isdir(libraries) else []
-        if set(names) - {"usercustomize.py", "__pycache__"}:
-            return "the environment has installed Python libraries"
-        return "the installation has changed" if self.is_outdated() else None
+        return "the installation has changed" if self.is_outdated() else self._libraries.make_way()
 
     def run(self, argv: list[bytes], isolated: bool) -> NoReturn:
         if isolated:
@@ -70,14 +64,7 @@ class Warm:
                 print(stop.code, file=sys.stderr)
         except BaseException:
             sys.excepthook(*sys.exc_info())
-        # Python's own way out, which joins threads and flushes files, with no return into the supervisor.
-        ctypes.pythonapi.Py_Exit(status)
-        os._exit(status)
-
-    def _spare_modules(self) -> None:
-        """Taking apart what the runner loaded would copy every page of it, only to throw that away."""
-        for name in self._modules.keys() - {"sys", "builtins", "__main__"}:
-            sys.modules.pop(name, None)
+        leave(status, set(self._modules))
 
 
 def stamp(path: str) -> tuple[int, int] | None:

@@ -60,13 +60,17 @@ def reap(*_: object) -> None:
 def warm_up(package: str, arguments: tuple[str, ...]) -> Warm:
     from importlib.util import module_from_spec, spec_from_file_location
 
+    from .libraries import Libraries
     from .warm import Warm
 
     spec = spec_from_file_location("grainyard_warm", os.path.join(package, "__init__.py"))
     assert spec and spec.loader
     module = sys.modules[spec.name] = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return Warm(module.warm_up(*arguments))
+    libraries = Libraries()
+    with libraries.watch_imports():
+        spec.loader.exec_module(module)
+        sources = module.warm_up(*arguments)
+    return Warm(sources, libraries)
 
 
 def connect(request: Message) -> None:

@@ -48,7 +48,6 @@ function compareLaunchers(warm: Launcher, wanted: Launcher | undefined): string 
 }
 
 function compareVariables(agent: Workspace['env'], wanted: Record<string, string>): string | undefined {
-  if ('GRAINYARD_PYTHON_LIBRARIES' in wanted) return 'the playbook has a requirements.txt';
   const differing = Object.keys({ ...agent, ...wanted }).find((name) => {
     if (locale.test(name)) return agent[name] !== wanted[name];
     // The warm runner follows these two.

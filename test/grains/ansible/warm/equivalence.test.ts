@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { runGrain, temporaryFolder, type Tree } from '../../../support/grain.ts';
-import { ansiblesInPass } from '../../../support/tools.ts';
+import { ansibleVersions, ansiblesInPass } from '../../../support/tools.ts';
+import { writeTree } from '../packages.ts';
 import { exporting } from '../remote.ts';
 
 const play = (tasks: object[], more = {}) =>
@@ -117,5 +118,45 @@ test.each(ansiblesInPass)(
       ],
     );
     expect((await execa('cat', ['Warm', 'Cold'], { cwd: folder })).stdout).toBe('flushedflushed');
+  },
+);
+
+async function runBothWays(grain: Parameters<typeof runGrain>[0]) {
+  const [warm, cold] = await Promise.all([runGrain(grain), runGrain({ ...grain, warmRunners: undefined })]);
+  const resultOf = ({ outcome, tasks }: typeof warm) => [outcome, tasks.map((task) => ({ ...task, durationMs: 0 }))];
+  expect(warm.log).toContain('\nWarm start.');
+  expect(resultOf(warm)).toEqual(resultOf(cold));
+  return warm.outcome.outputs;
+}
+
+/** The two passes test those two at length. */
+const others = ansibleVersions.filter(({ version }) => !process.env.ANSIBLE && !['2.14', '2.20'].includes(version));
+
+test.each(others)('a short playbook ends the same, warm and cold, on release $version', async ({ bin }) => {
+  const site = play([{ ping: { data: '{{ 6 * 7 }}' }, register: 'it' }, exporting({ said: '{{ it.ping }}' })]);
+  expect(await runBothWays({ bin, files: { 'site.yml': site } })).toEqual({ said: '42' });
+});
+
+test.each(ansiblesInPass)(
+  'on $version a requirement replaces a library that the runner has loaded',
+  async ({ bin }) => {
+    // The installed Jinja, as a wheel with one more filter.
+    const wheels = await temporaryFolder();
+    const source = await writeTree(await temporaryFolder(), {
+      'Jinja2-3.1.99.dist-info/METADATA': 'Metadata-Version: 2.1\nName: Jinja2\nVersion: 3.1.99\n',
+      'Jinja2-3.1.99.dist-info/WHEEL': 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n',
+      'Jinja2-3.1.99.dist-info/RECORD': '',
+    });
+    const pack = `import jinja2, shutil, os
+shutil.copytree(jinja2.__path__[0], "jinja2", ignore=shutil.ignore_patterns("__pycache__"))
+open("jinja2/filters.py", "a").write("FILTERS['upper'] = lambda text: 'replaced'")
+os.rename(shutil.make_archive("${wheels}/it", "zip"), "${wheels}/Jinja2-3.1.99-py3-none-any.whl")`;
+    await execa(join(bin, 'python3'), ['-c', pack], { cwd: source });
+    const files = {
+      'requirements.txt': 'Jinja2==3.1.99',
+      'site.yml': play([{ ping: { data: '{{ "a" | upper }}' }, register: 'it' }, exporting({ said: '{{ it.ping }}' })]),
+    };
+    const place = { bin, agentDirectory: await temporaryFolder(), env: { PIP_FIND_LINKS: wheels } };
+    expect(await runBothWays({ ...place, files })).toEqual({ said: 'replaced' });
   },
 );

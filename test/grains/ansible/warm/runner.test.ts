@@ -34,7 +34,6 @@ test('a playbook starts cold, and says why, wherever a new Python could differ',
     { LD_PRELOAD: '' },
     { LANG: null },
     { PATH: path },
-    { GRAINYARD_PYTHON_LIBRARIES: '/lib' },
   ])
     expect(isWarm(env)).toBe(false);
   expect(said).toEqual([
@@ -42,7 +41,6 @@ test('a playbook starts cold, and says why, wherever a new Python could differ',
     'Cold start: the run sets LD_PRELOAD.',
     'Cold start: the run sets LANG.',
     'Cold start: PATH leads to another ansible-playbook.',
-    'Cold start: the playbook has a requirements.txt.',
   ]);
 });
 
@@ -60,7 +58,7 @@ test('an untested release of Ansible starts cold', async () => {
 });
 
 test.each(ansiblesInPass)(
-  'on $version a builtin module comes ready built, and is pipelined unless the author says otherwise',
+  'on $version a builtin module comes with bytecode, and is pipelined unless the author says otherwise',
   async ({ bin }) => {
     // The module's process is the shell's parent. Pipelined, it has no file among its arguments.
     const site = play(
@@ -79,7 +77,7 @@ test.each(ansiblesInPass)(
       }),
     ]);
     expect([ours.outcome.outputs.pipelined, theirs.outcome.outputs.pipelined]).toEqual([true, false]);
-    // Only the ready one has bytecode beside its sources.
+    // Only the warm one has bytecode beside its sources.
     expect(Number(ours.outcome.outputs.bytes)).toBeGreaterThan(1.5 * Number(theirs.outcome.outputs.bytes));
   },
 );

@@ -124,6 +124,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
 
     def _copy(self, name: str, is_config: bool = False) -> str | None:
         """Gives what stands for a file of the run's. The agent's own files stay where they are."""
+        if not self._copies and not os.path.exists(os.path.expanduser(name)):
+            return None
         with contextlib.suppress(OSError, ValueError):
             path = Path(os.path.expanduser(name)).resolve()
             is_ours = any(folder in path.parents for folder in self._folders)

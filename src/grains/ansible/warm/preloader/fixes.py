@@ -1,8 +1,6 @@
-"""Two changes to the code in a payload. Each saves the host time, and neither changes what a module does."""
+"""Changes to the code in a payload. Each saves the host time, and none changes what a module does."""
 
 from __future__ import annotations
-
-from zipfile import ZipFile, ZipInfo
 
 # `run_command` asks twice whether its process has ended, and idles for a second if it ends in between.
 ASKS_TWICE = b"elif not selector.get_map() and cmd.poll() is None:"
@@ -17,20 +15,13 @@ except AttributeError:
     pass
 """
 
-
-def fix_zipped_modules() -> None:
-    write = ZipFile.writestr
-
-    def write_mended(
-        archive: ZipFile, file: str | ZipInfo, data: bytes, compresslevel: int | None = None
-    ) -> None:
-        name = file if isinstance(file, str) else file.filename
-        write(archive, file, fix(name, data), compresslevel=compresslevel)
-
-    ZipFile.writestr = write_mended  # type: ignore[method-assign,assignment]
+# As Python exits it searches every object for garbage, several times. These are all from before the module ran.
+SPARE_IMPORTS = b"""
+getattr(__import__("gc"), "freeze", int)()
+"""
 
 
 def fix(name: str, source: bytes) -> bytes:
     if name == "ansible/module_utils/basic.py":
-        return source.replace(ASKS_TWICE, ASKS_ONCE)
+        return source.replace(ASKS_TWICE, ASKS_ONCE) + SPARE_IMPORTS
     return source + COMPILE_ONCE if name == "ansible/__init__.py" else source

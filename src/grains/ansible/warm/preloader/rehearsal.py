@@ -12,10 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .options import Options, record_options
-from .payloads import Payloads, build_payloads
 
-# The runner leans on private parts of Ansible, so it serves only the releases that the tests run on.
-TESTED_RELEASES = ("2.14.", "2.20.")
 PLAYBOOK = [{"hosts": "{{ 'localhost' | string }}", "gather_facts": False, "tasks": [{"debug": {}}]}]
 PLUGIN_KINDS = ("ACTION", "BECOME", "CACHE", "CONNECTION", "FILTER", "INVENTORY", "STRATEGY", "TEST", "VARS")
 
@@ -24,24 +21,17 @@ DocumentKey = tuple[str, object]
 
 
 class Findings(NamedTuple):
-    release_file: str
-    libraries: list[str]
-    sources: list[str]
+    modules: list[str]
+    files: list[str]
     patterns: list[tuple[str, int]]
     documents: dict[DocumentKey, bytes]
     templates: list[str]
     options: Options
-    payloads: Payloads
 
 
-def rehearse(plugins: str) -> Findings:
-    from ansible import release
-
-    if not release.__version__.startswith(TESTED_RELEASES):
-        sys.exit(f"the warm runner is not tested with ansible-core {release.__version__}")
+def rehearse(package: Path, plugins: str) -> Findings:
     documents = record_documents()
-    templates = record_templates()
-    # Not in /tmp, where a run could change what is built.
+    # Not in /tmp, where a run could change what is recorded.
     with tempfile.TemporaryDirectory(prefix="rehearsal-", dir=os.getcwd()) as home:
         move_into(home, plugins)
         from ansible.cli.playbook import PlaybookCLI
@@ -49,19 +39,16 @@ def rehearse(plugins: str) -> Findings:
         options = record_options(sys.modules["ansible.plugins.loader"])
         if PlaybookCLI(["ansible-playbook", "site.yml"]).run() != 0:
             sys.exit("Ansible failed to run a trial playbook")
-        payloads = build_payloads()
 
     files = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
-    folders = (os.path.dirname(release.__file__), plugins)
+    folders = (str(package), plugins)
     return Findings(
-        release_file=release.__file__,
-        libraries=[name for name in sys.modules if not name.startswith(("ansible", "__"))],
-        sources=[file for file in files if file.startswith(folders) and file.endswith(".py")],
+        modules=list(sys.modules),
+        files=[file for file in files if file.startswith(folders) and file.endswith(".py")],
         patterns=[(key[1], key[2]) for key in re._cache],  # type: ignore[attr-defined]
         documents=documents,
-        templates=templates,
+        templates=list_templates(),
         options=options,
-        payloads=payloads,
     )
 
 
@@ -102,20 +89,12 @@ def record_documents() -> dict[DocumentKey, bytes]:
     return documents
 
 
-def record_templates() -> list[str]:
+def list_templates() -> list[str]:
     """The defaults of settings, which alone Ansible renders in Jinja's stock native environment."""
-    from jinja2.nativetypes import NativeEnvironment
+    from ansible.constants import config
 
-    templates: list[str] = []
-    compile_template = NativeEnvironment.compile
-
-    def record(environment: object, source: str, *args: object, **kwargs: object) -> object:
-        if type(environment) is NativeEnvironment:
-            templates.append(str(source))
-        return compile_template(environment, source, *args, **kwargs)
-
-    NativeEnvironment.compile = record
-    return templates
+    defaults = (setting.get("default") for setting in config.get_configuration_definitions().values())
+    return [str(text) for text in defaults if isinstance(text, str) and text.startswith("{{")]
 
 
 def key_of(stream: object, loader: type) -> DocumentKey | None:

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
+import ctypes.util
 import gc
 import os
 import pickle
+import uuid
 from importlib.machinery import SourceFileLoader
+from pathlib import Path
 from types import CodeType, ModuleType
 
 from .options import offer_options
-from .payloads import offer_payloads
+from .payloads import speed_up_payloads
 from .rehearsal import DocumentKey, Findings, key_of
+from .sources import Sources
 from .waiting import wake_on_results
 
 
-def install_shortcuts(findings: Findings) -> None:
+def install_shortcuts(package: Path, findings: Findings, sources: Sources) -> None:
     keep_documents(findings.documents)
     keep_templates(findings.templates)
-    keep_code(findings.sources)
-    amend_ansible(findings)
+    keep_code(findings.files)
+    keep_machine_facts()
+    amend_ansible(package, findings, sources)
     # Nearly all that Ansible allocates as it starts is there to stay.
     gc.set_threshold(100_000)
 
@@ -63,14 +68,25 @@ def version_of(path: str) -> tuple[str, int]:
     return path, os.stat(path).st_ctime_ns
 
 
-def amend_ansible(findings: Findings) -> None:
+def keep_machine_facts() -> None:
+    """Ansible asks for these two as it is imported, and Python starts a program for each."""
+    uuid.getnode()
+    find_library = ctypes.util.find_library
+    libc = find_library("c")
+    ctypes.util.find_library = lambda name: libc if name == "c" else find_library(name)
+
+
+def amend_ansible(package: Path, findings: Findings, sources: Sources) -> None:
     """Each run imports these modules for itself, so they are amended as it does."""
     exec_module = SourceFileLoader.exec_module
 
     def execute(loader: SourceFileLoader, module: ModuleType) -> None:
         exec_module(loader, module)
+        # A run may have installed an Ansible of its own.
+        if not loader.path.startswith(f"{package}{os.sep}"):
+            return
         if module.__name__ == "ansible.executor.module_common":
-            offer_payloads(module, findings.payloads)
+            speed_up_payloads(module, sources)
         elif module.__name__ == "ansible.plugins.loader":
             offer_options(module, findings.options)
         elif module.__name__ == "ansible.plugins.strategy":
