@@ -1,9 +1,11 @@
-"""Has Ansible build a payload as ever, but neither parse nor compress a file that the runner has prepared."""
+"""Has Ansible build a payload as ever, but spares it the work on each file that the runner has prepared."""
 
 from __future__ import annotations
 
 import ast
+import functools
 import inspect
+import os
 import pickle
 import sys
 import time
@@ -12,10 +14,41 @@ from types import ModuleType, SimpleNamespace
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from .fixes import fix
-from .sources import Deflated, Sources
+from .sources import Deflated, File, Prepared, Sources
 
 
 def speed_up_payloads(module_common: ModuleType, sources: Sources) -> None:
+    locate_from_memory(module_common, sources.files)
+    pack_from_memory(module_common, sources.prepared)
+
+
+def locate_from_memory(module_common: ModuleType, files: dict[tuple[str, ...], File]) -> None:
+    """Ansible searches its folders for every name that a file imports, most of which are not files."""
+    find = module_common.LegacyModuleUtilLocator._find_module
+
+    @functools.cache
+    def is_builtin(folder: str) -> bool:
+        return os.path.samefile(folder, module_common._MODULE_UTILS_PATH)
+
+    def recall(locator: object, name: tuple[str, ...]) -> object:
+        # A playbook's or role's own files replace Ansible's, in builtin modules too.
+        if all(map(is_builtin, vars(locator)["_mu_paths"])):
+            file, parent = files.get(name), files.get(name[:-1])
+            if parent and not is_package(parent):
+                return False
+            if file and os.stat(file.path).st_ctime_ns == file.changed_at:
+                vars(locator).update(is_package=is_package(file), source_code=file.content)
+                return True
+        return find(locator, name)
+
+    module_common.LegacyModuleUtilLocator._find_module = recall
+
+
+def is_package(file: File) -> bool:
+    return file.path.endswith("/__init__.py")
+
+
+def pack_from_memory(module_common: ModuleType, prepared: dict[bytes, Prepared]) -> None:
     find = module_common._find_module_utils
     is_own_python = False
 
@@ -26,7 +59,7 @@ def speed_up_payloads(module_common: ModuleType, sources: Sources) -> None:
         return find(*args, **kwargs)
 
     def parse(source: str | bytes, name: str, mode: str, flags: int = 0) -> object:
-        known = sources.get(source) if isinstance(source, bytes) and flags == ast.PyCF_ONLY_AST else None
+        known = prepared.get(source) if isinstance(source, bytes) and flags == ast.PyCF_ONLY_AST else None
         if known and known.outline:
             return pickle.loads(known.outline)
         return compile(source, name, mode, flags, dont_inherit=True)
@@ -35,7 +68,7 @@ def speed_up_payloads(module_common: ModuleType, sources: Sources) -> None:
         def writestr(self, file: str | ZipInfo, data: str | bytes) -> None:  # type: ignore[override]
             entry = ZipInfo(file, time.localtime()[:6]) if isinstance(file, str) else file
             content = data.encode() if isinstance(data, str) else data
-            known = sources.get(content)
+            known = prepared.get(content)
             if not known or known.name != entry.filename or self.compression != ZIP_DEFLATED:
                 super().writestr(file, fix(entry.filename, content))
                 return

@@ -31,14 +31,27 @@ class Prepared(NamedTuple):
     bytecode: Deflated
 
 
-# By a file's content, so that no other file is ever taken for it.
-Sources = dict[bytes, Prepared]
+class File(NamedTuple):
+    path: str
+    changed_at: int
+    content: bytes
+
+
+class Sources(NamedTuple):
+    # By the parts of the name under which it is imported.
+    files: dict[tuple[str, ...], File]
+    # By a file's content, so that no other file is ever taken for it.
+    prepared: dict[bytes, Prepared]
 
 
 def prepare_sources(package: Path) -> Sources:
-    files = [*(package / "module_utils").rglob("*.py"), *(package / f"modules/{m}.py" for m in MODULES)]
-    contents = {file.read_bytes(): str(file.relative_to(package.parent)) for file in files}
-    return {content: prepare(name, content) for content, name in contents.items()}
+    sources = Sources({}, {})
+    for path in (*(package / "module_utils").rglob("*.py"), *(package / f"modules/{m}.py" for m in MODULES)):
+        name = path.relative_to(package.parent)
+        file = File(str(path), path.stat().st_ctime_ns, path.read_bytes())
+        sources.files[name.parent.parts if name.stem == "__init__" else name.with_suffix("").parts] = file
+        sources.prepared[file.content] = prepare(str(name), file.content)
+    return sources
 
 
 def prepare(name: str, content: bytes) -> Prepared:
