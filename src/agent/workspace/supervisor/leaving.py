@@ -21,7 +21,7 @@ def leave(status: int, loaded: set[str]) -> NoReturn:
     """`loaded` names the runner's modules. Taking those apart would copy every page of them."""
     threading._shutdown()  # type: ignore[attr-defined]
     atexit._run_exitfuncs()
-    with contextlib.suppress(OSError, ValueError):
+    with contextlib.suppress(Exception):
         if flush_files():
             ctypes.pythonapi.exit(status)
     for name in loaded - {"sys", "builtins", "__main__"}:

@@ -44,7 +44,9 @@ class Libraries:
         names = set(self._importers).union(*self._importers.values())
         fixed = {name for name in names if PathFinder.find_spec(name, standard)}
         fixed.update(sys.builtin_module_names, ("__main__", ""))
-        self._importers = defaultdict(set, {n: by - fixed for n, by in self._importers.items() if n not in fixed})
+        self._importers = defaultdict(
+            set, {n: by - fixed for n, by in self._importers.items() if n not in fixed}
+        )
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         frame: FrameType | None = sys._getframe()
@@ -58,7 +60,7 @@ class Libraries:
         for name in (name for folder in folders for name in os.listdir(folder)):
             if name.endswith(".pth") and name != HARMLESS_PATH_FILE:
                 return f"an installed library changes Python's start with {name}"
-        replaced = {name for name in self._importers if PathFinder.find_spec(name, folders)}
+        replaced = {name for name in self._importers if is_replaced(name, folders)}
         stale = self._add_importers(replaced)
         modules = {name: module for name, module in sys.modules.items() if top_of(name) in stale}
         for name, module in modules.items():
@@ -72,6 +74,11 @@ class Libraries:
     def _add_importers(self, names: set[str]) -> set[str]:
         more = names.union(*(self._importers[name] for name in names))
         return names if more == names else self._add_importers(more)
+
+
+def is_replaced(name: str, folders: list[str]) -> bool:
+    found = PathFinder.find_spec(name, folders)
+    return found is not None and found.origin != getattr(sys.modules.get(name), "__file__", "")
 
 
 def find_own_folders() -> list[str]:

@@ -71,7 +71,7 @@ def import_each(names: Iterable[str]) -> None:
 
 
 def start_apart(work: Callable[[], Result]) -> Callable[[], Result]:
-    """Works in a fork, so that the runner's memory gains only the result. Gives a function that waits for it."""
+    """Works in a fork, so that the runner's memory gains only the result. Gives a wait for that."""
     reader, writer = os.pipe()
     if (child := os.fork()) == 0:
         os.close(reader)

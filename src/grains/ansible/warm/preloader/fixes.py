@@ -15,7 +15,7 @@ except AttributeError:
     pass
 """
 
-# As Python exits it searches every object for garbage, several times. These are all from before the module ran.
+# As Python exits it searches every object for garbage. This exempts those from before the module's own code.
 SPARE_IMPORTS = b"""
 getattr(__import__("gc"), "freeze", int)()
 """

@@ -8,6 +8,7 @@ import pickle
 import re
 import sys
 import tempfile
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ class Findings(NamedTuple):
     documents: dict[DocumentKey, bytes]
     templates: list[str]
     options: Options
+    # Found here, because libuuid may keep a file open.
+    hardware_address: int
 
 
 def rehearse(package: Path, plugins: str) -> Findings:
@@ -49,6 +52,7 @@ def rehearse(package: Path, plugins: str) -> Findings:
         documents=documents,
         templates=list_templates(),
         options=options,
+        hardware_address=uuid.getnode(),
     )
 
 

@@ -22,10 +22,12 @@ def install_shortcuts(package: Path, findings: Findings, sources: Sources) -> No
     keep_documents(findings.documents)
     keep_templates(findings.templates)
     keep_code(findings.files)
-    keep_machine_facts()
+    keep_machine_facts(findings.hardware_address)
     amend_ansible(package, findings, sources)
     # Nearly all that Ansible allocates as it starts is there to stay.
     gc.set_threshold(100_000)
+    # A worker that collected what it has inherited would copy every page of it.
+    os.register_at_fork(after_in_child=gc.freeze)
 
 
 def keep_documents(pickled: dict[DocumentKey, bytes]) -> None:
@@ -68,9 +70,9 @@ def version_of(path: str) -> tuple[str, int]:
     return path, os.stat(path).st_ctime_ns
 
 
-def keep_machine_facts() -> None:
+def keep_machine_facts(hardware_address: int) -> None:
     """Ansible asks for these two as it is imported, and Python starts a program for each."""
-    uuid.getnode()
+    vars(uuid)["_node"] = hardware_address
     find_library = ctypes.util.find_library
     libc = find_library("c")
     ctypes.util.find_library = lambda name: libc if name == "c" else find_library(name)
