@@ -86,7 +86,10 @@ export function chooseAnsible(version) {
   const releases = [...TESTED_ANSIBLES, ...ON_REQUEST];
   const chosen = releases.find((tool) => tool.version === version);
   if (chosen) return chosen;
-  const known = releases.map((tool) => tool.version).sort().join(', ');
+  const known = releases
+    .map((tool) => tool.version)
+    .sort()
+    .join(', ');
   console.error(`ansible-core ${version} is not a tested release. Choose from ${known}.`);
   process.exit(1);
 }

@@ -140,7 +140,8 @@ async function install(files: Record<string, string>) {
 }
 
 test("a run's own libraries replace the runner's, and whatever depends on them is loaded again", async () => {
-  const noting = (name: string, more = '') => `import os\n${more}\nos.environ["LOADED"] = os.getenv("LOADED", "") + " ${name}"`;
+  const noting = (name: string, more = '') =>
+    `import os\n${more}\nos.environ["LOADED"] = os.getenv("LOADED", "") + " ${name}"`;
   const machine = await install({
     'base.py': noting('base'),
     'upper.py': noting('upper', 'import base'),
@@ -155,7 +156,8 @@ test("a run's own libraries replace the runner's, and whatever depends on them i
     createAgent(`${path}\n${script}`, `${path}\nimport base, upper, hopeful`),
     createAgent('', `${path}\nimport compiled`),
   ]);
-  const run = async (files: Record<string, string>, agent = plain) => agent.run({ env: (await install(files)).env });
+  const run = async (files: Record<string, string>, agent = plain) =>
+    agent.run({ env: (await install(files)).env });
 
   expect(await run({ 'other.py': '', 'random.py': '' })).toEqual(['Warm start.', 'nothing']);
   expect(await run({ 'base.py': noting('own') })).toEqual(['Warm start.', 'own upper']);
@@ -171,7 +173,10 @@ test("a run's own libraries replace the runner's, and whatever depends on them i
 
 test.each([
   ['nothing else to finalize', ''],
-  ['an object to finalize', 'class Last:\n  def __del__(self, write=os.write): write(1, b"finalized")\nlast = Last()'],
+  [
+    'an object to finalize',
+    'class Last:\n  def __del__(self, write=os.write): write(1, b"finalized")\nlast = Last()',
+  ],
 ])('a warm process with %s ends as Python does', async (_, more) => {
   const agent = await createAgent(`import atexit, threading
 file = open(os.dup(1), "w")
@@ -179,7 +184,11 @@ atexit.register(file.write, "flushed ")
 threading.Timer(0.05, os.write, [1, b"joined "]).start()
 ${more}`);
   const [, said = ''] = await agent.run();
-  expect(said.match(/joined|flushed|finalized/g)?.sort()).toEqual([...(more ? ['finalized'] : []), 'flushed', 'joined']);
+  expect(said.match(/joined|flushed|finalized/g)?.sort()).toEqual([
+    ...(more ? ['finalized'] : []),
+    'flushed',
+    'joined',
+  ]);
 });
 
 test('a cancel and a passed deadline each end a warm run, with all its processes', async () => {

@@ -49,10 +49,7 @@ class Libraries:
         )
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        frame: FrameType | None = sys._getframe()
-        while frame and (frame.f_globals is globals() or package_of(frame) == "importlib"):
-            frame = frame.f_back
-        self._importers[top_of(name)].add(package_of(frame) if frame else "")
+        self._importers[top_of(name)].add(top_of(find_importer(sys._getframe())))
 
     def make_way(self) -> str | None:
         """Says why, if only a new Python would do. It runs none of the run's code."""
@@ -90,8 +87,16 @@ def find_own_folders() -> list[str]:
     return list(filter(os.path.isdir, folders))
 
 
-def package_of(frame: FrameType) -> str:
-    return top_of(frame.f_globals.get("__name__") or "")
+def find_importer(frame: FrameType | None) -> str:
+    while frame:
+        # Compiled code has no frame of its own, but importlib's says what it is loading.
+        if frame.f_code.co_name == "_load_unlocked":
+            return str(frame.f_locals["spec"].name)
+        name: str = frame.f_globals.get("__name__") or ""
+        if name != __name__ and top_of(name) != "importlib":
+            return name
+        frame = frame.f_back
+    return ""
 
 
 def top_of(name: str) -> str:

@@ -123,17 +123,25 @@ test.each(ansiblesInPass)(
 
 async function runBothWays(grain: Parameters<typeof runGrain>[0]) {
   const [warm, cold] = await Promise.all([runGrain(grain), runGrain({ ...grain, warmRunners: undefined })]);
-  const resultOf = ({ outcome, tasks }: typeof warm) => [outcome, tasks.map((task) => ({ ...task, durationMs: 0 }))];
+  const resultOf = ({ outcome, tasks }: typeof warm) => [
+    outcome,
+    tasks.map((task) => ({ ...task, durationMs: 0 })),
+  ];
   expect(warm.log).toContain('\nWarm start.');
   expect(resultOf(warm)).toEqual(resultOf(cold));
   return warm.outcome.outputs;
 }
 
 /** The two passes test those two at length. */
-const others = ansibleVersions.filter(({ version }) => !process.env.ANSIBLE && !['2.14', '2.20'].includes(version));
+const others = ansibleVersions.filter(
+  ({ version }) => !process.env.ANSIBLE && !['2.14', '2.20'].includes(version),
+);
 
 test.each(others)('a short playbook ends the same, warm and cold, on release $version', async ({ bin }) => {
-  const site = play([{ ping: { data: '{{ 6 * 7 }}' }, register: 'it' }, exporting({ said: '{{ it.ping }}' })]);
+  const site = play([
+    { ping: { data: '{{ 6 * 7 }}' }, register: 'it' },
+    exporting({ said: '{{ it.ping }}' }),
+  ]);
   expect(await runBothWays({ bin, files: { 'site.yml': site } })).toEqual({ said: '42' });
 });
 
@@ -154,7 +162,10 @@ os.rename(shutil.make_archive("${wheels}/it", "zip"), "${wheels}/Jinja2-3.1.99-p
     await execa(join(bin, 'python3'), ['-c', pack], { cwd: source });
     const files = {
       'requirements.txt': 'Jinja2==3.1.99',
-      'site.yml': play([{ ping: { data: '{{ "a" | upper }}' }, register: 'it' }, exporting({ said: '{{ it.ping }}' })]),
+      'site.yml': play([
+        { ping: { data: '{{ "a" | upper }}' }, register: 'it' },
+        exporting({ said: '{{ it.ping }}' }),
+      ]),
     };
     const place = { bin, agentDirectory: await temporaryFolder(), env: { PIP_FIND_LINKS: wheels } };
     expect(await runBothWays({ ...place, files })).toEqual({ said: 'replaced' });

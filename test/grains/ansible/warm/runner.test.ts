@@ -29,12 +29,7 @@ test('a playbook starts cold, and says why, wherever a new Python could differ',
   expect(given.filter((name) => !/^(LANG|LC_)/.test(name))).toEqual(['PYTHONUSERBASE']);
   expect(isWarm({ PYTHONPATH: hookFolder, TZ: 'Asia/Tokyo', ANSIBLE_FORKS: '1' })).toBe(true);
   const path = `${other}:${resolveEnv(workspace, {}).PATH}`;
-  for (const env of [
-    { PYTHONPATH: '/lib' },
-    { LD_PRELOAD: '' },
-    { LANG: null },
-    { PATH: path },
-  ])
+  for (const env of [{ PYTHONPATH: '/lib' }, { LD_PRELOAD: '' }, { LANG: null }, { PATH: path }])
     expect(isWarm(env)).toBe(false);
   expect(said).toEqual([
     'Cold start: the run sets PYTHONPATH.',
