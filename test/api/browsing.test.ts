@@ -47,6 +47,8 @@ test('every list that can be searched pages the same way', async () => {
     id: environment.id,
     run: (await environment.runs())[0].id,
     name: 'assets',
+    repository: 'assets',
+    blueprint: 'a',
     webhook,
   };
   const lists = routes.filter(({ method, schema }) => method === 'GET' && schema?.querystring?.shape?.search);
