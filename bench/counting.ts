@@ -20,7 +20,7 @@ export function exportingResult(result: string): object {
 }
 
 /** Each grain runs site.yml, and is given the result of the one before it when `chained`, or else its own index. */
-export function countingBlueprint(count: number, chained: boolean, spec: object = {}): object {
+export function countingBlueprint(count: number, chained: boolean): object {
   const indexes = Array.from({ length: count }, (_, index) => index);
   const resultOf = (index: number): string => `{{ .grains.g${index}.outputs.result }}`;
   const grains = indexes.map((index) => {
@@ -29,7 +29,7 @@ export function countingBlueprint(count: number, chained: boolean, spec: object 
     const grain = {
       kind: 'ansible',
       'depends-on': follows ? `g${index - 1}` : undefined,
-      spec: { source: { path: 'site.yml' }, inputs, outputs: ['result'], ...spec },
+      spec: { source: { path: 'site.yml' }, inputs, outputs: ['result'] },
     };
     return [`g${index}`, grain];
   });

@@ -5,7 +5,7 @@ import type { Server } from './server.ts';
 import { SPACE } from './server.ts';
 
 const MEMBER = 'member@example.com';
-/** How many environments are the member's, and how many have not ended, however long the history is. */
+/** How many environments are the member's, match a search, or have not ended, however long the history is. */
 export const FEW = 100;
 
 export const LOAD = { count: 100, connections: 1 };
@@ -53,7 +53,11 @@ export async function copyEnvironment(client: pg.Client, total: number): Promise
   const isLive = `n % ${every} = 0`;
   await copy(
     'environments',
-    `'id', 'e' || n, 'name', 'copy-' || n, 'started_at', started_at - n * interval '1 minute',
+    `'id', 'e' || n, 'name', CASE n % ${every} WHEN 1 THEN 'Checkout-' ELSE 'copy-' END || n,
+     'labels', jsonb_build_array(
+       jsonb_build_object('key', 'team', 'value', CASE n % ${every} WHEN 1 THEN 'payments' ELSE 'team' || n % 50 END),
+       jsonb_build_object('key', CASE n % ${every} WHEN 1 THEN 'audited' ELSE 'build' END, 'value', n::text)),
+     'started_at', started_at - n * interval '1 minute',
      'owner_email', ${owner}, 'initiator_email', ${owner}, 'participants', ARRAY[${owner}],
      'status', CASE WHEN ${isLive} THEN 'active' ELSE 'ended' END,
      'ended_at', CASE WHEN NOT ${isLive} THEN now() END`,

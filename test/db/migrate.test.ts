@@ -1,5 +1,6 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { runMigrations } from 'graphile-worker';
 import { expect, test } from 'vitest';
 import { diffAgainstSchema } from '../../scripts/schema-diff.ts';
 import { migrate } from '../../src/db/migrate.ts';
@@ -40,6 +41,25 @@ test('a migration that fails leaves nothing behind, and works once the cause is 
   await query(url, 'DROP TABLE runs');
   await migrate(url);
   expect(await query(url, 'SELECT * FROM spaces')).toEqual([]);
+});
+
+test('a user who may not create extensions gets everything but the index for searching names', async () => {
+  const url = await createDatabase();
+  const limited = Object.assign(new URL(url), {
+    username: `user${randomBytes(6).toString('hex')}`,
+    password: 'x',
+  });
+  const [user, database] = [limited.username, limited.pathname.slice(1)];
+  await query(url, `CREATE ROLE ${user} LOGIN PASSWORD 'x'; GRANT CREATE ON DATABASE ${database} TO ${user}`);
+  await runMigrations({ connectionString: limited.href });
+  await query(
+    url,
+    `REVOKE CREATE ON DATABASE ${database} FROM ${user}; GRANT CREATE ON SCHEMA public TO ${user}`,
+  );
+  await migrate(limited.href);
+  expect((await diffAgainstSchema(url)).match(/^[^-\n].*/gm)).toEqual([
+    expect.stringContaining('CREATE INDEX "environments_name_idx"'),
+  ]);
 });
 
 test('a database migrated by a newer release is refused', async () => {
