@@ -21,6 +21,7 @@ const collectionsPath: Setting = [
 const inventoryPlugins: Setting = ['ANSIBLE_INVENTORY_ENABLED', 'inventory.enable_plugins'];
 const sshArguments: Setting = ['ANSIBLE_SSH_ARGS', 'ssh_connection.ssh_args'];
 const controlPath: Setting = ['ANSIBLE_SSH_CONTROL_PATH', 'ssh_connection.control_path'];
+const paramikoAutoAdd: Setting = ['ANSIBLE_PARAMIKO_HOST_KEY_AUTO_ADD', 'paramiko_connection.host_key_auto_add'];
 const pipelining: Setting = [
   'ANSIBLE_PIPELINING',
   'defaults.pipelining',
@@ -94,7 +95,8 @@ export function settingsFor(
     ...unlessSet(pipelining, 'true'),
     ...unlessSet(['ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED', 'inventory.any_unparsed_is_failed'], 'true'),
     // As for `ssh`, a host's first key is accepted, and then it alone.
-    ...unlessSet(['ANSIBLE_PARAMIKO_HOST_KEY_AUTO_ADD', 'paramiko_connection.host_key_auto_add'], 'true'),
+    // `grainyard_login.py` renames this one, because ansible-core 2.17 to 2.19 warn if they start with its real name.
+    ...(config.get(paramikoAutoAdd) === undefined && { GRAINYARD_PARAMIKO_AUTO_ADD: 'true' }),
     ...unlessSet(['ANSIBLE_HOST_KEY_AUTO_ADD', 'paramiko_connection.host_key_auto_add'], 'true'),
     // Having no inventory is ordinary for a grain.
     ...unlessSet(['ANSIBLE_INVENTORY_UNPARSED_WARNING', 'inventory.inventory_unparsed_warning'], 'false'),

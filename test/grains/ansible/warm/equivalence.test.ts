@@ -128,6 +128,7 @@ async function runBothWays(grain: Parameters<typeof runGrain>[0]) {
     tasks.map((task) => ({ ...task, durationMs: 0 })),
   ];
   expect(warm.log).toContain('\nWarm start.');
+  expect(warm.log).not.toContain('WARNING');
   expect(resultOf(warm)).toEqual(resultOf(cold));
   return warm.outcome.outputs;
 }

@@ -27,6 +27,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         super().__init__()
         self._login: dict[str, str] = json.loads(os.environ.pop("GRAINYARD_SSH_LOGIN", "{}"))
         self.disabled = not self._login
+        if auto_add := os.environ.pop("GRAINYARD_PARAMIKO_AUTO_ADD", ""):
+            os.environ["ANSIBLE_PARAMIKO_HOST_KEY_AUTO_ADD"] = auto_add
         # Those connections read and write this file alone.
         self._known_hosts = Path.home() / ".ssh/known_hosts"
         self._lines_before: set[str] | None = None

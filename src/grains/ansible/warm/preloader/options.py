@@ -6,6 +6,8 @@ import os
 import pickle
 from types import ModuleType
 
+PROSE = ("description", "version_added", "version_added_collection")
+
 # By a plugin's path: its kind, and its options. They are pickled, being of Ansible's own classes.
 Options = dict[str, tuple[str, bytes]]
 
@@ -18,10 +20,19 @@ def record_options(loaders: ModuleType) -> Options:
         load(loader, name, module, path)
         kind = loaders.get_plugin_class(vars(loader)["class_name"])
         if is_builtin(path, loaders) and kind in loaders.C.CONFIGURABLE_PLUGINS:
-            options.setdefault(path, (kind, pickle.dumps(loaders.C.config._plugins.get(kind, {}).get(name))))
+            definitions = loaders.C.config._plugins.get(kind, {}).get(name)
+            options.setdefault(path, (kind, pickle.dumps(definitions and without_prose(definitions))))
 
     loaders.PluginLoader._load_config_defs = record
     return options
+
+
+def without_prose(definitions: dict[str, dict[str, object]]) -> dict[str, dict[str, object]]:
+    """Only `ansible-doc` and `ansible-config` read that, and it is most of what a run would unpickle."""
+    return {
+        name: {key: value for key, value in option.items() if key not in PROSE}
+        for name, option in definitions.items()
+    }
 
 
 def offer_options(loaders: ModuleType, options: Options) -> None:
