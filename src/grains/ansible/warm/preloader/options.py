@@ -21,18 +21,24 @@ def record_options(loaders: ModuleType) -> Options:
         kind = loaders.get_plugin_class(vars(loader)["class_name"])
         if is_builtin(path, loaders) and kind in loaders.C.CONFIGURABLE_PLUGINS:
             definitions = loaders.C.config._plugins.get(kind, {}).get(name)
-            options.setdefault(path, (kind, pickle.dumps(definitions and without_prose(definitions))))
+            shrunk = definitions and {key: shrink(option) for key, option in definitions.items()}
+            options.setdefault(path, (kind, pickle.dumps(shrunk)))
 
     loaders.PluginLoader._load_config_defs = record
     return options
 
 
-def without_prose(definitions: dict[str, dict[str, object]]) -> dict[str, dict[str, object]]:
-    """Only `ansible-doc` and `ansible-config` read that, and it is most of what a run would unpickle."""
-    return {
-        name: {key: value for key, value in option.items() if key not in PROSE}
-        for name, option in definitions.items()
-    }
+def shrink(value: object) -> object:
+    """Drops the prose, and the note that each word has of its place in the file. Those take long to unpickle.
+
+    A default stays as it is, because such a note also says whether it may be a template.
+    """
+    if isinstance(value, list):
+        return [shrink(item) for item in value]
+    if isinstance(value, dict):
+        kept = ((key, item) for key, item in value.items() if key not in PROSE)
+        return {shrink(key): item if key == "default" else shrink(item) for key, item in kept}
+    return str.__str__(value) if isinstance(value, str) else value
 
 
 def offer_options(loaders: ModuleType, options: Options) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 import os
 import pickle
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import uuid
 from pathlib import Path
+from types import CodeType
 from typing import NamedTuple
 
 from .options import Options, record_options
@@ -27,6 +29,7 @@ class Findings(NamedTuple):
     patterns: list[tuple[str, int]]
     documents: dict[DocumentKey, bytes]
     templates: list[str]
+    methods: list[str]
     options: Options
     # Found here, because libuuid may keep a file open.
     hardware_address: int
@@ -34,6 +37,7 @@ class Findings(NamedTuple):
 
 def rehearse(package: Path, plugins: str) -> Findings:
     documents = record_documents()
+    methods = record_methods()
     # Not in /tmp, where a run could change what is recorded.
     with tempfile.TemporaryDirectory(prefix="rehearsal-", dir=os.getcwd()) as home:
         move_into(home, plugins)
@@ -51,6 +55,7 @@ def rehearse(package: Path, plugins: str) -> Findings:
         patterns=[(key[1], key[2]) for key in re._cache],  # type: ignore[attr-defined]
         documents=documents,
         templates=list_templates(),
+        methods=methods,
         options=options,
         hardware_address=uuid.getnode(),
     )
@@ -91,6 +96,22 @@ def record_documents() -> dict[DocumentKey, bytes]:
 
     yaml.load = record
     return documents
+
+
+def record_methods() -> list[str]:
+    """The source that Python writes for each dataclass."""
+    methods: list[str] = []
+
+    def record(source: str, *scopes: dict[str, object]) -> None:
+        methods.append(source)
+        exec(compile_method(source), *scopes)
+
+    vars(dataclasses)["exec"] = record
+    return methods
+
+
+def compile_method(source: str) -> CodeType:
+    return compile(source, "<string>", "exec", dont_inherit=True)
 
 
 def list_templates() -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes.util
+import dataclasses
 import gc
 import os
 import pickle
@@ -13,7 +14,7 @@ from types import CodeType, ModuleType
 
 from .options import offer_options
 from .payloads import speed_up_payloads
-from .rehearsal import DocumentKey, Findings, key_of
+from .rehearsal import DocumentKey, Findings, compile_method, key_of
 from .sources import Sources
 from .waiting import wake_on_results
 
@@ -21,6 +22,7 @@ from .waiting import wake_on_results
 def install_shortcuts(package: Path, findings: Findings, sources: Sources) -> None:
     keep_documents(findings.documents)
     keep_templates(findings.templates)
+    keep_methods(findings.methods)
     keep_code(findings.files)
     keep_machine_facts(findings.hardware_address)
     amend_ansible(package, findings, sources)
@@ -54,6 +56,15 @@ def keep_templates(sources: list[str]) -> None:
         return (is_default and kept.get(source)) or compile_template(environment, source, *args, **kwargs)
 
     NativeEnvironment.compile = recall
+
+
+def keep_methods(sources: list[str]) -> None:
+    kept = {source: compile_method(source) for source in sources}
+
+    def recall(source: str, *scopes: dict[str, object]) -> None:
+        exec(kept.get(source) or compile_method(source), *scopes)
+
+    vars(dataclasses)["exec"] = recall
 
 
 def keep_code(sources: list[str]) -> None:
