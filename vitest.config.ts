@@ -28,7 +28,7 @@ function selectSecondPass() {
     .map((name) => `test/${name}`)
     .filter((file) => file.endsWith('.test.ts'))
     .filter((file) => /(ansibles|terraforms)InPass/.test(readFileSync(file, 'utf8')));
-  return { include, testNamePattern: /\b2\.14\b|tofu/ };
+  return { include, testNamePattern: /\b2\.1\d\b|tofu/ };
 }
 
 export default defineConfig({

@@ -17,7 +17,8 @@ ensureBuild();
 // The second pass also uses the first releases: see test/support/tools.ts.
 const releases = process.env.SUITE === 'second-releases' ? 2 : 1;
 const tools = [
-  ...(process.env.ANSIBLE ? [chooseAnsible(process.env.ANSIBLE)] : TESTED_ANSIBLES),
+  chooseAnsible(process.env.ANSIBLE ?? '2.20'),
+  ...(releases === 2 ? TESTED_ANSIBLES : []),
   ...TESTED_TERRAFORMS.slice(0, releases),
   SSH_SERVER,
   POSTGRES_CLIENT,

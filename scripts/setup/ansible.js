@@ -9,7 +9,7 @@ const ansible = { name: 'ansible-core', program: 'ansible-playbook' };
  * @type {import('./tools.js').Tool[]}
  */
 export const TESTED_ANSIBLES = [
-  release('2.20'),
+  release('2.20', { sources: ['pip', 'conda-forge', 'apt'] }),
   release('2.19', { pythonBelow: '3.14' }),
   release('2.17', { pythonBelow: '3.13' }),
   release('2.16', { pythonBelow: '3.13' }),
@@ -18,7 +18,7 @@ export const TESTED_ANSIBLES = [
 ];
 
 /** CI cannot install this one, so it is only installed when asked for by name. */
-const ON_REQUEST = [release('2.18', { pythonBelow: '3.14' })];
+const ON_REQUEST = [release('2.18', { pythonBelow: '3.14', sources: ['pip', 'conda-forge'] })];
 
 /**
  * Apart from the others, because Ansible loads paramiko at every start once it is there.
@@ -104,7 +104,8 @@ function release(version, more) {
     ...ansible,
     directory: `ansible-${version}`,
     version,
-    sources: ['pip', 'conda-forge', 'apt'],
+    // First, because it brings a Python that the release runs on.
+    sources: ['conda-forge', 'pip'],
     ...more,
   };
 }

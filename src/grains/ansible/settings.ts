@@ -21,7 +21,10 @@ const collectionsPath: Setting = [
 const inventoryPlugins: Setting = ['ANSIBLE_INVENTORY_ENABLED', 'inventory.enable_plugins'];
 const sshArguments: Setting = ['ANSIBLE_SSH_ARGS', 'ssh_connection.ssh_args'];
 const controlPath: Setting = ['ANSIBLE_SSH_CONTROL_PATH', 'ssh_connection.control_path'];
-const paramikoAutoAdd: Setting = ['ANSIBLE_PARAMIKO_HOST_KEY_AUTO_ADD', 'paramiko_connection.host_key_auto_add'];
+const paramikoAutoAdd: Setting = [
+  'ANSIBLE_PARAMIKO_HOST_KEY_AUTO_ADD',
+  'paramiko_connection.host_key_auto_add',
+];
 const pipelining: Setting = [
   'ANSIBLE_PIPELINING',
   'defaults.pipelining',

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { runGrain, temporaryFolder, type Tree } from '../../../support/grain.ts';
-import { ansibleVersions, ansiblesInPass } from '../../../support/tools.ts';
+import { ansibleVersions, ansiblesInPass, isSecondPass } from '../../../support/tools.ts';
 import { writeTree } from '../packages.ts';
 import { exporting } from '../remote.ts';
 
@@ -133,12 +133,10 @@ async function runBothWays(grain: Parameters<typeof runGrain>[0]) {
   return warm.outcome.outputs;
 }
 
-/** The two passes test those two at length. */
-const others = ansibleVersions.filter(
-  ({ version }) => !process.env.ANSIBLE && !['2.14', '2.20'].includes(version),
-);
+/** Each pass tests one release at length. The second also takes a look at those in between. */
+const between = isSecondPass ? ansibleVersions.slice(1, -1) : [];
 
-test.each(others)('a short playbook ends the same, warm and cold, on release $version', async ({ bin }) => {
+test.each(between)('a short playbook ends the same, warm and cold, on release $version', async ({ bin }) => {
   const site = play([
     { ping: { data: '{{ 6 * 7 }}' }, register: 'it' },
     exporting({ said: '{{ it.ping }}' }),
