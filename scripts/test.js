@@ -26,7 +26,7 @@ const tools = [
   OPA,
   SUDO,
   ANSIBLE_WITH_PARAMIKO,
-  ...(process.env.SUITE === 'end-to-end' ? [KUBERNETES] : []),
+  KUBERNETES,
 ];
 for (const tool of tools) {
   if (!ensureTool(tool))

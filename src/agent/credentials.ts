@@ -85,6 +85,11 @@ async function variablesOf(credential: CredentialSecret, folder: string): Promis
         AZURE_TENANT: credential.tenantId,
         AZURE_SECRET: credential.clientSecret,
       };
+    case 'kubernetes': {
+      // Terraform's providers read the second, and Ansible's collection the third.
+      const { KUBECONFIG = '' } = await writeFiles({ KUBECONFIG: credential.kubeconfig }, folder);
+      return { KUBECONFIG, KUBE_CONFIG_PATH: KUBECONFIG, K8S_AUTH_KUBECONFIG: KUBECONFIG };
+    }
     case 'generic':
       return { ...credential.env, ...(await writeFiles(credential.files, folder)) };
   }

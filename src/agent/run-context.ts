@@ -24,7 +24,7 @@ export interface RunContext {
 /** Adds to a workspace what every kind gets: credentials, tags, further checkouts, and the environment's records. */
 export async function buildRun(
   workspace: Workspace,
-  { api, assignment, lease }: RunContext,
+  { api, assignment, lease, runtime }: RunContext,
   masker: Masker,
   { saveState, addTasks }: Pick<Run, 'saveState' | 'addTasks'>,
 ): Promise<Run> {
@@ -56,6 +56,7 @@ export async function buildRun(
     ...workspace,
     ...{ environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys, options, tags },
     dryRun: dryRun?.purpose,
+    serviceAccount: runtime.serviceAccount,
     env: { ...workspace.env, ...variables },
     run: (command) =>
       lease.confirmed.then(() => workspace.run({ ...command, env: { ...variables, ...command.env } })),

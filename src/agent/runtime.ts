@@ -1,6 +1,8 @@
+import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import type { Run } from '../grains/sdk/run.ts';
 import { Refusal } from '../problem.ts';
 import type { Registration } from '../protocol/messages.ts';
 import type { LeaseSettings } from './lease.ts';
@@ -31,6 +33,7 @@ export interface AgentRuntime extends LeaseSettings {
   isolationMode: Registration['isolation'];
   isolation: Isolation;
   warmRunners: WarmRunners | undefined;
+  serviceAccount?: Run['serviceAccount'];
   /** In a run's pod: aborts when Kubernetes tells the pod to stop. */
   evicted?: AbortSignal;
   /** For a grain with no `timeout`. */
@@ -48,6 +51,7 @@ export async function createRuntime(settings: RuntimeSettings, log: Logger): Pro
   return {
     directory,
     env,
+    serviceAccount: findServiceAccount(settings.env),
     isolationMode,
     isolation: {
       enabled: isolationMode === 'namespaces' || isolationMode === 'landlock',
@@ -60,6 +64,16 @@ export async function createRuntime(settings: RuntimeSettings, log: Logger): Pro
     offlineSeconds: settings.offlineSeconds,
     runTimeoutSeconds: settings.runTimeoutSeconds,
   };
+}
+
+/** Kubernetes sets these variables in every pod. */
+export function findServiceAccount({
+  KUBERNETES_SERVICE_HOST: host,
+  KUBERNETES_SERVICE_PORT: port = '443',
+}: NodeJS.ProcessEnv): Run['serviceAccount'] {
+  if (!host) return undefined;
+  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  return { server, directory: '/var/run/secrets/kubernetes.io/serviceaccount' };
 }
 
 /** With isolation off, runs use the SSH keys and the Ansible collections of the agent's user. */

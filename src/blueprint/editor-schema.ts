@@ -175,7 +175,8 @@ function describeSpec(schema: z.ZodType): Schema {
   if (typeof ofAction === 'object')
     ofAction.properties = { ...convert(action).properties, ...ofAction.properties };
   const allowed = Object.fromEntries(Object.keys(common).map((key) => [key, true]));
-  return { ...own, properties: { ...allowed, ...own.properties } };
+  // A kind's own `agent` is only the part that it reads.
+  return { ...own, properties: { ...allowed, ...own.properties, agent: true } };
 }
 
 function convert(schema: z.core.$ZodType): Schema {

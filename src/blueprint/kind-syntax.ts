@@ -15,6 +15,10 @@ export interface KindSyntax<Spec = unknown> {
   laterPaths: readonly (readonly string[])[];
   /** The deploy commands that templates can read through `activities`. */
   commandNames?(spec: Spec): string[];
+  /** The `outputs` that its scripts declare, by hook. They are among the grain's own, under `scriptOutputName`. */
+  scriptOutputs?(spec: Spec): Record<string, string[]>;
+  /** `agent.kubernetes.permissions`, which other kinds refuse, stays in the spec that `schema` checks. */
+  readsPermissions?: true;
   /** Looks at a spec that fits the schema. `workflow` is its blueprint's. */
   review?(spec: Spec, workflow?: WorkflowDefinition): Remark[];
 }

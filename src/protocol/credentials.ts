@@ -1,3 +1,5 @@
+import { parseKubeconfig, secretsOfUser } from './kubeconfig.ts';
+
 export interface SshLogin {
   username?: string;
   privateKey: string;
@@ -10,6 +12,7 @@ export type CredentialSecret =
   | { type: 'aws'; accessKeyId: string; secretAccessKey: string; sessionToken?: string; region?: string }
   | { type: 'azure'; subscriptionId: string; tenantId: string; clientId: string; clientSecret: string }
   | { type: 'generic'; env: Record<string, string>; files: Record<string, string> }
+  | { type: 'kubernetes'; kubeconfig: string }
   | { type: 'vault'; password: string; vaultId?: string }
   /** `hosts` is not stored: a run is told where the token may go. */
   | { type: 'sourceControl'; token: string; username?: string; hosts?: string[] };
@@ -27,6 +30,10 @@ export function credentialTexts(secret: CredentialSecret): string[] {
       return [secret.clientSecret];
     case 'generic':
       return [...Object.values(secret.env), ...Object.values(secret.files)];
+    case 'kubernetes':
+      return parseKubeconfig(secret.kubeconfig, 'A credential').users.flatMap(({ user }) =>
+        secretsOfUser(user ?? {}),
+      );
     case 'vault':
       return [secret.password];
     case 'sourceControl':

@@ -1,9 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { isIPv6 } from 'node:net';
 import { join } from 'node:path';
 import { Agent, request } from 'undici';
 import { Refusal } from '../../problem.ts';
 import { Unavailable } from '../../protocol/api.ts';
+import { findServiceAccount } from '../runtime.ts';
 import type { KubernetesConfig } from './config.ts';
 import type { Explained, Job, Pod } from './objects.ts';
 
@@ -101,11 +101,9 @@ export async function connectToCluster(
   };
 }
 
-function addressWithin({
-  KUBERNETES_SERVICE_HOST: host,
-  KUBERNETES_SERVICE_PORT: port = '443',
-}: NodeJS.ProcessEnv): string {
-  if (host) return `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+function addressWithin(env: NodeJS.ProcessEnv): string {
+  const account = findServiceAccount(env);
+  if (account) return account.server;
   throw new Refusal('invalid', {
     code: 'invalid_setting',
     message: 'The agent is not running in a Kubernetes cluster.',

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { Refusal } from '../../problem.ts';
 import type { CredentialSecret } from '../../protocol/credentials.ts';
+import { LONGEST_KUBECONFIG, parseKubeconfig } from '../../protocol/kubeconfig.ts';
 import { name, text } from './fields.ts';
 
 const word = text(10_000).trim().optional();
@@ -23,6 +24,7 @@ export const credentialData = z
     subscription_id: word.describe('azure; cloud_identifier when left out.'),
     client_id: word.describe('azure; the same as key.'),
     client_secret: word.describe('azure; the same as secret.'),
+    kubeconfig: text(LONGEST_KUBECONFIG).optional().describe('kubernetes: the text of the file.'),
     env: variables.describe('generic: variables to set.'),
     files: variables.describe('generic: the contents of files, by the variable that gets the path.'),
   })
@@ -30,12 +32,12 @@ export const credentialData = z
 
 type Data = z.infer<typeof credentialData>;
 
-const { username, private_key, passphrase, password } = credentialData.shape;
+const { username, private_key, passphrase, password, kubeconfig } = credentialData.shape;
 const [optionalWord, entries] = [word.nullable(), z.record(variable, text(2 ** 20).nullable())];
 
 export const credentialDataPatch = z
   .object({
-    ...{ private_key, password, key: word, secret: word },
+    ...{ private_key, password, kubeconfig, key: word, secret: word },
     ...{ tenant_id: word, subscription_id: word, client_id: word, client_secret: word },
     ...{ username: username.nullable(), passphrase: passphrase.nullable() },
     ...{ vault_id: optionalWord, token: optionalWord, region: optionalWord, env: entries, files: entries },
@@ -116,6 +118,8 @@ function dataOf(secret: CredentialSecret): Data {
         client_id: secret.clientId,
         client_secret: secret.clientSecret,
       };
+    case 'kubernetes':
+      return { kubeconfig: secret.kubeconfig };
     case 'generic':
       return { env: secret.env, files: secret.files };
     case 'sourceControl':
@@ -127,6 +131,7 @@ const FIELDS_BY_TYPE: Record<string, string> = {
   ssh: 'private_key, and optionally username and passphrase',
   aws: 'key (the access key id) and secret (the secret access key), and optionally token and region',
   azure: 'tenant_id, subscription_id, client_id and client_secret',
+  kubernetes: 'kubeconfig, which is the text of the file',
   vault: 'password, and optionally vault_id',
   sourcecontrol: 'token, and optionally username',
 };
@@ -168,6 +173,11 @@ export function readSecret(type: string, data: Data, identifier?: string): Crede
         clientId: need('client_id', data.client_id ?? data.key),
         clientSecret: need('client_secret', data.client_secret ?? data.secret),
       };
+    case 'kubernetes': {
+      const text = need('kubeconfig', data.kubeconfig);
+      parseKubeconfig(text, 'credential_data.kubeconfig', 'credential_data.kubeconfig');
+      return { type: 'kubernetes', kubeconfig: text };
+    }
     case 'generic':
       if (
         Object.values({ ...data.env })
@@ -186,7 +196,7 @@ export function readSecret(type: string, data: Data, identifier?: string): Crede
         code: 'unsupported_credential_type',
         path: 'cloud_type',
         message: `Credentials of type "${type}" are not supported.`,
-        hint: 'Use ssh, vault, aws, azure or sourceControl, or generic to set any variables and files.',
+        hint: 'Use ssh, vault, aws, azure, kubernetes or sourceControl, or generic to set any variables and files.',
       });
   }
 }

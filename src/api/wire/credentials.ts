@@ -14,7 +14,7 @@ import {
 
 const fields = z.object({
   description: text(10_000).optional(),
-  cloud_type: name.optional().describe('ssh, vault, aws, azure, generic or sourceControl.'),
+  cloud_type: name.optional().describe('ssh, vault, aws, azure, kubernetes, generic or sourceControl.'),
   cloud_identifier: name.optional(),
   credential_data: credentialData.optional(),
   ...allowanceFields.shape,

@@ -1,10 +1,11 @@
 import type { Graph } from '../graph.ts';
 import { formatCount, LIMITS, sizeOf } from '../limits.ts';
 import type { GrainDefinition, Reads, ReferenceRead } from '../model.ts';
+import { scriptOutputName } from '../script-outputs.ts';
 import { listNames } from '../suggest.ts';
 import { checkBinding, isReadAtStart } from '../template/bindings.ts';
-import { compileTemplate, countExpressions } from '../template/compile.ts';
-import { ATTRIBUTE_NAMES, findAttribute, outputNamed } from '../template/provenance.ts';
+import { compileTemplate, countExpressions, isTemplate } from '../template/compile.ts';
+import { ATTRIBUTE_NAMES, findAttribute, outputNamed, pick } from '../template/provenance.ts';
 import type { Reference } from '../template/references.ts';
 import type { WorkflowScope } from '../workflow.ts';
 import { isTagged, type ScalarNode, type Tree, UNSAFE_KEY, VAULT_KEY } from '../yaml/tree.ts';
@@ -26,7 +27,7 @@ interface TemplateUse {
 }
 
 const ROOTS = ['inputs', 'params', 'grains', 'env_references', ...ATTRIBUTE_NAMES];
-const GRAIN_PARTS = ['outputs', 'activities', 'is_active'];
+const GRAIN_PARTS = ['outputs', 'activities', 'scripts', 'is_active'];
 
 /** Checks what the templates of one blueprint read against what it declares. */
 export class TemplateChecker {
@@ -189,7 +190,10 @@ export class TemplateChecker {
       return;
     }
     const finding =
-      this.checkAccess(name, site) ?? this.checkPart(name, part) ?? this.checkCommand(reference);
+      this.checkAccess(name, site) ??
+      this.checkPart(name, part) ??
+      this.checkCommand(reference) ??
+      this.checkScript(reference);
     if (finding) this.report(reference, site, finding);
     if (finding || (typeof site.owner === 'object' && site.owner.name === name)) return;
     site.reads.grains.add(name);
@@ -233,9 +237,6 @@ export class TemplateChecker {
 
   private checkPart(name: string, part: string | undefined): Finding | undefined {
     if (part === undefined || GRAIN_PARTS.includes(part) || !this.grains.get(name)?.syntax) return undefined;
-    if (part === 'scripts') {
-      return { code: 'unsupported_feature', message: `Reading a grain's "${part}" is not supported yet.` };
-    }
     const hint =
       part === 'deploy'
         ? `Write .grains.${name}.activities.deploy in place of .grains.${name}.deploy.`
@@ -261,6 +262,26 @@ export class TemplateChecker {
       message: `The grain "${name}" has no command at "activities.${phase}.${list}.${command ?? ''}".`,
       hint: `Its named deploy commands: ${listNames(commands)}.`,
       near: [command ?? '', commands],
+    };
+  }
+
+  private checkScript({
+    keys: [name = '', part, hook, list = 'outputs', output],
+  }: Reference): Finding | undefined {
+    const { syntax, spec } = this.grains.get(name) ?? {};
+    if (part !== 'scripts' || hook === undefined || !syntax || !spec) return undefined;
+    const hooks = syntax.scriptOutputs?.(spec) ?? {};
+    const declared = pick(hooks, hook).flat();
+    const isDeclared = (each: string): boolean => output === undefined || each === output || isTemplate(each);
+    if (list === 'outputs' && declared.some(isDeclared)) return undefined;
+    const all = Object.entries(hooks).flatMap(([key, names]) =>
+      names.map((each) => scriptOutputName(key, each)),
+    );
+    return {
+      code: 'unknown_script_output',
+      message: `The grain "${name}" declares nothing at "${['scripts', hook, list, output].filter(Boolean).join('.')}".`,
+      hint: all.length > 0 ? `It has ${listNames(all)}.` : 'List the variable under the script\'s "outputs".',
+      near: [output ?? '', declared],
     };
   }
 

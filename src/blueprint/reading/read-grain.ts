@@ -103,20 +103,22 @@ export function readGrain(
   if (kind !== 'blueprint') spec.refuse(['env_references']);
   const labelsNode = spec.takeAll(['env-labels']);
   const sharedNode = spec.takeAll(SHARED_KEYS);
+  const syntax = kinds.get(kind);
+  const { permissions, ...agent } = readAgent(grain, spec, syntax?.readsPermissions ?? false, findings);
   const shared = {
     sharedNode,
     labelsNode,
     envLabels: readEnvLabels(new Section(labelsNode, key, findings).section('env-labels'), findings),
     shared: readShared(sharedNode, findings),
     dependencies: readDependencies(grain, findings),
-    ...readAgent(grain, spec, findings),
+    ...agent,
     // A nested blueprint has no runs of its own.
     image: kind === 'blueprint' ? undefined : spec.scalar('image'),
     declaredOutputs: readDeclaredOutputs(spec, findings),
   };
   grain.finish();
-  const syntax = kinds.get(kind);
   const { node, knownKeys } = spec.rest();
+  if (permissions) node.members.set('agent', permissions);
   return {
     name: key.text,
     place: key,
@@ -182,19 +184,21 @@ function readDependencies(grain: Section, findings: Findings): Map<string, Posit
 function readAgent(
   grain: Section,
   spec: Section,
+  readsPermissions: boolean,
   findings: Findings,
-): Pick<GrainDraft, 'agent' | 'placement'> {
+): Pick<GrainDraft, 'agent' | 'placement'> & { permissions?: Member } {
   const member = spec.take('agent');
   const alone = member?.value.type === 'scalar' ? member.value : undefined;
   const agent = new Section(alone ? undefined : member?.value, member?.key ?? spec.place, findings);
   agent.respell('compute-service', 'name');
   const name = alone ?? agent.scalar('name');
-  const placement = readPlacement(agent, [grain, spec], findings);
+  const { placement, permissions: value } = readPlacement(agent, [grain, spec], readsPermissions, findings);
+  const permissions = member && value && { key: member.key, value };
   agent.ignore(IGNORED_AGENT_KEYS);
   agent.finish();
-  if (!name || name.text.trim() === '') return { placement };
+  if (!name || name.text.trim() === '') return { placement, permissions };
   if (!isTemplate(name.text)) findings.mention(name, 'agent', name.text);
-  return { agent: name, placement };
+  return { agent: name, placement, permissions };
 }
 
 function readDeclaredOutputs(spec: Section, findings: Findings): string[] {

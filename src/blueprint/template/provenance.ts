@@ -1,4 +1,5 @@
 import type { Attributes, GrainResult, Scope, Value, Values } from '../scope.ts';
+import { parseScriptOutput, scriptOutputName } from '../script-outputs.ts';
 import { findInBindings, isReadAtStart } from './bindings.ts';
 import type { Reference } from './references.ts';
 
@@ -52,11 +53,22 @@ export function findNamespaces({ root, keys }: Reference, scope: Scope): { value
   if (root !== 'grains') return [];
   return pick(scope.grains, first).flatMap((grain) => {
     if (grain === 'unknown') return [];
+    if (part === 'scripts') return findInScripts(grain, keys);
     const outputs = part === undefined || part === 'outputs' ? [{ values: grain.outputs, name: output }] : [];
     return part === undefined || part === 'activities'
       ? [...outputs, ...findInCommands(grain, keys)]
       : outputs;
   });
+}
+
+/** The keys run `G.scripts.HOOK.outputs.X`. */
+function findInScripts({ outputs }: GrainResult, keys: string[]): { values: Values; name?: string }[] {
+  const [hook, , name] = keys.slice(2);
+  if (hook !== undefined && name !== undefined)
+    return [{ values: outputs, name: scriptOutputName(hook, name) }];
+  return Object.keys(outputs).flatMap((each) =>
+    parseScriptOutput(each) ? { values: outputs, name: each } : [],
+  );
 }
 
 /** The keys run `G.activities.deploy.commands.C.outputs.X` or `….C.output`. */
@@ -68,9 +80,11 @@ function findInCommands({ commands = {} }: GrainResult, keys: string[]): { value
   ]);
 }
 
-/** The name of the output that a reference to a grain reads, directly or through its command. */
+/** The name of the output that a reference to a grain reads, directly or through its command or script. */
 export function outputNamed({ keys }: Reference): string | undefined {
   if (keys[1] === 'outputs') return keys[2];
+  const [, part, hook = '', , name] = keys;
+  if (part === 'scripts') return name === undefined ? undefined : scriptOutputName(hook, name);
   return keys[1] === 'activities' && keys[5] === 'outputs' ? keys[6] : undefined;
 }
 

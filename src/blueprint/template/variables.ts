@@ -1,4 +1,5 @@
-import type { GrainResult, Scope, Values } from '../scope.ts';
+import type { GrainResult, Scope, Value, Values } from '../scope.ts';
+import { parseScriptOutput } from '../script-outputs.ts';
 import { showBindings } from './bindings.ts';
 import { TemplateContext, type Rules } from './liquid.ts';
 import { findAttribute, pick } from './provenance.ts';
@@ -67,10 +68,23 @@ export class Variables {
         [command, { outputs: this.unwrap(outputs), output: output?.data }] as const,
     );
     return {
-      outputs: this.unwrap(grain.outputs),
+      ...this.showOutputs(grain.outputs),
       activities: { deploy: { commands: Object.fromEntries(commands) } },
       is_active: true,
     };
+  }
+
+  private showOutputs(all: Values): { outputs: object; scripts: object } {
+    if (!Object.keys(all).some(parseScriptOutput)) return { outputs: this.unwrap(all), scripts: {} };
+    const own: [string, Value][] = [];
+    const hooks = new Map<string, Values>();
+    for (const [output, value] of Object.entries(all)) {
+      const script = parseScriptOutput(output);
+      if (script) hooks.set(script.hook, { ...hooks.get(script.hook), [script.name]: value });
+      else own.push([output, value]);
+    }
+    const scripts = [...hooks].map(([hook, values]) => [hook, { outputs: this.unwrap(values) }] as const);
+    return { outputs: this.unwrap(Object.fromEntries(own)), scripts: Object.fromEntries(scripts) };
   }
 
   private unwrap(values: Values, spell: (name: string) => string = String): object {
@@ -84,7 +98,7 @@ export class Variables {
 }
 
 function outputsPart(part: string | undefined): boolean {
-  return part === 'outputs' || part === 'activities';
+  return part === 'outputs' || part === 'activities' || part === 'scripts';
 }
 
 /** Nested maps in which each of the paths leads to empty text. */

@@ -2,6 +2,7 @@ import type { Problem } from '../../problem.ts';
 import { openToInstalls } from '../installs/launcher.ts';
 import { shareInstalls } from '../installs/share.ts';
 import type { EnvChanges } from '../sdk/commands.ts';
+import { asGrainOutputs } from '../sdk/hook.ts';
 import type { Outcome } from '../sdk/kind.ts';
 import type { Run } from '../sdk/run.ts';
 import { runScript } from '../sdk/scripts.ts';
@@ -84,12 +85,14 @@ async function runStep(step: Step, { deploy, overlay, ...shared }: Shared, run: 
   const hasNothingToDestroy = run.phase === 'destroy' && targets.isUnused;
   const installs = await shareInstalls({ ...ssh.env, ...step.env }, run);
   let env = await openToInstalls(installs.env, run);
+  let outputs: Outcome['outputs'] = {};
 
   async function runScripts(of: Step, scripts: Step['scripts']): Promise<Outcome | undefined> {
     env = { ...env, GRAINYARD_INPUTS_FILE: await writeInputs(of, overlay, run) };
     for (const script of scripts) {
       const result = await runScript(script, env, run);
-      if (result.failure) return { ...result.failure, outputs: {}, warnings: [] };
+      outputs = { ...outputs, ...asGrainOutputs('pre-ansible-run', result.outputs) };
+      if (result.failure) return { ...result.failure, outputs, warnings: [] };
       env = result.env;
     }
     return undefined;
@@ -116,7 +119,9 @@ async function runStep(step: Step, { deploy, overlay, ...shared }: Shared, run: 
   const didNotStart = ['no_hosts_matched', 'invalid_inventory', 'playbook_error'].includes(
     outcome.error?.code ?? '',
   );
-  return inheritance && hasNothingToDestroy && didNotStart ? NOTHING_DEPLOYED : outcome;
+  return inheritance && hasNothingToDestroy && didNotStart
+    ? NOTHING_DEPLOYED
+    : { ...outcome, outputs: { ...outcome.outputs, ...outputs } };
 }
 
 /** A script that failed and counts on the missing file most likely failed for that. */

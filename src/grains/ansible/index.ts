@@ -1,5 +1,6 @@
 import { readLauncher } from '../installs/launcher.ts';
 import type { GrainKind } from '../sdk/kind.ts';
+import { outputsByHook } from '../sdk/script-spec.ts';
 import type { Tool } from '../sdk/tool.ts';
 import { discover } from './discovery/discover.ts';
 import { execute } from './execute.ts';
@@ -27,6 +28,7 @@ export const ansible: GrainKind<AnsibleSpec, AnsibleJob> = {
   schema: specSchema,
   yaml11Keys: ['inputs', 'inventory-file', 'built-in', 'environment-hosts'],
   laterPaths: [['on-destroy'], ['actions']],
+  scriptOutputs: ({ scripts }) => outputsByHook(scripts),
   review: reviewWorkflowKeys,
   sources: sourcesOf,
   prepare,

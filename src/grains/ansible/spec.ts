@@ -9,7 +9,7 @@ import {
 } from '../../blueprint/fields.ts';
 import { isJsonObject } from '../../json.ts';
 import type { Phase } from '../sdk/kind.ts';
-import { hookSchema, oneOrList, type ScriptSpec } from '../sdk/script-spec.ts';
+import { hookWithOutputsSchema, oneOrList, type ScriptSpec } from '../sdk/script-spec.ts';
 
 const stepSchema = z.strictObject({
   source: sourceSchema,
@@ -21,7 +21,7 @@ const stepSchema = z.strictObject({
     })
     .optional(),
   'command-arguments': textSchema.optional(),
-  scripts: z.strictObject({ 'pre-ansible-run': hookSchema.optional() }).nullish(),
+  scripts: z.strictObject({ 'pre-ansible-run': hookWithOutputsSchema.optional() }).nullish(),
   authentication: unsupported('"authentication"'),
   'workspace-directories': unsupported('"workspace-directories"'),
 });

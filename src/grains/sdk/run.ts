@@ -20,6 +20,8 @@ export interface Run extends Workspace {
   options?: RunOptions;
   /** In the order in which the grain names them. */
   credentials: NamedCredential[];
+  /** For an agent in a Kubernetes pod: its cluster's address, and where a pod has its token. */
+  serviceAccount?: { server: string; directory: string };
   /** For the deploy of a reviewed job: what its `plan` run saved. */
   approvedPlan?: string;
   /** What the grain's earlier deploys resolved to, as its kind saved it. Updates and teardown act on that. */

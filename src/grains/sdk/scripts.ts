@@ -11,7 +11,8 @@ import type { Command, Workspace } from './workspace.ts';
 
 const wrapper = fileURLToPath(new URL('./source-script.sh', import.meta.url));
 
-const shells = new Set(['bash', 'sh', 'dash', 'ash']);
+/** Torque sources a script whatever its first line says, so scripts that start with `#!binbash` are in use. */
+const shells = new Set(['bash', 'sh', 'dash', 'ash', 'binbash']);
 /** They describe the script's own shell, and would be wrong for the next command. */
 const shellState = new Set(['PWD', 'OLDPWD', 'SHLVL', '_']);
 /** More than any system lets a process have. */
@@ -20,6 +21,8 @@ const largestEnvironment = 8 * 1024 * 1024;
 interface ScriptResult {
   /** For the commands that follow: what the script was given, with what it exported and unset. */
   env: EnvChanges;
+  /** Those of the script's `outputs` that it set. */
+  outputs: Record<string, string>;
   failure?: { error: Problem; exitCode: number };
 }
 
@@ -35,13 +38,18 @@ export async function runScript(
   const start = commandFor(file, await makeRunnable(file), snapshots);
 
   workspace.say(`Running the script ${path}`);
-  const exit = await workspace.run({ file: start.file, args: [...start.args, ...script.args], env });
+  const exit = await workspace.run({
+    file: start.file,
+    args: [...start.args, ...script.args],
+    env: { ...env, ...(script.outputs && { __grainyard_outputs: script.outputs.join(' ') }) },
+  });
+  const outputs = Object.fromEntries((await readSnapshot(join(snapshots, 'outputs'))) ?? []);
   const changes = await readChanges(snapshots);
   await rm(snapshots, { recursive: true, force: true });
 
-  if (exit.exitCode === 0) return { env: { ...env, ...changes } };
+  if (exit.exitCode === 0) return { env: { ...env, ...changes }, outputs };
   const error = { code: 'script_failed', message: `The script "${path}" ${describeExit(exit)}`, path };
-  return { env, failure: { error, exitCode: exit.exitCode } };
+  return { env, outputs, failure: { error, exitCode: exit.exitCode } };
 }
 
 /** Mends, in the checkout, what Windows does to a script, so that `$0` still leads to its neighbours. Gives its first line. */

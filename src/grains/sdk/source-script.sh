@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Sources the script $0, and records the exported variables before and after it in the folder $2.
+# It also records the variables that $__grainyard_outputs names, exported or not.
 # The script's arguments start at $3. Keep to bash 3.2, which macOS has.
 #
 # The script may replace our EXIT trap, so `exit` and `exec` record too. Each step hides itself from `set -x`,
@@ -18,6 +19,14 @@ __grainyard_record() (
         builtin printf '%s=%s\0' "$__grainyard_name" "${!__grainyard_name}" || builtin exit
     done && builtin printf '\0' # Tells a whole record from one that a full disk cut short.
   } >|"$__grainyard_snapshots/$1"
+  [[ $1 == after && -n $__grainyard_outputs ]] || builtin exit 0
+  IFS=' '
+  {
+    for __grainyard_name in $__grainyard_outputs; do
+      [[ -z ${!__grainyard_name+set} ]] ||
+        builtin printf '%s=%s\0' "$__grainyard_name" "${!__grainyard_name}" || builtin exit
+    done && builtin printf '\0'
+  } >|"$__grainyard_snapshots/outputs"
 )
 
 exit() {

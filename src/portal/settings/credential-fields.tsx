@@ -14,6 +14,7 @@ type Part = { label: string; optional?: true } & (
   | {
       kind: 'password' | 'key';
       name: keyof Schemas['CredentialDataInput'];
+      about?: string;
       isSet?: 'has_passphrase' | 'has_token';
     }
   | { kind: 'rows'; name: 'env' | 'files'; names: 'env_names' | 'file_names'; about: string }
@@ -24,7 +25,12 @@ export const CREDENTIAL_TYPES: Partial<Record<string, { title: string; parts: Pa
     title: 'SSH key',
     parts: [
       { name: 'username', label: 'User', optional: true },
-      { name: 'private_key', label: 'Private key', kind: 'key' },
+      {
+        name: 'private_key',
+        label: 'Private key',
+        kind: 'key',
+        about: 'Paste the whole file, not the one that ends in .pub.',
+      },
       { name: 'passphrase', label: 'Passphrase', kind: 'password', optional: true, isSet: 'has_passphrase' },
     ],
   },
@@ -51,6 +57,17 @@ export const CREDENTIAL_TYPES: Partial<Record<string, { title: string; parts: Pa
       { name: 'tenant_id', label: 'Tenant id' },
       { name: 'client_id', label: 'Client id' },
       { name: 'client_secret', label: 'Client secret', kind: 'password' },
+    ],
+  },
+  kubernetes: {
+    title: 'Kubernetes',
+    parts: [
+      {
+        name: 'kubeconfig',
+        label: 'Kubeconfig',
+        kind: 'key',
+        about: 'Paste what "kubectl config view --minify --flatten" prints.',
+      },
     ],
   },
   generic: {
@@ -105,8 +122,14 @@ function PartField({ part, stored }: { part: Part; stored?: Details }): ReactNod
   const [hint, required] = [isStored && KEEP, !part.optional && !stored];
   if (part.kind === 'key')
     return (
-      <Field {...field} hint={hint || 'Paste the whole file, not the one that ends in .pub.'}>
-        {(control) => <SecretBox {...control} label="the key" required={required} />}
+      <Field {...field} hint={hint || part.about}>
+        {(control) => (
+          <SecretBox
+            {...control}
+            label={part.name === 'kubeconfig' ? 'the kubeconfig' : 'the key'}
+            required={required}
+          />
+        )}
       </Field>
     );
   return (

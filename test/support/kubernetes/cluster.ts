@@ -2,14 +2,22 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { type AddressInfo, createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 import { Agent, request } from 'undici';
+import { stringify } from 'yaml';
+import type { NamedCredential } from '../../../src/protocol/credentials.ts';
 import { afterFile, temporaryDirectory } from '../cleanup.ts';
 import { requireTool } from '../tools.ts';
 
-const CONTROLLERS = 'job,deployment,replicaset,garbagecollector,resourcequota,serviceaccount';
+const CONTROLLERS = 'job,deployment,replicaset,garbagecollector,namespace,resourcequota,serviceaccount';
+
+interface KubeconfigParts {
+  server?: string;
+  user?: object;
+  namespace?: string;
+}
 
 export type Cluster = Awaited<ReturnType<typeof startCluster>>;
 
@@ -38,7 +46,7 @@ export async function startCluster() {
 
   // No variable of the machine's may lead a program to another cluster.
   const run = (program: string, args: string[], input?: string) =>
-    execa(requireTool(`kubernetes/bin/${program}`, 'SUITE=end-to-end npm test'), args, {
+    execa(requireTool(`kubernetes/bin/${program}`), args, {
       ...{ env: { HOME: directory }, extendEnv: false, cwd: process.cwd(), input },
     });
   function serve(program: string, flags: Record<string, string | number | boolean>) {
@@ -101,8 +109,42 @@ export async function startCluster() {
     'secure-port': 0,
   });
 
+  /** The text of a kubeconfig that names no file. It is the admin's unless `user` is given. */
+  const kubeconfigText = ({ server = url, user = { token }, namespace }: KubeconfigParts = {}) =>
+    stringify({
+      ...{ apiVersion: 'v1', kind: 'Config', 'current-context': 'test' },
+      clusters: [{ name: 'test', cluster: { server, 'certificate-authority-data': btoa(ca) } }],
+      users: [{ name: 'test', user }],
+      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test', namespace } }],
+    });
+
   return {
-    ...{ port, ca, kubeconfig, call },
+    ...{ url, port, ca, kubeconfig, kubeconfigText, call },
+    /** The directory with kubectl and Helm. */
+    bin: dirname(requireTool('kubernetes/bin/kubectl')),
+    credential: (parts?: KubeconfigParts): NamedCredential => ({
+      ...{ type: 'kubernetes', name: 'cluster' },
+      kubeconfig: kubeconfigText(parts),
+    }),
+    /** Gives each test a namespace of its own, so that a file needs one cluster. */
+    async newNamespace() {
+      const name = `test-${randomUUID().slice(0, 8)}`;
+      await call('POST', '/api/v1/namespaces', { metadata: { name } });
+      return name;
+    },
+    /** The token of a new service account that may do anything in the namespace, and nothing elsewhere. */
+    async newToken(namespace: string): Promise<string> {
+      const name = `account-${randomUUID().slice(0, 8)}`;
+      const rbac = `/apis/rbac.authorization.k8s.io/v1/namespaces/${namespace}`;
+      await call('POST', `/api/v1/namespaces/${namespace}/serviceaccounts`, { metadata: { name } });
+      await call('POST', `${rbac}/rolebindings`, {
+        metadata: { name },
+        roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
+        subjects: [{ kind: 'ServiceAccount', name, namespace }],
+      });
+      return (await call('POST', `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`, {})).status
+        .token;
+    },
     list: async (path: string) => (await call('GET', path)).items,
     /** Makes a namespace that admits only pods which meet the strictest Pod Security Standard. */
     createNamespace: (name: string) =>
