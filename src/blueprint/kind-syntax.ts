@@ -19,6 +19,8 @@ export interface KindSyntax<Spec = unknown> {
   scriptOutputs?(spec: Spec): Record<string, string[]>;
   /** `agent.kubernetes.permissions`, which other kinds refuse, stays in the spec that `schema` checks. */
   readsPermissions?: true;
+  /** The same for `tags`, which other kinds ignore. */
+  readsTags?: true;
   /** Looks at a spec that fits the schema. `workflow` is its blueprint's. */
   review?(spec: Spec, workflow?: WorkflowDefinition): Remark[];
 }

@@ -96,7 +96,6 @@ export function readGrain(
   }
   for (const section of [grain, spec]) {
     section.refuse(UNSUPPORTED_SHARED_KEYS);
-    section.ignore(IGNORED_GRAIN_KEYS);
     section.refuseMisspelt(RESTRAINING_KEYS);
   }
   const kind = readKind(grain, kinds, findings);
@@ -104,6 +103,8 @@ export function readGrain(
   const labelsNode = spec.takeAll(['env-labels']);
   const sharedNode = spec.takeAll(SHARED_KEYS);
   const syntax = kinds.get(kind);
+  if (syntax?.readsTags) spec.respell('tags', 'tags', grain);
+  else for (const section of [grain, spec]) section.ignore(IGNORED_GRAIN_KEYS);
   const { permissions, ...agent } = readAgent(grain, spec, syntax?.readsPermissions ?? false, findings);
   const shared = {
     sharedNode,
