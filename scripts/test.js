@@ -8,7 +8,7 @@ import { ensureBuild } from './setup/outputs.js';
 import { POSTGRES_CLIENT } from './setup/postgres.js';
 import { SSH_SERVER } from './setup/sshd.js';
 import { SUDO } from './setup/sudo.js';
-import { TESTED_TERRAFORMS } from './setup/terraform.js';
+import { TERRAGRUNT, TESTED_TERRAFORMS } from './setup/terraform.js';
 import { ensureTool } from './setup/tools.js';
 
 // Tests that start the command line use the build, which loads several times faster.
@@ -20,6 +20,7 @@ const tools = [
   chooseAnsible(process.env.ANSIBLE ?? '2.20'),
   ...(releases === 2 ? TESTED_ANSIBLES : []),
   ...TESTED_TERRAFORMS.slice(0, releases),
+  TERRAGRUNT,
   SSH_SERVER,
   POSTGRES_CLIENT,
   GIT_LFS,

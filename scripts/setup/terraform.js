@@ -14,3 +14,11 @@ export const TESTED_TERRAFORMS = [
   },
   { name: 'opentofu', directory: 'opentofu', program: 'tofu', sources: ['conda-forge'] },
 ];
+
+/** @type {import('./tools.js').Tool} */
+export const TERRAGRUNT = {
+  name: 'terragrunt',
+  directory: 'terragrunt',
+  program: 'terragrunt',
+  sources: ['conda-forge'],
+};

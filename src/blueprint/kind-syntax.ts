@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { Problem } from '../problem.ts';
+import type { SourceSpec } from './fields.ts';
 import type { WorkflowDefinition } from './workflow.ts';
 
 /** What the blueprint reader needs to know of a grain kind. */
@@ -13,6 +14,8 @@ export interface KindSyntax<Spec = unknown> {
   yaml11Keys: readonly string[];
   /** Paths within `spec` that are rendered only after a deploy, and so may read the grain's own outputs. */
   laterPaths: readonly (readonly string[])[];
+  /** Its `spec` gets the key `ancestors`: the grains of its own kind that it depends on, directly or not. */
+  readsAncestors?: true;
   /** The deploy commands that templates can read through `activities`. */
   commandNames?(spec: Spec): string[];
   /** The `outputs` that its scripts declare, by hook. They are among the grain's own, under `scriptOutputName`. */
@@ -23,6 +26,12 @@ export interface KindSyntax<Spec = unknown> {
   readsTags?: true;
   /** Looks at a spec that fits the schema. `workflow` is its blueprint's. */
   review?(spec: Spec, workflow?: WorkflowDefinition): Remark[];
+}
+
+export interface Ancestor {
+  source: SourceSpec;
+  /** A template that gives all of its outputs. */
+  outputs: string;
 }
 
 export interface Remark {

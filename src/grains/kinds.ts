@@ -3,6 +3,7 @@ import { blueprint } from './blueprint/index.ts';
 import type { GrainKind, Kind, NestingKind } from './sdk/kind.ts';
 import { shell } from './shell/index.ts';
 import { opentofu, terraform } from './terraform/index.ts';
+import { terragrunt } from './terragrunt/index.ts';
 
 export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['ansible', ansible],
@@ -10,6 +11,7 @@ export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['shell', shell],
   ['terraform', terraform],
   ['opentofu', opentofu],
+  ['terragrunt', terragrunt],
 ]);
 
 export function executedKind(name: string): GrainKind {

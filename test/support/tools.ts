@@ -67,6 +67,10 @@ const pathWith = (...names: string[]) =>
 export const pathWithAnsible = pathWith(`ansible-${defaultAnsible.version}`);
 export const pathWithTerraform = pathWith(...terraformsInPass.map(({ kind }) => kind));
 
+/** A list of directories, for PATH. */
+export const terragruntWith = (tool: { bin: string }) =>
+  [tool.bin, path.dirname(requireTool('terragrunt/bin/terragrunt'))].join(path.delimiter);
+
 /** Holds `VERSION/PLATFORM/` with the provider's program. */
 export const localProvider = () => requireTool('terraform/plugins/registry.terraform.io/hashicorp/local');
 

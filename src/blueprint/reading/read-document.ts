@@ -8,6 +8,7 @@ import { isNull, type Member, toJson, type Tree } from '../yaml/tree.ts';
 import { checkConventions, checkDependencies } from './check-document.ts';
 import { TemplateChecker } from './check-templates.ts';
 import type { Findings } from './findings.ts';
+import { readAncestors } from './read-ancestors.ts';
 import { readEnvironment } from './read-environment.ts';
 import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
@@ -62,7 +63,12 @@ export function readDocument(
   );
   for (const { value } of inputMembers) templates.check(templatesOfInput(value), 'input');
   templates.check([workflow?.timeoutNode], 'timeout');
-  const grains = [...drafts.values()].map((draft) => finishGrain(draft, templates, placements, findings));
+  const grains = [...drafts.values()].map((draft) => {
+    const grain = finishGrain(draft, templates, placements, findings);
+    if (!draft.syntax?.readsAncestors) return grain;
+    const { ancestors, reads } = readAncestors(draft, drafts, graph, placements);
+    return { ...grain, spec: { ...grain.spec, ancestors }, reads: joinReads(grain.reads, reads) };
+  });
   const outputs = root
     .section('outputs')
     .named('output')

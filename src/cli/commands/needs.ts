@@ -51,6 +51,13 @@ export const NEEDS: Need[] = [
     hint: 'Get it from https://opentofu.org/docs/intro/install/',
   },
   {
+    program: 'terragrunt',
+    purpose: 'Terragrunt grains',
+    optional: true,
+    oldest: '1.0',
+    hint: 'Get it from https://docs.terragrunt.com/getting-started/install/',
+  },
+  {
     program: 'opa',
     purpose: 'Rego policies, on a server',
     optional: true,

@@ -16,15 +16,16 @@ export interface Binary {
   title: string;
   file: string;
   warnings: Problem[];
+  choice: Deployment['binary'];
 }
 
 /** A grain stays with the file that it was deployed with, while that is installed and the grain asks for the same. */
 export async function chooseBinary(
-  job: TerraformJob,
+  job: Pick<TerraformJob, 'program' | 'version'>,
   earlier: Deployment['binary'],
   env: EnvChanges,
   workspace: Workspace,
-): Promise<Binary & { choice: Deployment['binary'] }> {
+): Promise<Binary> {
   const path = resolveEnv(workspace, env).PATH ?? '';
   const [terraform, tofu] = await Promise.all([
     findInstalled(TOOLS.terraform, path),
@@ -43,10 +44,10 @@ export async function chooseBinary(
 /** Starts a program to ask its version only when the grain wants one that no file's name gives. */
 async function chooseAmong(
   installed: Record<Program, Installed[]>,
-  { program, version: wanted }: TerraformJob,
+  { program, version: wanted }: Pick<TerraformJob, 'program' | 'version'>,
   env: EnvChanges,
   workspace: Workspace,
-): Promise<Binary> {
+): Promise<Omit<Binary, 'choice'>> {
   const own = installed[program];
   const plain = own.find(({ version }) => version === undefined);
   const isNamed = own.some(({ version }) => version === wanted);

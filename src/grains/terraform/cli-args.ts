@@ -10,7 +10,7 @@ const OPTION = new RegExp(String.raw`(?:--?(?:var|var-file|target|exclude|replac
 
 const VARIABLE = /^["']?--?var(?:-file)?[=\s]/;
 const PLANNING = /^["']?--?(?:var|var-file|target|exclude|replace|refresh)[=\s]/;
-const REFUSED =
+export const REFUSED =
   /^["']?--?(?:(?:refresh-only|destroy|help)(?:=true)?["']?$|state(?:-out)?(?:=|$)|backend=false)/;
 
 export type Verb = 'plan' | 'apply' | 'apply plan' | 'destroy' | 'plan destroy';

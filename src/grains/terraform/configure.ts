@@ -57,6 +57,7 @@ export async function configure(
     : job.backend && backendBlock(job.backend, run);
   // Of several override files, the last by name wins.
   if (backend) files['zz_grainyard_backend_override.tf'] = writeBlock({ terraform: backend });
+  session.hasOwnBackend ||= Boolean(backend);
   for (const [name, text] of Object.entries(files)) await replaceFile(join(folder, name), text);
   await expectErroredState(folder, run.scratch);
 

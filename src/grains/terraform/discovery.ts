@@ -7,17 +7,25 @@ import { inputsOf } from './discovery-inputs.ts';
 import type { Program } from './job.ts';
 import { isModuleFile, parseFile, readModule } from './module.ts';
 
-const NAME = /^(?!_$|__proto__$)[\p{L}_][\p{L}\p{N}_-]{0,99}$/u;
+export const NAME = /^(?!_$|__proto__$)[\p{L}_][\p{L}\p{N}_-]{0,99}$/u;
 const TOFU_FILE = /\.tofu(\.json)?$/;
 /** The variable files that Terraform loads by itself. */
 const VALUES_FILE = /^(terraform|.*\.auto)\.tfvars(\.json)?$/;
 
-/** Each folder with `.tf` files is a module. One that has `.tofu` files is OpenTofu's, and any other Terraform's. */
+/** Each folder with `.tf` files is a module, unless it is Terragrunt's. One that has `.tofu` files is OpenTofu's, and any other Terraform's. */
 export async function* discover(files: CommitFiles, program: Program): AsyncGenerator<Asset> {
   const folders = [...listFolders(files.paths)].filter(
-    ([, names]) =>
-      names.some(isModuleFile) && names.some((name) => TOFU_FILE.test(name)) === (program === 'tofu'),
+    ([folder, names]) =>
+      !files.paths.has(posix.join(folder, 'terragrunt.hcl')) && names.some(isModuleFile) && names.some((name) => TOFU_FILE.test(name)) === (program === 'tofu'),
   );
+  for await (const [folder, texts] of readFolders(files, folders)) yield* await describe(folder, texts);
+}
+
+/** Gives each folder with the texts of its files, by name. */
+export async function* readFolders(
+  files: CommitFiles,
+  folders: [string, string[]][],
+): AsyncGenerator<[string, Record<string, string>]> {
   const expected = new Map(folders);
   let texts: Record<string, string> = {};
   let current: string | undefined;
@@ -28,12 +36,12 @@ export async function* discover(files: CommitFiles, program: Program): AsyncGene
     current = folder;
     texts[posix.basename(path)] = text;
     // A folder with a file that was left out never gets this far: that file may declare a required variable.
-    if (Object.keys(texts).length === expected.get(folder)?.length) yield* await describe(folder, texts);
+    if (Object.keys(texts).length === expected.get(folder)?.length) yield [folder, texts];
   }
 }
 
 /** The files that count, by folder. Hidden folders hold downloads, such as `.terraform/modules`. */
-function listFolders(paths: ReadonlySet<string>): Map<string, string[]> {
+export function listFolders(paths: ReadonlySet<string>): Map<string, string[]> {
   const folders = new Map<string, string[]>();
   for (const path of paths) {
     const name = posix.basename(path);
@@ -47,7 +55,8 @@ function listFolders(paths: ReadonlySet<string>): Map<string, string[]> {
   return folders;
 }
 
-async function describe(path: string, texts: Record<string, string>): Promise<Asset[]> {
+/** Nothing, when a file cannot be parsed. */
+export async function describe(path: string, texts: Record<string, string>): Promise<Asset[]> {
   const module = await readModule(
     Object.fromEntries(Object.entries(texts).filter(([name]) => isModuleFile(name))),
   );

@@ -1,22 +1,22 @@
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import { resolveEnv } from '../sdk/commands.ts';
+import type { EnvChanges } from '../sdk/commands.ts';
 import type { Outcome } from '../sdk/kind.ts';
 import type { Run } from '../sdk/run.ts';
-import { chooseBinary } from './binary.ts';
+import type { Checkout } from '../sdk/workspace.ts';
 import { checkCliArguments } from './cli-args.ts';
 import { configure, type Configured, requireOwnState } from './configure.ts';
 import { dryRun } from './dry-run.ts';
-import { findModuleFolder, removeCommittedState } from './folder.ts';
+import { removeCommittedState } from './folder.ts';
 import { listResources } from './resources.ts';
 import { init } from './init.ts';
 import type { TerraformJob } from './job.ts';
 import { outputsInState, readOutputs } from './outputs.ts';
 import { restorePlanFiles, watchPlanFiles } from './plan-files.ts';
 import { checkPlan, describeManual } from './policies.ts';
-import { openRecord, type Recorder } from './record.ts';
+import { type Deployment, openRecord, type Recorder } from './record.ts';
 import { addressesIn, attachToBackend, noteBackend, pullState } from './remote-state.ts';
 import { isStale, restorePlan, savePlan } from './saved-plan.ts';
-import { Session, StepFailure } from './session.ts';
+import { type Session, StepFailure } from './session.ts';
 import { isWholeState, keepingState, KEPT_ELSEWHERE } from './state.ts';
 
 const UNATTENDED = { CHECKPOINT_DISABLE: '1', TF_IN_AUTOMATION: '1', TF_INPUT: '0' };
@@ -38,7 +38,14 @@ interface Work extends Configured {
   root: string;
 }
 
-export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
+/** Finds the module and the program. `earlier` is the record of the grain's deploys. */
+export type OpenSession<Job> = (
+  job: Job,
+  run: Run,
+  place: { checkout: Checkout; env: EnvChanges; earlier: Deployment },
+) => Promise<Session>;
+
+export async function execute<Job extends TerraformJob>(job: Job, run: Run, open: OpenSession<Job>): Promise<Outcome> {
   const stored = await run.loadState();
   const record = openRecord(run);
   if (run.phase === 'destroy' && stored === undefined) {
@@ -47,21 +54,20 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
   }
   const env = { ...UNATTENDED, ...job.env };
   const checkout = await run.checkout(job.source);
-  const folder = await findModuleFolder(checkout);
-  const binary = await chooseBinary(job, record.current.binary, env, run);
-  const session = new Session(run, binary, folder, env);
-  await removeCommittedState(folder);
+  const session = await open(job, run, { checkout, env, earlier: record.current });
+  await removeCommittedState(session.folder);
 
   try {
     await session.scripts(job.hooks.preInit);
-    if (run.phase !== 'destroy') checkCliArguments(resolveEnv(run, session.env));
+    const assembled = await session.assemble();
+    if (run.phase !== 'destroy') checkCliArguments(session.variables);
     const configured = await configure(job, stored, record.current, session);
     const planFiles = run.approvedPlan === undefined ? [] : await restorePlan(run.approvedPlan, session);
     const installed = await init(record.current, configured.variables, session);
     if (!configured.isLocal) await attachToBackend(job, stored, record, session);
     else if (run.phase !== 'destroy') await requireOwnState(session);
     const wentLocal = configured.isLocal && { backend: undefined, adopted: undefined };
-    if (run.phase === 'deploy') await record.save({ ...installed, ...wentLocal, binary: binary.choice });
+    if (run.phase === 'deploy') await record.save({ ...assembled, ...installed, ...wentLocal, binary: session.binary.choice });
     await restorePlanFiles(planFiles, checkout.root);
 
     const work = { ...configured, job, session, record, root: checkout.root };
@@ -70,7 +76,7 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
       ...result,
       exitCode: result.changedNothing && result.error ? undefined : 0,
       changes: result.changes ?? session.completed.changes(),
-      warnings: [...binary.warnings, ...configured.module.unreadable.map(notRead)],
+      warnings: [...session.binary.warnings, ...configured.module.unreadable.map(notRead)],
     };
   } catch (error) {
     const isWrongState = error instanceof Refusal && error.reason === 'conflict';
@@ -83,7 +89,7 @@ export async function execute(job: TerraformJob, run: Run): Promise<Outcome> {
       error: error.problem,
       exitCode: error.exitCode,
       changes: session.completed.changes(),
-      warnings: binary.warnings,
+      warnings: session.binary.warnings,
     };
   } finally {
     const dump = session.dump.text();

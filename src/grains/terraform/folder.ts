@@ -6,11 +6,11 @@ import type { Checkout } from '../sdk/workspace.ts';
 import { readText } from './files.ts';
 import { isModuleFile, type Module, readModule } from './module.ts';
 
-/** The folder that a source names, or that holds the `.tf` file it names. */
-export async function findModuleFolder({ root, path }: Checkout): Promise<string> {
+/** The folder that a source names, or that holds the file it names. */
+export async function findModuleFolder({ root, path }: Checkout, isOwnFile: (name: string) => boolean): Promise<string> {
   const named = join(root, path);
   const stats = await stat(named).catch(() => undefined);
-  if (!stats || !(stats.isDirectory() || isModuleFile(basename(path)))) {
+  if (!stats || !(stats.isDirectory() || isOwnFile(basename(path)))) {
     throw notFound(path, `The repository has no folder "${path}".`);
   }
   const folder = await realpath(stats.isDirectory() ? named : dirname(named));
@@ -41,7 +41,7 @@ export async function loadModule(folder: string, path: string, isTofu: boolean):
   return readModule(files);
 }
 
-function notFound(path: string, message: string): Refusal {
+export function notFound(path: string, message: string): Refusal {
   const hint =
     "source.path names the module's folder, from the root of the repository. Check that it is committed.";
   return new Refusal('invalid', { code: 'module_not_found', message, hint, path });

@@ -1,16 +1,10 @@
-import { existsSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { create, extract } from 'tar';
-import { Refusal } from '../../problem.ts';
-import { requireInBounds } from '../sdk/bounds.ts';
-import { readText, replaceFile } from './files.ts';
+import { readText } from './files.ts';
+import { packModules, unpackModules } from './packed-modules.ts';
 import { LOCK_FILE, withProviderCache } from './provider-cache.ts';
 import type { Deployment } from './record.ts';
 import { type Session, StepFailure } from './session.ts';
 
-const LARGEST_MODULES_MIB = 128;
 const PROVIDER_BLOCK = /^provider "([^"]+)" \{\r?\n.*?^\}/gms;
 const OUTGROWN = /locked provider (\S+) \S+ does not match configured version constraint/g;
 
@@ -32,7 +26,7 @@ export async function init(earlier: Installed, variables: string[], session: Ses
 
   for (let isRetry = false; ; isRetry = true) {
     if (locked.size > 0 || isRetry)
-      await replaceFile(lockFile, [committed, ...locked.values(), ''].join('\n'));
+      await session.writeLockFile([committed, ...locked.values(), ''].join('\n'));
     try {
       await withProviderCache(session, session.run, (cache) =>
         session.command('init', variables, { env: cache }),
@@ -51,27 +45,3 @@ export async function init(earlier: Installed, variables: string[], session: Ses
   return { lock: await readText(lockFile), modules: isDownloaded ? await packModules(modules) : undefined };
 }
 
-async function unpackModules(packed: string, folder: string, { run }: Session): Promise<void> {
-  if (existsSync(folder)) return;
-  const file = join(run.scratch, 'modules.tar.gz');
-  await replaceFile(file, Buffer.from(packed, 'base64'));
-  await mkdir(folder, { recursive: true });
-  await requireInBounds(folder);
-  await extract({ file, cwd: folder, preserveOwner: false });
-}
-
-async function packModules(folder: string): Promise<string> {
-  await requireInBounds(folder);
-  let bytes = 0;
-  const isKept = (path: string, { size }: { size: number }): boolean =>
-    !path.endsWith('/.git') && (bytes += size) <= LARGEST_MODULES_MIB * 1024 * 1024;
-  const packed = await buffer(
-    create({ cwd: folder, gzip: true, portable: true, noMtime: true, filter: isKept }, ['.']),
-  );
-  if (bytes <= LARGEST_MODULES_MIB * 1024 * 1024) return packed.toString('base64');
-  throw new Refusal('too_large', {
-    code: 'file_too_large',
-    message: `The downloaded modules are over the limit of ${String(LARGEST_MODULES_MIB)} MiB. They are kept for teardown.`,
-    hint: 'Take large modules from smaller repositories, or commit them beside the root module.',
-  });
-}

@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { parseJsonText } from '../../blueprint/text-checks.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../json.ts';
-import { resolveEnv } from '../sdk/commands.ts';
 import { readText, replaceFile } from './files.ts';
 import type { Session } from './session.ts';
 
@@ -39,7 +38,7 @@ export interface Location {
 export async function readLocation(session: Session): Promise<Location> {
   const saved = parseJsonText((await readText(join(session.dataFolder, 'terraform.tfstate'))) ?? '');
   const { type, config } = isJsonObject(saved) && isJsonObject(saved.backend) ? saved.backend : {};
-  const variables = Object.entries(resolveEnv(session.run, session.env));
+  const variables = Object.entries(session.variables);
   return {
     type: typeof type === 'string' ? type : 'local',
     config: isJsonObject(config) ? config : {},
@@ -49,9 +48,9 @@ export async function readLocation(session: Session): Promise<Location> {
 }
 
 /** Each of Terraform's workspaces has its own state. */
-export async function findWorkspace({ run, env, dataFolder }: Session): Promise<string> {
+export async function findWorkspace({ variables, dataFolder }: Session): Promise<string> {
   const selected = await readText(join(dataFolder, 'environment'));
-  return [resolveEnv(run, env).TF_WORKSPACE, selected?.trim()].find(Boolean) ?? 'default';
+  return [variables.TF_WORKSPACE, selected?.trim()].find(Boolean) ?? 'default';
 }
 
 /** The same for two locations that lead to one state, whatever their passwords. */
@@ -75,9 +74,10 @@ export async function returnTo(
   const settings = JSON.parse(JSON.stringify(config), (_, value: Json) => value ?? undefined) as JsonObject;
   const block = type === 'cloud' ? { cloud: settings } : { backend: { [type]: settings } };
   await replaceFile(join(session.folder, RECORDED_BACKEND_FILE), JSON.stringify({ terraform: block }));
-  const current = Object.keys(resolveEnv(session.run, session.env)).filter((name) =>
+  const current = Object.keys(session.variables).filter((name) =>
     ADDRESS_VARIABLES.test(name),
   );
+  session.hasOwnBackend = true;
   session.env = {
     ...session.env,
     ...Object.fromEntries(current.map((name) => [name, null])),

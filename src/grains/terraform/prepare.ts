@@ -114,7 +114,7 @@ function prepareBackend(backend: Backend, render: Renderer): Backend {
 
 /** Such as TF_WORKSPACE or TF_LOG, which would move the state or print secrets. */
 function checkSetting({ name, suppliedName }: RenderedEntry): void {
-  if (!suppliedName || !/^(TF_(?!VAR_)|TOFU_|TERRAFORM_)/.test(name)) return;
+  if (!suppliedName || !/^(TF_(?!VAR_)|TOFU_|TERRAFORM_|TG_|TERRAGRUNT_)/.test(name)) return;
   throw new Refusal('invalid', {
     code: 'unsafe_value',
     message: `A supplied value names the environment variable "${name}", which changes how Terraform runs.`,

@@ -10,6 +10,8 @@ export interface Deployment {
   lock?: string;
   /** The modules that `init` downloaded, as a gzipped tar file in base64. */
   modules?: string;
+  /** The remote module that Terragrunt downloaded: its address, its folder from the unit, and its files, packed as `modules` are. */
+  download?: { source: string; path: string; files: string };
   /** Where the state is, unless Grainyard keeps it. */
   backend?: Location & {
     lineage?: string;

@@ -34,10 +34,10 @@ export async function savePlan(session: Session, files: PlanFile[]): Promise<Non
 }
 
 /** Gives the files that are to be put back after `init`, which may replace the folders they are in. */
-export async function restorePlan(saved: string, { planFile, folder }: Session): Promise<PlanFile[]> {
+export async function restorePlan(saved: string, session: Session): Promise<PlanFile[]> {
   const { plan, lock, files } = JSON.parse(saved) as SavedPlan;
-  await replaceFile(planFile, Buffer.from(plan, 'base64'));
-  if (lock !== undefined) await replaceFile(join(folder, LOCK_FILE), lock);
+  await replaceFile(session.planFile, Buffer.from(plan, 'base64'));
+  if (lock !== undefined) await session.writeLockFile(lock);
   return files;
 }
 

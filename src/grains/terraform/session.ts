@@ -5,11 +5,13 @@ import { describeExit, type EnvChanges, resolveEnv } from '../sdk/commands.ts';
 import type { Run } from '../sdk/run.ts';
 import type { Script } from '../sdk/script-spec.ts';
 import { runScript } from '../sdk/scripts.ts';
-import type { Exit } from '../sdk/workspace.ts';
+import type { Command, Exit } from '../sdk/workspace.ts';
 import type { Binary } from './binary.ts';
 import { cliArgumentsFor, type Verb } from './cli-args.ts';
 import { followCompleted } from './completed.ts';
-import { readText } from './files.ts';
+import { readText, replaceFile } from './files.ts';
+import { LOCK_FILE } from './provider-cache.ts';
+import type { Deployment } from './record.ts';
 import { catchStateDump } from './state-dump.ts';
 
 /** A second interrupt would make Terraform quit without recording what it was creating. */
@@ -33,11 +35,14 @@ export class Session {
   readonly completed = followCompleted();
   /** With what the scripts so far have exported. */
   env: EnvChanges;
+  /** Grainyard has written the backend's block, so settings that were meant for the module's own must not reach it. */
+  hasOwnBackend = false;
 
   constructor(
     readonly run: Run,
-    readonly binary: Binary,
-    readonly folder: string,
+    public binary: Binary,
+    /** Where Terraform runs. */
+    public folder: string,
     env: EnvChanges,
   ) {
     this.planFile = join(run.scratch, 'plan.tfplan');
@@ -51,14 +56,28 @@ export class Session {
     };
   }
 
+  /** The environment that Terraform sees. */
+  get variables(): Record<string, string> {
+    return resolveEnv(this.run, this.env);
+  }
+
   /** Where `init` keeps what it has installed and resolved. */
   get dataFolder(): string {
-    return resolve(this.folder, resolveEnv(this.run, this.env).TF_DATA_DIR ?? '.terraform');
+    return resolve(this.folder, this.variables.TF_DATA_DIR ?? '.terraform');
+  }
+
+  /** Comes after `pre-tf-init`, and makes `folder` hold the module. Gives what a later run needs to do the same. */
+  assemble(): Promise<Deployment> {
+    return Promise.resolve({});
+  }
+
+  writeLockFile(text: string): Promise<void> {
+    return replaceFile(join(this.folder, LOCK_FILE), text);
   }
 
   /** Plans, applies or destroys, with the options that the environment has for that. */
   change(verb: Verb, args: string[], stdout?: string): Promise<void> {
-    const env = cliArgumentsFor(verb, resolveEnv(this.run, this.env));
+    const env = cliArgumentsFor(verb, this.variables);
     return this.command(verb.replace(/ .*/, ''), args, { env, stdout });
   }
 
@@ -67,7 +86,7 @@ export class Session {
     args: string[],
     more: { env?: EnvChanges; stdout?: string } = {},
   ): Promise<void> {
-    const exit = await this.run.run({
+    const exit = await this.start({
       file: this.binary.file,
       args: [...verb.split(' '), '-no-color', ...args],
       env: { ...this.env, ...more.env },
@@ -76,9 +95,7 @@ export class Session {
       filter: (chunk) => this.completed.read(this.dump.filter(chunk)),
       stop: STOP,
     });
-    if (exit.exitCode === 0) return;
-    const message = `${this.binary.title} ${verb} ${describeFailure(exit)}`;
-    throw new StepFailure({ code: 'terraform_failed', message }, exit.exitCode);
+    if (exit.exitCode !== 0) throw new StepFailure(this.explain(verb, exit), exit.exitCode);
   }
 
   /** The command's standard output, which stays out of the log. */
@@ -95,6 +112,14 @@ export class Session {
       if (failure) throw new StepFailure(failure.error, failure.exitCode);
       this.env = env;
     }
+  }
+
+  protected start(command: Command): Promise<Exit> {
+    return this.run.run(command);
+  }
+
+  protected explain(verb: string, exit: Exit): Problem {
+    return { code: 'terraform_failed', message: `${this.binary.title} ${verb} ${describeFailure(exit)}` };
   }
 }
 

@@ -1,29 +1,8 @@
 import { delimiter } from 'node:path';
 import { expect, test } from 'vitest';
-import { readBlueprint } from '../../../src/blueprint/read.ts';
-import { writeBlueprint } from '../../../src/catalog/asset-blueprint.ts';
-import { executedKind, kinds } from '../../../src/grains/kinds.ts';
-import type { Asset } from '../../../src/grains/sdk/discovery.ts';
 import { startTestServer } from '../../support/server.ts';
 import { terraform } from '../../support/tools.ts';
-
-/** A file with no text is one that the catalog leaves out. Each asset must make a faultless blueprint. */
-async function assetsIn(files: Record<string, string | undefined>, kind = 'terraform') {
-  async function* read(paths: Iterable<string>) {
-    for (const path of paths) {
-      const text = files[path];
-      if (text !== undefined) yield await Promise.resolve({ path, text });
-    }
-  }
-  const assets: Asset[] = [];
-  for await (const asset of executedKind(kind).discover?.({ paths: new Set(Object.keys(files)), read }) ??
-    []) {
-    const { errors, warnings } = readBlueprint(writeBlueprint(kind, asset), kinds);
-    expect([...errors, ...warnings]).toEqual([]);
-    assets.push(asset);
-  }
-  return assets;
-}
+import { assetsIn } from './setup.ts';
 
 /** The variable's body, and the value that the module must get when a launch gives none. */
 const variables: Record<string, [string, unknown]> = {

@@ -1,8 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { readBlueprint } from '../../../src/blueprint/read.ts';
 import { createRenderer } from '../../../src/blueprint/renderer.ts';
+import { writeBlueprint } from '../../../src/catalog/asset-blueprint.ts';
 import { executedKind, kinds } from '../../../src/grains/kinds.ts';
+import type { Asset } from '../../../src/grains/sdk/discovery.ts';
 import type { Phase } from '../../../src/grains/sdk/kind.ts';
 import type { Run } from '../../../src/grains/sdk/run.ts';
 import { blueprint } from '../../support/client.ts';
@@ -58,6 +61,7 @@ export async function createGrain(grain: Grain & { files: Tree; bin?: string; mi
       stateName: 'data/my db',
       phase,
       approvedPlan,
+      checkPolicies: place.checkPolicies,
       credentials: [],
       tags: new Map(),
       claimState: () => Promise.resolve(),
@@ -82,3 +86,22 @@ export function resourcesIn(state = '{"resources":[]}'): string[] {
   const { resources } = JSON.parse(state) as { resources: { name: string; instances: unknown[] }[] };
   return resources.filter(({ instances }) => instances.length > 0).map(({ name }) => name);
 }
+
+/** A file with no text is one that the catalog leaves out. Each asset must make a faultless blueprint. */
+export async function assetsIn(files: Record<string, string | undefined>, kind = 'terraform') {
+  async function* read(paths: Iterable<string>) {
+    for (const path of paths) {
+      const text = files[path];
+      if (text !== undefined) yield await Promise.resolve({ path, text });
+    }
+  }
+  const assets: Asset[] = [];
+  for await (const asset of executedKind(kind).discover?.({ paths: new Set(Object.keys(files)), read }) ??
+    []) {
+    const { errors, warnings } = readBlueprint(writeBlueprint(kind, asset), kinds);
+    expect([...errors, ...warnings]).toEqual([]);
+    assets.push(asset);
+  }
+  return assets;
+}
+
