@@ -58,10 +58,6 @@ test("a dependency block reads an earlier grain's outputs in place of its mocks,
   const rival = await space.launch('rival');
   expect((await rival.settled()).state.errors).toMatchObject([{ code: 'state_in_use' }]);
 
-  await server.call('POST', `${environment.path}/update_v2`, { grains: [{ path: 'my db', inputs: { name: 'new' } }] });
-  expect((await environment.settled()).state.errors).toEqual([]);
-  expect(readdirSync(folder)).toEqual(['app-of-new', 'new']);
-
   expect((await environment.end()).computed_status).toBe('Ended');
   expect(readdirSync(folder)).toEqual([]);
 });

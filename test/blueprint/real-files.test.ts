@@ -24,6 +24,7 @@ test('what Torque accepts is accepted', () => {
       source: { store: 'modules', branch: '{{ .inputs.a }}', tag: '{{ .inputs.b }}' },
       'auto-retry': false,
       'built-in': false,
+      tags: { 'auto-tag': false },
       'opentofuvars-files': [{ source: { path: 'a.tfvars' } }],
       'provider-overrides': [{ name: 'aws', source: 'hashicorp/aws' }],
     },

@@ -91,8 +91,7 @@ export class Section {
   /** Takes those of the keys that are false, which asks for nothing. */
   allowOff(keys: readonly string[]): void {
     for (const key of keys) {
-      const node = this.members.get(key)?.value;
-      if (node?.type === 'scalar' && /^(?:false|no|off)$/i.test(node.text)) this.take(key);
+      if (isOff(this.members.get(key)?.value)) this.take(key);
     }
   }
 
@@ -107,11 +106,11 @@ export class Section {
     }
   }
 
-  /** For keys that change nothing that is deployed. */
+  /** For keys that change nothing that is deployed. A map that only turns things off needs no warning. */
   ignore(keys: readonly string[]): void {
     for (const key of keys) {
       const member = this.take(key);
-      if (member)
+      if (member && !turnsAllOff(member.value))
         this.findings.warn(member.key, { code: 'ignored_key', message: `"${key}" has no effect here.` });
     }
   }
@@ -169,6 +168,14 @@ export function respelt(older: string, key: string): Finding {
     message: `"${older}" here means "${key}", which is given too.`,
     hint: 'Keep one of them.',
   };
+}
+
+function isOff(node: Tree | undefined): boolean {
+  return node?.type === 'scalar' && /^(?:false|no|off)$/i.test(node.text);
+}
+
+function turnsAllOff(node: Tree): boolean {
+  return node.type === 'map' && [...node.members.values()].every(({ value }) => isOff(value) || isNull(value));
 }
 
 function isEmpty(node: Tree): boolean {
