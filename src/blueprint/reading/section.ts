@@ -175,7 +175,9 @@ function isOff(node: Tree | undefined): boolean {
 }
 
 function turnsAllOff(node: Tree): boolean {
-  return node.type === 'map' && [...node.members.values()].every(({ value }) => isOff(value) || isNull(value));
+  return (
+    node.type === 'map' && [...node.members.values()].every(({ value }) => isOff(value) || isNull(value))
+  );
 }
 
 function isEmpty(node: Tree): boolean {

@@ -16,7 +16,9 @@ const VALUES_FILE = /^(terraform|.*\.auto)\.tfvars(\.json)?$/;
 export async function* discover(files: CommitFiles, program: Program): AsyncGenerator<Asset> {
   const folders = [...listFolders(files.paths)].filter(
     ([folder, names]) =>
-      !files.paths.has(posix.join(folder, 'terragrunt.hcl')) && names.some(isModuleFile) && names.some((name) => TOFU_FILE.test(name)) === (program === 'tofu'),
+      !files.paths.has(posix.join(folder, 'terragrunt.hcl')) &&
+      names.some(isModuleFile) &&
+      names.some((name) => TOFU_FILE.test(name)) === (program === 'tofu'),
   );
   for await (const [folder, texts] of readFolders(files, folders)) yield* await describe(folder, texts);
 }

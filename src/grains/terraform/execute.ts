@@ -45,7 +45,11 @@ export type OpenSession<Job> = (
   place: { checkout: Checkout; env: EnvChanges; earlier: Deployment },
 ) => Promise<Session>;
 
-export async function execute<Job extends TerraformJob>(job: Job, run: Run, open: OpenSession<Job>): Promise<Outcome> {
+export async function execute<Job extends TerraformJob>(
+  job: Job,
+  run: Run,
+  open: OpenSession<Job>,
+): Promise<Outcome> {
   const stored = await run.loadState();
   const record = openRecord(run);
   if (run.phase === 'destroy' && stored === undefined) {
@@ -67,7 +71,8 @@ export async function execute<Job extends TerraformJob>(job: Job, run: Run, open
     if (!configured.isLocal) await attachToBackend(job, stored, record, session);
     else if (run.phase !== 'destroy') await requireOwnState(session);
     const wentLocal = configured.isLocal && { backend: undefined, adopted: undefined };
-    if (run.phase === 'deploy') await record.save({ ...assembled, ...installed, ...wentLocal, binary: session.binary.choice });
+    if (run.phase === 'deploy')
+      await record.save({ ...assembled, ...installed, ...wentLocal, binary: session.binary.choice });
     await restorePlanFiles(planFiles, checkout.root);
 
     const work = { ...configured, job, session, record, root: checkout.root };

@@ -7,7 +7,10 @@ import { readText } from './files.ts';
 import { isModuleFile, type Module, readModule } from './module.ts';
 
 /** The folder that a source names, or that holds the file it names. */
-export async function findModuleFolder({ root, path }: Checkout, isOwnFile: (name: string) => boolean): Promise<string> {
+export async function findModuleFolder(
+  { root, path }: Checkout,
+  isOwnFile: (name: string) => boolean,
+): Promise<string> {
   const named = join(root, path);
   const stats = await stat(named).catch(() => undefined);
   if (!stats || !(stats.isDirectory() || isOwnFile(basename(path)))) {

@@ -44,4 +44,3 @@ export async function init(earlier: Installed, variables: string[], session: Ses
   );
   return { lock: await readText(lockFile), modules: isDownloaded ? await packModules(modules) : undefined };
 }
-

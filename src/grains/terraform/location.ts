@@ -74,9 +74,7 @@ export async function returnTo(
   const settings = JSON.parse(JSON.stringify(config), (_, value: Json) => value ?? undefined) as JsonObject;
   const block = type === 'cloud' ? { cloud: settings } : { backend: { [type]: settings } };
   await replaceFile(join(session.folder, RECORDED_BACKEND_FILE), JSON.stringify({ terraform: block }));
-  const current = Object.keys(session.variables).filter((name) =>
-    ADDRESS_VARIABLES.test(name),
-  );
+  const current = Object.keys(session.variables).filter((name) => ADDRESS_VARIABLES.test(name));
   session.hasOwnBackend = true;
   session.env = {
     ...session.env,

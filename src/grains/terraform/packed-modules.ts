@@ -24,7 +24,9 @@ export async function packModules(folder: string, leftOut: string[] = []): Promi
   await requireInBounds(folder);
   let bytes = 0;
   const isKept = (path: string, { size }: { size: number }): boolean =>
-    !path.endsWith('/.git') && !leftOut.includes(normalize(path)) && (bytes += size) <= LARGEST_MODULES_MIB * 1024 * 1024;
+    !path.endsWith('/.git') &&
+    !leftOut.includes(normalize(path)) &&
+    (bytes += size) <= LARGEST_MODULES_MIB * 1024 * 1024;
   const packed = await buffer(
     create({ cwd: folder, gzip: true, portable: true, noMtime: true, filter: isKept }, ['.']),
   );

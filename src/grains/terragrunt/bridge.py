@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Stands on both sides of Terragrunt. `bridge.py launch ARGS` starts it, and it starts this file as Terraform."""
+"""`bridge.py launch ARGS` starts Terragrunt, and Terragrunt starts this file in place of Terraform."""
 
 import base64
 import hashlib
@@ -100,22 +100,32 @@ def report_call(folder: str, launched: Launch) -> None:
 
 
 def check_command(args: "list[str]", folder: str, request: Request, launched: Launch) -> "list[str]":
-    """Hooks and extra_arguments come after Grainyard's own checks, and must not move the state or swap the plan."""
+    """Hooks and extra_arguments come after Grainyard's checks, and must not move the state or the plan."""
     expected = request["expected"]
     data = Path(os.environ.get("TF_DATA_DIR") or ".terraform")
     if folder != expected["folder"]:
-        refuse("terraform.source changed between two commands. It must not depend on the command or the time.")
+        refuse(
+            "terraform.source changed between two commands. It must not depend on the command or the time."
+        )
     selected = data / "environment"
-    workspace = os.environ.get("TF_WORKSPACE") or (selected.exists() and selected.read_text().strip()) or "default"
+    workspace = (
+        os.environ.get("TF_WORKSPACE") or (selected.exists() and selected.read_text().strip()) or "default"
+    )
     if workspace != expected["workspace"]:
-        refuse(f'A hook or extra_arguments chose the workspace "{workspace}". Set TF_WORKSPACE under env-vars.')
+        refuse(
+            f'A hook or extra_arguments chose the workspace "{workspace}". Set TF_WORKSPACE under env-vars.'
+        )
     if args[0] != "init" and not (data / "terraform.tfstate").exists():
         refuse("What init set up is gone. No hook may remove it, or set TF_DATA_DIR for only some commands.")
     for arg in args:
         if arg not in launched["args"] and re.search(request["refused"], arg):
-            refuse(f'With "{arg}" in extra_arguments, the grain could not be updated or destroyed. Remove it.')
+            refuse(
+                f'With "{arg}" in extra_arguments, the grain could not be updated or destroyed. Remove it.'
+            )
     if "planDigest" in expected and digest("sha256", Path(args[-1]).read_bytes()) != expected["planDigest"]:
-        refuse("A hook changed the plan after it was reviewed. Make that hook run after plan, not before apply.")
+        refuse(
+            "A hook changed the plan after it was reviewed. Make that hook run after plan, not before apply."
+        )
 
     STARTED.write_text(str(os.getpid()))
     if STOPPING.exists():
@@ -132,12 +142,15 @@ def without_backend_config(args: "list[str]") -> "list[str]":
 
 
 def find_outputs(request: Request, unit: str) -> Optional[str]:
-    """Terragrunt reads a dependency in that unit's cache, or under a digest of its path in a shared download_dir."""
+    """Terragrunt reads a dependency in that unit's cache, or under a digest of its path in a download_dir."""
     here = os.getcwd()
     for path, outputs in request["outputs"].items():
         for base in {unit, os.environ.get("PWD", unit)}:
             other = os.path.normpath(os.path.join(base, request["root"], path))
-            if here.startswith(f"{other}/.terragrunt-cache/") or f"/{digest('sha1', os.fsencode(other))}/" in here:
+            if (
+                here.startswith(f"{other}/.terragrunt-cache/")
+                or f"/{digest('sha1', os.fsencode(other))}/" in here
+            ):
                 return outputs
     return None
 

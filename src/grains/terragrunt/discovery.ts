@@ -45,7 +45,8 @@ function terraformBlock({ terraform }: JsonObject): JsonObject {
 }
 
 function folderOf(source: string, unit: string): string | undefined {
-  const [, start, rest] = /^(\$\{get_repo_root\(\)\}|\$\{get_terragrunt_dir\(\)\}|(?=\.))([^$]*)$/.exec(source) ?? [];
+  const [, start, rest] =
+    /^(\$\{get_repo_root\(\)\}|\$\{get_terragrunt_dir\(\)\}|(?=\.))([^$]*)$/.exec(source) ?? [];
   return rest === undefined ? undefined : posix.join(start?.includes('repo') ? '.' : unit, rest, '.');
 }
 
@@ -61,6 +62,10 @@ function assetOf({ path, config }: Unit, module: Asset | undefined): Asset {
   const leaveUnset = (input: AssetInput): AssetInput =>
     input.fallback === 'required' && isAllKnown && !Object.hasOwn(given, input.name)
       ? input
-      : { ...input, type: input.type === 'list' || input.type === 'dict' ? input.type : 'string', fallback: 'unset' };
+      : {
+          ...input,
+          type: input.type === 'list' || input.type === 'dict' ? input.type : 'string',
+          fallback: 'unset',
+        };
   return { path, inputs: (module?.inputs ?? own).map(leaveUnset), outputs: module?.outputs ?? [] };
 }

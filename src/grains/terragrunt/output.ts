@@ -3,6 +3,8 @@ import { describeExit } from '../sdk/commands.ts';
 import type { Exit } from '../sdk/workspace.ts';
 
 const REPORT = /^\* Failed to execute ".*\/bridge\.py /;
+/** Starts Terragrunt's summary of what failed. */
+const SUMMARY = /^ERRO\S* error occurred:$/m;
 const HEAD_BYTES = 1024;
 
 const HINTS: [RegExp, string][] = [
@@ -26,10 +28,7 @@ const HINTS: [RegExp, string][] = [
     /ParentFileNotFound|Could not find a .* in any of the parent folders/,
     "Commit that file in one of the unit's parent folders. The grain has only its own repository.",
   ],
-  [
-    /Required environment variable \S+ - not found/,
-    'Set it under "env-vars", or give get_env() a default.',
-  ],
+  [/Required environment variable \S+ - not found/, 'Set it under "env-vars", or give get_env() a default.'],
   [
     /downloading source url/,
     'Check terraform.source. For a private repository, list a credential under "authentication".',
@@ -40,10 +39,16 @@ const HINTS: [RegExp, string][] = [
   ],
 ];
 
+/** The exit as Terraform alone would have given it. Undefined if Terraform reported no error. */
+export function terraformsPart(exit: Exit): Exit | undefined {
+  const [tail = ''] = exit.tail.split(SUMMARY);
+  return /^Error: /m.test(tail) ? { ...exit, tail } : undefined;
+}
+
 /** For a failure that is Terragrunt's own, or a hook's. */
 export function explainFailure(verb: string, exit: Exit): Problem {
   const hint = HINTS.find(([pattern]) => pattern.test(exit.tail))?.[1];
-  const tail = exit.tail.replace(/^.*^ERRO\S* error occurred:$/ms, '');
+  const tail = exit.tail.split(SUMMARY).at(-1) ?? '';
   const message = `Terragrunt ${verb} ${describeExit({ ...exit, tail })}`;
   return { code: 'terragrunt_failed', message, ...(hint !== undefined && { hint }) };
 }

@@ -14,7 +14,11 @@ export interface TerragruntJob extends TerraformJob {
   deployedUnits: { path: string; outputs: JsonObject }[];
 }
 
-export function prepare(spec: TerragruntSpec, phase: Phase, render: Renderer): Prepared<TerragruntJob> | undefined {
+export function prepare(
+  spec: TerragruntSpec,
+  phase: Phase,
+  render: Renderer,
+): Prepared<TerragruntJob> | undefined {
   const prepared = prepareTerraform('terraform', spec, phase, render);
   if (!prepared) return undefined;
   const deployedUnits = (spec.ancestors ?? []).flatMap((ancestor) => {

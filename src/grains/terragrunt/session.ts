@@ -21,7 +21,7 @@ import { type Call, type Request, runBridged } from './bridge.ts';
 import { printOutputs } from './dependencies.ts';
 import { keepDownload, restoreDownload } from './download.ts';
 import type { TerragruntJob } from './prepare.ts';
-import { explainFailure } from './output.ts';
+import { explainFailure, terraformsPart } from './output.ts';
 
 /** The rest only read or move the state, so no hook needs to see them, and none may add to what they print. */
 const THROUGH_TERRAGRUNT = ['init', 'plan', 'apply', 'destroy'];
@@ -67,7 +67,8 @@ export class TerragruntSession extends Session {
     this.binary = await chooseProgram(job, settings.terraform_binary, earlier, this.env, this.run);
 
     const source = settings.terraform?.source ?? '';
-    const isUpgrade = this.run.phase !== 'destroy' && /^(true|1)$/i.test(this.variables.TG_SOURCE_UPDATE ?? '');
+    const isUpgrade =
+      this.run.phase !== 'destroy' && /^(true|1)$/i.test(this.variables.TG_SOURCE_UPDATE ?? '');
     // It would empty the folder before every command.
     this.env = { ...this.env, TG_SOURCE_UPDATE: null, TERRAGRUNT_SOURCE_UPDATE: null };
     const kept = earlier.download?.source === source && !isUpgrade ? earlier.download : undefined;
@@ -95,7 +96,8 @@ export class TerragruntSession extends Session {
   protected override async start(command: Command): Promise<Exit> {
     const { args, env } = command;
     const [verb = ''] = args;
-    if (!THROUGH_TERRAGRUNT.includes(verb)) return super.start({ ...command, env: { ...this.added, ...env } });
+    if (!THROUGH_TERRAGRUNT.includes(verb))
+      return super.start({ ...command, env: { ...this.added, ...env } });
     const expected = {
       folder: relative(this.unit.folder, this.folder),
       workspace: env.TF_WORKSPACE ?? this.workspace,
@@ -109,7 +111,9 @@ export class TerragruntSession extends Session {
   }
 
   protected override explain(verb: string, exit: Exit): Problem {
-    return /^Error: /m.test(exit.tail) ? super.explain(verb, exit) : explainFailure(verb, exit);
+    if (!THROUGH_TERRAGRUNT.includes(verb)) return super.explain(verb, exit);
+    const own = terraformsPart(exit);
+    return own ? super.explain(verb, own) : explainFailure(verb, exit);
   }
 
   private async readSettings(): Promise<z.infer<typeof settingsSchema>> {

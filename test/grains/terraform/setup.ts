@@ -104,4 +104,3 @@ export async function assetsIn(files: Record<string, string | undefined>, kind =
   }
   return assets;
 }
-

@@ -3,8 +3,10 @@ import { assetsIn } from '../terraform/setup.ts';
 
 const files = {
   'live/terragrunt.hcl': 'inputs = { name = "root" }',
-  'live/app/terragrunt.hcl': 'include { path = find_in_parent_folders() }\nterraform { source = "../..//modules/app" }',
-  'live/far/terragrunt.hcl': 'terraform { source = "tfr:///a/b/c" }\ninputs = { zones = ["a"], password = "hidden" }',
+  'live/app/terragrunt.hcl':
+    'include { path = find_in_parent_folders() }\nterraform { source = "../..//modules/app" }',
+  'live/far/terragrunt.hcl':
+    'terraform { source = "tfr:///a/b/c" }\ninputs = { zones = ["a"], password = "hidden" }',
   'live/app/.terragrunt-cache/x/terragrunt.hcl': 'include {}',
   'modules/app/main.tf': 'variable "name" {}\nvariable "size" { default = 1 }\noutput "url" { value = 1 }',
   'solo/terragrunt.hcl': 'inputs = { given = "a" }',

@@ -18,7 +18,12 @@ describe.each(terraformsInPass)('with $program', (tool) => {
 
   /** Its runs have one path, as on an agent. */
   async function createUnit(files: Tree, spec = {}) {
-    const grain = await createGrain({ kind: 'terragrunt', bin, files, spec: { source: { path: 'live/app' }, ...spec } });
+    const grain = await createGrain({
+      kind: 'terragrunt',
+      bin,
+      files,
+      spec: { source: { path: 'live/app' }, ...spec },
+    });
     const same = { agentDirectory: join(grain.folder, 'an agent'), name: 'grain' };
     return {
       states: grain.states,
@@ -71,7 +76,10 @@ describe.each(terraformsInPass)('with $program', (tool) => {
     const { plan, error } = await grain.run('plan');
     expect(error ?? plan?.summary).toMatch(/1 to add/);
     const deployed = await grain.run('deploy', { approvedPlan: plan?.saved });
-    expect(deployed.error ?? deployed.outputs).toEqual({ all: expected.all.value, where: expected.where.value });
+    expect(deployed.error ?? deployed.outputs).toEqual({
+      all: expected.all.value,
+      where: expected.where.value,
+    });
     expect(deployed.resources).toMatchObject([{ name: 'module.inner.terraform_data.it' }]);
     expect(deployed.log.match(/^hooked$/gm)).toHaveLength(1);
     expect(resourcesIn(grain.states.at(-1))).toEqual(['it']);
@@ -79,7 +87,15 @@ describe.each(terraformsInPass)('with $program', (tool) => {
 
   test('teardown has the downloaded module and the remote_state of the deploy, when both have gone', async () => {
     const [{ held, url }, remote] = [await startBackend(), await temporaryFolder()];
-    await execa('sh', ['-c', 'echo "$0" > main.tf; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a', `${SIMPLE}\nterraform {\n backend "http" {}\n}`], { cwd: remote });
+    await execa(
+      'sh',
+      [
+        '-c',
+        'echo "$0" > main.tf; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm a',
+        `${SIMPLE}\nterraform {\n backend "http" {}\n}`,
+      ],
+      { cwd: remote },
+    );
     const grain = await createUnit({
       'live/app/terragrunt.hcl': `
         terraform { source = "git::file://${remote}" }
@@ -108,7 +124,9 @@ describe.each(terraformsInPass)('with $program', (tool) => {
     const { done, log, scratch } = await grain.start('deploy', { signal: cancel.signal });
     await expect.poll(log).toContain('42x');
     if (tool.kind === 'terraform')
-      await expect.poll(async () => resourcesIn(await executedKind('terragrunt').rescue?.(scratch))).toContain('it');
+      await expect
+        .poll(async () => resourcesIn(await executedKind('terragrunt').rescue?.(scratch)))
+        .toContain('it');
     cancel.abort();
     await done.catch(() => undefined);
     expect(resourcesIn(grain.states.at(-1))).toContain('it');
@@ -116,12 +134,22 @@ describe.each(terraformsInPass)('with $program', (tool) => {
   });
 
   test.each([
-    ['swaps the plan that a policy passed', hook('["apply"]', 'echo >> $TORQUE_TF_PLAN_PATH'), /changed the plan/],
+    [
+      'swaps the plan that a policy passed',
+      hook('["apply"]', 'echo >> $TORQUE_TF_PLAN_PATH'),
+      /changed the plan/,
+    ],
     ['changes the workspace', hook('["plan"]', '$TORQUE_TF_EXECUTABLE workspace new x'), /TF_WORKSPACE/],
   ])('nothing is applied after a hook that %s', async (_, block, message) => {
-    const grain = await createUnit({ 'live/app/terragrunt.hcl': `terraform {\n${block}\n}`, 'live/app/main.tf': SIMPLE });
-    const { error, log } = await grain.run('deploy', { checkPolicies: () => Promise.resolve({ manual: [] }) });
+    const grain = await createUnit({
+      'live/app/terragrunt.hcl': `terraform {\n${block}\n}`,
+      'live/app/main.tf': SIMPLE,
+    });
+    const { error, log } = await grain.run('deploy', {
+      checkPolicies: () => Promise.resolve({ manual: [] }),
+    });
     expect(error?.message).toMatch(message);
+    expect(error?.message).not.toContain('bridge.py');
     expect(log.match(/did not start/g)).toHaveLength(1);
     expect(resourcesIn(grain.states.at(-1))).toEqual([]);
   });
