@@ -1,3 +1,4 @@
+import { findAskerRights } from '../access/people/caller.ts';
 import { parseJsonText } from '../blueprint/text-checks.ts';
 import type { Queries } from '../db/database.ts';
 import type { DatabaseContext } from '../environments/context.ts';
@@ -73,14 +74,11 @@ async function loadFacts(queries: Queries, { id, grainPath, phase }: HeldRun): P
     where: { id },
     select: { operationId: true, environment: { include: { space: true, workflowRun: true } } },
   });
-  const { actor, kind } = await queries.operation.findUniqueOrThrow({
+  const { actor, kind, trigger } = await queries.operation.findUniqueOrThrow({
     where: { id: operationId },
-    select: { actor: true, kind: true },
+    select: { actor: true, kind: true, trigger: true },
   });
-  const groups = await queries.group.findMany({
-    where: { memberships: { some: { user: { email: actor.toLowerCase() } } } },
-    orderBy: { name: 'asc' },
-  });
+  const { groups } = await findAskerRights(queries, environment.spaceId, { name: actor, trigger });
   const boundId = environment.workflowRun?.boundEnvironmentId;
   const bound = boundId ? await queries.environment.findUnique({ where: { id: boundId } }) : null;
   const { action } = JSON.parse(environment.settings) as OperationSettings;
@@ -97,6 +95,6 @@ async function loadFacts(queries: Queries, { id, grainPath, phase }: HeldRun): P
     action: action?.name ?? action?.playbook ?? null,
     is_dry_run: phase === 'preview' || phase === 'drift_check',
     user_email: actor,
-    groups: groups.map(({ name }) => name),
+    groups,
   };
 }

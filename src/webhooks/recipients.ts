@@ -1,8 +1,11 @@
+import { isServiceAddress } from '../access/people/users.ts';
 import type { Queries } from '../db/database.ts';
-import type { Approval, Prisma, Webhook } from '../db/generated/client.ts';
+import type { Approval, Environment, Prisma, Webhook } from '../db/generated/client.ts';
 import { isReview } from '../environments/store/approvals.ts';
 import { Refusal } from '../problem.ts';
 import { isMailbox } from './channels/mail-server.ts';
+
+const ACCOUNT_ADMINS = [{ isAdmin: true }, { memberships: { some: { group: { isAdmin: true } } } }];
 
 /** Users are kept by id, so that one who leaves the space gets no more of its email. */
 type Recipients = Pick<Webhook, 'addresses' | 'userIds'>;
@@ -15,6 +18,15 @@ export async function resolveRecipients(
   spaceId: number,
   emails: string[],
 ): Promise<Recipients> {
+  const account = emails.find(isServiceAddress);
+  if (account !== undefined) {
+    throw new Refusal('invalid', {
+      code: 'service_address',
+      path: 'target.recipients',
+      message: `${account} is the address of a service account, which has no mailbox.`,
+      hint: 'Name people or a mailing list in "target.recipients", or set "target.notify_involved".',
+    });
+  }
   const users = await queries.user.findMany({
     where: { email: { in: emails } },
     select: { id: true, email: true },
@@ -26,7 +38,7 @@ export async function resolveRecipients(
     throw new Refusal('invalid', {
       code: 'recipient_not_in_space',
       path: 'target.recipients',
-      message: `${outsider.email} is not a person with a role in this space, and so gets none of its email.`,
+      message: `${outsider.email} has no role in this space, and so gets none of its email.`,
       hint: 'Give them a role, or name other recipients.',
     });
   }
@@ -44,22 +56,36 @@ export async function listRecipients(
 export async function listInvolved(queries: Queries, spaceId: number, involved: Involved): Promise<string[]> {
   const admins = granted({ spaceId, role: 'space_admin' });
   if (involved === 'admins') return findMembers(queries, spaceId, admins);
-  const { participants, approverUsers, ownerEmail } = await queries.environment.findUniqueOrThrow({
+  const environment = await queries.environment.findUniqueOrThrow({
     where: { id: involved.environmentId },
     select: { participants: true, approverUsers: true, ownerEmail: true },
   });
-  if (!involved.approvals) return findMembers(queries, spaceId, { email: { in: participants } });
-  // The environment's lists leave out a removed user, whose address may since have gone to someone else.
-  const deciders = involved.approvals.flatMap((approval): Prisma.UserWhereInput[] => {
-    const { users, groups } = approval;
-    if (isReview(approval)) return [{ email: { equals: ownerEmail.toLowerCase(), in: participants } }];
-    if (users.length + groups.length === 0) return [admins];
-    return [
-      { email: { in: users.filter((user) => approverUsers.includes(user)) } },
-      { memberships: { some: { group: { name: { in: groups, mode: 'insensitive' } } } } },
-    ];
-  });
-  return deciders.length > 0 ? findMembers(queries, spaceId, { OR: deciders }) : [];
+  if (!involved.approvals) return findMembers(queries, spaceId, { email: { in: environment.participants } });
+  const mayDecide = { OR: [granted({ spaceId, role: { not: 'viewer' } }), ...ACCOUNT_ADMINS] };
+  const told = new Set<string>();
+  for (const approval of involved.approvals) {
+    const among = (who: Prisma.UserWhereInput): Promise<string[]> =>
+      findMembers(queries, spaceId, { AND: [who, mayDecide, { email: { notIn: approval.barredUsers } }] });
+    const named = await among(decidersOf(approval, environment));
+    // An owner who is barred, or is a service account, leaves a review to others, and the space's admins can decide it.
+    const isForAdmins = isReview(approval) ? named.length === 0 : approval.users.length + approval.groups.length === 0;
+    for (const email of isForAdmins ? await among(admins) : named) told.add(email);
+  }
+  return [...told];
+}
+
+/** The environment's lists leave out a removed user, whose address may since have gone to someone else. */
+function decidersOf(
+  approval: Approval,
+  { participants, approverUsers, ownerEmail }: Pick<Environment, 'participants' | 'approverUsers' | 'ownerEmail'>,
+): Prisma.UserWhereInput {
+  if (isReview(approval)) return { email: { equals: ownerEmail.toLowerCase(), in: participants } };
+  return {
+    OR: [
+      { email: { in: approval.users.filter((user) => approverUsers.includes(user)) } },
+      { memberships: { some: { group: { name: { in: approval.groups, mode: 'insensitive' } } } } },
+    ],
+  };
 }
 
 /** The addresses of the users who match, and may enter the space. A service account has no mailbox. */
@@ -68,9 +94,8 @@ async function findMembers(
   spaceId: number,
   where: Prisma.UserWhereInput,
 ): Promise<string[]> {
-  const accountAdmins = [{ isAdmin: true }, { memberships: { some: { group: { isAdmin: true } } } }];
   const users = await queries.user.findMany({
-    where: { spaceId: null, AND: [where, { OR: [granted({ spaceId }), ...accountAdmins] }] },
+    where: { spaceId: null, AND: [where, { OR: [granted({ spaceId }), ...ACCOUNT_ADMINS] }] },
     select: { email: true },
   });
   return users.map(({ email }) => email).filter(isMailbox);

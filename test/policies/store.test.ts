@@ -102,6 +102,20 @@ test('a policy that could never work is refused with the cause', async () => {
   }
 });
 
+test('a policy that runs past the time limit refuses, and holds up no other space meanwhile', async () => {
+  const endless = `package torque.environment
+steps := numbers.range(1, 2000)
+result := {"decision": "Denied"} if { some a in steps; some b in steps; some c in steps; a + b + c == input.space_name }`;
+  const [slow, other] = [await createGovernedSpace(server, endless), await createGovernedSpace(server, V0)];
+  const refused = slow.tryLaunch();
+  const launched = other.tryLaunch();
+  expect((await Promise.race([refused, launched])).status).toBe(202);
+  expect((await refused).body.errors).toMatchObject([
+    { code: 'policy_failed', message: expect.stringContaining('took longer than 5 seconds') },
+  ]);
+  expect(await call('GET', `${slow.path}/environments`)).toEqual([]);
+});
+
 test('a policy that cannot be evaluated refuses and says why, and without policies OPA is not needed', async () => {
   const conflict = 'result := {"decision": "Approved"}\nresult := {"decision": "Manual"} if input.space_name';
   const space = await createGovernedSpace(server, `package torque.environment\n${conflict}`);

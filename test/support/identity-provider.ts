@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import Provider from 'oidc-provider';
+import type { ServerOptions } from '../../src/server/server.ts';
 import { afterFile } from './cleanup.ts';
 import { startTestServer } from './server.ts';
 
@@ -17,8 +18,8 @@ export function createSigningKey() {
 }
 
 /** A Grainyard that knows its public address, and a real provider on loopback that has it as a client. */
-export async function startServerWithProvider() {
-  const server = await startTestServer({ concurrency: 0 });
+export async function startServerWithProvider(overrides: Partial<ServerOptions> = {}) {
+  const server = await startTestServer({ concurrency: 0, ...overrides });
   await server.restart({ port: Number(new URL(server.url()).port), publicUrl: server.url() });
   return { server, provider: await startIdentityProvider(`${server.url()}/login/sso`) };
 }

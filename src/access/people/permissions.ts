@@ -100,7 +100,9 @@ export function beyondLimit(caller: Caller, what: string): Refusal {
   });
 }
 
-function describeRights({ email, token, limit }: Caller): string {
+function describeRights({ email, token, limit, hasLapsedClaims }: Caller): string {
+  if (hasLapsedClaims)
+    return `This token has the groups and roles from single sign-on only for 12 hours after ${email} signs in. Sign in again, or use a service account's token.`;
   if (limit) {
     const blueprints =
       limit.blueprints.length > 0 ? ` and the blueprints ${limit.blueprints.join(', ')}` : '';

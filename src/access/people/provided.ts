@@ -6,8 +6,10 @@ export async function applyClaims(
   tx: Queries,
   userId: number,
   { groups, roles }: { groups: string[]; roles: ReadonlyMap<string, SpaceRole> },
+  vouchedUntil: Date,
 ): Promise<void> {
   await forgetClaims(tx, userId);
+  await tx.user.updateMany({ where: { id: userId }, data: { vouchedUntil } });
   await tx.$executeRaw`
     INSERT INTO memberships (user_id, group_id, from_provider)
     SELECT ${userId}, id, true FROM groups WHERE idp_identifier = ANY (${groups}::text[])
@@ -21,6 +23,10 @@ export async function applyClaims(
 
 /** Takes back what the identity provider granted to one user, or to everyone. */
 export async function forgetClaims(queries: Queries, userId?: number): Promise<void> {
+  await queries.user.updateMany({
+    where: { id: userId, vouchedUntil: { not: null } },
+    data: { vouchedUntil: null },
+  });
   await queries.membership.deleteMany({ where: { userId, fromProvider: true } });
   await queries.grant.deleteMany({ where: { userId, fromProvider: true } });
 }

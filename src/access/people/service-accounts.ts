@@ -2,7 +2,7 @@ import type { Queries } from '../../db/database.ts';
 import type { Space, SpaceRole } from '../../db/generated/client.ts';
 import { fetchPage, type Paged, type Paging, searching } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
-import { deleteUser, SERVICE_DOMAIN } from './users.ts';
+import { deleteUser, isServiceAddress, SERVICE_DOMAIN } from './users.ts';
 
 // A service account is a user that belongs to one space, so it can be whatever an address can: an owner, an actor, a registrar.
 
@@ -87,6 +87,20 @@ export async function setServiceAccountRole(
   const account = await findServiceAccount(queries, spaceId, name);
   await queries.grant.updateMany({ where: { userId: account.id, spaceId }, data: { role } });
   return { ...account, role };
+}
+
+/** Never forgotten, since a token can be revoked while what was asked through it still waits, or goes on asking. */
+export async function recordTokenMaker(queries: Queries, email: string, maker: string): Promise<void> {
+  await queries.$executeRaw`
+    UPDATE users SET token_makers = token_makers || ${maker}::text
+    WHERE email = ${email} AND NOT token_makers @> ARRAY[${maker}::text]`;
+}
+
+/** These users, and for each service account among them, the people who can have asked through it. */
+export async function withTokenMakers(queries: Queries, emails: string[]): Promise<string[]> {
+  if (!emails.some(isServiceAddress)) return emails;
+  const users = await queries.user.findMany({ where: { email: { in: emails } }, select: { tokenMakers: true } });
+  return [...new Set([...emails, ...users.flatMap(({ tokenMakers }) => tokenMakers)])];
 }
 
 export async function removeServiceAccount(queries: Queries, spaceId: number, name: string): Promise<void> {

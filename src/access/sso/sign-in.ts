@@ -71,8 +71,8 @@ async function admit(
     throw startAgain('The settings changed during this sign-in.');
   await lockGroups(tx);
   const { id, email } = await userOf(tx, profile);
-  await applyClaims(tx, id, profile);
   const issued = await issueToken(tx, email, { title: PROVIDER_LOGIN, seconds: SESSION_SECONDS });
+  await applyClaims(tx, id, profile, issued.expiresAt);
   if (!settings.isProven && (await findCaller(tx, hashToken(issued.token)))?.isAdmin)
     await tx.ssoSettings.updateMany({ data: { isProven: true } });
   return { email, issued };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { doOnce } from '../../access/once.ts';
 import { parseBlueprintKey } from '../../access/people/limits.ts';
 import { demand, may } from '../../access/people/permissions.ts';
-import { findServiceAccount } from '../../access/people/service-accounts.ts';
+import { findServiceAccount, recordTokenMaker } from '../../access/people/service-accounts.ts';
 import {
   issueToken,
   listSpaceTokens,
@@ -122,7 +122,10 @@ export function tokenRoutes(api: Api, { db: { prisma }, keyring, catalog }: Serv
         request: ['token', email, wanted],
       };
       return prisma.$transaction((tx) =>
-        doOnce(tx, keyring, once, async () => presentIssued(await issueToken(tx, email, wanted))),
+        doOnce(tx, keyring, once, async () => {
+          if (account !== undefined) await recordTokenMaker(tx, email, caller.email);
+          return presentIssued(await issueToken(tx, email, wanted));
+        }),
       );
     },
   );

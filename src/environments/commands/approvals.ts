@@ -1,5 +1,6 @@
 import type { Caller } from '../../access/people/caller.ts';
 import type { Relationship } from '../../access/people/permissions.ts';
+import { isServiceAddress } from '../../access/people/users.ts';
 import type { Approval } from '../../db/generated/client.ts';
 import { fetchPage, type Paged, type Paging, searching } from '../../db/paging.ts';
 import { Refusal } from '../../problem.ts';
@@ -111,8 +112,8 @@ function notTheirs(approval: Approval): Refusal {
 function ownRequest({ barredUsers }: Approval): Refusal {
   return new Refusal('forbidden', {
     code: 'self_approval',
-    message: `This must be approved by a person who did not ask for it, and it was asked for by ${barredUsers.join(' and ')}.`,
-    hint: 'Ask another approver. You can still deny it.',
+    message: `This must be approved by a person who had no part in asking for it, which rules out ${barredUsers.join(' and ')}.`,
+    hint: `${barredUsers.some(isServiceAddress) ? 'Making a token for the service account counts as asking. ' : ''}Ask another approver. You can still deny it.`,
   });
 }
 

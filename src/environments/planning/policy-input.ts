@@ -1,4 +1,4 @@
-import { findUserAsCaller, roleIn, SPACE_ROLE } from '../../access/people/caller.ts';
+import { findAskerRights, SPACE_ROLE } from '../../access/people/caller.ts';
 import type { InputDefinition } from '../../blueprint/model.ts';
 import type { Value } from '../../blueprint/scope.ts';
 import type { SpaceRef } from '../../catalog/catalog.ts';
@@ -137,19 +137,13 @@ async function describeBlueprint(
 async function describeAsker(
   queries: Queries,
   space: SpaceRef,
-  { name: email, isAdmin }: Asker,
+  asker: Asker,
 ): Promise<object> {
-  const user = await findUserAsCaller(queries, email, new Date());
-  const role = user && roleIn(user, space.id);
-  const groups = await queries.group.findMany({
-    where: { memberships: { some: { user: { email } } } },
-    select: { name: true },
-    orderBy: { name: 'asc' },
-  });
+  const { role, groups } = await findAskerRights(queries, space.id, asker);
   return {
-    user_email: email,
-    groups: groups.map(({ name }) => name),
-    roles: { account_roles: [isAdmin ? 'Admin' : 'Member'], space_roles: role ? [SPACE_ROLE[role]] : [] },
+    user_email: asker.name,
+    groups,
+    roles: { account_roles: [asker.isAdmin ? 'Admin' : 'Member'], space_roles: role ? [SPACE_ROLE[role]] : [] },
   };
 }
 

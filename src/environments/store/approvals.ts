@@ -1,3 +1,4 @@
+import { withTokenMakers } from '../../access/people/service-accounts.ts';
 import type { Approval, Prisma } from '../../db/generated/client.ts';
 import { newId } from '../model/graph.ts';
 import { type LockedEnvironment, saveEnvironment } from './lock.ts';
@@ -39,15 +40,11 @@ export async function openApprovals(locked: LockedEnvironment, requests: NewAppr
     requestedAt: new Date(),
   };
   const isForbidden = await blueprintForbidsSelfApproval(locked);
-  const requesters = own.operationId === null ? [] : await findRequesters(locked, own.operationId);
-  const data = requests.map(({ forbidsSelfApproval = isForbidden, ...request }) => ({
-    ...{ ...request, ...own, id: newId() },
-    barredUsers: forbidsSelfApproval
-      ? request.askedBy && !request.runId
-        ? [request.askedBy]
-        : requesters
-      : [],
-  }));
+  const data = [];
+  for (const { forbidsSelfApproval = isForbidden, ...request } of requests) {
+    const barredUsers = forbidsSelfApproval ? await findBarred(locked, request) : [];
+    data.push({ ...request, ...own, id: newId(), barredUsers });
+  }
   await tx.approval.createMany({ data });
   for (const { id, grainPath: path } of data)
     events.push({ type: 'approval', approvalId: id, path, status: 'pending' });
@@ -68,11 +65,16 @@ async function blueprintForbidsSelfApproval({ tx, environment }: LockedEnvironme
   return found > 0;
 }
 
+/** Those who asked, and whoever has made a token for a service account that did. */
+async function findBarred(locked: LockedEnvironment, { askedBy, runId }: NewApproval): Promise<string[]> {
+  return withTokenMakers(locked.tx, askedBy && !runId ? [askedBy] : await findRequesters(locked));
+}
+
 /**
  * Who asked for the operation. A file asks in the name of its registrar. A reconcile deploys what an earlier operation
  * asked for, so whoever asked for that counts too.
  */
-async function findRequesters({ tx }: LockedEnvironment, operationId: string): Promise<string[]> {
+async function findRequesters({ tx, environment }: LockedEnvironment): Promise<string[]> {
   const rows = await tx.$queryRaw<{ requester: string }[]>`
     SELECT DISTINCT coalesce(u.email, asked.actor) AS requester
     FROM operations o JOIN environments e ON e.id = o.environment_id
@@ -80,7 +82,7 @@ async function findRequesters({ tx }: LockedEnvironment, operationId: string): P
       OR (o.kind = 'reconcile' AND asked.kind IN ('launch', 'update') AND asked.revision_after = e.revision))
     LEFT JOIN environment_files f ON f.environment_id = e.id AND asked.trigger = 'file'
     LEFT JOIN users u ON u.id = f.registrar_id
-    WHERE o.id = ${operationId} ORDER BY requester`;
+    WHERE o.id = ${currentOperation(environment)} ORDER BY requester`;
   return rows.map(({ requester }) => requester);
 }
 

@@ -41,7 +41,7 @@ export function Approvals({ environment, approvals }: Omit<Snapshot, 'operations
           )}{' '}
           from {nameDeciders(approval)}.
           {approval.barred_users &&
-            ` ${approval.barred_users.join(' and ')} asked for it, and cannot approve it.`}
+            ` It needs a second person, so ${approval.barred_users.join(' and ')} cannot approve it.`}
         </p>
         <Subject approval={approval} />
         {approval.run !== null && (
@@ -106,7 +106,7 @@ export function decide(
   });
 }
 
-function nameDeciders({ run, users, groups }: Approval): string {
-  if (run !== null) return 'the owner or a developer';
+function nameDeciders({ run, policy, users, groups }: Approval): string {
+  if (run !== null && policy === null) return 'the owner or a developer';
   return [...users, ...groups.map((group) => `the group ${group}`)].join(' or ') || "the space's admins";
 }

@@ -9,6 +9,9 @@ import { DialogButton } from '../ui/dialog-button.tsx';
 import { Field, TextField } from '../ui/field.tsx';
 import { describeDuration } from '../ui/time.tsx';
 
+const LAPSES =
+  "A role from single sign-on counts for 12 hours after you sign in. Give a pipeline a service account's token.";
+
 /** For the caller, or for the service account of that name. */
 export function CreateToken({ account }: { account?: string }): ReactNode {
   const { space, caller } = useAccess();
@@ -40,7 +43,7 @@ export function CreateToken({ account }: { account?: string }): ReactNode {
       showResult={({ access_token }) => <ShownOnce noun="token" text={access_token} />}
     >
       <TextField label="Title" name="title" required hint="What will use it." />
-      <Field label="Lasts">
+      <Field label="Lasts" hint={account ? undefined : LAPSES}>
         {(control) => (
           <select {...control} name="duration" defaultValue="P90D">
             {['P7D', 'P30D', 'P90D', 'P1Y'].map((duration) => (

@@ -30,7 +30,7 @@ export function ApplyForm({ environment, operation, review, children }: Props): 
       {isReady && !mayApply && (
         <p>
           The environment's owner or one of the space's developers must apply it
-          {review.barred_users && `, and not ${review.barred_users.join(' or ')}, who asked for it`}.
+          {review.barred_users && `, and not ${review.barred_users.join(' or ')}`}.
         </p>
       )}
       {mayApply && removed.length > 0 && (
