@@ -54,7 +54,7 @@ async function isOnlyV0(path: string, source: string): Promise<boolean> {
   throw new Refusal(
     'invalid',
     (isV0 ? asV0 : asV1).slice(0, MOST_ERRORS).map((error) => ({
-      ...{ code: 'invalid_rego', path, line: error.location?.row },
+      ...{ code: 'invalid_rego', path, line: error.location?.row === 0 ? undefined : error.location?.row },
       message: `"${path}" does not compile as Rego ${isV0 ? 'v0' : 'v1'}: ${describeError(error)}.`,
     })),
   );

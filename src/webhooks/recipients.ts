@@ -68,7 +68,9 @@ export async function listInvolved(queries: Queries, spaceId: number, involved: 
       findMembers(queries, spaceId, { AND: [who, mayDecide, { email: { notIn: approval.barredUsers } }] });
     const named = await among(decidersOf(approval, environment));
     // An owner who is barred, or is a service account, leaves a review to others, and the space's admins can decide it.
-    const isForAdmins = isReview(approval) ? named.length === 0 : approval.users.length + approval.groups.length === 0;
+    const isForAdmins = isReview(approval)
+      ? named.length === 0
+      : approval.users.length + approval.groups.length === 0;
     for (const email of isForAdmins ? await among(admins) : named) told.add(email);
   }
   return [...told];
@@ -77,7 +79,11 @@ export async function listInvolved(queries: Queries, spaceId: number, involved: 
 /** The environment's lists leave out a removed user, whose address may since have gone to someone else. */
 function decidersOf(
   approval: Approval,
-  { participants, approverUsers, ownerEmail }: Pick<Environment, 'participants' | 'approverUsers' | 'ownerEmail'>,
+  {
+    participants,
+    approverUsers,
+    ownerEmail,
+  }: Pick<Environment, 'participants' | 'approverUsers' | 'ownerEmail'>,
 ): Prisma.UserWhereInput {
   if (isReview(approval)) return { email: { equals: ownerEmail.toLowerCase(), in: participants } };
   return {

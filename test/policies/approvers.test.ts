@@ -8,7 +8,10 @@ import { codeOf, createGovernedSpace, DURATION, LIMITS } from './setup.ts';
 
 useOpa();
 const mailbox = await startMailbox();
-const { server, provider } = await startServerWithProvider({ mailServer: mailbox.mailServer, concurrency: 2 });
+const { server, provider } = await startServerWithProvider({
+  mailServer: mailbox.mailServer,
+  concurrency: 2,
+});
 const { call, request } = server;
 await call('PUT', '/api/settings/sso', provider.settings);
 
@@ -20,7 +23,10 @@ async function signIn(name: string, groups: string[]) {
   provider.accounts[name] = { email, email_verified: true, groups };
   const { url, ticket } = await call('POST', '/api/accounts/sso/start');
   const answer = { ticket, query: await provider.authorize(url, name) };
-  return { email, ...connectTo(server.url, (await call('POST', '/api/accounts/sso/finish', answer)).access_token) };
+  return {
+    email,
+    ...connectTo(server.url, (await call('POST', '/api/accounts/sso/finish', answer)).access_token),
+  };
 }
 
 const letLapse = (email: string) =>
@@ -48,7 +54,8 @@ async function createPipeline(policy = {}) {
   const token = await spaceTokenOf(maker, space.name, 'service_account=ci&pipeline=previews');
   return {
     ...{ space, maker, token },
-    launch: async (body: object) => server.environmentAt(space.path, (await space.tryLaunch(body, token)).body.id),
+    launch: async (body: object) =>
+      server.environmentAt(space.path, (await space.tryLaunch(body, token)).body.id),
     async expectMailOnlyTo({ email }: { email: string }) {
       await expect.poll(() => mailbox.to(email)).toHaveLength(1);
       expect(await call('GET', `${space.path}/subscriptions/${id}/deliveries`)).toHaveLength(1);
@@ -57,7 +64,9 @@ async function createPipeline(policy = {}) {
 }
 
 test("a pipeline's launch is approved by a group from single sign-on, but not by whoever made its token", async () => {
-  const { space, maker, token, launch, expectMailOnlyTo } = await createPipeline({ forbid_self_approval: true });
+  const { space, maker, token, launch, expectMailOnlyTo } = await createPipeline({
+    forbid_self_approval: true,
+  });
   await addGroup('Leads', space.name, 'Space Viewer');
   await addGroup('staff', space.name, 'Space Member');
   await call('PATCH', '/api/groups/Leads', { add_users: [maker.email] });
@@ -80,11 +89,15 @@ test("a pipeline's launch is approved by a group from single sign-on, but not by
 
 test("the review of a service account's update is mailed to the admins who may approve it", async () => {
   const { space, maker, token, launch, expectMailOnlyTo } = await createPipeline();
-  await call('PUT', `${space.path}/repositories/assets/blueprints/app/policies`, { forbid_self_approval: true });
+  await call('PUT', `${space.path}/repositories/assets/blueprints/app/policies`, {
+    forbid_self_approval: true,
+  });
   const second = await addUser(server, { [space.name]: 'Space Admin' });
   const { id, path, settled } = await launch({ duration: 'PT1H' });
   await settled();
-  await token.environmentAt(space.path, id).operate({ kind: 'update', inputs: { size: 'large' }, review: true });
+  await token
+    .environmentAt(space.path, id)
+    .operate({ kind: 'update', inputs: { size: 'large' }, review: true });
   await expectMailOnlyTo(second);
   for (const user of [token, maker]) expect(await approve(user, path)).toBe('403 self_approval');
   expect(await approve(second, path)).toBe('approved');

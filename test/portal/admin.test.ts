@@ -187,6 +187,7 @@ describe('an admin in a browser', () => {
     const receiver = createServer((_, response) => response.end()).listen(0, '127.0.0.1');
     afterFile(() => void receiver.close());
     await once(receiver, 'listening');
+    await visit('Settings');
     await visit('Allowed targets');
     await confirm('Edit', { 'Target 1': '127.0.0.1' });
     await sees('127.0.0.1');

@@ -99,7 +99,11 @@ export async function findCaller(queries: Queries, tokenHash: string): Promise<C
     WHERE t.hash = ${tokenHash} AND t.expires_at > now() AND (u.space_id IS NULL OR u.space_id = t.space_id)`;
   if (!row) return undefined;
   const { id, spaceId, pipeline, blueprints, hasLapsedClaims } = row;
-  const caller = { ...callerOf(row, spaceId), hasLapsedClaims, token: { id, isForOneSpace: spaceId !== null } };
+  const caller = {
+    ...callerOf(row, spaceId),
+    hasLapsedClaims,
+    token: { id, isForOneSpace: spaceId !== null },
+  };
   if (pipeline === null) return caller;
   const roles = new Map(
     [...caller.roles].map(([space, role]) => [space, role === 'space_admin' ? 'developer' : role] as const),

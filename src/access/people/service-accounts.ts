@@ -99,7 +99,10 @@ export async function recordTokenMaker(queries: Queries, email: string, maker: s
 /** These users, and for each service account among them, the people who can have asked through it. */
 export async function withTokenMakers(queries: Queries, emails: string[]): Promise<string[]> {
   if (!emails.some(isServiceAddress)) return emails;
-  const users = await queries.user.findMany({ where: { email: { in: emails } }, select: { tokenMakers: true } });
+  const users = await queries.user.findMany({
+    where: { email: { in: emails } },
+    select: { tokenMakers: true },
+  });
   return [...new Set([...emails, ...users.flatMap(({ tokenMakers }) => tokenMakers)])];
 }
 

@@ -28,7 +28,9 @@ const approvalSchema = z
     barred_users: z
       .array(z.string())
       .optional()
-      .describe('If self-approval is forbidden: who asked, and who has made a token for a service account that asked. No service account may approve it either.'),
+      .describe(
+        'If self-approval is forbidden: who asked, and who has made a token for a service account that asked. No service account may approve it either.',
+      ),
     status: z.enum(ApprovalStatus),
     requested_at: time,
     decided_by: z.string().nullable(),

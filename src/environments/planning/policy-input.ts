@@ -134,16 +134,15 @@ async function describeBlueprint(
 }
 
 /** With the groups and roles that they have now, which for a queued update is when it starts. */
-async function describeAsker(
-  queries: Queries,
-  space: SpaceRef,
-  asker: Asker,
-): Promise<object> {
+async function describeAsker(queries: Queries, space: SpaceRef, asker: Asker): Promise<object> {
   const { role, groups } = await findAskerRights(queries, space.id, asker);
   return {
     user_email: asker.name,
     groups,
-    roles: { account_roles: [asker.isAdmin ? 'Admin' : 'Member'], space_roles: role ? [SPACE_ROLE[role]] : [] },
+    roles: {
+      account_roles: [asker.isAdmin ? 'Admin' : 'Member'],
+      space_roles: role ? [SPACE_ROLE[role]] : [],
+    },
   };
 }
 

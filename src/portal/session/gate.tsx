@@ -33,7 +33,7 @@ function SignedIn(): ReactNode {
     return (
       <main className="centred">
         <div className="stack">
-          <p>This token is limited to a pipeline's calls, which the portal goes beyond.</p>
+          <p>A limited token works only with the API and the command line. Sign in another way.</p>
           <button className="button" onClick={signOut}>
             Sign out
           </button>

@@ -13,7 +13,7 @@ export function Shell(): ReactNode {
   const access = useAccess();
   const { space, caller, role, inAccount, isAccountAdmin } = access;
   const navigate = useNavigate();
-  const current = useMatch('/spaces/:space/:page/*')?.params.page;
+  const current = useMatch(inAccount ? '/account/:page/*' : '/spaces/:space/:page/*')?.params.page;
   useEffect(() => {
     if (role) rememberSpace(caller.email, space);
   }, [caller.email, role, space]);
@@ -23,8 +23,9 @@ export function Shell(): ReactNode {
   const pages = (inAccount ? ACCOUNT_PAGES : SPACE_PAGES).filter(({ needs }) => !needs || access[needs]);
   const settings = pages.filter(({ tab }) => tab === 'settings');
   const inSettings = settings.some(({ path }) => path === current);
+  const urlOf = (path: string): string => (inAccount ? accountPathTo(path) : pathTo(space, path));
   const linkTo = ({ title, path }: Page): ReactNode => (
-    <NavLink key={path} to={inAccount ? accountPathTo(path) : pathTo(space, path)}>
+    <NavLink key={path} to={urlOf(path)}>
       {title}
     </NavLink>
   );
@@ -54,7 +55,7 @@ export function Shell(): ReactNode {
         <nav aria-label="Pages">
           {pages.filter(({ tab }) => tab === undefined).map(linkTo)}
           {settings[0] && (
-            <Link to={pathTo(space, settings[0].path)} aria-current={inSettings || undefined}>
+            <Link to={urlOf(settings[0].path)} aria-current={inSettings || undefined}>
               Settings
             </Link>
           )}
