@@ -3,15 +3,17 @@ import { join } from 'node:path';
 import { tokenUserAt } from '../blueprint/remote-url.ts';
 import { Refusal } from '../problem.ts';
 import type { CredentialSecret } from '../protocol/credentials.ts';
+import { awsVariables } from './aws-variables.ts';
 
 /** The variables by which tools find a grain's credentials, later over earlier. Files go under `directory`. */
 export async function credentialVariables(
   credentials: CredentialSecret[],
   directory: string,
+  inherited: Record<string, string>,
 ): Promise<Record<string, string>> {
   const sets = await Promise.all(
     credentials.map((credential, index) =>
-      variablesOf(credential, join(directory, `credential-${String(index + 1)}`)),
+      variablesOf(credential, join(directory, `credential-${String(index + 1)}`), inherited),
     ),
   );
   const variables = Object.fromEntries(sets.flatMap((set) => Object.entries(set)));
@@ -55,22 +57,14 @@ async function gitVariables(
   return variables;
 }
 
-async function variablesOf(credential: CredentialSecret, folder: string): Promise<Record<string, string>> {
+async function variablesOf(credential: CredentialSecret, folder: string, inherited: Record<string, string>): Promise<Record<string, string>> {
   switch (credential.type) {
     case 'ssh':
     case 'vault':
     case 'sourceControl':
       return {};
     case 'aws':
-      return {
-        AWS_ACCESS_KEY_ID: credential.accessKeyId,
-        AWS_SECRET_ACCESS_KEY: credential.secretAccessKey,
-        ...(credential.sessionToken !== undefined && { AWS_SESSION_TOKEN: credential.sessionToken }),
-        ...(credential.region !== undefined && {
-          AWS_REGION: credential.region,
-          AWS_DEFAULT_REGION: credential.region,
-        }),
-      };
+      return awsVariables(credential, folder, inherited);
     case 'azure':
       return {
         // Terraform reads ARM_*, the SDKs read AZURE_*, and Ansible's collection has two names of its own.

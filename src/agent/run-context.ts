@@ -32,7 +32,7 @@ export async function buildRun(
   const tags = new Map(assignment.tags);
   const variables = {
     ...(await tagVariables(tags, workspace.scratch)),
-    ...(await credentialVariables(credentials, workspace.scratch)),
+    ...(await credentialVariables(credentials, workspace.scratch, workspace.env)),
   };
   for (const { name, source } of assignment.spec.directories) {
     const { root, path } = await workspace.checkout(source);

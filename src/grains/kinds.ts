@@ -1,5 +1,6 @@
 import { ansible } from './ansible/index.ts';
 import { blueprint } from './blueprint/index.ts';
+import { cloudformation } from './cloudformation/index.ts';
 import type { GrainKind, Kind, NestingKind } from './sdk/kind.ts';
 import { shell } from './shell/index.ts';
 import { opentofu, terraform } from './terraform/index.ts';
@@ -8,6 +9,7 @@ import { terragrunt } from './terragrunt/index.ts';
 export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['ansible', ansible],
   ['blueprint', blueprint],
+  ['cloudformation', cloudformation],
   ['shell', shell],
   ['terraform', terraform],
   ['opentofu', opentofu],

@@ -9,7 +9,8 @@ export interface SshLogin {
 /** What a credential holds. These shapes are stored data: a change needs a migration. */
 export type CredentialSecret =
   | ({ type: 'ssh' } & SshLogin)
-  | { type: 'aws'; accessKeyId: string; secretAccessKey: string; sessionToken?: string; region?: string }
+  /** It has keys, a role, or both. */
+  | { type: 'aws'; accessKeyId?: string; secretAccessKey?: string; sessionToken?: string; region?: string; roleArn?: string; externalId?: string }
   | { type: 'azure'; subscriptionId: string; tenantId: string; clientId: string; clientSecret: string }
   | { type: 'generic'; env: Record<string, string>; files: Record<string, string> }
   | { type: 'kubernetes'; kubeconfig: string }
@@ -25,7 +26,7 @@ export function credentialTexts(secret: CredentialSecret): string[] {
     case 'ssh':
       return [secret.privateKey, secret.passphrase ?? ''];
     case 'aws':
-      return [secret.secretAccessKey, secret.sessionToken ?? ''];
+      return [secret.secretAccessKey ?? '', secret.sessionToken ?? ''];
     case 'azure':
       return [secret.clientSecret];
     case 'generic':

@@ -20,6 +20,8 @@ export const credentialData = z
     secret: word.describe('aws: the secret access key. azure: the client secret.'),
     token: word.describe('aws: a session token. sourceControl: the access token.'),
     region: word.describe('aws'),
+    role_arn: word.describe("aws: a role to assume, with the keys or else with the agent's identity."),
+    external_id: word.describe("aws: what the role's trust policy asks for, if anything."),
     tenant_id: word.describe('azure'),
     subscription_id: word.describe('azure; cloud_identifier when left out.'),
     client_id: word.describe('azure; the same as key.'),
@@ -37,7 +39,8 @@ const [optionalWord, entries] = [word.nullable(), z.record(variable, text(2 ** 2
 
 export const credentialDataPatch = z
   .object({
-    ...{ private_key, password, kubeconfig, key: word, secret: word },
+    ...{ private_key, password, kubeconfig, key: optionalWord, secret: optionalWord },
+    ...{ role_arn: optionalWord, external_id: optionalWord },
     ...{ tenant_id: word, subscription_id: word, client_id: word, client_secret: word },
     ...{ username: username.nullable(), passphrase: passphrase.nullable() },
     ...{ vault_id: optionalWord, token: optionalWord, region: optionalWord, env: entries, files: entries },
@@ -48,6 +51,7 @@ export const credentialDataPatch = z
 export const credentialDetails = z
   .object({
     ...{ username: z.string(), vault_id: z.string(), region: z.string() },
+    ...{ role_arn: z.string(), external_id: z.string() },
     key: z.string().describe('aws: the access key id.'),
     ...{ tenant_id: z.string(), subscription_id: z.string(), client_id: z.string() },
     has_passphrase: z.boolean().describe('ssh'),
@@ -63,7 +67,7 @@ export function presentDetails(secret: CredentialSecret): z.infer<typeof credent
   return {
     ...{ username, vault_id, region, key, tenant_id, subscription_id, client_id },
     ...(secret.type === 'ssh' && { has_passphrase: Boolean(secret.passphrase) }),
-    ...(secret.type === 'aws' && { has_token: Boolean(secret.sessionToken) }),
+    ...(secret.type === 'aws' && { has_token: Boolean(secret.sessionToken), role_arn: secret.roleArn, external_id: secret.externalId }),
     ...(secret.type === 'generic' && {
       env_names: Object.keys(secret.env),
       file_names: Object.keys(secret.files),
@@ -110,6 +114,8 @@ function dataOf(secret: CredentialSecret): Data {
         secret: secret.secretAccessKey,
         token: secret.sessionToken,
         region: secret.region,
+        role_arn: secret.roleArn,
+        external_id: secret.externalId,
       };
     case 'azure':
       return {
@@ -129,7 +135,7 @@ function dataOf(secret: CredentialSecret): Data {
 
 const FIELDS_BY_TYPE: Record<string, string> = {
   ssh: 'private_key, and optionally username and passphrase',
-  aws: 'key (the access key id) and secret (the secret access key), and optionally token and region',
+  aws: 'key (the access key id) and secret (the secret access key), or role_arn, or all three, and optionally token, external_id and region',
   azure: 'tenant_id, subscription_id, client_id and client_secret',
   kubernetes: 'kubeconfig, which is the text of the file',
   vault: 'password, and optionally vault_id',
@@ -158,10 +164,15 @@ export function readSecret(type: string, data: Data, identifier?: string): Crede
         throw invalid('vault_id', 'credential_data.vault_id must hold no space, "@", "," or ";".');
       return { type: 'vault', password: need('password', data.password?.trim()), vaultId: data.vault_id };
     case 'aws':
+      checkRole(data);
       return {
         type: 'aws',
-        accessKeyId: need('key', data.key),
-        secretAccessKey: need('secret', data.secret),
+        ...([!data.role_arn, data.key, data.secret, data.token].some(Boolean) && {
+          accessKeyId: need('key', data.key),
+          secretAccessKey: need('secret', data.secret),
+        }),
+        ...(data.role_arn && { roleArn: data.role_arn }),
+        ...(data.external_id && { externalId: data.external_id }),
         sessionToken: data.token,
         region: data.region,
       };
@@ -199,6 +210,20 @@ export function readSecret(type: string, data: Data, identifier?: string): Crede
         hint: 'Use ssh, vault, aws, azure, kubernetes or sourceControl, or generic to set any variables and files.',
       });
   }
+}
+
+/** With a role, each field becomes a line of an AWS profile. */
+function checkRole(data: Data): void {
+  if (!data.role_arn) {
+    if (data.external_id) throw invalid('role_arn', 'credential_data.external_id needs credential_data.role_arn.');
+    return;
+  }
+  if (!/^arn:aws[a-z-]*:iam::\d{12}:role\/\S+$/.test(data.role_arn)) {
+    const hint = 'Write it as arn:aws:iam::123456789012:role/NAME.';
+    throw invalid('role_arn', 'credential_data.role_arn is not the ARN of a role.', hint);
+  }
+  const spaced = (['key', 'secret', 'token', 'external_id'] as const).find((field) => /\s/.test(data[field] ?? ''));
+  if (spaced) throw invalid(spaced, `credential_data.${spaced} must hold no space or line break.`);
 }
 
 function checkKeyForm(key: string): string {

@@ -15,7 +15,7 @@ type Part = { label: string; optional?: true } & (
       kind: 'password' | 'key';
       name: keyof Schemas['CredentialDataInput'];
       about?: string;
-      isSet?: 'has_passphrase' | 'has_token';
+      isSet?: 'has_passphrase' | 'has_token' | 'key';
     }
   | { kind: 'rows'; name: 'env' | 'files'; names: 'env_names' | 'file_names'; about: string }
 );
@@ -44,9 +44,11 @@ export const CREDENTIAL_TYPES: Partial<Record<string, { title: string; parts: Pa
   aws: {
     title: 'AWS',
     parts: [
-      { name: 'key', label: 'Access key id' },
-      { name: 'secret', label: 'Secret access key', kind: 'password' },
+      { name: 'key', label: 'Access key id', optional: true },
+      { name: 'secret', label: 'Secret access key', kind: 'password', optional: true, isSet: 'key' },
       { name: 'token', label: 'Session token', kind: 'password', optional: true, isSet: 'has_token' },
+      { name: 'role_arn', label: 'Role to assume (ARN)', optional: true },
+      { name: 'external_id', label: 'External id', optional: true },
       { name: 'region', label: 'Region', optional: true },
     ],
   },
@@ -118,7 +120,7 @@ function PartField({ part, stored }: { part: Part; stored?: Details }): ReactNod
   if (part.kind === undefined)
     return <TextField {...field} note={note} required={!part.optional} defaultValue={stored?.[part.name]} />;
 
-  const isStored = stored !== undefined && (!part.isSet || stored[part.isSet]);
+  const isStored = stored !== undefined && (!part.isSet || Boolean(stored[part.isSet]));
   const [hint, required] = [isStored && KEEP, !part.optional && !stored];
   if (part.kind === 'key')
     return (

@@ -1,0 +1,16 @@
+import type { Source } from '../../blueprint/source.ts';
+
+export interface CloudFormationJob {
+  env: Record<string, string>;
+  /** Absent for a teardown, which goes by the grain's record alone. */
+  stack?: StackJob;
+}
+
+export interface StackJob {
+  template: { source: Source } | { url: string };
+  /** Absent, the credential's region holds. */
+  region?: string;
+  namePrefix: string;
+  parameters: [name: string, value: string][];
+  storage?: { bucket: string; region?: string; keyPrefix: string };
+}
