@@ -3,6 +3,7 @@ import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
 import { GIT_LFS } from './setup/git-lfs.js';
 import { KUBERNETES } from './setup/kubernetes.js';
+import { MOTO } from './setup/moto.js';
 import { OPA } from './setup/opa.js';
 import { ensureBuild } from './setup/outputs.js';
 import { POSTGRES_CLIENT } from './setup/postgres.js';
@@ -25,6 +26,7 @@ const tools = [
   POSTGRES_CLIENT,
   GIT_LFS,
   OPA,
+  MOTO,
   SUDO,
   ANSIBLE_WITH_PARAMIKO,
   KUBERNETES,

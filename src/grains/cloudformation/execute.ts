@@ -37,8 +37,8 @@ export async function execute({ env, stack: job }: CloudFormationJob, run: Run):
 /** A stack keeps its name. It changes its region only if nothing would be lost. */
 async function locate(region: string, job: StackJob, run: Run, ask: Ask): Promise<Deployment> {
   const record = recordOf(run);
-  if (record?.id !== undefined && record.region === region) return record;
-  if (record && (record.id !== undefined || record.region !== region)) {
+  if (record?.region === region) return record;
+  if (record) {
     const { outcome } = await ask({ action: 'leave_region', stack: record, isDryRun: Boolean(run.dryRun) });
     if (outcome.error) throw new Refusal('conflict', outcome.error);
   }

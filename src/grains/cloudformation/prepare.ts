@@ -98,8 +98,12 @@ function prepareStorage(
 }
 
 /** Null leaves the template's default. A list is written as CloudFormation's list types take it. */
-function parameterOf({ name, value }: RenderedEntry): StackJob['parameters'] {
+function parameterOf({ name, value, fromMember }: RenderedEntry): StackJob['parameters'] {
   const data = jsonOf(value);
+  if (fromMember && /\{\{\s*resolve:/i.test(asText(data))) {
+    const message = `"${name}" holds text from a Space Member and a dynamic reference, which could read any of the account's secrets.`;
+    throw new Refusal('invalid', { code: 'unsafe_value', message, hint: MEMBER_HINT, path: 'inputs' });
+  }
   if (data === null) return [];
   if (!Array.isArray(data)) return [[name, asText(data)]];
   const items = data.map((item) => asText(item));
