@@ -58,13 +58,18 @@ function findSource(env: Settings): { link: Settings; source?: Settings } {
     return { link, source };
   }
   if (env.AWS_WEB_IDENTITY_TOKEN_FILE)
-    return { link, source: { role_arn: env.AWS_ROLE_ARN, web_identity_token_file: env.AWS_WEB_IDENTITY_TOKEN_FILE } };
+    return {
+      link,
+      source: { role_arn: env.AWS_ROLE_ARN, web_identity_token_file: env.AWS_WEB_IDENTITY_TOKEN_FILE },
+    };
   if (env.AWS_CONTAINER_CREDENTIALS_FULL_URI ?? env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI)
     return { link: { credential_source: 'EcsContainer' } };
-  if (env.AWS_EC2_METADATA_DISABLED === 'false') return { link: { credential_source: 'Ec2InstanceMetadata' } };
+  if (env.AWS_EC2_METADATA_DISABLED === 'false')
+    return { link: { credential_source: 'Ec2InstanceMetadata' } };
   throw new Refusal('invalid', {
     code: 'aws_credentials_missing',
-    message: 'An AWS credential has a role and no keys, and the agent gives its runs no identity to assume it with.',
+    message:
+      'An AWS credential has a role and no keys, and the agent gives its runs no identity to assume it with.',
     hint: "Add a key and a secret to the credential, or name the agent's AWS variables in GRAINYARD_PASS_ENV.",
   });
 }

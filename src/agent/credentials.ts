@@ -57,7 +57,11 @@ async function gitVariables(
   return variables;
 }
 
-async function variablesOf(credential: CredentialSecret, folder: string, inherited: Record<string, string>): Promise<Record<string, string>> {
+async function variablesOf(
+  credential: CredentialSecret,
+  folder: string,
+  inherited: Record<string, string>,
+): Promise<Record<string, string>> {
   switch (credential.type) {
     case 'ssh':
     case 'vault':

@@ -10,7 +10,15 @@ export interface SshLogin {
 export type CredentialSecret =
   | ({ type: 'ssh' } & SshLogin)
   /** It has keys, a role, or both. */
-  | { type: 'aws'; accessKeyId?: string; secretAccessKey?: string; sessionToken?: string; region?: string; roleArn?: string; externalId?: string }
+  | {
+      type: 'aws';
+      accessKeyId?: string;
+      secretAccessKey?: string;
+      sessionToken?: string;
+      region?: string;
+      roleArn?: string;
+      externalId?: string;
+    }
   | { type: 'azure'; subscriptionId: string; tenantId: string; clientId: string; clientSecret: string }
   | { type: 'generic'; env: Record<string, string>; files: Record<string, string> }
   | { type: 'kubernetes'; kubeconfig: string }

@@ -28,15 +28,23 @@ test('after kill -9 in mid-creation a stack can be ended, or reconciled, preview
       grains: { note: { kind: 'cloudformation', spec } },
     }),
   });
-  const credential = { name: 'aws', cloud_type: 'aws', credential_data: { key: 'dummy', secret: 'dummy-secret' } };
+  const credential = {
+    name: 'aws',
+    cloud_type: 'aws',
+    credential_data: { key: 'dummy', secret: 'dummy-secret' },
+  };
   await server.call('POST', `${space.path}/settings/credentialstore`, credential);
 
-  const [kept, ended] = [await space.launch('app', { word: 'slow 1' }), await space.launch('app', { word: 'slow 2' })];
+  const [kept, ended] = [
+    await space.launch('app', { word: 'slow 1' }),
+    await space.launch('app', { word: 'slow 2' }),
+  ];
   const statuses = async () => (await moto.stacks('')).map(({ StackStatus }) => StackStatus);
   await expect.poll(statuses).toEqual(['CREATE_IN_PROGRESS', 'CREATE_IN_PROGRESS']);
   await server.kill();
   await server.start();
-  for (const environment of [kept, ended]) expect((await environment.settled()).computed_status).toBe('Active With Error');
+  for (const environment of [kept, ended])
+    expect((await environment.settled()).computed_status).toBe('Active With Error');
 
   const [end, reconcile] = await Promise.all([ended.end(), kept.operate({ kind: 'reconcile' })]);
   expect([end.computed_status, reconcile.status]).toEqual(['Ended', 'succeeded']);

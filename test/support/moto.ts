@@ -47,7 +47,11 @@ export async function startMoto() {
     child.then(({ stderr }) => Promise.reject(new Error(stderr))),
   ]);
   const endpoint = `http://127.0.0.1:${port.trim()}`;
-  const settings = { endpoint, region: REGION, credentials: { accessKeyId: 'dummy', secretAccessKey: 'dummy' } };
+  const settings = {
+    endpoint,
+    region: REGION,
+    credentials: { accessKeyId: 'dummy', secretAccessKey: 'dummy' },
+  };
   const cloudFormation = new CloudFormation({ ...settings, defaultsMode: 'standard' });
 
   async function ssm(action: string, body: object) {
@@ -70,6 +74,7 @@ export async function startMoto() {
       return Stacks.filter(({ StackName }) => StackName?.includes(text));
     },
     readNote: async (Name: string) => (await ssm('GetParameter', { Name })).Parameter?.Value,
-    editNote: (Name: string, Value: string) => ssm('PutParameter', { Name, Value, Type: 'String', Overwrite: true }),
+    editNote: (Name: string, Value: string) =>
+      ssm('PutParameter', { Name, Value, Type: 'String', Overwrite: true }),
   };
 }

@@ -1,10 +1,10 @@
 """Serves moto on loopback, prints the port, and stands in for what moto's CloudFormation lacks.
 
-Moto executes a change set at once and forgets its outputs, parameters and tags. It has no failures, rollbacks,
-cancelling or drift detection. Here a stack's parameter `Word` decides how an operation goes:
+Moto executes a change set at once and forgets its outputs, parameters and tags. It has no failures,
+rollbacks, cancelling or drift detection. Here a stack's parameter `Word` decides how an operation goes:
 
 - `broken` fails, and is rolled back.
-- A word that starts with `slow` stays in progress the first time, until SignalResource is called for the stack.
+- A word that starts with `slow` stays in progress the first time, until the stack gets SignalResource.
 
 Drift is found by comparing each SSM parameter's value with the one that its stack gave it.
 """
@@ -33,7 +33,11 @@ def set_status(stack: Stack, status: str) -> None:
 def add_resource_event(stack: Stack, name: str, status: str, reason: str | None = None) -> None:
     stack._add_stack_event(status, reason)
     event = stack.events[-1]
-    event.logical_resource_id, event.physical_resource_id, event.resource_type = name, "", "AWS::SSM::Parameter"
+    event.logical_resource_id, event.physical_resource_id, event.resource_type = (
+        name,
+        "",
+        "AWS::SSM::Parameter",
+    )
 
 
 def find_drift(stack: Stack) -> dict[str, Parameter]:
@@ -61,14 +65,21 @@ def create_change_set(self: CloudFormationResponse) -> ActionResult:
     return result
 
 
-def execute_change_set(self: CloudFormationBackend, change_set_name: str, stack_name: str | None = None) -> None:
+def execute_change_set(
+    self: CloudFormationBackend, change_set_name: str, stack_name: str | None = None
+) -> None:
     change_set = self.change_sets[change_set_name]
     stack, word = change_set.stack, change_set.parameters.get("Word", "")
     set_status(stack, f"{change_set.change_set_type}_IN_PROGRESS")
     if word == "broken":
-        add_resource_event(stack, "Note", "CREATE_FAILED", "User is not authorized to perform: ssm:PutParameter")
+        add_resource_event(
+            stack, "Note", "CREATE_FAILED", "User is not authorized to perform: ssm:PutParameter"
+        )
         add_resource_event(stack, "Other", "CREATE_FAILED", "Resource creation cancelled")
-        set_status(stack, "ROLLBACK_COMPLETE" if change_set.change_set_type == "CREATE" else "UPDATE_ROLLBACK_COMPLETE")
+        set_status(
+            stack,
+            "ROLLBACK_COMPLETE" if change_set.change_set_type == "CREATE" else "UPDATE_ROLLBACK_COMPLETE",
+        )
     elif word.startswith("slow") and word not in slow_words:
         slow_words.add(word)
         held[stack.stack_id] = change_set

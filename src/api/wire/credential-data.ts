@@ -67,7 +67,11 @@ export function presentDetails(secret: CredentialSecret): z.infer<typeof credent
   return {
     ...{ username, vault_id, region, key, tenant_id, subscription_id, client_id },
     ...(secret.type === 'ssh' && { has_passphrase: Boolean(secret.passphrase) }),
-    ...(secret.type === 'aws' && { has_token: Boolean(secret.sessionToken), role_arn: secret.roleArn, external_id: secret.externalId }),
+    ...(secret.type === 'aws' && {
+      has_token: Boolean(secret.sessionToken),
+      role_arn: secret.roleArn,
+      external_id: secret.externalId,
+    }),
     ...(secret.type === 'generic' && {
       env_names: Object.keys(secret.env),
       file_names: Object.keys(secret.files),
@@ -215,14 +219,17 @@ export function readSecret(type: string, data: Data, identifier?: string): Crede
 /** With a role, each field becomes a line of an AWS profile. */
 function checkRole(data: Data): void {
   if (!data.role_arn) {
-    if (data.external_id) throw invalid('role_arn', 'credential_data.external_id needs credential_data.role_arn.');
+    if (data.external_id)
+      throw invalid('role_arn', 'credential_data.external_id needs credential_data.role_arn.');
     return;
   }
   if (!/^arn:aws[a-z-]*:iam::\d{12}:role\/\S+$/.test(data.role_arn)) {
     const hint = 'Write it as arn:aws:iam::123456789012:role/NAME.';
     throw invalid('role_arn', 'credential_data.role_arn is not the ARN of a role.', hint);
   }
-  const spaced = (['key', 'secret', 'token', 'external_id'] as const).find((field) => /\s/.test(data[field] ?? ''));
+  const spaced = (['key', 'secret', 'token', 'external_id'] as const).find((field) =>
+    /\s/.test(data[field] ?? ''),
+  );
   if (spaced) throw invalid(spaced, `credential_data.${spaced} must hold no space or line break.`);
 }
 

@@ -35,7 +35,12 @@ export async function* discover(files: CommitFiles): AsyncGenerator<Asset> {
 /** CloudFormation takes every parameter as text, and checks it against its type. */
 function inputOf({ name, description, default: value, isNoEcho }: TemplateParameter): AssetInput {
   const sensitive = isNoEcho || looksSecret(name) || findSecrets(value ?? '', false).length > 0;
-  const input = { name, type: 'string' as const, ...(description !== undefined && { description }), sensitive };
+  const input = {
+    name,
+    type: 'string' as const,
+    ...(description !== undefined && { description }),
+    sensitive,
+  };
   if (value === undefined) return { ...input, fallback: 'required' };
   return { ...input, fallback: sensitive ? 'unset' : { default: value } };
 }

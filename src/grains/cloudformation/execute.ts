@@ -16,7 +16,7 @@ export async function execute({ env, stack: job }: CloudFormationJob, run: Run):
   const ask: Ask = (request) => runTool(run, env, request);
   if (!job) return destroy(run, ask);
 
-  const { tags, warnings } = stackTags(run.tags);
+  const { tags, warnings } = stackTags(job.isTagged ? run.tags : new Map());
   let stack: Deployment;
   let definition: Definition;
   try {
@@ -40,7 +40,7 @@ async function locate(region: string, job: StackJob, run: Run, ask: Ask): Promis
   if (record?.region === region) return record;
   if (record) {
     const { outcome } = await ask({ action: 'leave_region', stack: record, isDryRun: Boolean(run.dryRun) });
-    if (outcome.error) throw new Refusal('conflict', outcome.error);
+    if (outcome.error && record.id !== undefined) throw new Refusal('conflict', outcome.error);
   }
   return { region, name: nameStack(job.namePrefix, run), uploads: record?.uploads ?? [] };
 }
@@ -53,7 +53,11 @@ async function readTemplate(
   if ('url' in template) return { template: { TemplateURL: template.url }, uploads: [] };
   const { secretNames, ...packaged } = await packageTemplate(
     await run.checkout(template.source),
-    storage && { ...storage, region: storage.region ?? region, keyPrefix: posix.join(storage.keyPrefix, name) },
+    storage && {
+      ...storage,
+      region: storage.region ?? region,
+      keyPrefix: posix.join(storage.keyPrefix, name),
+    },
   );
   const secrets = parameters.filter(([key]) => secretNames.includes(key)).map(([, value]) => value);
   if (secrets.length > 0) await run.addSecrets(secrets);
@@ -79,7 +83,13 @@ async function deploy(before: Deployment, definition: Definition, run: Run, ask:
 
 async function destroy(run: Run, ask: Ask): Promise<Outcome> {
   const stack = recordOf(run);
-  if (stack) return (await ask({ action: 'destroy', stack, isDryRun: Boolean(run.dryRun) })).outcome;
-  run.say('No stack was created, so there is nothing to delete.');
-  return { outputs: {}, warnings: [] };
+  if (!stack) {
+    run.say('No stack was created, so there is nothing to delete.');
+    return { outputs: {}, warnings: [] };
+  }
+  const { outcome } = await ask({ action: 'destroy', stack, isDryRun: Boolean(run.dryRun) });
+  if (!outcome.error || stack.id !== undefined) return outcome;
+  // What kept the deploy from reaching AWS, such as a wrong key, must not keep the environment from ending.
+  const message = `No resource was created, and AWS could not be asked for an empty stack ${stack.name}. ${outcome.error.message}`;
+  return { outputs: {}, warnings: [{ code: 'stack_not_checked', message }] };
 }

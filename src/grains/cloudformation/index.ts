@@ -5,11 +5,13 @@ import type { CloudFormationJob } from './job.ts';
 import { prepare } from './prepare.ts';
 import { STOP } from './run-tool.ts';
 import { isInS3 } from './s3-source.ts';
-import { type CloudFormationSpec, specSchema } from './spec.ts';
+import { type CloudFormationSpec, review, specSchema } from './spec.ts';
 
 export const cloudformation: GrainKind<CloudFormationSpec, CloudFormationJob> = {
   schema: specSchema,
-  yaml11Keys: [],
+  yaml11Keys: ['auto-tag'],
+  readsTags: true,
+  review,
   laterPaths: [],
   sources: ({ source }, phase) => (phase === 'destroy' || isInS3(source) ? [] : [source]),
   prepare,

@@ -11,6 +11,7 @@ export interface StackJob {
   /** Absent, the credential's region holds. */
   region?: string;
   namePrefix: string;
+  isTagged: boolean;
   parameters: [name: string, value: string][];
   storage?: { bucket: string; region?: string; keyPrefix: string };
 }

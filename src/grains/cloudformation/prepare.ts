@@ -3,6 +3,7 @@ import { jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import { asText } from '../../json-text.ts';
 import { Refusal } from '../../problem.ts';
+import { prepareAutoTag } from '../sdk/auto-tag.ts';
 import { envVarsOf } from '../sdk/env-vars.ts';
 import type { Phase, Prepared } from '../sdk/kind.ts';
 import type { CloudFormationJob, StackJob } from './job.ts';
@@ -34,6 +35,7 @@ export function prepare(
     template: prepareTemplate(spec.source, render),
     region: prepareRegion(spec.region, render),
     namePrefix: preparePrefix(spec['stack-name-prefix'] ?? '', render),
+    isTagged: prepareAutoTag(spec.tags, render) !== undefined,
     parameters: inputs.flatMap(parameterOf),
     storage: storage && prepareStorage(storage, render),
   };

@@ -36,5 +36,7 @@ export function nameStack(prefix: string, run: Pick<Run, 'environmentId' | 'stat
 }
 
 export function without<Item extends StoredTemplate>(items: Item[], others: StoredTemplate[]): Item[] {
-  return items.filter(({ bucket, key }) => !others.some((other) => other.bucket === bucket && other.key === key));
+  return items.filter(
+    ({ bucket, key }) => !others.some((other) => other.bucket === bucket && other.key === key),
+  );
 }

@@ -25,7 +25,5 @@ export function stackTags(tags: ReadonlyMap<string, string>): {
 }
 
 function fit(text: string, length: number): string {
-  return text
-    .slice(0, length)
-    .replace(/[^\p{L}\p{N} _.:/=+@-]/gu, '_');
+  return text.slice(0, length).replace(/[^\p{L}\p{N} _.:/=+@-]/gu, '_');
 }

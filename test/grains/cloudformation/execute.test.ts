@@ -18,7 +18,10 @@ function createGrain(files = { 'stack.yaml': TEMPLATE }, spec: object = {}) {
   const grain = { deployment: undefined as unknown, name: nameStack('grainyard', identity), start, run };
 
   /** Without a word, it is a teardown. */
-  async function start(word?: string, { credentials = [KEYS], dryRun, signal, env, ...more }: Record<string, never> = {}) {
+  async function start(
+    word?: string,
+    { credentials = [KEYS], dryRun, signal, env, ...more }: Record<string, never> = {},
+  ) {
     const phase = word === undefined ? 'destroy' : 'deploy';
     const { job } = prepareGrain({ inputs: { Word: word }, ...spec, ...more }, {}, phase);
     const { workspace, log } = await createWorkspace({ files, signal, env: { ...env, ...moto.env } });
@@ -51,7 +54,10 @@ test('a failed creation gives its reason and is made anew, and a cancel stops an
   });
 
   const created = await grain.run('one');
-  expect(created).toMatchObject({ outputs: { Said: 'one' }, changes: [{ target: 'Note', summary: 'create' }] });
+  expect(created).toMatchObject({
+    outputs: { Said: 'one' },
+    changes: [{ target: 'Note', summary: 'create' }],
+  });
   expect(created.log).toMatch(/made anew[^]*CREATE_COMPLETE +AWS::SSM::Parameter +Note/);
   expect(await moto.stacks(grain.name)).toMatchObject([{ Tags: [{ Key: 'owner', Value: 'web team' }] }]);
 
@@ -72,14 +78,24 @@ test('a failed creation gives its reason and is made anew, and a cancel stops an
 test('a creation that goes on after its machine died is waited for', async () => {
   const grain = createGrain();
   const { Id, StackId } = await moto.cloudFormation.createChangeSet({
-    ...{ StackName: grain.name, ChangeSetName: 'grainyard-1', ChangeSetType: 'CREATE', TemplateBody: TEMPLATE },
+    ...{
+      StackName: grain.name,
+      ChangeSetName: 'grainyard-1',
+      ChangeSetType: 'CREATE',
+      TemplateBody: TEMPLATE,
+    },
     Parameters: [{ ParameterKey: 'Word', ParameterValue: 'slow creation' }],
   });
   await moto.cloudFormation.executeChangeSet({ ChangeSetName: Id });
   grain.deployment = { region: REGION, name: grain.name, id: StackId, uploads: [] };
   const { done, log } = await grain.start('slow creation');
   await expect.poll(log).toContain('Waiting');
-  await moto.cloudFormation.signalResource({ StackName: StackId, LogicalResourceId: 'Note', UniqueId: '1', Status: 'SUCCESS' });
+  await moto.cloudFormation.signalResource({
+    StackName: StackId,
+    LogicalResourceId: 'Note',
+    UniqueId: '1',
+    Status: 'SUCCESS',
+  });
   expect(await done).toMatchObject({ outputs: { Said: 'slow creation' }, warnings: [] });
   expect(await moto.stacks(grain.name)).toMatchObject([{ StackId }]);
 });
@@ -108,7 +124,8 @@ test("a role deploys to its own account, and teardown insists on the stack's acc
 
 test('large and nested templates go through the bucket, and teardown removes them', async () => {
   await moto.s3.createBucket({ Bucket: 'templates' });
-  const keys = async () => (await moto.s3.listObjectsV2({ Bucket: 'templates' })).Contents?.map(({ Key }) => Key);
+  const keys = async () =>
+    (await moto.s3.listObjectsV2({ Bucket: 'templates' })).Contents?.map(({ Key }) => Key);
   const parent = `# ${'long '.repeat(11_000)}
 Parameters: { Word: { Type: String } }
 Resources:
@@ -118,10 +135,11 @@ Resources:
 `;
   const grain = createGrain(
     { 'stack.yaml': parent, 'parts/child.yaml': TEMPLATE },
-    { 'template-storage': { 'bucket-name': 'templates', 'key-prefix': 'lab/' } },
+    { 'template-storage': { 'bucket-name': 'templates', 'key-prefix': 'lab/' }, tags: { 'auto-tag': false } },
   );
   const { error, resources } = await grain.run('deep');
   expect([error, resources?.map(({ name }) => name)]).toEqual([undefined, ['Child', 'Child/Note']]);
+  expect((await moto.stacks(grain.name)).flatMap(({ Tags = [] }) => Tags)).toEqual([]);
   expect(await keys()).toEqual(Array(2).fill(expect.stringContaining(`lab/${grain.name}/`)));
   expect((await grain.run()).warnings).toEqual([]);
   expect([await keys(), await moto.stacks(grain.name)]).toEqual([undefined, []]);
@@ -138,10 +156,16 @@ test('a preview of a new stack from a URL in S3 leaves nothing', async () => {
   expect([await moto.stacks(grain.name), grain.deployment]).toEqual([[], undefined]);
 });
 
-test("the keys in the agent's home are not used", async () => {
+test("the keys in the agent's home are not used, and the grain can still end", async () => {
   const home = await temporaryFolder();
   await mkdir(join(home, '.aws'));
-  await writeFile(join(home, '.aws/credentials'), '[default]\naws_access_key_id=dummy\naws_secret_access_key=dummy\n');
-  const { error } = await createGrain().run('one', { credentials: [], env: { HOME: home } });
+  await writeFile(
+    join(home, '.aws/credentials'),
+    '[default]\naws_access_key_id=dummy\naws_secret_access_key=dummy\n',
+  );
+  const grain = createGrain();
+  const { error } = await grain.run('one', { credentials: [], env: { HOME: home } });
   expect(error?.code).toBe('aws_credentials_missing');
+  const ended = await grain.run(undefined, { credentials: [] });
+  expect([ended.error, ended.warnings[0]?.code]).toEqual([undefined, 'stack_not_checked']);
 });

@@ -48,14 +48,18 @@ test('inputs become text, a URL in S3 is not pinned, and only settings of the SD
 
 test('every grain of every environment has a valid name of its own', () => {
   const names = ['e1', 'e2'].flatMap((environmentId) =>
-    ['a b', 'a/b', 'é'.repeat(200)].map((stateName) => nameStack('p'.repeat(60), { environmentId, stateName })),
+    ['a b', 'a/b', 'é'.repeat(200)].map((stateName) =>
+      nameStack('p'.repeat(60), { environmentId, stateName }),
+    ),
   );
   expect(new Set(names).size).toBe(6);
   for (const name of names) expect(name).toMatch(/^[a-z][a-z\d-]{0,119}$/);
 });
 
 test("tags are fitted to AWS's rules", () => {
-  const { tags, warnings } = stackTags(new Map(Object.entries({ a: 'x (1)', 'aws:b': 'x', c: '', d: 'é@x' })));
+  const { tags, warnings } = stackTags(
+    new Map(Object.entries({ a: 'x (1)', 'aws:b': 'x', c: '', d: 'é@x' })),
+  );
   expect(Object.fromEntries(tags)).toEqual({ a: 'x _1_', d: 'é@x' });
   expect(warnings).toMatchObject([{ message: expect.stringContaining('"a", "aws:b".') }]);
 });
@@ -77,7 +81,11 @@ test('a template reads the same in UTF-16 with CRLF, and names its secret parame
 
 test('a template that CloudFormation could not take is refused', async () => {
   const nesting = (TemplateURL: string) =>
-    JSON.stringify({ Resources: { A: { Type: 'AWS::CloudFormation::Stack', Properties: { TemplateURL } } } }, null, '\t');
+    JSON.stringify(
+      { Resources: { A: { Type: 'AWS::CloudFormation::Stack', Properties: { TemplateURL } } } },
+      null,
+      '\t',
+    );
   const storage = { bucket: 'ours', region: 'eu-west-1', keyPrefix: '' };
   await expect(pack('#'.repeat(51_201))).rejects.toThrow('only from S3');
   await expect(pack(nesting('a.yaml'))).rejects.toThrow('only from S3');
@@ -87,8 +95,13 @@ test('a template that CloudFormation could not take is refused', async () => {
 });
 
 test('discovery makes a faultless blueprint of each template, and keeps secret defaults out', async () => {
-  const more = '  Size: { Type: Number, Default: 010 }\n  Pin2: { Type: String, NoEcho: true, Default: hidden }\nResources:';
-  const files = { 'a/stack.yaml': TEMPLATE.replace('Resources:', more), 'b.yaml': 'Resources: "::"', 'c.json': '{ Resources ::' };
+  const more =
+    '  Size: { Type: Number, Default: 010 }\n  Pin2: { Type: String, NoEcho: true, Default: hidden }\nResources:';
+  const files = {
+    'a/stack.yaml': TEMPLATE.replace('Resources:', more),
+    'b.yaml': 'Resources: "::"',
+    'c.json': '{ Resources ::',
+  };
   async function* read(paths: Iterable<string>) {
     for (const path of paths) yield await Promise.resolve({ path, text: files[path] });
   }
@@ -103,11 +116,19 @@ test('discovery makes a faultless blueprint of each template, and keeps secret d
 
 test('a role without keys is assumed with the identity that the agent passes on, and with no other', async () => {
   const role_arn = 'arn:aws:iam::210987654321:role/deploy';
-  const role = patchSecret(readSecret('aws', { role_arn, key: 'a', secret: 'b' }), { key: null, secret: null });
+  const role = patchSecret(readSecret('aws', { role_arn, key: 'a', secret: 'b' }), {
+    key: null,
+    secret: null,
+  });
   const folder = join(await temporaryFolder(), 'credential');
   await expect(awsVariables(role, folder, {})).rejects.toThrow('no identity');
-  const variables = await awsVariables(role, folder, { AWS_ROLE_ARN: 'pod', AWS_WEB_IDENTITY_TOKEN_FILE: '/token' });
+  const variables = await awsVariables(role, folder, {
+    AWS_ROLE_ARN: 'pod',
+    AWS_WEB_IDENTITY_TOKEN_FILE: '/token',
+  });
   expect(variables).toMatchObject({ AWS_PROFILE: 'grainyard', AWS_WEB_IDENTITY_TOKEN_FILE: '' });
-  expect(await readFile(variables.AWS_CONFIG_FILE, 'utf8')).toMatch(/role\/deploy[^]*source\]\nrole_arn = pod\n/);
+  expect(await readFile(variables.AWS_CONFIG_FILE, 'utf8')).toMatch(
+    /role\/deploy[^]*source\]\nrole_arn = pod\n/,
+  );
   expect(() => readSecret('aws', { role_arn, external_id: 'a\nb = c' })).toThrow('line break');
 });

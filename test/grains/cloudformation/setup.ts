@@ -15,7 +15,10 @@ export function prepareGrain(spec: object, inputs: Record<string, unknown> = {},
   const text = blueprint({ inputs: Object.fromEntries(names.map((name) => [name, {}])), grains: { it } });
   const { blueprint: read, errors } = readBlueprint(text, kinds);
   if (!read) throw new Error(`The test's blueprint has errors: ${JSON.stringify(errors)}`);
-  const values = names.map((name) => [name, { data: inputs[name], supplied: true, sensitive: false, fromMember: true }]);
+  const values = names.map((name) => [
+    name,
+    { data: inputs[name], supplied: true, sensitive: false, fromMember: true },
+  ]);
   const own = read.grains[0]?.spec;
   const render = createRenderer(scopeOf({ inputs: Object.fromEntries(values) }));
   return { job: kind.prepare(own, phase, render)?.job, sources: kind.sources(own, phase) };

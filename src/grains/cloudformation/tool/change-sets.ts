@@ -49,7 +49,11 @@ export async function discard(id: string): Promise<void> {
   await cloudFormation.deleteChangeSet({ ChangeSetName: id });
 }
 
-function inputOf(name: string, { template, parameters, tags }: Definition, purpose: Purpose): CreateChangeSetInput {
+function inputOf(
+  name: string,
+  { template, parameters, tags }: Definition,
+  purpose: Purpose,
+): CreateChangeSetInput {
   const changeSetName = CHANGE_SET_PREFIX + randomUUID();
   return {
     ...template,
@@ -103,7 +107,8 @@ function changeOf({ LogicalResourceId = '', Action, Replacement, Details = [] }:
   const lines = Details.flatMap(({ Target: { Path, BeforeValue = '(none)', AfterValue = '(none)' } = {} }) =>
     Path ? [`${Path}: ${BeforeValue} -> ${AfterValue}`] : [],
   );
-  const replacement = Replacement === 'True' ? 'replace' : Replacement === 'Conditional' && 'update or replace';
+  const replacement =
+    Replacement === 'True' ? 'replace' : Replacement === 'Conditional' && 'update or replace';
   return {
     target: LogicalResourceId,
     summary: replacement || (SUMMARIES[Action ?? ''] ?? String(Action).toLowerCase()),

@@ -46,7 +46,10 @@ export async function settle(stack: Stack | undefined): Promise<Stack | undefine
 export async function failureOf({ stack, events }: Ending, name: string): Promise<Refusal> {
   const reasons = (await reasonsIn(events, '')).slice(0, MAX_REASONS);
   const status = stack?.status ?? 'DELETE_COMPLETE';
-  const message = [`The stack ${name} ended as ${status}.`, ...(reasons.length > 0 ? reasons : [stack?.reason ?? ''])]
+  const message = [
+    `The stack ${name} ended as ${status}.`,
+    ...(reasons.length > 0 ? reasons : [stack?.reason ?? '']),
+  ]
     .join('\n')
     .trim();
   return new Refusal('invalid', { code: 'stack_failed', message, hint: hintFor(message) });

@@ -10,7 +10,10 @@ const HINTS: [RegExp, string][] = [
   [/bucket.{0,60}not empty/i, 'Empty the bucket and try again, or give it "DeletionPolicy: Retain".'],
   [/Export .+ (in use|cannot be)/, 'Another stack imports this export. Change or delete that stack first.'],
   [/DELETE_FAILED/, 'Remove what keeps the resource from being deleted, and end the environment again.'],
-  [/ExpiredToken|token .*expired/i, "The credential's session token has expired. Give it a new one, or a role."],
+  [
+    /ExpiredToken|token .*expired/i,
+    "The credential's session token has expired. Give it a new one, or a role.",
+  ],
   [
     /InvalidClientTokenId|SignatureDoesNotMatch|InvalidAccessKeyId/,
     "Check the credential's key and secret, and that its account has this region enabled.",

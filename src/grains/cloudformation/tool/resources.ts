@@ -31,9 +31,11 @@ export async function describeResources(stackId: string): Promise<Resource[] | u
   return resources?.map(({ name, type, id }) => ({
     name,
     type,
-    attributes: Object.entries({ id, region, account_id: account, stack_id: stackId }).map(([key, value]) => ({
-      name: key,
-      value,
-    })),
+    attributes: Object.entries({ id, region, account_id: account, stack_id: stackId }).map(
+      ([key, value]) => ({
+        name: key,
+        value,
+      }),
+    ),
   }));
 }

@@ -30,7 +30,11 @@ export async function requireAccount({ id, name }: Deployment): Promise<void> {
 /** By its id, a deleted stack is found too. */
 export async function describeStack(nameOrId: string): Promise<Stack | undefined> {
   const reply = await cloudFormation.describeStacks({ StackName: nameOrId }).catch((error: unknown) => {
-    if (error instanceof Error && error.name === 'ValidationError' && error.message.includes('does not exist'))
+    if (
+      error instanceof Error &&
+      error.name === 'ValidationError' &&
+      error.message.includes('does not exist')
+    )
       return undefined;
     throw error;
   });
@@ -39,12 +43,20 @@ export async function describeStack(nameOrId: string): Promise<Stack | undefined
   const outputs = (stack.Outputs ?? []).map(
     ({ OutputKey = '', OutputValue = '' }) => [OutputKey, OutputValue] as const,
   );
-  const { StackId: id = '', StackName: name = '', StackStatus: status = '', StackStatusReason: reason } = stack;
+  const {
+    StackId: id = '',
+    StackName: name = '',
+    StackStatus: status = '',
+    StackStatusReason: reason,
+  } = stack;
   return { id, name, status, reason, outputs: Object.fromEntries(outputs) };
 }
 
 /** The stack of that name, unless someone else has made it. */
-export async function findStack({ name, id }: Pick<Deployment, 'name' | 'id'>): Promise<Stack | 'foreign' | undefined> {
+export async function findStack({
+  name,
+  id,
+}: Pick<Deployment, 'name' | 'id'>): Promise<Stack | 'foreign' | undefined> {
   const stack = await describeStack(name);
   if (!stack || stack.id === id) return stack;
   return isEmpty(stack) && (await hasOnlyOurChangeSets(stack)) ? stack : 'foreign';
