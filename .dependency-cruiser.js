@@ -15,6 +15,7 @@ const LAYERS = [
     'environments',
     'agents',
     'policies',
+    'inputs',
     'catalog',
   ],
   ...['access', 'db', 'agent', 'grains', 'masking', 'protocol', 'blueprint', 'client'],

@@ -9,6 +9,7 @@ import { credentialVariables } from './credentials.ts';
 import type { Lease } from './lease.ts';
 import type { AgentRuntime } from './runtime.ts';
 import { tagVariables } from './tag-variables.ts';
+import { uploadVariables } from './uploads.ts';
 
 /** A run that this agent holds, and its line to the server. */
 export interface RunContext {
@@ -33,6 +34,7 @@ export async function buildRun(
   const variables = {
     ...(await tagVariables(tags, workspace.scratch)),
     ...(await credentialVariables(credentials, workspace.scratch, workspace.env)),
+    ...(await uploadVariables({ api, assignment, lease }, workspace.scratch)),
   };
   for (const { name, source } of assignment.spec.directories) {
     const { root, path } = await workspace.checkout(source);

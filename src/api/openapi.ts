@@ -28,6 +28,7 @@ export async function serveOpenApi(app: Api): Promise<void> {
         { name: 'Repositories', description: 'The git repositories connected to a space.' },
         { name: 'Parameters', description: 'Values that blueprints read as `.params.NAME`.' },
         { name: 'Credentials', description: 'Secrets that grains name under `authentication`.' },
+        { name: 'Input sources', description: 'HTTP servers that list the choices of an input.' },
         { name: 'Tags', description: 'Names and values that environments carry, and pass to their grains.' },
         { name: 'Spaces', description: 'A space holds repositories and environments.' },
         { name: 'People', description: 'Users, groups, their roles, and what they did.' },

@@ -4,6 +4,7 @@ import type { InputDefinition } from './model.ts';
 import { didYouMean, listNames } from './suggest.ts';
 import { DECIMAL, decimalOf } from './template/arithmetic.ts';
 import { findJsonFault, parseJsonText } from './text-checks.ts';
+import { isUploadId } from './uploads.ts';
 import { numberIn } from './yaml/tree.ts';
 
 /** A `fault` ends a sentence about the value, and never quotes it. */
@@ -29,7 +30,12 @@ export function coerceInput(input: InputDefinition, value: Json): Coerced {
       return coerceNumber(input, value);
     case 'boolean':
       return coerceBoolean(asText(value).trim());
+    case 'file':
+      return typeof value === 'string' && (value === '' || isUploadId(value))
+        ? { data: value }
+        : { fault: 'must be the id of an upload. The portal and the flag --file upload files for you' };
     case 'string':
+    case 'input-source':
     case 'agent':
     case 'parameter':
     case 'credentials':
@@ -76,6 +82,10 @@ export function compilePattern(pattern: string): RegExp | undefined {
     }
   }
   return undefined;
+}
+
+export function escapePattern(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }
 
 function unpack(value: Json): Json | undefined {

@@ -1,11 +1,11 @@
 import { isSameJson } from '../json-text.ts';
 import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 import { type Problem, Refusal } from '../problem.ts';
-import { coerceInput, compilePattern, findChoiceFault, partsOf } from './input-value.ts';
+import { coerceInput, compilePattern, escapePattern, findChoiceFault, partsOf } from './input-value.ts';
 import { formatCount, LIMITS, sizeOf } from './limits.ts';
 import type { InputDefinition } from './model.ts';
 import { createRenderer, type Renderer } from './renderer.ts';
-import type { Attributes, Value, Values } from './scope.ts';
+import type { Attributes, Scope, Value, Values } from './scope.ts';
 import { didYouMean, listNames } from './suggest.ts';
 import { isTemplate } from './template/compile.ts';
 import { parseJsonText } from './text-checks.ts';
@@ -70,7 +70,7 @@ export function resolveInputs(
     if (input.sensitive) sensitiveCharacters += sizeOf(result.data);
     const problem =
       input.sensitive && sensitiveCharacters > LIMITS.sensitiveInputCharacters
-        ? invalid(
+        ? invalidInput(
             input,
             `takes the sensitive inputs over their limit of ${formatCount(LIMITS.sensitiveInputCharacters)} characters`,
             'Store the data elsewhere, and give its address and its key.',
@@ -105,7 +105,7 @@ export function renderDefinitions(
   };
   return definitions.map(({ pattern, parameterName, validationDescription, ...input }) => ({
     ...input,
-    pattern: pattern && render(pattern, (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')),
+    pattern: pattern && render(pattern, escapePattern),
     parameterName: parameterName && render(parameterName, String),
     validationDescription: validationDescription && render(validationDescription, String),
   }));
@@ -126,9 +126,17 @@ export function knownValues(
   return Object.fromEntries(known);
 }
 
-export function rendererOfInputs(inputs: Values, work?: WorkBudget): Renderer {
+export function rendererOfInputs(
+  inputs: Values,
+  work?: WorkBudget,
+  more?: Pick<Scope, 'params' | 'search'>,
+): Renderer {
   const now = new Date().toISOString();
-  return createRenderer({ inputs, params: {}, grains: {}, attributes: NO_ATTRIBUTES, now }, {}, work);
+  return createRenderer(
+    { inputs, params: {}, grains: {}, attributes: NO_ATTRIBUTES, now, ...more },
+    {},
+    work,
+  );
 }
 
 /** The inputs that need a value and are not among `given`. */
@@ -177,7 +185,7 @@ function resolve(input: InputDefinition, value: Json, isExact?: boolean): Value 
     };
   }
   const result = coerceInput(input, value);
-  if ('fault' in result) return invalid(input, result.fault);
+  if ('fault' in result) return invalidInput(input, result.fault);
   // A form sends defaults back unchanged, and they are still the author's text.
   if (input.default !== undefined && isSame(result.data, input.default)) {
     return { data: input.default, supplied: isDefaultText, sensitive };
@@ -194,9 +202,9 @@ function isSame(data: Json, fallback: Json): boolean {
 }
 
 function checkChoice(input: InputDefinition, data: Json, choices: string[] | undefined): Problem | undefined {
-  if (choices?.length === 0) return invalid(input, 'has no values to choose from');
+  if (choices?.length === 0) return invalidInput(input, 'has no values to choose from');
   const found = findChoiceFault(input, data, choices ?? input.allowedValues);
-  return found && invalid(input, found.fault, found.hint);
+  return found && invalidInput(input, found.fault, found.hint);
 }
 
 function checkPattern(input: InputDefinition, data: Json, timer: PatternTimer): Problem | undefined {
@@ -210,14 +218,14 @@ function checkPattern(input: InputDefinition, data: Json, timer: PatternTimer): 
   if (matches === 'timed_out') {
     const hint =
       'Try a shorter value. The author can fix it by removing nested repetition, such as (a+)+, from the patterns.';
-    return invalid(input, `could not be checked against the pattern ${pattern} in time`, hint);
+    return invalidInput(input, `could not be checked against the pattern ${pattern} in time`, hint);
   }
   return matches
     ? undefined
-    : invalid(input, `must match the pattern ${pattern}`, input.validationDescription);
+    : invalidInput(input, `must match the pattern ${pattern}`, input.validationDescription);
 }
 
-function invalid({ name }: InputDefinition, fault: string, hint?: string): Problem {
+export function invalidInput({ name }: InputDefinition, fault: string, hint?: string): Problem {
   const problem = { code: 'invalid_input', message: `The input "${name}" ${fault}.`, path: `inputs.${name}` };
   return hint === undefined ? problem : { ...problem, hint };
 }

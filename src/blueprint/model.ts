@@ -83,7 +83,16 @@ export interface FormSection {
 }
 
 export type InputType =
-  'string' | 'list' | 'dict' | 'number' | 'boolean' | 'agent' | 'parameter' | 'credentials';
+  | 'string'
+  | 'list'
+  | 'dict'
+  | 'number'
+  | 'boolean'
+  | 'agent'
+  | 'parameter'
+  | 'credentials'
+  | 'input-source'
+  | 'file';
 
 export interface InputDefinition {
   name: string;
@@ -105,6 +114,27 @@ export interface InputDefinition {
   style?: string;
   /** For type `parameter`: the parameter whose comma-separated value lists the choices. */
   parameterName?: string;
+  /** Those under `depends-on`, and those that its templates read. Absent when there are none. */
+  dependsOn?: string[];
+  /** For type `input-source`. */
+  source?: SourceUse;
+  /** For type `file`. */
+  fileLimits?: FileLimits;
+}
+
+export interface SourceUse {
+  name: string;
+  /** Templates that replace fields of the source. They may read inputs, parameters and `value`, the search text. */
+  overrides: { field: string; template: string }[];
+  isSearchable: boolean;
+}
+
+export interface FileLimits {
+  /** Of each file. */
+  maxMegabytes?: number;
+  maxFiles?: number;
+  /** Endings in lower case, without the first dot. With none, any. */
+  formats: string[];
 }
 
 export interface OutputDefinition {

@@ -56,6 +56,8 @@ export interface Scope {
   references?: Record<string, Values>;
   attributes: Attributes;
   bindings?: Bindings;
+  /** For an input's `overrides`, which read it as `value`: the text that the user searches for. */
+  search?: Value;
   /** The ISO 8601 time that `"now" | date` gives. */
   now: string;
 }

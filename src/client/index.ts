@@ -5,5 +5,6 @@ export type { components, operations, paths } from './generated/api.ts';
 export { followLog, type LogOptions } from './log.ts';
 export type { FollowOptions } from './reconnect.ts';
 export type * from './types.ts';
+export { uploadFiles } from './upload.ts';
 export { isSettled, waitForOperation, waitUntilSettled } from './wait.ts';
 export { watchEnvironment } from './watch.ts';

@@ -1,5 +1,6 @@
 import type { GrainDefinition } from '../blueprint/model.ts';
 import type { Source } from '../blueprint/source.ts';
+import type { UploadMount } from '../blueprint/uploads.ts';
 import type { Json } from '../json.ts';
 import type { Problem } from '../problem.ts';
 import type { NamedCredential } from './credentials.ts';
@@ -41,7 +42,7 @@ export interface RunApi {
   waitForCancel: (signal: AbortSignal) => Promise<boolean>;
   appendOutput: (output: Output) => Promise<void>;
   report: (report: Report) => Promise<void>;
-  /** A .tar.gz of one of the assignment's `trees`. */
+  /** A .tar.gz of one of the assignment's `trees`, or of its spec's `uploads`. */
   fetchSource: (treeId: string) => AsyncIterable<Uint8Array>;
   loadState: () => Promise<string | undefined>;
   /** Refused for a dry run or an action. From a closed run, the state is kept as a recovery version. */
@@ -65,6 +66,8 @@ export interface RunSpec {
   sources: Source[];
   /** Further checkouts, each named by a variable. */
   directories: { name: string; source: Source }[];
+  /** Folders of uploaded files, each named by a variable. Absent when there are none. */
+  uploads?: UploadMount[];
   /** Names: the secrets are looked up when the run starts, because they get rotated. */
   credentials: string[];
   secrets: string[];

@@ -1,3 +1,4 @@
+import { isUploadId } from '../blueprint/uploads.ts';
 import { readTree } from '../catalog/trees.ts';
 import { isDatabaseUnavailable } from '../db/errors.ts';
 import type { DatabaseContext } from '../environments/context.ts';
@@ -5,6 +6,7 @@ import { addHostKeys } from '../environments/store/host-keys.ts';
 import { openValueStore } from '../environments/store/large-values.ts';
 import { rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
 import { DEPLOYING } from '../environments/store/runs.ts';
+import { readArchive } from '../inputs/uploads/store.ts';
 import { Refusal } from '../problem.ts';
 import { RUN_CLOSED, type RunApi, type RunSpec, Unavailable } from '../protocol/api.ts';
 import {
@@ -50,6 +52,10 @@ export function createRunApi(context: DatabaseContext, token: string, found?: He
     appendOutput: (chunk) => withOpenRun(({ id }) => appendLog(db, id, output.parse(chunk))),
     report: (news) => withOpenRun((run) => storeReport(context, run, report.parse(news))),
     async *fetchSource(treeId) {
+      if (isUploadId(treeId)) {
+        yield await withOpenRun((run) => readOwnUpload(context, run, treeId));
+        return;
+      }
       await withOpenRun((run) => requireOwnTree(context, run, treeId));
       try {
         yield* readTree(db, treeId);
@@ -115,6 +121,17 @@ async function requireOwnTree(context: DatabaseContext, run: HeldRun, treeId: st
   throw new Refusal('not_found', {
     code: 'tree_not_found',
     message: `The run has no source with the tree ${treeId}.`,
+  });
+}
+
+async function readOwnUpload(context: DatabaseContext, run: HeldRun, id: string): Promise<Buffer> {
+  const { uploads = [] } = await loadSpec(context, run);
+  const isMounted = uploads.some((mount) => mount.id === id);
+  const archive = isMounted && (await readArchive(context.db.prisma, context.keyring, run.environmentId, id));
+  if (archive) return archive;
+  throw new Refusal('not_found', {
+    code: 'upload_not_found',
+    message: `The environment was given no upload ${id}.`,
   });
 }
 

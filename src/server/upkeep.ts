@@ -8,6 +8,7 @@ import { pollRepositories } from '../catalog/sync.ts';
 import { removeUnusedTrees } from '../catalog/trees.ts';
 import type { ServerContext } from '../environments/context.ts';
 import { removeExpired, type Retention } from '../environments/store/retention.ts';
+import { removeUnusedUploads } from '../inputs/uploads/store.ts';
 import { redactInputs, redactParameters } from '../redaction/redact.ts';
 import { repeat } from '../repeat.ts';
 import { removeOldDeliveries } from '../webhooks/deliveries.ts';
@@ -37,6 +38,7 @@ export function startUpkeep(
     repeat(RETENTION_MS, () => forgetOldGuesses(context.db.prisma), log),
     repeat(RETENTION_MS, () => forgetUsedTickets(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeUnusedTrees(context.db.prisma), log),
+    repeat(RETENTION_MS, () => removeUnusedUploads(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldDeliveries(context.db.prisma), log),
     repeat(RETENTION_MS, () => removeOldFirings(context.db.prisma), log),
     repeat(RETENTION_MS, () => forgetOldResults(context.db.prisma), log),

@@ -1,10 +1,8 @@
-import { lookup } from 'node:dns';
 import http from 'node:http';
 import https from 'node:https';
-import type { LookupFunction } from 'node:net';
 import { readRetryAfter } from '../client/error.ts';
 import { Refusal } from '../problem.ts';
-import { forbiddenTarget, mayReach, requireReachable } from './targets.ts';
+import { lookUpReachable, requireReachable } from '../access/targets.ts';
 
 export const REPLY_SECONDS = 10;
 
@@ -74,19 +72,6 @@ function exchange(
     });
     request.on('error', reject).end(body);
   });
-}
-
-/** The socket gets the very addresses that were judged, so a name cannot change its answer in between. */
-function lookUpReachable(allowed: string[]): LookupFunction {
-  return (host, options, done) => {
-    lookup(host, { ...options, all: true }, (error, found) => {
-      const reachable = error ? [] : found.filter(({ address }) => mayReach(host, address, allowed));
-      const [first] = reachable;
-      if (!first) done(error ?? forbiddenTarget(host), []);
-      else if (options.all) done(null, reachable);
-      else done(null, first.address, first.family);
-    });
-  };
 }
 
 function explain(error: unknown): string {

@@ -6,7 +6,7 @@ import { resolveRecipients } from './recipients.ts';
 import { newSecret } from './sealed.ts';
 import { send, type SendSettings } from './send.ts';
 import { checkTarget, type TargetFields } from './target-fields.ts';
-import { readAllowedTargets } from './targets.ts';
+import { readAllowedTargets } from '../access/targets.ts';
 
 const LONGEST_TRY_MS = 60_000;
 

@@ -11,7 +11,7 @@ import { listRecipients, resolveRecipients } from './recipients.ts';
 import { newSecret, sealForWebhook, type Target, unsealForWebhook } from './sealed.ts';
 import type { TargetType } from './send.ts';
 import { checkTarget, type TargetFields } from './target-fields.ts';
-import { readAllowedTargets, requireReachable } from './targets.ts';
+import { readAllowedTargets, requireReachable } from '../access/targets.ts';
 
 export interface WebhookFields extends TargetFields {
   name: string;

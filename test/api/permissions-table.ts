@@ -22,7 +22,7 @@ export const FOR_LIMITED_TOKENS: [string[], string][] = [
   [
     LIMITED,
     `GET /api/accounts/me; POST /api/accounts/logout; GET /api/spaces; GET /api/accounts/user_spaces; GET S; GET S/catalog/:name;
-     POST S/environments; POST S/sandbox; POST S/plans; PUT S/environments/by-name/:name;
+     POST S/uploads; POST S/environments; POST S/sandbox; POST S/plans; PUT S/environments/by-name/:name;
      GET S/environments; GET S/environments/v2; GET S/workflow_runs; GET S/changes; GET S/waiting_runs`,
   ],
   [
@@ -66,7 +66,7 @@ export const TABLE: [string[], string][] = [
   [
     MEMBERS,
     `POST S/environments; POST S/sandbox; POST S/plans; POST S/input_forms; PUT S/environments/by-name/:name;
-     GET S/environments/consumption/run_policies`,
+     GET S/environments/consumption/run_policies; POST S/uploads; GET S/uploads/:name`,
   ],
   [PARTICIPANTS, `POST E/approvals/:approval`],
   [DEVELOPERS, `GET S/service_accounts`],
@@ -93,7 +93,8 @@ export const TABLE: [string[], string][] = [
   ],
   [
     OPERATORS,
-    `DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
+    `POST E/input_form;
+     DELETE E; DELETE S/sandbox/:id; PUT E/extend; PUT E/scheduled_end_time; POST E/reconcile; POST E/update_v2;
      PUT E/update_env; POST E/runs/:run/cancel; POST E/operations; POST E/operations/:operation/cancel;
      POST E/:grain/:resource/run_action/:action;
      POST E/driftcheck/:grain; PUT E/drift_schedule; PUT E/labels;
@@ -154,6 +155,8 @@ export const TABLE: [string[], string][] = [
      GET /api/settings/parameters/:name/dependents; GET /api/settings/credentialstore/:name/dependents;
      GET /api/settings/agents; PUT /api/settings/agents/:name; DELETE /api/settings/agents/:name;
      POST /api/settings/agents; POST /api/settings/agents/:name/token; DELETE /api/settings/agents/:name/token;
+     GET /api/input_sources; POST /api/input_sources; GET /api/input_sources/:name; PUT /api/input_sources/:name;
+     DELETE /api/input_sources/:name;
      GET /api/settings/tags; POST /api/settings/tags; PUT /api/settings/tags/:name; DELETE /api/settings/tags/:name;
      POST /api/environments/labels; PUT /api/environments/labels/:key; DELETE /api/environments/labels/:key;
      GET /api/settings/parameters; POST /api/settings/parameters;

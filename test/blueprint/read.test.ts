@@ -235,7 +235,7 @@ test.each([
   ['unsupported_feature', '6:7', '"auto-approve"', withSpec('auto-approve: false')],
   ['invalid_value', '3:20', 'ISO 8601', grains('a: { kind: task, timeout: 5m }')],
   ['unsupported_feature', '6:21', '!own', withSpec('version: !own a')],
-  ['unsupported_feature', '7:17', '"file"', withInput('{ type: file }')],
+  ['unsupported_feature', '7:17', '"target"', withInput('{ type: target }')],
   ['unknown_input_type', '7:17', 'mean "string"', withInput('{ type: strng }')],
   ['invalid_pattern', '7:20', 'regular expression', withInput('{ pattern: ( }')],
   ['invalid_default', '7:32', 'must be a list', withInput('{ type: list, default: a }')],

@@ -136,6 +136,10 @@ test('a key is replaced under a running server, and nothing is lost', async () =
   await db.prisma.attachment.create({
     data: { environmentId: app.id, workflow: 'a/b', settings: sealed('attachment') },
   });
+  await db.prisma.inputSource.create({
+    data: { name: 'a', details: sealed('inputSource'), allSpaces: true },
+  });
+  await server.call('POST', `${space.path}/uploads`, { files: [{ name: 'a', content: 'YQ==' }] });
   await db.prisma.ssoSettings.create({
     data: {
       issuer: '',

@@ -3,11 +3,11 @@ import { beyondLimit } from '../../access/people/permissions.ts';
 
 /**
  * The routes that a limited token may call, by operation id. Any other is closed to it, and so is a new one.
- * A route may be listed if it is about one environment, filters by `visibleTo`, or goes through `confineLaunch` or `withinLimit`.
+ * A route may be listed if it is about one environment, filters by `visibleTo`, stores an upload, or goes through `confineLaunch` or `withinLimit`.
  */
 const OPEN = new Set(
   `getCaller logOut listSpaces listUserSpaces getSpace getBlueprint
-  planLaunch launchEnvironment putEnvironmentByName getEnvironmentByName endEnvironmentByName
+  uploadFiles planLaunch launchEnvironment putEnvironmentByName getEnvironmentByName endEnvironmentByName
   listEnvironments pageEnvironments listWorkflowRuns listChanges listSpaceWaitingRuns
   getEnvironment getOutputs listResources listActions getRollback getDriftSchedule listAttachedWorkflows
   listOperations getOperation listRuns getRunLog listTasks getActivityLog followEvents getEnvironmentFeed listApprovals

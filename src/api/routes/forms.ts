@@ -8,9 +8,18 @@ import type { ServerContext } from '../../environments/context.ts';
 import { readOnce } from '../../environments/planning/check.ts';
 import { describeLaunchForm, describeUpdateForm, presentationOf } from '../../environments/planning/forms.ts';
 import { loadBaseline } from '../../environments/planning/update-target.ts';
+import type { JsonObject } from '../../json.ts';
 import { type Api, ENVIRONMENT, inEnvironment, inSpace, namedInSpace, SPACE } from '../route.ts';
 import { flag, name } from '../wire/fields.ts';
-import { inputFormSchema, presentationSchema, presentInputForm, presentPresentation } from '../wire/forms.ts';
+import {
+  inputFormSchema,
+  presentationSchema,
+  presentInputForm,
+  presentPresentation,
+  refQuery,
+  searchQuery,
+  updateDraft,
+} from '../wire/forms.ts';
 import { launchBody, readLaunch } from '../wire/launch.ts';
 import { readMove } from '../wire/operation-requests.ts';
 import { errorReplies } from '../wire/problems.ts';
@@ -29,13 +38,16 @@ export function formRoutes(api: Api, context: ServerContext): void {
         description: 'Takes the body of a launch, whose inputs may be incomplete. It stores nothing.',
         tags: ['Blueprints'],
         params: inSpace,
+        querystring: searchQuery,
         body: launchBody,
         response: { 200: inputFormSchema, ...errorReplies(404, 409, 422) },
       },
     },
-    async ({ body, caller, space }) => {
+    async ({ body, query, caller, space }) => {
       const request = await confineLaunch(catalog, space, caller, readLaunch(body, caller.email));
-      return presentInputForm(await describeLaunchForm(context, space, request));
+      return presentInputForm(
+        await describeLaunchForm(context, space, request, { input: query.search_input, text: query.search }),
+      );
     },
   );
 
@@ -49,7 +61,7 @@ export function formRoutes(api: Api, context: ServerContext): void {
         description: 'Only developers may give a ref, or `latest`.',
         tags: ['Environments'],
         params: inEnvironment,
-        querystring: z.object({ branch: name, tag: name, commit: name, latest: flag }).partial(),
+        querystring: refQuery,
         response: { 200: inputFormSchema, ...errorReplies(404, 409, 422) },
       },
     },
@@ -57,6 +69,40 @@ export function formRoutes(api: Api, context: ServerContext): void {
       const target = readMove(Object.keys(ref).length > 0 ? ref : undefined, latest);
       if (target) demand(caller, 'developer', place, 'Reading the blueprint at another ref');
       return presentInputForm(await describeUpdateForm(context, space, params.id, target));
+    },
+  );
+
+  api.post(
+    `${ENVIRONMENT}/input_form`,
+    {
+      config: { permission: 'operator', isStrict: true, audit: () => undefined },
+      schema: {
+        operationId: 'getUpdateFormForInputs',
+        summary: 'See the choices and patterns of an update form, for the values given so far',
+        description: 'It stores nothing. Only developers may give a ref, or `latest`.',
+        tags: ['Environments'],
+        params: inEnvironment,
+        querystring: refQuery.extend(searchQuery.shape),
+        body: updateDraft,
+        response: { 200: inputFormSchema, ...errorReplies(404, 409, 422) },
+      },
+    },
+    async ({
+      params,
+      query: { latest, search_input: input, search: text, ...ref },
+      body,
+      caller,
+      place,
+      space,
+    }) => {
+      const target = readMove(Object.keys(ref).length > 0 ? ref : undefined, latest);
+      if (target) demand(caller, 'developer', place, 'Reading the blueprint at another ref');
+      const draft = {
+        inputs: (body.inputs ?? {}) as JsonObject,
+        hasExactInputs: body.exact_inputs,
+        search: { input, text },
+      };
+      return presentInputForm(await describeUpdateForm(context, space, params.id, target, draft));
     },
   );
 

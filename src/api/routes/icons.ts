@@ -3,9 +3,10 @@ import { z } from 'zod';
 import { addIcon, type IconListing, listIcons, removeIcon } from '../../catalog/icons.ts';
 import { slicePage } from '../../db/paging.ts';
 import type { DatabaseContext } from '../../environments/context.ts';
+import { readFormFiles } from '../multipart.ts';
 import { itemsOf, pagingQuery } from '../paging.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
-import { base64, done, malformed, name } from '../wire/fields.ts';
+import { base64, done, name } from '../wire/fields.ts';
 import { errorReplies } from '../wire/problems.ts';
 
 const tags = ['Blueprints'];
@@ -80,14 +81,9 @@ export function iconRoutes({ db }: DatabaseContext): (api: Api) => Promise<void>
   };
 }
 
-async function readUpload({ headers }: FastifyRequest, body: Buffer): Promise<z.input<typeof upload>> {
-  const message = new Response(new Uint8Array(body), {
-    headers: { 'content-type': headers['content-type'] ?? '' },
-  });
-  // eslint-disable-next-line @typescript-eslint/no-deprecated -- It is discouraged for large bodies, and this one is limited.
-  const file = (await message.formData().catch(() => undefined))?.get('file');
-  if (!(file instanceof File)) throw malformed('file', 'The form must have a file in the field "file".');
-  return { file_name: file.name, file: Buffer.from(await file.arrayBuffer()).toString('base64') };
+async function readUpload(request: FastifyRequest, body: Buffer): Promise<z.input<typeof upload>> {
+  const [file] = await readFormFiles(request, body);
+  return { file_name: file.name, file: file.content };
 }
 
 function presentIcon({ fileName, key }: IconListing): z.infer<typeof iconSchema> {

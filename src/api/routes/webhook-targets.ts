@@ -1,6 +1,6 @@
 import type { DatabaseContext } from '../../environments/context.ts';
 import type { SendSettings } from '../../webhooks/send.ts';
-import { allowTargets, readAllowedTargets } from '../../webhooks/targets.ts';
+import { allowTargets, readAllowedTargets } from '../../access/targets.ts';
 import { tryTarget } from '../../webhooks/try-target.ts';
 import { type Api, inSpace, SPACE } from '../route.ts';
 import { done, versionHeaders } from '../wire/fields.ts';

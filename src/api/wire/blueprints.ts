@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { InputDefinition } from '../../blueprint/model.ts';
 import { formatSelector } from '../../blueprint/selector.ts';
 import { WORKFLOW_SCOPES, type WorkflowDefinition } from '../../blueprint/workflow.ts';
 import type { CatalogItem } from '../../catalog/items.ts';
 import type { AssetListing, BlueprintListing } from '../../catalog/listings.ts';
 import type { Policy } from '../../catalog/policies.ts';
+import type { OfferedInput } from '../../inputs/sources/offer.ts';
 import { asText, stringifyJson } from '../../json-text.ts';
 import { name, time } from './fields.ts';
 import { labelSchema, presentLabel } from './labels.ts';
@@ -38,6 +38,24 @@ export const inputSchema = z
     pattern: z.string().optional(),
     validation_description: z.string().optional(),
     style: z.string().optional(),
+    depends_on: z.array(z.string()).optional().describe('Ask for the form again when one of these changes.'),
+    searchable: z.boolean().optional(),
+    choices: z
+      .object({
+        values: z.array(z.object({ value: z.string(), display_value: z.string() })),
+        has_more: z.boolean().describe('The source has more than are listed.'),
+        waits_for: z.array(z.string()).describe('The inputs that need a value before the source is asked.'),
+        error: problemSchema.optional(),
+      })
+      .optional()
+      .describe('In a form, for an input of type input-source.'),
+    file_limits: z
+      .object({
+        max_size_mb: z.number().optional(),
+        max_files: z.number().optional(),
+        allowed_formats: z.array(z.string()),
+      })
+      .optional(),
   })
   .meta({ id: 'BlueprintInputDefinition' });
 
@@ -182,7 +200,8 @@ function presentWorkflow(
   };
 }
 
-export function presentInput(input: InputDefinition): z.infer<typeof inputSchema> {
+export function presentInput(input: OfferedInput): z.infer<typeof inputSchema> {
+  const { offer, fileLimits } = input;
   const isFlag = input.type === 'boolean' && input.allowedValues.length === 0;
   const allowed = input.sensitive ? [] : isFlag ? ['true', 'false'] : input.allowedValues;
   return {
@@ -200,5 +219,18 @@ export function presentInput(input: InputDefinition): z.infer<typeof inputSchema
     pattern: input.pattern,
     validation_description: input.validationDescription,
     style: input.style,
+    depends_on: input.dependsOn,
+    searchable: input.source?.isSearchable,
+    choices: offer && {
+      values: offer.choices.map(({ value, label }) => ({ value, display_value: label })),
+      has_more: offer.hasMore,
+      waits_for: offer.waitsFor,
+      error: offer.error && presentProblem(offer.error),
+    },
+    file_limits: fileLimits && {
+      max_size_mb: fileLimits.maxMegabytes,
+      max_files: fileLimits.maxFiles,
+      allowed_formats: fileLimits.formats,
+    },
   };
 }

@@ -77,7 +77,7 @@ export const time = z.string().meta({ format: 'date-time' });
 
 export const base64 = z
   .string()
-  .refine((value) => /^[\w+/\s-]*[=\s]*$/.test(value.trimEnd()), 'must be base64')
+  .refine((value) => /^[\w+/\s-]*(=[=\s]*)?$/.test(value.trimEnd()), 'must be base64')
   .transform((value) => Buffer.from(value, 'base64'));
 
 export const done = z.object({}).meta({ id: 'Done', description: 'Done, or under way.' });

@@ -4,11 +4,24 @@ import { formatSelector } from '../../blueprint/selector.ts';
 import type { LoadedPresentation } from '../../catalog/presentation.ts';
 import type { InputForm } from '../../environments/planning/forms.ts';
 import { inputSchema, presentInput } from './blueprints.ts';
+import { exactInputs, flag, name, text } from './fields.ts';
 import { presentProblem, problemSchema } from './problems.ts';
+import { givenInputs } from './updates.ts';
 
 export const declaredReferences = z.array(
   z.object({ name: z.string(), labels_selector: z.string().nullable() }),
 );
+
+export const searchQuery = z.object({
+  search_input: z.string().max(1000).optional().describe('A searchable input.'),
+  search: text(200).optional().describe('What has been typed to search its choices.'),
+});
+
+export const refQuery = z.object({ branch: name, tag: name, commit: name, latest: flag }).partial();
+
+export const updateDraft = z
+  .object({ inputs: givenInputs.optional(), exact_inputs: exactInputs })
+  .meta({ id: 'UpdateDraft', examples: [{ inputs: {} }] });
 
 export const inputFormSchema = z
   .object({

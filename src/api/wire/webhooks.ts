@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { versionOf } from '../../access/versions.ts';
 import type { Delivery } from '../../db/generated/client.ts';
 import { TARGET_TYPES } from '../../webhooks/send.ts';
-import { isTargetEntry } from '../../webhooks/targets.ts';
+import { isTargetEntry } from '../../access/targets.ts';
 import type { WebhookView } from '../../webhooks/webhooks.ts';
 import { time, version } from './fields.ts';
 

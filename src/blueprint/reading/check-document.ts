@@ -1,6 +1,7 @@
 import { buildGraph, type Graph } from '../graph.ts';
 import { listNames } from '../suggest.ts';
 import { compileTemplate, isTemplate } from '../template/compile.ts';
+import { UPLOAD_STORE } from '../uploads.ts';
 import type { ScalarNode, Tree } from '../yaml/tree.ts';
 import type { Findings } from './findings.ts';
 import type { GrainDraft } from './read-grain.ts';
@@ -52,7 +53,8 @@ export function checkConventions(node: Tree, dataKeys: readonly string[], findin
 
 function mentionStore(node: ScalarNode, findings: Findings): void {
   const name = node.text.trim();
-  if (node.value !== null && name !== '' && !isTemplate(name)) findings.mention(node, 'repository', name);
+  if (node.value !== null && name !== '' && !isTemplate(name) && !name.startsWith(UPLOAD_STORE))
+    findings.mention(node, 'repository', name);
 }
 
 function suggestRaw(node: ScalarNode, findings: Findings): void {

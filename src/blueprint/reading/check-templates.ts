@@ -13,7 +13,7 @@ import type { Finding, Findings } from './findings.ts';
 import type { GrainDraft } from './read-grain.ts';
 
 /** Whose templates these are, which decides the grains that they may read. */
-type Owner = GrainDraft | 'output' | 'sensitive output' | 'label' | 'timeout' | 'input';
+type Owner = GrainDraft | 'output' | 'sensitive output' | 'label' | 'timeout' | 'input' | 'override';
 
 interface TemplateUse {
   owner: Owner;
@@ -100,6 +100,7 @@ export class TemplateChecker {
           message: `An input can read other inputs, but not ${reference.text}.`,
         });
       else if (reference.root === 'inputs') this.checkInput(reference, site);
+      else if (site.owner === 'override') this.checkOverride(reference, site, template.locals);
       else if (reference.root === 'params') this.checkParameter(reference, site);
       else if (reference.root === 'grains') this.checkGrain(reference, site);
       else if (reference.root === 'bindings' && !template.locals.has('bindings'))
@@ -138,6 +139,15 @@ export class TemplateChecker {
       message: `Too many grains and outputs read all ${formatCount(this.inputs.size)} inputs.`,
       hint: 'Name the inputs that each one needs.',
     });
+  }
+
+  private checkOverride(reference: Reference, site: TemplateUse, locals: ReadonlySet<string>): void {
+    if (reference.root === 'params') this.checkParameter(reference, site);
+    else if (reference.root !== 'value' && !locals.has(reference.root))
+      this.report(reference, site, {
+        code: 'invalid_template',
+        message: `An override can read inputs, parameters and "value", but not ${reference.text}.`,
+      });
   }
 
   private checkParameter(reference: Reference, site: TemplateUse): void {

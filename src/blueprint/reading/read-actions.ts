@@ -28,6 +28,12 @@ function readAction(name: string, section: Section, findings: Findings): ActionD
     .section('parameters')
     .named('input')
     .map((member) => readInput(member, findings));
+  if (parameters.some(({ type }) => type === 'file'))
+    findings.error(section.place, {
+      code: 'invalid_value',
+      message: `The action "${name}" cannot have a parameter of type "file".`,
+      hint: "Make it an input of the blueprint. An action gets its grain's workspace-directories.",
+    });
   const timeout = section.scalar('timeout');
   if (timeout && !parseDuration(timeout.text)) {
     const message = '"timeout" must be an ISO 8601 duration, such as PT30M.';

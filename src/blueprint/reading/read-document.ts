@@ -12,6 +12,7 @@ import { readAncestors } from './read-ancestors.ts';
 import { readEnvironment } from './read-environment.ts';
 import { type GrainDraft, readGrain } from './read-grain.ts';
 import { readInput, templatesOfInput } from './read-input.ts';
+import { checkInputDependencies } from './read-input-options.ts';
 import { readLabels } from './read-labels.ts';
 import { joinReads } from './read-placement.ts';
 import { readPresentation } from './read-presentation.ts';
@@ -61,7 +62,11 @@ export function readDocument(
     referenceNames,
     scope,
   );
-  for (const { value } of inputMembers) templates.check(templatesOfInput(value), 'input');
+  for (const { value } of inputMembers) {
+    templates.check(templatesOfInput(value), 'input');
+    if (value.type === 'map') templates.check([value.members.get('overrides')?.value], 'override');
+  }
+  checkInputDependencies(inputMembers, inputNames, findings);
   templates.check([workflow?.timeoutNode], 'timeout');
   const grains = [...drafts.values()].map((draft) => {
     const grain = finishGrain(draft, templates, placements, findings);

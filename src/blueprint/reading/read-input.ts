@@ -14,6 +14,7 @@ import {
   VAULT_KEY,
 } from '../yaml/tree.ts';
 import type { Findings } from './findings.ts';
+import { readDependencies, readFileLimits, readSourceUse } from './read-input-options.ts';
 import { Section } from './section.ts';
 
 export const TYPES: readonly InputType[] = [
@@ -25,6 +26,8 @@ export const TYPES: readonly InputType[] = [
   'agent',
   'parameter',
   'credentials',
+  'input-source',
+  'file',
 ];
 export const OLDER_TYPES = new Map<string, InputType>([
   ['execution-host', 'agent'],
@@ -32,7 +35,7 @@ export const OLDER_TYPES = new Map<string, InputType>([
   ['dictionary', 'dict'],
   ['bool', 'boolean'],
 ]);
-const UNSUPPORTED_TYPES = ['file', 'input-source', 'target', 'resource'];
+const UNSUPPORTED_TYPES = ['target', 'resource'];
 const TEMPLATE_KEYS = ['pattern', 'validation-description', 'parameter-name'];
 export const FORM_KEYS = [
   'title',
@@ -72,7 +75,11 @@ export function readInput({ key, value }: Member, findings: Findings): InputDefi
     sensitive: section.flag('sensitive') || masked,
     style: section.text('style'),
     parameterName: readParameterName(section, type, findings),
+    ...(type === 'input-source' && { source: readSourceUse(section, findings) }),
+    ...(type === 'file' && { fileLimits: readFileLimits(section, findings) }),
   };
+  const dependsOn = readDependencies(section, input);
+  if (dependsOn.length > 0) input.dependsOn = dependsOn;
   const written = section.take('default')?.value;
   section.ignore(FORM_KEYS);
   section.finish();
@@ -159,7 +166,10 @@ function readDefault(node: Tree, input: InputDefinition, findings: Findings): Js
   if (isTagged(node, VAULT_KEY)) return toJson(node);
   const written = node.type === 'scalar' ? node.text : toJson(node);
   if (written === '' && ['list', 'dict', 'number', 'boolean', 'agent'].includes(input.type)) return undefined;
-  const result = coerceInput(input, written);
+  const result =
+    input.type === 'file' && written !== ''
+      ? { fault: 'can only be "", which makes the files optional' }
+      : coerceInput(input, written);
   if ('fault' in result) {
     findings.error(node, {
       code: 'invalid_default',

@@ -27,6 +27,7 @@ export function findSources(references: readonly Reference[], scope: Scope): Val
   return distinct(references).flatMap((reference) => {
     const attribute = findAttribute(reference.root);
     if (attribute) return [attributeValue(attribute, scope.attributes)];
+    if (reference.root === 'value' && scope.search) return [scope.search];
     return findNamespaces(reference, scope).flatMap(({ values, name }) => pick(values, name));
   });
 }

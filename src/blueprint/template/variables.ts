@@ -26,7 +26,8 @@ export class Variables {
         ]),
       ),
     };
-    const { bindings } = this.scope;
+    const { bindings, search } = this.scope;
+    if (search) variables.value = search.data;
     const bound = references.filter(({ root }) => root === 'bindings');
     if (bindings && bound.length > 0)
       variables.bindings = showBindings(bindings, bound, (values) => this.unwrap(values));

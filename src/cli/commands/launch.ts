@@ -7,6 +7,7 @@ import { openRemote } from '../session/remote.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
 import { type Action, EXIT } from './options.ts';
+import { withUploads } from './uploads.ts';
 import { readPairs, readReferences, readValues } from './values.ts';
 
 export const act: Action = async ([blueprint], options) => {
@@ -23,7 +24,7 @@ export const act: Action = async ([blueprint], options) => {
   const { id } = await unwrap(
     client.POST('/api/spaces/{space}/environments', {
       params: { path: { space } },
-      body,
+      body: { ...body, inputs: await withUploads({ client, space }, body.inputs, options) },
       bodySerializer: stringifyJson,
     }),
   );

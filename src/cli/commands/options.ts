@@ -11,6 +11,7 @@ export interface Options {
   passEnv?: string;
   input?: string[];
   inputs?: string;
+  file?: string[];
   reference?: string[];
   allSpaces?: boolean;
   name?: string;

@@ -20,6 +20,7 @@ import { plainLine } from '../terminal/text.ts';
 import { withOwnHint } from './hints.ts';
 import { type Action, EXIT, type Options } from './options.ts';
 import { checkFile } from './validate.ts';
+import { withUploads } from './uploads.ts';
 import { readGivenFile, readValues } from './values.ts';
 
 /** A workflow's run that is stopped has failed. */
@@ -61,8 +62,9 @@ async function run(given: string, content: Buffer, options: Options): Promise<nu
 
   const installation = live?.installation ?? (await claimInstallation(options));
   try {
-    if (live) return await rerun(live, asked, options);
-    const id = await launchLocally(installation, asked, options);
+    const complete = { ...asked, inputs: await withUploads(installation, inputs, options) };
+    if (live) return await rerun(live, complete, options);
+    const id = await launchLocally(installation, complete, options);
     return await seeThrough(
       { client: installation.client, path: { space: installation.space, id } },
       options,

@@ -12,6 +12,7 @@ import type { Target } from '../session/session.ts';
 import { aside, out, printJson } from '../terminal/screen.ts';
 import { plainLine } from '../terminal/text.ts';
 import { type Action, EXIT, type Options } from './options.ts';
+import { withUploads } from './uploads.ts';
 import { mistake, readReferences, readValues, refuseFlags } from './values.ts';
 
 interface Binding {
@@ -41,7 +42,7 @@ export const act: Action = async ([name = '', environment], options) => {
   const { id } = await unwrap(
     client.POST('/api/spaces/{space}/environments', {
       params: { path: { space } },
-      body,
+      body: { ...body, inputs: await withUploads({ client, space }, body.inputs, options) },
       bodySerializer: stringifyJson,
     }),
   );

@@ -14,6 +14,7 @@ export interface Definition {
 const INPUTS = {
   '-i, --input <name=value>': 'an input; repeat it for more',
   '--inputs <file>': 'inputs from a YAML or JSON file, which suits secrets',
+  '--file <name=path>': 'a file to upload for an input of type file; repeat it for more',
   '--reference <name=environment>': 'a published environment for one of its env_references',
 };
 const DATA_DIR = { '--data-dir <folder>': "Grainyard's data directory (GRAINYARD_DATA_DIR)" };

@@ -45,7 +45,7 @@ export async function planOperation(
       await requireAgentsServe(prisma, asker, [...more, ...(await agentsOf(prisma, environment.id))]);
   };
   if (isUpdate(request)) {
-    const plan = await planUpdate(context, space, environment, request);
+    const plan = await planUpdate(context, space, environment, request, asker.name);
     await requireServed(plan.agents);
     // A preview changes nothing, and an update after a failed teardown only serves the next teardown.
     const deploys = request.kind === 'update' && environment.status !== 'terminating_failed';

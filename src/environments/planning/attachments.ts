@@ -1,7 +1,7 @@
 import type { Caller } from '../../access/people/caller.ts';
 import { may } from '../../access/people/permissions.ts';
 import { checkSchedule } from '../../blueprint/cron.ts';
-import { findUnknown, isLeftOut } from '../../blueprint/inputs.ts';
+import { findUnknown, invalidInput, isLeftOut } from '../../blueprint/inputs.ts';
 import { matchesSelector } from '../../blueprint/selector.ts';
 import { didYouMean, listNames } from '../../blueprint/suggest.ts';
 import type { WorkflowDefinition } from '../../blueprint/workflow.ts';
@@ -186,7 +186,18 @@ async function changeInputs(
     if (value !== undefined && isLeftOut(input, value, change.hasExactInputs)) changed[input.name] = null;
   }
   const all = { ...givenInputs(before, outline.inputs), ...changed };
-  const problems = findUnknown(outline.inputs, Object.keys(changed), 'workflow');
+  const problems = [
+    ...findUnknown(outline.inputs, Object.keys(changed), 'workflow'),
+    ...outline.inputs
+      .filter(({ name, type }) => type === 'file' && Object.hasOwn(changed, name) && changed[name])
+      .map((input) =>
+        invalidInput(
+          input,
+          'takes files, which cannot be saved',
+          'Give the files when you run the workflow.',
+        ),
+      ),
+  ];
   if (problems.length > 0) throw new Refusal('invalid', problems);
   await checkInputs(queries, keyring, spaceId, outline.inputs, all, { isExact: () => true }).catch(
     (error: unknown) => {

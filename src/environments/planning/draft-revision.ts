@@ -27,6 +27,8 @@ export interface Planning {
   space: Space;
   environment: Environment;
   request: OperationRequest & UpdateRequest;
+  /** Who asks. */
+  actor: string;
   current: Baseline;
   grains: DeployedGrain[];
 }
@@ -52,7 +54,7 @@ export async function draftRevision(planning: Planning, baseline: Baseline): Pro
   const { dryRuns, pins, secrets } = await preflight(
     context,
     space,
-    { nodes, resolved, home, fetchesNow: request.target?.type === 'latest' },
+    { nodes, resolved, home, declared: declarations.inputs, fetchesNow: request.target?.type === 'latest' },
     { stored: kept, added: [...graph.pins, ...moved] },
   );
   return {
@@ -67,7 +69,7 @@ export async function draftRevision(planning: Planning, baseline: Baseline): Pro
 
 /** The inputs and the whole graph, with each node matched to a grain and given what that grain was deployed with. */
 async function resolveGraph(
-  { context, space, environment, request, current, grains }: Planning,
+  { context, space, environment, request, actor, current, grains }: Planning,
   baseline: Baseline,
 ): Promise<{
   nodes: KeyedNode[];
@@ -96,12 +98,17 @@ async function resolveGraph(
   });
   const start: ResolvedValues = {
     work,
-    inputs: await checkUpdatedInputs(db.prisma, keyring, space.id, request.inputs, {
-      ...{ work, earlier: baseline.inputs, isFromMember: () => request.isFromMember },
-      isExact: () => request.hasExactInputs,
-      declared: baseline.declarations.inputs,
-      declaredBefore: (blueprint ? current : baseline).declarations.inputs,
-    }),
+    inputs: await checkUpdatedInputs(
+      context,
+      { spaceId: space.id, actor, environmentId: environment.id },
+      request.inputs,
+      {
+        ...{ work, earlier: baseline.inputs, isFromMember: () => request.isFromMember },
+        isExact: () => request.hasExactInputs,
+        declared: baseline.declarations.inputs,
+        declaredBefore: (blueprint ? current : baseline).declarations.inputs,
+      },
+    ),
     params: await loadParameters(db.prisma, keyring, space.id, parameters, environment.id),
     references: outputsByReference(chosen),
     results: new Map(),

@@ -3,6 +3,7 @@ import { missingCredential } from '../../access/credentials.ts';
 import { isFallback, type Router } from '../../agents/routing.ts';
 import { LIMITS } from '../../blueprint/limits.ts';
 import type { Source } from '../../blueprint/source.ts';
+import type { UploadMount } from '../../blueprint/uploads.ts';
 import { createMasker } from '../../masking/masker.ts';
 import { maskProblem } from '../../masking/problems.ts';
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
@@ -30,6 +31,7 @@ export interface DryRun {
   secrets: string[];
   /** Those that are already known, for deploy and destroy. */
   sources: Source[];
+  uploads?: UploadMount[];
 }
 
 /** What the space has, for names that come from templates. */
@@ -74,6 +76,7 @@ export async function dryRender(
       dryRuns.set(node.path, {
         ...{ node, depth, wanted, approvals, shown: plan.shown, credentials: run?.spec.credentials ?? [] },
         secrets: run?.spec.secrets ?? [],
+        uploads: run?.spec.uploads,
         fallback: run?.warnings.find(isFallback),
         ...{ review: run?.phase === 'plan', agent: run?.agent, sources: run?.spec.sources ?? [] },
       });

@@ -1,21 +1,22 @@
 import { layOutForm, type ShownSection } from '../../blueprint/form-layout.ts';
 import { type InputOptions, knownValues } from '../../blueprint/inputs.ts';
-import type { Blueprint, InputDefinition, ReferenceDefinition } from '../../blueprint/model.ts';
+import type { Blueprint, ReferenceDefinition } from '../../blueprint/model.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Space } from '../../db/generated/client.ts';
+import type { OfferedInput, Search } from '../../inputs/sources/offer.ts';
 import type { JsonObject } from '../../json.ts';
 import { Refusal } from '../../problem.ts';
 import type { ServerContext } from '../context.ts';
 import type { UpdateTarget } from '../model/operations.ts';
 import { checkBlueprint, readOnce } from './check.ts';
-import { describeInputs } from './inputs.ts';
+import { describeInputs, offerInputs } from './inputs.ts';
 import type { LaunchRequest } from './plan-launch.ts';
 import { type Baseline, loadBaseline, moveBaseline } from './update-target.ts';
 
 /** What a form needs to ask for a blueprint's inputs. */
 export interface InputForm {
   commit?: string;
-  inputs: InputDefinition[];
+  inputs: OfferedInput[];
   references: ReferenceDefinition[];
   sections: ShownSection[];
 }
@@ -25,18 +26,26 @@ export async function describeLaunchForm(
   context: ServerContext,
   space: Space,
   { blueprint: choice, inputs, hasExactInputs }: LaunchRequest,
+  search: Search,
 ): Promise<InputForm> {
   const { blueprint, errors, home } = await checkBlueprint(context, space, choice);
   if (!blueprint) throw new Refusal('invalid', errors);
-  return describeForm(context, space, { ...blueprint, home }, inputs, { isExact: () => hasExactInputs });
+  return describeForm(context, space, { ...blueprint, home }, inputs, {
+    isExact: () => hasExactInputs,
+    search,
+  });
 }
 
-/** For the blueprint that an update would move to, or else the one that is deployed. It hides no input. */
+/**
+ * For the blueprint that an update would move to, or else the one that is deployed. It hides no input.
+ * Input sources are asked only for a `draft`, which is what the form holds so far.
+ */
 export async function describeUpdateForm(
   context: ServerContext,
   space: Space,
   id: string,
   target?: Exclude<UpdateTarget, { type: 'revision' }>,
+  draft?: Pick<LaunchRequest, 'inputs' | 'hasExactInputs'> & { search: Search },
 ): Promise<InputForm> {
   const environment = await context.db.prisma.environment.findUniqueOrThrow({ where: { id } });
   const current = await loadBaseline(context, environment, environment.revision);
@@ -47,7 +56,11 @@ export async function describeUpdateForm(
   }));
   const { declarations, home, inputs: earlier } = baseline;
   const blueprint = { ...declarations, presentation: sections && { sections }, home };
-  return describeForm(context, space, blueprint, {}, { earlier });
+  return describeForm(context, space, blueprint, draft?.inputs ?? {}, {
+    earlier,
+    isExact: () => draft?.hasExactInputs,
+    search: draft?.search,
+  });
 }
 
 export function presentationOf({ blueprintText }: Baseline): Blueprint['presentation'] {
@@ -59,9 +72,10 @@ async function describeForm(
   space: Space,
   blueprint: Pick<Blueprint, 'inputs' | 'references' | 'presentation'> & { home?: BlueprintOrigin },
   given: JsonObject,
-  options: InputOptions,
+  options: InputOptions & { search?: Search },
 ): Promise<InputForm> {
-  const inputs = await describeInputs(db.prisma, keyring, space.id, blueprint.inputs, given, options);
+  const describe = options.search ? offerInputs : describeInputs;
+  const inputs = await describe(db.prisma, keyring, space.id, blueprint.inputs, given, options);
   const sections = layOutForm(
     blueprint.presentation?.sections ?? [],
     inputs,

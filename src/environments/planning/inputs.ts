@@ -1,12 +1,15 @@
 import type { Keyring } from '../../access/keyring.ts';
 import { loadParameters } from '../../access/parameters.ts';
-import { type InputOptions, renderDefinitions, resolveInputs } from '../../blueprint/inputs.ts';
+import { type InputOptions, knownValues, renderDefinitions, resolveInputs } from '../../blueprint/inputs.ts';
 import type { InputDefinition } from '../../blueprint/model.ts';
 import type { Value, Values } from '../../blueprint/scope.ts';
 import { isTemplate } from '../../blueprint/template/compile.ts';
 import type { Queries } from '../../db/database.ts';
-import { asText, stringifyStored } from '../../json-text.ts';
+import { type InputSender, checkGivenInputs } from '../../inputs/check.ts';
+import { type OfferedInput, offerChoices, type Search } from '../../inputs/sources/offer.ts';
+import { asText, isSameJson, stringifyStored } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
+import type { DatabaseContext } from '../context.ts';
 
 /**
  * Checks given inputs. One of type `parameter` takes its choices, and its sensitivity, from that parameter.
@@ -35,12 +38,11 @@ export async function checkInputs(
 
 /**
  * The same for an update, whose blueprint may declare an input anew. Its earlier value must then pass the new checks,
- * and stays sensitive if it was.
+ * and stays sensitive if it was. So must a value that depends on an input that changes.
  */
 export async function checkUpdatedInputs(
-  queries: Queries,
-  keyring: Keyring,
-  spaceId: number,
+  context: DatabaseContext,
+  sender: InputSender,
   given: JsonObject,
   options: Omit<InputOptions, 'choices'> & { earlier: Values } & Record<
       'declared' | 'declaredBefore',
@@ -49,10 +51,15 @@ export async function checkUpdatedInputs(
 ): Promise<Values> {
   const { declared, declaredBefore, earlier } = options;
   const before = new Map(declaredBefore.map((input) => [input.name, input]));
+  const known = knownValues(declared, given, options);
+  const isChanged = (name: string): boolean =>
+    Object.hasOwn(given, name) && !isSameJson(known[name]?.data, earlier[name]?.data);
+  const isOutdated = (input: InputDefinition): boolean =>
+    stringifyStored(before.get(input.name) ?? null) !== stringifyStored(input) ||
+    (input.dependsOn ?? []).some(isChanged);
   const redeclared = declared.flatMap((input): [string, Value][] => {
     const [old, value] = [before.get(input.name), earlier[input.name]];
-    if (!old || !value || Object.hasOwn(given, input.name) || stringifyStored(old) === stringifyStored(input))
-      return [];
+    if (!old || !value || Object.hasOwn(given, input.name) || !isOutdated(input)) return [];
     // A default was the author's own text, and is no less so for having been replaced by another.
     return value.supplied || old.type !== input.type ? [[input.name, value]] : [];
   });
@@ -64,13 +71,18 @@ export async function checkUpdatedInputs(
   const isExact: InputOptions['isExact'] = (name) =>
     Object.hasOwn(again, name) ? keptTexts.has(name) : options.isExact?.(name);
   const values = await checkInputs(
-    queries,
-    keyring,
-    spaceId,
+    context.db.prisma,
+    context.keyring,
+    sender.spaceId,
     declared,
     { ...again, ...given },
     { ...options, isExact },
   );
+  // What is deployed stays valid, even if its source no longer lists it.
+  const fresh = declared.filter(
+    (input) => isOutdated(input) || !isSameJson(values[input.name]?.data, earlier[input.name]?.data),
+  );
+  await checkGivenInputs(context, fresh, values, sender);
   return Object.fromEntries(
     declared.flatMap(({ name, sensitive }) => {
       const value = values[name];
@@ -96,6 +108,20 @@ export async function describeInputs(
     sensitive: input.sensitive || behind(input)?.sensitive === true,
     allowedValues: choicesIn(behind(input)) ?? input.allowedValues,
   }));
+}
+
+/** The same, with the choices of input sources, which takes a request to each source. */
+export async function offerInputs(
+  queries: Queries,
+  keyring: Keyring,
+  spaceId: number,
+  written: InputDefinition[],
+  given: JsonObject = {},
+  options: InputOptions & { search?: Search } = {},
+): Promise<OfferedInput[]> {
+  const inputs = await describeInputs(queries, keyring, spaceId, written, given, options);
+  const values = knownValues(inputs, given, options);
+  return offerChoices({ queries, keyring, spaceId, values }, inputs, options.search);
 }
 
 async function loadParametersBehind(

@@ -1,5 +1,5 @@
 import type { Entry } from '../../blueprint/fields.ts';
-import { resolveInputs } from '../../blueprint/inputs.ts';
+import { renderDefinitions, resolveInputs } from '../../blueprint/inputs.ts';
 import type { GrainDefinition, InputDefinition, OutputDefinition } from '../../blueprint/model.ts';
 import { isSupplied, jsonOf, type RenderedEntry } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
@@ -30,9 +30,20 @@ export function enter(
   );
   const ready = new Map(given.filter(({ name }) => !unknown.has(name)).map((entry) => [entry.name, entry]));
 
+  const data = Object.fromEntries([...ready].map(([name, { value }]) => [name, jsonOf(value)]));
+  const definitions = declared
+    .filter(({ name }) => !unknown.has(name))
+    .map((input) => ({ ...input, sensitive: ready.get(input.name)?.sensitive ?? input.sensitive }))
+    // A pattern that reads an output is checked once that output is there.
+    .map((input) =>
+      input.dependsOn?.some((name) => unknown.has(name)) ? { ...input, pattern: undefined } : input,
+    );
   const resolved = resolveInputs(
-    declared.filter(({ name }) => !unknown.has(name)),
-    Object.fromEntries([...ready].map(([name, { value }]) => [name, jsonOf(value)])),
+    renderDefinitions(definitions, data, { work: render.work }).map((input) => ({
+      ...input,
+      sensitive: byName.get(input.name)?.sensitive === true,
+    })),
+    data,
     { isFromMember: (name) => ready.get(name)?.fromMember === true, work: render.work },
   );
   const withOrigin = Object.entries(resolved).map(([name, value]): [string, Value] => {

@@ -13,6 +13,7 @@ import { warnOfFailedSyncs } from '../../catalog/repositories.ts';
 import { NOT_A_BLUEPRINT } from '../../catalog/summary.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
+import { checkGivenInputs } from '../../inputs/check.ts';
 import { asText } from '../../json-text.ts';
 import type { JsonObject } from '../../json.ts';
 import { MASK } from '../../masking/masker.ts';
@@ -152,6 +153,11 @@ export async function planLaunch(
     attributes: attributesOf(identity, space),
     now: new Date().toISOString(),
   };
+  await checkGivenInputs(context, blueprint.inputs, resolved.inputs, {
+    spaceId: space.id,
+    actor: caller.email,
+    environmentId: request.standsFor,
+  });
   const labels = [...renderLabels(blueprint, resolved, request.labels), ...request.labels];
   const customTags = await chooseTags(
     prisma,
@@ -176,7 +182,7 @@ export async function planLaunch(
   const { dryRuns, pins, secrets } = await preflight(
     context,
     space,
-    { ...expanded, home },
+    { ...expanded, home, declared: blueprint.inputs },
     { stored: [], added: expanded.pins },
   );
   return {

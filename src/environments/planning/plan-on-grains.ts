@@ -5,6 +5,7 @@ import { didYouMean, listNames } from '../../blueprint/suggest.ts';
 import type { Environment } from '../../db/generated/client.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import { findSecrets, looksSecret } from '../../grains/sdk/secrets.ts';
+import { checkChoices } from '../../inputs/sources/check.ts';
 import { createMasker } from '../../masking/masker.ts';
 import { type Problem, Refusal } from '../../problem.ts';
 import { isPartial } from '../../protocol/api.ts';
@@ -133,10 +134,10 @@ async function planAction(
   for (const { key, declared } of deployed) {
     const own = Object.entries(inputs).filter(([given]) => declared.some(({ name }) => name === given));
     const options = { isFromMember: () => isFromMember, isExact: () => hasExactInputs };
-    parameters.push([
-      key,
-      await checkInputs(prisma, keyring, spaceId, declared, Object.fromEntries(own), options),
-    ]);
+    const values = await checkInputs(prisma, keyring, spaceId, declared, Object.fromEntries(own), options);
+    const problems = await checkChoices({ queries: prisma, keyring, spaceId, values }, declared);
+    if (problems.length > 0) throw new Refusal('invalid', problems);
+    parameters.push([key, values]);
   }
   const keys = deployed.map(({ key }) => key);
   return { steps: actionSteps(outline, keys), parameters: Object.fromEntries(parameters) };

@@ -61,13 +61,14 @@ export async function planUpdate(
   space: Space,
   environment: Environment,
   request: Planning['request'],
+  actor: string,
 ): Promise<UpdatePlan> {
   const { db, keyring } = context;
   const { target } = request;
   const reader = readerOf(db.prisma, keyring, environment.id);
   const current = await loadBaseline(context, environment, environment.revision);
   const grains = await loadDeployed(reader);
-  const planning = { context, space, environment, request, current, grains };
+  const planning = { context, space, environment, request, actor, current, grains };
 
   let baseline = current;
   if (target?.type === 'revision') baseline = await loadBaseline(context, environment, target.number);

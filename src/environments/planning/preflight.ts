@@ -1,7 +1,9 @@
 import { credentialNames } from '../../access/credentials.ts';
 import { loadRouter } from '../../agents/routing.ts';
+import type { InputDefinition } from '../../blueprint/model.ts';
 import { pinKey } from '../../blueprint/source.ts';
 import { didYouMean } from '../../blueprint/suggest.ts';
+import { uploadsAmong } from '../../blueprint/uploads.ts';
 import type { PinnedOrigin, Pinning } from '../../catalog/pins.ts';
 import { indexTree } from '../../catalog/tree-index.ts';
 import type { Database } from '../../db/database.ts';
@@ -26,7 +28,7 @@ export interface Preflight {
 export async function preflight(
   { db, catalog }: ServerContext,
   space: Space,
-  revision: { nodes: GraphNode[]; resolved: ResolvedValues } & Pinning,
+  revision: { nodes: GraphNode[]; resolved: ResolvedValues; declared: InputDefinition[] } & Pinning,
   pinned: { stored: { key: string }[]; added: PinnedOrigin[] },
 ): Promise<Preflight> {
   const { nodes, resolved } = revision;
@@ -34,6 +36,7 @@ export async function preflight(
     router: await loadRouter(db.prisma, space),
     credentials: await credentialNames(db.prisma, space.id),
   });
+  checkMounts(dryRuns, uploadsAmong(revision.declared, resolved.inputs), resolved);
   const keys = new Set([...pinned.stored, ...pinned.added].map(({ key }) => key));
   const unpinned = dryRuns.flatMap(({ sources }) => sources).filter((source) => !keys.has(pinKey(source)));
   const secrets = [...new Set([...secretsIn(resolved), ...dryRuns.flatMap((grain) => grain.secrets)])];
@@ -43,6 +46,22 @@ export async function preflight(
   ];
   await checkPaths(db, dryRuns, pins, resolved);
   return { dryRuns, pins, secrets };
+}
+
+/** Only an input of type `file` is checked against its uploader, so no other text may name an upload. */
+function checkMounts(dryRuns: DryRun[], given: string[], resolved: ResolvedValues): void {
+  const problems = dryRuns.flatMap(({ node, uploads = [] }) =>
+    uploads
+      .filter(({ id }) => id !== undefined && !given.includes(id))
+      .map(({ name }) =>
+        inGrain(node, {
+          code: 'upload_not_found',
+          message: `The directory ${name} does not name an input of type "file".`,
+          hint: 'Write "env-storage/{{ .inputs.NAME }}". For a nested blueprint, the outermost input must have that type too.',
+        }),
+      ),
+  );
+  refuseIfAny(problems, resolved);
 }
 
 /** Refuses a path that its commit lacks. Found at teardown, a mistyped one could no longer be fixed by a commit. */

@@ -5,6 +5,7 @@ import { type RenderedEntry, stringOf } from '../../blueprint/rendered.ts';
 import { createRenderer, type Renderer } from '../../blueprint/renderer.ts';
 import type { Scope } from '../../blueprint/scope.ts';
 import { type Origin, originKey, type Source } from '../../blueprint/source.ts';
+import { isOfUploads, renderMount } from '../../blueprint/uploads.ts';
 import type { WorkBudget } from '../../blueprint/work-budget.ts';
 import { executedKind } from '../../grains/kinds.ts';
 import type { ActionCall, Phase } from '../../grains/sdk/kind.ts';
@@ -39,8 +40,10 @@ export function prepareRun(
   const isKnown = (source: SourceSpec): boolean => render.knows({ ...source });
   const known = (sources: SourceSpec[] = []): Source[] =>
     sources.filter(isKnown).map((source) => render.source(source));
-  const directories = definition.shared['workspace-directories']
-    .filter(({ source }) => isKnown(source))
+  const folders = definition.shared['workspace-directories'].filter(({ source }) => isKnown(source));
+  const uploads = folders.filter(isOfUploads).map((folder) => renderMount(folder, render));
+  const directories = folders
+    .filter((folder) => !isOfUploads(folder))
     .map(({ name, source }) => ({ name, source: render.source(source) }));
   const credentials = credentialsOf({ definition }, render);
   const own = known(isAction ? kind.actions?.sources(spec, work.name) : kind.sources(spec, work));
@@ -65,6 +68,7 @@ export function prepareRun(
       job: prepared.job,
       sources: [...sources, ...later],
       directories,
+      ...(uploads.length > 0 && { uploads }),
       credentials,
       secrets: render.secrets(),
       timeoutSeconds: timeout === undefined ? undefined : secondsOf(timeout),

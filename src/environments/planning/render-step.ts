@@ -236,7 +236,7 @@ function planRun(
   if (routing.agent === undefined) return { type: 'refused', error: routing.error };
   if (routing.mistyped && work === 'deploy') return { type: 'refused', error: routing.mistyped };
   const planRunId = stage.name === 'apply' ? stage.runId : undefined;
-  const { job, directories, credentials } = prepared.spec;
+  const { job, directories, uploads = [], credentials } = prepared.spec;
   const { placement } = scope;
   return {
     type: 'run',
@@ -246,6 +246,7 @@ function planRun(
       credentials,
       routing.agent,
       ...(placement?.image ? [placement.image] : []),
+      ...uploads,
     ]),
     phase: prepared.review && planRunId === undefined ? 'plan' : typeof work === 'string' ? work : 'action',
     agent: routing.agent,

@@ -96,6 +96,7 @@ export async function markEnded(locked: LockedEnvironment): Promise<void> {
   const { tx, environment } = locked;
   await tx.pin.updateMany({ where: { environmentId: environment.id }, data: { treeId: null } });
   await tx.binding.deleteMany({ where: { environmentId: environment.id } });
+  await tx.uploadUse.deleteMany({ where: { environmentId: environment.id } });
   await tx.schedule.deleteMany({ where: { environmentId: environment.id } });
   await disconnect(locked);
   await saveEnvironment(locked, { secrets: null }, { endedAt: new Date() });

@@ -1,7 +1,9 @@
 import type { Keyring } from '../../access/keyring.ts';
+import { uploadsAmong } from '../../blueprint/uploads.ts';
 import type { BlueprintOrigin } from '../../catalog/blueprints.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Environment, Pin, Revision, RevisionGrain } from '../../db/generated/client.ts';
+import { holdUploads } from '../../inputs/uploads/store.ts';
 import { createMasker } from '../../masking/masker.ts';
 import type { Problem } from '../../problem.ts';
 import type { KeyedNode } from '../model/graph.ts';
@@ -65,6 +67,11 @@ export async function insertRevision(locked: LockedEnvironment, revision: NewRev
       ${JSON.stringify(revision.warnings)})
     RETURNING number`;
   await connect(locked, number, references);
+  await holdUploads(
+    tx,
+    { environmentId: id, revision: number },
+    uploadsAmong(revision.declarations.inputs, revision.inputs),
+  );
   if (nodes.some(({ nodeDefinition }) => nodeDefinition.definition.envLabels))
     await saveEnvironment(locked, { setsLabels: true });
   await insertGrains(tx, id, nodes);
@@ -103,6 +110,7 @@ export async function discardRevision(locked: LockedEnvironment, revision: numbe
   const where = { environmentId: environment.id, revision };
   await tx.revisionGrain.deleteMany({ where });
   await tx.pin.deleteMany({ where });
+  await tx.uploadUse.deleteMany({ where });
   await disconnect(locked, revision);
 }
 

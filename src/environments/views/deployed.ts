@@ -3,7 +3,7 @@ import type { Schedule } from '../../db/generated/client.ts';
 import type { Resource } from '../../protocol/messages.ts';
 import type { DatabaseContext } from '../context.ts';
 import { unseal } from '../model/sealed.ts';
-import { describeInputs } from '../planning/inputs.ts';
+import { offerInputs } from '../planning/inputs.ts';
 import { CURRENT_GRAINS, loadGrains, readerOf } from '../store/grains.ts';
 import { DRIFT_SCHEDULE } from '../store/schedules.ts';
 
@@ -40,7 +40,7 @@ export async function listActions(
     for (const action of scope && status !== 'destroyed' ? (deployed.definition.actions ?? []) : []) {
       actions.push({
         ...{ ...action, grain: path },
-        parameters: await describeInputs(prisma, keyring, spaceId, action.parameters),
+        parameters: await offerInputs(prisma, keyring, spaceId, action.parameters),
         dueAt:
           schedules.find((each) => each.grainKey === key && each.action === action.name)?.dueAt ?? undefined,
       });

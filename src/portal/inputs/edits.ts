@@ -44,6 +44,16 @@ export function changedValue(field: EditableInput, edits: Edits): string | undef
   return value === startingValue(field) ? undefined : value;
 }
 
+/** The input, and those whose choices follow from it. What was chosen from the earlier choices no longer counts. */
+export function withDependentChoices(fields: EditableInput[], name: string): Set<string> {
+  const names = new Set([name]);
+  for (const changed of names)
+    for (const { input } of fields)
+      if (['input-source', 'parameter'].includes(input.type) && input.depends_on?.includes(changed))
+        names.add(input.name);
+  return names;
+}
+
 /** The part of a request that gives the fields' values. One that is as it started is left out, and so stays the author's. */
 export function requestInputs(
   fields: EditableInput[],

@@ -2,8 +2,10 @@ import type { ChangeEvent, ReactNode } from 'react';
 import type { ControlProps } from '../ui/field.tsx';
 import { SecretBox, TextBox } from '../ui/text-box.tsx';
 import type { Input } from './edits.ts';
+import { FileControl } from './file-control.tsx';
 import { RowsControl, SelectionControl } from './list-controls.tsx';
 import { AgentControl, CredentialControl } from './name-controls.tsx';
+import { SourceControl } from './source-control.tsx';
 
 export interface InputControlProps {
   input: Input;
@@ -23,6 +25,8 @@ export function InputControl(props: InputControlProps): ReactNode {
     onChange: ({ target }: ChangeEvent<HTMLTextAreaElement>) => onChange(target.value),
   };
 
+  if (type === 'file') return <FileControl {...props} />;
+  if (input.choices) return <SourceControl {...props} />;
   if (input.sensitive) return <SecretBox {...box} label={input.name} />;
   if (type === 'list' || input.style === 'multi-select')
     return choices.length > 0 ? <SelectionControl {...props} /> : <RowsControl {...props} />;

@@ -2,7 +2,14 @@ import type { ReactNode } from 'react';
 import type { Problem, Schemas } from '../../client/index.ts';
 import { useFormState } from '../ui/form.tsx';
 import { isAt } from '../ui/problems.ts';
-import { changedValue, type EditableInput, type Edits, findLosses, isRequired } from './edits.ts';
+import {
+  changedValue,
+  type EditableInput,
+  type Edits,
+  findLosses,
+  isRequired,
+  withDependentChoices,
+} from './edits.ts';
 import { InputField } from './input-field.tsx';
 
 type Section = Schemas['InputForm']['sections'][number];
@@ -33,7 +40,8 @@ export function InputFields({
     const { name } = field.input;
     const path = `${pathPrefix}inputs.${name}`;
     function change(edit: string | undefined): void {
-      const others = [...edits].filter(([other]) => other !== name);
+      const outdated = withDependentChoices(fields, name);
+      const others = [...edits].filter(([other]) => !outdated.has(other));
       onChange(new Map(edit === undefined ? others : [...others, [name, edit]]));
       clear(path);
     }

@@ -4,6 +4,7 @@ import { useParams } from 'react-router';
 import { type Schemas, unwrap } from '../../client/index.ts';
 import { BlueprintFacts } from '../catalog/blueprint-facts.tsx';
 import { BlueprintIcon, Instructions, useBlueprintPresentation } from '../catalog/presentation.tsx';
+import { SearchChoices, useChoiceSearch } from '../inputs/choice-search.ts';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { Commit } from '../ui/commit.tsx';
@@ -57,7 +58,8 @@ function Launch({ latest }: { latest: Schemas['Blueprint'] }): ReactNode {
   const [draft, setDraft] = useState<Draft>({ name: '', edits: new Map() });
   // A name that is refused must not take the fields away, and secrets decide nothing about them.
   const deciding = blueprint.inputs.flatMap((input) => (input.sensitive ? [] : [{ input }]));
-  const query = useInputForm(buildLaunch(blueprint, { name: '', edits: draft.edits }, deciding));
+  const [search, setSearch] = useChoiceSearch();
+  const query = useInputForm(buildLaunch(blueprint, { name: '', edits: draft.edits }, deciding), search);
   const [form, setForm] = useState<Schemas['InputForm']>();
   if (query.data?.commit === blueprint.commit && query.data !== form) setForm(query.data);
 
@@ -89,9 +91,11 @@ function Launch({ latest }: { latest: Schemas['Blueprint'] }): ReactNode {
       )}
       {form?.commit !== blueprint.commit && <Loaded query={query}>{() => null}</Loaded>}
       {form?.commit === blueprint.commit && (
-        <LaunchForm {...{ blueprint, form, draft }} isBlocked={mustMove} onChange={setDraft}>
-          {presentation && <Instructions presentation={presentation} />}
-        </LaunchForm>
+        <SearchChoices value={setSearch}>
+          <LaunchForm {...{ blueprint, form, draft }} isBlocked={mustMove} onChange={setDraft}>
+            {presentation && <Instructions presentation={presentation} />}
+          </LaunchForm>
+        </SearchChoices>
       )}
     </>
   );

@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { type Schemas, unwrap } from '../../client/index.ts';
+import type { ChoiceSearch } from '../inputs/choice-search.ts';
 import { useAccess } from '../session/access.ts';
 import { api } from '../session/session.ts';
 import { useSettled } from '../ui/use-settled.ts';
@@ -20,13 +21,13 @@ export function usePlan(launch: Launch | undefined): UseQueryResult<Schemas['Pla
   });
 }
 
-export function useInputForm(launch: Launch): UseQueryResult<Schemas['InputForm']> {
+export function useInputForm(launch: Launch, query: ChoiceSearch): UseQueryResult<Schemas['InputForm']> {
   const path = { space: useAccess().space };
   const body = useSettledLaunch(launch) ?? {};
   return useQuery({
     ...AS_YOU_TYPE,
-    queryKey: ['input form', path, body],
-    queryFn: () => unwrap(api().POST('/api/spaces/{space}/input_forms', { params: { path }, body })),
+    queryKey: ['input form', path, query, body],
+    queryFn: () => unwrap(api().POST('/api/spaces/{space}/input_forms', { params: { path, query }, body })),
   });
 }
 

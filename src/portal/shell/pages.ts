@@ -22,6 +22,7 @@ import { AccountLabelsPage } from '../settings/account-labels-page.tsx';
 import { CredentialsPage } from '../settings/credentials-page.tsx';
 import { ParametersPage } from '../settings/parameters-page.tsx';
 import { TagValuesPage } from '../settings/tag-values-page.tsx';
+import { InputSourcesPage } from '../settings/input-sources-page.tsx';
 import { TagsPage } from '../settings/tags-page.tsx';
 import { TokensPage } from '../settings/tokens-page.tsx';
 import { AccountSpacesPage } from '../spaces/spaces-page.tsx';
@@ -77,6 +78,7 @@ export const ACCOUNT_PAGES: Page[] = [
   { title: 'Runs', path: 'agents/runs', Component: AgentRunsPage, tab: 'none' },
   { title: 'Parameters', path: 'parameters', Component: ParametersPage, tab: 'settings' },
   { title: 'Credentials', path: 'credentials', Component: CredentialsPage, tab: 'settings' },
+  { title: 'Input sources', path: 'input-sources', Component: InputSourcesPage, tab: 'settings' },
   { title: 'Tags', path: 'tags', Component: TagsPage, tab: 'settings' },
   { title: 'Labels', path: 'labels', Component: AccountLabelsPage, tab: 'settings' },
   { title: 'Policies', path: 'policies', Component: PoliciesPage },

@@ -20,7 +20,7 @@ export function TargetsPage(): ReactNode {
     <>
       <PageHead
         title="Allowed targets"
-        about="Webhooks reach only public addresses, and the private hosts and networks that are listed here."
+        about="Webhooks and input sources reach only public addresses, and the private hosts and networks that are listed here."
       >
         <SearchBox label="Search targets" value={search} onChange={(text) => change({ search: text })} />
       </PageHead>

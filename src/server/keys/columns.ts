@@ -9,6 +9,8 @@ const PURPOSES = {
   remembered_results: { data: 'rememberedResult' },
   sso_settings: { client_secret: 'clientSecret' },
   parameters: { value: 'parameter' },
+  input_sources: { details: 'inputSource' },
+  uploads: { files: 'uploadedNames', archive: 'uploadedFiles' },
   credentials: { secret: 'credential' },
   repositories: { access_token: 'repositoryToken', push_secret: 'pushSecret' },
   environments: {

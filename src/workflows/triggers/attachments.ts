@@ -1,6 +1,5 @@
 import type { Caller } from '../../access/people/caller.ts';
 import { findMissing } from '../../blueprint/inputs.ts';
-import type { InputDefinition } from '../../blueprint/model.ts';
 import { type EnabledWorkflow, listEnabledWorkflows } from '../../catalog/enabled-workflows.ts';
 import type { Queries } from '../../db/database.ts';
 import type { Space } from '../../db/generated/client.ts';
@@ -18,7 +17,8 @@ import {
   giverOf,
   pickAttached,
 } from '../../environments/planning/attachments.ts';
-import { describeInputs } from '../../environments/planning/inputs.ts';
+import { offerInputs } from '../../environments/planning/inputs.ts';
+import type { OfferedInput } from '../../inputs/sources/offer.ts';
 import type { Label } from '../../environments/planning/plan-launch.ts';
 import { chooseReferences } from '../../environments/planning/references.ts';
 import { requireAccepts } from '../../environments/status.ts';
@@ -47,7 +47,7 @@ export interface WorkflowRef {
 export interface AttachmentView {
   workflow: EnabledWorkflow;
   settings: AttachmentSettings;
-  inputs: InputDefinition[];
+  inputs: OfferedInput[];
   crons: string[];
   nextAt?: Date;
   /** Why its triggers cannot start it. */
@@ -84,7 +84,7 @@ async function viewAttachment(
   const schedule = await prisma.schedule.findFirst({ where: { environmentId, grainKey: '', action: key } });
   return {
     ...{ workflow, settings, crons: cronsOf(definition, settings) },
-    inputs: await describeInputs(
+    inputs: await offerInputs(
       prisma,
       keyring,
       space.id,

@@ -1,7 +1,6 @@
 import type { Caller } from '../../access/people/caller.ts';
 import { may } from '../../access/people/permissions.ts';
 import { decodeText } from '../../blueprint/decode.ts';
-import type { InputDefinition } from '../../blueprint/model.ts';
 import { isTemplate } from '../../blueprint/template/compile.ts';
 import { type BlueprintRef, findStored } from '../../catalog/blueprints.ts';
 import { type EnabledWorkflow, listEnabledWorkflows } from '../../catalog/enabled-workflows.ts';
@@ -10,7 +9,8 @@ import type { Space } from '../../db/generated/client.ts';
 import type { ServerContext } from '../../environments/context.ts';
 import { attachedTo } from '../../environments/planning/attachments.ts';
 import { readOnce } from '../../environments/planning/check.ts';
-import { describeInputs } from '../../environments/planning/inputs.ts';
+import { offerInputs } from '../../environments/planning/inputs.ts';
+import type { OfferedInput } from '../../inputs/sources/offer.ts';
 import type { Label } from '../../environments/planning/plan-launch.ts';
 import { Refusal } from '../../problem.ts';
 
@@ -19,7 +19,7 @@ export async function listLaunchWorkflows(
   { db: { prisma }, keyring, catalog }: ServerContext,
   space: Space,
   launch: { blueprint?: BlueprintRef; labels: Label[] },
-): Promise<{ workflow: EnabledWorkflow; inputs: InputDefinition[] }[]> {
+): Promise<{ workflow: EnabledWorkflow; inputs: OfferedInput[] }[]> {
   let workflows = await listEnabledWorkflows(prisma, space.id);
   if (launch.blueprint && workflows.length > 0) {
     const { blueprint } = readOnce((await findStored(catalog, space, launch.blueprint)).content);
@@ -32,7 +32,7 @@ export async function listLaunchWorkflows(
   return Promise.all(
     workflows.map(async (workflow) => ({
       workflow,
-      inputs: await describeInputs(prisma, keyring, space.id, workflow.outline.inputs),
+      inputs: await offerInputs(prisma, keyring, space.id, workflow.outline.inputs),
     })),
   );
 }

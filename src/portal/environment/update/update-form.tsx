@@ -1,6 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { Environment, OperationRequest, Problem } from '../../../client/index.ts';
+import { SearchChoices, useChoiceSearch } from '../../inputs/choice-search.ts';
 import { findLosses, withKeptValues } from '../../inputs/edits.ts';
 import { InputFields } from '../../inputs/input-fields.tsx';
 import { ReferenceFields } from '../../inputs/reference-fields.tsx';
@@ -30,7 +31,8 @@ export function UpdateForm(props: Props): ReactNode {
   const { environment, sync, draft, problems, isSending, onChange, onSubmit, onClose } = props;
   const isRollback = draft.revision !== undefined;
   const isForTeardown = environment.details.computed_status === 'Terminating Failed';
-  const inputs = useUpdateInputs(draft, environment);
+  const [search, setSearch] = useChoiceSearch();
+  const inputs = useUpdateInputs(draft, environment, search);
   const fields = withKeptValues(inputs.form?.inputs ?? [], environment.details.definition.inputs);
   const declared = inputs.form?.env_references ?? [];
   const atFields = problems.filter(
@@ -88,12 +90,14 @@ export function UpdateForm(props: Props): ReactNode {
       {fields.length > 0 && (
         <section className="stack">
           <h3>Inputs</h3>
-          <InputFields
-            {...{ fields, problems }}
-            sections={inputs.form?.sections}
-            edits={draft.edits}
-            onChange={(edits) => onChange({ edits })}
-          />
+          <SearchChoices value={setSearch}>
+            <InputFields
+              {...{ fields, problems }}
+              sections={inputs.form?.sections}
+              edits={draft.edits}
+              onChange={(edits) => onChange({ edits })}
+            />
+          </SearchChoices>
         </section>
       )}
       <TextField

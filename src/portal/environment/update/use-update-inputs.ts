@@ -1,5 +1,6 @@
-import { useQuery } from '@tanstack/react-query';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type Environment, type Schemas, unwrap } from '../../../client/index.ts';
+import type { ChoiceSearch } from '../../inputs/choice-search.ts';
 import { api } from '../../session/session.ts';
 import { useSettled } from '../../ui/use-settled.ts';
 import { useEnvironmentRef } from '../queries.ts';
@@ -12,8 +13,12 @@ interface UpdateInputs {
   error: Error | null;
 }
 
-/** The inputs of the blueprint at the version that the draft has chosen. */
-export function useUpdateInputs({ version, ref, revision }: Draft, { details }: Environment): UpdateInputs {
+/** The inputs of the blueprint at the version that the draft has chosen, with the choices that its edits lead to. */
+export function useUpdateInputs(
+  { version, ref, revision, edits }: Draft,
+  { details }: Environment,
+  search: ChoiceSearch,
+): UpdateInputs {
   const path = useEnvironmentRef();
   const isRef = version !== 'deployed' && version !== 'latest';
   const name = useSettled(ref.trim());
@@ -29,5 +34,27 @@ export function useUpdateInputs({ version, ref, revision }: Draft, { details }: 
     refetchInterval: false,
     gcTime: 0,
   });
-  return isTyping ? { isLoading: true, error: null } : { form: data, isLoading, error };
+  const deciding = new Set(data?.inputs.flatMap(({ depends_on = [] }) => depends_on));
+  const given = useSettled(
+    JSON.stringify(Object.fromEntries([...edits].filter(([input]) => deciding.has(input)))),
+  );
+  const isLive = deciding.size > 0 || data?.inputs.some(({ type }) => type === 'input-source') === true;
+  const live = useQuery({
+    queryKey: ['update choices', path, query, data?.commit, given, search],
+    queryFn: () =>
+      unwrap(
+        api().POST('/api/spaces/{space}/environments/{id}/input_form', {
+          params: { path, query: { ...query, ...search } },
+          body: { inputs: JSON.parse(given) as Record<string, string>, exact_inputs: true },
+        }),
+      ),
+    enabled: isLive,
+    placeholderData: keepPreviousData,
+    refetchInterval: false,
+    gcTime: 0,
+  });
+  if (isTyping) return { isLoading: true, error: null };
+  if (!isLive) return { form: data, isLoading, error };
+  const form = live.data?.commit === data?.commit ? live.data : undefined;
+  return { form, isLoading: !form && live.isFetching, error: error ?? live.error };
 }

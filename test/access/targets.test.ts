@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { pauseAfter } from '../../src/webhooks/attempt.ts';
-import { isTargetEntry, mayReach, requireReachable } from '../../src/webhooks/targets.ts';
+import { isTargetEntry, mayReach, requireReachable } from '../../src/access/targets.ts';
 
 // These are pure functions: nothing here opens a socket or resolves a name.
 

@@ -1,8 +1,9 @@
-import { isIP } from 'node:net';
+import { lookup } from 'node:dns';
+import { isIP, type LookupFunction } from 'node:net';
 import ipaddr from 'ipaddr.js';
-import { requireVersion, versionOf } from '../access/versions.ts';
 import type { Database, Queries } from '../db/database.ts';
 import { Refusal } from '../problem.ts';
+import { requireVersion, versionOf } from './versions.ts';
 
 const HOST_NAME = /^([\w-]+\.)*[a-z_][\w-]*$/i;
 /** The rest of IPv6 is unassigned or embeds IPv4 addresses, and the library calls some of it unicast. */
@@ -10,7 +11,7 @@ const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
 /** Azure serves each machine its platform's services on this public address. */
 const AZURE_PLATFORM = '168.63.129.16';
 
-/** Whether a webhook may connect to `address`, which is what `host` resolved to. */
+/** Whether a webhook or an input source may connect to `address`, which is what `host` resolved to. */
 export function mayReach(host: string, address: string, allowed: string[]): boolean {
   const ip = ipaddr.process(address);
   const isAllowed = allowed.some((entry) => {
@@ -28,7 +29,20 @@ export function requireReachable({ hostname }: URL, allowed: string[]): void {
   if (isIP(host) && !mayReach(host, host, allowed)) throw forbiddenTarget(host);
 }
 
-export function forbiddenTarget(host: string): Refusal {
+/** The socket gets the very addresses that were judged, so a name cannot change its answer in between. */
+export function lookUpReachable(allowed: string[]): LookupFunction {
+  return (host, options, done) => {
+    lookup(host, { ...options, all: true }, (error, found) => {
+      const reachable = error ? [] : found.filter(({ address }) => mayReach(host, address, allowed));
+      const [first] = reachable;
+      if (!first) done(error ?? forbiddenTarget(host), []);
+      else if (options.all) done(null, reachable);
+      else done(null, first.address, first.family);
+    });
+  };
+}
+
+function forbiddenTarget(host: string): Refusal {
   return new Refusal('invalid', {
     code: 'webhook_target_forbidden',
     message: `The webhook's host ${host} has no public address.`,
