@@ -12,6 +12,7 @@ import { init } from './init.ts';
 import type { TerraformJob } from './job.ts';
 import { outputsInState, readOutputs } from './outputs.ts';
 import { restorePlanFiles, watchPlanFiles } from './plan-files.ts';
+import { variablesForPlan } from './planned-variables.ts';
 import { checkPlan, describeManual } from './policies.ts';
 import { type Deployment, openRecord, type Recorder } from './record.ts';
 import { addressesIn, attachToBackend, noteBackend, pullState } from './remote-state.ts';
@@ -164,16 +165,13 @@ async function destroy(work: Work, options: string[]): Promise<Result> {
 }
 
 /** Applies the session's plan file, or plans with these options and applies in one command. */
-async function apply(
-  { job, session, record, module, variables, isLocal }: Work,
-  options: string[] | 'plan file',
-): Promise<Result> {
+async function apply(work: Work, options: string[] | 'plan file'): Promise<Result> {
+  const { job, session, record, module, isLocal } = work;
   const { run, planFile } = session;
   if (!isLocal) await run.saveState(KEPT_ELSEWHERE);
   try {
     if (options === 'plan file') {
-      const ephemeral = module.variables.some((variable) => variable.ephemeral) ? variables : [];
-      await session.change('apply plan', [...ephemeral, planFile]);
+      await session.change('apply plan', [...(await variablesForPlan(work, session)), planFile]);
     } else await session.change('apply', ['-auto-approve', ...options]);
   } finally {
     // Without this note, later runs go by the backend's address.

@@ -105,9 +105,15 @@ describe.each(terraformsInPass)('$kind', (tool) => {
     const files = {
       'module/main.tf': `variable "word" {}
         variable "token" { ephemeral = true }
+        variable "big" { default = 12345678901234567890.1 }
+        variable "typed" {
+          type    = object({ a = set(string), b = optional(map(number), {}), c = optional(string) })
+          default = { a = ["y", "x"] }
+        }
         resource "terraform_data" "a" { input = "\${var.word} \${trimspace(file("note"))}" }
         output "said" { value = terraform_data.a.output }`,
       'module/note': 'then',
+      'module/terraform.tfvars': 'word = "outranked"',
     };
     const grain = await createGrain({ ...tool, files, spec: { inputs: { word: 'planned', token: 't' } } });
     const { plan } = await grain.run('plan');
