@@ -1,6 +1,7 @@
 import { ansible } from './ansible/index.ts';
 import { blueprint } from './blueprint/index.ts';
 import { cloudformation } from './cloudformation/index.ts';
+import { kubernetes } from './kubernetes/index.ts';
 import type { GrainKind, Kind, NestingKind } from './sdk/kind.ts';
 import { shell } from './shell/index.ts';
 import { opentofu, terraform } from './terraform/index.ts';
@@ -14,6 +15,7 @@ export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['terraform', terraform],
   ['opentofu', opentofu],
   ['terragrunt', terragrunt],
+  ['kubernetes', kubernetes],
 ]);
 
 export function executedKind(name: string): GrainKind {

@@ -59,7 +59,7 @@ async function checkTool(need: Need, env: Record<string, string>): Promise<Check
     return failed ? '' : all;
   };
   const answer = await (tool?.askVersion(found.file, ask, path) ??
-    ask(found.file, [need.flag ?? '--version']));
+    ask(found.file, (need.flag ?? '--version').split(' ')));
   const version = /\d+(\.\d+)+/.exec(answer)?.[0];
   if (version === undefined) return fault(`${found.file} does not tell its version, so it may be broken.`);
   if (oldest && version.localeCompare(oldest, 'en', { numeric: true }) < 0)

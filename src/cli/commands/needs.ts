@@ -58,6 +58,13 @@ export const NEEDS: Need[] = [
     hint: 'Get it from https://docs.terragrunt.com/getting-started/install/',
   },
   {
+    program: 'kubectl',
+    purpose: 'Kubernetes grains',
+    optional: true,
+    flag: 'version --client',
+    hint: 'Get it from https://kubernetes.io/docs/tasks/tools/',
+  },
+  {
     program: 'opa',
     purpose: 'Rego policies, on a server',
     optional: true,

@@ -37,7 +37,10 @@ export function chooseAssets({ assets }: Survey): FoundAsset[] {
       `Name it, as in "grainyard init PATH". There are ${listNames(playbooks.map(({ path }) => path))}.`,
     );
   }
-  return [ranked.find((asset) => !isPlaybook(asset)), main ?? playbooks[0]].flatMap((asset) => asset ?? []);
+  // Manifests beside a playbook or a module are most often applied by it.
+  const deployers = ranked.filter(({ kind }) => kind !== 'kubernetes');
+  const other = (deployers.length > 0 ? deployers : ranked).find((asset) => !isPlaybook(asset));
+  return [other, main ?? playbooks[0]].flatMap((asset) => asset ?? []);
 }
 
 /** A blueprint whose grains run one after the other. */

@@ -29,6 +29,16 @@ const HINTS: [RegExp, string][] = [
     'Check its apiVersion. For a custom resource, install the CustomResourceDefinition first.',
   ],
   [
+    /Apply failed with \d+ conflict/,
+    'Someone else has set that field of an object that the grain did not make. Give the object another name, or drop the field.',
+  ],
+  [/expected string, got/, 'Put the value in quotes, so that it stays text.'],
+  [/field not declared in schema|unknown field/, "Check the field's spelling and indentation."],
+  [
+    /timed out waiting for the condition on/,
+    'A finalizer may be holding the object. "kubectl describe" shows it, and the controller that should remove it.',
+  ],
+  [
     /field is immutable|updates to statefulset spec/,
     'Kubernetes cannot change that field. Give the object a new name, or delete it by hand and reconcile.',
   ],

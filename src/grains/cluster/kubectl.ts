@@ -1,5 +1,6 @@
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stringifyJson } from '../../json-text.ts';
 import { Refusal } from '../../problem.ts';
 import { secretsOfUser } from '../../protocol/kubeconfig.ts';
 import type { EnvChanges } from '../sdk/commands.ts';
@@ -56,10 +57,9 @@ export async function createClient(
   async function kubectl(args: string[], objects?: object[]): Promise<Reply> {
     const folder = await mkdtemp(join(run.scratch, 'kubectl-'));
     const [input, stdout] = [join(folder, 'objects.json'), join(folder, 'stdout')];
+    // kubectl checks a List itself, by an older and looser schema than the server's.
     if (objects)
-      await writeFile(input, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects }), {
-        mode: 0o600,
-      });
+      await writeFile(input, objects.map((each) => stringifyJson(each)).join('\n'), { mode: 0o600 });
     let errors = Buffer.alloc(0);
     const { exitCode } = await run.run({
       ...{ file: 'kubectl', args: objects ? [...args, '--filename', input] : args, env, stdout },
