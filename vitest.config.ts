@@ -27,8 +27,8 @@ function selectSecondPass() {
   const include = readdirSync('test', { recursive: true, encoding: 'utf8' })
     .map((name) => `test/${name}`)
     .filter((file) => file.endsWith('.test.ts'))
-    .filter((file) => /(ansibles|terraforms)InPass/.test(readFileSync(file, 'utf8')));
-  return { include, testNamePattern: /\b2\.1\d\b|tofu/ };
+    .filter((file) => /(ansibles|helms|terraforms)InPass/.test(readFileSync(file, 'utf8')));
+  return { include, testNamePattern: /\b2\.1\d\b|Helm 3|tofu/ };
 }
 
 export default defineConfig({

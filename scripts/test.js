@@ -2,7 +2,7 @@ import { ANSIBLE_WITH_PARAMIKO, chooseAnsible, TESTED_ANSIBLES } from './setup/a
 import { ensureChromium } from './setup/chromium.js';
 import { become, packageBin } from './setup/commands.js';
 import { GIT_LFS } from './setup/git-lfs.js';
-import { KUBERNETES } from './setup/kubernetes.js';
+import { HELM_3, KUBERNETES } from './setup/kubernetes.js';
 import { MOTO } from './setup/moto.js';
 import { OPA } from './setup/opa.js';
 import { ensureBuild } from './setup/outputs.js';
@@ -30,6 +30,7 @@ const tools = [
   SUDO,
   ANSIBLE_WITH_PARAMIKO,
   KUBERNETES,
+  ...(releases === 2 ? [HELM_3] : []),
 ];
 for (const tool of tools) {
   if (!ensureTool(tool))

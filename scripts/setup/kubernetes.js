@@ -9,3 +9,16 @@ export const KUBERNETES = {
   condaExtras: ['etcd', 'kubernetes-client', 'kubernetes-helm'],
   sources: ['conda-forge'],
 };
+
+/**
+ * The second release of Helm that the Helm grain is tested with. The control plane comes with Helm 4.
+ * @type {import('./tools.js').Tool}
+ */
+export const HELM_3 = {
+  directory: 'helm-3',
+  name: 'kubernetes-helm',
+  version: '3',
+  program: 'helm',
+  versionOption: 'version',
+  sources: ['conda-forge'],
+};

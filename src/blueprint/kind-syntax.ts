@@ -24,6 +24,8 @@ export interface KindSyntax<Spec = unknown> {
   readsPermissions?: true;
   /** The same for `tags`, which other kinds ignore. */
   readsTags?: true;
+  /** A `store` that matches is no git repository, so the space need not have it. */
+  otherStores?: RegExp;
   /** Looks at a spec that fits the schema. `workflow` is its blueprint's. */
   review?(spec: Spec, workflow?: WorkflowDefinition): Remark[];
 }

@@ -1,6 +1,7 @@
 import { ansible } from './ansible/index.ts';
 import { blueprint } from './blueprint/index.ts';
 import { cloudformation } from './cloudformation/index.ts';
+import { helm } from './helm/index.ts';
 import { kubernetes } from './kubernetes/index.ts';
 import type { GrainKind, Kind, NestingKind } from './sdk/kind.ts';
 import { shell } from './shell/index.ts';
@@ -11,6 +12,7 @@ export const kinds: ReadonlyMap<string, Kind> = new Map<string, Kind>([
   ['ansible', ansible],
   ['blueprint', blueprint],
   ['cloudformation', cloudformation],
+  ['helm', helm],
   ['shell', shell],
   ['terraform', terraform],
   ['opentofu', opentofu],

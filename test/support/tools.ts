@@ -56,10 +56,21 @@ export const ansibleVersions = TESTED_ANSIBLES.map(({ version }) =>
   ansibleRelease(String(version)),
 ).reverse();
 
-// A test that depends on the release runs over one of these lists, and must have `$version`, `$kind` or `$program`
-// in its title. That is how vitest.config.ts selects the tests of the second pass.
+// A test that depends on the release runs over one of these lists, and must have `$version`, `$kind`, `$program` or
+// `Helm $major` in its title. That is how vitest.config.ts selects the tests of the second pass.
 export const ansiblesInPass = [isSecondPass ? ansibleRelease('2.14') : defaultAnsible];
 export const terraformsInPass = [isSecondPass ? opentofu : terraform];
+export const helmsInPass = [
+  {
+    major: isSecondPass ? 3 : 4,
+    /** A directory. */
+    get bin() {
+      return path.dirname(
+        isSecondPass ? requireTool('helm-3/bin/helm', SECOND_PASS) : requireTool('kubernetes/bin/helm'),
+      );
+    },
+  },
+];
 
 const pathWith = (...names: string[]) =>
   [...names.map((name) => path.join(tools, name, 'bin')), process.env.PATH].join(path.delimiter);

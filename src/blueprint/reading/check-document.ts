@@ -1,4 +1,5 @@
 import { buildGraph, type Graph } from '../graph.ts';
+import type { KindSyntax } from '../kind-syntax.ts';
 import { listNames } from '../suggest.ts';
 import { compileTemplate, isTemplate } from '../template/compile.ts';
 import { UPLOAD_STORE } from '../uploads.ts';
@@ -39,13 +40,14 @@ export function checkDependencies(grains: ReadonlyMap<string, GrainDraft>, findi
 /** Under these, a `source` or `store` names no repository. */
 const ENTRY_KEYS = ['inputs', 'env-vars', 'provider-overrides'];
 
-/** Looks at the keys that mean the same in every kind's spec. Under `dataKeys`, all names are the author's own. */
-export function checkConventions(node: Tree, dataKeys: readonly string[], findings: Findings): void {
-  if (node.type === 'list') for (const item of node.items) checkConventions(item, dataKeys, findings);
+/** Looks at the keys that mean the same in every kind's spec. Under its `yaml11Keys`, all names are the author's own. */
+export function checkConventions(node: Tree, kind: KindSyntax | undefined, findings: Findings): void {
+  if (node.type === 'list') for (const item of node.items) checkConventions(item, kind, findings);
   if (node.type !== 'map') return;
   for (const [key, { value }] of node.members) {
-    if (ENTRY_KEYS.includes(key) || dataKeys.includes(key)) continue;
-    if (value.type !== 'scalar') checkConventions(value, dataKeys, findings);
+    if (ENTRY_KEYS.includes(key) || kind?.yaml11Keys.includes(key)) continue;
+    if (value.type !== 'scalar') checkConventions(value, kind, findings);
+    else if (key === 'store' && kind?.otherStores?.test(value.text)) continue;
     else if (key === 'store' || key === 'source') mentionStore(value, findings);
     else if (key === 'command-arguments') suggestRaw(value, findings);
   }

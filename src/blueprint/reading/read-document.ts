@@ -158,8 +158,7 @@ function finishGrain(
   placements: TemplateChecker,
   findings: Findings,
 ): Omit<GrainDefinition, 'requiredOutputs' | 'sensitiveOutputs'> {
-  for (const node of [draft.specNode, draft.sharedNode])
-    checkConventions(node, draft.syntax?.yaml11Keys ?? [], findings);
+  for (const node of [draft.specNode, draft.sharedNode]) checkConventions(node, draft.syntax, findings);
   return {
     name: draft.name,
     kind: draft.kind,

@@ -59,10 +59,18 @@ export const NEEDS: Need[] = [
   },
   {
     program: 'kubectl',
-    purpose: 'Kubernetes grains',
+    purpose: 'Kubernetes and Helm grains',
     optional: true,
     flag: 'version --client',
     hint: 'Get it from https://kubernetes.io/docs/tasks/tools/',
+  },
+  {
+    program: 'helm',
+    purpose: 'Helm grains',
+    optional: true,
+    oldest: '3.13',
+    flag: 'version',
+    hint: 'Get it from https://helm.sh/docs/intro/install/',
   },
   {
     program: 'opa',

@@ -37,8 +37,8 @@ export function chooseAssets({ assets }: Survey): FoundAsset[] {
       `Name it, as in "grainyard init PATH". There are ${listNames(playbooks.map(({ path }) => path))}.`,
     );
   }
-  // Manifests beside a playbook or a module are most often applied by it.
-  const deployers = ranked.filter(({ kind }) => kind !== 'kubernetes');
+  // Manifests and charts beside a playbook or a module are most often applied by it.
+  const deployers = ranked.filter(({ kind }) => kind !== 'kubernetes' && kind !== 'helm');
   const other = (deployers.length > 0 ? deployers : ranked).find((asset) => !isPlaybook(asset));
   return [other, main ?? playbooks[0]].flatMap((asset) => asset ?? []);
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { Refusal } from '../../problem.ts';
-import type { Asset, AssetInput, CommitFiles } from '../sdk/discovery.ts';
+import { clusterWiring } from '../cluster/wiring.ts';
+import type { Asset, CommitFiles } from '../sdk/discovery.ts';
 import { KUSTOMIZATION, MANIFEST_FILE, objectsIn } from './manifests.ts';
 import { parseDocuments } from './parse.ts';
 
@@ -44,23 +45,5 @@ function isManifest(text: string, path: string): boolean {
 }
 
 function describe(path: string): Asset {
-  const optional = (name: string, description: string): AssetInput => ({
-    ...{ name, description, type: 'string', sensitive: false },
-    fallback: 'unset',
-  });
-  const cluster = optional(
-    'cluster',
-    "A credential of type kubernetes. Leave it empty for the agent's own cluster.",
-  );
-  const namespace = optional('namespace', "Leave it empty for the namespace of the credential's context.");
-  return {
-    ...{ path, inputs: [], outputs: [] },
-    wiring: {
-      inputs: [cluster, namespace],
-      spec: (templateOf) => ({
-        authentication: [templateOf(cluster)],
-        'target-namespace': templateOf(namespace),
-      }),
-    },
-  };
+  return { path, inputs: [], outputs: [], wiring: clusterWiring() };
 }

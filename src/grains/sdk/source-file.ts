@@ -14,7 +14,7 @@ export interface SourceFile {
 /** The file that a source names. Refuses as `playbook_not_found`, `script_not_found` and so on. */
 export async function findSourceFile(
   checkout: Checkout,
-  what: 'playbook' | 'template' | 'manifest' | 'script' | 'tfvars',
+  what: 'playbook' | 'template' | 'manifest' | 'script' | 'tfvars' | 'values',
 ): Promise<SourceFile> {
   const { path } = checkout;
   const refuse = (message: string, hint: string): Refusal =>
