@@ -9,9 +9,9 @@ const { services } = parse(read('docker-compose.yml'), { merge: true });
 test('the image has an Ansible that starts warm, and what common filters need', () => {
   // The package "ansible" N brings ansible-core 2.(N + 7).
   const core = `2.${Number(/'ansible==(\d+)\./.exec(dockerfile)?.[1]) + 7}.`;
-  expect(
-    /^TESTED_RELEASES = .*/m.exec(read('src/grains/ansible/warm/preloader/rehearsal.py'))?.[0],
-  ).toContain(`"${core}"`);
+  expect(/^TESTED_RELEASES = .*/m.exec(read('src/grains/ansible/warm/preloader/__init__.py'))?.[0]).toContain(
+    `"${core}"`,
+  );
   const installed = /pip install .*/.exec(dockerfile)?.[0].split(' ');
   expect(installed).toEqual(expect.arrayContaining(['passlib', 'jmespath', 'netaddr']));
 });
