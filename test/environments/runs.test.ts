@@ -105,7 +105,7 @@ test('a run whose lease runs out is interrupted, and its late writes are refused
 
   expect(await run.api.renew(30)).toBe('closed');
   await expect(run.api.appendOutput({ offset: 5, data: Buffer.from('late') })).rejects.toThrow('has closed');
-  await run.api.finish({ status: 'succeeded' });
+  await expect(run.api.finish({ status: 'succeeded' })).rejects.toThrow('has closed');
   expect(await environment.runs()).toMatchObject([{ status: 'interrupted', error: { code: 'interrupted' } }]);
   expect(await environment.log('a')).toBe('early');
 });

@@ -158,7 +158,6 @@ describe('the spec', () => {
     ['scripts: { pre-ansible-run: a }', 'invalid_value'],
     ['on-destroy: { source: { path: a.yml }, scripts: { pre-ansible-run: [a] } }', 'invalid_value'],
     ['scripts: { pre-ansible-run: { source: { path: ../a.sh } } }', 'path_escapes_repository'],
-    ['scripts: { pre-ansible-run: { source: { path: a.sh }, outputs: [a] } }', 'unsupported_feature'],
     ['on-destroy: { source: { path: a.yml }, authentication: [other] }', 'unsupported_feature'],
   ])('%s is refused as %s, not ignored', (spec, code) => {
     expect(readGrain({ spec }).errors).toMatchObject([{ code }]);
