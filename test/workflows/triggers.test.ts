@@ -209,7 +209,6 @@ test.concurrent(
     await server.call('PUT', `${app.path}/extend`, { duration: 'PT1H' });
     for (const emails of [['dev@example.com'], []])
       await server.call('PUT', `${app.path}/collaborators`, { collaborators_emails: emails });
-    await server.call('POST', `${space.path}/users`, { email: approver.email, space_role: 'Space Member' });
     const succeeded = events.map((event) => `${event}: Success`);
     await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 3));
     await app.end();
