@@ -65,6 +65,13 @@ export default {
       to: { path: '^src/', pathNot: '^src/(portal|client)/' },
     },
     {
+      name: 'kinds-share-only-the-shared-folders',
+      severity: 'error',
+      // Terragrunt is the Terraform kind with another way to start the program.
+      from: { path: '^src/grains/([^/]+)/', pathNot: '^src/grains/terragrunt/' },
+      to: { path: '^src/grains/[^/]+/', pathNot: '^src/grains/($1|sdk|ssh|cluster|installs)/' },
+    },
+    {
       name: 'blueprint-does-no-io',
       severity: 'error',
       from: { path: '^src/blueprint/' },

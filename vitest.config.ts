@@ -10,7 +10,7 @@ const END_TO_END = [
   'test/cli/{agent,recover,serve,tutorial,commands/run}.test.ts',
   'test/differential/*.test.ts',
   'test/portal/{forms,journey,sso}.test.ts',
-  'test/faults/{cloudformation,harness,playbooks,restart,workflows}.test.ts',
+  'test/faults/{cloudformation,harness,kinds,playbooks,restart,workflows}.test.ts',
   'test/upgrade/shop.test.ts',
 ];
 

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { capture, isOnPath, root } from './commands.js';
 import { installFromDebian } from './debian.js';
@@ -57,7 +57,20 @@ export function ensureTool(tool) {
  */
 export function isInstalled(tool) {
   const marker = path.join(prefixOf(tool), '.installed');
-  return existsSync(marker) && readFileSync(marker, 'utf8') === prefixOf(tool);
+  return existsSync(marker) && readFileSync(marker, 'utf8') === prefixOf(tool) && hasCondaExtras(tool);
+}
+
+/**
+ * An environment that was made before a package was added to the tool lacks that package.
+ * @param {Tool} tool
+ * @returns {boolean}
+ */
+function hasCondaExtras(tool) {
+  const records = path.join(prefixOf(tool), 'conda-meta');
+  if (!existsSync(records)) return true;
+  // Each record is named NAME-VERSION-BUILD.json.
+  const installed = readdirSync(records).map((file) => file.split('-').slice(0, -2).join('-'));
+  return (tool.condaExtras ?? []).every((extra) => installed.includes(extra));
 }
 
 /**

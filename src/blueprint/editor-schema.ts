@@ -62,6 +62,7 @@ const input = z.strictObject({
   type: z.enum([...TYPES, ...OLDER_TYPES.keys()]).optional(),
   description: text,
   default: any,
+  optional: flag,
   'allowed-values': texts,
   pattern: text,
   min: text,

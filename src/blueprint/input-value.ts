@@ -52,6 +52,11 @@ export function partsOf(input: InputDefinition, data: Json): string[] {
   return Array.isArray(items) ? items.map(asText) : [asText(data)];
 }
 
+export function isEmptyValue({ style }: InputDefinition, data: Json): boolean {
+  if (style === 'multi-select' && data === '[]') return true;
+  return data === '' || (isJsonObject(data) && Object.keys(data).length === 0);
+}
+
 export function findChoiceFault(
   input: InputDefinition,
   data: Json,

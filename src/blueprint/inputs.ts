@@ -1,7 +1,14 @@
 import { isSameJson } from '../json-text.ts';
 import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 import { type Problem, Refusal } from '../problem.ts';
-import { coerceInput, compilePattern, escapePattern, findChoiceFault, partsOf } from './input-value.ts';
+import {
+  coerceInput,
+  compilePattern,
+  escapePattern,
+  findChoiceFault,
+  isEmptyValue,
+  partsOf,
+} from './input-value.ts';
 import { formatCount, LIMITS, sizeOf } from './limits.ts';
 import type { InputDefinition } from './model.ts';
 import { createRenderer, type Renderer } from './renderer.ts';
@@ -186,6 +193,7 @@ function resolve(input: InputDefinition, value: Json, isExact?: boolean): Value 
   }
   const result = coerceInput(input, value);
   if ('fault' in result) return invalidInput(input, result.fault);
+  if (input.refusesEmpty && isEmptyValue(input, result.data)) return invalidInput(input, 'must not be empty');
   // A form sends defaults back unchanged, and they are still the author's text.
   if (input.default !== undefined && isSame(result.data, input.default)) {
     return { data: input.default, supplied: isDefaultText, sensitive };

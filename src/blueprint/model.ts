@@ -101,6 +101,8 @@ export interface InputDefinition {
   default?: Json;
   /** It was written with `!unsafe`, so it stays text as a supplied value does. */
   isDefaultText?: true;
+  /** It has `optional: false`. */
+  refusesEmpty?: true;
   allowedValues: string[];
   /** The same with their types, for a list that allows more than text. */
   allowedItems?: Json[];

@@ -1,6 +1,6 @@
 import { asText, isSameJson } from '../../json-text.ts';
 import type { Json } from '../../json.ts';
-import { coerceInput, compilePattern, findChoiceFault } from '../input-value.ts';
+import { coerceInput, compilePattern, findChoiceFault, isEmptyValue } from '../input-value.ts';
 import type { InputDefinition, InputType } from '../model.ts';
 import { DECIMAL } from '../template/arithmetic.ts';
 import { isTemplate } from '../template/compile.ts';
@@ -36,6 +36,7 @@ export const OLDER_TYPES = new Map<string, InputType>([
   ['bool', 'boolean'],
 ]);
 const UNSUPPORTED_TYPES = ['target', 'resource'];
+const EMPTY_VALUES: Partial<Record<InputType, Json>> = { string: '', dict: {} };
 const TEMPLATE_KEYS = ['pattern', 'validation-description', 'parameter-name'];
 export const FORM_KEYS = [
   'title',
@@ -81,9 +82,12 @@ export function readInput({ key, value }: Member, findings: Findings): InputDefi
   const dependsOn = readDependencies(section, input);
   if (dependsOn.length > 0) input.dependsOn = dependsOn;
   const written = section.take('default')?.value;
+  const isOptional = readOptional(section, type, findings);
+  if (isOptional === false) input.refusesEmpty = true;
+  const empty = isOptional ? EMPTY_VALUES[type] : undefined;
   section.ignore(FORM_KEYS);
   section.finish();
-  if (!written) return input;
+  if (!written) return empty === undefined ? input : { ...input, default: empty };
   if (!declared && written.type === 'scalar' && typeof written.value === 'boolean') {
     findings.warn(written, {
       code: 'boolean_as_text',
@@ -93,7 +97,9 @@ export function readInput({ key, value }: Member, findings: Findings): InputDefi
   }
   const plain = withoutUnsafe(written);
   const isDefaultText = !isSameJson(toJson(plain), toJson(written));
-  return { ...input, default: readDefault(plain, input, findings), ...(isDefaultText && { isDefaultText }) };
+  const fallback = readDefault(plain, input, findings) ?? empty;
+  if (input.refusesEmpty && fallback !== undefined && isEmptyValue(input, fallback)) return input;
+  return { ...input, default: fallback, ...(isDefaultText && { isDefaultText }) };
 }
 
 export function templatesOfInput(node: Tree): (Tree | undefined)[] {
@@ -104,6 +110,18 @@ function withoutUnsafe(tree: Tree): Tree {
   return replaceNodes(tree, (node) =>
     node.type === 'map' ? node.members.get(UNSAFE_KEY)?.value : undefined,
   );
+}
+
+function readOptional(section: Section, type: InputType, findings: Findings): boolean | undefined {
+  if (type in EMPTY_VALUES) return section.flagIfSet('optional');
+  const node = section.scalar('optional');
+  if (!node) return undefined;
+  findings.warn(node, {
+    code: 'ignored_key',
+    message: '"optional" has no effect here. It is for inputs of type string and dict.',
+    hint: 'An input of any type is optional if it has a default.',
+  });
+  return undefined;
 }
 
 function readBound(section: Section, key: string, type: InputType, findings: Findings): string | undefined {

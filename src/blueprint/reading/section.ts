@@ -55,9 +55,13 @@ export class Section {
   }
 
   flag(key: string): boolean {
+    return this.flagIfSet(key) ?? false;
+  }
+
+  flagIfSet(key: string): boolean | undefined {
     const node = this.scalar(key);
     if (node && !/^(?:true|false|yes|no|on|off)$/i.test(node.text)) this.expected(node, 'true or false');
-    return /^(?:true|yes|on)$/i.test(node?.text ?? '');
+    return node && /^(?:true|yes|on)$/i.test(node.text);
   }
 
   /** The members of a map whose keys the author chooses. `what` is the thing they name. */

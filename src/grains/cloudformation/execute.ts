@@ -6,7 +6,7 @@ import type { CloudFormationJob, StackJob } from './job.ts';
 import { type Deployment, nameStack, recordOf, saveRecord, without } from './record.ts';
 import { checkRegion } from './region.ts';
 import { runTool } from './run-tool.ts';
-import { stackTags } from './tags.ts';
+import { awsTags } from '../sdk/aws-tags.ts';
 import { packageTemplate } from './template.ts';
 import type { Definition, Reply, Request } from './tool/messages.ts';
 
@@ -16,7 +16,7 @@ export async function execute({ env, stack: job }: CloudFormationJob, run: Run):
   const ask: Ask = (request) => runTool(run, env, request);
   if (!job) return destroy(run, ask);
 
-  const { tags, warnings } = stackTags(job.isTagged ? run.tags : new Map());
+  const { tags, warnings } = awsTags(job.isTagged ? run.tags : new Map());
   let stack: Deployment;
   let definition: Definition;
   try {

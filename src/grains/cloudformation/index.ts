@@ -1,3 +1,4 @@
+import { reviewAwsTags } from '../sdk/aws-tags.ts';
 import type { GrainKind } from '../sdk/kind.ts';
 import { discover } from './discovery.ts';
 import { execute } from './execute.ts';
@@ -5,13 +6,13 @@ import type { CloudFormationJob } from './job.ts';
 import { prepare } from './prepare.ts';
 import { STOP } from './run-tool.ts';
 import { isInS3 } from './s3-source.ts';
-import { type CloudFormationSpec, review, specSchema } from './spec.ts';
+import { type CloudFormationSpec, specSchema } from './spec.ts';
 
 export const cloudformation: GrainKind<CloudFormationSpec, CloudFormationJob> = {
   schema: specSchema,
   yaml11Keys: ['auto-tag'],
   readsTags: true,
-  review,
+  review: reviewAwsTags,
   laterPaths: [],
   sources: ({ source }, phase) => (phase === 'destroy' || isInS3(source) ? [] : [source]),
   prepare,

@@ -1,5 +1,5 @@
 import type { Change } from '../../protocol/messages.ts';
-import { compare } from '../kubernetes/compare.ts';
+import { compare } from '../cluster/compare.ts';
 import { changeTo, findObject, isKept, objectsOf } from './objects.ts';
 import type { Release, ReleaseName } from './releases.ts';
 

@@ -4,7 +4,7 @@ import { Refusal } from '../../problem.ts';
 import { isWithin } from '../sdk/bounds.ts';
 import type { EnvChanges } from '../sdk/commands.ts';
 import type { Checkout } from '../sdk/workspace.ts';
-import { runCommand } from '../shell/run-command.ts';
+import { runCommand } from '../sdk/bash/run-command.ts';
 import { hasOption } from './arguments.ts';
 import { helmFailed, runHelm, type Session } from './helm.ts';
 import type { Install, PublishedChart } from './job.ts';

@@ -2,10 +2,10 @@ import { Refusal } from '../../problem.ts';
 import type { Outcome } from '../sdk/kind.ts';
 import { changesOfUninstall, compareManifests, deployedManifest } from './changes.ts';
 import { openChart, pinOf } from './chart.ts';
-import { repairCustomResources } from './drift.ts';
+import { findEdits, repairCustomResources, withRepairs } from './drift.ts';
 import { runHelm, type Session } from './helm.ts';
 import type { Install } from './job.ts';
-import { objectsOf, readObjects } from './objects.ts';
+import { findObject, objectsOf, readObjects } from './objects.ts';
 import { readDeployment, saveDeployment } from './record.ts';
 import { markFailed, readRelease } from './releases.ts';
 import { findOwnReleases, removeLeftovers, uninstall } from './remove.ts';
@@ -27,6 +27,12 @@ export async function deploy(
   await saveDeployment(record, run);
 
   const target = await recover(found, session);
+  const before = deployedManifest(target.existing);
+  // They are only for the report, and the upgrade may be what mends an object that cannot be compared.
+  const edits = await findEdits(objectsOf(before, target), target, cluster).catch((error: unknown) => {
+    if (error instanceof Refusal) return [];
+    throw error;
+  });
   try {
     await runHelm(await commandFor(target, install, chart, session), session, {
       cwd: chart.cwd,
@@ -61,7 +67,10 @@ export async function deploy(
   for (const each of former.releases) await uninstall(each, session);
   if (target.former.length > 0) await saveDeployment({ ...installed, releases: [current] }, run);
 
-  const changes = compareManifests(deployedManifest(target.existing), latest.manifest, release);
+  const changes = withRepairs(
+    compareManifests(before, latest.manifest, release),
+    edits.filter(({ object }) => findObject(wanted, object)),
+  );
   return {
     changes: [
       ...changes.map(({ target: object, summary }) => ({ target: object, summary })),

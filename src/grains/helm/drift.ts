@@ -1,9 +1,9 @@
 import type { Change } from '../../protocol/messages.ts';
 import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
-import { objectsPrinted } from '../kubernetes/calls.ts';
-import { compare } from '../kubernetes/compare.ts';
-import { groupOf, type KubernetesObject, titleOf } from '../kubernetes/objects.ts';
-import { changeTo, findObject } from './objects.ts';
+import { objectsPrinted } from '../cluster/calls.ts';
+import { compare } from '../cluster/compare.ts';
+import { groupOf, type KubernetesObject, titleOf } from '../cluster/objects.ts';
+import { changeTo, findObject, readObjects } from './objects.ts';
 import type { ReleaseName } from './releases.ts';
 
 const APPLY = ['apply', '--server-side', '--force-conflicts', '--validate=false'];
@@ -39,6 +39,21 @@ export async function findDrift(
     if (change) drift.push({ object, change: changeTo(object, release, change.summary, change.diff) });
   }
   return drift;
+}
+
+/** Reads the objects of a deployed manifest from the cluster, and finds their drift. */
+export async function findEdits(
+  deployed: KubernetesObject[],
+  release: ReleaseName,
+  client: Client,
+): Promise<Drift[]> {
+  return findDrift(deployed, await readObjects(deployed, client), release, client);
+}
+
+/** An upgrade also puts back each drifted object that the chart does not change. */
+export function withRepairs(planned: Change[], drift: Drift[]): Change[] {
+  const changed = new Set(planned.map(({ target }) => target));
+  return [...planned, ...drift.map(({ change }) => change).filter(({ target }) => !changed.has(target))];
 }
 
 /** Server-side apply refuses an unknown field or a repeated key, which Helm 3 and a client-side apply let pass. */

@@ -4,7 +4,7 @@ import { readEnd } from '../sdk/files.ts';
 import type { Outcome } from '../sdk/kind.ts';
 import { changesOfUninstall, compareManifests, deployedManifest, releaseChange } from './changes.ts';
 import { changesOnlyFiles, openChart } from './chart.ts';
-import { findDrift } from './drift.ts';
+import { findDrift, findEdits, withRepairs } from './drift.ts';
 import { runHelm, type Session } from './helm.ts';
 import type { Install } from './job.ts';
 import { findObject, objectsOf, readObjects } from './objects.ts';
@@ -59,17 +59,9 @@ export async function preview(install: Install, session: Session): Promise<Findi
   const planned = compareManifests(before, after, target);
   const old = objectsOf(before, target);
   const staying = objectsOf(after, target).flatMap((object) => findObject(old, object) ?? []);
-  const drift = await findDrift(
-    staying,
-    await readObjects(staying, session.cluster),
-    target,
-    session.cluster,
-  );
-  const repairs = drift
-    .map(({ change }) => change)
-    .filter((repair) => !planned.some((each) => each.target === repair.target));
+  const edits = await findEdits(staying, target, session.cluster);
   const former = await findOwnReleases(target.former, session);
-  const changes = [...planned, ...repairs, ...former.releases.flatMap(changesOfUninstall)];
+  const changes = [...withRepairs(planned, edits), ...former.releases.flatMap(changesOfUninstall)];
   session.run.say(`Objects that would change: ${String(changes.length)}.`);
   return { changes, warnings: former.warnings };
 }

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../json.ts';
 import type { ClusterChoice } from '../cluster/spec.ts';
 import type { AutoTag } from '../sdk/auto-tag.ts';
 import type { Script } from '../sdk/script-spec.ts';
-import type { Script as ShellCode } from '../shell/job.ts';
+import type { Script as ShellCode } from '../sdk/bash/command.ts';
 
 export interface HelmJob {
   cluster: ClusterChoice;

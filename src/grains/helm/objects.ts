@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, mapOf } from '../../json.ts';
 import type { Change } from '../../protocol/messages.ts';
 import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
-import { objectsPrinted } from '../kubernetes/calls.ts';
+import { objectsPrinted } from '../cluster/calls.ts';
 import {
   type KubernetesObject,
   mapAt,
@@ -10,8 +10,8 @@ import {
   stubOf,
   titleOf,
   typeOf,
-} from '../kubernetes/objects.ts';
-import { parseDocuments } from '../kubernetes/parse.ts';
+} from '../cluster/objects.ts';
+import { parseDocuments } from '../cluster/parse.ts';
 import type { ReleaseName } from './releases.ts';
 
 /** The objects of a manifest, with the namespace and the marks that Helm gives each as it applies them. */

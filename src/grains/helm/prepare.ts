@@ -6,7 +6,7 @@ import { prepareCluster, prepareClusterEnv } from '../cluster/spec.ts';
 import { prepareAutoTag } from '../sdk/auto-tag.ts';
 import type { Phase, Prepared } from '../sdk/kind.ts';
 import { prepareScript } from '../sdk/script-spec.ts';
-import { writeScript } from '../shell/script.ts';
+import { writeScript } from '../sdk/bash/script.ts';
 import { prepareArguments } from './arguments.ts';
 import type { HelmJob, Install, PublishedChart } from './job.ts';
 import { checkReleaseName } from './release-name.ts';

@@ -1,6 +1,6 @@
 import type { Problem } from '../../problem.ts';
-import { deleteObjects } from '../kubernetes/calls.ts';
-import { type KubernetesObject, titleOf } from '../kubernetes/objects.ts';
+import { deleteObjects } from '../cluster/calls.ts';
+import { type KubernetesObject, titleOf } from '../cluster/objects.ts';
 import { forUninstall } from './arguments.ts';
 import { runHelm, type Session } from './helm.ts';
 import { belongsTo, findObject, isKept, objectsOf, readObjects } from './objects.ts';

@@ -1,6 +1,6 @@
 import type { Resource } from '../../protocol/messages.ts';
-import type { KubernetesObject } from '../kubernetes/objects.ts';
-import { asResource } from '../kubernetes/resources.ts';
+import type { KubernetesObject } from '../cluster/objects.ts';
+import { asResource } from '../cluster/resources.ts';
 import type { Release } from './releases.ts';
 
 /** The release, and then its objects. */

@@ -1,13 +1,8 @@
-import { z } from 'zod';
-import { parseJson } from '../../json-text.ts';
-import { type Client, kubectlFailed, type Reply } from '../cluster/kubectl.ts';
-import { keyOf, type KubernetesObject, objectSchema, type Reference, stubOf, typeOf } from './objects.ts';
+import { objectsPrinted } from '../cluster/calls.ts';
+import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
+import { keyOf, type KubernetesObject, type Reference, stubOf, typeOf } from '../cluster/objects.ts';
 import type { Owner } from './owner.ts';
 import type { ServedTypes } from './types.ts';
-
-/** Finalizers may have a load balancer or a volume to remove. */
-const DELETE_TIMEOUT = '--timeout=15m';
-const listSchema = z.object({ kind: z.literal('List'), items: z.array(objectSchema) });
 
 /** By `keyOf`. */
 export type LiveObjects = ReadonlyMap<string, KubernetesObject>;
@@ -48,13 +43,6 @@ export async function applyObjects(
   return callForObjects(client, 'apply the manifests', args, objects);
 }
 
-/** Returns once they are gone. */
-export async function deleteObjects({ kubectl }: Client, objects: KubernetesObject[]): Promise<void> {
-  if (objects.length === 0) return;
-  const reply = await kubectl(['delete', '--ignore-not-found', DELETE_TIMEOUT], objects);
-  if (reply.exitCode !== 0) throw kubectlFailed('delete the objects', reply);
-}
-
 export async function callForObjects(
   { kubectl }: Client,
   what: string,
@@ -64,10 +52,4 @@ export async function callForObjects(
   const reply = await kubectl([...args, '--output=json'], objects);
   if (reply.exitCode !== 0) throw kubectlFailed(what, reply);
   return objectsPrinted(reply);
-}
-
-export function objectsPrinted({ stdout }: Reply): KubernetesObject[] {
-  if (stdout.trim() === '') return [];
-  const printed = parseJson(stdout);
-  return listSchema.safeParse(printed).data?.items ?? [objectSchema.parse(printed)];
 }

@@ -5,7 +5,8 @@ import { runHook } from '../sdk/hook.ts';
 import type { Outcome } from '../sdk/kind.ts';
 import type { Run } from '../sdk/run.ts';
 import { applyAll } from './apply.ts';
-import { deleteObjects, getObjects, inPreferredVersion } from './calls.ts';
+import { deleteObjects } from '../cluster/calls.ts';
+import { getObjects, inPreferredVersion } from './calls.ts';
 import { findChanges } from './dry-run.ts';
 import { readManifests } from './manifests.ts';
 import {
@@ -16,12 +17,12 @@ import {
   stubOf,
   titleOf,
   typeOf,
-} from './objects.ts';
+} from '../cluster/objects.ts';
 import { isMadeBy, ownerOf } from './owner.ts';
 import { placeObjects, planObjects, type PlannedObject } from './plan.ts';
 import type { KubernetesJob } from './prepare.ts';
 import { removeObjects } from './remove.ts';
-import { asResource } from './resources.ts';
+import { asResource } from '../cluster/resources.ts';
 import { readDeployment, saveObjects, type Session } from './session.ts';
 import { HOOK } from './spec.ts';
 import { definedBy, listTypes, type ServedTypes } from './types.ts';

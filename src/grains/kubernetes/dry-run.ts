@@ -1,7 +1,14 @@
 import type { Change } from '../../protocol/messages.ts';
 import { applyObjects } from './calls.ts';
-import { compare } from './compare.ts';
-import { isContainer, isNamespace, keyOf, type KubernetesObject, titleOf, typeOf } from './objects.ts';
+import { compare } from '../cluster/compare.ts';
+import {
+  isContainer,
+  isNamespace,
+  keyOf,
+  type KubernetesObject,
+  titleOf,
+  typeOf,
+} from '../cluster/objects.ts';
 import type { PlannedObject } from './plan.ts';
 import type { Session } from './session.ts';
 import { definedBy } from './types.ts';

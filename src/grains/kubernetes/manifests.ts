@@ -6,8 +6,8 @@ import { isJsonObject, type Json } from '../../json.ts';
 import { problemOf, Refusal } from '../../problem.ts';
 import { findSourceFile } from '../sdk/source-file.ts';
 import type { Checkout, Workspace } from '../sdk/workspace.ts';
-import { isSecret, type KubernetesObject, mapAt, objectSchema } from './objects.ts';
-import { invalidManifest, type ParsedDocument } from './parse.ts';
+import { isSecret, type KubernetesObject, mapAt, objectSchema } from '../cluster/objects.ts';
+import { invalidManifest, type ParsedDocument } from '../cluster/parse.ts';
 import type { KubernetesJob } from './prepare.ts';
 import { substitute } from './substitute.ts';
 

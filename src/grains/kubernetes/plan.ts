@@ -4,7 +4,14 @@ import { checkNamespace, refuseAgentNamespace } from '../cluster/namespace.ts';
 import type { Cluster } from '../cluster/open.ts';
 import { tagsAsMetadata } from '../cluster/tags.ts';
 import type { LiveObjects } from './calls.ts';
-import { isNamespace, keyOf, type KubernetesObject, type Reference, titleOf, typeOf } from './objects.ts';
+import {
+  isNamespace,
+  keyOf,
+  type KubernetesObject,
+  type Reference,
+  titleOf,
+  typeOf,
+} from '../cluster/objects.ts';
 import { isMadeBy, OWNER, type Owner, refuseIfOwnedElsewhere } from './owner.ts';
 import { definedBy, type ServedTypes } from './types.ts';
 

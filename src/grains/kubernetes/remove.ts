@@ -1,14 +1,8 @@
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import type { Change } from '../../protocol/messages.ts';
 import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
-import {
-  applyObjects,
-  callForObjects,
-  deleteObjects,
-  getObjects,
-  inPreferredVersion,
-  objectsPrinted,
-} from './calls.ts';
+import { deleteObjects, objectsPrinted } from '../cluster/calls.ts';
+import { applyObjects, callForObjects, getObjects, inPreferredVersion } from './calls.ts';
 import {
   groupOf,
   isContainer,
@@ -19,7 +13,7 @@ import {
   referenceTo,
   stubOf,
   titleOf,
-} from './objects.ts';
+} from '../cluster/objects.ts';
 import { isMadeBy, OWNER, type Owner, ownerNameOn } from './owner.ts';
 import type { Session } from './session.ts';
 import { listTypes, type ServedTypes } from './types.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isJsonObject, type Json } from '../../json.ts';
-import { invalidManifest, type ParsedDocument, parseDocuments, resolvePlain } from './parse.ts';
+import { invalidManifest, type ParsedDocument, parseDocuments, resolvePlain } from '../cluster/parse.ts';
 
 /** Maps whose keys and values are all text, so a variable may name one of their keys. */
 const TEXT_MAPS = /^(data|stringData|binaryData|labels|annotations|matchLabels|nodeSelector|selector)$/;

@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { z } from 'zod';
 import { Refusal } from '../../problem.ts';
 import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
-import { groupOf, isDefinition, type KubernetesObject, titleOf, typeOf } from './objects.ts';
+import { groupOf, isDefinition, type KubernetesObject, titleOf, typeOf } from '../cluster/objects.ts';
 
 const DEFINITION_MS = 60_000;
 const POLL_MS = 200;

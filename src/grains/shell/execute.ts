@@ -14,7 +14,7 @@ import { findSourceFile } from '../sdk/source-file.ts';
 import type { Workspace } from '../sdk/workspace.ts';
 import { withLogins } from '../ssh/open.ts';
 import type { ShellJob } from './job.ts';
-import { runCommand } from './run-command.ts';
+import { runCommand } from '../sdk/bash/run-command.ts';
 
 export async function execute(job: ShellJob, run: Run): Promise<Outcome> {
   await run.getReady();

@@ -5,7 +5,7 @@ import type { GrainKind, Phase, Prepared } from '../sdk/kind.ts';
 import { execute } from './execute.ts';
 import type { ShellJob } from './job.ts';
 import { review } from './review.ts';
-import { writeScript } from './script.ts';
+import { writeScript } from '../sdk/bash/script.ts';
 import {
   commandsOf,
   commandsOfActions,

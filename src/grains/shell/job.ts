@@ -1,5 +1,6 @@
 import type { Source } from '../../blueprint/source.ts';
 import type { JsonObject } from '../../json.ts';
+import type { ShellCommand } from '../sdk/bash/command.ts';
 
 export interface ShellJob {
   files: Source[];
@@ -7,17 +8,4 @@ export interface ShellJob {
   inputs: JsonObject;
   env: Record<string, string>;
   commands: ShellCommand[];
-}
-
-export interface ShellCommand extends Script {
-  name?: string;
-  /** The exported variables that become outputs. */
-  outputs: string[];
-}
-
-export interface Script {
-  /** The author's text, with a reference to a variable in the place of each value. */
-  code: string;
-  /** Those variables. */
-  values: Record<string, string>;
 }

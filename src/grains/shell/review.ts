@@ -3,10 +3,10 @@ import type { Remark } from '../../blueprint/kind-syntax.ts';
 import { compileTemplate } from '../../blueprint/template/compile.ts';
 import { liquid } from '../../blueprint/template/liquid.ts';
 import { type Problem, problemOf } from '../../problem.ts';
-import { findPlaces } from './places/find-places.ts';
-import { MARK, type ShellContext } from './places/place.ts';
+import { findPlaces } from '../sdk/bash/places/find-places.ts';
+import { MARK, type ShellContext } from '../sdk/bash/places/place.ts';
 import { commandsOf, commandsOfActions, type CommandSpec, type ShellSpec } from './spec.ts';
-import { unsafePosition } from './unsafe.ts';
+import { unsafePosition } from '../sdk/bash/unsafe.ts';
 
 /** What can be said of the commands before any value is known. */
 export function review(spec: ShellSpec): Remark[] {

@@ -1,17 +1,20 @@
+import type { z } from 'zod';
 import type { Ancestor } from '../../blueprint/kind-syntax.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
 import type { Source } from '../../blueprint/source.ts';
 import { isJsonObject, type JsonObject } from '../../json.ts';
+import { prepareAutoTag, type tagsSchema } from '../sdk/auto-tag.ts';
 import type { Phase, Prepared } from '../sdk/kind.ts';
 import type { TerraformJob } from '../terraform/job.ts';
 import { prepare as prepareTerraform } from '../terraform/prepare.ts';
 import type { TerraformSpec } from '../terraform/spec.ts';
 
-export type TerragruntSpec = TerraformSpec & { ancestors?: Ancestor[] };
+export type TerragruntSpec = TerraformSpec & { ancestors?: Ancestor[]; tags?: z.infer<typeof tagsSchema> };
 
 export interface TerragruntJob extends TerraformJob {
   /** The units of its repository that earlier grains have deployed, which `dependency` blocks may name. */
   deployedUnits: { path: string; outputs: JsonObject }[];
+  isTagged: boolean;
 }
 
 export function prepare(
@@ -28,7 +31,8 @@ export function prepare(
     const source = render.source(ancestor.source);
     return isSameRepository(source, prepared.job.source) ? [{ path: source.path, outputs }] : [];
   });
-  return { ...prepared, job: { ...prepared.job, deployedUnits } };
+  const isTagged = prepareAutoTag(spec.tags, render) !== undefined;
+  return { ...prepared, job: { ...prepared.job, deployedUnits, isTagged } };
 }
 
 function isSameRepository(one: Source, other: Source): boolean {

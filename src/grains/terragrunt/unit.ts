@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../problem.ts';
+import { awsTags } from '../sdk/aws-tags.ts';
 import { resolveEnv } from '../sdk/commands.ts';
 import { findProgram } from '../sdk/programs.ts';
+import type { Run } from '../sdk/run.ts';
 import type { OpenSession } from '../terraform/execute.ts';
 import { replaceFile } from '../terraform/files.ts';
 import { findModuleFolder, notFound } from '../terraform/folder.ts';
@@ -39,8 +41,24 @@ export const openSession: OpenSession<TerragruntJob> = async (job, run, { checko
   await rm(join(unit, CACHE), { recursive: true, force: true });
   await markRepository(root);
   const binary = await chooseProgram(job, undefined, earlier, env, run);
-  return new TerragruntSession(run, binary, { job, root, folder: unit, earlier }, { ...UNATTENDED, ...env });
+  return new TerragruntSession(
+    run,
+    binary,
+    { job, root, folder: unit, earlier },
+    { ...UNATTENDED, ...(job.isTagged && defaultTags(run)), ...env },
+  );
 };
+
+/** The AWS provider adds these to its `default_tags`, from release 5.62. A tag that the provider block sets outranks them. */
+function defaultTags(run: Run): Record<string, string> {
+  // The name of a variable ends at its first "=".
+  const { tags, warnings } = awsTags(
+    new Map([...run.tags].map(([name, value]) => [name.replaceAll('=', '_'), value])),
+  );
+  for (const { message } of warnings) run.say(message);
+  const variables = tags.map(([name, value]) => [`TF_AWS_DEFAULT_TAGS_${name}`, value] as const);
+  return Object.fromEntries(variables.filter(([name]) => !(name in run.env)));
+}
 
 /** A checkout has no history, and `get_repo_root()` asks git where it starts. */
 async function markRepository(root: string): Promise<void> {

@@ -6,7 +6,7 @@ import { patchSecret, readSecret } from '../../../src/api/wire/credential-data.t
 import { readBlueprint } from '../../../src/blueprint/read.ts';
 import { writeBlueprint } from '../../../src/catalog/asset-blueprint.ts';
 import { nameStack } from '../../../src/grains/cloudformation/record.ts';
-import { stackTags } from '../../../src/grains/cloudformation/tags.ts';
+import { awsTags } from '../../../src/grains/sdk/aws-tags.ts';
 import { packageTemplate } from '../../../src/grains/cloudformation/template.ts';
 import { kinds } from '../../../src/grains/kinds.ts';
 import { temporaryFolder } from '../../support/grain.ts';
@@ -57,9 +57,7 @@ test('every grain of every environment has a valid name of its own', () => {
 });
 
 test("tags are fitted to AWS's rules", () => {
-  const { tags, warnings } = stackTags(
-    new Map(Object.entries({ a: 'x (1)', 'aws:b': 'x', c: '', d: 'é@x' })),
-  );
+  const { tags, warnings } = awsTags(new Map(Object.entries({ a: 'x (1)', 'aws:b': 'x', c: '', d: 'é@x' })));
   expect(Object.fromEntries(tags)).toEqual({ a: 'x _1_', d: 'é@x' });
   expect(warnings).toMatchObject([{ message: expect.stringContaining('"a", "aws:b".') }]);
 });

@@ -94,7 +94,7 @@ test.for(helmsInPass)(
     const drift = await succeeds(grain.checkDrift());
     expect(summaries(drift)).toEqual(['update ConfigMap web', 'create ConfigMap old', 'update Widget w']);
     expect(drift.changes?.[0]?.diff).toBe('- data.greeting: "by hand"\n+ data.greeting: "one"');
-    await succeeds(grain.deploy());
+    expect(summaries(await succeeds(grain.deploy()))).toEqual(summaries(drift));
     expect((await dataOf(namespace, 'web')).greeting).toBe('one');
     expect(await labelsOf()).toMatchObject({ 'tags.grainyard/team': 'shop' });
     expect(summaries(await succeeds(grain.checkDrift()))).toEqual([]);

@@ -1,7 +1,10 @@
+import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
+import { type AddressInfo, connect, createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
+import { pipeline } from 'node:stream';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
 import { blueprint } from '../../support/client.ts';
 import { temporaryFolder } from '../../support/grain.ts';
@@ -229,6 +232,52 @@ test('a grain stays with the cluster of its deploy, and follows a rotated token'
   await cluster.call('DELETE', `/apis/rbac.authorization.k8s.io/v1/namespaces/${namespace}/rolebindings`);
   expect(summarize(await rotated.destroy(await withNewToken()))).toEqual(['delete ConfigMap a']);
 });
+
+test('a grain follows its cluster to another address, and leaves a cluster that is gone', async () => {
+  const at = (server: string, namespace: string) => ({
+    run: { credentials: [] },
+    spec: { source, kubeconfig: cluster.kubeconfigText({ server, namespace }) },
+  });
+  const relay = await startRelay();
+  const [followed, replaced] = [await createGrain([map('a')]), await createGrain([map('a')])];
+  await followed.deploy(at(relay.url, followed.namespace));
+  // A user who may not read kube-system cannot tell that two addresses lead to one cluster.
+  const { namespace } = replaced;
+  const user = { token: await cluster.newToken(namespace) };
+  const kubeconfig = cluster.kubeconfigText({ server: relay.url, namespace, user });
+  await replaced.deploy({ run: { credentials: [] }, spec: { source, kubeconfig } });
+  expect((await replaced.deploy(at(cluster.url, namespace))).error?.code).toBe('cluster_changed');
+
+  await relay.close();
+  const same = await followed.deploy(at(cluster.url, followed.namespace));
+  expect([summarize(same), same.warnings]).toEqual([[], []]);
+  expect(summarize(await followed.destroy(at(relay.url, followed.namespace)))).toEqual([
+    'delete ConfigMap a',
+  ]);
+
+  // Only "kubeconfig" may move a grain, and a credential may not.
+  expect((await replaced.deploy()).error?.code).toBe('cluster_changed');
+  await cluster.call('DELETE', `${mapsIn(namespace)}/a`);
+  const moved = await replaced.deploy(at(cluster.url, namespace));
+  expect([summarize(moved), moved.warnings]).toMatchObject([
+    ['create ConfigMap a'],
+    [{ code: 'cluster_replaced' }],
+  ]);
+  expect(summarize(await replaced.destroy(at(cluster.url, namespace)))).toEqual(['delete ConfigMap a']);
+});
+
+/** A second address of the cluster. */
+async function startRelay() {
+  const relay = createServer((socket) => {
+    pipeline(socket, connect(cluster.port, '127.0.0.1'), socket, () => undefined);
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void relay.close());
+  await once(relay, 'listening');
+  return {
+    url: `https://127.0.0.1:${(relay.address() as AddressInfo).port}`,
+    close: () => once(relay.close(), 'close'),
+  };
+}
 
 test("a grain uses its agent's service account or the Secret that it names, and no kubeconfig on the machine", async () => {
   const grain = await createGrain([map('a')], { run: { credentials: [] } });

@@ -63,7 +63,11 @@ export async function createGrain(grain: Grain & { files: Tree; bin?: string; mi
       approvedPlan,
       checkPolicies: place.checkPolicies,
       credentials: [],
-      tags: new Map(),
+      tags: new Map([
+        ['cost-center', 'web & shop'],
+        ['a=b', 'c'],
+        ['team', 'web'],
+      ]),
       claimState: () => Promise.resolve(),
       deployment,
       saveDeployment: (record) => Promise.resolve(void (deployment = JSON.parse(JSON.stringify(record)))),

@@ -32,6 +32,30 @@ describe.each(terraformsInPass)('with $program', (tool) => {
     };
   }
 
+  test("the AWS provider's variables hold the environment's tags, unless auto-tag is off", async () => {
+    const files = {
+      'live/app/terragrunt.hcl': '',
+      // It has no shell, which may drop a variable with a dash in its name.
+      'live/app/main.tf': `resource "terraform_data" "it" {
+        provisioner "local-exec" {
+          interpreter = ["env"]
+          command     = "END=1"
+        }
+      }`,
+    };
+    const tagsWith = async (spec: object) => {
+      const { log } = await (await createUnit(files, spec)).run('deploy');
+      expect(log).toContain('END=1');
+      return log.match(/(?<=TF_AWS_DEFAULT_TAGS_).*/g)?.sort();
+    };
+    expect(
+      await Promise.all([
+        tagsWith({ 'env-vars': { TF_AWS_DEFAULT_TAGS_team: 'own' } }),
+        tagsWith({ tags: { 'auto-tag': false } }),
+      ]),
+    ).toEqual([['a_b=c', 'cost-center=web _ shop', 'team=own'], undefined]);
+  });
+
   test('a reviewed plan gives what Terragrunt gives by hand, and Grainyard keeps a local state', async () => {
     const files = {
       'root.hcl': `

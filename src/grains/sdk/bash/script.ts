@@ -1,6 +1,6 @@
-import type { Segment } from '../../blueprint/template/evaluate.ts';
-import { type Problem, Refusal } from '../../problem.ts';
-import type { Script } from './job.ts';
+import type { Segment } from '../../../blueprint/template/evaluate.ts';
+import { type Problem, Refusal } from '../../../problem.ts';
+import type { Script } from './command.ts';
 import { findPlaces } from './places/find-places.ts';
 import { type LiteralDocument, MARK, type ShellContext, type Span } from './places/place.ts';
 import { notANumber, unsafePosition } from './unsafe.ts';

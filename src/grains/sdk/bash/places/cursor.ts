@@ -1,4 +1,4 @@
-import { Refusal } from '../../../problem.ts';
+import { Refusal } from '../../../../problem.ts';
 import { type LiteralDocument, MARK, refuse, type ShellContext, type Word } from './place.ts';
 import type { Variables } from './variables.ts';
 

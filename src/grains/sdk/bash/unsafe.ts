@@ -1,4 +1,4 @@
-import type { Problem } from '../../problem.ts';
+import type { Problem } from '../../../problem.ts';
 
 /** `where` ends the sentence "It stands …". */
 export function unsafePosition(expression: string, where: string): Problem {

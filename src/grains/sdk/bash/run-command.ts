@@ -1,11 +1,11 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { JsonObject } from '../../json.ts';
-import type { EnvChanges } from '../sdk/commands.ts';
-import { readEnd } from '../sdk/files.ts';
-import { readExported, recordingArgs } from '../sdk/scripts.ts';
-import type { Exit, Workspace } from '../sdk/workspace.ts';
-import type { ShellCommand } from './job.ts';
+import type { JsonObject } from '../../../json.ts';
+import type { EnvChanges } from '../commands.ts';
+import { readEnd } from '../files.ts';
+import { readExported, recordingArgs } from '../scripts.ts';
+import type { Exit, Workspace } from '../workspace.ts';
+import type { ShellCommand } from './command.ts';
 
 const largestOutputKibibytes = 256;
 
