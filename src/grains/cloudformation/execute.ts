@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { problemOf, Refusal } from '../../problem.ts';
+import { awsTags } from '../sdk/aws-tags.ts';
 import type { Outcome } from '../sdk/kind.ts';
 import type { Run } from '../sdk/run.ts';
 import type { CloudFormationJob, StackJob } from './job.ts';
 import { type Deployment, nameStack, recordOf, saveRecord, without } from './record.ts';
 import { checkRegion } from './region.ts';
 import { runTool } from './run-tool.ts';
-import { awsTags } from '../sdk/aws-tags.ts';
 import { packageTemplate } from './template.ts';
 import type { Definition, Reply, Request } from './tool/messages.ts';
 

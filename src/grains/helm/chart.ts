@@ -1,10 +1,10 @@
 import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../problem.ts';
+import { runCommand } from '../sdk/bash/run-command.ts';
 import { isWithin } from '../sdk/bounds.ts';
 import type { EnvChanges } from '../sdk/commands.ts';
 import type { Checkout } from '../sdk/workspace.ts';
-import { runCommand } from '../sdk/bash/run-command.ts';
 import { hasOption } from './arguments.ts';
 import { helmFailed, runHelm, type Session } from './helm.ts';
 import type { Install, PublishedChart } from './job.ts';

@@ -1,7 +1,7 @@
 import type { Change } from '../../protocol/messages.ts';
-import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
 import { objectsPrinted } from '../cluster/calls.ts';
 import { compare } from '../cluster/compare.ts';
+import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
 import { groupOf, type KubernetesObject, titleOf } from '../cluster/objects.ts';
 import { changeTo, findObject, readObjects } from './objects.ts';
 import type { ReleaseName } from './releases.ts';

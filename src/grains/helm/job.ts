@@ -2,8 +2,8 @@ import type { Source } from '../../blueprint/source.ts';
 import type { JsonObject } from '../../json.ts';
 import type { ClusterChoice } from '../cluster/spec.ts';
 import type { AutoTag } from '../sdk/auto-tag.ts';
-import type { Script } from '../sdk/script-spec.ts';
 import type { Script as ShellCode } from '../sdk/bash/command.ts';
+import type { Script } from '../sdk/script-spec.ts';
 
 export interface HelmJob {
   cluster: ClusterChoice;

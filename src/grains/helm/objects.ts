@@ -1,7 +1,7 @@
 import { isJsonObject, type Json, mapOf } from '../../json.ts';
 import type { Change } from '../../protocol/messages.ts';
-import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
 import { objectsPrinted } from '../cluster/calls.ts';
+import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
 import {
   type KubernetesObject,
   mapAt,

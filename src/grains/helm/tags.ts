@@ -1,7 +1,7 @@
 import { type Problem, problemOf } from '../../problem.ts';
 import { kubectlFailed } from '../cluster/kubectl.ts';
-import { tagsAsMetadata } from '../cluster/tags.ts';
 import type { KubernetesObject } from '../cluster/objects.ts';
+import { tagsAsMetadata } from '../cluster/tags.ts';
 import type { Session } from './helm.ts';
 import type { Install } from './job.ts';
 

@@ -1,11 +1,10 @@
-import { mkdtemp, readFile, writeFile } from 'node:fs/promises';
+import { mkdtemp, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { decodeText } from '../../blueprint/decode.ts';
 import type { Source } from '../../blueprint/source.ts';
-import { problemOf, Refusal } from '../../problem.ts';
+import { Refusal } from '../../problem.ts';
 import { sizeOf } from '../sdk/files.ts';
 import type { Run } from '../sdk/run.ts';
-import { findSourceFile } from '../sdk/source-file.ts';
+import { findSourceFile, readSourceText } from '../sdk/source-file.ts';
 import type { Install } from './job.ts';
 import { writeValues } from './values.ts';
 
@@ -43,11 +42,5 @@ async function readValues(source: Source, run: Run): Promise<string> {
       path,
     });
   }
-  const content = await readFile(file);
-  try {
-    return decodeText(content);
-  } catch (error) {
-    const problem = problemOf(error);
-    throw new Refusal('invalid', { ...problem, message: `${path}: ${problem.message}`, path });
-  }
+  return readSourceText(file, path);
 }

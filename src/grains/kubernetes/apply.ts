@@ -1,7 +1,7 @@
 import type { Change } from '../../protocol/messages.ts';
-import { applyObjects } from './calls.ts';
 import { compare } from '../cluster/compare.ts';
 import { isContainer, keyOf, type KubernetesObject, titleOf } from '../cluster/objects.ts';
+import { applyObjects } from './calls.ts';
 import type { PlannedObject } from './plan.ts';
 import type { Session } from './session.ts';
 import { waitForDefinitions } from './types.ts';

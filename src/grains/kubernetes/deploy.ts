@@ -1,14 +1,6 @@
 import { type Problem, problemOf } from '../../problem.ts';
 import type { Change } from '../../protocol/messages.ts';
-import { openCluster } from '../cluster/open.ts';
-import { runHook } from '../sdk/hook.ts';
-import type { Outcome } from '../sdk/kind.ts';
-import type { Run } from '../sdk/run.ts';
-import { applyAll } from './apply.ts';
 import { deleteObjects } from '../cluster/calls.ts';
-import { getObjects, inPreferredVersion } from './calls.ts';
-import { findChanges } from './dry-run.ts';
-import { readManifests } from './manifests.ts';
 import {
   keyOf,
   type KubernetesObject,
@@ -18,11 +10,19 @@ import {
   titleOf,
   typeOf,
 } from '../cluster/objects.ts';
+import { openCluster } from '../cluster/open.ts';
+import { asResource } from '../cluster/resources.ts';
+import { runHook } from '../sdk/hook.ts';
+import type { Outcome } from '../sdk/kind.ts';
+import type { Run } from '../sdk/run.ts';
+import { applyAll } from './apply.ts';
+import { getObjects, inPreferredVersion } from './calls.ts';
+import { findChanges } from './dry-run.ts';
+import { readManifests } from './manifests.ts';
 import { isMadeBy, ownerOf } from './owner.ts';
 import { placeObjects, planObjects, type PlannedObject } from './plan.ts';
 import type { KubernetesJob } from './prepare.ts';
 import { removeObjects } from './remove.ts';
-import { asResource } from '../cluster/resources.ts';
 import { readDeployment, saveObjects, type Session } from './session.ts';
 import { HOOK } from './spec.ts';
 import { definedBy, listTypes, type ServedTypes } from './types.ts';

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { Refusal } from '../../problem.ts';
+import { parseDocuments } from '../cluster/parse.ts';
 import { clusterWiring } from '../cluster/wiring.ts';
 import type { Asset, CommitFiles } from '../sdk/discovery.ts';
 import { KUSTOMIZATION, MANIFEST_FILE, objectsIn } from './manifests.ts';
-import { parseDocuments } from '../cluster/parse.ts';
 
 /** A folder that holds nothing but manifests is one asset. In any other folder, each manifest is. */
 export async function* discover(files: CommitFiles): AsyncGenerator<Asset> {

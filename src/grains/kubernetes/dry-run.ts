@@ -1,5 +1,4 @@
 import type { Change } from '../../protocol/messages.ts';
-import { applyObjects } from './calls.ts';
 import { compare } from '../cluster/compare.ts';
 import {
   isContainer,
@@ -9,6 +8,7 @@ import {
   titleOf,
   typeOf,
 } from '../cluster/objects.ts';
+import { applyObjects } from './calls.ts';
 import type { PlannedObject } from './plan.ts';
 import type { Session } from './session.ts';
 import { definedBy } from './types.ts';

@@ -1,13 +1,12 @@
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdir, stat } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { decodeText } from '../../blueprint/decode.ts';
 import { isJsonObject, type Json } from '../../json.ts';
-import { problemOf, Refusal } from '../../problem.ts';
-import { findSourceFile } from '../sdk/source-file.ts';
-import type { Checkout, Workspace } from '../sdk/workspace.ts';
+import { Refusal } from '../../problem.ts';
 import { isSecret, type KubernetesObject, mapAt, objectSchema } from '../cluster/objects.ts';
 import { invalidManifest, type ParsedDocument } from '../cluster/parse.ts';
+import { findSourceFile, readSourceText } from '../sdk/source-file.ts';
+import type { Checkout, Workspace } from '../sdk/workspace.ts';
 import type { KubernetesJob } from './prepare.ts';
 import { substitute } from './substitute.ts';
 
@@ -38,7 +37,7 @@ export async function readManifests(
     for (const path of await listFiles({ root, path: named })) {
       const { file } = await findSourceFile({ root, path }, 'manifest');
       if ((bytes += (await stat(file)).size) > MOST_BYTES) throw tooLarge('16 MiB');
-      for (const document of substitute(decode(await readFile(file), path), path, env)) {
+      for (const document of substitute(await readSourceText(file, path), path, env)) {
         for (const object of objectsIn(document, path)) objects.push(object);
         if (objects.length > MOST_OBJECTS) throw tooLarge('2,000 objects');
         // The agent has leases to renew meanwhile.
@@ -68,15 +67,6 @@ async function listFiles({ root, path }: Checkout): Promise<string[]> {
     hint: 'Commit what "kubectl kustomize" prints, or list the manifests themselves under "sources".',
     path: kustomization,
   });
-}
-
-function decode(content: Buffer, path: string): string {
-  try {
-    return decodeText(content);
-  } catch (error) {
-    const problem = problemOf(error);
-    throw new Refusal('invalid', { ...problem, message: `${path}: ${problem.message}`, path });
-  }
 }
 
 export function objectsIn({ data, line }: ParsedDocument, path: string): KubernetesObject[] {

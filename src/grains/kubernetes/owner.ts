@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { Refusal } from '../../problem.ts';
-import type { Run } from '../sdk/run.ts';
 import { type KubernetesObject, type Reference, titleOf } from '../cluster/objects.ts';
+import type { Run } from '../sdk/run.ts';
 
 /** On each object that a grain made: the environment's id, a slash, and the grain. */
 export const OWNER = 'grainyard/owner';

@@ -1,9 +1,6 @@
 import { Refusal } from '../../problem.ts';
 import { hintAt } from '../cluster/hints.ts';
 import { checkNamespace, refuseAgentNamespace } from '../cluster/namespace.ts';
-import type { Cluster } from '../cluster/open.ts';
-import { tagsAsMetadata } from '../cluster/tags.ts';
-import type { LiveObjects } from './calls.ts';
 import {
   isNamespace,
   keyOf,
@@ -12,6 +9,9 @@ import {
   titleOf,
   typeOf,
 } from '../cluster/objects.ts';
+import type { Cluster } from '../cluster/open.ts';
+import { tagsAsMetadata } from '../cluster/tags.ts';
+import type { LiveObjects } from './calls.ts';
 import { isMadeBy, OWNER, type Owner, refuseIfOwnedElsewhere } from './owner.ts';
 import { definedBy, type ServedTypes } from './types.ts';
 

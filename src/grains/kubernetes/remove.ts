@@ -1,8 +1,7 @@
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
 import type { Change } from '../../protocol/messages.ts';
-import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
 import { deleteObjects, objectsPrinted } from '../cluster/calls.ts';
-import { applyObjects, callForObjects, getObjects, inPreferredVersion } from './calls.ts';
+import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
 import {
   groupOf,
   isContainer,
@@ -14,6 +13,7 @@ import {
   stubOf,
   titleOf,
 } from '../cluster/objects.ts';
+import { applyObjects, callForObjects, getObjects, inPreferredVersion } from './calls.ts';
 import { isMadeBy, OWNER, type Owner, ownerNameOn } from './owner.ts';
 import type { Session } from './session.ts';
 import { listTypes, type ServedTypes } from './types.ts';

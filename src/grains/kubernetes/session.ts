@@ -1,7 +1,7 @@
 import type { Json } from '../../json.ts';
+import type { Reference } from '../cluster/objects.ts';
 import type { Cluster, ClusterRecord } from '../cluster/open.ts';
 import type { Run } from '../sdk/run.ts';
-import type { Reference } from '../cluster/objects.ts';
 import type { Owner } from './owner.ts';
 
 /** What a grain's deploys may have left in a cluster. It is stored data. */

@@ -1,6 +1,7 @@
-import { realpath, stat } from 'node:fs/promises';
+import { readFile, realpath, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { Refusal } from '../../problem.ts';
+import { decodeText } from '../../blueprint/decode.ts';
+import { problemOf, Refusal } from '../../problem.ts';
 import { isWithin } from './bounds.ts';
 import type { Checkout } from './workspace.ts';
 
@@ -38,4 +39,15 @@ export async function findSourceFile(
     );
   }
   return { file, folder, root };
+}
+
+/** Reads any encoding that people save. A refusal names `path`, the file's place in its repository. */
+export async function readSourceText(file: string, path: string): Promise<string> {
+  const content = await readFile(file);
+  try {
+    return decodeText(content);
+  } catch (error) {
+    const problem = problemOf(error);
+    throw new Refusal('invalid', { ...problem, message: `${path}: ${problem.message}`, path });
+  }
 }

@@ -6,6 +6,7 @@ import { stringifyJson } from '../../json-text.ts';
 import type { Problem } from '../../problem.ts';
 import { openToInstalls } from '../installs/launcher.ts';
 import { shareInstalls } from '../installs/share.ts';
+import { runCommand } from '../sdk/bash/run-command.ts';
 import { describeExit, type EnvChanges } from '../sdk/commands.ts';
 import type { Outcome } from '../sdk/kind.ts';
 import type { Run } from '../sdk/run.ts';
@@ -14,7 +15,6 @@ import { findSourceFile } from '../sdk/source-file.ts';
 import type { Workspace } from '../sdk/workspace.ts';
 import { withLogins } from '../ssh/open.ts';
 import type { ShellJob } from './job.ts';
-import { runCommand } from '../sdk/bash/run-command.ts';
 
 export async function execute(job: ShellJob, run: Run): Promise<Outcome> {
   await run.getReady();

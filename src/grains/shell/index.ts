@@ -1,11 +1,11 @@
 import { isSupplied, jsonOf, type RenderedEntry, stringOf } from '../../blueprint/rendered.ts';
 import type { Renderer } from '../../blueprint/renderer.ts';
+import { writeScript } from '../sdk/bash/script.ts';
 import { envVarsOf } from '../sdk/env-vars.ts';
 import type { GrainKind, Phase, Prepared } from '../sdk/kind.ts';
 import { execute } from './execute.ts';
 import type { ShellJob } from './job.ts';
 import { review } from './review.ts';
-import { writeScript } from '../sdk/bash/script.ts';
 import {
   commandsOf,
   commandsOfActions,

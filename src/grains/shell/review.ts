@@ -5,8 +5,8 @@ import { liquid } from '../../blueprint/template/liquid.ts';
 import { type Problem, problemOf } from '../../problem.ts';
 import { findPlaces } from '../sdk/bash/places/find-places.ts';
 import { MARK, type ShellContext } from '../sdk/bash/places/place.ts';
-import { commandsOf, commandsOfActions, type CommandSpec, type ShellSpec } from './spec.ts';
 import { unsafePosition } from '../sdk/bash/unsafe.ts';
+import { commandsOf, commandsOfActions, type CommandSpec, type ShellSpec } from './spec.ts';
 
 /** What can be said of the commands before any value is known. */
 export function review(spec: ShellSpec): Remark[] {

@@ -1,6 +1,7 @@
 import type { ChangeEvent, ReactNode } from 'react';
 import type { ControlProps } from '../ui/field.tsx';
 import { SecretBox, TextBox } from '../ui/text-box.tsx';
+import { ChoiceSelect } from './choice-select.tsx';
 import type { Input } from './edits.ts';
 import { FileControl } from './file-control.tsx';
 import { RowsControl, SelectionControl } from './list-controls.tsx';
@@ -37,21 +38,9 @@ export function InputControl(props: InputControlProps): ReactNode {
   return <TextBox {...box} inputMode={type === 'number' ? 'decimal' : 'text'} />;
 }
 
-/** Options go by position, since the blank may be one of the choices. */
 function ChoiceControl({ input, value, onChange, control }: InputControlProps): ReactNode {
   const choices = [...new Set([...input.allowed_values, ...(value === undefined ? [] : [value])])];
   return (
-    <select
-      {...control}
-      value={value === undefined ? '' : choices.indexOf(value)}
-      onChange={({ target }) => onChange(choices[Number(target.value)] ?? '')}
-    >
-      {value === undefined && <option value="">Choose…</option>}
-      {choices.map((choice, index) => (
-        <option key={choice} value={index}>
-          {choice || '(blank)'}
-        </option>
-      ))}
-    </select>
+    <ChoiceSelect {...{ choices, value, onChange, control }} labelOf={(choice) => choice || '(blank)'} />
   );
 }

@@ -1,6 +1,7 @@
 import { type ReactNode, use, useState } from 'react';
 import { ProblemText } from '../ui/notice.tsx';
 import { SearchChoices } from './choice-search.ts';
+import { ChoiceSelect } from './choice-select.tsx';
 import type { InputControlProps } from './input-control.tsx';
 import { readItems } from './json-parts.ts';
 
@@ -64,18 +65,7 @@ export function SourceControl({ input, value, onChange, control }: InputControlP
           ))}
         </div>
       ) : (
-        <select
-          {...control}
-          value={value === undefined ? '' : choices.indexOf(value)}
-          onChange={({ target }) => onChange(choices[Number(target.value)] ?? '')}
-        >
-          {value === undefined && <option value="">Choose…</option>}
-          {choices.map((choice, index) => (
-            <option key={choice} value={index}>
-              {labelOf(choice)}
-            </option>
-          ))}
-        </select>
+        <ChoiceSelect {...{ choices, labelOf, value, onChange, control }} />
       )}
       <div className="small" role="status">
         {error ? (
