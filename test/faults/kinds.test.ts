@@ -118,11 +118,9 @@ test('a chain of Terragrunt, Helm, a script, a manifest and Ansible survives kil
   await server.start();
   for (const environment of [kept, ended])
     expect((await environment.settled()).computed_status).toBe('Active With Error');
+  // Helm is told to stop when its agent dies, and records that the install failed.
   const releases = await cluster.list(`${objects}/secrets`);
-  expect(releases.map(({ metadata }) => metadata.labels.status)).toEqual([
-    'pending-install',
-    'pending-install',
-  ]);
+  expect(releases.map(({ metadata }) => metadata.labels.status)).toEqual(['failed', 'failed']);
 
   const [release, disk] = ['shop', 'disk'].map((grain) => `${grain}-${kept.id.toLowerCase()}`);
   await cluster.call('PATCH', `${objects}/pods/${release}/status`, {
