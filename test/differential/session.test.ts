@@ -88,6 +88,7 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
       'Before a new login': { ids: [4242, 4242, [4242]] },
       'After a new login': { ids: [4242, 4242, [4242, 4400]] },
       'After an upgrade': { python: expect.arrayContaining([2]) },
+      'After a new host name': { host: 'renamed' },
       'After a time limit': { stdout: 'next' },
       'After a reboot': { stdout: 'second' },
       'Without sudo': { msg: expect.stringMatching(/sudo password/) },

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { tools } from './sshd-command.ts';
 import { requireTool } from './tools.ts';
 
-/** In a mount namespace of its own, so that its accounts and its sudo exist for this sshd alone. */
+/** In namespaces of its own, so that its name, its accounts and its sudo exist for this sshd alone. */
 const SET_UP = `set -e
 srv=$1 usr=$2 key=$3; shift 3
 mount -t tmpfs none /run
@@ -29,7 +29,7 @@ export function sshdWithSudo({ srv, publicKey, hostKey }: Record<'srv' | 'public
     'Subsystem=sftp internal-sftp',
   ];
   return [
-    ...['unshare', '--mount', 'sh', '-c', SET_UP, 'sh', srv, requireTool('sudo/debian/usr'), publicKey],
+    ...['unshare', '--mount', '--uts', 'sh', '-c', SET_UP, 'sh', srv, requireTool('sudo/debian/usr'), publicKey],
     ...[join(tools, 'bin/sshd'), '-D', '-e', '-f', '/dev/null', ...settings.flatMap((each) => ['-o', each])],
   ];
 }

@@ -6,7 +6,9 @@
     - { name: Second task, process: {} }
     - { process: {}, environment: { WORD: "it's $HOME", LC_ALL: C } }
     - { process: { crash: true }, ignore_errors: true }
+    - { process: { signal: 9 }, ignore_errors: true }
     - { process: {}, become: true }
+    - { process: {}, become: true, become_flags: -i }
 
     - copy: { dest: ~/.bashrc, content: "umask 027; ulimit -Sn 500; cd /srv; echo welcome; . ~/more\n" }
     - copy: { dest: ~/more, content: "export PATH=$PATH:/first\n" }
@@ -33,8 +35,10 @@
     - vars: { ansible_python_interpreter: /run/home/venv/bin/python }
       block:
         - process:
-        - shell: cd ~/venv/lib/*/site-packages && echo 'import sys; sys.patch_level = 2' >upgrade.pth
+        - shell: cd ~/venv/lib/*/site-packages && echo 'import sys, platform; sys.patch_level = 2; platform.node()' >upgrade.pth
         - { name: After an upgrade, process: {} }
+        - { raw: sudo hostname renamed }
+        - { name: After a new host name, process: {} }
     - { ping: {}, vars: { ansible_python_interpreter: /none/python }, ignore_errors: true }
 
     - { command: timeout 3 tail -f /dev/null, timeout: 1, ignore_errors: true }

@@ -2,6 +2,7 @@
 """Reports what its process has inherited, and whether an earlier task has used it."""
 
 import os
+import platform
 import resource
 import signal
 import sys
@@ -10,10 +11,12 @@ import time
 from ansible.module_utils import basic
 from ansible.module_utils.greeting import GREETING
 
-module = basic.AnsibleModule({"crash": {"type": "bool"}})
+module = basic.AnsibleModule({"crash": {"type": "bool"}, "signal": {"type": "int"}})
 if module.params["crash"]:
     os.write(2, b"about to crash\n")
     os._exit(3)
+if module.params["signal"]:
+    os.kill(os.getpid(), module.params["signal"])
 is_fresh = not hasattr(basic, "is_used")
 basic.is_used = True
 module.exit_json(
@@ -27,6 +30,7 @@ module.exit_json(
     descriptors=len(os.listdir("/proc/self/fd")),
     stdin=sys.stdin.read(),
     signals=[str(signal.getsignal(number)) for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGCHLD)],
+    host=platform.node(),
     zone=time.tzname,
     python=[sys.executable, sys.path[1:], getattr(sys, "patch_level", None)],
     has_source="class AnsibleModule" in basic.__loader__.get_source(basic.__name__),

@@ -11,7 +11,12 @@ from .versions import have_changed, versions_of
 # sshd runs these before each command.
 SSHD_SCRIPTS = ("~/.ssh/rc", "/etc/ssh/sshrc")
 # sshd reads the first two for each command. What the others set, such as a umask, this process has inherited.
-SETTINGS = ("~/.ssh/environment", "/etc/nologin", "~/.bashrc", "/etc/bash.bashrc", "~/.zshenv")
+SETTINGS = (
+    *("~/.ssh/environment", "/etc/nologin"),
+    *("~/.bashrc", "/etc/bash.bashrc", "/etc/bashrc"),
+    *("~/.zshenv", "/etc/zsh/zshenv", "/etc/zshenv"),
+    *("~/.cshrc", "~/.tcshrc", "/etc/csh.cshrc"),
+)
 SSH_FAILED = 255
 
 
@@ -46,9 +51,9 @@ class Login:
             stderr=stderr,
         )
 
-    def run(self, command: bytes, stdin: bytes = b"") -> tuple[int, bytes, bytes]:
+    def run(self, command: bytes, stdin: bytes = b"", timeout: int | None = None) -> tuple[int, bytes, bytes]:
         process = self.start(command, PIPE)
-        stdout, stderr = process.communicate(stdin)
+        stdout, stderr = process.communicate(stdin, timeout)
         return process.returncode if process.returncode >= 0 else SSH_FAILED, stdout, stderr
 
 

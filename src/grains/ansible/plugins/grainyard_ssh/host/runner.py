@@ -10,6 +10,7 @@ import gc
 import glob
 import os
 import select
+import signal
 import site
 import sys
 import time
@@ -30,6 +31,8 @@ def main() -> None:
         return
     archives = Archives(archive)
     loaded = versions_of([os.fsdecode(python), *list_loaded_files()])
+    # `platform` remembers the host's name, and importing `uuid` is enough to make it ask.
+    system = os.uname()
     # A fork would lack the threads that a site's own start-up code has started.
     while len(os.listdir("/proc/self/task")) == 1:
         archives.prepare(archive)
@@ -39,7 +42,7 @@ def main() -> None:
             execute(source, sudo_command)
             return
         _, sudo_command, source, archive = receive(0)
-        if have_changed(loaded):
+        if have_changed(loaded) or os.uname() != system:
             return
 
 
@@ -69,11 +72,15 @@ def fork_module() -> bool:
         close(*ours, *theirs)
         return True
     close(ours[0], *theirs)
-    output = read_to_end(*ours[1:])
+    stdout, stderr = read_to_end(*ours[1:])
     close(*ours[1:])
     status = os.waitpid(child, 0)[1]
-    code = os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
-    send(1, b"%d" % code, *output)
+    code = os.WEXITSTATUS(status)
+    if os.WIFSIGNALED(status):
+        # As the shell reports it. "Killed" is all that tells of a host out of memory.
+        code = 128 + os.WTERMSIG(status)
+        stderr += f"{signal.strsignal(os.WTERMSIG(status))}\n".encode()
+    send(1, b"%d" % code, stdout, stderr)
     return False
 
 

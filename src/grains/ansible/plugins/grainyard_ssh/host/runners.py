@@ -7,6 +7,7 @@ inherits is what the module would have had. Only a runner that was started with 
 from __future__ import annotations
 
 import re
+from subprocess import TimeoutExpired
 
 from .frames import receive, send, write_all
 from .login import Login, parse_environment
@@ -14,6 +15,10 @@ from .login import Login, parse_environment
 PROBE_FILES = ("cmdline", "environ", "cmdline", "stat", "status", "limits")
 PROBE = b" ".join([b"/bin/cat", *(f"/proc/self/{name}".encode() for name in PROBE_FILES)])
 PROBE_CMDLINE = PROBE.replace(b" ", b"\0") + b"\0"
+# `sudo -i` escapes the spaces.
+PROBE_IN_SUDO = re.compile(PROBE.replace(b" ", rb"\\? "))
+# A sudo that hangs is left to plain SSH, which has a time limit and an error for it.
+PROBE_SECONDS = 10
 INHERITED = re.compile(
     rb"^(?:Umask|[UG]id|Groups|Sig[BI]|Cap|NoNew|Seccomp|Cpus_allowed|Max ).*", re.MULTILINE
 )
@@ -64,12 +69,15 @@ class Runners:
         command = BECOME_KEY.sub(b"", head + python + tail)
         if command in self._refused:
             return None
-        status, stdout, stderr = self._login.run(head + PROBE + tail)
+        try:
+            status, stdout, stderr = self._login.run(head + PROBE + tail, timeout=PROBE_SECONDS)
+        except TimeoutExpired:
+            status, stdout, stderr = 1, b"", b""
         if status == 0 and stdout.count(PROBE_CMDLINE) == 2:
             greeting, variables, process = stdout.split(PROBE_CMDLINE)
             environment = parse_environment(variables)
             environment.pop(b"_", None)
-            sudo_command = environment.pop(b"SUDO_COMMAND", b"").replace(PROBE, python)
+            sudo_command = PROBE_IN_SUDO.sub(python, environment.pop(b"SUDO_COMMAND", b""))
             key = (command, *environment.items(), *INHERITED.findall(process), process.split()[NICE_FIELD])
             start = head + python + self._options + tail
             if reply := self._ask(key, start, [python, sudo_command, source, archive]):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import select
 import stat
@@ -22,6 +23,9 @@ def main(runner_options: bytes, runner_program: bytes) -> None:
     if objection := login.find_objection():
         send(1, b"refused", objection.encode())
         return
+    # A task that ends the user's Python programs by name must not end the session.
+    with contextlib.suppress(OSError), open("/proc/self/comm", "w") as comm:
+        comm.write("grainyard")
     server = Server(login, Runners(login, runner_options, runner_program))
     send(1, b"ready")
     while select.select([0], [], [], IDLE_SECONDS)[0]:
