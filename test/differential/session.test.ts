@@ -16,7 +16,7 @@ const disconnect =
 
 /** What differs between any two runs. */
 const VARYING_KEYS =
-  /^(start|end|delta|elapsed|[amc]time|inode|dev|version|attempts|last_modified|results_file|ansible_job_id|stdout_lines|stderr_lines)$/;
+  /^(start|end|delta|elapsed|frame|[amc]time|inode|dev|version|attempts|last_modified|results_file|ansible_job_id|stdout_lines|stderr_lines)$/;
 const VARYING_TEXT =
   /ansible-(module)?tmp-[\w.-]+|BECOME-SUCCESS-\w+|payload_\w+|\btmp\w{8}|grainyard-test-[^"]*|\bj\d+\.\d+/g;
 

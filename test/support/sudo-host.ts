@@ -29,7 +29,18 @@ export function sshdWithSudo({ srv, publicKey, hostKey }: Record<'srv' | 'public
     'Subsystem=sftp internal-sftp',
   ];
   return [
-    ...['unshare', '--mount', '--uts', 'sh', '-c', SET_UP, 'sh', srv, requireTool('sudo/debian/usr'), publicKey],
+    ...[
+      'unshare',
+      '--mount',
+      '--uts',
+      'sh',
+      '-c',
+      SET_UP,
+      'sh',
+      srv,
+      requireTool('sudo/debian/usr'),
+      publicKey,
+    ],
     ...[join(tools, 'bin/sshd'), '-D', '-e', '-f', '/dev/null', ...settings.flatMap((each) => ['-o', each])],
   ];
 }
