@@ -80,6 +80,7 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
     const results = Object.fromEntries(tasks.map(({ name, result }) => [name, result]));
     expect(results).toMatchObject({
       'Second task': { is_fresh: true, has_source: true, greeting: 'from the repository' },
+      'Variables in ps': { stdout: '0' },
       'After a login script changed': {
         cwd: '/srv',
         variables: { PATH: expect.stringMatching(/^(?!.*first).*:\/second$/) },

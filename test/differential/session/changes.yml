@@ -5,6 +5,11 @@
     - process:
     - { name: Second task, process: {} }
     - { process: {}, environment: { WORD: "it's $HOME", LC_ALL: C } }
+    - { process: {}, environment: { WORD: hush-hush }, become: true }
+    - name: Variables in ps
+      shell: for p in /proc/[0-9]*; do [ $p/ns/mnt -ef /proc/self/ns/mnt ] && cat $p/cmdline; done | grep -ac 'hush-[h]ush'
+      become: true
+      failed_when: false
     - { process: { crash: true }, ignore_errors: true }
     - { process: { signal: 9 }, ignore_errors: true }
     - { process: {}, become: true }

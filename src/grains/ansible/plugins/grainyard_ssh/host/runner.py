@@ -25,6 +25,9 @@ SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/ld.so.preload", "/usr/lib/locale", "/u
 
 def main() -> None:
     send(1, b"started")
+    # Lets the shells and sudo above it end, whose command lines show a task's variables to every user.
+    if receive(0) == [b"detach"] and os.fork():
+        return
     python, sudo_command, source, archive = receive(0)
     # A wrapper, such as pyenv's, may choose another Python the next time.
     if not os.path.samefile(python, "/proc/self/exe"):

@@ -34,6 +34,7 @@ class Runner:
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin.fileno(), self._process.stdout.fileno()
         self._program = program
+        self._has_variables = b"=" in command
 
     def ask(self, *request: bytes) -> list[bytes] | None:
         """None if the runner has not started the module, and never will."""
@@ -42,6 +43,7 @@ class Runner:
                 write_all(self._requests, self._program)
                 self._program = b""
                 receive(self._replies)
+                send(self._requests, b"detach" if self._has_variables else b"stay")
             send(self._requests, *request)
             receive(self._replies)
         except (EOFError, OSError):
