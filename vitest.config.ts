@@ -42,8 +42,13 @@ export default defineConfig({
     env: { PATH: pathWithAnsible },
     // One more than CI has cores, so that a core has work while a test waits for a lease or a timeout.
     maxWorkers: 3,
-    // The flags that src/cli/main.ts sets. They keep a worker small, and a large process is slow to start children.
-    execArgv: ['--liftoff-only', '--heap-growing-percent=40'],
+    // The first keeps a worker small, as in src/cli/main.ts. The others spend less on garbage while every core is busy.
+    execArgv: [
+      '--liftoff-only',
+      '--single-threaded-gc',
+      '--min-semi-space-size=32',
+      '--max-semi-space-size=32',
+    ],
     // These only end a test that hangs, so they leave room for a slow and busy machine.
     testTimeout: 120_000,
     hookTimeout: 120_000,

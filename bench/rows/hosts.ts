@@ -42,7 +42,10 @@ export const row: Row = {
 async function serve(bench: Bench, bin: string, count: number): Promise<Contender & { pid: number }> {
   const server = await startServer(bench, bin);
   const hosts = Object.fromEntries(Array.from({ length: count }, (_, index) => [`host${index}`, {}]));
-  const vars = { ansible_connection: 'local', ansible_python_interpreter: '{{ ansible_playbook_python }}' };
+  const vars = {
+    ansible_connection: 'local',
+    ansible_python_interpreter: '{% raw %}{{ ansible_playbook_python }}{% endraw %}',
+  };
   const spec = {
     source: { path: 'site.yml' },
     'inventory-file': { all: { hosts, vars } },
