@@ -34,7 +34,15 @@
     - { name: After a new login, process: {} }
 
     - { process: {}, become: true, become_user: app }
-    - { command: /usr/sbin/userdel app, become: true }
+    # It refuses while that user has a process, and the other host of the comparison may have one for a moment.
+    - {
+        command: /usr/sbin/userdel app,
+        become: true,
+        register: removal,
+        until: removal.rc == 0,
+        retries: 100,
+        delay: 0,
+      }
 
     - command: /usr/bin/python3 -m venv --without-pip /run/home/venv
     - vars: { ansible_python_interpreter: /run/home/venv/bin/python }
