@@ -1,11 +1,12 @@
 import type { Queries } from '../db/database.ts';
+import { isDatabaseUnavailable } from '../db/errors.ts';
 import { Prisma, type WorkflowRun } from '../db/generated/client.ts';
 import { stopWorkflow } from '../environments/commands/cancel.ts';
 import { startLaunch } from '../environments/commands/create.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { seal } from '../environments/model/sealed.ts';
 import { BEING_CHANGED, hasEnded } from '../environments/status.ts';
-import { type LockedEnvironment, rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
+import { changeEnvironment, type LockedEnvironment, rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
 import { listOpen } from '../environments/store/operations.ts';
 import { type Problem, problemOf, Refusal } from '../problem.ts';
 import { type Bound, ENVIRONMENT_ENDED, mayFollowEnd, readBound } from './bound-environment.ts';
@@ -45,7 +46,7 @@ async function holdBound(
 ): Promise<Bound | Problem | 'busy'> {
   const { boundEnvironmentId: environmentId, grainPath, resourceId: id } = run;
   if (environmentId === null) return ENVIRONMENT_ENDED;
-  // Whoever has its lock may be waiting for one that this transaction holds, so the run is left for the sweep.
+  // Whoever has its lock may be waiting for one that this transaction holds, so this one must not wait.
   const idle = await tx.$executeRaw`
     SELECT FROM environments WHERE id = ${environmentId} AND status <> ALL (${BEING_CHANGED}::environment_status[])
     FOR SHARE SKIP LOCKED`;
@@ -80,15 +81,40 @@ export function findDueRuns(queries: Queries, only?: string): Promise<DueRun[]> 
     ORDER BY e.started_at LIMIT ${RUNS_A_SWEEP}`;
 }
 
-/** For the sweep. It looks again under the lock, since another server may have come first. */
+/** For the sweep. */
 export function beginOrStopRun(context: DatabaseContext, id: string): Promise<void> {
-  return withEnvironment(context, id, async (locked) => {
-    const [due] = await findDueRuns(locked.tx, id);
-    const [launch] = await listOpen(locked.tx, id);
-    if (!due || !launch) return;
-    const run = await locked.tx.workflowRun.findUniqueOrThrow({ where: { environmentId: id } });
-    await (due.isLate ? stopWorkflow(locked, describeLateness(due, run)) : beginRun(locked, run, launch.id));
-  });
+  return withEnvironment(context, id, beginOrStop);
+}
+
+/**
+ * Begins a new run that found its environment idle but locked, as it is for a moment whenever the scheduler looks at it.
+ * This transaction can wait for that lock, since it holds no other yet. After a longer wait the run is left for the sweep.
+ */
+export async function beginOnceUnlocked(
+  { db, keyring }: DatabaseContext,
+  id: string,
+  boundId: string,
+): Promise<void> {
+  try {
+    if ((await findDueRuns(db.prisma, id)).length === 0) return;
+    await db.prisma.$transaction(async (tx) => {
+      await tx.$executeRaw`SET LOCAL lock_timeout = '1s'`;
+      await tx.$executeRaw`SELECT FROM environments WHERE id = ${boundId} FOR SHARE`;
+      await changeEnvironment(tx, keyring, id, beginOrStop);
+    });
+  } catch (error) {
+    if (!isDatabaseUnavailable(error)) throw error;
+  }
+}
+
+/** It looks again under the lock, since another server may have come first. */
+async function beginOrStop(locked: LockedEnvironment): Promise<void> {
+  const { id } = locked.environment;
+  const [due] = await findDueRuns(locked.tx, id);
+  const [launch] = await listOpen(locked.tx, id);
+  if (!due || !launch) return;
+  const run = await locked.tx.workflowRun.findUniqueOrThrow({ where: { environmentId: id } });
+  await (due.isLate ? stopWorkflow(locked, describeLateness(due, run)) : beginRun(locked, run, launch.id));
 }
 
 function describeLateness({ isPastEnd }: DueRun, { begunAt, timeoutMinutes }: WorkflowRun): Problem {

@@ -16,7 +16,7 @@ import { checkBlueprint } from '../environments/planning/check.ts';
 import { type LaunchPlan, type LaunchRequest, planLaunch } from '../environments/planning/plan-launch.ts';
 import { Refusal } from '../problem.ts';
 import { admitRun } from './admit.ts';
-import { beginRun, deadlineAfter, LONGEST_WAIT_MINUTES } from './begin-run.ts';
+import { beginOnceUnlocked, beginRun, deadlineAfter, LONGEST_WAIT_MINUTES } from './begin-run.ts';
 import { readBound, type RunTarget, type Sight } from './bound-environment.ts';
 
 export interface RunRequest extends Partial<LaunchRequest> {
@@ -77,6 +77,7 @@ export function startRun(
         await beginRun(locked, await locked.tx.workflowRun.create({ data }), launchId);
       },
     });
+    if (target) await beginOnceUnlocked(context, id, target.environmentId);
     return { id, ...created };
   });
 }

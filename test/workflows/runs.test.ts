@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import pg from 'pg';
+import { expect, onTestFinished, test } from 'vitest';
 import { createCanary } from '../support/canary.ts';
 import { ansibleGrain, blueprint, exporting, nestedGrain, playbook, shellGrain } from '../support/client.ts';
 import { addUser } from '../support/people.ts';
@@ -139,6 +140,7 @@ async function start(client: Client, name: string, environmentId: string, more =
 }
 
 const refusal = ({ status, body }) => `${status} ${body.errors?.[0].code}`;
+const isWaiting = async ({ path }: { path: string }) => (await server.call('GET', path)).workflow_run.waiting;
 const idsAt = async (path: string, client: Client = server) =>
   (await client.call('GET', `${space.path}/${path}`)).map(({ id }) => id);
 
@@ -180,6 +182,7 @@ test('a run never blocks a change, and is Failed when it is ended or times out',
     await start(server, 'slow', environment.id),
     await start(server, 'slow', environment.id),
   ];
+  for (const run of [ended, late]) await expect.poll(() => isWaiting(run)).toBe(false);
   expect((await late.details()).computed_status).toBe('In Progress');
   expect((await environment.operate({ kind: 'update', inputs: { size: 'large' } })).status).toBe('succeeded');
   await server.sql(`UPDATE workflow_runs SET deadline = now() WHERE environment_id = '${late.id}'`);
@@ -192,6 +195,31 @@ test('a run never blocks a change, and is Failed when it is ended or times out',
     'Failed',
     'The run was stopped at its timeout of 1440 minutes.',
   ]);
+});
+
+test('a run begins with its request after a brief lock on its environment, and later after a long one', async () => {
+  const holder = new pg.Client(server.options.databaseUrl);
+  await holder.connect();
+  onTestFinished(() => holder.end());
+  const lock = () => holder.query(`BEGIN; SELECT FROM environments WHERE id = '${database.id}' FOR NO KEY UPDATE`);
+
+  await lock();
+  // Postgres lets go as soon as someone waits, however busy this process is. The sweep never waits for this lock.
+  const released = holder.query(`
+    DO $$ BEGIN
+      WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid)))
+      LOOP PERFORM pg_sleep(0.01); END LOOP;
+    END $$;
+    COMMIT`);
+  const prompt = await start(server, 'echo', database.id);
+  expect(await isWaiting(prompt)).toBe(false);
+  await released;
+
+  await lock();
+  const delayed = await start(server, 'echo', database.id);
+  expect(await isWaiting(delayed)).toBe(true);
+  await holder.query('COMMIT');
+  for (const run of [prompt, delayed]) expect((await run.settled()).computed_status).toBe('Success');
 });
 
 test('a run waits for a change, and then reads the environment as that left it', async () => {
@@ -375,6 +403,8 @@ test('a repeated key gives the same run', async () => {
     expect(replies.map(({ status, body }) => [status, body.id])).toEqual(
       Array(3).fill([202, replies[0]?.body.id]),
     );
+    // The test of retention needs every run of `report` to have ended.
+    await server.environmentAt(space.path, replies[0]?.body.id).settled();
   }
 });
 

@@ -48,6 +48,16 @@ const history = (environment: Environment, name: string) => async () =>
     .map(({ trigger, status, reason }) => `${trigger}: ${status} ${reason?.code ?? ''}`.trim())
     .reverse();
 
+/** The same for events that come together, in the order of their firings: a run that is slow to start is overtaken. */
+const historyAsFired = (environment: Environment, name: string) => async () => {
+  const lines: string[] = await history(environment, name)();
+  const firings = await server.sql(
+    `SELECT cause FROM firings WHERE environment_id = '${environment.id}' ORDER BY serial`,
+  );
+  const place = (line: string) => firings.findIndex(({ cause }) => line.startsWith(`${String(cause)}:`));
+  return lines.sort((a, b) => place(a) - place(b));
+};
+
 async function makeDue(environment: Environment) {
   await attached(environment);
   await server.sql(
@@ -96,7 +106,7 @@ test.concurrent(
     await space.push({ 'blueprints/backup.yaml': 'grains: [' });
     await makeDue(app);
     await expect.poll(history(app, 'backup')).toEqual([expect.stringMatching(/^cron: Not Started \w+/)]);
-    expect(await schedules()).toHaveLength(1);
+    await expect.poll(schedules).toHaveLength(1);
   },
 );
 
@@ -210,9 +220,9 @@ test.concurrent(
     for (const emails of [['dev@example.com'], []])
       await server.call('PUT', `${app.path}/collaborators`, { collaborators_emails: emails });
     const succeeded = events.map((event) => `${event}: Success`);
-    await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 3));
+    await expect.poll(historyAsFired(app, 'all')).toEqual(succeeded.slice(0, 3));
     await app.end();
-    await expect.poll(history(app, 'all')).toEqual(succeeded);
+    await expect.poll(historyAsFired(app, 'all')).toEqual(succeeded);
     expect(await server.sql(`SELECT FROM firings WHERE workflow = 'assets/all'`)).toHaveLength(4);
   },
 );
@@ -311,14 +321,14 @@ test.concurrent('failures, approvals and a forced end each trigger once', async 
   const succeeded = events.map((event) => `${event}: Success`);
   await app.settled();
   await app.decide('approve');
-  await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 2));
+  await expect.poll(historyAsFired(app, 'all')).toEqual(succeeded.slice(0, 2));
   // An approver of the environment may not read its runs.
   const [{ occurrences }] = await approver.call('GET', `${app.path}/workflows`);
   expect(occurrences[0]).toMatchObject({ status: 'Success', steps: [], actions: [] });
   await app.end();
-  await expect.poll(history(app, 'all')).toEqual(succeeded.slice(0, 3));
+  await expect.poll(historyAsFired(app, 'all')).toEqual(succeeded.slice(0, 3));
   await server.call('DELETE', `${space.path}/environments/force/${app.id}`);
-  await expect.poll(history(app, 'all')).toEqual(succeeded);
+  await expect.poll(historyAsFired(app, 'all')).toEqual(succeeded);
 });
 
 test.concurrent(
