@@ -1,7 +1,7 @@
 import { chmod, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { freePort } from '../test/support/sshd-command.ts';
+import { freePort } from '../test/support/ports.ts';
 import { sshdWithSudo } from '../test/support/sudo-host.ts';
 import { addLatency } from './latency.ts';
 import type { Bench } from './row.ts';

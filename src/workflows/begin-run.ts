@@ -6,7 +6,12 @@ import { startLaunch } from '../environments/commands/create.ts';
 import type { DatabaseContext } from '../environments/context.ts';
 import { seal } from '../environments/model/sealed.ts';
 import { BEING_CHANGED, hasEnded } from '../environments/status.ts';
-import { changeEnvironment, type LockedEnvironment, rememberSecrets, withEnvironment } from '../environments/store/lock.ts';
+import {
+  changeEnvironment,
+  type LockedEnvironment,
+  rememberSecrets,
+  withEnvironment,
+} from '../environments/store/lock.ts';
 import { listOpen } from '../environments/store/operations.ts';
 import { type Problem, problemOf, Refusal } from '../problem.ts';
 import { type Bound, ENVIRONMENT_ENDED, mayFollowEnd, readBound } from './bound-environment.ts';

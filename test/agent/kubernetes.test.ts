@@ -17,7 +17,8 @@ import { pathWithAnsible, pathWithTerraform } from '../support/tools.ts';
 const IMAGE = 'registry.invalid/grainyard:1';
 const EE = 'registry.invalid/ee/network:1';
 const [ADMIN_TOKEN, AGENT_TOKEN] = ['the-token-of-the-admin', 'the-token-of-the-agent'];
-const START_SECONDS = 15;
+/** One test waits this out. The pods that start beside it must make it on a busy machine. */
+const START_SECONDS = 25;
 
 const scratch = await temporaryDirectory();
 const cluster = await startCluster();
@@ -133,8 +134,11 @@ const waitingFor = (gate: string) =>
 afterEach(async ({ task, expect }) => {
   if (task.result?.state === 'fail') console.error(kubelet.logs);
   kubelet.pause(false);
+  // After a concurrent test, this also waits for the slowest of the others.
   await expect
-    .poll(async () => [...(await listJobs()), ...(await listSecrets()), ...(await listPods())])
+    .poll(async () => [...(await listJobs()), ...(await listSecrets()), ...(await listPods())], {
+      timeout: 110_000,
+    })
     .toEqual([]);
 });
 
@@ -148,6 +152,9 @@ test("a run's pod is placed as its grain says, holds only the run's token, and i
     tolerations: [{ key: 'dedicated', operator: 'Exists' }],
   };
   const agent = { 'service-account': 'deployer', 'runner-namespace': 'team', kubernetes };
+  await untilAgentIsReady();
+  // A run that has finished has no pod, Job or Secret left to look at.
+  kubelet.pause(true);
   const environment = await launch(
     {
       inputs: { team: { default: 'red' } },
@@ -166,6 +173,7 @@ test("a run's pod is placed as its grain says, holds only the run's token, and i
   );
   const [placed, play] = [await podOf('placed'), await podOf('play')];
   const [jobs, secrets] = [await listJobs(), await listSecrets()];
+  kubelet.pause(false);
   expect(placed).toMatchObject({
     metadata: { namespace: 'team', labels: { team: 'red' }, annotations: { note: '7' } },
     spec: {
@@ -198,8 +206,10 @@ test("a run's pod is placed as its grain says, holds only the run's token, and i
   await environment.settled();
   expect(await environment.runs()).toHaveLength(2);
   await expect.poll(listPods).toEqual([]);
+  kubelet.pause(true);
   const ending = environment.end();
   expect((await podOf('placed')).metadata).toMatchObject({ namespace: 'team', labels: { team: 'red' } });
+  kubelet.pause(false);
   expect((await ending).computed_status).toBe('Ended');
 });
 

@@ -211,14 +211,12 @@ test("a service account's token and environment file outlive the admin who set t
   await push({});
   const file = { repository_name: 'assets', environment_file_name: 'web' };
   await token.call('POST', `${space.path}/eac/register`, file);
-  await expect
-    .poll(() => token.call('GET', `${space.path}/environments`), { timeout: 15_000 })
-    .toHaveLength(1);
+  await expect.poll(() => token.call('GET', `${space.path}/environments`)).toHaveLength(1);
   await call('DELETE', `/api/accounts/users/${admin.email}`);
 
   await push({ read_only_emails: [reader.email] });
   await expect
-    .poll(() => reader.call('GET', `${space.path}/environments`), { timeout: 15_000 })
+    .poll(() => reader.call('GET', `${space.path}/environments`))
     .toMatchObject([{ owner: { email } }]);
   const environment = await space.launchAs(token);
   expect(await environment.operations()).toMatchObject([{ actor: email }]);

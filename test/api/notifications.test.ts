@@ -48,7 +48,11 @@ test("Torque's email goes to whoever made it, until they leave the space", async
   const events = { ...asTheProvider, event_types: ['EnvironmentLaunched', 'EnvironmentEnded'] };
   const hook = await subscribe(space.path, { type: 'Email', description: '' }, events, admin);
   const subjects = () => mailbox.to(admin.email).map(({ subject }) => subject);
-  const environment = await space.launch('empty', {}, { environment_name: 'a', duration: 'PT5M' });
+  const environment = await space.launch('empty', {}, { environment_name: 'a', duration: 'PT1H' });
+  // Events and reminders are found by different loops, so the end comes near only once the launch has been told.
+  await expect.poll(subjects).toHaveLength(1);
+  const soon = new Date(Date.now() + 5 * 60_000).toISOString();
+  await server.call('PUT', `${environment.path}/scheduled_end_time?value=${soon}`);
   await expect.poll(subjects).toEqual(['The environment "a" is launching', 'The environment "a" ends soon']);
   await server.call('PUT', `${environment.path}/extend`, { duration: 'PT1M' });
   await expect.poll(subjects).toHaveLength(3);
@@ -160,11 +164,12 @@ test('Slack, Teams and a mail server get each notification across a restart, onc
   // Without its built-in agent, which is then gone.
   await server.restart({ concurrency: 0, leaseSeconds: 1 });
   slack.state.down = teams.state.down = mailbox.state.down = false;
-  await server.sql('UPDATE deliveries SET due_at = now() WHERE due_at IS NOT NULL');
   await expect
-    .poll(async () =>
-      (await Promise.all(hooks.map(({ history }) => history()))).flat().map(({ status }) => status),
-    )
+    .poll(async () => {
+      // Each time, since an attempt that failed just now has yet to set its pause.
+      await server.sql('UPDATE deliveries SET due_at = now() WHERE due_at IS NOT NULL');
+      return (await Promise.all(hooks.map(({ history }) => history()))).flat().map(({ status }) => status);
+    })
     .toEqual(Array(5 + 5 + 10).fill('delivered'));
 
   const [gone, failed, asked, near, drifted] = [

@@ -70,7 +70,7 @@ test(
         {
           ...access,
           inputs: { size: `{{ .grains.${from}.outputs.size }}`, password: '{{ .inputs.password }}' },
-          actions: { backup: { source: { path: 'backup.yml' }, schedule: '0 2 * * *' } },
+          actions: { backup: { source: { path: 'backup.yml' }, schedule: '0 2 29 2 *' } },
         },
         from,
       );
@@ -123,7 +123,7 @@ test(
     const environment = await space.launch(
       'shop',
       { password: canaries.input.secret },
-      { drift_schedule: { cron: '0 6 * * *' } },
+      { drift_schedule: { cron: '0 6 29 2 *' } },
     );
     expect((await environment.settled()).state.errors).toEqual([]);
     const created = readdirSync(disks).filter((name) => name !== 'old');

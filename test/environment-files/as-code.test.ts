@@ -28,14 +28,18 @@ function file(environment = {}, { size = 'small', ...rest }: Record<string, unkn
 
 async function createSpace(files: Files = { [PATH]: file() }) {
   const space = await server.createSpace(files);
+  // The list of files waits only briefly for a sync, and then gives the statuses of the commit before.
+  const synced = () =>
+    expect
+      .poll(() => call('GET', `${space.path}/repositories`), { interval: 40 })
+      .toMatchObject([{ status: 'Connected' }]);
+  await synced();
   const read = async (url = URL) =>
     (await call('GET', `${space.path}/eac?all=true`)).find((each) => each.url === url);
   /** Waits until the file has that status, and gives the file. */
   async function reaches(status: string, url = URL) {
     let found;
-    await expect
-      .poll(async () => (found = await read(url)), { timeout: 15_000, interval: 40 })
-      .toMatchObject({ status });
+    await expect.poll(async () => (found = await read(url)), { interval: 40 }).toMatchObject({ status });
     return found;
   }
   return {
@@ -49,6 +53,7 @@ async function createSpace(files: Files = { [PATH]: file() }) {
     async push(changes: Files) {
       const commit = await space.repository.commit(changes);
       await call('POST', `${space.path}/repositories/assets/update`);
+      await synced();
       return commit;
     },
     environment: async (status = 'Applied') =>

@@ -46,11 +46,11 @@ test('an action gets the deployed inputs and its own, has its own outputs, and l
   expect(await refusal({ kind: 'action', playbook: '../x.yml', grains: ['db'] })).toMatch(/^422 /);
 });
 
-test('after an outage two servers fire a nightly action once, and it waits for the deploy under way', async () => {
+test('after an outage two servers fire a scheduled action once, and it waits for the deploy under way', async () => {
   const { databaseUrl, secretKey } = server.options;
   await startTestServer({ databaseUrl, secretKey, concurrency: 0 });
   const { environment, work, revise, carryOut } = await deploy(
-    withBackup({ schedule: '0 2 * * *', timezone: 'Asia/Tokyo' }),
+    withBackup({ schedule: '0 2 29 2 *', timezone: 'Asia/Tokyo' }),
   );
   const actions = async () => (await server.call('GET', `${environment.path}/actions`)).actions;
   await expect
@@ -59,7 +59,7 @@ test('after an outage two servers fire a nightly action once, and it waits for t
 
   await environment.submit({ kind: 'update', inputs: { v: '2' } });
   const deploying = await agent.claim((await environment.runs()).at(-1).id);
-  for (let night = 0; night < 2; night++) {
+  for (let twice = 0; twice < 2; twice++) {
     await makeDue(environment);
     await expect.poll(() => nextRuns(environment)).toEqual([true]);
   }
@@ -101,13 +101,15 @@ test('drift is announced once for each finding, a failed check clears nothing, a
   expect(state.drift.deployment.detected).toBe(false);
   await server.call('POST', `${environment.path}/driftcheck/${state.grains[1].id}`, {});
   expect(await work()).toEqual(['drift_check db']);
+  // Two servers send by now, so a later delivery could overtake these.
+  await expect.poll(receiver.events).toHaveLength(2);
   await server.call('DELETE', environment.path).then(() => work());
   await expect.poll(receiver.events).toEqual(['DriftDetected', 'DriftDetected', 'EnvironmentEnded']);
 });
 
 test('a scheduled check gives way to a change, and a bad schedule is refused with the cause', async () => {
   const { environment, carryOut } = await deploy(withBackup(), {
-    launch: { drift_schedule: { cron: '@daily' } },
+    launch: { drift_schedule: { cron: '@yearly' } },
   });
   await makeDue(environment);
   await expect.poll(environment.operations).toMatchObject([{ kind: 'drift_check', status: 'running' }, {}]);

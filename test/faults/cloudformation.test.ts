@@ -42,7 +42,8 @@ test('after kill -9 in mid-creation a stack can be ended, or reconciled, preview
   const statuses = async () => (await moto.stacks('')).map(({ StackStatus }) => StackStatus);
   await expect.poll(statuses).toEqual(['CREATE_IN_PROGRESS', 'CREATE_IN_PROGRESS']);
   await server.kill();
-  await server.start();
+  // Only the killed runs need a short lease, which a busy machine could make a later run lose.
+  await server.start({ GRAINYARD_LEASE_SECONDS: '30' });
   for (const environment of [kept, ended])
     expect((await environment.settled()).computed_status).toBe('Active With Error');
 

@@ -115,12 +115,14 @@ test('a chain of Terragrunt, Helm, a script, a manifest and Ansible survives kil
   const [kept, ended] = [await space.launch('chain'), await space.launch('chain')];
   await expect.poll(() => cluster.list(`${objects}/pods`)).toHaveLength(2);
   await server.kill();
-  await server.start();
+  // Only the killed runs need a short lease, which a busy machine could make a later run lose.
+  await server.start({ GRAINYARD_LEASE_SECONDS: '30' });
   for (const environment of [kept, ended])
     expect((await environment.settled()).computed_status).toBe('Active With Error');
   // Helm is told to stop when its agent dies, and records that the install failed.
-  const releases = await cluster.list(`${objects}/secrets`);
-  expect(releases.map(({ metadata }) => metadata.labels.status)).toEqual(['failed', 'failed']);
+  const releases = async () =>
+    (await cluster.list(`${objects}/secrets`)).map(({ metadata }) => metadata.labels.status);
+  await expect.poll(releases).toEqual(['failed', 'failed']);
 
   const [release, disk] = ['shop', 'disk'].map((grain) => `${grain}-${kept.id.toLowerCase()}`);
   await cluster.call('PATCH', `${objects}/pods/${release}/status`, {

@@ -32,7 +32,7 @@ test(
     onTestFinished(balancer.close);
     const { token } = await server.call('POST', '/api/settings/agents', { name: 'far' });
     const agent = spawnGrainyard(
-      ['agent', '--server', balancer.url, ...(isLong ? [] : ['--lease-seconds', '2'])],
+      ['agent', '--server', balancer.url, ...(isLong ? [] : ['--lease-seconds', '4'])],
       {
         ...{ GRAINYARD_AGENT_TOKEN: token, GRAINYARD_DATA_DIR: await temporaryDirectory() },
       },

@@ -100,6 +100,8 @@ export async function live(
   };
   const [dropsReply, endAfterMs] = [chance.oneIn(5), chance.between(0, 2000)];
   story.endedEarly = chance.oneIn(4);
+  // Drawn before any request, because each retry draws too, and the number of retries depends on timing.
+  const operations = Object.entries(OPERATIONS).filter(() => chance.oneIn(2));
 
   async function ask(method: string, path: string, body?: object, onTry = () => {}) {
     const key = `${story.name} ${JSON.stringify(body?.kind)}`;
@@ -129,7 +131,7 @@ export async function live(
   }
   // They are sent while the launch is under way, so each waits its turn.
   let last: string | undefined;
-  for (const [kind, body] of Object.entries(OPERATIONS).filter(() => chance.oneIn(2))) {
+  for (const [kind, body] of operations) {
     const ids = (story.operations[kind] = []);
     while (ids.length < (dropsReply ? 2 : 1))
       ids.push((last = (await ask('POST', `${path}/operations`, { kind, ...body })).id));

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { blueprint, shellGrain } from '../support/client.ts';
 import { addUser } from '../support/people.ts';
 import { startTestServer, type TestServer } from '../support/server.ts';
@@ -40,7 +40,6 @@ const source = (details = {}, more = {}) => ({
     ...{
       type: 'http',
       url: cmdb.url,
-      timeout_seconds: 1,
       path: { overridable: true },
       query: { overridable: true },
     },
@@ -140,13 +139,20 @@ test('a launch and an update are checked against the choices, and a deployed val
 
 test.each([
   [{ path: '/huge' }, 'over the limit of 2 MiB'],
-  [{ path: '/slow' }, 'did not answer in 1 s'],
   [{ path: '/moved' }, 'answered 302'],
   [{ path: '/locked' }, 'answered 401'],
   [{ json_path: '$' }, 'lets no blueprint override "json_path"'],
 ])('%j gives an error that does not hold the credential', async (override, cause) => {
   const { error } = await choicesWith(override);
   expect(error.message).toContain(cause);
+  expect(JSON.stringify(error)).not.toContain('the-token');
+});
+
+test('a source that is too slow gives an error that does not hold the credential', async () => {
+  await server.call('PUT', '/api/input_sources/cmdb', source({ timeout_seconds: 1 }));
+  onTestFinished(() => server.call('PUT', '/api/input_sources/cmdb', source()));
+  const { error } = await choicesWith({ path: '/slow' });
+  expect(error.message).toContain('did not answer in 1 s');
   expect(JSON.stringify(error)).not.toContain('the-token');
 });
 

@@ -79,7 +79,7 @@ test('a held launch that is denied, cancelled, ended or left alone ends with not
     const environment = await timed.launch('app', {}, { duration: 'PT12H' });
     await environment.submit({ kind: 'update', inputs: { size: 'other' } });
     await stop(environment);
-    await expect.poll(() => statusOf(environment), { timeout: 15_000 }).toBe('Ended');
+    await expect.poll(() => statusOf(environment)).toBe('Ended');
     expect([await environment.runs(), await pendingIn(environment)]).toEqual([[], []]);
   }
 });
@@ -115,7 +115,7 @@ test('whatever makes an environment last longer is an extension', async () => {
   await server.sql(
     `UPDATE approvals SET requested_at = now() - interval '25 hours' WHERE environment_id = '${environment.id}'`,
   );
-  await expect.poll(() => pendingIn(environment), { timeout: 15_000 }).toEqual([]);
+  await expect.poll(() => pendingIn(environment)).toEqual([]);
   await extend('PT1H');
   await environment.end();
   expect(await pendingIn(environment)).toEqual([]);
@@ -205,7 +205,7 @@ test("an environment file's launch and update are judged as its registrar's", as
     await call('POST', `${sized.path}/repositories/assets/update`);
   };
   const read = async () => JSON.stringify(await call('GET', `${sized.path}/eac?all=true`));
-  const reaches = (words: string) => expect.poll(read, { timeout: 15_000 }).toContain(words);
+  const reaches = (words: string) => expect.poll(read).toContain(words);
   await push('huge');
   await reaches('web.yaml');
   await call('POST', `${sized.path}/eac/register`, {

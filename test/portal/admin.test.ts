@@ -21,7 +21,7 @@ describe('an admin in a browser', () => {
   async function visit(name: string) {
     const before = await page.title();
     await page.getByRole('link', { name, exact: true }).first().click();
-    await expect.poll(() => page.title(), { timeout: 30_000 }).not.toBe(before);
+    await expect.poll(() => page.title()).not.toBe(before);
   }
   async function sees(text: string | RegExp) {
     await page.getByRole('main').getByText(text).first().waitFor();
@@ -177,6 +177,7 @@ describe('an admin in a browser', () => {
     await page.getByLabel('Search users').fill('user');
     await page.getByText('26 in all').waitFor();
     await button('Next').click();
+    await page.waitForURL(/page=2/);
     await page.reload();
     await press('user35@', 'Delete');
     await submit();

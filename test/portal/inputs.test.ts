@@ -30,7 +30,6 @@ test('an admin adds a source, then launches and updates with its choices and a f
   await server.call('PUT', '/api/settings/webhooks', { allowed_targets: ['127.0.0.1'] });
   const space = await server.createSpace({ 'blueprints/web.yaml': web });
   const { page, button, signInWith, complaints } = await openPage(`${server.url()}/account/input-sources`);
-  page.setDefaultTimeout(20_000);
   const dialog = page.getByRole('dialog');
   const field = (label: string) => page.getByLabel(label, { exact: true });
   async function pick(name: string) {
@@ -71,9 +70,7 @@ test('an admin adds a source, then launches and updates with its choices and a f
   await pick('second.txt');
   await dialog.getByRole('button', { name: 'Preview' }).click();
   await dialog.getByRole('button', { name: /^Apply/ }).click();
-  await expect
-    .poll(() => environment.log('a'), { timeout: 20_000 })
-    .toContain('westeurope ["web2"] in second.txt');
+  await expect.poll(() => environment.log('a')).toContain('westeurope ["web2"] in second.txt');
   // The plan gets 422 while inputs are missing.
   expect(complaints.filter((text) => !text.includes('422'))).toEqual([]);
 });

@@ -223,7 +223,9 @@ describe('in a browser', () => {
     await button('Preview').click();
     await dialog.getByLabel('Allow it to destroy old').check();
     await expectAccessible(page);
-    const sent = page.waitForRequest((request) => request.method() === 'POST');
+    const sent = page.waitForRequest(
+      (request) => request.method() === 'POST' && request.url().endsWith('/operations'),
+    );
     await button('Preview').click();
     expect((await sent).postDataJSON().inputs).toEqual({ text: 'bye', port: '80' });
     await dialog.getByText('+bye ******').waitFor();
@@ -239,8 +241,8 @@ describe('in a browser', () => {
     expect(await readFile(file, 'utf8')).toBe(`hello ${SECRET}\n`);
     await page.getByLabel('Destroy old').check();
     await button('Apply').click();
-    await active();
     await node('dns').getByText('Deployed').waitFor();
+    await active();
     expect([await node('old').count(), await readFile(file, 'utf8')]).toEqual([0, `bye ${SECRET}\n`]);
     await node('volume').click();
     await page.getByLabel('Log lines').getByText('formatted').waitFor();
@@ -255,6 +257,7 @@ describe('in a browser', () => {
     await visit('See the findings');
     await confirm('Reconcile');
     await button('Reconcile').waitFor({ state: 'detached' });
+    await environment.settled();
     expect(await readFile(file, 'utf8')).toBe(`bye ${SECRET}\n`);
 
     await visit('Actions');
@@ -287,6 +290,7 @@ describe('in a browser', () => {
     await expectAccessible(page);
     await page.getByLabel('Host or resource').fill('elsewhere');
     await button('Filter').click();
+    await page.waitForURL(/elsewhere/);
     await page.reload();
     await page.getByText('No change matches').waitFor();
     expect(await page.getByLabel('Environment').inputValue()).toBe(environment.id);
@@ -309,6 +313,7 @@ describe('in a browser', () => {
     const secret = () => page.getByText(/^[0-9a-f]{64}$/).textContent();
     const first = await secret();
     await confirm('Replace secret');
+    await expect.poll(secret).not.toBe(first);
     const url = await page.getByText(/\/push$/).textContent();
     const push = async (token: string) =>
       (await fetch(url, { method: 'POST', headers: { 'x-gitlab-token': token }, body: '{}' })).ok;

@@ -95,7 +95,9 @@ test('pushed fixes mend a failed deploy and a failed teardown, and the details a
   await dialog.getByRole('button', { name: 'Update to latest' }).click();
   await button('Save for the teardown').click();
   await dialog.waitFor({ state: 'detached' });
-  await confirm('Retry teardown');
+  await button('Retry teardown').click();
+  // Until the page has read the saved commit, the dialog offers the update in place of this button.
+  await button('Retry').click();
   await status('Ended');
   expect(complaints).toEqual([]);
 });

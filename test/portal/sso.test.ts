@@ -49,7 +49,7 @@ test("a new user has their group's role until they leave it, and a false answer 
   let printed = '';
   login.stderr.on('data', (text) => (printed += String(text)));
   await page.goto(`${server.url()}/login/terminal`);
-  await expect.poll(() => printed, { timeout: 30_000 }).toMatch(/(\w{4}-){3}\w{4}/);
+  await expect.poll(() => printed).toMatch(/(\w{4}-){3}\w{4}/);
   await page.getByLabel('Code').fill(/(\w{4}-){3}\w{4}/.exec(printed)![0]);
   await expectAccessible(page);
   await button('Log in the terminal').click();

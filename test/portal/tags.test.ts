@@ -11,7 +11,6 @@ test('an admin defines a tag, a label and an icon, then finds the blueprint by i
     'blueprints/other.yaml': content,
   });
   const { page, button, confirm, signInWith, complaints } = await openPage(`${server.url()}/account/tags`);
-  page.setDefaultTimeout(20_000);
   const dialog = page.getByRole('dialog');
   const web = page.getByRole('row').filter({ hasText: 'web.yaml' });
   const visit = (name: string) => page.getByRole('link', { name, exact: true }).first().click();

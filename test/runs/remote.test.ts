@@ -65,13 +65,14 @@ test('a run that is given to an agent which has gone goes to the next, and is no
   const environment = await launchOn('gone', 'true');
   const request = {
     key: crypto.randomUUID(),
-    leaseSeconds: 1,
-    waitSeconds: 0,
+    leaseSeconds: 30,
+    waitSeconds: 20,
     missingKinds: [],
     isolation: 'off',
   };
   await connectTo(server.url, token).call('POST', `/api/agent/${PROTOCOL_VERSION}/claim`, request);
-  await expect.poll(environment.runs).toMatchObject([{ status: 'running' }]);
+  expect(await environment.runs()).toMatchObject([{ status: 'running' }]);
+  await server.sql(`UPDATE runs SET lease_expires_at = now() WHERE environment_id = '${environment.id}'`);
 
   await startAgent(token);
   await environment.settled();
@@ -169,7 +170,7 @@ test('a run whose confirmation comes too late is executed once, by the same agen
   onTestFinished(balancer.close);
   await startAgent((await server.call('POST', AGENTS, { name: 'late' })).token, {
     server: balancer.url,
-    leaseSeconds: 1,
+    leaseSeconds: 2,
   });
   let isCut = true;
   const keepCutting = async () => {

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { createRepository, type Files } from './git.ts';
 
@@ -40,10 +40,11 @@ export function connectTo(url: () => string, token: string) {
       ...{ id, path, runs, settled, operation, submit },
       operate: async (body: object) => operation(await submit(body)),
       operations: async (query = '') => (await call('GET', `${path}/operations${query}`)).operations,
-      /** Decides the approval that is pending. */
+      /** Waits for an approval to be pending, and decides it. */
       async decide(decision: 'approve' | 'deny') {
-        const { approvals } = await call('GET', `${path}/approvals`);
-        const pending = approvals.find(({ status }) => status === 'pending');
+        const findPending = async () =>
+          (await call('GET', `${path}/approvals`)).approvals.find(({ status }) => status === 'pending');
+        const pending = await vi.waitUntil(findPending, 60_000);
         await call('POST', `${path}/approvals/${pending.id}`, { decision });
       },
       details: async () => (await call('GET', path)).details,

@@ -37,8 +37,12 @@ export async function startServerProcess(env: Record<string, string>, machine?: 
   const token = 'a-token-for-this-test';
   let child: ReturnType<typeof spawnGrainyard>;
   let url: string;
-  async function start() {
-    child = spawnGrainyard(['serve', '--port', '0'], { GRAINYARD_ADMIN_TOKEN: token, ...env }, machine);
+  async function start(changes: Record<string, string> = {}) {
+    child = spawnGrainyard(
+      ['serve', '--port', '0'],
+      { GRAINYARD_ADMIN_TOKEN: token, ...env, ...changes },
+      machine,
+    );
     url = /listening on (\S+)/.exec(await bannerOf(child))![1];
   }
   await start();

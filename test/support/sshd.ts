@@ -4,7 +4,8 @@ import { execa } from 'execa';
 import { expect, onTestFinished } from 'vitest';
 import { type HostKey } from '../../src/protocol/messages.ts';
 import { temporaryFolder } from './grain.ts';
-import { freePort, prepareSshd, tools } from './sshd-command.ts';
+import { freePort } from './ports.ts';
+import { prepareSshd, tools } from './sshd-command.ts';
 
 /** Of both users, for logging in and for sudo. */
 export const password = 'open sesame';

@@ -201,7 +201,8 @@ test('a run begins with its request after a brief lock on its environment, and l
   const holder = new pg.Client(server.options.databaseUrl);
   await holder.connect();
   onTestFinished(() => holder.end());
-  const lock = () => holder.query(`BEGIN; SELECT FROM environments WHERE id = '${database.id}' FOR NO KEY UPDATE`);
+  const lock = () =>
+    holder.query(`BEGIN; SELECT FROM environments WHERE id = '${database.id}' FOR NO KEY UPDATE`);
 
   await lock();
   // Postgres lets go as soon as someone waits, however busy this process is. The sweep never waits for this lock.
@@ -390,7 +391,7 @@ test('an input that is made sensitive later is masked in the runs that read it',
   expect(await run.log('job')).toContain('once-plain-text');
   const body = { blueprint_name: 'db', base64_standalone_blueprint: inline(true) };
   await server.call('PUT', `${space.path}/environments/by-name/db-${environment.id}`, body);
-  await expect.poll(() => run.log('job'), { timeout: 15_000 }).not.toContain('once-plain-text');
+  await expect.poll(() => run.log('job')).not.toContain('once-plain-text');
 });
 
 test('a repeated key gives the same run', async () => {
@@ -452,7 +453,7 @@ test('retention removes old runs, and the count of environments stays right', as
     `UPDATE environments SET ended_at = now() - interval '9 days' WHERE is_workflow AND blueprint_name = 'report' AND ended_at IS NOT NULL`,
   );
   await server.restart({ keepEnvironmentDays: 1 });
-  await expect.poll(() => idsAt('workflow_runs?workflow_name=report'), { timeout: 10_000 }).toEqual([]);
+  await expect.poll(() => idsAt('workflow_runs?workflow_name=report')).toEqual([]);
   const { environment_list, paging_info } = await server.call('GET', `${space.path}/environments/v2`);
   expect(paging_info.full_count).toBe(environment_list.length);
 });

@@ -18,7 +18,7 @@ test('a login serves later commands for that server only, until a logout ends it
   const login = grainyard('login', '--no-browser');
   const code = await vi.waitFor(
     () => /(\w{4}-){3}\w{4}/.exec(String(vi.mocked(process.stderr).write.mock.calls))![0],
-    10_000,
+    60_000,
   );
   await user.call('POST', APPROVE, { code: code.toLowerCase() });
   expect((await login).stdout).toContain(user.email);

@@ -1,7 +1,5 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
@@ -9,6 +7,7 @@ import { Agent, request } from 'undici';
 import { stringify } from 'yaml';
 import type { NamedCredential } from '../../../src/protocol/credentials.ts';
 import { afterFile, temporaryDirectory } from '../cleanup.ts';
+import { freePort } from '../ports.ts';
 import { requireTool } from '../tools.ts';
 
 const CONTROLLERS = 'job,deployment,replicaset,garbagecollector,namespace,resourcequota,serviceaccount';
@@ -142,6 +141,15 @@ export async function startCluster() {
         roleRef: { kind: 'ClusterRole', name: 'cluster-admin' },
         subjects: [{ kind: 'ServiceAccount', name, namespace }],
       });
+      // The API server authorizes from a cache, which learns of the binding a little later.
+      const spec = {
+        user: `system:serviceaccount:${namespace}:${name}`,
+        resourceAttributes: { namespace, verb: 'create', resource: 'configmaps' },
+      };
+      await patiently(async () => {
+        const { status } = await call('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', { spec });
+        if (!status.allowed) throw new Error(`${spec.user} has no rights.`);
+      });
       return (await call('POST', `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`, {})).status
         .token;
     },
@@ -173,10 +181,6 @@ export async function startCluster() {
   };
 }
 
-export async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
+export function freePorts(count: number) {
+  return Promise.all(Array.from({ length: count }, freePort));
 }
