@@ -49,8 +49,10 @@ export function standInFor(server: TestServer, transport: 'in-process' | 'http' 
 
   /** An agent cannot choose its run. So the run is routed, for a moment, to an agent that has no other. */
   async function claim(id: string) {
-    const { agent } = await db.prisma.run.findUniqueOrThrow({ where: { id } });
+    const { agent, environmentId } = await db.prisma.run.findUniqueOrThrow({ where: { id } });
     await db.prisma.run.update({ where: { id }, data: { agent: id } });
+    // A claim passes over an environment that is locked, as by the scheduler, and this one gives up soon.
+    await db.prisma.$executeRaw`SELECT FROM environments WHERE id = ${environmentId} FOR SHARE`;
     const run = await claimNext(id, { waitSeconds: 0.1 });
     await db.prisma.run.update({ where: { id }, data: { agent } });
     return run;
