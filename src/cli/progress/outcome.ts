@@ -20,6 +20,8 @@ import { grainsOf, hasFailed, latestRunOf, paintState } from './grains.ts';
 
 const TAIL_LINES = 20;
 const MOST_TAILS = 5;
+/** The warnings that still matter after a teardown, because they name what it did not remove. */
+const LEFT_BEHIND = new Set(['left_in_former_cluster', 'object_kept', 'release_not_owned']);
 
 /** What `--json` prints of an environment. */
 export interface Outcome {
@@ -93,7 +95,7 @@ export async function showOutcome(
   const outcome = await retry(() => readOutcome(target, environment, options), { patienceMs: PATIENCE_MS });
   const { id, name, status, outputs, errors, warnings, approvals } = outcome;
   const isTeardown = /^(Terminating|Ended|Force)/.test(status);
-  if (!isTeardown) for (const warning of warnings) aside.say(formatProblem(aside, 'warning', warning));
+  for (const warning of warnings) if (!isTeardown || LEFT_BEHIND.has(warning.code)) aside.say(formatProblem(aside, 'warning', warning));
   if (status !== 'Ended') for (const error of errors) aside.say(`\n${formatProblem(aside, 'error', error)}`);
   const failed = grainsOf(environment)
     .filter(hasFailed)

@@ -3,6 +3,7 @@ import type { Outcome } from '../sdk/kind.ts';
 import { changesOfUninstall, compareManifests, deployedManifest } from './changes.ts';
 import { openChart, pinOf } from './chart.ts';
 import { findEdits, repairCustomResources, withRepairs } from './drift.ts';
+import { uninstallFromFormerClusters } from './former.ts';
 import { runHelm, type Session } from './helm.ts';
 import type { Install } from './job.ts';
 import { findObject, objectsOf, readObjects } from './objects.ts';
@@ -14,7 +15,7 @@ import { tagObjects } from './tags.ts';
 import { findTarget, type Target } from './target.ts';
 import { commandFor } from './upgrade.ts';
 
-/** A release under a former name goes only once the new one is installed, so that a mistake in an update loses nothing. */
+/** A release under a former name or in a former cluster goes only once the new one is installed, so that a mistake in an update loses nothing. */
 export async function deploy(
   install: Install,
   session: Session,
@@ -23,7 +24,12 @@ export async function deploy(
   const chart = await openChart(install, session);
   const found = await findTarget(install, session);
   const current = { name: found.name, namespace: found.namespace };
-  const record = { ...readDeployment(run), cluster: cluster.record, releases: [...found.former, current] };
+  const record = {
+    ...readDeployment(run),
+    cluster: cluster.record,
+    releases: [...found.former, current],
+    former: session.former,
+  };
   await saveDeployment(record, run);
 
   const target = await recover(found, session);
@@ -65,7 +71,9 @@ export async function deploy(
   const untagged = await tagObjects(live, install, session);
   const former = await findOwnReleases(target.former, session);
   for (const each of former.releases) await uninstall(each, session);
-  if (target.former.length > 0) await saveDeployment({ ...installed, releases: [current] }, run);
+  const cleared = await uninstallFromFormerClusters(session, release);
+  if (target.former.length > 0 || cleared.remaining.length < session.former.length)
+    await saveDeployment({ ...installed, releases: [current], former: cleared.remaining }, run);
 
   const changes = withRepairs(
     compareManifests(before, latest.manifest, release),
@@ -75,9 +83,10 @@ export async function deploy(
     changes: [
       ...changes.map(({ target: object, summary }) => ({ target: object, summary })),
       ...former.releases.flatMap(changesOfUninstall),
+      ...cleared.changes,
     ],
     resources: resourcesOf(release, live),
-    warnings: [...untagged, ...former.warnings],
+    warnings: [...untagged, ...former.warnings, ...cleared.warnings],
   };
 }
 

@@ -5,6 +5,7 @@ import type { Outcome } from '../sdk/kind.ts';
 import { changesOfUninstall, compareManifests, deployedManifest, releaseChange } from './changes.ts';
 import { changesOnlyFiles, openChart } from './chart.ts';
 import { findDrift, findEdits, withRepairs } from './drift.ts';
+import { uninstallFromFormerClusters } from './former.ts';
 import { runHelm, type Session } from './helm.ts';
 import type { Install } from './job.ts';
 import { findObject, objectsOf, readObjects } from './objects.ts';
@@ -40,6 +41,16 @@ export async function checkDrift(deployed: Deployment, session: Session): Promis
 
 export async function preview(install: Install, session: Session): Promise<Findings> {
   const target = await findTarget(install, session);
+  const found = await previewRelease(target, install, session);
+  const cleared = await uninstallFromFormerClusters(session, target.existing);
+  return {
+    ...found,
+    changes: [...(found.changes ?? []), ...cleared.changes],
+    warnings: [...found.warnings, ...cleared.warnings],
+  };
+}
+
+async function previewRelease(target: Target, install: Install, session: Session): Promise<Findings> {
   const { existing } = target;
   const unknown = (reason: string): Findings => ({
     changes: [releaseChange(target, existing ? 'upgrade' : 'install')],

@@ -10,7 +10,7 @@ export const OWNER_LABEL = 'grainyard.io/grain';
 export const LARGEST_RELEASE = 128 * 2 ** 20;
 
 const secretSchema = z.looseObject({
-  metadata: z.looseObject({ labels: z.record(z.string(), z.string()) }),
+  metadata: z.looseObject({ uid: z.string(), labels: z.record(z.string(), z.string()) }),
   data: z.object({ release: z.string() }),
 });
 

@@ -2,7 +2,7 @@ import type { Problem } from '../../problem.ts';
 import { deleteObjects } from '../cluster/calls.ts';
 import { type KubernetesObject, titleOf } from '../cluster/objects.ts';
 import { forUninstall } from './arguments.ts';
-import { runHelm, type Session } from './helm.ts';
+import { runHelm, type ClusterSession } from './helm.ts';
 import { belongsTo, findObject, isKept, objectsOf, readObjects } from './objects.ts';
 import { ownerOf } from './release-name.ts';
 import { readRelease, type Release, type ReleaseName } from './releases.ts';
@@ -10,7 +10,7 @@ import { readRelease, type Release, type ReleaseName } from './releases.ts';
 /** Those of the named releases that are still the grain's, and a warning for each that is someone else's. */
 export async function findOwnReleases(
   names: ReleaseName[],
-  { cluster, run }: Session,
+  { cluster, run }: ClusterSession,
 ): Promise<{ releases: Release[]; warnings: Problem[] }> {
   const found = (await Promise.all(names.map((name) => readRelease(name, cluster)))).flatMap(
     (each) => each ?? [],
@@ -25,14 +25,14 @@ export async function findOwnReleases(
   return { releases: found.filter(isOwn), warnings };
 }
 
-export async function uninstall(release: Release, session: Session): Promise<void> {
+export async function uninstall(release: Release, session: ClusterSession): Promise<void> {
   await removeLeftovers(release, session);
   const options = [`--namespace=${release.namespace}`, '--wait', ...forUninstall(session.job.args)];
   await runHelm(['uninstall', release.name, ...options], session);
 }
 
 /** Helm compares two revisions only, so it loses track of objects when an upgrade fails halfway. */
-export async function removeLeftovers(release: Release, { cluster, run }: Session): Promise<void> {
+export async function removeLeftovers(release: Release, { cluster, run }: ClusterSession): Promise<void> {
   const { latest, earlier } = release;
   if ([latest, ...earlier].every(({ info }) => /^(deployed|superseded)$/.test(info.status))) return;
   const current = objectsOf(latest.manifest, release);

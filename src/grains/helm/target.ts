@@ -1,7 +1,6 @@
 import { Refusal } from '../../problem.ts';
 import type { Session } from './helm.ts';
 import type { Install } from './job.ts';
-import { readDeployment } from './record.ts';
 import { defaultReleaseName, ownerOf } from './release-name.ts';
 import { readRelease, type Release, type ReleaseName } from './releases.ts';
 
@@ -9,12 +8,12 @@ import { readRelease, type Release, type ReleaseName } from './releases.ts';
 export interface Target extends ReleaseName {
   /** The grain's own. */
   existing?: Release;
-  /** The other names that the grain's deploys have used. */
+  /** The other names that the grain's deploys have used in this cluster. */
   former: ReleaseName[];
 }
 
 /** Refuses a name that someone else's release has. */
-export async function findTarget({ release }: Install, { cluster, run }: Session): Promise<Target> {
+export async function findTarget({ release }: Install, { cluster, recorded, run }: Session): Promise<Target> {
   const [name, namespace] = [release ?? defaultReleaseName(run), cluster.namespace];
   const existing = await readRelease({ name, namespace }, cluster);
   if (existing && existing.owner !== ownerOf(run)) {
@@ -28,8 +27,6 @@ export async function findTarget({ release }: Install, { cluster, run }: Session
       path: 'release',
     });
   }
-  const former = (readDeployment(run)?.releases ?? []).filter(
-    (other) => other.name !== name || other.namespace !== namespace,
-  );
+  const former = recorded.filter((other) => other.name !== name || other.namespace !== namespace);
   return { name, namespace, existing, former };
 }

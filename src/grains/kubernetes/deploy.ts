@@ -18,6 +18,7 @@ import type { Run } from '../sdk/run.ts';
 import { applyAll } from './apply.ts';
 import { getObjects, inPreferredVersion } from './calls.ts';
 import { findChanges } from './dry-run.ts';
+import { removeFromFormerClusters } from './former.ts';
 import { readManifests } from './manifests.ts';
 import { isMadeBy, ownerOf } from './owner.ts';
 import { placeObjects, planObjects, type PlannedObject } from './plan.ts';
@@ -33,6 +34,7 @@ interface Plan {
   planned: PlannedObject[];
   /** What earlier deploys applied and the manifests no longer have. */
   dropped: Reference[];
+  warnings: Problem[];
 }
 
 export async function deploy(job: KubernetesJob, run: Run): Promise<Outcome> {
@@ -43,8 +45,8 @@ export async function deploy(job: KubernetesJob, run: Run): Promise<Outcome> {
     return { error: problemOf(error), changedNothing: true, outputs: {}, warnings: [] };
   }
   const { cluster } = plan.session;
-  const outcome = await (run.dryRun ? describe(plan) : carryOut(plan));
-  const warnings = [...cluster.warnings, ...plan.planned.flatMap(warnIfShared), ...outcome.warnings];
+  const outcome = await (run.dryRun ? describe(plan, job) : carryOut(plan, job));
+  const warnings = [...plan.warnings, ...plan.planned.flatMap(warnIfShared), ...outcome.warnings];
   return {
     ...outcome,
     ...(!outcome.error && (await runHook(HOOK, job.scripts, cluster.env, run))),
@@ -56,8 +58,8 @@ export async function deploy(job: KubernetesJob, run: Run): Promise<Outcome> {
 async function makePlan(job: KubernetesJob, run: Run): Promise<Plan> {
   const manifests = await readManifests(job, run);
   const deployed = readDeployment(run);
-  const recorded = deployed?.objects ?? [];
-  const cluster = await openCluster(job.cluster, deployed?.cluster, job.env, run);
+  const last = deployed && { ...deployed, items: deployed.objects };
+  const { cluster, recorded, former, warnings } = await openCluster(job.cluster, last, job.env, run);
   const owner = ownerOf(run);
   const types = await listTypes(cluster, [...manifests, ...recorded]);
   const objects = placeObjects(manifests, types, cluster);
@@ -67,7 +69,8 @@ async function makePlan(job: KubernetesJob, run: Run): Promise<Plan> {
     job.autoTag?.except.includes(kind) === false ? tags : new Map();
   const wanted = new Set(objects.map(keyOf));
   return {
-    session: { run, cluster, owner },
+    session: { run, cluster, owner, former },
+    warnings,
     types,
     planned: planObjects(objects, { live, recorded }, owner, tagsOf),
     dropped: recorded.filter((each) => !wanted.has(keyOf(each))),
@@ -82,20 +85,28 @@ function inServedVersions(objects: KubernetesObject[], types: ServedTypes): Refe
     .flatMap((each) => (defined.has(typeOf(each)) ? inPreferredVersion([each], types) : each));
 }
 
-async function describe({ session, types, planned, dropped }: Plan): Promise<Outcome> {
+async function describe(
+  { session, types, planned, dropped }: Plan,
+  { env }: KubernetesJob,
+): Promise<Outcome> {
   const removal = await removeObjects(dropped, types, session);
-  const found = [...(await findChanges(planned, session)), ...removal.changes];
+  const existing = planned.flatMap(({ live }) => live ?? []);
+  const cleared = await removeFromFormerClusters(session, env, existing);
+  const found = [...(await findChanges(planned, session)), ...removal.changes, ...cleared.changes];
   session.run.say(`Objects that would change: ${String(found.length)}.`);
   const isPreview = session.run.dryRun === 'preview';
   return {
     outputs: {},
     changes: found.map(({ diff, ...change }) => (isPreview ? { ...change, diff } : change)),
-    resources: planned.flatMap(({ live }) => (live ? asResource(live) : [])),
-    warnings: removal.warnings,
+    resources: existing.map(asResource),
+    warnings: [...removal.warnings, ...cleared.warnings],
   };
 }
 
-async function carryOut({ session, types, planned, dropped }: Plan): Promise<Outcome> {
+async function carryOut(
+  { session, types, planned, dropped }: Plan,
+  { env }: KubernetesJob,
+): Promise<Outcome> {
   const record = (live: KubernetesObject): Reference => ({
     ...referenceTo(live),
     ...(isMadeBy(session.owner, live) && { uid: live.metadata.uid }),
@@ -118,12 +129,16 @@ async function carryOut({ session, types, planned, dropped }: Plan): Promise<Out
   }
   const { applied, changes } = progress;
   const removal = await removeObjects(dropped, types, session);
-  await saveObjects(session, [...removal.kept, ...applied.map(record)]);
+  const objects = [...removal.kept, ...applied.map(record)];
+  await saveObjects(session, objects);
+  const cleared = await removeFromFormerClusters(session, env, applied);
+  if (cleared.remaining.length < session.former.length)
+    await saveObjects({ ...session, former: cleared.remaining }, objects);
   return {
     outputs: {},
-    changes: [...changes, ...removal.changes],
+    changes: [...changes, ...removal.changes, ...cleared.changes],
     resources: applied.map(asResource),
-    warnings: removal.warnings,
+    warnings: [...removal.warnings, ...cleared.warnings],
   };
 }
 

@@ -1,4 +1,5 @@
 import { Refusal } from '../../problem.ts';
+import type { Cluster } from '../cluster/connect.ts';
 import { hintAt } from '../cluster/hints.ts';
 import { checkNamespace, refuseAgentNamespace } from '../cluster/namespace.ts';
 import {
@@ -9,7 +10,6 @@ import {
   titleOf,
   typeOf,
 } from '../cluster/objects.ts';
-import type { Cluster } from '../cluster/open.ts';
 import { tagsAsMetadata } from '../cluster/tags.ts';
 import type { LiveObjects } from './calls.ts';
 import { isMadeBy, OWNER, type Owner, refuseIfOwnedElsewhere } from './owner.ts';

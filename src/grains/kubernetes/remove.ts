@@ -1,6 +1,6 @@
 import { type Problem, problemOf, Refusal } from '../../problem.ts';
-import type { Change } from '../../protocol/messages.ts';
 import { deleteObjects, objectsPrinted } from '../cluster/calls.ts';
+import type { Removed } from '../cluster/former.ts';
 import { type Client, kubectlFailed } from '../cluster/kubectl.ts';
 import {
   groupOf,
@@ -18,11 +18,21 @@ import { isMadeBy, OWNER, type Owner, ownerNameOn } from './owner.ts';
 import type { Session } from './session.ts';
 import { listTypes, type ServedTypes } from './types.ts';
 
-export interface Removal {
-  changes: Change[];
-  warnings: Problem[];
+export interface Removal extends Removed {
   /** The namespaces and definitions that are still in use. */
   kept: Reference[];
+}
+
+/** Removes the grain from a cluster for good, except for the `spared` objects. */
+export async function leaveCluster(
+  references: Reference[],
+  session: Session,
+  spared: KubernetesObject[] = [],
+): Promise<Removed> {
+  const types = await listTypes(session.cluster, references);
+  const { kept, ...removed } = await removeObjects(references, types, session, spared);
+  if (!session.run.dryRun) await disown(session.cluster, kept);
+  return removed;
 }
 
 /** Deletes those of the objects that the grain made, and takes its fields out of the others. A dry run only lists them. */
@@ -30,12 +40,14 @@ export async function removeObjects(
   references: Reference[],
   types: ServedTypes,
   session: Session,
+  spared: KubernetesObject[] = [],
 ): Promise<Removal> {
   const { cluster, owner, run } = session;
   const recorded = new Map(references.map((each) => [keyOf(each), each]));
-  const live = [
-    ...(await getObjects(cluster, inPreferredVersion(references, types), types)).values(),
-  ].reverse();
+  const sparedUids = new Set(spared.map(({ metadata }) => metadata.uid));
+  const live = [...(await getObjects(cluster, inPreferredVersion(references, types), types)).values()]
+    .filter(({ metadata }) => !sparedUids.has(metadata.uid))
+    .reverse();
   const made = live.filter((each) => isMadeBy(owner, each, recorded.get(keyOf(each))));
   const shared = live.filter(
     (each) =>
@@ -78,7 +90,7 @@ export async function removeObjects(
 }
 
 /** Lets other environments use what a teardown had to keep. */
-export async function disown({ kubectl }: Client, references: Reference[]): Promise<void> {
+async function disown({ kubectl }: Client, references: Reference[]): Promise<void> {
   if (references.length === 0) return;
   const reply = await kubectl(['annotate', `${OWNER}-`], references.map(stubOf));
   if (reply.exitCode !== 0) throw kubectlFailed('give up the objects that stay', reply);

@@ -37,7 +37,7 @@ export async function listTypes(
   const reply = await kubectl(['api-resources', '--no-headers', ...filters]);
   const rows = [...reply.stdout.matchAll(/^(\S+) .*?(\S+) +(true|false) +(\S+) *$/gm)];
   const isMissing = (each: { apiVersion: string }): boolean => reply.stderr.includes(` ${groupOf(each)}/`);
-  if (reply.exitCode !== 0 && (rows.length === 0 || needed.some(isMissing)))
+  if (rows.length === 0 || (reply.exitCode !== 0 && needed.some(isMissing)))
     throw kubectlFailed('list the kinds of object that the cluster has', reply);
   return new Map(
     rows.map(([, name = '', apiVersion = '', namespaced, kind = '']) => [

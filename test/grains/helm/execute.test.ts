@@ -8,6 +8,7 @@ import { temporaryFolder } from '../../support/grain.ts';
 import { startCluster } from '../../support/kubernetes/cluster.ts';
 import { type ClusterGrain, createClusterGrain } from '../../support/kubernetes/grain.ts';
 import { helmsInPass } from '../../support/tools.ts';
+import { expectFormerClustersCleared } from '../cluster/moves.ts';
 import { startChartServer } from './chart-server.ts';
 import { chartFiles } from './chart.ts';
 
@@ -276,6 +277,13 @@ test('a release that an update renames is uninstalled once the new one is there'
   await succeeds(grain.deploy(withSpec({ release: 'third' })));
   expect(await namesIn(grain.namespace)).toEqual(['third', 'sh.helm.release.v1.third.v1']);
 });
+
+test('a release in a former cluster stays on record until it is uninstalled', () =>
+  expectFormerClustersCleared(cluster, {
+    kind: 'helm',
+    spec: { source, release: 'web' },
+    files: chartFiles(),
+  }));
 
 test.for(helmsInPass)(
   'after kill -9 of Helm $major in mid-install or mid-upgrade, a reconcile and an end work',

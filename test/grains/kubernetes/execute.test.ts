@@ -1,16 +1,15 @@
-import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
-import { type AddressInfo, connect, createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
-import { pipeline } from 'node:stream';
 import fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { blueprint } from '../../support/client.ts';
 import { temporaryFolder } from '../../support/grain.ts';
 import { freePorts, startCluster } from '../../support/kubernetes/cluster.ts';
 import { type ClusterGrain, createClusterGrain } from '../../support/kubernetes/grain.ts';
+import { startRelay } from '../../support/kubernetes/relay.ts';
 import { startTestServer } from '../../support/server.ts';
+import { createStandIn, expectFormerClustersCleared, REPLACED } from '../cluster/moves.ts';
 
 const cluster = await startCluster();
 const source = { path: 'k8s' };
@@ -238,7 +237,7 @@ test('a grain follows its cluster to another address, and leaves a cluster that 
     run: { credentials: [] },
     spec: { source, kubeconfig: cluster.kubeconfigText({ server, namespace }) },
   });
-  const relay = await startRelay();
+  const relay = await startRelay(cluster);
   const [followed, replaced] = [await createGrain([map('a')]), await createGrain([map('a')])];
   await followed.deploy(at(relay.url, followed.namespace));
   // A user who may not read kube-system cannot tell that two addresses lead to one cluster.
@@ -261,23 +260,43 @@ test('a grain follows its cluster to another address, and leaves a cluster that 
   const moved = await replaced.deploy(at(cluster.url, namespace));
   expect([summarize(moved), moved.warnings]).toMatchObject([
     ['create ConfigMap a'],
-    [{ code: 'cluster_replaced' }],
+    [REPLACED, { code: 'left_in_former_cluster' }],
   ]);
   expect(summarize(await replaced.destroy(at(cluster.url, namespace)))).toEqual(['delete ConfigMap a']);
 });
 
-/** A second address of the cluster. */
-async function startRelay() {
-  const relay = createServer((socket) => {
-    pipeline(socket, connect(cluster.port, '127.0.0.1'), socket, () => undefined);
-  }).listen(0, '127.0.0.1');
-  onTestFinished(() => void relay.close());
-  await once(relay, 'listening');
-  return {
-    url: `https://127.0.0.1:${(relay.address() as AddressInfo).port}`,
-    close: () => once(relay.close(), 'close'),
-  };
-}
+test('objects in a former cluster stay on record until they are removed', () =>
+  expectFormerClustersCleared(cluster, { kind: 'kubernetes', spec: { source }, files: filesOf(map('web')) }));
+
+test('a grain that returns to a former cluster keeps its objects there, and its teardown clears both', async () => {
+  const [a, b] = [await createStandIn(cluster, { source }), await createStandIn(cluster, { source })];
+  const grain = await createGrain([map('web')]);
+  await grain.deploy(a.named);
+  await a.close();
+  await grain.deploy(b.named);
+  await Promise.all([a.open(), b.close()]);
+  expect(await grain.deploy(a.named)).toMatchObject({ changes: [], warnings: [REPLACED, b.warning] });
+  await b.open();
+  const ended = await grain.destroy(a.named);
+  expect([ended.changes?.length, ended.warnings, await a.uids(), await b.uids()]).toEqual([2, [], [], []]);
+});
+
+test('a former cluster is forgotten once another cluster answers at its address', async () => {
+  const relay = await startRelay(cluster);
+  const grain = await createGrain([map('a')], { run: { credentials: [] } });
+  const at = (server: string, namespace: string) => ({
+    spec: { source, namespace, kubeconfig: cluster.kubeconfigText({ server }) },
+  });
+  await grain.deploy(at(relay.url, grain.namespace));
+  const { uid } = (await cluster.call('GET', '/api/v1/namespaces/kube-system')).metadata;
+  grain.editRecord((text) => text.replace(uid, 'the-id-of-a-deleted-cluster'));
+
+  const next = at(cluster.url, await cluster.newNamespace());
+  expect((await grain.deploy(next)).warnings).toMatchObject([REPLACED]);
+  await relay.close();
+  expect((await grain.destroy(next)).warnings).toEqual([]);
+  expect(await namesAt(mapsIn(grain.namespace))).toEqual(['a']);
+});
 
 test("a grain uses its agent's service account or the Secret that it names, and no kubeconfig on the machine", async () => {
   const grain = await createGrain([map('a')], { run: { credentials: [] } });

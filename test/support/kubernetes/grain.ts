@@ -22,6 +22,8 @@ export interface ClusterGrain {
   /** In place of what the run would have, such as its `credentials`, `tags` or `dryRun`. */
   run?: Partial<Run>;
   signal?: AbortSignal;
+  /** The run gets no further than saving its first record, as when its agent is killed. */
+  diesAfterSave?: boolean;
 }
 
 export function prepareJob({ kind, spec, inputs = {}, scope }: ClusterGrain, phase: Phase = 'deploy') {
@@ -56,7 +58,7 @@ export async function createClusterGrain(cluster: Cluster, grain: ClusterGrain) 
       addSecrets: (texts: string[]) => Promise.resolve(void secrets.push(...texts)),
       saveDeployment(record: Json) {
         if (!now.run.dryRun) deployment = parseStored(stringifyStored(record)) as Json;
-        return Promise.resolve();
+        return now.diesAfterSave ? Promise.reject(new Error('killed')) : Promise.resolve();
       },
       ...now.run,
     } as Run;
@@ -71,6 +73,9 @@ export async function createClusterGrain(cluster: Cluster, grain: ClusterGrain) 
     execute(phase, { ...changes, run: { ...changes.run, dryRun: purpose } });
   return {
     ...{ namespace, environmentId },
+    editRecord(edit: (text: string) => string) {
+      deployment = parseStored(edit(stringifyStored(deployment))) as Json;
+    },
     deploy: (changes?: Partial<ClusterGrain>) => execute('deploy', changes),
     destroy: (changes?: Partial<ClusterGrain>) => execute('destroy', changes),
     preview: (changes?: Partial<ClusterGrain>, phase: Phase = 'deploy') => dryRun('preview', phase, changes),
