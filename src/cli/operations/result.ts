@@ -1,10 +1,17 @@
-import { ApiError, type OperationDetail, type Run } from '../../client/index.ts';
+import { ApiError, type OperationDetail, type Problem, type Run } from '../../client/index.ts';
 import { retry } from '../../client/reconnect.ts';
 import { withOwnHint } from '../commands/hints.ts';
 import type { Options } from '../commands/options.ts';
 import { formatApproval, isReview } from '../progress/approvals.ts';
 import { paintState } from '../progress/grains.ts';
-import { type Outcome, printOutputs, readEnvironment, readOutcome, showTails } from '../progress/outcome.ts';
+import {
+  isLeftBehind,
+  type Outcome,
+  printOutputs,
+  readEnvironment,
+  readOutcome,
+  showTails,
+} from '../progress/outcome.ts';
 import { PATIENCE_MS } from '../session/patience.ts';
 import { commandFor, type Target } from '../session/session.ts';
 import { formatProblem } from '../terminal/problems.ts';
@@ -40,7 +47,8 @@ export async function showResult(
     for (const error of operation.errors) say(formatProblem(aside, 'error', withOwnHint(error, options)));
   await showTails(target, findFailed(runs), options, ['--operation', operation.id]);
   if (isChange && status === 'succeeded')
-    for (const warning of environment.warnings) say(formatProblem(aside, 'warning', warning));
+    for (const warning of [...environment.warnings, ...warningsOfRemoved(result)])
+      say(formatProblem(aside, 'warning', warning));
   if (isOpen(operation)) for (const approval of environment.approvals) say(formatApproval(aside, approval));
 
   say(conclude(result, isChange));
@@ -70,6 +78,19 @@ async function readResult(target: Target, followed: OperationDetail, options: Op
     for (const problem of error.problems) say(formatProblem(aside, 'warning', problem));
     return read();
   });
+}
+
+/** The environment no longer has these grains, so it does not tell what their teardowns left behind. */
+function warningsOfRemoved({ environment, runs }: Result): Problem[] {
+  return runs
+    .filter(
+      ({ phase, grain }) => phase === 'destroy' && !environment.grains.some(({ path }) => path === grain),
+    )
+    .flatMap(({ grain, warnings }) =>
+      warnings
+        .filter(isLeftBehind)
+        .map((each) => ({ ...each, message: `Grain "${grain}": ${each.message}` })),
+    );
 }
 
 /** Each grain's last run, if that failed. */

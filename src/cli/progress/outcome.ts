@@ -20,8 +20,6 @@ import { grainsOf, hasFailed, latestRunOf, paintState } from './grains.ts';
 
 const TAIL_LINES = 20;
 const MOST_TAILS = 5;
-/** The warnings that still matter after a teardown, because they name what it did not remove. */
-const LEFT_BEHIND = new Set(['left_in_former_cluster', 'object_kept', 'release_not_owned']);
 
 /** What `--json` prints of an environment. */
 export interface Outcome {
@@ -95,7 +93,8 @@ export async function showOutcome(
   const outcome = await retry(() => readOutcome(target, environment, options), { patienceMs: PATIENCE_MS });
   const { id, name, status, outputs, errors, warnings, approvals } = outcome;
   const isTeardown = /^(Terminating|Ended|Force)/.test(status);
-  for (const warning of warnings) if (!isTeardown || LEFT_BEHIND.has(warning.code)) aside.say(formatProblem(aside, 'warning', warning));
+  for (const warning of warnings)
+    if (!isTeardown || isLeftBehind(warning)) aside.say(formatProblem(aside, 'warning', warning));
   if (status !== 'Ended') for (const error of errors) aside.say(`\n${formatProblem(aside, 'error', error)}`);
   const failed = grainsOf(environment)
     .filter(hasFailed)
@@ -110,6 +109,11 @@ export async function showOutcome(
     aside.say(plainLine(`To go on: ${commandFor('approve', [id], options)}`));
   if (!options.json && (status.startsWith('Active') || status === 'Success')) printOutputs(outputs);
   return outcome;
+}
+
+/** Such a warning still matters after a teardown, because it names what was not removed. */
+export function isLeftBehind({ code }: Problem): boolean {
+  return ['left_in_former_cluster', 'object_kept', 'release_not_owned'].includes(code);
 }
 
 /** The last lines of failed runs. `flags` are for the command that prints the rest. */
