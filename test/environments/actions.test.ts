@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { shellGrain } from '../support/client.ts';
 import { startReceiver } from '../support/receiver.ts';
 import { startTestServer } from '../support/server.ts';
 import { echo } from '../support/stand-in.ts';
@@ -44,6 +45,12 @@ test('an action gets the deployed inputs and its own, has its own outputs, and l
   expect(await refusal({ ...backup, action: 'bakup' })).toBe('422 action_not_found');
   expect(await refusal({ ...backup, inputs: { keep: 'many' } })).toBe('422 invalid_input');
   expect(await refusal({ kind: 'action', playbook: '../x.yml', grains: ['db'] })).toMatch(/^422 /);
+});
+
+test('a playbook is refused for a grain whose kind runs none', async () => {
+  const { refusal } = await deploy({ grains: { db: shellGrain('true') } });
+  const request = { kind: 'action', playbook: 'site.yaml', grains: ['db'] };
+  expect(await refusal(request)).toBe('422 playbook_not_supported');
 });
 
 test('after an outage two servers fire a scheduled action once, and it waits for the deploy under way', async () => {

@@ -13,7 +13,7 @@ const HINTS: Record<string, string> = {
   workflow_not_enabled: 'A space admin enables it with "grainyard enable".',
   not_a_workflow: '"grainyard workflows" lists the workflows. "grainyard launch" launches other blueprints.',
   operation_not_found: '"grainyard history" lists them.',
-  not_an_ansible_grain: 'Name that grain, and no other, with --grain.',
+  playbook_not_supported: 'Name that grain, and no other, with --grain.',
 };
 
 /** The server's own are about spaces, which `run` fills from its flags. */

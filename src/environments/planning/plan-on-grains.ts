@@ -152,9 +152,9 @@ function choosePlaybookGrain(
   if (problem) throw new Refusal('invalid', problem);
   if (grain && !other && executedKind(grain.deployed.definition.kind).actions?.takesPlaybook) return grain;
   throw new Refusal('invalid', {
-    code: 'not_an_ansible_grain',
+    code: 'playbook_not_supported',
     path: 'grains',
-    message: 'A playbook runs with the hosts and the repository of one Ansible grain.',
+    message: 'A playbook needs exactly one grain, of a kind that runs playbooks.',
     hint: 'Name that grain, and no other, in "grains".',
   });
 }
