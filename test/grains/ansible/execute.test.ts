@@ -273,11 +273,15 @@ test("outputs are read from the file that a repository's own copy of the module 
 test('outputs of many hosts merge, and numbers that JSON cannot hold become text', async () => {
   const tasks = [
     { 'torque.collections.export_torque_outputs': { outputs: '{{ {inventory_hostname: 1} }}' } },
-    exporting({ odd: "{{ [2 ** 64, 'inf' | float] }}" }),
+    { import_tasks: 'odd.yml' },
   ];
   const { outcome } = await runGrain({
     spec: `inventory-file: { all: { hosts: { 'h[1:5]': } } }`,
-    files: { 'site.yml': playbook({ hosts: 'all', tasks }) },
+    files: {
+      'site.yml': playbook({ hosts: 'all', tasks }),
+      // Not from a template: before 2.19, Ansible turns a list with an infinity in it into text.
+      'odd.yml': '- torque.collections.export_torque_outputs: { outputs: { odd: [18446744073709551616, .inf] } }',
+    },
   });
   expect(outcome.outputs).toEqual({
     h1: 1,

@@ -85,6 +85,12 @@ for kind in {selectors.PollSelector, selectors.DefaultSelector}:
     kind.select = lambda self, timeout=None, select=kind.select: select(self) if self.get_map() else os._exit(1)
 `;
 
+/** Some releases of 2.15 look twice only when they watch for a prompt, which `command` never does. */
+const RUN_TRUE = `from ansible.module_utils.basic import AnsibleModule
+module = AnsibleModule({})
+module.exit_json(rc=module.run_command("true", prompt_regex="never")[0])
+`;
+
 /** Notes each time that the largest file of its payload is compiled. */
 const COUNT_COMPILES = `import os, sys
 def note(event, args):
@@ -103,11 +109,12 @@ test.each(ansiblesInPass)(
         environment: { PYTHONPATH: '{{ playbook_dir }}/count', COMPILED: '' },
         ignore_errors: true,
       },
-      { command: 'true', environment: { PYTHONPATH: '{{ playbook_dir }}/late' } },
+      { run_true: {}, environment: { PYTHONPATH: '{{ playbook_dir }}/late' } },
       { debug: { msg: '{{ lookup("pipe", "kill -9 $PPID") }}' } },
     );
     const files = {
       'site.yml': site,
+      'library/run_true.py': RUN_TRUE,
       'late/sitecustomize.py': LATE_EXIT,
       'count/sitecustomize.py': COUNT_COMPILES,
     };
