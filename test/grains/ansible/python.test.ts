@@ -64,6 +64,27 @@ test("an Ansible installed with pip's --user keeps its libraries, behind those t
   );
 });
 
+test("a grain's install replaces a library in Ansible's virtualenv, also in one that sees the machine's packages", async () => {
+  const folder = await temporaryFolder();
+  const python = join(folder, 'bin/python3');
+  await execa(join(bin, 'python3'), ['-m', 'venv', '--without-pip', '--system-site-packages', folder]);
+  const ask = ['-c', 'import site; print(site.getsitepackages()[0])'];
+  const [theirs, ours] = [await execa(join(bin, 'python3'), ask), await execa(python, ask)];
+  await writeFile(join(ours.stdout, 'ansible.pth'), `import site; site.addsitedir("${theirs.stdout}")`);
+  await writeFile(join(ours.stdout, 'oats.py'), 'def main(): print("the virtualenv\'s")');
+  const script = (await readFile(launcher, 'utf8')).replace(/.*/, `#!${python}`);
+  await writeFile(join(folder, 'bin/ansible-playbook'), script, { mode: 0o755 });
+  const { outcome } = await runGrain({
+    env: { PATH: `${folder}/bin:${bin}:/usr/bin:/bin` },
+    spec: 'scripts: { pre-ansible-run: { source: { path: install.sh } } }',
+    files: {
+      'install.sh': `python3 -m pip install ${await writeWheel(folder, 'oats', '2.0')}`,
+      'site.yml': playbook(exporting({ found: printed('oats') })),
+    },
+  });
+  expect(outcome.outputs).toEqual({ found: 'oats 2.0' });
+});
+
 test('an install into a virtualenv or a chosen folder stays there', async () => {
   const wheel = await writeWheel(await temporaryFolder(), 'rye');
   const { outcome } = await runGrain({

@@ -36,7 +36,8 @@ def main() -> None:
         steer_galaxy(installs)
     if is_authors_own_python():
         return
-    if not site.ENABLE_USER_SITE:
+    # A virtualenv either ignores the user's packages, or puts them behind its own.
+    if sys.prefix != sys.base_prefix or not site.ENABLE_USER_SITE:
         add_libraries(site.getusersitepackages())
     required = os.environ.get("GRAINYARD_PYTHON_LIBRARIES")
     if required:
@@ -68,13 +69,12 @@ def add_agents_packages(base: str) -> None:
     own = site.getusersitepackages()
     add_libraries(own.replace(site.getuserbase(), base, 1))
     if own in sys.path:
-        sys.path.remove(own)
         add_libraries(own)
 
 
 def add_libraries(folder: str) -> None:
     """After the standard library, and ahead of whatever else is installed."""
-    before = list(sys.path)
+    sys.path[:] = before = [path for path in sys.path if path != folder]
     site.addsitedir(folder)
     first = next((i for i, path in enumerate(before) if path.endswith("-packages")), len(before))
     sys.path[:] = before[:first] + sys.path[len(before) :] + before[first:]
