@@ -161,14 +161,23 @@ test("a run's own libraries replace the runner's, and whatever depends on them i
 
   expect(await run({ 'other.py': '', 'random.py': '' })).toEqual(['Warm start.', 'nothing']);
   expect(await run({ 'base.py': noting('own') })).toEqual(['Warm start.', 'own upper']);
+  expect(await run({ 'base/notes.txt': '' })).toEqual(['Warm start.', 'nothing']);
   expect(await run({ 'extra.py': '' })).toEqual(['Warm start.', 'hopeful']);
   expect(await run({ 'early.pth': '' })).toEqual([
     "Cold start: an installed library changes Python's start with early.pth.",
     'base upper hopeful',
   ]);
   expect(await run({ 'base.py': '' }, withCompiled)).toEqual([
-    'Cold start: compiled cannot be loaded again, and an installed library changes it.',
+    "Cold start: compiled is compiled, so it cannot be loaded again to use the run's base.",
   ]);
+});
+
+test("a run's library leaves the runner's loaded if it comes later on the path", async () => {
+  const machine = await install({ 'base.py': 'import os\nos.environ["LOADED"] = "again"' });
+  const path = `sys.path.insert(0, ${JSON.stringify(machine.folder)})`;
+  const agent = await createAgent('import base\nprint(os.getenv("LOADED"))', `${path}\nimport base`);
+  const { env } = await install({ 'base.py': '', 'usercustomize.py': `import sys\n${path}` });
+  expect(await agent.run({ env })).toEqual(['Warm start.', 'None']);
 });
 
 test.each([

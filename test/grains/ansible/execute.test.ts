@@ -280,7 +280,8 @@ test('outputs of many hosts merge, and numbers that JSON cannot hold become text
     files: {
       'site.yml': playbook({ hosts: 'all', tasks }),
       // Not from a template: before 2.19, Ansible turns a list with an infinity in it into text.
-      'odd.yml': '- torque.collections.export_torque_outputs: { outputs: { odd: [18446744073709551616, .inf] } }',
+      'odd.yml':
+        '- torque.collections.export_torque_outputs: { outputs: { odd: [18446744073709551616, .inf] } }',
     },
   });
   expect(outcome.outputs).toEqual({

@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
 from itertools import takewhile
-from types import FrameType
+from types import FrameType, ModuleType
 
 # The one of setuptools, which does nothing until something imports distutils.
 HARMLESS_PATH_FILE = "distutils-precedence.pth"
@@ -24,6 +24,8 @@ class Libraries:
     def __init__(self) -> None:
         # By top-level name, found or not: the top-level names that have tried to import it.
         self._importers: defaultdict[str, set[str]] = defaultdict(set)
+        # Those of the names that the run has a library of its own for.
+        self._installed: set[str] = set()
 
     @contextlib.contextmanager
     def watch_imports(self) -> Iterator[None]:
@@ -51,22 +53,24 @@ class Libraries:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         self._importers[top_of(name)].add(top_of(find_importer(sys._getframe())))
 
-    def make_way(self) -> str | None:
+    def find_objection(self) -> str | None:
         """Says why, if only a new Python would do. It runs none of the run's code."""
         folders = find_own_folders()
         for name in (name for folder in folders for name in os.listdir(folder)):
             if name.endswith(".pth") and name != HARMLESS_PATH_FILE:
                 return f"an installed library changes Python's start with {name}"
-        replaced = {name for name in self._importers if is_replaced(name, folders)}
-        stale = self._add_importers(replaced)
-        modules = {name: module for name, module in sys.modules.items() if top_of(name) in stale}
-        for name, module in modules.items():
-            is_compiled = str(getattr(module, "__file__", "")).endswith(tuple(EXTENSION_SUFFIXES))
-            if is_compiled and top_of(name) not in replaced:
-                return f"{top_of(name)} cannot be loaded again, and an installed library changes it"
-        for name in modules:
-            del sys.modules[name]
+        self._installed = {name for name in self._importers if is_replaced(name, folders)}
+        for name in sorted(self._installed):
+            for importer in sorted(self._add_importers({name}) - self._installed):
+                if any(map(is_compiled, find_modules({importer}).values())):
+                    return f"{importer} is compiled, so it cannot be loaded again to use the run's {name}"
         return None
+
+    def make_way(self) -> None:
+        """Goes by the run's final path: PyYAML's compiled part breaks if it is loaded twice from one file."""
+        replaced = {name for name in self._installed if is_replaced(name, sys.path)}
+        for name in find_modules(self._add_importers(replaced)):
+            del sys.modules[name]
 
     def _add_importers(self, names: set[str]) -> set[str]:
         more = names.union(*(self._importers[name] for name in names))
@@ -75,7 +79,19 @@ class Libraries:
 
 def is_replaced(name: str, folders: list[str]) -> bool:
     found = PathFinder.find_spec(name, folders)
-    return found is not None and found.origin != getattr(sys.modules.get(name), "__file__", "")
+    loaded = getattr(sys.modules.get(name), "__file__", None)
+    if found is None or found.origin is None:
+        # A folder with no __init__.py gives way to a real package, wherever on the path that is.
+        return found is not None and loaded is None
+    return bool(found.origin != loaded)
+
+
+def find_modules(libraries: set[str]) -> dict[str, ModuleType]:
+    return {name: module for name, module in sys.modules.items() if top_of(name) in libraries}
+
+
+def is_compiled(module: ModuleType) -> bool:
+    return str(getattr(module, "__file__", "")).endswith(tuple(EXTENSION_SUFFIXES))
 
 
 def find_own_folders() -> list[str]:

@@ -35,7 +35,7 @@ class Warm:
         """Takes on the environment, and says why a new Python could behave differently in it."""
         os.environb.clear()
         os.environb.update(env)
-        return "the installation has changed" if self.is_outdated() else self._libraries.make_way()
+        return "the installation has changed" if self.is_outdated() else self._libraries.find_objection()
 
     def run(self, argv: list[bytes], isolated: bool) -> NoReturn:
         if isolated:
@@ -55,6 +55,7 @@ class Warm:
             sys.argv = list(map(os.fsdecode, argv))
             renew_state()
             restart_site()
+            self._libraries.make_way()
             run_as_main(sys.argv[0])
             status = 0
         except SystemExit as stop:
