@@ -132,6 +132,14 @@ print(random.random(), ssl.RAND_bytes(8), bytes(multiprocessing.current_process(
   expect(new Set(logs.flat()).size).toBe(7);
 });
 
+test('an isolated run sees its command end, though the runner has loaded asyncio', async () => {
+  // What asyncio does from Python 3.12 on. paramiko loads it.
+  const asyncio = 'import signal\nos.register_at_fork(after_in_child=lambda: signal.set_wakeup_fd(-1))';
+  // Its output ends first, so that only the signal tells of its end.
+  const agent = await createAgent('os.closerange(1, 3)\nimport time\ntime.sleep(0.05)', asyncio);
+  expect(await agent.run({ isolation: { enabled: true, hide: [] } })).toEqual(['Warm start.']);
+});
+
 /** A PYTHONUSERBASE with those files among its packages. */
 async function install(files: Record<string, string>) {
   const env = { PYTHONUSERBASE: await temporaryFolder() };

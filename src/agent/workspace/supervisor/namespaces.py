@@ -36,11 +36,13 @@ def become_first_process() -> None:
     if os.geteuid() != 0:
         enter_user_namespace()
     kernel.unshare(CLONE_NEWPID)
+    wakeup = signal.set_wakeup_fd(-1)
     if child := os.fork():
-        signal.set_wakeup_fd(-1)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         status = os.waitpid(child, 0)[1]
         os._exit(os.WEXITSTATUS(status) if os.WIFEXITED(status) else 1)
+    # Set after the fork, because asyncio clears it in every child, and a warm runner may have loaded asyncio.
+    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
     kernel.prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
