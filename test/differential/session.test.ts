@@ -35,11 +35,30 @@ async function run(
     spec: `inventory-file: ${JSON.stringify({ all: { hosts: { web } } })}\ninputs: [{ disconnect: '{{ .inputs.disconnect }}' }]`,
     env: { ANSIBLE_SSH_EXECUTABLE: 'ssh', RESULTS, ...env },
   });
-  const lines = (await readFile(RESULTS, 'utf8').catch(() => '')).replace(VARYING_TEXT, '*').split('\n');
-  const tasks = lines
+  return { log, host, seen: { outcome, tasks: await readResults(RESULTS), files: await host.takeFiles() } };
+}
+
+async function readResults(file: string) {
+  const lines = (await readFile(file, 'utf8').catch(() => '')).replace(VARYING_TEXT, '*').split('\n');
+  return lines
     .filter(Boolean)
     .map((line) => JSON.parse(line, (name, value) => (VARYING_KEYS.test(name) ? undefined : value)));
-  return { log, host, seen: { outcome, tasks, files: await host.takeFiles() } };
+}
+
+async function runLocally(bin: string, ending: string, more = {}) {
+  const RESULTS = join(await temporaryFolder(), 'results');
+  const { outcome, log } = await runGrain({
+    ...{ bin, files: repository, path: 'local.yml', spec: `inputs: [{ ending: ${ending} }]` },
+    ...{ env: { RESULTS }, isolation: { enabled: true, hide: [] }, ...more },
+  });
+  expect(outcome.error, log).toBeUndefined();
+  expect(log).not.toContain('Background processes');
+  const tasks = await readResults(RESULTS);
+  const parents = tasks.filter(({ name }) => name === 'parent');
+  return {
+    wasForked: parents.map(({ result }) => result.stdout.startsWith('python')),
+    tasks: tasks.filter((task) => !parents.includes(task)),
+  };
 }
 
 /** Plain SSH is the judge. */
@@ -95,6 +114,26 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
       'Without sudo': { msg: expect.stringMatching(/sudo password/) },
     });
     expect(notes).toContain('Plain SSH, because become_user is not root.');
+  });
+
+  test.each(['upgrade', 'late'])('local modules give the same results warm as cold: %s', async (ending) => {
+    const [warm, cold] = await Promise.all([
+      runLocally(bin, ending),
+      runLocally(bin, ending, { warmRunners: undefined }),
+    ]);
+
+    expect(warm.tasks).toEqual(cold.tasks);
+    expect([warm.wasForked, cold.wasForked]).toEqual([
+      [true, true, false],
+      [false, false, false],
+    ]);
+    const results = Object.fromEntries(warm.tasks.map(({ name, result }) => [name, result]));
+    expect(results).toMatchObject({
+      'Second task': { is_fresh: true, has_source: true, greeting: 'from the repository' },
+      "With a plugin's variable": { variables: { WORD: 'set' } },
+      'With a setting': { variables: { ANSIBLE_WORD: 'set' } },
+      'At the end': { python: expect.arrayContaining([ending === 'upgrade' ? 2 : null]) },
+    });
   });
 
   test('a task whose connection broke is not sent again, and the next one logs in anew', async (context) => {

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from importlib.machinery import PathFinder
-from importlib.util import module_from_spec
 
 from ansible.plugins.callback import CallbackBase
+
+PACKAGES = os.path.dirname(os.path.dirname(__file__))
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -20,9 +20,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         super().__init__()
         self.disabled = True
         # Taken out of the environment, so that an Ansible that a task starts does not share the sessions.
-        folder = os.environ.pop("GRAINYARD_SESSIONS_FOLDER", "")
-        spec = PathFinder.find_spec("grainyard_ssh", [os.path.dirname(os.path.dirname(__file__))])
-        if folder and spec and spec.loader:
-            package = sys.modules[spec.name] = module_from_spec(spec)
-            spec.loader.exec_module(package)
-            package.use_sessions(folder)
+        if folder := os.environ.pop("GRAINYARD_SESSIONS_FOLDER", ""):
+            sys.path.insert(0, PACKAGES)
+            from grainyard_ssh import use_sessions
+
+            sys.path.remove(PACKAGES)
+            use_sessions(folder)

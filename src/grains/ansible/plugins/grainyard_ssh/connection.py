@@ -18,17 +18,15 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins import connection as builtin_connections
 from ansible.plugins.connection import ConnectionBase
 from ansible.utils.display import Display
+from grainyard_host.programs import ARCHIVE, SHEBANG
+from grainyard_host.server import is_small_file, mode_of, write_file
 
-from .host.server import is_small_file, mode_of, write_file
 from .session import Broken, Session, Unavailable
 from .target import Target, digest_of, find_target
 
 # This leans on private methods of the connection, so it serves only the releases that the tests run on.
 TESTED_RELEASES = range(14, 21)
 SSH_FAILED = 255
-# The Python of a pipelined module, and its archive, as each release's wrapper writes them.
-SHEBANG = re.compile(rb"#!(/[\w./+-]+)\n")
-ARCHIVE = re.compile(rb"""\n *(?:ZIPDATA = |zip_data=)['"]+(UEsDB[A-Za-z0-9+/=]+)""")
 
 Result = tuple[int, bytes, bytes]
 

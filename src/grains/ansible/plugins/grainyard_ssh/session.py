@@ -18,22 +18,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from .host.frames import receive, send, write_all
-from .host.versions import have_changed, versions_of
+from grainyard_host.frames import receive, send, write_all
+from grainyard_host.programs import RUNNER, SERVER, build_program
+from grainyard_host.versions import have_changed, versions_of
+
 from .target import digest_of
 
-HOST_FILES = Path(__file__).with_name("host")
-# The modules of each program, each after those that it imports.
-SERVER = ("frames", "versions", "login", "runners", "server")
-RUNNER = ("frames", "versions", "archives", "runner")
-LOADER = """
-sys.path = [folder for folder in sys.path if folder]
-for name, source in {sources!r}:
-    module = sys.modules[name] = type(sys)(name)
-    module.__package__ = "grainyard_host"
-    exec(compile(source, name, "exec"), vars(module))
-module.main(*{arguments!r})
-"""
 # After a longer pause the host may have restarted unnoticed, and a request that is lost cannot be repeated.
 TRUSTED_PAUSE_SECONDS = 1
 NOT_STARTED = "a session needs Linux, and Python 3.8 or later"
@@ -60,7 +50,7 @@ class Session:
             self._folder.mkdir(parents=True)
         except FileExistsError:
             raise Unavailable from None
-        options, program = build_program(SERVER, *build_program(RUNNER))
+        options, program = pipe_program(SERVER, *pipe_program(RUNNER))
         # With a command after it, the login shell stays, and the server can read what sshd gave that shell.
         remote = os.fsencode(shlex.quote(python)) + b" -IS" + options + b"; exit"
         pipes = [self._make_pipe("requests"), self._make_pipe("replies")]
@@ -169,13 +159,10 @@ class Session:
             os.killpg(int((self._folder / "pid").read_text()), signal.SIGTERM)
 
 
-def build_program(names: tuple[str, ...], *arguments: bytes) -> tuple[bytes, bytes]:
+def pipe_program(names: tuple[str, ...], *arguments: bytes) -> tuple[bytes, bytes]:
     """Gives Python's options, which have no single quote, and what it must then read.
 
     Python may read ahead, so nothing more can be sent until the program has answered.
     """
-    modules = [(f"grainyard_host.{name}", (HOST_FILES / f"{name}.py").read_text()) for name in names]
-    program = LOADER.format(
-        sources=[("grainyard_host", "__path__ = []"), *modules], arguments=arguments
-    ).encode()
+    program = build_program(names, "main", *arguments)
     return b' -c "import sys;exec(sys.stdin.buffer.read(%d))"' % len(program), program

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from .host.versions import have_changed, versions_of
+from grainyard_host.versions import have_changed, versions_of
 
 CONFIGURATION = re.compile(
     r"Reading configuration data (.+?)\r?$|: include (.+) matched no files", re.MULTILINE

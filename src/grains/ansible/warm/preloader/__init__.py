@@ -18,7 +18,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from .rehearsal import rehearse
-from .shortcuts import install_shortcuts
 from .sources import prepare_sources
 
 Result = TypeVar("Result")
@@ -46,6 +45,10 @@ def warm_up(launcher: str, plugins: str) -> list[str]:
 
     if not release.__version__.startswith(TESTED_RELEASES):
         sys.exit(f"the warm runner is not tested with ansible-core {release.__version__}")
+    sys.path.insert(0, plugins)
+    from .shortcuts import install_shortcuts
+
+    sys.path.remove(plugins)
     package = Path(release.__file__).parent
     await_findings = start_apart(lambda: rehearse(package, plugins))
     await_sources = start_apart(lambda: prepare_sources(package))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import inspect
+import io
 import os
 import pickle
 import sys
@@ -66,21 +67,35 @@ def pack_from_memory(module_common: ModuleType, prepared: dict[bytes, Prepared])
 
     class Archive(ZipFile):
         def writestr(self, file: str | ZipInfo, data: str | bytes) -> None:  # type: ignore[override]
-            entry = ZipInfo(file, time.localtime()[:6]) if isinstance(file, str) else file
-            content = data.encode() if isinstance(data, str) else data
-            known = prepared.get(content)
-            if not known or known.name != entry.filename or self.compression != ZIP_DEFLATED:
-                super().writestr(file, fix(entry.filename, content))
-                return
-            add_deflated(self, entry, known.name, known.source)
-            if is_own_python:
-                add_deflated(self, entry, f"{known.name}c", known.bytecode)
+            add_file(self, file, data.encode() if isinstance(data, str) else data, prepared, is_own_python)
 
     vars(module_common).update(
         _find_module_utils=find_for_host,
         compile=parse,
         zipfile=SimpleNamespace(**{**vars(zipfile), "ZipFile": Archive}),
     )
+
+
+def repack(stock: bytes, prepared: dict[bytes, Prepared]) -> bytes:
+    """Gives a stock archive as a run would have built it for Ansible's own Python."""
+    buffer = io.BytesIO()
+    with ZipFile(io.BytesIO(stock)) as old, ZipFile(buffer, "w", ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            add_file(new, name, old.read(name), prepared, has_bytecode=True)
+    return buffer.getvalue()
+
+
+def add_file(
+    archive: ZipFile, file: str | ZipInfo, content: bytes, prepared: dict[bytes, Prepared], has_bytecode: bool
+) -> None:
+    entry = ZipInfo(file, time.localtime()[:6]) if isinstance(file, str) else file
+    known = prepared.get(content)
+    if not known or known.name != entry.filename or archive.compression != ZIP_DEFLATED:
+        ZipFile.writestr(archive, file, fix(entry.filename, content))
+        return
+    add_deflated(archive, entry, known.name, known.source)
+    if has_bytecode:
+        add_deflated(archive, entry, f"{known.name}c", known.bytecode)
 
 
 def add_deflated(archive: ZipFile, model: ZipInfo, name: str, file: Deflated) -> None:

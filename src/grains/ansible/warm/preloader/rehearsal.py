@@ -16,11 +16,18 @@ from typing import NamedTuple
 
 from .options import Options, record_options
 
-PLAYBOOK = [{"hosts": "{{ 'localhost' | string }}", "gather_facts": False, "tasks": [{"debug": {}}]}]
+PLAYBOOK = [{"hosts": "{{ 'localhost' | string }}", "gather_facts": False, "tasks": [{"command": "true"}]}]
 PLUGIN_KINDS = ("ACTION", "BECOME", "CACHE", "CONNECTION", "FILTER", "INVENTORY", "STRATEGY", "TEST", "VARS")
 
 # The name of a loader's class, and a text or a file's name.
 DocumentKey = tuple[str, object]
+
+
+class Module(NamedTuple):
+    """How the `local` connection starts a pipelined module."""
+
+    command: str
+    source: bytes
 
 
 class Findings(NamedTuple):
@@ -31,6 +38,7 @@ class Findings(NamedTuple):
     templates: list[str]
     methods: list[str]
     options: Options
+    module: Module
     # Found here, because libuuid may keep a file open.
     hardware_address: int
 
@@ -44,10 +52,12 @@ def rehearse(package: Path, plugins: str) -> Findings:
         from ansible.cli.playbook import PlaybookCLI
 
         options = record_options(sys.modules["ansible.plugins.loader"])
+        record_module("module.pickle")
         if PlaybookCLI(["ansible-playbook", "site.yml"]).run() != 0:
             sys.exit("Ansible failed to run a trial playbook")
+        module = pickle.loads(Path("module.pickle").read_bytes())
 
-    files = [str(getattr(module, "__file__", "")) for module in list(sys.modules.values())]
+    files = [str(getattr(each, "__file__", "")) for each in list(sys.modules.values())]
     folders = (str(package), plugins)
     return Findings(
         modules=list(sys.modules),
@@ -57,6 +67,7 @@ def rehearse(package: Path, plugins: str) -> Findings:
         templates=list_templates(),
         methods=methods,
         options=options,
+        module=module,
         hardware_address=uuid.getnode(),
     )
 
@@ -75,10 +86,23 @@ def move_into(home: str, plugins: str) -> None:
         ANSIBLE_CALLBACK_PLUGINS=os.path.join(plugins, "callback"),
         ANSIBLE_COLLECTIONS_PATH=plugins,
         ANSIBLE_COLLECTIONS_SCAN_SYS_PATH="false",
+        ANSIBLE_PIPELINING="true",
+        GRAINYARD_SESSIONS_FOLDER=home,
     )
     silence = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(silence, stream)
+
+
+def record_module(file: str) -> None:
+    """In place of running it. A worker does that, so it goes by way of a file."""
+    from ansible.plugins.connection.local import Connection
+
+    def record(_: object, cmd: str, in_data: bytes, sudoable: bool) -> tuple[int, bytes, bytes]:
+        Path(file).write_bytes(pickle.dumps(Module(str.__str__(cmd), in_data)))
+        return 0, b"{}", b""
+
+    Connection.exec_command = record
 
 
 def record_documents() -> dict[DocumentKey, bytes]:

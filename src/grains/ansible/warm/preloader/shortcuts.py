@@ -12,6 +12,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from .local_modules import LocalModules
 from .options import offer_options
 from .payloads import speed_up_payloads
 from .rehearsal import DocumentKey, Findings, compile_method, key_of
@@ -92,13 +93,18 @@ def keep_machine_facts(hardware_address: int) -> None:
 def amend_ansible(package: Path, findings: Findings, sources: Sources) -> None:
     """Each run imports these modules for itself, so they are amended as it does."""
     exec_module = SourceFileLoader.exec_module
+    local_modules = LocalModules(findings.module, sources)
 
     def execute(loader: SourceFileLoader, module: ModuleType) -> None:
-        exec_module(loader, module)
         # A run may have installed an Ansible of its own.
         if not loader.path.startswith(f"{package}{os.sep}"):
-            return
-        if module.__name__ == "ansible.executor.module_common":
+            return exec_module(loader, module)
+        if module.__name__ == "ansible.cli":
+            local_modules.start()
+        exec_module(loader, module)
+        if module.__name__ == "ansible.plugins.connection.local":
+            local_modules.offer(module)
+        elif module.__name__ == "ansible.executor.module_common":
             speed_up_payloads(module, sources)
         elif module.__name__ == "ansible.plugins.loader":
             offer_options(module, findings.options)

@@ -25,28 +25,33 @@ SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/ld.so.preload", "/usr/lib/locale", "/u
 
 def main() -> None:
     send(1, b"started")
+    way, python, archive = receive(0)
     # Lets the shells and sudo above it end, whose command lines show a task's variables to every user.
-    if receive(0) == [b"detach"] and os.fork():
-        return
-    python, sudo_command, source, archive = receive(0)
+    if way == b"stay" or os.fork() == 0:
+        serve(python, archive)
+
+
+def serve(python: bytes, first_archive: bytes) -> None:
+    """An empty request ends it."""
     # A wrapper, such as pyenv's, may choose another Python the next time.
     if not os.path.samefile(python, "/proc/self/exe"):
         return
-    archives = Archives(archive)
+    archives = Archives(first_archive)
     loaded = versions_of([os.fsdecode(python), *list_loaded_files()])
     # `platform` remembers the host's name, and importing `uuid` is enough to make it ask.
     system = os.uname()
     # A fork would lack the threads that a site's own start-up code has started.
-    while len(os.listdir("/proc/self/task")) == 1:
+    while len(os.listdir("/proc/self/task")) == 1 and (request := receive(0)):
+        if have_changed(loaded) or os.uname() != system:
+            break
+        source, archive, *variables = request
         archives.prepare(archive)
         send(1, b"taken")
         if fork_module():
             archives.enter(archive)
-            execute(source, sudo_command)
+            execute(source, variables)
             return
-        _, sudo_command, source, archive = receive(0)
-        if have_changed(loaded) or os.uname() != system:
-            return
+    os._exit(1)
 
 
 def list_loaded_files() -> set[str]:
@@ -103,10 +108,13 @@ def read_to_end(*pipes: int) -> list[bytes]:
     return [b"".join(chunks[pipe]) for pipe in pipes]
 
 
-def execute(source: bytes, sudo_command: bytes) -> None:
-    """As a Python that has just started, and read this from its standard input."""
-    if sudo_command:
-        os.environb[b"SUDO_COMMAND"] = sudo_command
+def execute(source: bytes, variables: list[bytes]) -> None:
+    """As a new Python that has read this from its standard input. A bare name unsets a variable."""
+    for name, is_set, value in (variable.partition(b"=") for variable in variables):
+        if is_set:
+            os.environb[name] = value
+        else:
+            os.environb.pop(name, None)
     # The folder may have been made anew. A user who may not enter it stays there all the same.
     with contextlib.suppress(OSError, KeyError):
         os.chdir(os.environ["PWD"])
@@ -121,6 +129,6 @@ def execute(source: bytes, sudo_command: bytes) -> None:
 def print_without_runner(
     kind: type[BaseException], error: BaseException, trace: TracebackType | None
 ) -> None:
-    while trace and trace.tb_frame.f_code.co_filename != "<stdin>":
+    while trace and trace.tb_frame.f_globals is not vars(sys.modules["__main__"]):
         trace = trace.tb_next
     sys.__excepthook__(kind, error.with_traceback(trace), trace)

@@ -6,6 +6,7 @@ inherits is what the module would have had. Only a runner that was started with 
 
 from __future__ import annotations
 
+import contextlib
 import re
 from subprocess import TimeoutExpired
 
@@ -28,30 +29,32 @@ BECOME_KEY = re.compile(rb"BECOME-SUCCESS-\w+")
 MOST_RUNNERS = 4
 
 
+def ask_runner(requests: int, replies: int, *request: bytes) -> list[bytes] | None:
+    """Gives the module's exit status and output. None if the runner has not started it, and never will."""
+    try:
+        send(requests, *request)
+        receive(replies)
+    except (EOFError, OSError):
+        return None
+    try:
+        return receive(replies)
+    except EOFError:
+        return [b"137", b"", b"The process that forked the module was killed.\n"]
+
+
 class Runner:
-    def __init__(self, login: Login, command: bytes, program: bytes) -> None:
+    def __init__(self, login: Login, command: bytes, program: bytes, python: bytes, archive: bytes) -> None:
         self._process = login.start(command)
         assert self._process.stdin and self._process.stdout
         self._requests, self._replies = self._process.stdin.fileno(), self._process.stdout.fileno()
-        self._program = program
-        self._has_variables = b"=" in command
+        # One that has not started fails its first request.
+        with contextlib.suppress(EOFError, OSError):
+            write_all(self._requests, program)
+            receive(self._replies)
+            send(self._requests, b"detach" if b"=" in command else b"stay", python, archive)
 
     def ask(self, *request: bytes) -> list[bytes] | None:
-        """None if the runner has not started the module, and never will."""
-        try:
-            if self._program:
-                write_all(self._requests, self._program)
-                self._program = b""
-                receive(self._replies)
-                send(self._requests, b"detach" if self._has_variables else b"stay")
-            send(self._requests, *request)
-            receive(self._replies)
-        except (EOFError, OSError):
-            return None
-        try:
-            return receive(self._replies)
-        except EOFError:
-            return [b"137", b"", b"The process that forked the module was killed.\n"]
+        return ask_runner(self._requests, self._replies, *request)
 
     def stop(self) -> None:
         self._process.communicate()
@@ -76,22 +79,25 @@ class Runners:
         except TimeoutExpired:
             status, stdout, stderr = 1, b"", b""
         if status == 0 and stdout.count(PROBE_CMDLINE) == 2:
-            greeting, variables, process = stdout.split(PROBE_CMDLINE)
-            environment = parse_environment(variables)
+            greeting, inherited, process = stdout.split(PROBE_CMDLINE)
+            environment = parse_environment(inherited)
             environment.pop(b"_", None)
             sudo_command = PROBE_IN_SUDO.sub(python, environment.pop(b"SUDO_COMMAND", b""))
             key = (command, *environment.items(), *INHERITED.findall(process), process.split()[NICE_FIELD])
             start = head + python + self._options + tail
-            if reply := self._ask(key, start, [python, sudo_command, source, archive]):
+            variables = [b"SUDO_COMMAND=" + sudo_command] if sudo_command else []
+            if reply := self._ask(key, start, python, source, archive, *variables):
                 return [reply[0], greeting + reply[1], stderr + reply[2]]
         self._refused.add(command)
         return None
 
-    def _ask(self, key: object, start: bytes, request: list[bytes]) -> list[bytes] | None:
+    def _ask(
+        self, key: object, start: bytes, python: bytes, source: bytes, archive: bytes, *variables: bytes
+    ) -> list[bytes] | None:
         # A runner that is out of date ends without an answer, and a new one takes its place.
         for known in (self._runners.pop(key, None), None):
-            runner = known or Runner(self._login, start, self._program)
-            if reply := runner.ask(*request):
+            runner = known or Runner(self._login, start, self._program, python, archive)
+            if reply := runner.ask(source, archive, *variables):
                 self._runners[key] = runner
                 if len(self._runners) > MOST_RUNNERS:
                     self._runners.pop(next(iter(self._runners))).stop()

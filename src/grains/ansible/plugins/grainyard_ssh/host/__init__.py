@@ -1,1 +1,0 @@
-"""What runs on a host. `server` answers the control node, and `runner` forks a process for each module."""
