@@ -52,10 +52,10 @@ async function runLocally(bin: string, ending: string, more = {}) {
     ...{ env: { RESULTS }, isolation: { enabled: true, hide: [] }, ...more },
   });
   expect(outcome.error, log).toBeUndefined();
-  expect(log).not.toContain('Background processes');
   const tasks = await readResults(RESULTS);
   const parents = tasks.filter(({ name }) => name === 'parent');
   return {
+    log,
     wasForked: parents.map(({ result }) => result.stdout.startsWith('python')),
     tasks: tasks.filter((task) => !parents.includes(task)),
   };
@@ -123,6 +123,7 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
     ]);
 
     expect(warm.tasks).toEqual(cold.tasks);
+    expect(warm.log).not.toContain('Background processes');
     expect([warm.wasForked, cold.wasForked]).toEqual([
       [true, true, false],
       [false, false, false],

@@ -2,7 +2,9 @@
 - hosts: localhost
   gather_facts: false
   tasks:
-    - &parent { name: parent, shell: 'cat /proc/$(cut -d" " -f4 /proc/$PPID/stat)/comm' }
+    - &parent
+      name: parent
+      shell: cut -d" " -f4 /proc/$PPID/stat >~/parent; cat "/proc/$(cat ~/parent)/comm"
     - process:
     - { name: Second task, process: {} }
     - { name: With a variable, process: {}, environment: { WORD: "it's $HOME" } }
@@ -10,7 +12,7 @@
     - { name: With a setting, process: { crash: "{{ lookup('setenv', 'ANSIBLE_WORD') }}" } }
     - { process: { crash: true }, ignore_errors: true }
     - { process: { signal: 9 }, ignore_errors: true }
-    - { process: { signal: 2 }, ignore_errors: true }
+    - { process: { signal: 15 }, ignore_errors: true }
     - { command: cat, args: { stdin: "it's ü" } }
     - add_host: { name: '{{ item }}', groups: several, ansible_connection: local }
       loop: [one, two, three]
@@ -28,11 +30,14 @@
   gather_facts: false
   tasks:
     - *parent
-    - { command: sleep 1.5, timeout: 1, ignore_errors: true, when: ending == 'late' }
+    - shell: until [ -e ~/go ]; do sleep 0.05; done
+      timeout: 1
+      ignore_errors: true
+      when: ending == 'late'
     - shell: |
         folder=$({{ ansible_playbook_python }} -c 'import site; print(site.getusersitepackages())')
         mkdir -p "$folder" && echo 'import sys; sys.patch_level = 2' >"$folder/upgrade.pth"
       when: ending == 'upgrade'
     - { name: At the end, process: {} }
+    - shell: touch ~/go; while [ -e "/proc/$(cat ~/parent)" ]; do sleep 0.05; done
     - *parent
-    - { command: sleep 1, when: ending == 'late' }

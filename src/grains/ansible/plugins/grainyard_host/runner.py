@@ -87,7 +87,8 @@ def fork_module() -> bool:
     if os.WIFSIGNALED(status):
         # As the shell reports it. "Killed" is all that tells of a host out of memory.
         code = 128 + os.WTERMSIG(status)
-        stderr += f"{signal.strsignal(os.WTERMSIG(status))}\n".encode()
+        if os.WTERMSIG(status) not in (signal.SIGINT, signal.SIGPIPE):
+            stderr += f"{signal.strsignal(os.WTERMSIG(status))}\n".encode()
     send(1, b"%d" % code, stdout, stderr)
     return False
 

@@ -95,12 +95,15 @@ class Runner:
         if not all(name.startswith(CHANGEABLE) for name in names) or not os.path.isdir(folder):
             return None
         variables = [name + b"=" + os.environb[name] if name in os.environb else name for name in names]
+        variables.append(b"PWD=" + name_of(folder))
         if not self._take_token():
             return None
-        # After a task's time limit the reply is still to come, and the token is never returned.
-        reply = ask_runner(
-            self._requests, self._replies, source, archive, b"PWD=" + name_of(folder), *variables
-        )
+        try:
+            reply = ask_runner(self._requests, self._replies, source, archive, *variables)
+        except BaseException:
+            # As after a task's time limit. The reply is still to come, so nobody gets the token again.
+            self._dismiss()
+            raise
         os.write(self._token_return, b".")
         return (int(reply[0]), reply[1], reply[2]) if reply else None
 
@@ -112,9 +115,12 @@ class Runner:
     def _stop(self, owner: int) -> None:
         """It must have gone before Ansible has, or the log would list it as a background process."""
         if owner == os.getpid() and self._take_token():
-            with contextlib.suppress(BrokenPipeError):
-                send(self._requests)
+            self._dismiss()
             self._process.wait()
+
+    def _dismiss(self) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            send(self._requests)
 
 
 def mentions_local(word: str) -> bool:
