@@ -144,6 +144,27 @@ test.each(between)('a short playbook ends the same, warm and cold, on release $v
   expect(await runBothWays({ bin, files: { 'site.yml': site } })).toEqual({ said: '42' });
 });
 
+/** Has a worker still be there when its play ends, as on a busy machine. */
+const LINGERING = `import time
+from ansible.executor.task_queue_manager import FinalQueue
+from ansible.plugins.callback import CallbackBase
+send = FinalQueue.send_task_result
+FinalQueue.send_task_result = lambda *args, **kwargs: (send(*args, **kwargs), time.sleep(0.3))
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0`;
+
+test.each(between.filter(({ version }) => version === '2.19'))(
+  'on $version a worker that outlasts its play does not stall the next',
+  async ({ bin }) => {
+    const plays = [[{ debug: {} }, { ping: {} }, { debug: {} }], [exporting({ said: 'done' })]].map((tasks) => ({
+      ...{ hosts: 'localhost', gather_facts: false, tasks },
+    }));
+    const files = { 'site.yml': JSON.stringify(plays), 'callback_plugins/linger.py': LINGERING };
+    const { outcome } = await runGrain({ bin, files, env: { ANSIBLE_FORKS: '1' } });
+    expect(outcome.outputs).toEqual({ said: 'done' });
+  },
+);
+
 test.each(ansiblesInPass)(
   'on $version a requirement replaces a library that the runner has loaded',
   async ({ bin }) => {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import signal
 import threading
 import time
 from collections import deque
@@ -29,3 +31,14 @@ def wake_on_results(strategy: ModuleType) -> None:
             time.sleep(seconds)
 
     vars(strategy).update(deque=Results, time=SimpleNamespace(**{**vars(time), "sleep": sleep}))
+    os.register_at_fork(after_in_child=forget_earlier_worker)
+
+
+def forget_earlier_worker() -> None:
+    """On 2.19 a worker inherits a handler that signals the worker before it, and raises if that has gone.
+
+    A play's end signals its workers. The sooner it comes, the likelier one is still sending its result.
+    That one would then send a second, and the next play would wait for ever.
+    """
+    if getattr(signal.getsignal(signal.SIGTERM), "__qualname__", "") == "WorkerProcess._term":
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
