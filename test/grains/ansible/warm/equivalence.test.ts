@@ -156,9 +156,11 @@ class CallbackModule(CallbackBase):
 test.each(between.filter(({ version }) => version === '2.19'))(
   'on $version a worker that outlasts its play does not stall the next',
   async ({ bin }) => {
-    const plays = [[{ debug: {} }, { ping: {} }, { debug: {} }], [exporting({ said: 'done' })]].map((tasks) => ({
-      ...{ hosts: 'localhost', gather_facts: false, tasks },
-    }));
+    const plays = [[{ debug: {} }, { ping: {} }, { debug: {} }], [exporting({ said: 'done' })]].map(
+      (tasks) => ({
+        ...{ hosts: 'localhost', gather_facts: false, tasks },
+      }),
+    );
     const files = { 'site.yml': JSON.stringify(plays), 'callback_plugins/linger.py': LINGERING };
     const { outcome } = await runGrain({ bin, files, env: { ANSIBLE_FORKS: '1' } });
     expect(outcome.outputs).toEqual({ said: 'done' });

@@ -53,14 +53,15 @@ def warm_up(launcher: str, plugins: str) -> list[str]:
     await_findings = start_apart(lambda: rehearse(package, plugins))
     await_sources = start_apart(lambda: prepare_sources(package))
     findings, sources = await_findings(), await_sources()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        import_each(name for name in findings.modules if not name.startswith(("ansible", "__")))
-        # In between, because these parts of Ansible hold on to functions that it replaces.
-        install_shortcuts(package, findings, sources)
-        import_each(name for name in UNCONFIGURED if name in findings.modules)
-        for pattern, flags in findings.patterns:
-            re.compile(pattern, flags)
+    warnings.simplefilter("ignore")
+    import_each(name for name in findings.modules if not name.startswith(("ansible", "__")))
+    # In between, because these parts of Ansible hold on to functions that it replaces.
+    install_shortcuts(package, findings, sources)
+    import_each(name for name in UNCONFIGURED if name in findings.modules)
+    for pattern, flags in findings.patterns:
+        re.compile(pattern, flags)
+    # Only that one: a run keeps the filters that its libraries have added.
+    warnings.filters.remove(("ignore", None, Warning, None, 0))  # type: ignore[attr-defined]
     if "ansible.constants" in sys.modules:
         sys.exit("one of Ansible's libraries reads Ansible's settings")
     return [launcher, release.__file__]

@@ -39,7 +39,10 @@ def keep_documents(pickled: dict[DocumentKey, bytes]) -> None:
     documents: dict[DocumentKey | None, object] = {key: pickle.loads(data) for key, data in pickled.items()}
     load = yaml.load
 
-    def recall(stream: object, Loader: type) -> object:
+    def recall(stream: object, Loader: type | None = None) -> object:
+        # Before PyYAML 6, a plugin may leave it out.
+        if Loader is None:
+            return load(stream)
         # Given out once, since its reader may change it.
         return documents.pop(key_of(stream, Loader), None) or load(stream, Loader)
 
