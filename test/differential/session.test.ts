@@ -45,11 +45,11 @@ async function readResults(file: string) {
     .map((line) => JSON.parse(line, (name, value) => (VARYING_KEYS.test(name) ? undefined : value)));
 }
 
-async function runLocally(bin: string, ending: string, more = {}) {
+async function runLocally(bin: string, path: string, env = {}, more = {}) {
   const RESULTS = join(await temporaryFolder(), 'results');
   const { outcome, log } = await runGrain({
-    ...{ bin, files: repository, path: 'local.yml', spec: `inputs: [{ ending: ${ending} }]` },
-    ...{ env: { RESULTS }, isolation: { enabled: true, hide: [] }, ...more },
+    ...{ bin, files: repository, path },
+    ...{ env: { RESULTS, ...env }, isolation: { enabled: true, hide: [] }, ...more },
   });
   expect(outcome.error, log).toBeUndefined();
   const tasks = await readResults(RESULTS);
@@ -116,25 +116,31 @@ describe.each(ansiblesInPass)('ansible-core $version', ({ bin }) => {
     expect(notes).toContain('Plain SSH, because become_user is not root.');
   });
 
-  test.each(['upgrade', 'late'])('local modules give the same results warm as cold: %s', async (ending) => {
+  test('local modules give the same results warm as cold', async () => {
     const [warm, cold] = await Promise.all([
-      runLocally(bin, ending),
-      runLocally(bin, ending, { warmRunners: undefined }),
+      runLocally(bin, 'local.yml'),
+      runLocally(bin, 'local.yml', {}, { warmRunners: undefined }),
     ]);
 
     expect(warm.tasks).toEqual(cold.tasks);
     expect(warm.log).not.toContain('Background processes');
     expect([warm.wasForked, cold.wasForked]).toEqual([
-      [true, true, false],
-      [false, false, false],
+      [true, true, false, false],
+      [false, false, false, false],
     ]);
     const results = Object.fromEntries(warm.tasks.map(({ name, result }) => [name, result]));
     expect(results).toMatchObject({
       'Second task': { is_fresh: true, has_source: true, greeting: 'from the repository' },
       "With a plugin's variable": { variables: { WORD: 'set' } },
       'With a setting': { variables: { ANSIBLE_WORD: 'set' } },
-      'At the end': { python: expect.arrayContaining([ending === 'upgrade' ? 2 : null]) },
+      'At the end': { python: expect.arrayContaining([2]) },
     });
+  });
+
+  test('a local module inherits from the shell that `executable` names', async () => {
+    const { tasks } = await runLocally(bin, 'shell.yml', { ANSIBLE_EXECUTABLE: '/bin/bash' });
+
+    expect(tasks[0].result.variables).toHaveProperty('SHLVL');
   });
 
   test('a task whose connection broke is not sent again, and the next one logs in anew', async (context) => {

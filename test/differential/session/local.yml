@@ -4,12 +4,13 @@
   tasks:
     - &parent
       name: parent
-      shell: cut -d" " -f4 /proc/$PPID/stat >~/parent; cat "/proc/$(cat ~/parent)/comm"
+      shell: cat "/proc/$(cut -d' ' -f4 /proc/$PPID/stat)/comm"
     - process:
     - { name: Second task, process: {} }
     - { name: With a variable, process: {}, environment: { WORD: "it's $HOME" } }
     - { name: With a plugin's variable, process: { crash: "{{ lookup('setenv', 'WORD') }}" } }
     - { name: With a setting, process: { crash: "{{ lookup('setenv', 'ANSIBLE_WORD') }}" } }
+    - { name: With a name that dash drops, process: { crash: "{{ lookup('setenv', 'ANSIBLE_A-B') }}" } }
     - { process: { crash: true }, ignore_errors: true }
     - { process: { signal: 9 }, ignore_errors: true }
     - { process: { signal: 15 }, ignore_errors: true }
@@ -29,15 +30,11 @@
 - hosts: localhost
   gather_facts: false
   tasks:
+    - file: { path: nested, mode: '755' }
     - *parent
-    - shell: until [ -e ~/go ]; do sleep 0.05; done
-      timeout: 1
-      ignore_errors: true
-      when: ending == 'late'
+    - { <<: *parent, timeout: 30 }
     - shell: |
         folder=$({{ ansible_playbook_python }} -c 'import site; print(site.getusersitepackages())')
         mkdir -p "$folder" && echo 'import sys; sys.patch_level = 2' >"$folder/upgrade.pth"
-      when: ending == 'upgrade'
     - { name: At the end, process: {} }
-    - shell: touch ~/go; while [ -e "/proc/$(cat ~/parent)" ]; do sleep 0.05; done
     - *parent

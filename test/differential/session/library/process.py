@@ -29,6 +29,7 @@ module.exit_json(
     cwd=os.getcwd(),
     descriptors=len(os.listdir("/proc/self/fd")),
     stdin=sys.stdin.read(),
+    can_seek=[stream.seekable() for stream in (sys.stdin, sys.stdout, sys.stderr)],
     signals=[str(signal.getsignal(number)) for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGCHLD)],
     host=platform.node(),
     zone=time.tzname,

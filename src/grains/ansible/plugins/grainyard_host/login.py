@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
-from subprocess import DEVNULL, PIPE
+from subprocess import PIPE, STDOUT
 
 from .versions import have_changed, versions_of
 
@@ -39,7 +39,8 @@ class Login:
     def has_changed(self) -> bool:
         return have_changed(self._settings) or not os.access(self.home, os.X_OK)
 
-    def start(self, command: bytes, stderr: int = DEVNULL) -> subprocess.Popen[bytes]:
+    def start(self, command: bytes, stderr: int = STDOUT) -> subprocess.Popen[bytes]:
+        """Each stream is a pipe, as from sshd: Python notes at its start whether a stream can seek."""
         return subprocess.Popen(
             [*self._shell, command],
             executable=self._environment[b"SHELL"],

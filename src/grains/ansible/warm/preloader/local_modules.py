@@ -11,6 +11,7 @@ import base64
 import contextlib
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -32,9 +33,18 @@ Result = tuple[int, bytes, bytes]
 
 LOCAL = re.compile(rb"\blocal(host|_action)?\b(?!/)|127\.0\.0\.1")
 SEARCHED_BYTES = 1 << 16
-# Callbacks change these after the runner has started. Python and its libraries do not read them.
-CHANGEABLE = (b"GRAINYARD_", b"ANSIBLE_")
-PRELUDE = b"import os, sys; os.dup2(%d, 0); os.close(%d)\n"
+# Callbacks change these after the runner has started. A shell may drop a name with any other character.
+CHANGEABLE = re.compile(rb"(GRAINYARD|ANSIBLE)_\w*")
+SHELL = "/bin/sh"
+# The program is in a file, since writing that much to a pipe would wait for Python to start.
+PRELUDE = """
+import os, sys
+os.dup2({requests}, 0)
+os.close({requests})
+with open({program}, "rb") as file:
+    program = file.read()
+exec(program)
+"""
 
 
 class LocalModules:
@@ -58,7 +68,13 @@ class LocalModules:
         def execute(
             connection: ConnectionBase, cmd: str, in_data: bytes | None = None, sudoable: bool = True
         ) -> object:
-            is_plain = type(connection) is local.Connection and cmd == self._command
+            is_plain = (
+                type(connection) is local.Connection
+                and cmd == self._command
+                and local.C.DEFAULT_EXECUTABLE == SHELL
+                # A task's `timeout` abandons the module, whose reply the runner could then give to nobody.
+                and not signal.getitimer(signal.ITIMER_REAL)[0]
+            )
             if self._runner and is_plain and in_data and (archive := ARCHIVE.search(in_data)):
                 connection._connect()
                 if result := self._runner.run(in_data, archive[1], os.fsencode(connection.cwd or ".")):
@@ -76,12 +92,20 @@ class Runner:
         self._environment = dict(os.environb)
         theirs, self._requests = os.pipe()
         self._replies, output = os.pipe()
-        with tempfile.TemporaryFile() as script:
-            script.write(PRELUDE % (theirs, theirs) + program)
-            script.seek(0)
+        with tempfile.TemporaryFile() as file:
+            file.write(program)
+            file.seek(0)
+            # Python notes at its start whether a stream can seek, so each must be a pipe, as a module's is.
             self._process = subprocess.Popen(
-                command, shell=True, stdin=script, stdout=output, stderr=subprocess.DEVNULL, pass_fds=[theirs]
+                [SHELL, "-c", command],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                pass_fds=[theirs, file.fileno()],
             )
+            assert self._process.stdin
+            with self._process.stdin as script:
+                script.write(PRELUDE.format(requests=theirs, program=file.fileno()).encode())
         os.close(theirs)
         os.close(output)
         self._token, self._token_return = os.pipe()
@@ -92,18 +116,15 @@ class Runner:
     def run(self, source: bytes, archive: bytes, folder: bytes) -> Result | None:
         """None if the module has not been started."""
         names = {name for name, _ in self._environment.items() ^ os.environb.items()}
-        if not all(name.startswith(CHANGEABLE) for name in names) or not os.path.isdir(folder):
+        can_enter = os.path.isdir(os.path.join(folder, b"."))
+        if not all(map(CHANGEABLE.fullmatch, names)) or not can_enter:
             return None
         variables = [name + b"=" + os.environb[name] if name in os.environb else name for name in names]
         variables.append(b"PWD=" + name_of(folder))
         if not self._take_token():
             return None
-        try:
-            reply = ask_runner(self._requests, self._replies, source, archive, *variables)
-        except BaseException:
-            # As after a task's time limit. The reply is still to come, so nobody gets the token again.
-            self._dismiss()
-            raise
+        # After an interrupt the reply is still to come, so nobody gets the token again.
+        reply = ask_runner(self._requests, self._replies, source, archive, *variables)
         os.write(self._token_return, b".")
         return (int(reply[0]), reply[1], reply[2]) if reply else None
 
@@ -115,12 +136,9 @@ class Runner:
     def _stop(self, owner: int) -> None:
         """It must have gone before Ansible has, or the log would list it as a background process."""
         if owner == os.getpid() and self._take_token():
-            self._dismiss()
+            with contextlib.suppress(BrokenPipeError):
+                send(self._requests)
             self._process.wait()
-
-    def _dismiss(self) -> None:
-        with contextlib.suppress(BrokenPipeError):
-            send(self._requests)
 
 
 def mentions_local(word: str) -> bool:
