@@ -32,7 +32,7 @@ export async function buildRun(
   const { environmentId, stateName, phase, credentials, approvedPlan, deployment, hostKeys } = assignment;
   const tags = new Map(assignment.tags);
   const variables = {
-    ...(await tagVariables(tags, workspace.scratch)),
+    ...tagVariables(tags, workspace.scratch),
     ...(await credentialVariables(credentials, workspace.scratch, workspace.env)),
     ...(await uploadVariables({ api, assignment, lease }, workspace.scratch)),
   };

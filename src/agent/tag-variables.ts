@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../grains/sdk/run.ts';
 
@@ -6,9 +6,9 @@ import type { Run } from '../grains/sdk/run.ts';
 const MOST_VARIABLES = 60;
 
 /** The environment variables that tell a run's commands its tags. */
-export async function tagVariables(tags: Run['tags'], scratch: string): Promise<Record<string, string>> {
+export function tagVariables(tags: Run['tags'], scratch: string): Record<string, string> {
   const file = join(scratch, 'tags.json');
-  await writeFile(file, JSON.stringify(Object.fromEntries(tags)), { mode: 0o600 });
+  writeFileSync(file, JSON.stringify(Object.fromEntries(tags)), { mode: 0o600 });
   const variables: Record<string, string> = { GRAINYARD_TAGS_FILE: file };
   // The system's and the account's tags come first, so a launch cannot replace one through a similar name.
   for (const [name, value] of [...tags].slice(0, MOST_VARIABLES))
