@@ -41,6 +41,7 @@ class Findings(NamedTuple):
     module: Module
     # Found here, because libuuid may keep a file open.
     hardware_address: int
+    has_control_persist: bool
 
 
 def rehearse(package: Path, plugins: str) -> Findings:
@@ -50,6 +51,7 @@ def rehearse(package: Path, plugins: str) -> Findings:
     with tempfile.TemporaryDirectory(prefix="rehearsal-", dir=os.getcwd()) as home:
         move_into(home, plugins)
         from ansible.cli.playbook import PlaybookCLI
+        from ansible.utils.ssh_functions import _HAS_CONTROLPERSIST
 
         options = record_options(sys.modules["ansible.plugins.loader"])
         record_module("module.pickle")
@@ -69,6 +71,7 @@ def rehearse(package: Path, plugins: str) -> Findings:
         options=options,
         module=module,
         hardware_address=uuid.getnode(),
+        has_control_persist=_HAS_CONTROLPERSIST.get("ssh", False),
     )
 
 

@@ -113,5 +113,8 @@ def amend_ansible(package: Path, findings: Findings, sources: Sources) -> None:
             offer_options(module, findings.options)
         elif module.__name__ == "ansible.plugins.strategy":
             wake_on_results(module)
+        # Before 2.16, every playbook starts `ssh` to ask it that.
+        elif module.__name__ == "ansible.utils.ssh_functions" and findings.has_control_persist:
+            module._HAS_CONTROLPERSIST["ssh"] = True
 
     SourceFileLoader.exec_module = execute  # type: ignore[method-assign,assignment]
