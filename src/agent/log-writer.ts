@@ -3,7 +3,8 @@ import { isDoneSoon } from '../patience.ts';
 import { LOG_HEAD_BYTES, LOG_TAIL_BYTES, type Output } from '../protocol/messages.ts';
 import { createBacklog } from './backlog.ts';
 
-const BATCH_MS = 100;
+/** A run's result waits for a batch that is on its way, so this is well above a remote agent's round trip. */
+const BATCH_MS = 250;
 const BATCH_BYTES = 256 * 1024;
 /** With its encoding, this passes a proxy that takes requests of 1 MB. */
 const LARGEST_CHUNK_BYTES = 512 * 1024;
