@@ -50,8 +50,8 @@ export default defineConfig({
       '--max-semi-space-size=32',
     ],
     // These only end a test that hangs, so they leave room for a slow and busy machine.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     expect: { poll: { timeout: 60_000 } },
   },
 });
