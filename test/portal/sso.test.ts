@@ -85,4 +85,4 @@ test("a new user has their group's role until they leave it, and a false answer 
   await page.keyboard.press('Enter');
   await expectRefusal(/unexpected JWT "iss"/);
   await expectAccessible(page);
-}, 120_000);
+});
