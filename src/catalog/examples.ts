@@ -1,3 +1,4 @@
+import { Refusal } from '../problem.ts';
 import { EXAMPLES_URL } from './address.ts';
 import type { Catalog, SpaceRef } from './catalog.ts';
 import { snapshotExamples } from './examples-snapshot.ts';
@@ -8,8 +9,11 @@ const NAME = 'examples';
 /** Connects the bundled examples on the first start, and keeps them current for as long as they stay connected. */
 export async function connectExamples(catalog: Catalog, space: SpaceRef, firstStart: boolean): Promise<void> {
   const repositories = await listRepositories(catalog, space);
-  if (firstStart && !repositories.some(({ name }) => name === NAME)) {
-    await connectRepository(catalog, space, { name: NAME, url: EXAMPLES_URL });
+  if (firstStart) {
+    await connectRepository(catalog, space, { name: NAME, url: EXAMPLES_URL }).catch((error: unknown) => {
+      // Another server has come first, or an earlier start was cut short.
+      if (!(error instanceof Refusal && error.problems[0]?.code === 'repository_exists')) throw error;
+    });
   }
   for (const { name, status, syncedCommit } of repositories.filter(({ url }) => url === EXAMPLES_URL)) {
     // A snapshot that fails must not stop the server: the sync tries again and reports on the repository.

@@ -26,6 +26,12 @@ test('the first start publishes the examples but not their playbooks, with no gi
   );
 });
 
+test('two servers may both make the first start', async () => {
+  const { catalog, space } = await setUp();
+  await Promise.all([catalog, newCatalog()].map((each) => connectExamples(each, space, true)));
+  expect(await listRepositories(catalog, space)).toMatchObject([{ name: 'examples' }]);
+});
+
 test('a second server with other git settings makes the same commit', async () => {
   const { space, row } = await firstStart();
   const before = await row('examples');
