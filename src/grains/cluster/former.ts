@@ -43,8 +43,10 @@ export async function clearFormerClusters<Item>(
   for (const { cluster: record, items } of former) {
     const server = serverOf(record);
     run.say(`Looking for what the grain left in its former cluster at ${server}`);
+    let hasAnswered = false;
     try {
       const cluster = requireAdmitted(await connect(record, record.defaultNamespace, env, run));
+      hasAnswered = true;
       if (isProvablyOther(record, cluster.record)) {
         run.say(`Another cluster now answers at ${server}, so there is nothing to remove.`);
         continue;
@@ -55,7 +57,8 @@ export async function clearFormerClusters<Item>(
         ...warnings.map((each) => ({ ...each, message: `At ${server}: ${each.message}` })),
       );
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      // That cluster is still there, and a teardown that succeeded would never try it again.
+      if (!(error instanceof Refusal) || (hasAnswered && run.phase === 'destroy')) throw error;
       result.remaining.push({ cluster: record, items });
       result.warnings.push({
         code: 'left_in_former_cluster',

@@ -281,6 +281,29 @@ test('a grain that returns to a former cluster keeps its objects there, and its 
   expect([ended.changes?.length, ended.warnings, await a.uids(), await b.uids()]).toEqual([2, [], [], []]);
 });
 
+test('a teardown fails while a former cluster answers but refuses the removal', async () => {
+  const relay = await startRelay(cluster);
+  const grain = await createGrain([map('a')], { run: { credentials: [] } });
+  const other = await cluster.newNamespace();
+  const [token, outsider] = [await cluster.newToken(grain.namespace), await cluster.newToken(other)];
+  const at = (server: string, namespace: string, user: { token: string }) => ({
+    spec: { source, namespace, kubeconfig: cluster.kubeconfigText({ server, user }) },
+  });
+  await grain.deploy(at(relay.url, grain.namespace, { token }));
+  await relay.close();
+  const next = at(cluster.url, other, { token: outsider });
+  await grain.deploy(next);
+
+  const stranger = await cluster.newToken(await cluster.newNamespace());
+  grain.editRecord((text) => text.replaceAll(relay.url, cluster.url).replaceAll(token, stranger));
+  expect((await grain.destroy(next)).error?.message).toMatch(/forbidden/i);
+  expect(await namesAt(mapsIn(grain.namespace))).toEqual(['a']);
+
+  grain.editRecord((text) => text.replaceAll(stranger, token));
+  expect((await grain.destroy(next)).error).toBeUndefined();
+  expect([await namesAt(mapsIn(grain.namespace)), await namesAt(mapsIn(other))]).toEqual([[], []]);
+});
+
 test('a former cluster is forgotten once another cluster answers at its address', async () => {
   const relay = await startRelay(cluster);
   const grain = await createGrain([map('a')], { run: { credentials: [] } });
